@@ -1,0 +1,23 @@
+// Runs a suite that needs one thing from outside the repository, which its tests read from SUITE_TARGET.
+import { spawnSync } from 'node:child_process';
+import process from 'node:process';
+import { base } from '../jest.config.js';
+
+const TARGETS = { live: 'TRUEFORGE_URL', conformance: 'DIR' };
+const [suite, target, ...jestArguments] = process.argv.slice(2);
+
+if (!target) {
+  process.stderr.write(`Usage: npm run test:${suite} -- ${TARGETS[suite]}\n`);
+  process.exit(2);
+}
+
+const config = JSON.stringify({ ...base, testMatch: [`<rootDir>/test/**/*.${suite}.ts`] });
+const { status } = spawnSync(
+  'npm',
+  ['run', '--silent', 'jest', '--', '--runInBand', '--config', config, ...jestArguments],
+  {
+    stdio: 'inherit',
+    env: { ...process.env, SUITE_TARGET: target },
+  },
+);
+process.exit(status ?? 1);

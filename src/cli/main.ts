@@ -1,0 +1,37 @@
+#!/usr/bin/env node
+import { Command } from 'commander';
+import { UserError } from '../errors.js';
+import { printable } from './output.js';
+
+/** Each command is loaded only when it is named, so that a quick one does not pay for the daemon's imports. */
+const COMMANDS: Record<string, () => Promise<{ command: Command }>> = {
+  run: () => import('./run.js'),
+  demo: () => import('./demo.js'),
+  replay: () => import('./replay.js'),
+  log: () => import('./log.js'),
+  verify: () => import('./verify.js'),
+  policy: () => import('./policy/policy.js'),
+  init: () => import('./init.js'),
+  exec: () => import('./exec.js'),
+};
+
+const program = new Command('trueforge-bridge')
+  .description('Judges the tool calls of AI agents against your rules, and keeps a record that proves it.')
+  .enablePositionalOptions();
+
+const named = Object.entries(COMMANDS).filter(([name]) => name === process.argv[2]);
+for (const [, load] of named.length > 0 ? named : Object.entries(COMMANDS)) program.addCommand((await load()).command);
+
+// A reader such as `head` may close the pipe before the output ends.
+process.stdout.on('error', (error: NodeJS.ErrnoException) => {
+  if (error.code !== 'EPIPE') throw error;
+  process.exit();
+});
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  if (!(error instanceof UserError)) throw error;
+  process.stderr.write(`${error.message.split('\n').map(printable).join('\n')}\n`);
+  process.exitCode = 1;
+}

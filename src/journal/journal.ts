@@ -1,0 +1,37 @@
+import type { Decision } from '../gate/judgement.js';
+import type { JournalEvent } from './events.js';
+
+export interface Entry {
+  /** Counts from 1, with no gaps. */
+  readonly seq: number;
+  /** Hex SHA-256 over this entry and the hash before it. */
+  readonly hash: string;
+  readonly event: JournalEvent;
+}
+
+export interface EntryFilter {
+  readonly afterSeq?: number;
+  readonly events?: readonly JournalEvent['event'][];
+  readonly sessionId?: string;
+  /** The plain or the qualified name. */
+  readonly tool?: string;
+  readonly decision?: Decision;
+  readonly since?: Date;
+  readonly until?: Date;
+}
+
+/** A fold's state as of one entry. It only saves work: the entries can always rebuild it. */
+export interface Snapshot<State> {
+  readonly seq: number;
+  readonly state: State;
+}
+
+export interface Journal {
+  /** Resolves once the events are on disk, all or none. Appends made in one tick share a commit, in order. */
+  append(events: readonly JournalEvent[]): Promise<void>;
+  /** Matching entries, oldest first, in flat memory. */
+  read(filter?: EntryFilter): AsyncIterable<Entry>;
+  head(): Promise<Entry | undefined>;
+  loadSnapshot<State>(name: string): Promise<Snapshot<State> | undefined>;
+  saveSnapshot<State>(name: string, snapshot: Snapshot<State>): Promise<void>;
+}

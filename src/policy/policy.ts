@@ -1,0 +1,36 @@
+import type { Call } from './call.js';
+import type { History } from './history.js';
+
+export type Effect = 'block' | 'hold' | 'warn';
+
+/** A rule that applies to a call. */
+export interface Match {
+  readonly ruleId: string;
+  readonly effect: Effect;
+  readonly reason: string;
+  /** A shadow match is recorded and changes nothing. */
+  readonly shadow: boolean;
+}
+
+/** A rule as the control plane serves it: JavaScript regexes over the tool's name and its input as JSON. */
+export interface PatternRule {
+  readonly id: string;
+  readonly effect: Effect;
+  readonly toolPattern: string;
+  readonly argPattern?: string;
+  readonly reason: string;
+}
+
+/** A rule set, compiled once and immutable. */
+export interface Policy {
+  /** Names exactly this rule set. */
+  readonly hash: string;
+  /** How many rules it holds, enforced or shadow. */
+  readonly size: number;
+  /** Faults in rules that are in force all the same, such as a broken pattern from the control plane. */
+  readonly problems: readonly string[];
+  /** Whether some rule depends on earlier calls. If none does, calls may be judged in any order. */
+  readonly usesHistory: boolean;
+  /** Every rule that applies, in rule order. `json` is `JSON.stringify(call.input)`, which the caller already has. */
+  match(call: Call, json: string, history: History): Match[];
+}
