@@ -26,5 +26,6 @@ export default defineConfig(
       ],
     },
   },
+  { files: ['*.cjs'], languageOptions: { sourceType: 'commonjs' } },
   { rules: { '@typescript-eslint/no-unused-vars': ['error', { ignoreRestSiblings: true }] } },
 );
