@@ -1,0 +1,80 @@
+import type { StoredCall, WaitingCall } from './steps.js';
+import type { EventOf, WireRequest } from './wire.js';
+
+export interface OpenCall {
+  readonly call: StoredCall;
+  request?: Omit<WaitingCall<StoredCall>, 'call'>;
+  answered?: true;
+}
+
+const addressOf = (threadId: string, callId: string): string => `${threadId}/${callId}`;
+
+/** The calls that a model has proposed and that have no outcome yet. */
+export class OpenCalls {
+  readonly #byMessage = new Map<string, Map<string, OpenCall>>();
+  /** Answers and results name only a thread and a call id, and mean the newest call at that address. */
+  readonly #byAddress = new Map<string, OpenCall>();
+
+  /** If a message uses one id twice, TrueForge runs only the last. */
+  propose(turnId: string, message: EventOf<'model.message'>, at: number): void {
+    for (const wire of message.tool_calls ?? []) {
+      this.#add({ turnId, threadId: message.thread_id, messageId: message.id, id: wire.id, proposedAt: at, wire });
+    }
+  }
+
+  request(turnId: string, request: WireRequest, at: number): void {
+    const waitsFor = request.type === 'tool.approval_required' ? 'approval' : 'reply';
+    for (const { id, source_event_id: messageId } of request.tool_calls) {
+      const stored = this.#byMessage.get(messageId)?.get(id)?.call ?? { turnId, messageId, id, proposedAt: at };
+      const open = this.#add({ ...stored, threadId: request.thread_id });
+      open.request = { waitsFor, requestId: request.id ?? messageId, since: at };
+    }
+  }
+
+  at(threadId: string, callId: string): OpenCall | undefined {
+    return this.#byAddress.get(addressOf(threadId, callId));
+  }
+
+  has(messageId: string, callId: string): boolean {
+    return this.#byMessage.get(messageId)?.has(callId) ?? false;
+  }
+
+  close({ call }: OpenCall): void {
+    const siblings = this.#byMessage.get(call.messageId);
+    siblings?.delete(call.id);
+    if (siblings?.size === 0) this.#byMessage.delete(call.messageId);
+    this.#byAddress.delete(addressOf(call.threadId, call.id));
+  }
+
+  /** Takes back every unanswered request, for when a full list of them is about to follow. */
+  withdrawRequests(): void {
+    for (const open of this.#byAddress.values()) if (!open.answered) delete open.request;
+  }
+
+  clear(): void {
+    this.#byMessage.clear();
+    this.#byAddress.clear();
+  }
+
+  get isEmpty(): boolean {
+    return this.#byMessage.size === 0;
+  }
+
+  /** Every unanswered call of each message that has an unanswered request, listed or not. */
+  waiting(): WaitingCall<StoredCall>[] {
+    return [...this.#byMessage.values()].flatMap((siblings) => {
+      const unanswered = [...siblings.values()].filter((open) => !open.answered);
+      const asked = unanswered.find((open) => open.request)?.request;
+      if (!asked) return [];
+      return unanswered.map(({ call, request }) => ({ call, ...(request ?? { ...asked, waitsFor: 'resume' }) }));
+    });
+  }
+
+  #add(call: StoredCall): OpenCall {
+    const open = { call };
+    const siblings = this.#byMessage.get(call.messageId) ?? new Map<string, OpenCall>();
+    this.#byMessage.set(call.messageId, siblings.set(call.id, open));
+    this.#byAddress.set(addressOf(call.threadId, call.id), open);
+    return open;
+  }
+}
