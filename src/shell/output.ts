@@ -1,0 +1,43 @@
+import type { Budget } from './budget.js';
+import { type Command, isOption, joinWords, type Word } from './reading.js';
+
+const ESCAPES: Record<string, string> = { n: '\n', t: '\t', '\\': '\\' };
+
+/** What a command prints, where its arguments or its input tell. */
+export function outputOf({ program, args, stdin }: Command, budget: Budget): Word | undefined {
+  switch (program) {
+    case 'echo': {
+      const start = args.findIndex(({ text }) => !/^-[neE]+$/.test(text));
+      return unescaped(joinWords(start < 0 ? [] : args.slice(start)));
+    }
+    case 'printf':
+      return formatted(args[0]?.text === '--' ? args.slice(1) : args, budget);
+    case 'cat':
+      return args.every((word) => word.text === '-' || isOption(word)) ? stdin : undefined;
+    case 'tee':
+      return stdin;
+    default:
+      return undefined;
+  }
+}
+
+/** Shells differ on whether `echo` decodes escapes, so text that has any is never taken as certain. */
+function unescaped(word: Word): Word {
+  if (!word.text.includes('\\')) return word;
+  const text = word.text.replace(/\\([nt\\])/g, (whole, letter: string) => ESCAPES[letter] ?? whole);
+  return { ...word, text, computed: word.computed || /\\(?!n$)/.test(word.text) };
+}
+
+function formatted(args: readonly Word[], budget: Budget): Word | undefined {
+  const [format, ...values] = args;
+  if (!format) return undefined;
+  const template = unescaped(format).text;
+  let text = '';
+  let used = 0;
+  do {
+    budget.spendCharacters(template.length);
+    text += template.replace(/%[a-z]/g, () => values[used++]?.text ?? '');
+  } while (used > 0 && used < values.length);
+  const { computed, downloaded } = joinWords(args);
+  return { text, computed: computed || /%(?!s)|\\(?![nt])/.test(format.text), downloaded };
+}

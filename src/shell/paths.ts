@@ -1,0 +1,33 @@
+import { posix } from 'node:path';
+
+const HOME = /^(?:~[\w.-]*|\$HOME)(?=\/|$)/;
+/** Stands for the home folder while `..` is resolved, so that `~/..` is `/home`. */
+const HOME_PATH = '/home/~';
+
+/** One spelling for a path: `$HOME/` is `~`, and `/usr/..` is `/`. A relative path starts from `folder`, if given. */
+export function normalPath(text: string, folder?: string): string {
+  const whole = folder === undefined || /^[/~$]/.test(text) ? text : `${folder}/${text}`;
+  if (!whole.includes('/')) return HOME.test(whole) ? '~' : whole;
+  const path = posix.normalize(whole.replace(HOME, HOME_PATH));
+  const bare = path.length > 1 && path.endsWith('/') ? path.slice(0, -1) : path;
+  return bare.startsWith(HOME_PATH) ? bare.slice(HOME_PATH.length - 1) : bare;
+}
+
+/** The folder that `path` empties if it ends in a glob for everything, such as `/*` or `~/.*`, else the path itself. */
+export function withoutGlob(path: string): string {
+  const segments = path.split('/');
+  while (segments.length > 1 && /^(?:\.?\*+|\.\[[!^]\.\]\*|\.\?\?\*)$/.test(segments.at(-1) ?? '')) segments.pop();
+  return segments.join('/') || (path && '/');
+}
+
+export const baseName = (path: string): string => path.slice(path.lastIndexOf('/') + 1);
+
+/** `/usr/bin/Git.exe` is `git`, and the package `vercel@latest` is `vercel`. */
+export function programOf(name: string): string {
+  const base = baseName(name).toLowerCase();
+  const version = base.indexOf('@', 1);
+  return version > 0 ? base.slice(0, version) : base.endsWith('.exe') ? base.slice(0, -4) : base;
+}
+
+export const familyOf = (program: string): string =>
+  /^(?:(?:python|pip)(?=[\d.]+$)|mkfs(?=\.)|newfs(?=_))/.exec(program)?.[0] ?? program;

@@ -1,0 +1,76 @@
+import { parse } from 'unbash';
+import { Reader } from './reader.js';
+import { type Command, setOf, type ShellReading } from './reading.js';
+import { gitSubcommand, termsOf, termsOfCommand } from './terms.js';
+
+/** An entry of `deny_commands` or `allow_commands`. */
+export interface CommandPattern {
+  /** In lower case, with no folder: one of `ShellReading.programs` whenever `runsCommand` holds. */
+  readonly program: string;
+  /** The program and its arguments as written, without quotes. */
+  readonly words: readonly string[];
+  readonly terms: readonly string[];
+}
+
+/** Under one of these, another's name is only an argument: `git stash push` is no `git push`. */
+const GIT_SUBCOMMANDS = setOf(`add branch checkout clean commit config diff fetch grep help log merge pull push rebase
+  remote reset restore rm show stash status switch tag worktree`);
+/** Variables that change how a program reports, and never what runs. */
+const HARMLESS = /^(?:(?:CI|NO_COLOR|FORCE_COLOR|TERM|TZ|LANG|LC_ALL|DEBUG|RUST_BACKTRACE|RUST_LOG)=|NODE_ENV=test$)/;
+const NOWHERE = setOf('/dev/null /dev/stdout /dev/stderr');
+
+export function parseCommandPattern(text: string): CommandPattern {
+  const refuse = (why: string): Error => new Error(`"${text}" ${why}`);
+  const { commands, errors } = parse(text);
+  if (errors?.[0]) throw refuse(`does not parse as a command: ${errors[0].message}`);
+  const node = commands[0]?.command;
+  if (!node) throw refuse('names no program');
+  if (commands.length > 1 || node.type !== 'Command' || node.prefix.length > 0 || node.redirects.length > 0)
+    throw refuse('must be one program and its words, with no pipe, list, redirection or assignment');
+
+  const reader = new Reader();
+  reader.read(text);
+  const [command] = reader.commands;
+  if (!command?.program || command.name.computed || command.program.startsWith('-') || /\$\(|`/.test(text))
+    throw refuse("must start with a program's name, and can hold no substitution");
+  if (/\s/.test(command.program)) throw refuse('has quotes around several words; remove them');
+  if (command.args.some((word) => word.text === '*' && word.computed))
+    throw refuse('has a *, but entries have no wildcards: further arguments always match, so remove or quote it');
+  return {
+    program: command.program,
+    words: [command.name, ...command.args].map((word) => word.text),
+    terms: [...termsOf(command.family, command.args, false)],
+  };
+}
+
+/** Whether the line runs the pattern's program with all of its words, in any order and anywhere. */
+export const runsCommand = (reading: ShellReading, pattern: CommandPattern): boolean =>
+  reading.programs.has(pattern.program) && reading.commands.some((command) => matches(command, pattern));
+
+function matches(command: Command, { program, terms }: CommandPattern): boolean {
+  if (command.program !== program && command.family !== program) return false;
+  const present = termsOfCommand(command);
+  if (!terms.every((term) => present.has(term))) return false;
+  if (program !== 'git' || !terms.some((term) => GIT_SUBCOMMANDS.has(term))) return true;
+  const subcommand = gitSubcommand(command.args) ?? '';
+  return !GIT_SUBCOMMANDS.has(subcommand) || terms.includes(subcommand);
+}
+
+/** Whether the line is known to do nothing but run commands that begin as one of the patterns does. */
+export const runsOnly = (reading: ShellReading, patterns: readonly CommandPattern[]): boolean =>
+  reading.opaque === undefined &&
+  !reading.redefines &&
+  reading.commands.length > 0 &&
+  reading.writes.every((path) => NOWHERE.has(path)) &&
+  reading.assignments.every((assignment) => HARMLESS.test(assignment)) &&
+  reading.commands.every((command) => patterns.some((pattern) => lists(pattern, command)));
+
+/** An entry such as `npx jest` lists the wrapper, and also the command whose name it spells out. */
+function lists({ words }: CommandPattern, command: Command): boolean {
+  for (let outer: Command | undefined = command; outer; outer = outer.wrapper) {
+    if (outer.name.text !== words[0]) continue;
+    const leading = [outer.name, ...outer.args.slice(0, words.length - 1)];
+    if (leading.includes(command.name) && words.every((word, at) => leading[at]?.text === word)) return true;
+  }
+  return false;
+}
