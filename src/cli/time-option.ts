@@ -1,0 +1,35 @@
+import { InvalidArgumentError } from 'commander';
+
+const UNIT_MS: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000, w: 604_800_000 };
+
+// Upper case is refused: `1M` could be a minute or a month.
+const SPAN = /^(\d+(\.\d+)?[smhdw])+$/;
+const ISO_TIME = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?) ?(Z|[+-]\d\d:?\d\d)?)?$/i;
+
+function spanMs(span: string): number {
+  const parts = [...span.matchAll(/([\d.]+)(\D)/g)];
+  return parts.reduce((sum, [, count, unit = '']) => sum + Number(count) * (UNIT_MS[unit] ?? NaN), 0);
+}
+
+function isoTime(text: string, edge: 'start' | 'end'): Date {
+  const [, day, time, zone] = ISO_TIME.exec(text) ?? [];
+  if (day === undefined) {
+    throw new InvalidArgumentError(
+      'Give an ISO time (2026-11-14T09:00:00Z), a UTC day (2026-11-14) or a span back from now (90s, 15m, 2h, 7d, 1w).',
+    );
+  }
+  if (time !== undefined && zone === undefined) {
+    throw new InvalidArgumentError(`It names no time zone. Add one, as in ${day}T${time}Z or ${day}T${time}+01:00.`);
+  }
+  // JavaScript would take 30 February for 2 March.
+  if (!new Date(day).toJSON()?.startsWith(day)) return new Date(NaN);
+  return new Date(`${day}T${time ?? (edge === 'start' ? '00:00' : '23:59:59.999')}${zone?.toUpperCase() ?? 'Z'}`);
+}
+
+/** Reads `--since` or `--until`. A whole day is a UTC day, as the journal's times are, and `edge` says which end. */
+export function parseTime(text: string, edge: 'start' | 'end', now = Date.now()): Date {
+  const trimmed = text.trim();
+  const time = SPAN.test(trimmed) ? new Date(now - spanMs(trimmed)) : isoTime(trimmed, edge);
+  if (Number.isNaN(time.getTime())) throw new InvalidArgumentError('There is no such time.');
+  return time;
+}

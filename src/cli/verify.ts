@@ -1,0 +1,32 @@
+import { Command, InvalidArgumentError } from 'commander';
+import { openJournal } from '../journal/store/open.js';
+import type { Verification } from '../journal/store/verify.js';
+import { storeLocation } from './environment.js';
+import { printable, printJson, printLine } from './output.js';
+
+function parseHash(text: string): string {
+  const hash = text.trim().toLowerCase();
+  if (/^[\da-f]{64}$/.test(hash)) return hash;
+  throw new InvalidArgumentError('Give all 64 hex digits of a head hash that verify printed.');
+}
+
+function summary({ entries, head, problem }: Verification, keptHead: string | undefined): string[] {
+  const counted = `${entries} ${entries === 1 ? 'entry' : 'entries'}`;
+  if (problem)
+    return [`The journal does not verify. ${problem.message}`, `The chain holds for ${counted}, up to ${head}`];
+  return [`The journal verifies: ${counted}${keptHead ? ', and the kept hash is in the chain' : ''}.`, `Head: ${head}`];
+}
+
+async function verify({ head, json }: { head?: string; json?: boolean }): Promise<void> {
+  const journal = await openJournal(storeLocation(), { create: false });
+  const verification = await journal.verify(head).finally(() => journal.close());
+  if (!verification.ok) process.exitCode = 1;
+  if (json) await printJson(verification);
+  else await printLine(summary(verification, head).map(printable).join('\n'));
+}
+
+export const command = new Command('verify')
+  .description("Check the journal's hash chain, and print its head hash")
+  .option('--head <hash>', 'a head hash kept from earlier, which must still be in the chain', parseHash)
+  .option('--json', 'one JSON object')
+  .action(verify);
