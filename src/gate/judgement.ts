@@ -1,13 +1,22 @@
+import type { Call } from '../policy/call.js';
 import type { Effect } from '../policy/policy.js';
 
 export type Decision = 'allow' | 'deny' | 'hold';
 
 export const BLOCKED_PREFIX = '[Intutic Governance] BLOCKED: ';
 
+/** A call as it arrives, before anyone has checked that its input can be judged. */
+export interface ProposedCall extends Omit<Call, 'input'> {
+  readonly sessionId: string | null;
+  readonly input: unknown;
+  /** Why the call could not be read, if it could not. Such a call is denied. */
+  readonly fault?: string;
+}
+
 /** What the gate says of one call. Its keys are those of the published verdict. */
 export interface Judgement {
   readonly decision: Decision;
-  /** `ALLOWED`, `SOP_RULE`, `HELD`, `HOOK_GATE`, `UNREADABLE_CALL`, `COMMAND_TOO_LARGE` and so on. */
+  /** `ALLOWED`, `SOP_RULE`, `HELD`, `HOOK_GATE`, `UNREADABLE_CALL`, `COMMAND_TOO_LARGE`, `RULE_CRASHED` and so on. */
   readonly code: string;
   readonly rule_id?: string;
   /** Always present unless the call is allowed. */

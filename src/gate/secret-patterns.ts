@@ -1,0 +1,87 @@
+const { raw } = String;
+
+const oneOf = (...patterns: string[]): string => `(?:${patterns.join('|')})`;
+
+/** Tokens are case-sensitive and names are not, and one RegExp has only one set of flags. */
+const anyCase = (pattern: string): string =>
+  pattern.replace(/\\.|[a-z]/g, (letter) => (letter.length > 1 ? letter : `[${letter}${letter.toUpperCase()}]`));
+
+/**
+ * A prefix at the start of a word, or after an escape such as `\n`. The check comes after the prefix, which lets
+ * the engine skip through clean text.
+ */
+const starting = (prefix: string, notAfter = '[A-Za-z0-9]'): string => raw`${prefix}(?<!(?<!\\)${notAfter}${prefix})`;
+
+const TOKEN = oneOf(
+  raw`${starting('A(?:KI|SI|BI|CC)A')}[A-Z0-9]{16}`, // AWS
+  raw`gh[pousr]_[A-Za-z0-9]{20,255}|github_pat_\w{20,255}`,
+  raw`${starting('sk-')}(?:(?:ant|proj|svcacct|admin|or)-[\w-]{16,400}|[A-Za-z0-9]{20,200})`, // Anthropic, OpenAI
+  raw`gl(?:pat|dt|rt|ptt|cbt|oas)-[\w.-]{16,200}`, // GitLab
+  raw`xox[abeoprs]-[\w-]{10,255}|xapp-\d-[\w-]{10,255}|hooks\.slack\.com/services/[\w/]{20,100}`,
+  raw`AIza[\w-]{30,60}|ya29\.[\w.-]{20,2048}|GOCSPX-[\w-]{20,60}`, // Google
+  raw`${starting('[sr]k_')}(?:live|test)_[A-Za-z0-9]{10,255}|whsec_[A-Za-z0-9]{20,255}`, // Stripe
+  raw`SG\.[\w-]{16,64}\.[\w-]{16,128}`, // SendGrid
+  raw`npm_[A-Za-z0-9]{30,100}|pypi-AgE[\w-]{20,2048}|${starting('hf_')}[A-Za-z0-9]{30,100}`,
+  raw`${starting('vk_')}[\w-]{16,255}`, // Intutic
+  raw`${starting('eyJ', raw`[\w-]`)}[\w-]{4,4096}\.[\w-]{4,16384}\.[\w-]{0,4096}`, // JWT
+);
+
+/** How the name of a secret ends. So `max_tokens`, `password_file` and `nextPageToken` are none. */
+const SECRET_NAME = anyCase(
+  oneOf(
+    'pass(?:word|wd|phrase)',
+    raw`pass(?<![^\W_]pass)`,
+    'pwd(?<=[_;]pwd)',
+    'secret(?<!:secret)',
+    'token(?<!(?:page|next|continuation|pagination|sync)[_-]?token)',
+    '(?:api|access|secret|private|signing|encryption|account|master)[_-]?key(?:_base)?',
+    'credentials?',
+    raw`auth(?:orization|(?<![^\W_]auth))`,
+  ),
+);
+
+/** The name of a field or variable whose value is a secret. */
+export const SECRET_KEY = new RegExp(`${SECRET_NAME}$|^[pP]wd$`);
+
+/** A flag whose value, the next word, is a secret. */
+export const SECRET_FLAG = new RegExp(raw`^--?(?!no-|ask-)[\w-]{0,40}${SECRET_NAME}$`);
+
+/** A word as far as the first thing that a shell would act on. */
+const BARE_VALUE = raw`(?:[^\s;|&<>()'"\x60\\$]|\$(?![({'"]|[A-Z_]{2})|\\[^\s;|&<>()'"\x60nrt]){1,4096}`;
+
+const QUOTE = raw`\\{0,3}["']`;
+
+/** What stands between a secret's name and its value. `TOKEN= cmd` has no value: `cmd` is a program. */
+const INTRODUCTION = oneOf(
+  SECRET_NAME +
+    oneOf(
+      raw`(?:${QUOTE}\]?)?(?:=(?![=>])|[ \t]{1,32}(?::?=|=>)[ \t]{0,32}(?![=>])|:(?![:/])[ \t]{0,32})`,
+      raw`(?<=(?:^|[\s"'])--?(?!no-|ask-)[\w-]{1,60}|_access_key)(?:[ \t]{1,32}|${QUOTE}, ?)(?!["']?-)`,
+    ),
+  raw`-(?:u|-user)(?<=\bcurl\b[^\n;|&]{0,300} --?\w{1,4})[ =]?["']?[\w.@+-]{0,128}:`,
+  raw`-p(?<=\b(?:mysql\w{0,5}|mariadb)\b[^\n;|&]{0,300} -p)`,
+  raw`-p(?<=\b(?:sshpass|docker login\b[^\n;|&]{0,300}) -p) ?`,
+);
+
+const SCHEME = anyCase('(?:bearer|basic|token|digest|apikey) ');
+
+const VALUE = oneOf(
+  raw`(?<open>${QUOTE})(?<quoted>(?![\s"'])(?:[^\n\\]|\\.){1,4096}?)(?=\k<open>)`,
+  raw`(?<lead>(?:${QUOTE})?(?:${SCHEME})?)(?![\[{])(?<bare>${BARE_VALUE})`,
+);
+
+/** Every kind of secret, in one pass. Each quantifier is bounded, so a scan takes time in step with the text. */
+export const SECRETS = new RegExp(
+  [
+    raw`(?<pemStart>-----BEGIN [A-Z0-9 ]{0,24}PRIVATE KEY(?: BLOCK)?-----)(?<pem>(?:(?!-----)[^]){0,16384})`,
+    raw`(?<token>${TOKEN})`,
+    raw`(?<user>://[^\s:/'"\x60;|&<>()]{0,128}:)(?<password>[^\s/'"\x60]{1,256})(?=@)`,
+    raw`(?<cookieName>${anyCase('cookie')}(?:${QUOTE})?: ?(?:${QUOTE})?)(?<cookies>(?:[\w.-]{1,128}=${BARE_VALUE}(?:; ?)?){1,64})`,
+    raw`(?<introduction>${INTRODUCTION})${VALUE}`,
+    raw`(?<scheme>[Bb]earer )(?<bearer>(?=[A-Za-z._~+/-]{0,64}\d|[\w.~+/-]{24})[\w.~+/=-]{12,4096})`,
+    raw`(?<card>${starting('[2-6]', raw`[\w.-]`)}\d{3}(?<gap>[ -]?)(?:\d{4}\k<gap>\d{4}\k<gap>\d{4}|\d{6}\k<gap>\d{4,5})(?!\w|[.-]\d))`,
+    raw`(?<iban>${starting(raw`[A-Z]{2}\d\d`)}(?: ?[A-Z0-9]{4}){2,7}(?: ?[A-Z0-9]{1,3})?(?!\w))`,
+    raw`(?<ssn>${starting(raw`\d{3}-`, raw`[\w-]`)}(?<!000-|666-|9\d\d-)(?!00)\d\d-(?!0000)\d{4}(?![\w-]))`,
+  ].join('|'),
+  'g',
+);

@@ -1,0 +1,181 @@
+import { Agent as HttpAgent } from 'node:http';
+import { Agent as HttpsAgent } from 'node:https';
+import got, { type Got, type Response } from 'got';
+import { Observable, map, of } from 'rxjs';
+import { messageOf, UserError } from '../errors.js';
+import type { HookGateOutcome } from '../gate/judge.js';
+import type { ProposedCall } from '../gate/judgement.js';
+import { cutText, maskText } from '../gate/mask.js';
+import { qualifiedName } from '../policy/call.js';
+import { ControlPlaneError } from './failure.js';
+import { callerFields, MAX_REASON, MAX_TOOL_NAME } from './fields.js';
+import type { HookEvent } from './hook-event.js';
+import { RateLimit } from './rate-limit.js';
+import { readAnswer, readReceipt, readRules, readVerdict, type RemoteRules } from './wire.js';
+
+export const DEFAULT_CONTROL_PLANE_URL = 'https://api.intutic.ai';
+
+const DEFAULT_TIMEOUT_MS = 5000;
+const MAX_RULES_BYTES = 16 * 2 ** 20;
+const MAX_ANSWER_BYTES = 2 ** 20;
+const HEADER_VALUE = /^[\x21-\x7e]+$/;
+
+export interface ControlPlaneOptions {
+  readonly baseUrl: string;
+  readonly apiKey: string;
+  readonly workspaceId: string;
+  /** For each request. */
+  readonly timeoutMs?: number;
+}
+
+export type GateCall = Pick<ProposedCall, 'server' | 'tool' | 'input' | 'sessionId' | 'harness'>;
+
+interface Answer {
+  readonly status: number;
+  /** Undefined unless it is JSON. */
+  readonly body: unknown;
+}
+
+function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+function parseBaseUrl(text: string): URL {
+  const url = URL.canParse(text) ? new URL(text) : undefined;
+  if (url && /^https?:$/.test(url.protocol) && !(url.username || url.password || url.search || url.hash)) return url;
+  throw new UserError('INTUTIC_CONTROL_PLANE_URL must be an http:// or https:// URL with no credentials or query.');
+}
+
+/**
+ * Intutic's control plane. Each subscription to a method's result makes one request, which unsubscribing cancels,
+ * and fails with a `ControlPlaneError`. Retrying and pacing are left to the caller.
+ */
+export class ControlPlane {
+  readonly workspaceId: string;
+  readonly rateLimit = new RateLimit();
+  // Truly private, so that printing this object cannot show the key.
+  readonly #apiKey: string;
+  readonly #http: Got;
+  readonly #origin: string;
+
+  constructor({ baseUrl, apiKey, workspaceId, timeoutMs = DEFAULT_TIMEOUT_MS }: ControlPlaneOptions) {
+    const url = parseBaseUrl(baseUrl);
+    this.#origin = url.origin;
+    this.#apiKey = apiKey.trim();
+    this.workspaceId = workspaceId.trim();
+    const settings = { INTUTIC_API_KEY: this.#apiKey, INTUTIC_WORKSPACE_ID: this.workspaceId };
+    for (const [name, value] of Object.entries(settings)) {
+      if (!HEADER_VALUE.test(value)) throw new UserError(`${name} must be one word of printable ASCII. Copy it again.`);
+    }
+    // An idle socket of a keep-alive agent does not keep the process alive.
+    const pool = { keepAlive: true, maxSockets: 256, timeout: 30_000 };
+    this.#http = got.extend({
+      prefixUrl: url,
+      agent: { http: new HttpAgent(pool), https: new HttpsAgent(pool) },
+      headers: {
+        authorization: `Bearer ${this.#apiKey}`,
+        'x-workspace-id': this.workspaceId,
+        'user-agent': 'trueforge-bridge',
+        accept: 'application/json',
+      },
+      timeout: { request: timeoutMs },
+      retry: { limit: 0 },
+      followRedirect: false,
+      throwHttpErrors: false,
+      // So that the bytes counted against the size limit are the bytes kept.
+      decompress: false,
+    });
+  }
+
+  rules(): Observable<RemoteRules> {
+    const query = new URLSearchParams({ workspaceId: this.workspaceId, active: 'true' }).toString();
+    return this.#request(`sop/rules?${query}`, MAX_RULES_BYTES).pipe(
+      map((answer) => (answer.status === 200 && readRules(answer.body)) || this.#fail(answer, 'a list of rules')),
+    );
+  }
+
+  /** The gate's verdict. An answer that holds none is an error. */
+  hookGate(call: GateCall): Observable<HookGateOutcome> {
+    const toolName = qualifiedName(call);
+    if (toolName.length > MAX_TOOL_NAME) {
+      // A shortened name could slip past a rule that the whole name meets.
+      const reason = `Intutic's hook gate cannot judge a tool whose name is over ${MAX_TOOL_NAME} characters.`;
+      return of({ allowed: false, reached: true, code: 'INVALID_REQUEST', reason });
+    }
+    const { workspaceId } = this;
+    const body = { toolName, toolInput: call.input, workspaceId, ...callerFields(call.sessionId, call.harness) };
+    return this.#request('hook-gate', MAX_ANSWER_BYTES, body).pipe(
+      map((answer) => {
+        const verdict = readVerdict(answer.status, answer.body) ?? this.#fail(answer, 'a verdict');
+        return verdict.reason === undefined ? verdict : { ...verdict, reason: this.#quote(verdict.reason) };
+      }),
+    );
+  }
+
+  /** Sends one batch, and emits how many of its events the control plane dropped as malformed. */
+  sendEvents(batch: readonly HookEvent[]): Observable<{ rejected: number }> {
+    const events = batch.map((event) => ({ ...event, workspaceId: this.workspaceId }));
+    return this.#request('hook-events', MAX_ANSWER_BYTES, { events }).pipe(
+      map((answer) => (answer.status < 300 && readReceipt(answer.body)) || this.#fail(answer, 'a receipt')),
+    );
+  }
+
+  #request(path: string, maxBytes: number, json?: object): Observable<Answer> {
+    return new Observable((subscriber) => {
+      const request = this.#http(`api/v1/${path}`, json ? { method: 'POST', json } : {});
+      const settle = this.rateLimit.begin();
+      let open = true;
+      const close = (response?: Response): void => {
+        if (!open) return;
+        open = false;
+        settle(response, Date.now());
+        if (!response) request.cancel();
+      };
+
+      request
+        .on('downloadProgress', ({ transferred }) => {
+          if (transferred <= maxBytes) return;
+          subscriber.error(new ControlPlaneError(`Intutic's answer is over ${maxBytes / 2 ** 20} MiB.`));
+        })
+        .then(
+          (response) => {
+            close(response);
+            subscriber.next({ status: response.statusCode, body: parseJson(response.body) });
+            subscriber.complete();
+          },
+          (error: unknown) => {
+            const where = `${this.#origin} (${this.#quote(messageOf(error) || 'no connection')})`;
+            subscriber.error(
+              new ControlPlaneError(`Intutic is unreachable at ${where}. Check INTUTIC_CONTROL_PLANE_URL.`),
+            );
+          },
+        );
+      return () => close();
+    });
+  }
+
+  /** Text from the other side, which may echo the key or a call's secrets. A word is never cut before it is masked. */
+  #quote(text: string): string {
+    const keyless = this.#apiKey.length < 6 ? text : text.replaceAll(this.#apiKey, '[REDACTED_SECRET]');
+    return cutText(maskText(keyless), 4 * MAX_REASON);
+  }
+
+  #fail({ status, body }: Answer, expected: string): never {
+    const { code, decisionId, reason, detail, error } = readAnswer(body);
+    const said = [code, detail ?? reason ?? error].filter(Boolean).join(': ');
+    const cause = `HTTP ${status}${said && `, ${this.#quote(said)}`}${body === undefined ? ', no JSON' : ''}`;
+    if (code === 'GOVERNANCE_UNAVAILABLE') {
+      throw new ControlPlaneError(`Intutic could not run its checks (${cause}).`, 503, { code, decisionId });
+    }
+    if (status === 401 || status === 403) {
+      const fix = 'Check INTUTIC_API_KEY and INTUTIC_WORKSPACE_ID.';
+      throw new ControlPlaneError(`Intutic rejected the API key (${cause}). ${fix}`, status);
+    }
+    const fix = status < 429 ? ' Check INTUTIC_CONTROL_PLANE_URL.' : '';
+    throw new ControlPlaneError(`Intutic answered without ${expected} (${cause}).${fix}`, status);
+  }
+}

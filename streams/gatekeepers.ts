@@ -1,0 +1,75 @@
+import { combineLatest, defer, map, type Observable, of } from 'rxjs';
+import { type Gatekeeper, localGatekeeper, type Problem } from '../src/gate/gatekeeper.js';
+import { judgeWithHookGate } from '../src/gate/judge.js';
+import type { Judgement } from '../src/gate/judgement.js';
+import type { ControlPlane } from '../src/intutic/client.js';
+import { compilePolicy } from '../src/policy/compile.js';
+import type { Policy } from '../src/policy/policy.js';
+import type { LocalRules } from '../src/policy/sop-folder.js';
+import { hookGate } from './hook-gate.js';
+import { ruleUpdates } from './rule-updates.js';
+
+export interface GatekeeperOptions {
+  readonly localRules: Observable<LocalRules>;
+  readonly controlPlane?: ControlPlane;
+  readonly useHookGate?: boolean;
+  readonly useRemoteRules?: boolean;
+  readonly gateDeadlineMs?: number;
+  readonly failClosed?: boolean;
+  /** How often the control plane's rules are fetched. */
+  readonly refreshMs?: number;
+  readonly onProblem: (problem: Problem) => void;
+}
+
+/** An agent is still told when its call is unreadable or too large: that gives no rule away, and it can mend it. */
+const concealed = (judgement: Judgement): Judgement =>
+  judgement.decision === 'allow' || judgement.code === 'UNREADABLE_CALL' || judgement.code === 'COMMAND_TOO_LARGE'
+    ? judgement
+    : { ...judgement, opaque: true };
+
+function gatekeeper(policy: Policy, opaque: boolean, ask: ReturnType<typeof hookGate> | undefined): Gatekeeper {
+  const local = localGatekeeper(policy);
+  const present = opaque ? concealed : (judgement: Judgement) => judgement;
+  return {
+    ...local,
+    byRules: (call, history) => present(local.byRules(call, history)),
+    byHookGate:
+      ask &&
+      ((call, soFar) =>
+        soFar.decision === 'deny'
+          ? of(soFar)
+          : ask(call).pipe(map((outcome) => present(judgeWithHookGate(soFar, outcome))))),
+  };
+}
+
+const problemsOf = (source: Problem['source'], messages: readonly string[]): Problem[] =>
+  messages.map((message) => ({ source, message }));
+
+/**
+ * A gatekeeper for each rule set, and none before the first has loaded. A fault in the rules is reported when it
+ * appears. Only a call that is being judged keeps the process alive: waiting for rules does not.
+ */
+export function gatekeepers(options: GatekeeperOptions): Observable<Gatekeeper> {
+  const { localRules, controlPlane, useHookGate = true, useRemoteRules = true, onProblem } = options;
+  const ask = controlPlane && useHookGate ? hookGate({ ...options, controlPlane }) : undefined;
+  const remoteRules = controlPlane && useRemoteRules ? ruleUpdates({ ...options, controlPlane }) : of(undefined);
+
+  return defer(() => {
+    let known = new Set<string>();
+    return combineLatest([localRules, remoteRules]).pipe(
+      map(([local, remote]) => {
+        const policy = compilePolicy({ local, remote: remote?.rules, baseline: controlPlane === undefined });
+        const problems = [
+          ...problemsOf(
+            'local rules',
+            local.problems.map(({ file, line, message }) => `${file}:${line}: ${message}`),
+          ),
+          ...problemsOf(remote ? 'control plane' : 'local rules', [...(remote?.problems ?? []), ...policy.problems]),
+        ];
+        problems.filter(({ message }) => !known.has(message)).forEach((problem) => onProblem(problem));
+        known = new Set(problems.map(({ message }) => message));
+        return gatekeeper(policy, remote?.opaque ?? false, ask);
+      }),
+    );
+  });
+}

@@ -1,0 +1,41 @@
+import { isDeepStrictEqual } from 'node:util';
+import { defer, distinctUntilChanged, type Observable, tap } from 'rxjs';
+import { messageOf } from '../src/errors.js';
+import type { Problem } from '../src/gate/gatekeeper.js';
+import type { ControlPlane } from '../src/intutic/client.js';
+import { hasStatus } from '../src/intutic/failure.js';
+import type { RemoteRules } from '../src/intutic/wire.js';
+import { backgroundJob } from './background-job.js';
+
+export interface RuleUpdateOptions {
+  readonly controlPlane: ControlPlane;
+  readonly refreshMs?: number;
+  readonly onProblem: (problem: Problem) => void;
+}
+
+/**
+ * The control plane's rules: the first set that loads, then each one that differs. A failed fetch emits nothing,
+ * so the last good set stays in force. It never ends, even after a fatal problem, since a key can be mended.
+ */
+export function ruleUpdates({
+  controlPlane,
+  refreshMs = 30_000,
+  onProblem,
+}: RuleUpdateOptions): Observable<RemoteRules> {
+  return defer(() => {
+    let loaded = false;
+    return backgroundJob(controlPlane.rules(), {
+      everyMs: refreshMs,
+      afterFailure: { baseMs: 250, capMs: Math.min(refreshMs, 10_000) },
+      waitMs: () => controlPlane.rateLimit.waitMs('rules', Date.now()),
+      onFailure: (error) => {
+        const effect = loaded ? 'The rules last fetched stay in force.' : 'No call is judged until its rules load.';
+        const fatal = !loaded && hasStatus(error, 401, 403);
+        onProblem({ source: 'control plane', message: `${messageOf(error)} ${effect}`, ...(fatal && { fatal }) });
+      },
+    }).pipe(
+      tap(() => (loaded = true)),
+      distinctUntilChanged(isDeepStrictEqual),
+    );
+  });
+}
