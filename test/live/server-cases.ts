@@ -1,0 +1,172 @@
+import { expect, it } from '@jest/globals';
+import { oneByOne, subAgent, together } from '../../fixtures/simulator/index.js';
+import { eventually } from '../support/cli.js';
+import { allow, deny, MESSAGE, respond } from './api.js';
+import { OPS, shell, unlisted, WAREHOUSE } from './tools.js';
+
+// What the server does with no bridge beside it. Running these on a real server is what keeps the simulator true.
+
+export const commandsRun = (target) => target.executions().map(({ tool, input }) => input.command ?? tool);
+
+export const TWO_SUB_AGENTS = together(
+  subAgent('quick', oneByOne(shell('first', { id: 'same' }))),
+  subAgent('slow', [{ thinkMs: 1500, calls: [shell('second', { id: 'same' })] }]),
+);
+
+export const firstRequest = (session) =>
+  eventually(async () => {
+    const [request] = await session.events('tool.approval_required');
+    expect(request).toBeDefined();
+    return request;
+  });
+
+export function casesOfBothContracts(target) {
+  it('streams a message empty, then its deltas, and stores it whole', async () => {
+    const session = await target.run([{ content: 'Checking.', calls: [shell('df -h')] }]);
+    const stream = await session.subscribe(await session.paused());
+    await eventually(() => expect(stream.frames.map(({ type }) => type)).toContain('tool.approval_required'));
+    stream.close();
+
+    const [stored] = await session.events('model.message');
+    const [empty, ...deltas] = stream.frames.filter(({ id }) => id === stored.id);
+    expect(Object.keys(empty).sort()).toEqual(['created_at', 'frameId', 'id', 'thread_id', 'type']);
+    const pieces = deltas.flatMap(({ tool_calls = [] }) => tool_calls);
+    expect(pieces.map((piece) => piece.function.arguments).join('')).toBe('{"command":"df -h"}');
+    expect(stored).toMatchObject({
+      content: 'Checking.',
+      tool_calls: [{ id: 'call_1', tool_info: pieces[0].tool_info }],
+    });
+    expect((await firstRequest(session)).tool_calls).toEqual([{ id: 'call_1', source_event_id: stored.id }]);
+  });
+
+  it('nests the reason for a denial in JSON twice', async () => {
+    const session = await target.run(oneByOne(shell('reboot')));
+    await session.answer(await session.paused(), [deny('call_1', 'Not now')]);
+    await session.ended();
+    const [{ content }] = await session.events('tool.response');
+    expect(JSON.parse(JSON.parse(content).error[0].text)).toEqual({ error: 'User denied tool call: Not now' });
+    expect(session.told).toMatchObject([{ id: 'call_1', content }]);
+    expect(commandsRun(target)).toEqual([]);
+  });
+
+  it('hides a wrapped call behind call_tool', async () => {
+    const session = await target.run(oneByOne(shell('uptime', { wrapped: true })));
+    await session.answer(await session.paused(), [allow('call_1')]);
+    await session.ended();
+    const [{ tool_calls }] = await session.events('model.message');
+    expect(tool_calls[0].tool_info).toEqual({ type: 'truefoundry-system', name: 'call_tool' });
+    expect(target.executions()).toEqual([{ server: OPS, tool: 'shell', input: { command: 'uptime' } }]);
+  });
+
+  it('keeps the true name of an alias in tool_info', async () => {
+    const session = await target.run(oneByOne(shell('vacuum', { server: WAREHOUSE, alias: 'shell1' })));
+    await session.paused();
+    expect((await session.events('model.message'))[0].tool_calls).toMatchObject([
+      { function: { name: 'shell1' }, tool_info: { type: 'mcp', name: 'shell', server_name: WAREHOUSE } },
+    ]);
+  });
+
+  it('pauses on broken arguments, which then fail, and runs empty ones as {}', async () => {
+    const session = await target.run(
+      together(shell('', { arguments: '{"command": "da' }), shell('', { arguments: '' })),
+    );
+    await session.answer(await session.paused(), [allow('call_1'), allow('call_2')]);
+    await session.ended();
+    expect(target.executions().map(({ input }) => input)).toEqual([{}]);
+    expect(session.told.find(({ id }) => id === 'call_1').content).toContain('JSON');
+  });
+
+  it('keeps only the last of two calls with one id', async () => {
+    const session = await target.run(together(shell('ls', { id: 'twin' }), shell('rm -rf data', { id: 'twin' })));
+    await session.answer(await session.paused(), [allow('twin')]);
+    await session.ended();
+    expect(commandsRun(target)).toEqual(['rm -rf data']);
+  });
+
+  it('runs an unlisted call on resume even when the listed one is denied', async () => {
+    const session = await target.run(together(shell('umount'), unlisted('wipe_disk', {})));
+    const turn = await session.paused();
+    expect((await session.answer(turn, [deny('call_1'), deny('call_2')])).error.message).toContain(
+      'no pending approval',
+    );
+    expect(commandsRun(target)).toEqual([]);
+    await session.answer(turn, [deny('call_1')]);
+    await session.ended();
+    expect(commandsRun(target)).toEqual(['wipe_disk']);
+  });
+
+  it('stops an unlisted call that is given a response, and stores no result for it', async () => {
+    const session = await target.run(together(shell('umount'), unlisted('wipe_disk', {})));
+    await session.answer(await session.paused(), [allow('call_1'), respond('call_2', 'Stopped')]);
+    await session.ended();
+    expect(commandsRun(target)).toEqual(['umount']);
+    expect(session.told.find(({ id }) => id === 'call_2').content).toBe('Stopped');
+    expect(await session.events('tool.response')).toMatchObject([{ tool_call_id: 'call_1' }]);
+  });
+
+  it('lets two threads wait on the same call id', async () => {
+    const session = await target.run(TWO_SUB_AGENTS);
+    const turn = await session.paused();
+    const threads = (await session.events('tool.approval_required')).map(({ thread_id }) => thread_id);
+    expect(new Set(threads).size).toBe(2);
+    await session.answer(turn, [allow('same', threads[0]), { ...deny('same'), thread_id: threads[1] }]);
+    await session.ended();
+    expect(commandsRun(target)).toEqual(['first']);
+    expect(await session.events('thread.done')).toHaveLength(2);
+  });
+
+  it('ends a turn in error when the model fails, and stores no message', async () => {
+    const session = await target.run([{ error: 'Overloaded' }]);
+    expect((await session.ended('error')).state.message).toContain('Overloaded');
+    expect(await session.events('model.message')).toEqual([]);
+  });
+
+  it('cancels a running turn on request', async () => {
+    const session = await target.run([{ thinkMs: 5000, calls: [shell('ls')] }]);
+    await target.api.request('POST', `${session.path}/cancel`, {});
+    expect((await session.ended('cancelled')).state.reason).toBe('client-cancelled');
+  });
+
+  it('pages the sessions by a keyset that holds while rows move', async () => {
+    const sessions = [];
+    for (let count = 0; count < 4; count++) sessions.push(await target.run([]));
+    await Promise.all(sessions.map((session) => session.ended()));
+    const ids = (await target.api.all('/sessions')).map(({ id }) => id);
+    const { pagination } = await target.api.request('GET', '/sessions?limit=2');
+    await target.api.session(ids[2]).startTurn([MESSAGE]);
+    await target.api.session(ids[2]).ended();
+
+    const rest = await target.api.request('GET', `/sessions?limit=2&page_token=${pagination.next_page_token}`);
+    expect(rest.data.map(({ id }) => id)).toEqual([ids[3]]);
+    expect((await target.api.all('/sessions?limit=3&order=asc')).map(({ id }) => id)).toEqual(
+      [3, 1, 0, 2].map((index) => ids[index]),
+    );
+  });
+
+  it('pages the events of a session newest first, across its turns', async () => {
+    const session = await target.run(oneByOne(unlisted('read_file', {})));
+    await session.ended();
+    await session.startTurn([MESSAGE]);
+    await session.ended();
+    const oldestFirst = [];
+    for (const { id } of await session.turns()) {
+      const events = await target.api.all(`${session.path}/turns/${id}/events?limit=4`);
+      oldestFirst.push(...events.map((event) => ({ turn_id: id, event })));
+    }
+    expect(await target.api.all(`${session.path}/events?limit=3`)).toEqual(oldestFirst.reverse());
+  });
+
+  it.each([
+    ['/sessions?limit=26', 400],
+    ['/sessions?page_token=nonsense', 400],
+    ['S/events?limit=501', 400],
+    ['S/events?last_turn_id=missing', 404],
+    ['S/turns/missing', 404],
+    ['/sessions/missing', 404],
+  ])('answers GET %s with %d', async (path, status) => {
+    const session = await target.run([]);
+    await session.ended();
+    const reply = await target.api.request('GET', path.replace(/^S/, session.path));
+    expect(reply).toMatchObject({ status, error: { message: expect.any(String) } });
+  });
+}
