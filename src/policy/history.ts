@@ -1,3 +1,5 @@
+import { qualifiedName } from './call.js';
+
 /** What order and count rules need to know of one call. It holds nothing of the arguments, so it can be journalled. */
 export interface Footprint {
   readonly server: string | null;
@@ -7,24 +9,114 @@ export interface Footprint {
   readonly writes: boolean;
 }
 
-/** A session's calls, as plain JSON whose size does not grow with their number. */
-export interface History {
-  readonly running: Record<string, Footprint>;
+/** One place in a session's sequence, as the lower-case tokens that name it: a tool has two, and an action one. */
+export type Step = readonly string[];
+
+/** A call in a history. */
+export interface PastCall {
+  /** The history's clock when it began. */
+  readonly began: number;
+  readonly steps: readonly Step[];
+  readonly writes: boolean;
+  /** Absent until it is known to have run. */
+  readonly result?: { readonly ok: boolean; readonly at: number };
 }
 
-export const emptyHistory = (): History => ({ running: {} });
+export interface Tally {
+  readonly step: Step;
+  readonly count: number;
+  readonly firstFinishedAt?: number;
+}
+
+/**
+ * A session's calls, as plain JSON that grows with its distinct tools and not with its calls.
+ * It knows nothing of the rules, so a rule added in mid-session sees all that came before.
+ */
+export interface History {
+  /** Ticks when a call begins or ends. */
+  readonly clock: number;
+  /** Oldest first. These are kept whole because they may yet be forgotten. */
+  readonly running: readonly (PastCall & { readonly key: string })[];
+  /** The steps of all other calls. */
+  readonly tallies: readonly Tally[];
+  /** Of those other calls, the last to begin, and the last that ran tests. */
+  readonly latest?: PastCall;
+  readonly latestTests?: PastCall;
+  /** The clock when a call that wrote last ended. */
+  readonly wroteAt: number;
+}
+
+export const RUN_TESTS = 'action:run_tests';
+
+/** Past this many calls with no reported end, the oldest counts for good and is never a prerequisite. */
+const MAX_RUNNING = 256;
+
+export const toolStep = (call: Pick<Footprint, 'server' | 'tool'>): Step =>
+  call.server === null ? [call.tool.toLowerCase()] : [call.tool.toLowerCase(), qualifiedName(call).toLowerCase()];
+
+/** A call's part of the sequence: its name, then its actions. */
+export const stepsOf = (call: Omit<Footprint, 'writes'>): Step[] => [
+  toolStep(call),
+  ...call.actions.map((action) => [`action:${action}`]),
+];
+
+export const hasToken = ({ steps }: Pick<PastCall, 'steps'>, token: string): boolean =>
+  steps.some((step) => step.includes(token));
+
+export const emptyHistory = (): History => ({ clock: 0, running: [], tallies: [], wroteAt: 0 });
 
 /** A call was allowed or held. It counts from now on, but is no prerequisite until it finishes. */
-export const begin = (history: History, key: string, footprint: Footprint): History => ({
-  running: { ...history.running, [key]: footprint },
-});
+export function begin(history: History, key: string, footprint: Footprint): History {
+  if (history.running.some((call) => call.key === key)) return history;
+  const clock = history.clock + 1;
+  const running = [...history.running, { key, began: clock, steps: stepsOf(footprint), writes: footprint.writes }];
+  const begun = { ...history, clock, running };
+  return running.length > MAX_RUNNING && running[0] ? end(begun, running[0].key) : begun;
+}
 
 /** A call that had begun has run. */
-export const finish = (history: History, key: string, _result: { ok: boolean; at: number }): History =>
-  forget(history, key);
+export const finish = (history: History, key: string, { ok, at }: { ok: boolean; at: number }): History =>
+  end(history, key, { ok, at });
 
 /** A call that had begun will never run, so it does not count. */
 export function forget(history: History, key: string): History {
-  const { [key]: gone, ...running } = history.running;
-  return { running };
+  const running = history.running.filter((call) => call.key !== key);
+  return running.length === history.running.length ? history : { ...history, running };
+}
+
+function end(history: History, key: string, result?: PastCall['result']): History {
+  const running = history.running.find((call) => call.key === key);
+  if (!running) return history;
+  const { began, steps, writes } = running;
+  const call: PastCall = { began, steps, writes, ...(result && { result }) };
+  const clock = history.clock + 1;
+  const later = (other?: PastCall): PastCall => (other && other.began > began ? other : call);
+  return {
+    ...forget(history, key),
+    clock,
+    tallies: steps.reduce((tallies, step) => tally(tallies, step, result?.at), history.tallies),
+    latest: later(history.latest),
+    ...(hasToken(call, RUN_TESTS) && { latestTests: later(history.latestTests) }),
+    wroteAt: writes ? clock : history.wroteAt,
+  };
+}
+
+function tally(tallies: readonly Tally[], step: Step, finishedAt = Infinity): readonly Tally[] {
+  const index = tallies.findIndex((other) => other.step[0] === step[0] && other.step[1] === step[1]);
+  const { count = 0, firstFinishedAt = Infinity } = tallies[index] ?? {};
+  const first = Math.min(firstFinishedAt, finishedAt);
+  const counted = { step, count: count + 1, ...(first < Infinity && { firstFinishedAt: first }) };
+  return index < 0 ? [...tallies, counted] : tallies.with(index, counted);
+}
+
+/** How many steps of the session, finished or not, pass a test. */
+export function countSteps({ tallies, running }: History, passes: (step: Step) => boolean): number {
+  const ended = tallies.reduce((sum, { step, count }) => (passes(step) ? sum + count : sum), 0);
+  return running.reduce((sum, { steps }) => sum + steps.filter(passes).length, ended);
+}
+
+/** The call that began last. */
+export function previousCall({ running, latest }: History): PastCall | undefined {
+  const newest = running.at(-1);
+  return newest && newest.began > (latest?.began ?? 0) ? newest : latest;
 }

@@ -21,6 +21,29 @@ export interface PatternRule {
   readonly reason: string;
 }
 
+/** One rule of a set. The items of a list are separate rules that share an id. */
+export interface RuleInfo {
+  readonly id: string;
+  /** The rule as it was written, such as `deny_tools: shell`. */
+  readonly text: string;
+  /** Null for a rule from the control plane. */
+  readonly file: string | null;
+  readonly line: number | null;
+  readonly effect: Effect;
+  readonly shadow: boolean;
+  readonly baseline: boolean;
+}
+
+/** What one rule makes of one call. */
+export interface Explanation {
+  /** The same object as in `Policy.rules`. */
+  readonly rule: RuleInfo;
+  /** Present if the rule applies. */
+  readonly match?: Match;
+  /** Why it does, or why not. */
+  readonly why: string;
+}
+
 /** A rule set, compiled once and immutable. */
 export interface Policy {
   /** Names exactly this rule set. */
@@ -33,4 +56,8 @@ export interface Policy {
   readonly usesHistory: boolean;
   /** Every rule that applies, in rule order. `json` is `JSON.stringify(call.input)`, which the caller already has. */
   match(call: Call, json: string, history: History): Match[];
+  /** In rule order: the control plane's, the local files' by name, then the baseline. */
+  readonly rules: readonly RuleInfo[];
+  /** Tries every rule, with no index. */
+  explain(call: Call, history: History): Explanation[];
 }

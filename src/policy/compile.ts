@@ -1,0 +1,112 @@
+import { createHash } from 'node:crypto';
+import { messageOf } from '../errors.js';
+import { baselineSops } from './baseline.js';
+import { applyBaselineOff, listExceptions } from './matching/exceptions.js';
+import { RuleIndex } from './matching/rule-index.js';
+import { DECIDING_BUDGET_MS, Trial } from './matching/trial.js';
+import { Budget } from './patterns/budget.js';
+import type { Match, PatternRule, Policy } from './policy.js';
+import { BrokenRule, type Check } from './rules/check.js';
+import { Facts } from './rules/facts.js';
+import { patternRule } from './rules/pattern-rule.js';
+import type { Rule } from './rules/rule.js';
+import { EVERY_CALL } from './rules/scope.js';
+import type { LocalRules, Sop } from './sop-folder.js';
+
+export interface RuleSources {
+  readonly local: Pick<LocalRules, 'sops'>;
+  readonly remote?: readonly PatternRule[];
+  /** Whether the built-in rules apply, as they do when there is no control plane. */
+  readonly baseline: boolean;
+}
+
+export function compilePolicy({ local, remote = [], baseline }: RuleSources): Policy {
+  const problems: string[] = [];
+  const active = local.sops.filter(({ standing }) => standing !== 'inactive');
+  const builtIn = applyBaselineOff(baseline ? baselineSops() : [], active);
+  const rules = [
+    ...remote.flatMap((rule) => remoteRule(rule, problems)),
+    ...active.flatMap((sop) => sop.rules),
+    ...builtIn.rules,
+  ];
+  const exceptions = [...listExceptions(rules), ...builtIn.exceptions];
+  const index = new RuleIndex(rules, () => new Budget(DECIDING_BUDGET_MS));
+
+  return {
+    hash: hashOf(rules, active),
+    size: rules.length,
+    problems,
+    usesHistory: rules.some(({ check }) => check.usesHistory),
+    rules,
+    match(call, json, history) {
+      const facts = new Facts(call, json, history);
+      const candidates = index.candidates(facts);
+      if (candidates.length === 0) return [];
+      const trial = new Trial(facts, exceptions);
+      const matches: Match[] = [];
+      for (const rule of candidates) {
+        const { match } = trial.try(rule);
+        if (match && !repeats(match, matches.at(-1))) matches.push(match);
+      }
+      return matches;
+    },
+    explain(call, history) {
+      const trial = new Trial(new Facts(call, JSON.stringify(call.input), history), exceptions);
+      return rules.map((rule) => trial.try(rule));
+    },
+  };
+}
+
+/** The items of one list often have the same thing to say. */
+const repeats = (match: Match, last: Match | undefined): boolean =>
+  match.ruleId === last?.ruleId &&
+  match.effect === last.effect &&
+  match.reason === last.reason &&
+  match.shadow === last.shadow;
+
+function remoteRule(source: PatternRule, problems: string[]): Rule[] {
+  const { id, toolPattern, argPattern } = source;
+  const ruleOf = (check: Check, standIn: boolean): Rule => ({
+    id,
+    text: argPattern ? `${toolPattern} WHERE ${argPattern}` : toolPattern,
+    file: null,
+    line: null,
+    effect: check.effect,
+    shadow: false,
+    baseline: false,
+    key: 'remote',
+    check,
+    scope: EVERY_CALL,
+    reason: check.reason,
+    standIn,
+  });
+  try {
+    return [ruleOf(patternRule(source), false)];
+  } catch (error) {
+    const denies = error instanceof BrokenRule;
+    problems.push(
+      `Rule ${id} is broken, and ${denies ? 'denies the tools that it names' : 'is skipped'}. ${messageOf(error)}`,
+    );
+    return denies ? [ruleOf(error.standIn, true)] : [];
+  }
+}
+
+/** Covers all that can change a verdict, and neither prose nor where the files are. */
+function hashOf(rules: readonly Rule[], sops: readonly Sop[]): string {
+  const meaning = [
+    rules.map(({ id, text, effect, shadow, reason, scope, check }) => [
+      [id, text, effect, shadow, reason],
+      [scope.roles, scope.when?.source, check.excuses !== undefined],
+    ]),
+    sops
+      .filter((sop) => sop.rules.length + sop.baselineOff.length > 0)
+      .map(({ standing, tuning, baselineOff, scope }) => [
+        standing,
+        tuning,
+        baselineOff,
+        scope.roles,
+        scope.when?.source,
+      ]),
+  ];
+  return createHash('sha256').update(JSON.stringify(meaning)).digest('hex');
+}

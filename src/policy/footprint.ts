@@ -1,0 +1,56 @@
+import { actionsOf, readShell } from '../shell/index.js';
+import { type Call, isObject } from './call.js';
+import { changedPaths } from './file-changes.js';
+import type { Footprint } from './history.js';
+
+export function footprintOf({ server, tool, input }: Pick<Call, 'server' | 'tool' | 'input'>): Footprint {
+  const shell = readShell(input);
+  return {
+    server,
+    tool,
+    actions: actionsOf(tool, input, shell),
+    writes: changedPaths(tool, input, shell) !== undefined,
+  };
+}
+
+const MAX_NESTING = 8;
+const EXIT_KEY = /^(?:exit|return)_?(?:code|status)$/i;
+const FAILED_STATUS = /^(?:error|fail(?:ed|ure)?|timeout|timed_out|cancell?ed)$/i;
+const FAILURE_TEXTS = [
+  /^\s{0,8}(?:error|fatal)\b/i,
+  /\bexit(?:ed)?(?: with)?[ _-]?(?:code|status)\W{1,4}0{0,3}[1-9]/i,
+  /(?<![\w.])[1-9]\d{0,6} (?:tests? )?(?:failed|failing|failures?)\b/i,
+  /^(?:--- )?FAIL(?:ED)?\b|^npm (?:ERR!|error)|^not ok \d|^. fail [1-9]|\bBUILD FAIL|^make.{0,8}: \*\*\*/m,
+];
+
+/**
+ * Whether a tool's result, as text or as an object, reports success. Results have no common form, so this looks for
+ * the usual signs of failure: an error flag, an exit code or a test runner's summary.
+ */
+export const succeeded = (result: unknown): boolean => !reportsFailure(result, MAX_NESTING);
+
+function reportsFailure(result: unknown, depth: number): boolean {
+  if (depth === 0) return false;
+  const inner = (value: unknown): boolean => reportsFailure(value, depth - 1);
+  if (result instanceof Error) return true;
+  if (Array.isArray(result)) return result.some(inner);
+  if (typeof result === 'string') {
+    const parsed = parseStructure(result);
+    return parsed === undefined ? FAILURE_TEXTS.some((sign) => sign.test(result)) : inner(parsed);
+  }
+  if (!isObject(result)) return false;
+  if (result.error || result.isError || result.is_error || result.ok === false || result.success === false) return true;
+  if (typeof result.status === 'string' && FAILED_STATUS.test(result.status)) return true;
+  // An exit code outranks whatever the program printed.
+  const exit = Object.entries(result).find(([key]) => EXIT_KEY.test(key));
+  return exit ? String(exit[1]) !== '0' : Object.values(result).some(inner);
+}
+
+function parseStructure(text: string): unknown {
+  if (!/^\s*[[{]/.test(text)) return undefined;
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,60 @@
+import { readdirSync, readFileSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { messageOf } from '../../errors.js';
+
+const MAX_FILE_BYTES = 8 * 1024 * 1024;
+const MARKDOWN = /\.md$/i;
+
+export interface Listed {
+  readonly path: string;
+  /** The path in the folder, without `.md`. */
+  readonly name: string;
+  /** Changes whenever the file does, or the link to it is swapped. */
+  readonly stamp: string;
+  /** Why this file, or this whole folder, cannot be read. */
+  readonly fault?: string;
+}
+
+/** The Markdown files in a folder and one level down, by name. Dot-files are skipped: editors and ConfigMaps keep copies there. */
+export function listSopFiles(folder: string, prefix = ''): Listed[] {
+  try {
+    return readdirSync(folder)
+      .filter((name) => !name.startsWith('.'))
+      .sort()
+      .flatMap((name) => listEntry(join(folder, name), prefix + name));
+  } catch (error) {
+    return [unreadable(folder, prefix, error)];
+  }
+}
+
+function listEntry(path: string, relative: string): Listed[] {
+  const name = relative.replace(MARKDOWN, '');
+  try {
+    const stats = statSync(path);
+    if (stats.isDirectory()) return relative.includes('/') ? [] : listSopFiles(path, `${relative}/`);
+    if (!MARKDOWN.test(relative)) return [];
+    if (!stats.isFile()) throw new Error('it is not a regular file');
+    if (stats.size > MAX_FILE_BYTES) throw new Error('it is larger than 8 MiB; split it');
+    return [{ path, name, stamp: [stats.ino, stats.size, stats.mtimeMs, stats.ctimeMs].join() }];
+  } catch (error) {
+    // A dangling link with no extension may have been a folder of rules.
+    return MARKDOWN.test(relative) || !/[./]/.test(relative) ? [unreadable(path, name, error)] : [];
+  }
+}
+
+const unreadable = (path: string, name: string, error: unknown): Listed => ({
+  path,
+  name,
+  stamp: messageOf(error),
+  fault: messageOf(error),
+});
+
+export const stampOf = (files: readonly Listed[]): string =>
+  files.map(({ path, stamp }) => `${path} ${stamp}`).join('\n');
+
+export function readText({ path, fault }: Listed): string {
+  if (fault !== undefined) throw new Error(fault);
+  const text = new TextDecoder().decode(readFileSync(path));
+  if (text.includes('\0')) throw new Error('it is not UTF-8 text; save it as UTF-8');
+  return text;
+}

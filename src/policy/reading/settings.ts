@@ -1,0 +1,84 @@
+import type { Tuning } from '../rules/check.js';
+import { readCondition, type Scope } from '../rules/scope.js';
+import { ACTION_TOKENS } from '../rules/tokens.js';
+import { oneOf } from '../suggest.js';
+import type { Fields } from './fields.js';
+import { textOf } from './values.js';
+
+export type Standing = 'enforced' | 'shadow' | 'inactive';
+
+const STANDINGS = {
+  DRAFT: 'inactive',
+  PENDING_REVIEW: 'inactive',
+  GENERATED: 'inactive',
+  HYPOTHESIZED: 'shadow',
+  REFINED: 'shadow',
+  VALIDATED: 'enforced',
+  INVALIDATED: 'inactive',
+} as const satisfies Record<string, Standing>;
+
+export type Status = keyof typeof STANDINGS;
+
+const RISK_TIERS = ['LOW', 'MEDIUM', 'HIGH', 'CRITICAL'] as const;
+
+/** What a file says of itself and of all its rules. */
+export interface Settings {
+  readonly id: string;
+  readonly status: Status;
+  /** What `status`, `mode` and `intutic_enforced` come to. */
+  readonly standing: Standing;
+  readonly riskTier: (typeof RISK_TIERS)[number] | undefined;
+  readonly complexityTier: string | undefined;
+  readonly reason: string | undefined;
+  readonly scope: Scope;
+  readonly tuning: Tuning;
+}
+
+function readId(text: string): string {
+  if (/[\s,]/.test(text)) throw new Error(`"${text}" has a space or a comma, so no list could name it.`);
+  return text;
+}
+
+export function readSettings(fields: Fields, defaultId: string, baseline: boolean): Settings {
+  const status = fields.one('status', (text) => oneOf(text, Object.keys(STANDINGS) as Status[])) ?? 'VALIDATED';
+  const riskTier = fields.one('risk_tier', (text) => oneOf(text, RISK_TIERS));
+  const enforces = (key: string): boolean =>
+    fields.one(key, (text) => oneOf(text, ['advise', 'enforce'])) === 'enforce';
+  const when = fields.one('when', readCondition, textOf);
+  return {
+    id: fields.one('id', readId) ?? defaultId,
+    status,
+    standing: standingOf(status, fields),
+    riskTier,
+    complexityTier: fields.one('complexity_tier', (text) => text.toUpperCase()),
+    reason: fields.one('reason', String, textOf),
+    scope: {
+      roles: fields.list('roles', (text) => text.toLowerCase()).map(({ value }) => value),
+      ...(when && { when }),
+    },
+    tuning: {
+      enforceScope: enforces('scope_paths_mode'),
+      enforcePlan: enforces('plan_steps_mode'),
+      highRisk: riskTier === 'HIGH' || riskTier === 'CRITICAL',
+      openActions: fields.list('open_actions', (text) => oneOf(text, ACTION_TOKENS)).map(({ value }) => value),
+      holdsUnreadable: !baseline,
+    },
+  };
+}
+
+function standingOf(status: Status, fields: Fields): Standing {
+  /** Only the exact word weakens a file. As upstream, any other leaves it in force. */
+  const says = (key: string, weak: string, strong: string): boolean => {
+    const word = fields.one(key, (text) => text.toLowerCase());
+    if (word !== undefined && word !== weak && word !== strong) {
+      fields.report.warning(
+        fields.all(key)[0]?.line ?? 1,
+        `${key}: "${word}" is not "${weak}", so the file is enforced.`,
+      );
+    }
+    return word === weak;
+  };
+  const shadow = says('mode', 'shadow', 'enforce');
+  if (says('intutic_enforced', 'false', 'true')) return 'inactive';
+  return shadow && STANDINGS[status] === 'enforced' ? 'shadow' : STANDINGS[status];
+}

@@ -1,0 +1,99 @@
+import type { Rule } from '../rules/rule.js';
+import { nearTitleRule } from '../rules/title-rule.js';
+import { oneOf } from '../suggest.js';
+import { Fields, type Located } from './fields.js';
+import { readFrontMatter } from './front-matter.js';
+import { checkKeys } from './keys.js';
+import type { Report } from './problem.js';
+import { readRules, type WrittenRule } from './read-rules.js';
+import { readSettings, type Settings } from './settings.js';
+import { textOf } from './values.js';
+
+/** One SOP file. */
+export interface Sop extends Settings {
+  readonly file: string;
+  readonly title: string | undefined;
+  readonly prose: string;
+  readonly dependencies: readonly Located<string>[];
+  readonly baselineOff: readonly string[];
+  /** Its rules, whatever its standing. */
+  readonly rules: readonly Rule[];
+}
+
+export interface Origin {
+  /** The file's path in its folder, without `.md`. */
+  readonly name: string;
+  /** The ids that `baseline_off` may name. Absent when the file is itself part of the baseline. */
+  readonly baselineIds?: () => readonly string[];
+}
+
+/**
+ * Reads one file's text, which is no SOP if it is prose alone. From a file with errors comes whatever in it
+ * stops calls, and nothing that would let one through.
+ */
+export function readSop(text: string, { name, baselineIds }: Origin, report: Report): Sop | undefined {
+  const { present, entries, prose } = readFrontMatter(text, report);
+  if (!present && entries.length === 0) return undefined;
+  const fields = new Fields(checkKeys(entries, report), report);
+  const baseline = baselineIds === undefined;
+  const settings = readSettings(fields, name, baseline);
+  const written = readRules(fields, settings.tuning);
+  const baselineOff = fields.list('baseline_off', (id) => oneOf(id, baselineIds?.() ?? []));
+  const dependencies = fields.list('dependencies', String);
+  const [title] = fields.all('title').flatMap(({ values }) => values.map(textOf));
+  checkIntent(fields, written.length + baselineOff.length === 0);
+
+  const sound = !report.hasErrors;
+  const toRule = ({ key, text, line, check, standIn }: WrittenRule): Rule => ({
+    id: check.id ?? (key === 'title' ? settings.id : `${settings.id}.${key}`),
+    text: `${key}: ${text}`,
+    file: report.file,
+    line,
+    effect: check.effect,
+    shadow: settings.standing === 'shadow',
+    baseline,
+    key,
+    check: sound ? check : { ...check, excuses: undefined },
+    scope: settings.scope,
+    reason: check.reason ?? settings.reason,
+    standIn,
+  });
+  return {
+    ...settings,
+    file: report.file,
+    title,
+    prose,
+    dependencies,
+    baselineOff: sound ? baselineOff.map(({ value }) => value) : [],
+    rules: written.map(toRule),
+  };
+}
+
+/** Keys that mean nothing without another. */
+const COMPANIONS = { open_actions: 'closed_lanes', scope_paths_mode: 'scope_paths', plan_steps_mode: 'plan_steps' };
+
+/** Catches a file that was plainly meant to do something that it does not. */
+function checkIntent(fields: Fields, doesNothing: boolean): void {
+  const { report } = fields;
+  for (const value of fields.all('title').flatMap(({ values }) => values)) {
+    const near = nearTitleRule(textOf(value));
+    if (near === 'surely' || (near && doesNothing)) {
+      report.error(
+        value.line,
+        'title: This is only a name. A rule starts with exactly BLOCK:, REQUIRE_APPROVAL: or WARN:.',
+      );
+    }
+  }
+  const [idle] = [...fields.all('when'), ...fields.all('reason')];
+  if (idle && doesNothing && !report.hasErrors) {
+    report.error(
+      idle.line,
+      `${idle.key}: The file has no rule for it to go with. Add one, such as "deny_tools: NAME".`,
+    );
+  }
+  for (const [key, needed] of Object.entries(COMPANIONS)) {
+    const [entry] = fields.all(key);
+    if (entry && fields.all(needed).length === 0)
+      report.warning(entry.line, `${key} does nothing without ${needed} in the same file.`);
+  }
+}

@@ -1,0 +1,67 @@
+import type { Budget } from '../patterns/budget.js';
+import type { AnyOf } from '../patterns/literals.js';
+import type { Effect } from '../policy.js';
+import type { Facts } from './facts.js';
+
+export interface Outcome {
+  readonly applies: boolean;
+  /** A whole sentence. When the rule applies and its author gave no reason, this is what the agent is told. */
+  readonly why: string;
+  /** Set when the rule applies only because something cannot be known. It replaces the rule's effect. */
+  readonly inDoubt?: Effect;
+}
+
+export const hit = (why: string): Outcome => ({ applies: true, why });
+export const miss = (why: string): Outcome => ({ applies: false, why });
+
+/** The tools that a rule is about. */
+export interface ToolFilter {
+  readonly description: string;
+  /** What a name must hold, in lower case. */
+  readonly literals: readonly AnyOf[];
+  test(name: string, budget: Budget): boolean;
+}
+
+/** What a rule does, apart from where it was written and for whom. */
+export interface Check {
+  readonly effect: Effect;
+  /** Present when the rule's kind, and not its file, gives the id or the reason. */
+  readonly id?: string;
+  readonly reason?: string;
+  /** Narrows the rule to these agents. */
+  readonly roles?: readonly string[];
+  /** Absent means every tool. */
+  readonly tools?: ToolFilter;
+  /** For the index: the rule cannot apply unless the input's JSON holds these. */
+  readonly literals?: readonly AnyOf[];
+  /** For the index: the rule cannot apply unless the shell line runs this program, or cannot be read. */
+  readonly program?: string;
+  readonly usesHistory?: boolean;
+  /** Set on a rule that excuses some calls from the rules of a key. */
+  readonly excuses?: { readonly from: string; covers(facts: Facts): boolean };
+  /** Why the rule can never apply, if that is plain from the rule alone. */
+  readonly neverApplies?: () => string | undefined;
+  /** Asked only of a call that `tools` lets through. */
+  test(facts: Facts, budget: Budget): Outcome;
+}
+
+/** What a file's other keys say about how its rules act. */
+export interface Tuning {
+  readonly enforceScope: boolean;
+  readonly enforcePlan: boolean;
+  readonly highRisk: boolean;
+  readonly openActions: readonly string[];
+  /** False for the baseline, which acts only on what it can read. */
+  readonly holdsUnreadable: boolean;
+}
+
+/** A rule that cannot be read, and that was meant to stop something. `standIn` denies in its place. */
+export class BrokenRule extends Error {
+  readonly standIn: Check;
+
+  constructor(message: string, tools?: ToolFilter) {
+    super(message);
+    const reason = `A rule for this tool is broken, so the call is refused until a person mends it: ${message}`;
+    this.standIn = { effect: 'block', reason, ...(tools && { tools }), test: () => hit(reason) };
+  }
+}

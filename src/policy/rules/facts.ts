@@ -1,0 +1,42 @@
+import { actionsOf, readShell, type ShellReading } from '../../shell/index.js';
+import { type Call, qualifiedName } from '../call.js';
+import { type History, type Step, stepsOf } from '../history.js';
+
+// An escaped backslash is matched too, so that the `n` after one is left alone.
+const JSON_ESCAPE = /\\(?:[\\nrtf]|u000b)/g;
+const WHITESPACE: Record<string, string> = { '\\n': '\n', '\\r': '\r', '\\t': '\t', '\\f': '\f', '\\u000b': '\v' };
+const MAY_HIDE_WHITESPACE = /\\[nrtfu]|[\u2028\u2029]/;
+
+/** What rules ask about one call. Each answer is worked out once, and only if some rule asks. */
+export class Facts {
+  /** The tool's name, then its qualified name if it has one. */
+  readonly names: readonly string[];
+  /** `json` with its whitespace escapes decoded. Absent when trying a pattern on it could make no difference. */
+  readonly decoded: string | undefined;
+  private shellRead?: { reading: ShellReading | undefined };
+  private knownSteps?: readonly Step[];
+
+  constructor(
+    readonly call: Call,
+    readonly json: string,
+    readonly history: History,
+  ) {
+    this.names = call.server === null ? [call.tool] : [call.tool, qualifiedName(call)];
+    this.decoded = MAY_HIDE_WHITESPACE.test(json)
+      ? json.replace(JSON_ESCAPE, (escape) => WHITESPACE[escape] ?? escape)
+      : undefined;
+  }
+
+  get shell(): ShellReading | undefined {
+    return (this.shellRead ??= { reading: readShell(this.call.input) }).reading;
+  }
+
+  get steps(): readonly Step[] {
+    const { server, tool, input } = this.call;
+    return (this.knownSteps ??= stepsOf({
+      server,
+      tool,
+      actions: actionsOf(tool, input, this.shell),
+    }));
+  }
+}

@@ -1,0 +1,59 @@
+import { z } from 'zod';
+import { messageOf } from '../../errors.js';
+import { BrokenRule, type Check, hit, miss } from './check.js';
+
+const words = z.array(z.string().min(1));
+
+const HookRule = z.strictObject({
+  id: z.string().trim().min(1),
+  tools: words.min(1),
+  argContains: words.default([]),
+  argNotContains: words.default([]),
+  reason: z.string().optional(),
+  roles: words.default([]),
+});
+
+/** Denies a call by its tool's exact name and by literals in its JSON. One that cannot be read denies every call. */
+export function hookRule(text: string): Check {
+  const { id, tools, argContains, argNotContains, reason, roles } = parse(text);
+  const holding = argContains.length > 0 ? ` with ${argContains.map(quoted).join(' and ')}` : '';
+  const lacking = argNotContains.length > 0 ? ` unless it has ${argNotContains.map(quoted).join(' or ')}` : '';
+  return {
+    effect: 'block',
+    id,
+    ...(reason && { reason }),
+    roles,
+    tools: {
+      description: tools.join(' or '),
+      literals: [tools.map((tool) => tool.toLowerCase())],
+      test: (name) => tools.includes(name),
+    },
+    literals: argContains.map((literal) => [literal]),
+    neverApplies() {
+      if (argContains.some((literal) => /[\t\n\r]/.test(literal))) return 'JSON never holds a bare tab or line break';
+      const both = argNotContains.find((excluded) => argContains.some((literal) => literal.includes(excluded)));
+      return both && `it both needs and excludes ${quoted(both)}`;
+    },
+    test({ json }) {
+      const absent = argContains.find((literal) => !json.includes(literal));
+      if (absent !== undefined) return miss(`The arguments do not hold ${quoted(absent)}.`);
+      const present = argNotContains.find((literal) => json.includes(literal));
+      if (present !== undefined) return miss(`The arguments hold ${quoted(present)}.`);
+      return hit(`A call to this tool${holding} is not allowed${lacking}.`);
+    },
+  };
+}
+
+const quoted = (literal: string): string => JSON.stringify(literal);
+
+function parse(text: string): z.infer<typeof HookRule> {
+  try {
+    return HookRule.parse(JSON.parse(text));
+  } catch (error) {
+    const fault =
+      error instanceof z.ZodError
+        ? error.issues.map(({ path, message }) => [...path, message].join(': ')).join('; ')
+        : messageOf(error);
+    throw new BrokenRule(`It must be one JSON object with an id and tools. ${fault}.`);
+  }
+}

@@ -1,0 +1,97 @@
+import { existsSync, statSync } from 'node:fs';
+import { join, resolve, sep } from 'node:path';
+import { messageOf, UserError } from '../errors.js';
+import { baselineIds } from './baseline.js';
+import { type Listed, listSopFiles, readText, stampOf } from './reading/files.js';
+import { checkLinks } from './reading/links.js';
+import { type Problem, problemText, Report } from './reading/problem.js';
+import { readSop, type Sop } from './reading/sop.js';
+
+export { type Problem, problemText, type Sop };
+
+const LEVELS_UP = 12;
+
+export interface LocalRules {
+  /** What is in force for each file, drafts included. */
+  readonly sops: readonly Sop[];
+  readonly problems: readonly Problem[];
+  /** By path, the last version of each file that had no error. */
+  readonly lastGood: ReadonlyMap<string, Sop>;
+  /** `folderStamp`, as it was just before the files were read. */
+  readonly stamp: string;
+}
+
+const isFolder = (path: string): boolean => existsSync(path) && statSync(path).isDirectory();
+
+/** The folder that was asked for, or else the nearest `.intutic/sops`. A blank `explicit` counts as none. */
+export function findSopsDir({ explicit, cwd }: { explicit?: string | undefined; cwd: string }): string | undefined {
+  if (explicit?.trim()) {
+    const dir = resolve(cwd, explicit.trim());
+    if (isFolder(dir)) return dir;
+    const fault = existsSync(dir) ? 'is not a folder' : 'does not exist';
+    throw new UserError(
+      `The rules folder ${dir} ${fault}. Set --sops or INTUTIC_SOPS_DIR to the folder of your SOP files.`,
+    );
+  }
+  return Array.from({ length: LEVELS_UP + 1 }, (_, up) => join(resolve(cwd), '../'.repeat(up), '.intutic/sops')).find(
+    isFolder,
+  );
+}
+
+/** Differs whenever loading the folder again could give something else. It reads no file. */
+export const folderStamp = (dir: string): string => stampOf(listSopFiles(dir));
+
+/** Never throws. Given the `previous` load, a file that has broken since keeps its last good version. */
+export function loadSops(dir: string | undefined, previous?: LocalRules): LocalRules {
+  const files = dir === undefined ? [] : listSopFiles(dir);
+  const loads = files.map((file) => loadFile(file, previous));
+  const sops = loads.flatMap((load) => load.sops);
+  return {
+    sops,
+    problems: [...loads.flatMap(({ report }) => report.problems.sort((a, b) => a.line - b.line)), ...checkLinks(sops)],
+    lastGood: new Map(loads.flatMap(({ good }) => good).map((sop) => [sop.file, sop])),
+    stamp: stampOf(files),
+  };
+}
+
+/** For start-up, when there is no good version to fall back on. */
+export function loadSopsOrThrow(dir: string | undefined): LocalRules {
+  const local = loadSops(dir);
+  const errors = local.problems.filter(({ severity }) => severity === 'error');
+  if (errors.length > 0) throw new UserError(['The rules cannot be loaded:', ...errors.map(problemText)].join('\n'));
+  return local;
+}
+
+function loadFile(file: Listed, previous?: LocalRules): { sops: Sop[]; good: Sop[]; report: Report } {
+  const report = new Report(file.path);
+  let sop: Sop | undefined;
+  try {
+    sop = readSop(readText(file), { name: file.name, baselineIds }, report);
+    // This is what a file looks like halfway through being saved.
+    if (!sop && previous?.sops.some((old) => old.file === file.path)) {
+      throw new Error('it has lost its front matter. To drop its rules, delete the file');
+    }
+  } catch (error) {
+    report.error(1, `Cannot read it: ${messageOf(error)}.`);
+    // The path may be a whole folder's.
+    const isHere = (old: Sop): boolean => old.file === file.path || old.file.startsWith(join(file.path, sep));
+    return {
+      sops: previous?.sops.filter(isHere) ?? [],
+      good: [...(previous?.lastGood.values() ?? [])].filter(isHere),
+      report,
+    };
+  }
+  if (!sop) return { sops: [], good: [], report };
+  if (!report.hasErrors) return { sops: [sop], good: [sop], report };
+  const good = previous?.lastGood.get(file.path);
+  return good ? { sops: [withStandIns(good, sop)], good: [good], report } : { sops: [sop], good: [], report };
+}
+
+/** The last good version of a file, plus what denies in place of the broken version's unreadable rules. */
+function withStandIns(good: Sop, broken: Sop): Sop {
+  const standIns = broken.standing === 'inactive' ? [] : broken.rules.filter(({ standIn }) => standIn);
+  if (standIns.length === 0) return good;
+  return good.standing === 'inactive'
+    ? { ...broken, rules: standIns }
+    : { ...good, rules: [...good.rules, ...standIns] };
+}
