@@ -25,8 +25,9 @@ const keyOf = ({ sessionId, turnId }: Turn, type: string, id: string): string =>
 const isEmptyMessage = ({ type, content, tool_calls, finish_reason }: RawEvent): boolean =>
   type === 'model.message' && !content && !finish_reason && !(Array.isArray(tool_calls) && tool_calls.length > 0);
 
-/** Threads interleave, so a message is over only when its own thread moves on, or its turn does. */
-function ends(raw: RawEvent, id: string, { threadId }: OpenMessage): boolean {
+/** Threads interleave, so a message with no finish reason is over only when its own thread or its turn moves on. */
+function ends(raw: RawEvent, id: string, { draft, threadId }: OpenMessage): boolean {
+  if (draft.finished) return raw.id !== id;
   if (raw.type === 'turn.done' || raw.type === 'turn.created' || sourcesOf(raw).includes(id)) return true;
   return raw.thread_id === threadId && raw.id !== id && /^(model|tool|thread)\./.test(raw.type);
 }

@@ -41,6 +41,10 @@ export class Draft {
     this.#message = { ...envelope, type: 'model.message' };
   }
 
+  get finished(): boolean {
+    return Boolean(this.#message.finish_reason);
+  }
+
   add(raw: RawEvent): void {
     const delta = parseShape(deltaSchema, raw, 'a delta');
     this.#message.created_at ??= raw.created_at;

@@ -8,6 +8,11 @@ export interface Found {
   readonly size: number;
 }
 
+interface Line {
+  readonly text: string;
+  readonly place: Place;
+}
+
 // `[INFO] connected` and `[DONE]` start with a bracket too.
 const STARTS_VALUE = /^\s*(\{|\[\s*($|[[{\]]))/;
 const PIECE_OF_EVENT = /"(type|tool_calls|toolCalls|thread_id|threadId)"\s*:/;
@@ -35,7 +40,7 @@ function couldContinue(text: string): boolean {
 /** Finds the JSON values in lines of text: one a line, several on a line, or one spread over many. */
 export class JsonScanner {
   /** The lines so far of a value that has not closed. */
-  #open: { text: string; place: Place }[] = [];
+  #open: Line[] = [];
   #size = 0;
   #depth = 0;
 
@@ -95,11 +100,10 @@ export class JsonScanner {
   /** Names the first line that JSON cannot continue with, or else the line where the unfinished value starts. */
   #fault(ifUnfinished = 'is cut short. Mend or remove it.'): Error {
     let [sound, broken] = [0, this.#open.length];
-    const [first, second] = this.#open;
-    if (!first) return new Error('No value is open');
+    const [first, second] = this.#open as [Line, ...Line[]];
     if (couldContinue(this.#textUpTo(broken))) return faultAt(first.place, `the JSON that starts here ${ifUnfinished}`);
     // After a JSON line that was cut short, it is the sound line below that fails to parse.
-    if (first.text.startsWith('{') && !first.text.trimEnd().endsWith('[') && second?.text.startsWith('{')) broken = 1;
+    if (first.text.startsWith('{') && parsed(second?.text ?? '') !== undefined) broken = 1;
     while (broken - sound > 1) {
       const middle = (sound + broken) >> 1;
       if (couldContinue(this.#textUpTo(middle))) sound = middle;

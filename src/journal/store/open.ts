@@ -1,12 +1,12 @@
-import { accessSync, constants, existsSync, realpathSync } from 'node:fs';
+import { accessSync, constants, existsSync, realpathSync, statSync } from 'node:fs';
 import { type Kysely, sql } from 'kysely';
 import { messageOf, UserError } from '../../errors.js';
 import type { Journal, Snapshot } from '../journal.js';
 import { Appender } from './appender.js';
 import { cannotOpen, ensurePrivateFile, storePath } from './location.js';
-import { headSeq, readEntries, readHead } from './reader.js';
+import { headSeq, parseStored, readEntries, readHead } from './reader.js';
 import { FORMAT_VERSION, formatOf, migrate, refuseNewerFormat, type Tables } from './schema.js';
-import { connect, isDamage, sqliteCode } from './sqlite.js';
+import { bytesOf, connect, isDamage, sqliteCode } from './sqlite.js';
 import { type Verification, verifyChain } from './verify.js';
 
 export interface Store extends Journal {
@@ -30,6 +30,7 @@ export async function openJournal(location: string, { create }: { create: boolea
   try {
     // SQLite would settle for reading a write-protected file, and then never write to it.
     if (create) accessSync(ensurePrivateFile(path), constants.W_OK);
+    else if (!statSync(path).isFile()) throw new Error('it is not a file');
     db = connect(realpathSync(path));
     const format = await formatOf(db);
     if (format === undefined) throw notAJournal(path);
@@ -72,10 +73,15 @@ function storeOn(db: Kysely<Tables>): Store {
     close: () => (closed ??= close()),
 
     async loadSnapshot<State>(name: string): Promise<Snapshot<State> | undefined> {
-      const row = await db.selectFrom('snapshots').select(['seq', 'state']).where('name', '=', name).executeTakeFirst();
+      const row = await db
+        .selectFrom('snapshots')
+        .select(['seq', bytesOf(sql`state`).as('state')])
+        .where('name', '=', name)
+        .executeTakeFirst();
       // One that is ahead of the journal tells of entries that are no longer there.
       if (!row || row.seq > (await headSeq(db))) return undefined;
-      return { seq: row.seq, state: JSON.parse(row.state) as State };
+      const state = parseStored(Buffer.from(row.state));
+      return state === undefined ? undefined : { seq: row.seq, state: state as State };
     },
 
     async saveSnapshot(name, { seq, state }) {

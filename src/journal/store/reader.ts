@@ -1,13 +1,16 @@
+import { isUtf8 } from 'node:buffer';
 import { setImmediate as nextTick } from 'node:timers/promises';
-import type { Kysely, SelectQueryBuilder } from 'kysely';
+import { type Kysely, type SelectQueryBuilder, sql } from 'kysely';
 import { UserError } from '../../errors.js';
 import { isObject } from '../../policy/call.js';
 import type { JournalEvent } from '../events.js';
 import type { Entry, EntryFilter } from '../journal.js';
-import { type EntryRow, refuseNewerFormat, type Tables } from './schema.js';
+import { GENESIS_HASH } from './chain.js';
+import { refuseNewerFormat, type Tables } from './schema.js';
+import { bytesOf, isDamage } from './sqlite.js';
 
 const PAGE_SIZE = 250;
-const ENTRY_COLUMNS = ['seq', 'version', 'hash', 'body'] as const;
+const ENTRY_COLUMNS = ['seq', 'version', bytesOf(sql`hash || body`).as('record')] as const;
 
 /**
  * Runs a query a page at a time, oldest first, up to about where the journal ended when it began.
@@ -36,20 +39,26 @@ export async function headSeq(db: Kysely<Tables>): Promise<number> {
   return head?.seq ?? 0;
 }
 
-export function parseBody(body: string): JournalEvent | undefined {
+/** Undefined if the bytes are not JSON in UTF-8. */
+export function parseStored(bytes: Buffer): unknown {
   try {
-    const event = JSON.parse(body) as JournalEvent;
-    return isObject(event) ? event : undefined;
+    return isUtf8(bytes) ? JSON.parse(bytes.toString()) : undefined;
   } catch {
     return undefined;
   }
 }
 
-function toEntry({ seq, version, hash, body }: Pick<EntryRow, (typeof ENTRY_COLUMNS)[number]>): Entry {
+export function parseBody(bytes: Buffer): JournalEvent | undefined {
+  const event = parseStored(bytes) as JournalEvent;
+  return isObject(event) ? event : undefined;
+}
+
+function toEntry({ seq, version, record }: { seq: number; version: number; record: ArrayBuffer }): Entry {
   refuseNewerFormat(version);
-  const event = parseBody(body);
+  const bytes = Buffer.from(record);
+  const event = parseBody(bytes.subarray(GENESIS_HASH.length));
   if (!event) throw new UserError(`Entry ${seq} of the journal is damaged. Run "trueforge-bridge verify".`);
-  return { seq, hash, event };
+  return { seq, hash: bytes.toString('latin1', 0, GENESIS_HASH.length), event };
 }
 
 export async function* readEntries(db: Kysely<Tables>, filter: EntryFilter): AsyncGenerator<Entry> {
@@ -62,7 +71,12 @@ export async function* readEntries(db: Kysely<Tables>, filter: EntryFilter): Asy
   if (decision) query = query.where('decision', '=', decision);
   if (since) query = query.where('at', '>=', since.getTime());
   if (until) query = query.where('at', '<=', until.getTime());
-  for await (const rows of pages(db, query, afterSeq)) for (const row of rows) yield toEntry(row);
+  try {
+    for await (const rows of pages(db, query, afterSeq)) for (const row of rows) yield toEntry(row);
+  } catch (error) {
+    if (!isDamage(error)) throw error;
+    throw new UserError(`The journal's file is damaged. Run "trueforge-bridge verify".`, { cause: error });
+  }
 }
 
 export async function readHead(db: Kysely<Tables>): Promise<Entry | undefined> {

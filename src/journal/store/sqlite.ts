@@ -7,6 +7,8 @@ import {
   type DatabaseConnection,
   Kysely,
   type QueryResult,
+  type RawBuilder,
+  sql,
   SqliteDialect,
   SqliteDriver,
 } from 'kysely';
@@ -21,6 +23,9 @@ export const sqliteCode = (error: unknown): string => (error instanceof Database
 export const isBusy = (error: unknown): boolean => sqliteCode(error).startsWith('SQLITE_BUSY');
 
 export const isDamage = (error: unknown): boolean => sqliteCode(error).startsWith('SQLITE_CORRUPT');
+
+/** Text is fetched as bytes: libsql cuts a string at a NUL, and aborts the process on one that is not UTF-8. */
+export const bytesOf = (text: RawBuilder<unknown>): RawBuilder<ArrayBuffer> => sql`cast(ifnull(${text}, '') as blob)`;
 
 /** Waits for another process's lock. SQLite's own busy timeout would stop the event loop while it waited. */
 async function whenUnlocked<T>(attempt: () => T): Promise<T> {
@@ -83,10 +88,10 @@ class JournalDriver extends SqliteDriver implements DatabaseConnection {
     if (this.#database.inTransaction) await this.#exec('rollback');
   }
 
-  executeQuery<Row>({ sql, parameters }: CompiledQuery): Promise<QueryResult<Row>> {
+  executeQuery<Row>({ sql: text, parameters }: CompiledQuery): Promise<QueryResult<Row>> {
     return whenUnlocked(() => {
-      let statement = this.#statements.get(sql);
-      if (!statement) this.#statements.set(sql, (statement = this.#database.prepare(sql)));
+      let statement = this.#statements.get(text);
+      if (!statement) this.#statements.set(text, (statement = this.#database.prepare(text)));
       if (statement.reader) return { rows: statement.all(parameters) as Row[] };
       statement.run(parameters);
       return { rows: [] };
@@ -97,8 +102,8 @@ class JournalDriver extends SqliteDriver implements DatabaseConnection {
     yield await this.executeQuery<Row>(query);
   }
 
-  #exec(sql: string): Promise<void> {
-    return whenUnlocked(() => void this.#database.exec(sql));
+  #exec(text: string): Promise<void> {
+    return whenUnlocked(() => void this.#database.exec(text));
   }
 }
 

@@ -1,10 +1,9 @@
-import { isUtf8 } from 'node:buffer';
 import { type Kysely, sql } from 'kysely';
 import { messageOf } from '../../errors.js';
 import { entryHash, filterColumns, GENESIS_HASH } from './chain.js';
 import { pages, parseBody } from './reader.js';
 import type { Tables } from './schema.js';
-import { isDamage } from './sqlite.js';
+import { bytesOf, isDamage } from './sqlite.js';
 
 export interface Problem {
   readonly kind: 'altered' | 'missing' | 'damaged' | 'head_not_found';
@@ -24,12 +23,10 @@ export interface Verification {
 
 const CHECKED_COLUMNS = ['version', 'event', 'session_id', 'at', 'tool', 'qualified_tool', 'decision', 'hash'] as const;
 
-// Values are fetched as bytes, with their types. As text, libsql would cut one at a NUL, and a name stored as a blob
-// would look right while no filter matched it.
-const STORED_COLUMNS = sql<ArrayBuffer>`cast(${sql.join(
-  CHECKED_COLUMNS.map((name) => sql`typeof(${sql.ref(name)}) || ':' || ifnull(${sql.ref(name)}, '')`),
-  sql` || ' ' || `,
-)} || ' ' || typeof(body) as blob)`;
+// Types are checked too: a name stored as a blob would look right, while no filter matched it.
+const TYPED_COLUMNS = sql.raw(
+  CHECKED_COLUMNS.map((name) => `typeof(${name}) || ':' || ifnull(${name}, '')`).join(` || ' ' || `),
+);
 
 const asStored = (value: string | number | null): string =>
   value === null ? 'null:' : `${typeof value === 'number' ? 'integer' : 'text'}:${value}`;
@@ -43,12 +40,12 @@ interface StoredRow {
 
 /** Rebuilds a row from its body and the hash before it. Returns its hash if every stored byte agrees. */
 function hashIfSound(row: StoredRow, previousHash: string): string | undefined {
-  const body = Buffer.from(row.body).toString();
-  const event = isUtf8(row.body) && parseBody(body);
+  const body = Buffer.from(row.body);
+  const event = parseBody(body);
   if (!event) return undefined;
-  const hash = entryHash(previousHash, row.seq, row.version, body);
+  const hash = entryHash(previousHash, row.seq, row.version, body.toString());
   const expected = { version: row.version, hash, ...filterColumns(event) };
-  const columns = `${CHECKED_COLUMNS.map((name) => asStored(expected[name])).join(' ')} text`;
+  const columns = CHECKED_COLUMNS.map((name) => asStored(expected[name])).join(' ');
   return Buffer.from(columns).equals(Buffer.from(row.columns)) ? hash : undefined;
 }
 
@@ -71,8 +68,8 @@ export async function verifyChain(db: Kysely<Tables>, keptHead = GENESIS_HASH): 
     .select([
       'seq',
       sql<number>`cast(version as integer)`.as('version'),
-      STORED_COLUMNS.as('columns'),
-      sql<ArrayBuffer>`cast(ifnull(body, '') as blob)`.as('body'),
+      bytesOf(TYPED_COLUMNS).as('columns'),
+      bytesOf(sql`body`).as('body'),
     ]);
   try {
     for await (const rows of pages(db, query, -Number.MAX_VALUE)) {

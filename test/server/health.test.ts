@@ -1,0 +1,28 @@
+import { afterEach, beforeEach, expect, it } from '@jest/globals';
+import { UserError } from '../../src/errors.js';
+import { startHealthServer } from '../../src/server/health.js';
+
+let problems, server;
+beforeEach(async () => {
+  problems = [];
+  server = await startHealthServer({ host: '127.0.0.1', port: 0, problems: () => problems });
+});
+afterEach(() => server.close());
+
+async function get(path) {
+  const reply = await fetch(`http://127.0.0.1:${server.port}${path}`);
+  return [reply.status, await reply.json()];
+}
+
+it('is ready exactly while there is no problem, and alive throughout', async () => {
+  expect(await get('/readyz')).toEqual([200, { ready: true, problems: [] }]);
+  problems = ['No rules are loaded'];
+  expect(await get('/readyz')).toEqual([503, { ready: false, problems }]);
+  expect(await get('/healthz')).toEqual([200, { alive: true }]);
+});
+
+it('names BRIDGE_PORT when the port is taken', async () => {
+  const second = startHealthServer({ host: '127.0.0.1', port: server.port, problems: () => [] });
+  await expect(second).rejects.toThrow(UserError);
+  await expect(second).rejects.toThrow(/in use.*BRIDGE_PORT/);
+});
