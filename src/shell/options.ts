@@ -8,7 +8,7 @@ export interface Options {
 }
 
 /** Reads leading options as getopt does. `valued` names those that take a value, such as `-u` and `--user`. */
-export function readOptions(args: readonly Word[], valued: ReadonlySet<string>): Options {
+export function readOptions(args: readonly Word[], valued: Pick<ReadonlySet<string>, 'has'>): Options {
   const given = new Map<string, Word | undefined>();
   let next = 0;
   for (let word = args[0]; word && isOption(word); word = args[next]) {

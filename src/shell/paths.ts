@@ -3,12 +3,16 @@ import { posix } from 'node:path';
 const HOME = /^(?:~[\w.-]*|\$HOME)(?=\/|$)/;
 /** Stands for the home folder while `..` is resolved, so that `~/..` is `/home`. */
 const HOME_PATH = '/home/~';
+/** No system call takes a longer path, and resolving one costs more than linear time. */
+const PATH_MAX = 4096;
 
 /** One spelling for a path: `$HOME/` is `~`, and `/usr/..` is `/`. A relative path starts from `folder`, if given. */
 export function normalPath(text: string, folder?: string): string {
   const whole = folder === undefined || /^[/~$]/.test(text) ? text : `${folder}/${text}`;
+  if (text.length > PATH_MAX) return text;
   if (!whole.includes('/')) return HOME.test(whole) ? '~' : whole;
-  const path = posix.normalize(whole.replace(HOME, HOME_PATH));
+  const rooted = whole.replace(HOME, HOME_PATH);
+  const path = /(?:^|\/)\.\.?(?:\/|$)|\/\//.test(rooted) ? posix.normalize(rooted) : rooted;
   const bare = path.length > 1 && path.endsWith('/') ? path.slice(0, -1) : path;
   return bare.startsWith(HOME_PATH) ? bare.slice(HOME_PATH.length - 1) : bare;
 }

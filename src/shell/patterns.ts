@@ -1,7 +1,8 @@
 import { parse } from 'unbash';
 import { Reader } from './reader.js';
 import { type Command, setOf, type ShellReading } from './reading.js';
-import { gitSubcommand, termsOf, termsOfCommand } from './terms.js';
+import { termsOf, termsOfCommand } from './terms.js';
+import { gitSubcommand } from './wrappers/git.js';
 
 /** An entry of `deny_commands` or `allow_commands`. */
 export interface CommandPattern {

@@ -1,5 +1,5 @@
 import { Reader } from './reader.js';
-import type { ShellReading } from './reading.js';
+import { quote, type ShellReading } from './reading.js';
 
 const COMMAND_KEYS = ['command', 'cmd', 'script'];
 
@@ -7,8 +7,6 @@ const argvOf = (value: unknown): string[] | undefined =>
   Array.isArray(value)
     ? value.map((item) => (typeof item === 'object' ? JSON.stringify(item) : String(item)))
     : undefined;
-
-const quote = (text: string): string => `'${text.replaceAll("'", `'\\''`)}'`;
 
 /** Reads the `command`, `cmd` and `script` arguments of a call, or returns undefined if it has none. */
 export function readShell(input: Record<string, unknown>): ShellReading | undefined {

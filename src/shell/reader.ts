@@ -7,26 +7,31 @@ import {
   type SyntaxNode,
   type Word as WordNode,
 } from 'unbash';
-import { Budget, MAX_DEPTH, OverBudget } from './budget.js';
+import { Budget, MAX_DEPTH, OverBudget, parsableLength, underDeadline } from './budget.js';
 import { outputOf } from './output.js';
 import { familyOf, normalPath, programOf } from './paths.js';
-import { type Command, operandsOf, setOf, type ShellReading, UNKNOWN, type Word } from './reading.js';
-import { expandText, expandWord, isPlain } from './words.js';
-import { type Launch, launchesOf } from './wrappers.js';
+import { type Command, literal, operandsOf, setOf, type ShellReading, UNKNOWN, type Word } from './reading.js';
+import { mayRedefine } from './redefinitions.js';
+import { assignmentText, expandText, expandWord, isPlain, literalText } from './words.js';
+import { launchesOf } from './wrappers/launches.js';
+import type { Launch } from './wrappers/unwrap.js';
 
 /** Where a command stands. */
 interface Scope {
   readonly depth: number;
   readonly stdin: Word | undefined;
   readonly wrapper: Command | undefined;
-  readonly deferred: boolean;
+  readonly optional: boolean;
 }
 
-const TOP: Scope = { depth: 0, stdin: undefined, wrapper: undefined, deferred: false };
+const TOP: Scope = { depth: 0, stdin: undefined, wrapper: undefined, optional: false };
 const DOWNLOADERS = setOf('curl wget fetch http https xh aria2c nc ncat');
 const ASSIGNMENT = /^[A-Za-z_]\w*=/;
 const COMPUTED = 'a program in it is computed at run time';
+const TOO_DEEP = 'it is nested too deeply to read';
 const LONGEST_FOLDER = 256;
+/** Starting a deadline costs more than reading a line shorter than this. */
+const LONG_LINE = 16_384;
 
 /** Gathers every command of one call's shell lines. It runs nothing and throws nothing. */
 export class Reader implements ShellReading {
@@ -51,15 +56,14 @@ export class Reader implements ShellReading {
 
   /** Reads a shell line, or an argv array. */
   read(source: string | readonly string[]): void {
+    const parts = typeof source === 'string' ? [source] : source;
+    const work = (): unknown =>
+      typeof source === 'string' ? this.#line({ text: source }, TOP) : this.#run(source.map(literal), TOP);
     try {
-      if (typeof source === 'string') this.#line({ text: source }, TOP);
-      else
-        this.#run(
-          source.map((text) => ({ text })),
-          TOP,
-        );
+      if (parts.some((part) => part.length > LONG_LINE)) underDeadline(work);
+      else work();
     } catch (error) {
-      // The parser itself can run out of stack, and a line that was not read must never look harmless.
+      // The parser can run out of time or stack, and a line that was not read must never look harmless.
       this.#giveUp(error instanceof OverBudget ? `it is too long to read (${error.message})` : 'it cannot be read');
     }
   }
@@ -71,7 +75,7 @@ export class Reader implements ShellReading {
 
   #deeper(scope: Scope, change?: Partial<Scope>): Scope | undefined {
     if (scope.depth < MAX_DEPTH) return { ...scope, ...change, depth: scope.depth + 1 };
-    this.#giveUp(`it is nested over ${MAX_DEPTH} deep`);
+    this.#giveUp(TOO_DEEP);
     return undefined;
   }
 
@@ -79,12 +83,15 @@ export class Reader implements ShellReading {
     if (computed) this.opaque ??= COMPUTED;
     if (downloaded) this.runsDownload = true;
     this.#budget.spendCharacters(text.length);
-    this.#visit(parse(text), scope);
+    const length = parsableLength(text);
+    if (length < text.length) this.#giveUp(TOO_DEEP);
+    this.#visit(parse(text.slice(0, length)), scope);
   }
 
   /** Returns what the node prints, if that is known. */
   #visit(node: SyntaxNode, scope: Scope): Word | undefined {
     let inner: Scope | undefined = scope;
+    this.redefines ||= mayRedefine(node);
     switch (node.type) {
       case 'Command':
         return this.#command(node, scope);
@@ -93,34 +100,35 @@ export class Reader implements ShellReading {
       case 'Redirected':
         return this.#visit(node.command, this.#redirect(node.redirects, scope));
       case 'Script':
+        if (node.errors?.some(({ message }) => message.includes('nesting depth'))) this.#giveUp(TOO_DEEP);
         if (node.errors?.[0]) this.opaque ??= `it does not parse (${node.errors[0].message.slice(0, 80)})`;
         break;
+      case 'AndOr':
+        for (const [at, child] of node.commands.entries())
+          this.#visit(child, node.operators[at - 1] === '||' ? { ...scope, optional: true } : scope);
+        return undefined;
       case 'CompoundList':
         inner = this.#deeper(scope);
         break;
+      case 'If':
+      case 'Case':
+      case 'While':
+        forEachChild(node, (child) =>
+          this.#visit(child, 'clause' in node && child === node.clause ? scope : { ...scope, optional: true }),
+        );
+        return undefined;
       case 'Function':
       case 'Coproc':
-        this.redefines = true;
-        inner = this.#deeper(scope, { stdin: UNKNOWN, deferred: true });
+        inner = this.#deeper(scope, { stdin: UNKNOWN, optional: true });
         break;
       case 'Assignment':
-        this.assignments.push(`${node.name}=${node.value.type === 'Word' ? node.value.value : ''}`);
-        break;
-      case 'For':
-      case 'Select':
-        if (/[A-Z]/.test(node.name.text)) this.redefines = true;
-        break;
-      case 'ArithmeticWord':
-        // Arithmetic can assign, and it evaluates a variable's value as more arithmetic.
-        if (!/^\d+$/.test(node.value)) this.redefines = true;
+        this.assignments.push(assignmentText(node));
         break;
       case 'ParameterExpansion':
       case 'ArithmeticExpansion':
       case 'CommandExpansion':
       case 'ArithmeticCommandExpansion':
       case 'ProcessSubstitution':
-        if (node.type === 'ParameterExpansion' && (node.index || /^(?::?=|@|:)$/.test(node.operation?.operator ?? '')))
-          this.redefines = true;
         this.#budget.spendCharacters(node.text.length);
         inner = this.#deeper(scope, node.text.startsWith('>') ? { stdin: { ...scope.stdin, ...UNKNOWN } } : undefined);
         break;
@@ -149,7 +157,7 @@ export class Reader implements ShellReading {
       if (item.type === 'Word') this.#expand(item, scope, words);
       else if (item.type === 'Assignment') {
         this.#visit(item, scope);
-        words.push({ text: item.text });
+        words.push({ text: assignmentText(item) });
       }
     }
     return this.#run(words, this.#redirect(node.redirects, scope));
@@ -181,7 +189,8 @@ export class Reader implements ShellReading {
       if (node.type !== 'Redirect') {
         if (feeds) stdin = { ...word, downloaded };
       } else if (node.operator === '<' || node.operator === '<&') {
-        this.reads.push(word.text);
+        // The shell opens a socket for these.
+        (/^\/dev\/(?:tcp|udp)\//.test(word.text) ? this.writes : this.reads).push(word.text);
         if (feeds && (word.computed || node.operator === '<&')) stdin = { ...UNKNOWN, downloaded };
       } else if (node.operator !== '>&' || !/^(?:\d+-?|-)$/.test(word.text)) this.writes.push(word.text);
     }
@@ -194,14 +203,16 @@ export class Reader implements ShellReading {
     this.#budget.spendWords(words.length);
     this.#budget.spendCommand();
     const program = programOf(name.text);
-    const { stdin, wrapper, deferred } = scope;
+    const { stdin, wrapper, optional } = scope;
     const family = familyOf(program);
-    const command = { program, family, name, args: words.slice(1), stdin, wrapper, folder: this.#folder, deferred };
+    const command = { program, family, name, args: words.slice(1), stdin, wrapper, folder: this.#folder, optional };
     this.commands.push(command);
     this.programs.add(program).add(family);
     if (DOWNLOADERS.has(program)) this.#downloads++;
     if (program === 'cd' || program === 'pushd')
       this.#folder = normalPath(operandsOf(command.args)[0] ?? '~', this.#folder).slice(0, LONGEST_FOLDER);
+
+    if (program === 'xargs') this.#budget.spendCharacters(stdin?.text.length ?? 0);
 
     let launches = launchesOf(command);
     // `"$VENV/bin/python"` is Python wherever it lives.
@@ -209,9 +220,9 @@ export class Reader implements ShellReading {
       this.opaque ??= COMPUTED;
       if (name.downloaded) this.runsDownload = true;
       // The word may be empty or a wrapper, as in `$SUDO rm`.
-      launches ??= [{ kind: 'argv', words: command.args }];
+      if (!launches?.length) launches = [{ kind: 'argv', words: command.args }];
     }
-    if (!launches) return stdin || command.args.length ? outputOf(command, this.#budget) : undefined;
+    if (!launches?.length) return stdin || command.args.length ? outputOf(command, this.#budget) : undefined;
     const inner = this.#deeper(scope, { wrapper: command });
     return inner && launches.map((launch) => this.#launch(launch, inner))[0];
   }
@@ -225,7 +236,7 @@ export class Reader implements ShellReading {
         return start < 0 ? undefined : this.#run(launch.words.slice(start), scope);
       }
       case 'line':
-        this.#line(launch.word, launch.deferred ? { ...scope, deferred: true } : scope);
+        this.#line(launch.word, launch.optional ? { ...scope, optional: true } : scope);
         break;
       case 'stdin':
         if (scope.stdin) this.#line(scope.stdin, { ...scope, stdin: undefined });
@@ -235,9 +246,4 @@ export class Reader implements ShellReading {
     }
     return undefined;
   }
-}
-
-function literalText(node: Redirection): string {
-  if (node.type !== 'HereDoc') return node.target?.value ?? '';
-  return node.delimiter?.quoted ? node.body.text : node.body.text.replace(/\\([$`\\])|\\\n/g, '$1');
 }

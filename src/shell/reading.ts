@@ -24,8 +24,8 @@ export interface Command {
   readonly wrapper: Command | undefined;
   /** The folder that the last `cd` named. */
   readonly folder: string | undefined;
-  /** It stands in a function or a trap, so it may never run. */
-  readonly deferred: boolean;
+  /** It stands in a branch, a function or a trap, so the line may succeed without running it. */
+  readonly optional: boolean;
 }
 
 /** What a tool call's shell lines would do, as far as their text tells. */
@@ -51,11 +51,15 @@ export interface ShellReading {
 export const PLACEHOLDER = '${_}';
 export const UNKNOWN: Word = { text: PLACEHOLDER, computed: true, splits: true };
 
+export const literal = (text: string): Word => ({ text });
+
 export const joinWords = (words: readonly Word[]): Word => ({
   text: words.map((word) => word.text).join(' '),
   computed: words.some((word) => word.computed),
   downloaded: words.some((word) => word.downloaded),
 });
+
+export const quote = (text: string): string => `'${text.replaceAll("'", `'\\''`)}'`;
 
 export const isOption = ({ text }: Word): boolean => text.length > 1 && text.startsWith('-');
 

@@ -1,6 +1,6 @@
-import { readOptions } from './options.js';
 import { normalPath, withoutGlob } from './paths.js';
 import { type Command, setOf, type Word } from './reading.js';
+import { gitSubcommand } from './wrappers/git.js';
 
 /** Spellings that mean the same, by program or by program and subcommand. The first of each group stands for all. */
 const SYNONYMS = new Map(
@@ -30,9 +30,6 @@ const SYNONYMS = new Map(
 const VALUED = new Map(Object.entries({ curl: 'XdHouFTAbe', kubectl: 'nolc', helm: 'n', git: 'm' }));
 /** Programs whose long options have one dash. */
 const ONE_DASH = setOf('find terraform tofu terragrunt go java openssl kill ffmpeg');
-const GIT_VALUED = setOf('-C -c --git-dir --work-tree --namespace --config-env');
-
-export const gitSubcommand = (args: readonly Word[]): string | undefined => readOptions(args, GIT_VALUED).rest[0]?.text;
 
 /**
  * A command's arguments as a set in which order, bundling and spelling no longer show.

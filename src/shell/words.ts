@@ -1,4 +1,4 @@
-import type { Word as WordNode, WordPart } from 'unbash';
+import type { Assignment, Redirection, Word as WordNode, WordPart } from 'unbash';
 import type { Budget } from './budget.js';
 import { PLACEHOLDER, type Word } from './reading.js';
 
@@ -123,3 +123,12 @@ function expandBraces(pieces: readonly Piece[], budget: Budget): string[] {
   }
   return current;
 }
+
+/** The text of a redirection that holds no expansion. */
+export function literalText(node: Redirection): string {
+  if (node.type !== 'HereDoc') return node.target?.value ?? '';
+  return node.delimiter?.quoted ? node.body.text : node.body.text.replace(/\\([$`\\])|\\\n/g, '$1');
+}
+
+export const assignmentText = ({ name, value }: Assignment): string =>
+  `${name}=${value.type === 'Word' ? value.value : ''}`;

@@ -1,5 +1,5 @@
 import { Reader } from '../reader.js';
-import type { ShellReading, Word } from '../reading.js';
+import type { ShellReading } from '../reading.js';
 import { addArgumentActions, stringsIn } from './arguments.js';
 import { addMentions } from './mentions.js';
 import { type Action, ACTIONS } from './names.js';
@@ -25,10 +25,11 @@ export function actionsOf(tool: string, input: Record<string, unknown>, reading:
   return found.size === 0 ? [] : (isShell ? NAMES : OUR_OWN).filter((name) => found.has(name));
 }
 
-/** A shell tool with no `command` keeps its line, or its SQL, under some other name. */
+/** A shell tool with no `command` keeps its line, or its SQL, under some other name. Prose is left out. */
 function readEveryString(input: Record<string, unknown>, found: Set<Action>): ShellReading {
   const reader = new Reader();
-  for (const text of stringsIn(input)) {
+  const { description, explanation, reason, ...rest } = input;
+  for (const text of stringsIn(rest)) {
     if (reader.cutShort) break;
     reader.read(text);
     if (writesRows(text, true)) found.add('db_write');
@@ -37,7 +38,7 @@ function readEveryString(input: Record<string, unknown>, found: Set<Action>): Sh
 }
 
 function addLineActions(reading: ShellReading, found: Set<Action>): void {
-  const inputs = new Set<Word>();
+  const inputs = new Set<string>();
   for (const command of reading.commands) {
     for (const action of phraseActions(command)) found.add(action);
     if (wipesRoot(command)) found.add('wipe_root');
@@ -46,8 +47,8 @@ function addLineActions(reading: ShellReading, found: Set<Action>): void {
     if (!isSqlClient(command)) continue;
     const { program, args, stdin } = command;
     const statements = args.map(({ text }) => withoutOption(text));
-    if (stdin && !inputs.has(stdin)) {
-      inputs.add(stdin);
+    if (stdin && !inputs.has(stdin.text)) {
+      inputs.add(stdin.text);
       statements.push(stdin.text);
     }
     if (statements.some((sql) => dropsDatabase(sql, program))) found.add('drop_database');

@@ -1,5 +1,6 @@
 import { type Command, setOf, type ShellReading } from '../reading.js';
-import { gitSubcommand, termsOfCommand } from '../terms.js';
+import { termsOfCommand } from '../terms.js';
+import { gitSubcommand } from '../wrappers/git.js';
 import type { Action } from './names.js';
 import { isSqlClient, withoutOption, writesRows } from './sql.js';
 

@@ -72,10 +72,10 @@ export function phraseActions(command: Command): Action[] {
 }
 
 /** `run_tests` lifts restrictions, so doubt counts against it. For every other action, doubt counts for it. */
-function isMeant({ args, deferred, program }: Command, action: Action): boolean {
+function isMeant({ args, optional, program }: Command, action: Action): boolean {
   if (action !== 'run_tests') return args.length > 2 || !/^--(?:help|version)$/.test(args.at(-1)?.text ?? '');
   const runsNothing = args.some(({ text }) => NO_RUN.test(text) || /^(?:-h|--help|--version)$/.test(text));
-  return !deferred && !runsNothing && !program.includes('$');
+  return !optional && !runsNothing && !program.includes('$');
 }
 
 function says(command: Command, { subcommands, options }: Phrase): boolean {

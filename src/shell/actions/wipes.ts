@@ -1,7 +1,7 @@
 import { normalPath, withoutGlob } from '../paths.js';
 import { type Command, operandsOf, setOf } from '../reading.js';
 import { termsOfCommand } from '../terms.js';
-import { foundWhole } from '../wrappers.js';
+import { foundWhole } from '../wrappers/each.js';
 
 const VITAL =
   /^(?:\/|~|\/(?:home|Users)(?:\/[^/]+)?|\/(?:root|bin|boot|etc|lib|lib64|sbin|usr|usr\/bin|usr\/lib|var|System))$/;
