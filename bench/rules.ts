@@ -1,0 +1,121 @@
+// How fast rules are matched: against a loop of RegExps as the rule set grows, and on large, hostile input.
+import { rmSync } from 'node:fs';
+import { compilePolicy } from '../src/policy/compile.js';
+import { emptyHistory } from '../src/policy/history.js';
+import type { Match, PatternRule, Policy } from '../src/policy/policy.js';
+import { loadSopsOrThrow } from '../src/policy/sop-folder.js';
+import {
+  makeCalls,
+  makeRules,
+  regExpLoop,
+  type Spread,
+  type WorkloadCall,
+  writeSops,
+} from './support/rule-workload.js';
+
+const ROUNDS = 5;
+const ROUND_MS = 150;
+const BATCH = 50;
+const LARGE = 250_000;
+const history = emptyHistory();
+
+const matchesOf = (policy: Policy, { tool, input }: WorkloadCall): Match[] =>
+  policy.match(
+    { server: null, tool, input, agent: null, harness: 'generic', proposedAt: 0 },
+    JSON.stringify(input),
+    history,
+  );
+
+const row = (...cells: string[]): void => console.log(`| ${cells.join(' | ')} |`);
+const whole = (value: number): string => Math.round(value).toLocaleString('en');
+
+function header(...cells: string[]): void {
+  console.log();
+  row(...cells);
+  row(...cells.map(() => '---'));
+}
+
+let serial = 0;
+
+function callsPerSecond(decide: (call: WorkloadCall) => boolean, spread: Spread): number {
+  let count = 0;
+  let spentMs = 0;
+  while (spentMs < ROUND_MS) {
+    const calls = makeCalls(BATCH, spread, (serial += BATCH));
+    const started = performance.now();
+    calls.forEach(decide);
+    spentMs += performance.now() - started;
+    count += BATCH;
+  }
+  return (count / spentMs) * 1000;
+}
+
+function compareWithLoop(count: number, spread: Spread): void {
+  const rules = makeRules(count, spread);
+  const dir = writeSops(rules);
+  const started = performance.now();
+  const local = loadSopsOrThrow(dir);
+  const policy = compilePolicy({ local, baseline: false });
+  const loadMs = performance.now() - started;
+  rmSync(dir, { recursive: true });
+  const withBaseline = compilePolicy({ local, baseline: true });
+
+  const loop = regExpLoop(rules);
+  const engine = (call: WorkloadCall): boolean => matchesOf(policy, call).length > 0;
+  const disputed = makeCalls(count > 1000 ? 150 : 1000, spread).find((call) => loop(call) !== engine(call));
+  if (disputed) throw new Error(`The loop and the engine disagree on ${JSON.stringify(disputed)}`);
+
+  // The subjects take turns, and each keeps its best round, so that a busy moment favours none.
+  const subjects = [loop, engine, (call: WorkloadCall) => matchesOf(withBaseline, call).length > 0];
+  const rounds = Array.from({ length: ROUNDS }, () => subjects.map((subject) => callsPerSecond(subject, spread)));
+  const [plain = 0, ...ours] = subjects.map((_, index) => Math.max(...rounds.map((round) => round[index] ?? 0)));
+  row(
+    whole(count),
+    spread,
+    whole(loadMs),
+    whole(plain),
+    ...ours.map((rate) => `${whole(rate)} (${(rate / plain).toFixed(1)}×)`),
+  );
+}
+
+const filled = (unit: string, end = ''): string => unit.repeat(LARGE / unit.length) + end;
+
+/** Each input holds every literal that its pattern needs, so none is turned away unread. */
+const LARGE_INPUTS: readonly [pattern: string, command: string, expected: 'match' | 'no match' | 'timeout'][] = [
+  ['(?=[\\s\\S]*git\\ push)(?=[\\s\\S]*\\-\\-force)', filled('git pull\n', 'git push --force'), 'match'],
+  ['^(?=[\\s\\S]*kubectl\\ apply)(?![\\s\\S]*\\-\\-dry\\-run)', filled('kubectl apply\n', '--dry-run'), 'no match'],
+  ['rm\\s+.*-rf', `-rf ${filled('rm  \n')}`, 'no match'],
+  ['\\brm\\b.*-rf', `-rf ${filled('rm x\n')}`, 'no match'],
+  ['kubectl\\s+apply(?!.*@sha256:)', filled('kubectl apply\n', '@sha256:'), 'no match'],
+  ['kubectl\\s+apply(?!.*@sha256:)', filled('kubectl apply @sha256:\n', 'kubectl apply'), 'match'],
+  ['curl.{0,200}\\|\\s*sh', `|sh ${filled('curl a ')}`, 'no match'],
+  ['(a+)+b', `b${filled('a')}`, 'no match'],
+  ['(a+)+\\1b', `b${filled('a')}`, 'timeout'],
+];
+
+function timeLargeInput(label: string, remote: readonly PatternRule[], command: string, expected: string): void {
+  const policy = compilePolicy({ local: { sops: [] }, remote, baseline: false });
+  const started = performance.now();
+  const [match] = matchesOf(policy, { tool: 'shell', input: { command } });
+  const ms = performance.now() - started;
+  const outcome = !match ? 'no match' : match.reason.includes('ran out of time') ? 'timeout' : 'match';
+  if (outcome !== expected) throw new Error(`${label} gave ${outcome}, and should give ${expected}`);
+  row(label, outcome, ms.toFixed(1));
+}
+
+header('Pattern, on 250 KB', 'Outcome', 'First call, ms');
+for (const [argPattern, command, expected] of LARGE_INPUTS) {
+  const rule: PatternRule = { id: 'rule', effect: 'block', toolPattern: 'shell', argPattern, reason: 'Blocked' };
+  timeLargeInput(`\`${argPattern.replaceAll('|', '\\|')}\``, [rule], command, expected);
+}
+timeLargeInput(
+  '1,000 rules on one tool',
+  makeRules(1000, 'one tool'),
+  filled('kubectl delete orders-zzz\n'),
+  'no match',
+);
+
+header('Rules', 'Spread', 'Load, ms', 'RegExp loop, calls/s', 'Engine', 'Engine with the baseline');
+for (const spread of ['many tools', 'one tool'] as const) {
+  for (const count of [10, 100, 1000, 10_000]) compareWithLoop(count, spread);
+}
