@@ -88,4 +88,5 @@ export interface Alert extends SessionEvent {
 
 export type JournalEvent = Verdict | Observed | Finished | Intent | Delivery | Alert;
 
-export const callKey = (call: CallIdentity): string => `${call.source_event_id}/${call.tool_call_id}`;
+export const callKey = (call: Omit<CallIdentity, 'thread_id'>): string =>
+  `${call.source_event_id}/${call.tool_call_id}`;

@@ -60,6 +60,10 @@ export class OpenCalls {
     return this.#byMessage.size === 0;
   }
 
+  get hasRequests(): boolean {
+    return [...this.#byAddress.values()].some((open) => open.request);
+  }
+
   /** Every unanswered call of each message that has an unanswered request, listed or not. */
   waiting(): WaitingCall<StoredCall>[] {
     return [...this.#byMessage.values()].flatMap((siblings) => {

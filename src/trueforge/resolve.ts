@@ -1,5 +1,5 @@
 import { isObject } from '../policy/call.js';
-import type { StoredCall } from './steps.js';
+import type { Pause, StoredCall } from './steps.js';
 import type { WireToolCall } from './wire.js';
 
 /** What would really run. If that cannot be told, `fault` says why and `input` holds what there was. */
@@ -52,3 +52,8 @@ export function resolveCall({ wire, ...call }: StoredCall): ToolCall {
     : { server: null, tool: 'unknown', input: null, fault: `no stored message ${call.messageId} holds it` };
   return { ...call, ...target };
 }
+
+export const resolvePause = (pause: Pause<StoredCall>): Pause<ToolCall> => ({
+  ...pause,
+  waiting: pause.waiting.map((waiting) => ({ ...waiting, call: resolveCall(waiting.call) })),
+});

@@ -44,7 +44,9 @@ export class Transcript {
       return this.#fold(event);
     } catch (error) {
       if (!(error instanceof ShapeError)) throw error;
-      return [this.#unknownShape(error.message)];
+      // Without its message a call is unresolved, and so denied. Without the other events, what waits is unknown.
+      const { type } = raw as WireEvent;
+      return type === 'model.message' || type === 'tool.response' ? [] : [this.#unknownShape(error.message)];
     }
   }
 
@@ -86,6 +88,9 @@ export class Transcript {
       case 'tool.response_required':
         this.#calls.request(this.#turn.id, event, this.#lastEventAt);
         return [];
+      case 'mcp.auth_required':
+        this.#turn.needsPerson = true;
+        return [];
       case 'user.tool_approval':
         return this.#answered(event.thread_id, event.tool_call_id, event.approval.status !== 'deny');
       case 'user.tool_response':
@@ -111,11 +116,14 @@ export class Transcript {
     if (status !== 'paused' && status !== 'running') return [this.#unknownShape(`a turn has the status "${status}"`)];
     this.#turn.contract = 'same-turn';
     this.#turn.status = status === 'paused' ? 'waiting' : 'running';
-    return [];
+    if (status === 'running') delete this.#turn.unknownShape;
+    const isExplained = status === 'running' || this.#turn.needsPerson || this.#calls.hasRequests;
+    return isExplained ? [] : [this.#unknownShape('a turn paused with no request that the bridge knows')];
   }
 
   #ended({ status, required_actions: actions }: EventOf<'turn.done'>['state']): Steps {
     this.#turn.status = 'over';
+    delete this.#turn.unknownShape;
     if (status === 'done' && actions?.length) return this.#endedInPause(actions);
     if (!['done', 'cancelled', 'error'].includes(status)) return [this.#unknownShape(`a turn ended as "${status}"`)];
 
@@ -131,13 +139,13 @@ export class Transcript {
   }
 
   #endedInPause(actions: readonly { type: string }[]): Steps {
-    Object.assign(this.#turn, { status: 'waiting', contract: 'new-turn' });
+    const needsPerson = actions.some((action) => action.type === 'mcp.auth_required');
+    Object.assign(this.#turn, { status: 'waiting', contract: 'new-turn', needsPerson });
     this.#calls.withdrawRequests();
     for (const action of actions) {
       const request = parseEvent(action);
       if (request && isRequest(request)) this.#calls.request(this.#turn.id, request, this.#lastEventAt);
-      else if (action.type === 'mcp.auth_required') this.#turn.needsPerson = true;
-      else return [this.#unknownShape(`a turn waits for "${action.type}"`)];
+      else if (action.type !== 'mcp.auth_required') return [this.#unknownShape(`a turn waits for "${action.type}"`)];
     }
     return [];
   }

@@ -63,6 +63,7 @@ const EVENTS = {
     thread_id: threadId,
     tool_calls: z.array(toolCall).nullish(),
   }),
+  'mcp.auth_required': z.object({ type: z.literal('mcp.auth_required'), ...stamped }),
   'tool.approval_required': request,
   'tool.response_required': request,
   'tool.response': z.object({

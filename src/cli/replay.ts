@@ -1,0 +1,42 @@
+import { Command } from 'commander';
+import { replay } from '../../streams/replay.js';
+import { localGatekeeper } from '../gate/gatekeeper.js';
+import { compilePolicy } from '../policy/compile.js';
+import { loadSopsOrThrow } from '../policy/sop-folder.js';
+import { readRecordings } from '../recording/read.js';
+import { printable, printJson, printLine } from './output.js';
+import { sopsDir, sopsOption } from './sops-option.js';
+import { eventLine } from './verdict-line.js';
+
+interface ReplayOptions {
+  readonly sops?: string;
+  readonly agent?: string;
+  readonly json?: boolean;
+}
+
+const note = (text: string): boolean => process.stderr.write(`${printable(text)}\n`);
+
+async function replayFiles(files: string[], { sops, agent, json }: ReplayOptions): Promise<void> {
+  const dir = sopsDir(sops);
+  if (dir === undefined) note('No rules folder was found, so only the baseline applies. Name one with --sops.');
+  const gate = localGatekeeper(compilePolicy({ local: loadSopsOrThrow(dir), baseline: true }));
+  const events = readRecordings(files.length > 0 ? files : ['-'], (file, count) =>
+    note(`${file}: skipped ${count} ${count === 1 ? 'line that holds' : 'lines that hold'} no event.`),
+  );
+
+  const counts = { allow: 0, deny: 0, hold: 0, observed: 0 };
+  for await (const event of replay(events, gate, agent)) {
+    if (event.event !== 'alert') counts[event.event === 'verdict' ? event.decision : event.event]++;
+    await (json ? printJson(event) : printLine(eventLine(event)));
+  }
+  const { allow, deny, hold, observed } = counts;
+  if (!json) await printLine(`${allow} allowed, ${deny} denied, ${hold} held; ${observed} ran with no pause.`);
+}
+
+export const command = new Command('replay')
+  .description('Judge the tool calls in saved TrueForge events, with no network and no effects.')
+  .argument('[files...]', 'SSE captures, event pages or JSON lines; - or none reads stdin')
+  .addOption(sopsOption())
+  .option('--agent <name>', "the agent's name, for rules with roles (recordings do not hold it)")
+  .option('--json', 'print one JSON object a line')
+  .action(replayFiles);

@@ -1,0 +1,70 @@
+import type { CallResult, Finished, JournalEvent, Verdict } from '../journal/events.js';
+import { succeeded } from '../policy/footprint.js';
+import type { ToolCall } from '../trueforge/resolve.js';
+import type { Pause, Step } from '../trueforge/steps.js';
+import { settle, SETTLEMENTS } from './holds.js';
+import { alertOnce, type Context, iso, keyOf, recordedCall } from './records.js';
+
+type StepOf<Kind> = Extract<Step<ToolCall>, { kind: Kind }>;
+
+function finished(verdict: Verdict, result: CallResult & { ran: boolean }, now: number): Finished {
+  const { session_id, turn_id, thread_id, tool_call_id, source_event_id } = verdict;
+  return { event: 'finished', at: iso(now), session_id, turn_id, thread_id, tool_call_id, source_event_id, ...result };
+}
+
+function onAnswer({ call, allowed, at }: StepOf<'answer'>, { state, now }: Context): JournalEvent[] {
+  const open = state.open[keyOf(call)];
+  if (open?.decision === 'hold') return [settle(open, allowed ? SETTLEMENTS.approved : SETTLEMENTS.denied, now)];
+  return open && !allowed ? [finished(open, { ran: false, ok: false, finished_at: iso(at) }, now)] : [];
+}
+
+function onResult({ call, content, at }: StepOf<'result'>, context: Context): JournalEvent[] {
+  const { state, now } = context;
+  const key = keyOf(call);
+  if (state.reported[key]) return [];
+
+  const result = { ok: succeeded(content), finished_at: iso(at) };
+  const open = state.open[key];
+  if (open) {
+    const approval = open.decision === 'hold' ? [settle(open, SETTLEMENTS.approved, now)] : [];
+    return [...approval, finished(open, { ran: true, ...result }, now)];
+  }
+  const observed = { event: 'observed', ...recordedCall(call, context), ...result } as const;
+  if (!state.rulings[key]) return [observed];
+  const message = `${observed.tool} (${call.id}) ran although the bridge denied it: someone else answered first.`;
+  return [observed, ...alertOnce(context, { turnId: call.turnId, type: 'VERDICT_OVERRIDDEN', subject: key, message })];
+}
+
+function onResumed({ turnId, previousTurnId }: StepOf<'resumed'>, context: Context): JournalEvent[] {
+  const ours = context.state.attempts[previousTurnId]?.nextTurnId;
+  if (ours === undefined || ours === turnId) return [];
+  const message = `The pause of turn ${previousTurnId} was answered twice, by turns ${ours} and ${turnId}. Its calls may have run twice.`;
+  return alertOnce(context, { turnId, type: 'DUPLICATE_ANSWER', message });
+}
+
+/** An allowed call that will never report may have run, so it goes on counting. */
+function onCaughtUp({ alive }: StepOf<'caught-up'>, { state, now }: Context): JournalEvent[] {
+  return Object.values(state.open)
+    .filter((open) => !alive(open.source_event_id, open.tool_call_id))
+    .map((open) =>
+      open.decision === 'hold'
+        ? settle(open, SETTLEMENTS.abandoned, now)
+        : finished(open, { ran: true, ok: false, finished_at: iso(now) }, now),
+    );
+}
+
+/** What the journal should gain from something that happened in TrueForge. A step seen again adds nothing. */
+export function decide(step: Exclude<Step<ToolCall>, Pause<ToolCall>>, context: Context): JournalEvent[] {
+  switch (step.kind) {
+    case 'answer':
+      return onAnswer(step, context);
+    case 'result':
+      return onResult(step, context);
+    case 'resumed':
+      return onResumed(step, context);
+    case 'caught-up':
+      return onCaughtUp(step, context);
+    case 'oddity':
+      return alertOnce(context, step);
+  }
+}

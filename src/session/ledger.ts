@@ -1,0 +1,47 @@
+import type { JournalEvent } from '../journal/events.js';
+import type { Journal } from '../journal/journal.js';
+import { evolve, initialState, type SessionState } from './state.js';
+
+/** A saved state is renewed once this many entries lie after it. */
+const SNAPSHOT_EVERY = 200;
+
+/**
+ * One session's state, and the way to add to it. The state moves at once, so that the next call of a batch sees the
+ * last one and all of them share a commit. Nothing may act on it before `committed` resolves.
+ */
+export class Ledger {
+  #written: Promise<unknown> = Promise.resolve();
+
+  constructor(
+    readonly state: SessionState,
+    private readonly write: (events: readonly JournalEvent[]) => Promise<void>,
+  ) {}
+
+  record(event: JournalEvent): void {
+    evolve(this.state, event);
+    this.#written = Promise.all([this.#written, this.write([event])]).then(() => undefined);
+    // The failure is reported to whoever asks for `committed`.
+    this.#written.catch(() => undefined);
+  }
+
+  /** Rejects for good once a write has failed, as the state is then ahead of the journal and must be loaded again. */
+  committed(): Promise<unknown> {
+    return this.#written;
+  }
+}
+
+export async function loadLedger(journal: Journal, sessionId: string): Promise<Ledger> {
+  // The number is that of `SessionState`'s shape. After a change to it, old snapshots are ignored and rebuilt.
+  const name = `session/1/${sessionId}`;
+  const saved = await journal.loadSnapshot<SessionState>(name);
+  const state = saved?.state ?? initialState();
+  let seq = saved?.seq ?? 0;
+  let folded = 0;
+  for await (const entry of journal.read({ sessionId, afterSeq: seq })) {
+    evolve(state, entry.event);
+    seq = entry.seq;
+    folded++;
+  }
+  if (folded >= SNAPSHOT_EVERY) await journal.saveSnapshot(name, { seq, state });
+  return new Ledger(state, (events) => journal.append(events));
+}

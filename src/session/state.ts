@@ -1,0 +1,83 @@
+import { callKey, type Delivery, type JournalEvent, type RecordedCall, type Verdict } from '../journal/events.js';
+import { begin, emptyHistory, finish, type Footprint, forget, type History } from '../policy/history.js';
+import { refusalText } from '../gate/gatekeeper.js';
+import type { Ruling } from '../trueforge/answers.js';
+
+/** The last try at answering one target. With no `outcome`, nobody knows whether it arrived. */
+export interface Attempt {
+  readonly at: number;
+  /** Every target that was sent with it. */
+  readonly batch: string;
+  readonly outcome?: Delivery['outcome'];
+  readonly nextTurnId?: string;
+}
+
+/** What the journal says of one session, as plain JSON. Calls are keyed by `callKey`. */
+export interface SessionState {
+  readonly rulings: Record<string, Ruling>;
+  /** Calls whose result is recorded. */
+  readonly reported: Record<string, true>;
+  /** The verdicts of calls that are held, or allowed and not yet over. */
+  readonly open: Record<string, Verdict>;
+  readonly attempts: Record<string, Attempt>;
+  readonly alerts: Record<string, true>;
+  history: History;
+}
+
+export const initialState = (): SessionState => ({
+  rulings: {},
+  reported: {},
+  open: {},
+  attempts: {},
+  alerts: {},
+  history: emptyHistory(),
+});
+
+export const alertKey = (type: string, subject: string): string => `${type}/${subject}`;
+
+const footprint = ({ server, tool, actions, writes }: RecordedCall): Footprint => ({ server, tool, actions, writes });
+
+/**
+ * Folds one event in. The result depends on the events alone, but the state is updated in place:
+ * it grows with the session, so a copy for each event would make long sessions quadratic.
+ */
+export function evolve(state: SessionState, event: JournalEvent): SessionState {
+  switch (event.event) {
+    case 'verdict': {
+      const key = callKey(event);
+      if (event.decision === 'deny') {
+        state.rulings[key] = { decision: 'deny', refusal: refusalText(event) };
+        state.history = forget(state.history, key);
+        delete state.open[key];
+      } else {
+        state.rulings[key] = { decision: event.decision };
+        if (!state.open[key]) state.history = begin(state.history, key, footprint(event));
+        state.open[key] = event;
+      }
+      break;
+    }
+    case 'observed':
+    case 'finished': {
+      const key = callKey(event);
+      const begun = event.event === 'observed' ? begin(state.history, key, footprint(event)) : state.history;
+      const ran = event.event === 'observed' || event.ran;
+      state.history = ran
+        ? finish(begun, key, { ok: event.ok, at: Date.parse(event.finished_at) })
+        : forget(begun, key);
+      state.reported[key] = true;
+      delete state.open[key];
+      break;
+    }
+    case 'intent':
+    case 'delivery': {
+      const reply = event.event === 'delivery' && { outcome: event.outcome, nextTurnId: event.next_turn_id };
+      const attempt = { at: Date.parse(event.at), batch: event.targets.join(), ...reply };
+      for (const target of event.targets) state.attempts[target] = attempt;
+      break;
+    }
+    case 'alert':
+      state.alerts[alertKey(event.type, event.subject)] = true;
+      break;
+  }
+  return state;
+}

@@ -1,0 +1,52 @@
+import { LRUCache } from 'lru-cache';
+import type { SessionSummary, TrueForge } from './client.js';
+
+/** Rows are stamped when their transaction starts, so one may appear behind newer ones for about this long. */
+const OVERLAP_MS = 2000;
+const MOST_REMEMBERED = 500_000;
+
+/** Reads the sessions list, which is ordered by `updated_at`, as a feed of changes. */
+export class ChangeFeed {
+  /** A session that is forgotten is only reported once more. */
+  readonly #stamps = new LRUCache<string, number>({ maxSize: MOST_REMEMBERED, sizeCalculation: () => 1 });
+  /** The newest stamp as of the last poll. */
+  #newest: number | undefined;
+  /** The newest stamps as of the last two long polls. A long poll goes back to the older, and so finds late rows. */
+  #marks: number[] = [];
+  #longPollAt = 0;
+
+  constructor(private readonly trueforge: Pick<TrueForge, 'sessions'>) {}
+
+  /** What changed since the last poll. The first poll reads one page, as all before it is the sweep's work. */
+  async poll(now: number): Promise<SessionSummary[]> {
+    const isLong = now >= this.#longPollAt;
+    const floor = (isLong ? this.#marks[0] : this.#newest) ?? Infinity;
+    const rows: SessionSummary[] = [];
+    let pageToken: string | undefined;
+    do {
+      const { items, next } = await this.trueforge.sessions(pageToken);
+      rows.push(...items);
+      const last = items.at(-1);
+      // Sessions can share a stamp, so one that equals the floor ends the poll only if it is no news.
+      const reachedFloor = !last || last.updatedAt < floor || (last.updatedAt === floor && !this.#isNews(last));
+      pageToken = reachedFloor ? undefined : next;
+    } while (pageToken !== undefined);
+
+    // Nothing is remembered until every page is in, or a failed poll would lose changes.
+    this.#newest = rows[0]?.updatedAt ?? -Infinity;
+    if (isLong) {
+      this.#marks = [...this.#marks, this.#newest].slice(-2);
+      this.#longPollAt = now + OVERLAP_MS;
+    }
+    return this.remember(rows);
+  }
+
+  /** Notes these rows, and gives back those that are news. */
+  remember(rows: readonly SessionSummary[]): SessionSummary[] {
+    return rows.filter((row) => this.#isNews(row) && this.#stamps.set(row.id, row.updatedAt));
+  }
+
+  #isNews({ id, updatedAt }: SessionSummary): boolean {
+    return this.#stamps.get(id) !== updatedAt;
+  }
+}

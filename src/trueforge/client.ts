@@ -1,0 +1,120 @@
+import type { Observable } from 'rxjs';
+import { z } from 'zod';
+import { type Frame, framesIn, subscribeTo } from './frames.js';
+import { type Connection, failureOf, Http, TrueForgeError } from './http.js';
+import { type AnswerItem, parseShape, type TurnEvent } from './wire.js';
+
+export interface Page<Item> {
+  readonly items: readonly Item[];
+  readonly next?: string;
+}
+
+const pageOf = <Item extends z.ZodType>(item: Item): z.ZodType<Page<z.output<Item>>> =>
+  z
+    .object({ data: z.array(item), pagination: z.object({ next_page_token: z.string().nullish() }).nullish() })
+    .transform(({ data, pagination }) => ({ items: data, next: pagination?.next_page_token || undefined }));
+
+const session = z
+  .object({ id: z.string(), updated_at: z.string(), agent: z.object({ name: z.string().nullish() }).nullish() })
+  .transform(({ id, updated_at, agent }) => ({ id, updatedAt: Date.parse(updated_at), agent: agent?.name ?? null }));
+
+const storedEvent = z
+  .object({ turn_id: z.string(), event: z.custom<object>((event) => typeof event === 'object' && event !== null) })
+  .transform(({ turn_id, event }) => ({ turnId: turn_id, event }));
+
+const sessionPage = pageOf(session);
+const oneSession = z.object({ data: session });
+const eventPage = pageOf(storedEvent);
+
+export type SessionSummary = z.output<typeof session>;
+
+export interface StoredEvent extends TurnEvent {
+  readonly event: {
+    readonly id?: string;
+    readonly type?: string;
+    readonly created_at?: string;
+    readonly state?: { readonly status?: string };
+  };
+}
+
+export interface EventQuery {
+  readonly limit?: number;
+  readonly pageToken?: string;
+}
+
+const sessionPath = (sessionId: string): string => `/sessions/${encodeURIComponent(sessionId)}`;
+const turnPath = (sessionId: string, turnId: string): string =>
+  `${sessionPath(sessionId)}/turns/${encodeURIComponent(turnId)}`;
+
+function queryOf({ limit, pageToken }: EventQuery): string {
+  const query = new URLSearchParams({
+    ...(limit && { limit: String(limit) }),
+    ...(pageToken && { page_token: pageToken }),
+  });
+  return query.size > 0 ? `?${query.toString()}` : '';
+}
+
+/** The routes that the bridge uses. A request that fails rejects with a `TrueForgeError`. */
+export class TrueForge {
+  readonly #http: Http;
+  /** The operator sets the ceiling on a page of events, and a `limit` above it is refused. */
+  #refusedLimit = Infinity;
+
+  constructor(connection: Connection) {
+    this.#http = new Http(connection);
+  }
+
+  /** Most recently updated first. */
+  sessions(pageToken?: string): Promise<Page<SessionSummary>> {
+    return this.#get(`/sessions${queryOf({ pageToken })}`, sessionPage, "TrueForge's list of sessions");
+  }
+
+  async session(sessionId: string): Promise<SessionSummary> {
+    return (await this.#get(sessionPath(sessionId), oneSession, "TrueForge's session")).data;
+  }
+
+  /** The stored events of the session's newest turn and its ancestors, newest first. */
+  async events(sessionId: string, query: EventQuery): Promise<Page<StoredEvent>> {
+    const limit = query.limit !== undefined && query.limit < this.#refusedLimit ? query.limit : undefined;
+    const path = `${sessionPath(sessionId)}/events${queryOf({ ...query, limit })}`;
+    try {
+      return await this.#get(path, eventPage, "TrueForge's list of events");
+    } catch (error) {
+      if (limit === undefined || failureOf(error).status !== 400) throw error;
+      const page = await this.events(sessionId, { pageToken: query.pageToken });
+      this.#refusedLimit = Math.min(this.#refusedLimit, limit);
+      return page;
+    }
+  }
+
+  subscribe(sessionId: string, turnId: string): Observable<Frame> {
+    return subscribeTo(this.#http, `${turnPath(sessionId, turnId)}/subscribe`);
+  }
+
+  /**
+   * Answers a `new-turn` pause, and gives the frames of the turn that this starts; leaving them does not stop it.
+   * The parent is always named, because the default would cancel whichever turn happens to be running.
+   */
+  async answerWithTurn(
+    sessionId: string,
+    pausedTurnId: string,
+    input: readonly AnswerItem[],
+  ): Promise<Observable<Frame>> {
+    const body = { previous_turn_id: pausedTurnId, stream: true, input };
+    return framesIn(await this.#http.open(`${sessionPath(sessionId)}/turns`, body));
+  }
+
+  /** Answers calls of a `same-turn` pause. */
+  async answerInTurn(sessionId: string, turnId: string, events: readonly AnswerItem[]): Promise<void> {
+    (await this.#http.open(`${turnPath(sessionId, turnId)}/events`, { events })).resume();
+  }
+
+  async #get<Schema extends z.ZodType>(path: string, schema: Schema, what: string): Promise<z.output<Schema>> {
+    const json = await this.#http.getJson(path);
+    try {
+      return parseShape(schema, json, what);
+    } catch (error) {
+      throw new TrueForgeError((error as Error).message);
+    }
+  }
+}

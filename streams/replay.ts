@@ -1,0 +1,84 @@
+import { of } from 'rxjs';
+import { approvalPauses } from '../operators/approval-pauses.js';
+import { judge } from '../operators/judge.js';
+import { record } from '../operators/record.js';
+import { resolveCalls } from '../operators/resolve-calls.js';
+import type { Gatekeeper } from '../src/gate/gatekeeper.js';
+import { type Alert, callKey, type JournalEvent, type Observed, type Verdict } from '../src/journal/events.js';
+import type { RecordedEvent } from '../src/recording/read.js';
+import { evolve, initialState, type SessionState } from '../src/session/state.js';
+import { Transcript } from '../src/trueforge/transcript.js';
+import { isRequest } from '../src/trueforge/wire.js';
+
+export type Replayed = Verdict | Observed | Alert;
+
+/** One recorded session on its way through the daemon's own operators, with no journal and nothing answered. */
+class SessionReplay {
+  readonly #transcript = new Transcript();
+  readonly #state: SessionState = initialState();
+  #unread: RecordedEvent[] = [];
+
+  constructor(
+    private readonly sessionId: string,
+    private readonly gate: Gatekeeper,
+    private readonly agent: string | null,
+  ) {}
+
+  /** The requests of one pause come in a run, and are judged together before whatever follows them. */
+  push(recorded: RecordedEvent): Replayed[] {
+    const replayed = isRequest(recorded.event) ? [] : this.flush();
+    this.#unread.push(recorded);
+    return replayed;
+  }
+
+  get endsInRequest(): boolean {
+    return this.#unread.some(({ event }) => isRequest(event));
+  }
+
+  flush(): Replayed[] {
+    const { sessionId, gate, agent } = this;
+    const state = this.#state;
+    const replayed: Replayed[] = [];
+    const keep = (event: JournalEvent): void => {
+      // Under these rules a denied call would not have run, whatever the recording shows.
+      if (event.event === 'observed' && state.rulings[callKey(event)]) return;
+      evolve(state, event);
+      if (event.event === 'observed' || (event.event === 'verdict' && !event.settled_by)) replayed.push(event);
+      if (event.event === 'alert' && event.type === 'UNKNOWN_PAUSE_SHAPE') replayed.push(event);
+    };
+    let failure: { error: unknown } | undefined;
+    // With no hook gate the pipeline is synchronous.
+    of(this.#unread.splice(0))
+      .pipe(
+        approvalPauses(this.#transcript, { early: true }),
+        resolveCalls(),
+        judge({ gate, context: () => ({ sessionId, agent, state, now: this.#transcript.lastEventAt }) }),
+        record({ record: keep }),
+      )
+      .subscribe({ error: (error: unknown) => (failure = { error }) });
+    if (failure) throw failure.error;
+    return replayed;
+  }
+}
+
+/**
+ * What `gate` makes of recordings: a verdict for each call of each pause, whatever its age and whoever answered it,
+ * and the calls that ran with no pause. Times are the recording's own, so the output is the same on every run.
+ */
+export async function* replay(
+  events: AsyncIterable<RecordedEvent>,
+  gate: Gatekeeper,
+  agent: string | null = null,
+): AsyncGenerator<Replayed> {
+  const sessions = new Map<string, SessionReplay>();
+  let previous: SessionReplay | undefined;
+  for await (const recorded of events) {
+    const session = sessions.get(recorded.sessionId) ?? new SessionReplay(recorded.sessionId, gate, agent);
+    sessions.set(recorded.sessionId, session);
+    // So that output follows the order of the files. Only a pause whose requests may go on is kept back.
+    if (previous && previous !== session && !previous.endsInRequest) yield* previous.flush();
+    previous = session;
+    yield* session.push(recorded);
+  }
+  for (const session of sessions.values()) yield* session.flush();
+}

@@ -1,0 +1,145 @@
+import {
+  catchError,
+  concatMap,
+  connect,
+  defer,
+  EMPTY,
+  filter,
+  from,
+  merge,
+  mergeAll,
+  mergeMap,
+  type Observable,
+  of,
+  repeat,
+  take,
+  tap,
+  throwError,
+  toArray,
+} from 'rxjs';
+import { retryWithBackoff } from '../operators/retry-with-backoff.js';
+import { messageOf, UserError } from '../src/errors.js';
+import type { Readiness } from '../src/server/readiness.js';
+import { ChangeFeed } from '../src/trueforge/change-feed.js';
+import type { SessionSummary, TrueForge } from '../src/trueforge/client.js';
+import { failureOf, isNotFound } from '../src/trueforge/http.js';
+import { Transcript } from '../src/trueforge/transcript.js';
+
+const POLL_MS = 100;
+/** The whole list is read this often, in case a change was stamped far in the past, as by a clock set back. */
+const SWEEP_MS = 5 * 60 * 1000;
+/** Low, so that a sweep of many sessions does not hold up live ones. */
+const SWEEP_CONCURRENCY = 8;
+const BACKOFF = { baseMs: 100, capMs: 2000 };
+
+export interface FeedOptions {
+  readonly trueforge: TrueForge;
+  readonly readiness: Readiness;
+  /** Watch only these. */
+  readonly sessionIds?: readonly string[];
+  /** A finished session with events after this time may have things to journal. */
+  readonly journalledUntil: number;
+  /** A token that is rejected from the start is an error, unless a fresh one may yet appear. */
+  readonly tokenRenews: boolean;
+  readonly warn: (message: string) => void;
+}
+
+/** Keeps the sessions that have something going on, at the price of one event each. If in doubt, it keeps them. */
+function withWork(
+  sessions: readonly SessionSummary[],
+  { trueforge, journalledUntil }: FeedOptions,
+): Observable<SessionSummary> {
+  const hasWork = async ({ id }: SessionSummary): Promise<boolean> => {
+    const [newest] = (await trueforge.events(id, { limit: 1 })).items;
+    if (!newest) return false;
+    const transcript = new Transcript();
+    transcript.apply(newest);
+    return (
+      transcript.turn.status !== 'over' || !!transcript.turn.unknownShape || transcript.lastEventAt > journalledUntil
+    );
+  };
+  return from(sessions).pipe(
+    mergeMap(async (session) => ((await hasWork(session).catch(() => true)) ? [session] : []), SWEEP_CONCURRENCY),
+    mergeAll(),
+  );
+}
+
+function sweepAll(feed: ChangeFeed, options: FeedOptions): Observable<SessionSummary> {
+  return defer(() => {
+    let pageToken: string | undefined;
+    return defer(() => options.trueforge.sessions(pageToken)).pipe(
+      retryWithBackoff(BACKOFF),
+      concatMap(({ items, next }) => {
+        pageToken = next;
+        return withWork(feed.remember(items), options);
+      }),
+      repeat({ delay: () => (pageToken === undefined ? EMPTY : of(0)) }),
+    );
+  });
+}
+
+function sweepNamed(
+  sessionIds: readonly string[],
+  { trueforge, readiness, warn }: FeedOptions,
+): Observable<SessionSummary> {
+  const isOutOfReach = (error: unknown): boolean => isNotFound(error) || failureOf(error).status === 403;
+  const read = (id: string): Observable<SessionSummary> =>
+    defer(() => trueforge.session(id)).pipe(
+      retryWithBackoff({ ...BACKOFF, when: (error) => !isOutOfReach(error) }),
+      catchError((error: unknown) => {
+        warn(`Session ${id} of TRUEFORGE_SESSION_IDS cannot be watched. ${messageOf(error)}`);
+        return EMPTY;
+      }),
+    );
+  return from(sessionIds).pipe(
+    mergeMap(read, SWEEP_CONCURRENCY),
+    toArray(),
+    tap((found) =>
+      readiness.report('sessions', found.length > 0 ? undefined : 'No session of TRUEFORGE_SESSION_IDS can be read.'),
+    ),
+    mergeAll(),
+  );
+}
+
+function polls(feed: ChangeFeed, { readiness, tokenRenews }: FeedOptions): Observable<SessionSummary[]> {
+  let everAnswered = false;
+  return defer(() => feed.poll(Date.now())).pipe(
+    tap(() => {
+      everAnswered = true;
+      readiness.report('trueforge');
+    }),
+    catchError((error: unknown) => {
+      const isFatal = failureOf(error).status === 401 && !everAnswered && !tokenRenews;
+      if (!isFatal) readiness.report('trueforge', messageOf(error));
+      return throwError(() => (isFatal ? new UserError(`${messageOf(error)}.`) : error));
+    }),
+    repeat({ delay: POLL_MS }),
+    retryWithBackoff({ ...BACKOFF, when: (error) => !(error instanceof UserError) }),
+  );
+}
+
+/**
+ * Emits a session whenever it may need a look: when the sessions list shows that it changed, and at start-up if it was
+ * left running or paused. An idle session costs no request of its own. A server that is down is waited for.
+ */
+export function sessionFeed(options: FeedOptions): Observable<SessionSummary> {
+  const { trueforge, readiness, sessionIds } = options;
+  const watched = sessionIds && new Set(sessionIds);
+  const feed = new ChangeFeed(trueforge);
+  const sweep = sessionIds ? sweepNamed(sessionIds, options) : sweepAll(feed, options);
+  if (sessionIds) readiness.awaiting('sessions', 'The sessions of TRUEFORGE_SESSION_IDS have not been read yet.');
+
+  return polls(feed, options).pipe(
+    connect((changes) =>
+      merge(
+        changes.pipe(mergeAll()),
+        // The first poll fixes where the feed starts, so nothing can fall between it and the sweep.
+        changes.pipe(
+          take(1),
+          concatMap(() => sweep.pipe(repeat({ delay: SWEEP_MS }))),
+        ),
+      ),
+    ),
+    filter(({ id }) => watched?.has(id) ?? true),
+  );
+}

@@ -1,0 +1,160 @@
+import type { LRUCache } from 'lru-cache';
+import type { Logger } from 'pino';
+import {
+  catchError,
+  concatMap,
+  defer,
+  distinctUntilChanged,
+  EMPTY,
+  filter,
+  finalize,
+  map,
+  merge,
+  type Observable,
+  of,
+  Subject,
+  switchMap,
+  takeUntil,
+  tap,
+} from 'rxjs';
+import { reconcile } from '../operators/reconcile.js';
+import type { Resumption } from '../operators/resume.js';
+import { backoffMs } from '../operators/retry-with-backoff.js';
+import { messageOf } from '../src/errors.js';
+import { maskText } from '../src/gate/mask.js';
+import type { Journal } from '../src/journal/journal.js';
+import type { Readiness } from '../src/server/readiness.js';
+import { expiryOf, openHolds } from '../src/session/holds.js';
+import { loadLedger } from '../src/session/ledger.js';
+import { nextLookMs, turnToFollow, unknownShapeOf } from '../src/session/pace.js';
+import type { SessionSummary } from '../src/trueforge/client.js';
+import { failureOf, TrueForgeError } from '../src/trueforge/http.js';
+import { SessionReader } from '../src/trueforge/session-reader.js';
+import { look, type LookOptions, type SessionMemory } from './look.js';
+import { turnHints } from './turn-hints.js';
+
+const BACKOFF = { baseMs: 100, capMs: 5000 };
+/** After this many failed looks in a row, a session counts as ungoverned. */
+const FAILURES_UNTIL_NOT_READY = 5;
+
+export interface SessionOptions extends LookOptions {
+  readonly journal: Journal;
+  /** Where a session's memory waits while it is idle. */
+  readonly idle: LRUCache<string, SessionMemory>;
+  readonly readiness: Readiness;
+  readonly log: Logger;
+}
+
+/** Watches one session for as long as it has anything going on, deciding when to look at it. */
+class SessionWatch {
+  readonly #followed = new Subject<string | undefined>();
+  #memory: SessionMemory | undefined;
+  #agent: string | null = null;
+  #changedAt = 0;
+  #streamIsDown = false;
+  #failures = 0;
+
+  constructor(
+    private readonly sessionId: string,
+    private readonly options: SessionOptions,
+  ) {
+    this.#memory = options.idle.get(sessionId);
+    options.idle.delete(sessionId);
+  }
+
+  run(changes: Observable<SessionSummary>): Observable<never> {
+    const fromFeed = changes.pipe(
+      tap(({ agent }) => {
+        this.#agent = agent;
+        this.#changedAt = Date.now();
+      }),
+    );
+    const fromStream = this.#followed.pipe(
+      distinctUntilChanged(),
+      switchMap((turnId) => this.#hintsFrom(turnId)),
+    );
+    return merge(fromStream, fromFeed).pipe(
+      takeUntil(this.options.stopping),
+      reconcile(() => this.#pass()),
+      finalize(() => this.options.idle.set(this.sessionId, this.#memory)),
+    );
+  }
+
+  #hintsFrom(turnId: string | undefined): Observable<unknown> {
+    this.#streamIsDown = false;
+    if (turnId === undefined) return EMPTY;
+    return turnHints(this.options.trueforge, this.sessionId, turnId, () => ({
+      inRequests: this.#memory?.reader.transcript.turn.contract === 'same-turn',
+      inAnswers: !!this.#memory && openHolds(this.#memory.ledger.state).length > 0,
+    })).pipe(tap(({ streamIsDown }) => (this.#streamIsDown = streamIsDown)));
+  }
+
+  /** Emits how long the next look can wait, unless the session is now idle. It never errors. */
+  #pass(): Observable<number> {
+    const session = { sessionId: this.sessionId, agent: this.#agent };
+    return (this.#memory ? of(this.#memory) : defer(() => this.#recall())).pipe(
+      concatMap((memory) => look(session, memory, this.options).pipe(map((done) => this.#afterLook(memory, done)))),
+      catchError((error: unknown) => of(this.#afterFailure(error))),
+      filter((ms) => ms < Infinity),
+    );
+  }
+
+  async #recall(): Promise<SessionMemory> {
+    const { journal, trueforge } = this.options;
+    const ledger = await loadLedger(journal, this.sessionId);
+    const now = Date.now();
+    return (this.#memory = {
+      ledger,
+      reader: new SessionReader(trueforge, this.sessionId),
+      doubtSince: now,
+      newsAt: now,
+    });
+  }
+
+  #afterLook({ reader: { transcript }, ledger, newsAt }: SessionMemory, resumptions: readonly Resumption[]): number {
+    const now = Date.now();
+    const situation = { transcript, now, newsAt, changedAt: this.#changedAt, streamIsDown: this.#streamIsDown };
+    const unknownShape = unknownShapeOf(situation);
+    this.#failures = 0;
+    this.#report(unknownShape && `has a pause of an unknown shape: ${unknownShape}`);
+    this.#followed.next(turnToFollow(situation));
+
+    const waits = resumptions.map((resumption) => {
+      if (resumption.outcome === 'settling') return resumption.until - now;
+      if (resumption.outcome === 'unknown') this.#warn(`An answer may not have arrived. ${resumption.cause}`);
+      // Only a same-turn answer leaves a stream open to say what comes of it.
+      return resumption.outcome === 'accepted' && transcript.turn.contract === 'same-turn' ? Infinity : 0;
+    });
+    const holds = transcript.pause() ? openHolds(ledger.state) : [];
+    const expiries = holds.map((hold) => expiryOf(hold, this.options.holdTimeoutMs) - now);
+    return Math.max(0, Math.min(nextLookMs(situation), ...waits, ...expiries));
+  }
+
+  #afterFailure(error: unknown): number {
+    // Any other failure may have left the memory ahead of the journal.
+    if (!(error instanceof TrueForgeError)) this.#memory = undefined;
+    const { status, retryAfterMs = 0 } = failureOf(error);
+    if (++this.#failures === 1) this.#warn(messageOf(error));
+    if (status === 403) {
+      this.#report(undefined);
+      return Infinity;
+    }
+    if (this.#failures >= FAILURES_UNTIL_NOT_READY) this.#report(`cannot be governed: ${messageOf(error)}`);
+    return Math.max(backoffMs(BACKOFF, this.#failures), retryAfterMs);
+  }
+
+  #report(problem: string | undefined): void {
+    this.options.readiness.report(`session ${this.sessionId}`, problem && `Session ${this.sessionId} ${problem}`);
+  }
+
+  #warn(message: string): void {
+    this.options.log.warn({ event: 'session_problem', session_id: this.sessionId }, maskText(message));
+  }
+}
+
+/** Governs a session from its first change until it is idle again. Its failures are its own, and end nothing. */
+export const watchSession = (
+  sessionId: string,
+  changes: Observable<SessionSummary>,
+  options: SessionOptions,
+): Observable<never> => defer(() => new SessionWatch(sessionId, options).run(changes));

@@ -1,0 +1,45 @@
+import { auditTime, concat, filter, map, type Observable, of, repeat, timer, asapScheduler } from 'rxjs';
+import { backoffMs } from '../operators/retry-with-backoff.js';
+import type { TrueForge } from '../src/trueforge/client.js';
+import type { Frame } from '../src/trueforge/frames.js';
+
+const RECONNECT = { baseMs: 1000, capMs: 30_000 };
+
+export interface TurnHint {
+  /** Until the stream is back, the turn has to be polled. */
+  readonly streamIsDown: boolean;
+}
+
+export interface Interest {
+  /** Requests can be answered while the turn runs. */
+  readonly inRequests: boolean;
+  /** A person's answer would settle a hold. */
+  readonly inAnswers: boolean;
+}
+
+function matters({ type = '', state }: Frame, { inRequests, inAnswers }: Interest): boolean {
+  if (type === 'turn.done') return true;
+  if (type === 'turn.update') return state?.status !== 'running';
+  return type.startsWith('user.') ? inAnswers : inRequests && type.endsWith('_required');
+}
+
+/**
+ * Emits when a turn's stream shows something worth a look, and when the stream ends or is refused. It reconnects with
+ * backoff and no cursor: a replay from the turn's start only repeats hints.
+ */
+export function turnHints(
+  trueforge: TrueForge,
+  sessionId: string,
+  turnId: string,
+  interest: () => Interest,
+): Observable<TurnHint> {
+  const whileOpen = trueforge.subscribe(sessionId, turnId).pipe(
+    filter((frame) => matters(frame, interest())),
+    map(() => ({ streamIsDown: false })),
+  );
+  return concat(whileOpen, of({ streamIsDown: true })).pipe(
+    repeat({ delay: (attempt) => timer(backoffMs(RECONNECT, attempt)) }),
+    // Frames that arrive together need one look.
+    auditTime(0, asapScheduler),
+  );
+}

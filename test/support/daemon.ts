@@ -1,0 +1,55 @@
+import { join } from 'node:path';
+import { afterEach, expect } from '@jest/globals';
+import { cli, eventually, jsonLines, scratch, startCli } from './cli.js';
+
+/** Blocks `rm -rf`, blocks the tool `wipe_disk`, holds `publish_site`, and warns about `sudo`. */
+export const RULES = {
+  'no-rm.md': '---\ntitle: BLOCK:^shell$ WHERE rm\\s+-rf:Delete files one by one.\n---\n',
+  'no-wipe.md': '---\ntitle: BLOCK:^wipe_disk$:Disks are wiped by people.\n---\n',
+  'review-publish.md': '---\ntitle: REQUIRE_APPROVAL:^publish_site$:A person checks the site first.\n---\n',
+  'note-sudo.md': '---\ntitle: WARN:^shell$ WHERE sudo:It runs as root.\n---\n',
+};
+
+const running = new Set();
+afterEach(() => Promise.all([...running].map((daemon) => daemon.stop('SIGKILL'))));
+
+/**
+ * Starts the built daemon against the TrueForge at `url`, and waits until it is ready. It is killed after the test.
+ * `restart()` starts another with the same store and rules.
+ */
+export async function startDaemon(url, options = {}) {
+  const { rules = RULES, sops = scratch(rules), cwd = scratch(), local = true, ready = true } = options;
+  const env = {
+    TRUEFORGE_BASE_URL: url,
+    BRIDGE_PORT: '0',
+    BRIDGE_STORE: join(cwd, 'bridge.db'),
+    BRIDGE_SETTLE_MS: '1500',
+    ...options.env,
+  };
+  const process = startCli(['run', ...(local ? ['--local'] : []), '--sops', sops], { cwd, env });
+  const logs = (event) => jsonLines(process.stdout).filter((line) => event === undefined || line.event === event);
+
+  const daemon = {
+    process,
+    sops,
+    store: env.BRIDGE_STORE,
+    logs,
+    verdicts: () => logs('verdict'),
+    get: (path) => fetch(`http://127.0.0.1:${logs('listening')[0].port}${path}`),
+    cli: (...args) => cli(args, { cwd, env }),
+    /** Every event in the journal. */
+    journal: async () => jsonLines((await daemon.cli('log', '--all', '--json')).stdout),
+    /** Resolves with the exit code or signal. */
+    stop(signal = 'SIGTERM') {
+      running.delete(daemon);
+      process.child.kill(signal);
+      return process.exited;
+    },
+    restart: (changes = {}) => startDaemon(url, { ...options, sops, cwd, ...changes }),
+  };
+  running.add(daemon);
+  await eventually(() =>
+    expect(process.stdout + process.stderr).toContain(`"event":"${ready ? 'ready' : 'listening'}"`),
+  );
+  return daemon;
+}
