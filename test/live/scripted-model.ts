@@ -27,7 +27,7 @@ export function scriptedModel() {
 
     const said = messages.filter(({ role }) => role === 'assistant').length;
     const { content, calls = [], thinkMs = 0, error, cutOff } = script[said] ?? { content: 'Done.' };
-    await sleep(thinkMs);
+    await sleep(thinkMs, undefined, { ref: false });
     if (error) return response.writeHead(500).end(JSON.stringify({ error: { message: error } }));
 
     const chunk = (delta, finish_reason = null, usage?) =>

@@ -20,12 +20,13 @@ export const unlisted = (tool, input) => ({ server: OPS, tool, input, unlisted: 
 
 /** A real MCP server at `/mcp/NAME`, whose tools do nothing but note that they were called. */
 export async function serveTools(request, response, executions) {
+  if (request.method !== 'POST') return response.writeHead(405).end();
   const name = request.url.split('/').at(-1);
   const server = new McpServer({ name, version: '1.0.0' });
   for (const [tool, annotations] of Object.entries(TOOLS[name])) {
     server.registerTool(tool, { description: tool, inputSchema: z.looseObject({}), annotations }, async (input) => {
       executions.push({ server: name, tool, input });
-      await sleep(input.delayMs ?? 0);
+      await sleep(input.delayMs ?? 0, undefined, { ref: false });
       return { content: [{ type: 'text', text: 'ok' }] };
     });
   }
