@@ -29,13 +29,14 @@ export function ruleUpdates({
       afterFailure: { baseMs: 250, capMs: Math.min(refreshMs, 10_000) },
       waitMs: () => controlPlane.rateLimit.waitMs('rules', Date.now()),
       onFailure: (error) => {
+        if (loaded && hasStatus(error, 429)) return;
         const effect = loaded ? 'The rules last fetched stay in force.' : 'No call is judged until its rules load.';
         const fatal = !loaded && hasStatus(error, 401, 403);
         onProblem({ source: 'control plane', message: `${messageOf(error)} ${effect}`, ...(fatal && { fatal }) });
       },
     }).pipe(
       tap(() => (loaded = true)),
-      distinctUntilChanged(isDeepStrictEqual),
+      distinctUntilChanged<RemoteRules>(isDeepStrictEqual),
     );
   });
 }

@@ -1,12 +1,14 @@
 import { isCardNumber, isIban } from './check-digits.js';
-import { SECRETS } from './secret-patterns.js';
+import { SECRET_KEY, SECRETS } from './secret-patterns.js';
 
 export const SECRET = '[REDACTED_SECRET]';
 export const CREDENTIAL = '[REDACTED_CREDENTIAL]';
 export const PII = '[REDACTED_PII]';
 
 /** Stands where a secret would, and is none: a variable, a switch, a type, or what masking left. */
-const NO_SECRET = /^(?:\$[A-Z_][A-Z0-9_]*|\$[a-z_]+|true|false|null|none|undefined|string|str|\[REDACTED_[A-Z]+\]|)$/;
+const NO_SECRET = /^(?:\$[A-Z_][A-Z0-9_]*|true|false|null|none|undefined|string|str|\[REDACTED_[A-Z]+\]|)$/;
+
+const isNoSecret = (text: string): boolean => NO_SECRET.test(text) || (/^\$\w+$/.test(text) && SECRET_KEY.test(text));
 
 const OPERATOR = /[;|&<>\n]/;
 const OPERATOR_THEN_PROGRAM = /^[;|&<>\n]+[a-z./~_-]+\d?(?:$|[;|&<>\n])/;
@@ -27,8 +29,9 @@ function commandStart(value: string): number {
  * run, so operators always stay, and so does everything from the point where the value reads as a command.
  */
 export function maskValue(value: string): string {
+  if (/-----BEGIN [A-Z0-9 ]{0,24}PRIVATE KEY/.test(value)) return maskText(value);
   const start = commandStart(value);
-  const secret = value.slice(0, start).replace(NOT_SYNTAX, (part) => (NO_SECRET.test(part) ? part : CREDENTIAL));
+  const secret = value.slice(0, start).replace(NOT_SYNTAX, (part) => (isNoSecret(part) ? part : CREDENTIAL));
   return secret + maskText(value.slice(start));
 }
 
@@ -45,8 +48,7 @@ function maskKeyBlock(body: string, closed: boolean): string {
 /** Prose such as "no token: ask first", and code such as `token = read()`, only look like assignments. */
 const isProseOrCode = (introduction: string, value: string, after: string): boolean =>
   /[:=][ \t]+$/.test(introduction) &&
-  (after.startsWith('(') ||
-    (/: $/.test(introduction) && /^[A-Za-z][a-z]{0,11},?$/.test(value) && /^ [a-z]/.test(after)));
+  (after.startsWith('(') || (/: $/.test(introduction) && /^[A-Za-z][a-z]{0,11}$/.test(value) && /^ [a-z]/.test(after)));
 
 /** In `{token: abc, n: 1}` the comma is not the secret's. */
 function maskBare(value: string): string {

@@ -44,10 +44,10 @@ const SECRET_NAME = anyCase(
 export const SECRET_KEY = new RegExp(`${SECRET_NAME}$|^[pP]wd$`);
 
 /** A flag whose value, the next word, is a secret. */
-export const SECRET_FLAG = new RegExp(raw`^--?(?!no-|ask-)[\w-]{0,40}${SECRET_NAME}$`);
+export const SECRET_FLAG = new RegExp(raw`^--?(?!-|no-|ask-)[\w-]{0,40}${SECRET_NAME}$`);
 
 /** A word as far as the first thing that a shell would act on. */
-const BARE_VALUE = raw`(?:[^\s;|&<>()'"\x60\\$]|\$(?![({'"]|[A-Z_]{2})|\\[^\s;|&<>()'"\x60nrt]){1,4096}`;
+const BARE_VALUE = raw`(?:[^\s;|&<>()'"\x60\\$]|\$(?![({'"]|[A-Z_]{2})|\\(?!\$[({])[^\s;|&<>()'"\x60nrt]){1,4096}`;
 
 const QUOTE = raw`\\{0,3}["']`;
 
@@ -56,18 +56,22 @@ const INTRODUCTION = oneOf(
   SECRET_NAME +
     oneOf(
       raw`(?:${QUOTE}\]?)?(?:=(?![=>])|[ \t]{1,32}(?::?=|=>)[ \t]{0,32}(?![=>])|:(?![:/])[ \t]{0,32})`,
-      raw`(?<=(?:^|[\s"'])--?(?!no-|ask-)[\w-]{1,60}|_access_key)(?:[ \t]{1,32}|${QUOTE}, ?)(?!["']?-)`,
+      raw`(?<=(?:^|[\s"'])--?(?!-|no-|ask-)[\w-]{1,60}|_access_key)(?:[ \t]{1,32}|${QUOTE}, ?)(?!["']?[-=])`,
     ),
-  raw`-(?:u|-user)(?<=\bcurl\b[^\n;|&]{0,300} --?\w{1,4})[ =]?["']?[\w.@+-]{0,128}:`,
-  raw`-p(?<=\b(?:mysql\w{0,5}|mariadb)\b[^\n;|&]{0,300} -p)`,
-  raw`-p(?<=\b(?:sshpass|docker login\b[^\n;|&]{0,300}) -p) ?`,
+  raw`-(?:u|-user)(?<=\bcurl\b[^\n;|&]{0,160} --?\w{1,4})[ =]?["']?[\w.@+-]{0,128}:`,
+  raw`-p(?<=\b(?:mysql\w{0,5}|mariadb)\b[^\n;|&]{0,160} -p)`,
+  raw`-p(?<=\b(?:sshpass|docker login\b[^\n;|&]{0,160}) -p) ?`,
 );
 
-const SCHEME = anyCase('(?:bearer|basic|token|digest|apikey) ');
+/** Only in a header or in quotes: in `TOKEN=basic reboot`, the second word is a program. */
+const SCHEME = raw`(?<=[:"'][ \t]{0,32})${anyCase('(?:bearer|basic|token|digest|apikey) ')}`;
+
+/** A key block has its own pattern, a nested structure has its own names, and a placeholder needs nothing. */
+const NOT_A_VALUE = raw`-----BEGIN |\[REDACTED_|[\[{](?:[\s"'\\\]}]|\w{1,64}:)`;
 
 const VALUE = oneOf(
-  raw`(?<open>${QUOTE})(?<quoted>(?![\s"'])(?:[^\n\\]|\\.){1,4096}?)(?=\k<open>)`,
-  raw`(?<lead>(?:${QUOTE})?(?:${SCHEME})?)(?![\[{])(?<bare>${BARE_VALUE})`,
+  raw`(?<open>${QUOTE})(?<quoted>(?![\s"']|-----BEGIN )(?:[^\n\\]|\\.){1,4096}?)(?=\k<open>)`,
+  raw`(?<lead>(?:${QUOTE})?(?:${SCHEME})?)(?!${SCHEME}|${NOT_A_VALUE})(?<bare>${BARE_VALUE})`,
 );
 
 /** Every kind of secret, in one pass. Each quantifier is bounded, so a scan takes time in step with the text. */

@@ -6,6 +6,7 @@ import { messageOf, UserError } from '../errors.js';
 import type { HookGateOutcome } from '../gate/judge.js';
 import type { ProposedCall } from '../gate/judgement.js';
 import { cutText, maskText } from '../gate/mask.js';
+import { SECRET } from '../gate/mask-text.js';
 import { qualifiedName } from '../policy/call.js';
 import { ControlPlaneError } from './failure.js';
 import { callerFields, MAX_REASON, MAX_TOOL_NAME } from './fields.js';
@@ -160,7 +161,7 @@ export class ControlPlane {
 
   /** Text from the other side, which may echo the key or a call's secrets. A word is never cut before it is masked. */
   #quote(text: string): string {
-    const keyless = this.#apiKey.length < 6 ? text : text.replaceAll(this.#apiKey, '[REDACTED_SECRET]');
+    const keyless = this.#apiKey.length < 6 ? text : text.replaceAll(this.#apiKey, SECRET);
     return cutText(maskText(keyless), 4 * MAX_REASON);
   }
 
