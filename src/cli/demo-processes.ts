@@ -1,0 +1,55 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { mkdtempSync, rmSync } from 'node:fs';
+import { constants, tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { createInterface } from 'node:readline';
+import { text } from 'node:stream/consumers';
+import { fileURLToPath } from 'node:url';
+
+const MAIN = fileURLToPath(new URL('main.js', import.meta.url));
+const TIME_LIMIT_MS = 30_000;
+
+export interface RunningCommand {
+  /** Its stdout, which ends when it does. */
+  readonly lines: AsyncIterableIterator<string>;
+  readonly ended: Promise<{ code: number | null; stderr: string }>;
+  stop(): void;
+}
+
+export interface Sandbox {
+  readonly store: string;
+  /** Runs this product's own command, with none of the user's variables, rules or journal. */
+  start(args: readonly string[], env?: Record<string, string>): RunningCommand;
+}
+
+/** A temporary folder to run commands in. It and they go when this process does, however that comes about. */
+export function openSandbox(): Sandbox {
+  const cwd = mkdtempSync(join(tmpdir(), 'trueforge-bridge-demo-'));
+  const store = join(cwd, 'bridge.db');
+  process.once('exit', () => rmSync(cwd, { recursive: true, force: true, maxRetries: 3 }));
+  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) {
+    process.once(signal, () => process.exit(128 + constants.signals[signal]));
+  }
+
+  function start(args: readonly string[], env = {}): RunningCommand {
+    const child = spawn(process.execPath, [MAIN, ...args], {
+      cwd,
+      env: { BRIDGE_STORE: store, ...env },
+      stdio: ['ignore', 'pipe', 'pipe'],
+      timeout: TIME_LIMIT_MS,
+      killSignal: 'SIGKILL',
+    });
+    process.prependOnceListener('exit', () => child.kill('SIGKILL'));
+    return {
+      lines: createInterface({ input: child.stdout })[Symbol.asyncIterator](),
+      ended: Promise.all([text(child.stderr), once(child, 'close')]).then(([stderr]) => ({
+        code: child.exitCode,
+        stderr,
+      })),
+      stop: () => void child.kill('SIGTERM'),
+    };
+  }
+
+  return { store, start };
+}
