@@ -1,10 +1,11 @@
 // What the gate adds to a policy's own matching, and how masking grows with its input.
 import { judgeByRules } from '../src/gate/judge.js';
 import { maskInput } from '../src/gate/mask.js';
+import { compilePolicy } from '../src/policy/compile.js';
 import { emptyHistory } from '../src/policy/history.js';
-import type { Policy } from '../src/policy/policy.js';
+import { loadSops } from '../src/policy/sop-folder.js';
 
-const NO_RULES: Policy = { hash: '', size: 0, problems: [], usesHistory: false, match: () => [] };
+const NO_RULES = compilePolicy({ local: loadSops(undefined), baseline: false });
 const history = emptyHistory();
 
 /** The best of several rounds, since other work can only slow one down. */

@@ -56,18 +56,42 @@ function maskBare(value: string): string {
   return maskValue(value.slice(0, end)) + value.slice(end);
 }
 
-function replacement(match: RegExpExecArray): string {
+/** Says whether a quote opens a string, by counting those before it. Ask in the order of the text. */
+type Opens = (quote: string, index: number) => boolean;
+
+function quoteCounter(text: string): Opens {
+  const unclosed = new Set<string>();
+  let counted = 0;
+  return (quote, index) => {
+    for (const [mark] of text.slice(counted, index).matchAll(/\\.|["']/g)) {
+      if (!unclosed.delete(mark)) unclosed.add(mark);
+    }
+    counted = index;
+    return quote.length === 1 && !unclosed.has(quote);
+  };
+}
+
+function maskFirstWord(value: string): string {
+  const end = value.search(/\s|$/);
+  return maskValue(value.slice(0, end)) + maskText(value.slice(end));
+}
+
+function replacement(match: RegExpExecArray, opens: Opens): string {
   const found = match.groups as Partial<Record<string, string>>;
   const [whole] = match;
   const after = match.input.slice(match.index + whole.length, match.index + whole.length + 8);
-  const { introduction = '', lead = '' } = found;
+  const { introduction = '', lead = '', open = '' } = found;
 
   if (found.token) return SECRET;
   if (found.pem !== undefined) return found.pemStart + maskKeyBlock(found.pem, after === '-----END');
   if (found.password) return found.user + maskValue(found.password);
   if (found.cookies) return found.cookieName + found.cookies.replace(/=[^;]+/g, `=${CREDENTIAL}`);
   if (found.bearer) return found.scheme + CREDENTIAL;
-  if (found.quoted) return introduction + found.open + maskValue(found.quoted);
+  if (found.quoted) {
+    // In `env "TOKEN="x reboot ""` the quote opens nothing, and the second word is a program.
+    const isOneWord = !/\w=$/.test(introduction) || opens(open, match.index + introduction.length);
+    return introduction + open + (isOneWord ? maskValue : maskFirstWord)(found.quoted);
+  }
   if (found.bare) {
     const plain = lead === '' && isProseOrCode(introduction, found.bare, after);
     return introduction + lead + (plain ? maskText(found.bare) : maskBare(found.bare));
@@ -81,12 +105,13 @@ function replacement(match: RegExpExecArray): string {
 export function maskText(text: string): string {
   let masked = '';
   let from = 0;
+  let opens: Opens | undefined;
   for (;;) {
     // Set each time round, since a replacement may scan its own part with this same RegExp.
     SECRETS.lastIndex = from;
     const match = SECRETS.exec(text);
     if (match === null) return masked + text.slice(from);
-    masked += text.slice(from, match.index) + replacement(match);
+    masked += text.slice(from, match.index) + replacement(match, (opens ??= quoteCounter(text)));
     from = match.index + match[0].length;
   }
 }

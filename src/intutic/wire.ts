@@ -6,16 +6,19 @@ import type { Effect, PatternRule } from '../policy/policy.js';
 /** A field that only adds detail: a wrong type or an empty value counts as its absence. */
 const detail = z.string().min(1).optional().catch(undefined);
 
+/** Ids and codes go into the journal as they are, so they must be short. */
+const label = z.string().min(1).max(256).optional().catch(undefined);
+
 const Answer = z
   .object({
     allowed: z.boolean().optional().catch(undefined),
-    code: detail,
+    code: label,
     reason: detail,
     error: detail,
     detail,
-    ruleId: detail,
-    decisionId: detail,
-    incidentId: detail,
+    ruleId: label,
+    decisionId: label,
+    incidentId: label,
     requiredScopes: z.array(z.string()).optional().catch(undefined),
   })
   .catch({});
