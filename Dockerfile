@@ -1,8 +1,11 @@
 FROM node:22-slim AS build
 WORKDIR /app
 COPY package.json package-lock.json .npmrc ./
+# Of the development packages the build needs only the compiler, whose version still comes from the lock file.
 # Without --ignore-scripts, npm would run the build before the source is here.
-RUN npm ci --ignore-scripts --no-audit --no-fund
+RUN npm pkg delete devDependencies peerDependencies \
+  && npm pkg set 'devDependencies.typescript=*' 'devDependencies[@types/node]=*' \
+  && npm ci --ignore-scripts --no-audit --no-fund
 COPY tsconfig.json ./
 COPY scripts scripts
 COPY fixtures fixtures
