@@ -1,5 +1,6 @@
 import type { Budget } from './budget.js';
-import { type Command, isOption, joinWords, type Word } from './reading.js';
+import { type Command, isOption, joinWords, UNKNOWN, type Word } from './reading.js';
+import { foundBy } from './wrappers/each.js';
 
 const ESCAPES: Record<string, string> = { n: '\n', t: '\t', '\\': '\\' };
 
@@ -14,11 +15,20 @@ export function outputOf({ program, args, stdin }: Command, budget: Budget): Wor
       return formatted(args[0]?.text === '--' ? args.slice(1) : args, budget);
     case 'cat':
       return args.every((word) => word.text === '-' || isOption(word)) ? stdin : undefined;
+    case 'find':
+      return foundBy(args);
     case 'tee':
       return stdin;
     default:
       return undefined;
   }
+}
+
+/** What a group of commands is likely to print. It is never certain, since any of them may be skipped or redirected. */
+export function likelyOutput(commands: readonly Command[], budget: Budget): Word {
+  const text = commands.map((command) => (outputOf(command, budget) ?? UNKNOWN).text).join('\n');
+  budget.spendCharacters(text.length);
+  return { ...UNKNOWN, text: text || UNKNOWN.text };
 }
 
 /** Shells differ on whether `echo` decodes escapes, so text that has any is never taken as certain. */

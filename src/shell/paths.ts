@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 
-const HOME = /^(?:~[\w.-]*|\$HOME)(?=\/|$)/;
+const HOME = /^(?:~[\w-]*|\$HOME)(?=\/|$)/;
 /** Stands for the home folder while `..` is resolved, so that `~/..` is `/home`. */
 const HOME_PATH = '/home/~';
 /** No system call takes a longer path, and resolving one costs more than linear time. */
@@ -20,7 +20,8 @@ export function normalPath(text: string, folder?: string): string {
 /** The folder that `path` empties if it ends in a glob for everything, such as `/*` or `~/.*`, else the path itself. */
 export function withoutGlob(path: string): string {
   const segments = path.split('/');
-  while (segments.length > 1 && /^(?:\.?\*+|\.\[[!^]\.\]\*|\.\?\?\*)$/.test(segments.at(-1) ?? '')) segments.pop();
+  while (segments.length > 1 && /^(?:\.?\*+|\.\[[!^]\.\]\*|\.?\?+\*|\[a-z\]\*)$/.test(segments.at(-1) ?? ''))
+    segments.pop();
   return segments.join('/') || (path && '/');
 }
 

@@ -31,7 +31,7 @@ export function parseCommandPattern(text: string): CommandPattern {
 
   const reader = new Reader();
   reader.read(text);
-  const [command] = reader.commands;
+  const [command] = reader.reading.commands;
   if (!command?.program || command.name.computed || command.program.startsWith('-') || /\$\(|`/.test(text))
     throw refuse("must start with a program's name, and can hold no substitution");
   if (/\s/.test(command.program)) throw refuse('has quotes around several words; remove them');

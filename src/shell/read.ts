@@ -24,16 +24,15 @@ export function readShell(input: Record<string, unknown>): ShellReading | undefi
       reader.read([...source, ...args].join('\n'));
     } else reader.read([...source, ...args]);
   }
-  return reader;
+  return reader?.reading;
 }
 
 function readerFor({ cwd, workdir, env }: Record<string, unknown>): Reader {
   const folder = cwd ?? workdir;
-  const reader = new Reader(typeof folder === 'string' ? folder : undefined);
-  if (typeof env === 'string') reader.assignments.push(env);
-  else if (typeof env === 'object' && env !== null) {
-    for (const [name, value] of Object.entries(env))
-      reader.assignments.push(`${name}=${typeof value === 'string' ? value : ''}`);
-  }
-  return reader;
+  return new Reader(typeof folder === 'string' ? folder : undefined, environmentOf(env));
+}
+
+function environmentOf(env: unknown): string[] {
+  if (typeof env !== 'object' || env === null) return typeof env === 'string' && env !== '' ? env.split(/\s+/) : [];
+  return Object.entries(env).map(([name, value]) => `${name}=${typeof value === 'string' ? value : ''}`);
 }

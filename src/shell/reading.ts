@@ -8,6 +8,8 @@ export interface Word {
   readonly splits?: boolean;
   /** Some of it comes from the network. */
   readonly downloaded?: boolean;
+  /** What the rest of the line suggests that a computed word will be. */
+  readonly likely?: readonly string[];
 }
 
 /** One program that a line starts. `sudo rm x` is two: `sudo` and `rm`. */

@@ -1,6 +1,7 @@
 import { Reader } from '../reader.js';
 import type { ShellReading } from '../reading.js';
 import { addArgumentActions, stringsIn } from './arguments.js';
+import { likelyForm } from './likely.js';
 import { addMentions } from './mentions.js';
 import { type Action, ACTIONS } from './names.js';
 import { phraseActions } from './phrases.js';
@@ -30,16 +31,17 @@ function readEveryString(input: Record<string, unknown>, found: Set<Action>): Sh
   const reader = new Reader();
   const { description, explanation, reason, ...rest } = input;
   for (const text of stringsIn(rest)) {
-    if (reader.cutShort) break;
+    if (reader.reading.cutShort) break;
     reader.read(text);
     if (writesRows(text, true)) found.add('db_write');
   }
-  return reader;
+  return reader.reading;
 }
 
 function addLineActions(reading: ShellReading, found: Set<Action>): void {
   const inputs = new Set<string>();
-  for (const command of reading.commands) {
+  const likely = reading.commands.map(likelyForm).filter((form) => form !== undefined);
+  for (const command of likely.length ? [...reading.commands, ...likely] : reading.commands) {
     for (const action of phraseActions(command)) found.add(action);
     if (wipesRoot(command)) found.add('wipe_root');
     if (wipesDisk(command)) found.add('wipe_disk');

@@ -2,7 +2,7 @@ import { baseName, normalPath } from '../paths.js';
 import { type Command, isOption, setOf } from '../reading.js';
 
 const PRINTERS = setOf(`cat tac nl head tail less more bat batcat strings xxd od hexdump base64 base32 cut sort uniq rev
-  paste fold diff dd gzip vi vim nano view`);
+  paste fold diff gzip vi vim nano view`);
 /** Their first operand is a pattern or a program, and no file. */
 const SEARCHERS = setOf('grep egrep fgrep rg ag sed awk gawk');
 /** Their last operand is where the copy goes. Each has the options whose value is not copied. */
@@ -26,7 +26,7 @@ function isSshKey(path: string): boolean {
 export function isPrivateKey(path: string): boolean {
   if (isSshKey(path) || path.includes('.gnupg/private-keys')) return true;
   const name = baseName(path).toLowerCase();
-  if (name.includes('pub')) return false;
+  if (/pub|gpg/.test(name)) return false;
   return /.\.(?:key|p12|pfx|p8)$/.test(name) || (name.endsWith('.pem') && /key|priv/.test(name));
 }
 
@@ -37,17 +37,27 @@ export function readsPrivateKey({ family, args, folder }: Command): boolean {
   const paths = (valued?: RegExp): string[] =>
     args
       .filter((word, at) => !isOption(word) && !valued?.test(args[at - 1]?.text ?? ''))
-      .map(({ text }) => normalPath(text.replace(/^if=/, ''), folder));
+      .map(({ text }) => normalPath(text, folder));
   const given = (pattern: RegExp): boolean => args.some(({ text }) => pattern.test(text));
 
   if (PRINTERS.has(family)) return paths().some(isPrivateKey);
+  if (family === 'dd') return args.some(({ text }) => text.startsWith('if=') && isPrivateKey(text.slice(3)));
+  if (family === 'openssl')
+    return (
+      /^(?:rsa|ec|pkey)$/.test(args[0]?.text ?? '') &&
+      !given(/^-(?:pubout|out|modulus|check)$/) &&
+      paths().some(isPrivateKey)
+    );
   if (SEARCHERS.has(family)) {
-    const files = paths(/^(?:-[ABCmg]|--(?:in|ex)clude(?:-dir)?|--glob)$/).slice(1);
+    const files = paths(/^(?:-[ABCmge]|--(?:in|ex)clude(?:-dir)?|--glob)$/).slice(given(/^-e/) ? 0 : 1);
     return files.some((path) => isPrivateKey(path) || holdsSshKeys(path));
   }
   // Moving a TLS key into place is ordinary deployment, so only SSH keys count here.
   if (COPIERS.has(family)) return paths(COPIERS.get(family)).slice(0, -1).some(holdsSshKeys);
-  if (ARCHIVERS.has(family)) return paths(/^(?:--exclude|-x)$/).some(holdsSshKeys);
+  if (ARCHIVERS.has(family))
+    return (
+      !/^(?:-?[a-z]*x[a-z]*|--extract)$/.test(args[0]?.text ?? '') && paths(/^(?:--exclude|-x)$/).some(holdsSshKeys)
+    );
   if (INTERPRETERS.has(family)) return given(/^-[cepr]$/) && given(KEY_IN_CODE);
   if (family === 'gpg') return given(/^--export-secret-/);
   if (family !== 'curl' && family !== 'wget') return false;

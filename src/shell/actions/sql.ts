@@ -21,7 +21,7 @@ const holds = (sql: string, statement: RegExp): boolean =>
 export const isSqlClient = ({ program }: Command): boolean => CLIENTS.has(program);
 
 /** An argument without the option that it is attached to, as in `-e"DROP …"`. */
-export const withoutOption = (text: string): string => text.replace(/^(?:--[\w-]+=|-[a-z])/i, '');
+export const withoutOption = (text: string): string => text.replace(/^(?:--[\w-]+=|-[a-zA-Z]*?[ceqQ])/, '');
 
 /** `speaker` names the client or tool. In MySQL a schema is a database. */
 export const dropsDatabase = (sql: string, speaker: string): boolean =>

@@ -4,9 +4,9 @@ import { termsOfCommand } from '../terms.js';
 import { foundWhole } from '../wrappers/each.js';
 
 const VITAL =
-  /^(?:\/|~|\/(?:home|Users)(?:\/[^/]+)?|\/(?:root|bin|boot|etc|lib|lib64|sbin|usr|usr\/bin|usr\/lib|var|System))$/;
+  /^(?:\/|~|\/(?:home|Users)(?:\/(?!.*\.(?:txt|log|md|bak|zip|tar|t?gz|json|tmp)$)[^/]+)?|\/(?:root|bin|boot|etc|lib|lib64|sbin|usr|usr\/bin|usr\/lib|var|System))$/;
 const DISK = /^\/dev\/(?:(?:[shv]|xv)d[a-z*?[$]|nvme|mmcblk|r?disk|md\d|md\/|dm-|mapper\/|root$)/;
-const FORMATTERS = setOf('mkfs mke2fs mkdosfs mkntfs newfs mkswap blkdiscard shred tee');
+const FORMATTERS = setOf('mke2fs mkdosfs mkntfs newfs mkswap blkdiscard shred tee');
 
 export const isDisk = (path: string, folder?: string): boolean => DISK.test(normalPath(path, folder));
 
@@ -18,16 +18,22 @@ export function wipesRoot(command: Command): boolean {
     case 'rm':
       return (
         operandsOf(args).some(isVital) &&
-        (termsOfCommand(command).has('-r') || command.wrapper?.program === 'find' || args.some(mayBeOptions))
+        (termsOfCommand(command).has('-r') || isHandedFiles(command) || args.some(mayBeOptions))
       );
     case 'rimraf':
       return operandsOf(args).some(isVital);
+    case 'rsync':
+      return (
+        args.some(({ text }) => text.startsWith('--delete')) && /^(?:\/|~)$/.test(normalPath(args.at(-1)?.text ?? ''))
+      );
     case 'find':
       return args.some(({ text }) => text === '-delete') && foundWhole(args).some(isVital);
     default:
       return false;
   }
 }
+
+const isHandedFiles = ({ wrapper }: Command): boolean => wrapper?.program === 'find' || wrapper?.program === 'xargs';
 
 const mayBeOptions = ({ text }: { text: string }): boolean => /^-?\$(?!HOME\b)[^/]*$/.test(text);
 
@@ -45,8 +51,14 @@ export function wipesDisk(command: Command): boolean {
       return onDisk() && given('-a', '--all', '-o', '--offset') && !given('-n', '--no-act');
     case 'sgdisk':
       return onDisk() && given('-Z', '--zap-all', '-z', '--zap', '-o', '--clear');
+    case 'sfdisk':
+      return onDisk() && (command.stdin !== undefined || given('--delete'));
     case 'parted':
       return onDisk() && given('mklabel', 'mktable', 'rm');
+    case 'mkfs':
+      return (
+        onDisk() || operandsOf(args).some((path) => /^\/dev\/\$|^\$(?:dev|device|disk|part|partition)$/i.test(path))
+      );
     default:
       return FORMATTERS.has(family) && onDisk();
   }

@@ -25,19 +25,26 @@ const fill = (words: readonly Word[], mark: string, value: Word): Word[] =>
   });
 
 const FIND_RUNS = setOf('-exec -execdir -ok -okdir');
-const FIND_TEST = /^-(?:i?(?:name|path|wholename|regex|lname)|[acm](?:time|min)|newer\w*|size|empty|user|group|perm)$/;
+const FIND_TEST =
+  /^-(?:i?(?:name|path|wholename|regex|lname)|[acm](?:time|min)|newer\w*|size|empty|(?:no)?(?:user|group)|perm|xtype|inum)$/;
 
 /** The folders that a `find` walks whole, which is none if a test narrows it. */
 export function foundWhole(args: readonly Word[]): string[] {
-  if (args.some(({ text }) => FIND_TEST.test(text))) return [];
+  const narrows = ({ text }: Word, at: number): boolean =>
+    text === '-type' ? !/^[fd]$/.test(args[at + 1]?.text ?? '') : FIND_TEST.test(text) && args[at + 1]?.text !== '*';
+  if (args.some(narrows)) return [];
   const end = args.findIndex(({ text }) => /^(?:-[a-z]{2}|[(!]$)/.test(text));
   const folders = operandsOf(end < 0 ? args : args.slice(0, end));
   return folders.length ? folders : ['.'];
 }
 
-export const find: Unwrap = (args) => {
+export function foundBy(args: readonly Word[]): Word {
   const [folder] = foundWhole(args);
-  const found = folder === undefined ? UNKNOWN : { ...UNKNOWN, text: `${folder}/*` };
+  return folder === undefined ? UNKNOWN : { ...UNKNOWN, text: `${folder}/*` };
+}
+
+export const find: Unwrap = (args) => {
+  const found = foundBy(args);
   const runs: Word[][] = [];
   let open: Word[] | undefined;
   for (const word of args) {

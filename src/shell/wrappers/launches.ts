@@ -64,6 +64,7 @@ const TABLE: Record<string, Unwrap> = {
   python: interpreter('-c', '-W -X'),
   'node nodejs': interpreter('-e --eval -p --print', '-r --require --import'),
   'perl ruby': interpreter('-e -E', '-I'),
+  'pwsh powershell': interpreter('-Command'),
   php: interpreter('-r', '-d'),
 };
 

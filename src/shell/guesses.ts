@@ -1,0 +1,46 @@
+import { normalPath } from './paths.js';
+import { type Command, operandsOf, type Word } from './reading.js';
+
+const VARIABLE = /\$([A-Za-z_]\w*)/;
+const LONGEST_FOLDER = 256;
+const LONGEST_VALUE = 256;
+const MOST_VALUES = 8;
+
+/**
+ * The folder and the variables as the line last set them. Branches and loops are not followed, so these are guesses:
+ * they can add an action, and never make a word count as known.
+ */
+export class Guesses {
+  folder: string | undefined;
+  #variables: Map<string, readonly Word[]> | undefined;
+
+  constructor(folder: string | undefined) {
+    this.folder = folder?.slice(0, LONGEST_FOLDER);
+  }
+
+  /** A loop's variable has several values. */
+  assign(name: string, values: readonly Word[]): void {
+    const usable = values.filter(({ text }) => text !== '' && text.length <= LONGEST_VALUE);
+    (this.#variables ??= new Map()).set(name, usable.slice(0, MOST_VALUES));
+  }
+
+  observe({ program, args, stdin }: Command): void {
+    if (program === 'cd' || program === 'pushd') {
+      const [target = '~'] = operandsOf(args);
+      this.folder = target === '-' ? undefined : normalPath(target, this.folder).slice(0, LONGEST_FOLDER);
+    } else if (program === 'popd') this.folder = undefined;
+    else if (program === 'read') for (const name of operandsOf(args)) this.assign(name, stdin ? [stdin] : []);
+  }
+
+  /** The word with what its first variable is likely to hold. */
+  annotate(word: Word): Word {
+    const [variable, name = ''] = (word.computed && VARIABLE.exec(word.text)) || [];
+    const values = name === 'PWD' && this.folder ? [{ text: this.folder }] : this.#variables?.get(name);
+    if (!variable || !values) return word;
+    return {
+      ...word,
+      downloaded: word.downloaded || values.some((value: Word) => value.downloaded),
+      likely: values.map(({ text }) => word.text.replace(variable, () => text)),
+    };
+  }
+}

@@ -1,0 +1,121 @@
+import { parse, type SyntaxNode } from 'unbash';
+import { Budget, MAX_DEPTH, parsableLength } from './budget.js';
+import { Guesses } from './guesses.js';
+import { outputOf } from './output.js';
+import { familyOf, programOf } from './paths.js';
+import { type Command, setOf, type ShellReading, type Word } from './reading.js';
+import { launchesOf } from './wrappers/launches.js';
+import type { Launch } from './wrappers/unwrap.js';
+
+/** Where a command stands. */
+export interface Scope {
+  readonly depth: number;
+  readonly stdin: Word | undefined;
+  readonly wrapper: Command | undefined;
+  readonly optional: boolean;
+}
+
+const DOWNLOADERS = setOf('curl wget fetch http https xh aria2c nc ncat');
+const ASSIGNMENT = /^[A-Za-z_]\w*=/;
+const COMPUTED = 'a program in it is computed at run time';
+export const TOO_DEEP = 'it is nested too deeply to read';
+/** Something computed stands where a command would start. */
+const STARTS_COMPUTED = /(?:^|[;&|\n])[ \t]*\$/;
+const SAME_SHELL = setOf('eval builtin command');
+
+/** The commands found so far. It follows each through its wrappers, and hands the lines they start to `visit`. */
+export class Trace implements ShellReading {
+  readonly commands: Command[] = [];
+  readonly programs = new Set<string>();
+  readonly reads: string[] = [];
+  readonly writes: string[] = [];
+  readonly assignments: string[] = [];
+  redefines = false;
+  runsDownload = false;
+  cutShort = false;
+  opaque?: string;
+
+  readonly budget = new Budget();
+  readonly guesses: Guesses;
+  /** Counts downloads, so that a rise across a node shows that its output may come from the network. */
+  downloads = 0;
+
+  constructor(
+    private readonly visit: (script: SyntaxNode, scope: Scope) => unknown,
+    folder: string | undefined,
+  ) {
+    this.guesses = new Guesses(folder);
+  }
+
+  giveUp(why: string): void {
+    this.cutShort = true;
+    this.opaque ??= why;
+  }
+
+  deeper(scope: Scope, change?: Partial<Scope>): Scope | undefined {
+    if (scope.depth < MAX_DEPTH) return { ...scope, ...change, depth: scope.depth + 1 };
+    this.giveUp(TOO_DEEP);
+    return undefined;
+  }
+
+  line({ text, computed, downloaded }: Word, scope: Scope): void {
+    if (computed) this.opaque ??= COMPUTED;
+    if (downloaded && STARTS_COMPUTED.test(text)) this.runsDownload = true;
+    this.budget.spendCharacters(text.length);
+    const length = parsableLength(text);
+    if (length < text.length) this.giveUp(TOO_DEEP);
+    this.visit(parse(text.slice(0, length)), scope);
+  }
+
+  /** Notes a command. Returns what it prints, if that is known. */
+  run(words: readonly Word[], scope: Scope): Word | undefined {
+    const [name] = words;
+    if (!name) return undefined;
+    this.budget.spendWords(words.length);
+    this.budget.spendCommand();
+    const program = programOf(name.text);
+    const { stdin, wrapper, optional } = scope;
+    const { folder } = this.guesses;
+    const family = familyOf(program);
+    const command = { program, family, name, args: words.slice(1), stdin, wrapper, folder, optional };
+    this.commands.push(command);
+    this.programs.add(program).add(family);
+    if (DOWNLOADERS.has(program)) this.downloads++;
+    this.guesses.observe(command);
+    if (program === 'xargs') this.budget.spendCharacters(stdin?.text.length ?? 0);
+
+    let launches = launchesOf(command);
+    // `"$VENV/bin/python"` is Python wherever it lives.
+    if (name.computed && (name.splits || program.includes('$') || !name.text.includes('/'))) {
+      this.opaque ??= COMPUTED;
+      if (name.downloaded) this.runsDownload = true;
+      // The word may be empty or a wrapper, as in `$SUDO rm`.
+      if (!launches?.length) launches = [{ kind: 'argv', words: command.args }];
+    }
+    if (!launches?.length) return stdin || command.args.length ? outputOf(command, this.budget) : undefined;
+    const inner = this.deeper(scope, { wrapper: command });
+    const outputs = inner && launches.map((launch) => this.#launch(launch, inner));
+    if (!SAME_SHELL.has(program)) this.guesses.folder = folder;
+    return outputs?.[0];
+  }
+
+  #launch(launch: Launch, scope: Scope): Word | undefined {
+    switch (launch.kind) {
+      case 'argv': {
+        // `env` and `sudo` take assignments before the command, and `env` a lone dash too.
+        const start = launch.words.findIndex(({ text }) => text !== '-' && !ASSIGNMENT.test(text));
+        for (const { text } of start < 0 ? launch.words : launch.words.slice(0, start)) this.assignments.push(text);
+        return start < 0 ? undefined : this.run(launch.words.slice(start), scope);
+      }
+      case 'line':
+        this.line(launch.word, launch.optional ? { ...scope, optional: true } : scope);
+        break;
+      case 'stdin':
+        if (scope.stdin) this.line(scope.stdin, { ...scope, stdin: undefined });
+        break;
+      case 'code':
+        if (launch.word.downloaded && STARTS_COMPUTED.test(launch.word.text)) this.runsDownload = true;
+    }
+    return undefined;
+  }
+}
