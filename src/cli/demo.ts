@@ -98,8 +98,9 @@ async function demo(): Promise<void> {
   turnBlockIntoAllow(sandbox.store);
   await showVerify(sandbox, 1);
 
-  await heading('To govern a real server with the same rules');
-  await detail(`TRUEFORGE_BASE_URL=http://localhost:8790 npx trueforge-bridge run --local --sops ${RULES}\n`);
+  await heading('To govern a real server, give its URL and a folder of rules');
+  await detail('TRUEFORGE_BASE_URL=http://localhost:8790 npx trueforge-bridge run --local --sops FOLDER');
+  await detail(colors.dim(`The rules used here are in ${printable(RULES)}\n`));
 }
 
 export const command = new Command('demo')
