@@ -1,7 +1,7 @@
 import { normalPath } from './paths.js';
 import { type Command, operandsOf, type Word } from './reading.js';
 
-const VARIABLE = /\$([A-Za-z_]\w*)/;
+const VARIABLE = /\$([A-Za-z_]\w*|[1-9@*])/;
 const LONGEST_FOLDER = 256;
 const LONGEST_VALUE = 256;
 const MOST_VALUES = 8;
@@ -22,6 +22,12 @@ export class Guesses {
   assign(name: string, values: readonly Word[]): void {
     const usable = values.filter(({ text }) => text !== '' && text.length <= LONGEST_VALUE);
     (this.#variables ??= new Map()).set(name, usable.slice(0, MOST_VALUES));
+  }
+
+  assignParameters(values: readonly Word[]): void {
+    this.assign('@', values);
+    this.assign('*', values);
+    for (const [at, value] of values.slice(0, MOST_VALUES).entries()) this.assign(String(at + 1), [value]);
   }
 
   observe({ program, args, stdin }: Command): void {

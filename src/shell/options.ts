@@ -7,11 +7,19 @@ export interface Options {
   readonly rest: readonly Word[];
 }
 
-/** Reads leading options as getopt does. `valued` names those that take a value, such as `-u` and `--user`. */
-export function readOptions(args: readonly Word[], valued: Pick<ReadonlySet<string>, 'has'>): Options {
+/**
+ * Reads leading options as getopt does. `valued` names those that take a value, such as `-u` and `--user`, and
+ * nothing after an option in `last` is one.
+ */
+export function readOptions(
+  args: readonly Word[],
+  valued: Pick<ReadonlySet<string>, 'has'>,
+  last: readonly string[] = [],
+): Options {
   const given = new Map<string, Word | undefined>();
   let next = 0;
   for (let word = args[0]; word && isOption(word); word = args[next]) {
+    if (last.some((flag) => given.has(flag))) break;
     const { text } = word;
     next++;
     if (text === '--') break;

@@ -1,4 +1,11 @@
 import type { SyntaxNode } from 'unbash';
+import { type Command, setOf } from './reading.js';
+
+const SETTERS = setOf('export declare typeset local readonly read mapfile readarray getopts let hash enable');
+
+/** Whether a builtin can set a variable or rebind a name, even though no assignment is written. */
+export const commandRedefines = ({ program, args }: Command): boolean =>
+  SETTERS.has(program) || (program === 'printf' && args[0]?.text.startsWith('-v') === true);
 
 /** Whether a node can define a function, set a variable such as `PATH` or run a variable's value, with no command. */
 export function mayRedefine(node: SyntaxNode): boolean {

@@ -1,5 +1,5 @@
 import { normalPath, withoutGlob } from './paths.js';
-import { type Command, setOf, type Word } from './reading.js';
+import { type Command, literal, setOf, type Word } from './reading.js';
 import { gitSubcommand } from './wrappers/git.js';
 
 /** Spellings that mean the same, by program or by program and subcommand. The first of each group stands for all. */
@@ -83,11 +83,14 @@ function refspecTerms(refspec: string): string[] {
   return [branch, ...(refspec.startsWith('+') ? ['-f'] : refspec.startsWith(':') ? ['-d'] : [])];
 }
 
+const withLikely = (word: Word): Word | Word[] =>
+  word.likely ? [word, ...word.likely.flatMap((text) => text.split(/\s+/, 16)).map(literal)] : word;
+
 const cache = new WeakMap<Command, ReadonlySet<string>>();
 
 /** The terms of a command, worked out once however many rules ask. */
 export function termsOfCommand(command: Command): ReadonlySet<string> {
   let terms = cache.get(command);
-  if (!terms) cache.set(command, (terms = termsOf(command.family, command.args, true)));
+  if (!terms) cache.set(command, (terms = termsOf(command.family, command.args.flatMap(withLikely), true)));
   return terms;
 }

@@ -4,6 +4,7 @@ import { Guesses } from './guesses.js';
 import { outputOf } from './output.js';
 import { familyOf, programOf } from './paths.js';
 import { type Command, setOf, type ShellReading, type Word } from './reading.js';
+import { commandRedefines } from './redefinitions.js';
 import { launchesOf } from './wrappers/launches.js';
 import type { Launch } from './wrappers/unwrap.js';
 
@@ -16,7 +17,7 @@ export interface Scope {
 }
 
 const DOWNLOADERS = setOf('curl wget fetch http https xh aria2c nc ncat');
-const ASSIGNMENT = /^[A-Za-z_]\w*=/;
+const ASSIGNMENT = /^[^=/]+=/;
 const COMPUTED = 'a program in it is computed at run time';
 export const TOO_DEEP = 'it is nested too deeply to read';
 /** Something computed stands where a command would start. */
@@ -82,6 +83,7 @@ export class Trace implements ShellReading {
     this.programs.add(program).add(family);
     if (DOWNLOADERS.has(program)) this.downloads++;
     this.guesses.observe(command);
+    this.redefines ||= commandRedefines(command);
     if (program === 'xargs') this.budget.spendCharacters(stdin?.text.length ?? 0);
 
     let launches = launchesOf(command);
@@ -108,6 +110,7 @@ export class Trace implements ShellReading {
         return start < 0 ? undefined : this.run(launch.words.slice(start), scope);
       }
       case 'line':
+        if (launch.parameters) this.guesses.assignParameters(launch.parameters);
         this.line(launch.word, launch.optional ? { ...scope, optional: true } : scope);
         break;
       case 'stdin':

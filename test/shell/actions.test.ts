@@ -6,7 +6,7 @@ const actions = (tool, input) => actionsOf(tool, input, readShell(input)).join('
 it.each([
   ['npm test', 'run_tests'],
   ['cd app && npm --prefix web run test:unit', 'run_tests'],
-  ['python3 -m pytest -q', 'run_tests'],
+  ['python3 -m pytest -q -m slow', 'run_tests'],
   ['npx vitest run', 'run_tests'],
   ['./gradlew clean test', 'run_tests'],
   ['pnpm --filter web test', 'run_tests'],

@@ -98,6 +98,14 @@ describe('rm -rf', () => {
       git submodule foreach 'rm -rf x'
       git rebase -x 'rm -rf x' main
       git -c alias.a='!rm -rf x' a
+      env -S rm -rf x
+      env a.b=1 rm -rf x
+      F=-rf; rm $F x
+      sh -c 'rm "$@"' _ -rf x
+      echo 'rm -rf x' | at now
+      tmux new -d -s a 'rm -rf x'
+      screen -dmS a rm -rf x
+      fd -x rm -rf
       $SUDO rm -rf x
       rm -rf x; echo "unclosed
     `),

@@ -1,7 +1,9 @@
 import { expect, it } from '@jest/globals';
 import { parseCommandPattern, readShell, runsOnly } from '../../src/shell/index.js';
 
-const listed = ['npm test', 'git status', 'head', 'find', 'npx jest', 'timeout'].map(parseCommandPattern);
+const listed = ['npm test', 'git status', 'head', 'find', 'npx jest', 'timeout', 'export', 'printf'].map(
+  parseCommandPattern,
+);
 const only = (input) => runsOnly(readShell(input)!, listed);
 
 it.each([
@@ -44,6 +46,8 @@ it.each([
   'find . -exec rm {} +',
   'PATH=. npm test',
   'PATH=.; npm test',
+  'export "PATH=."; npm test',
+  'printf -v PATH .; npm test',
   'NODE_OPTIONS=--require=./a.js npm test',
   'for PATH in .; do npm test; done',
   'head ${NODE_OPTIONS:=a}; npm test',

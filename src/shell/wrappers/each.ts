@@ -56,6 +56,11 @@ export const find: Unwrap = (args) => {
   return runs.flatMap((words) => argv(fill(words, '{}', found)));
 };
 
+export const fd: Unwrap = (args) => {
+  const start = args.findIndex(({ text }) => /^(?:-[xX]|--exec(?:-batch)?)$/.test(text));
+  return start < 0 ? [] : argv([...fill(args.slice(start + 1), '{}', UNKNOWN), UNKNOWN]);
+};
+
 const PARALLEL_VALUED = setOf('-j --jobs -n -N -I -S -a --colsep --delay --timeout --joblog --halt');
 
 /** With no command of its own, `parallel` runs each of its inputs as one. */

@@ -1,15 +1,17 @@
 import type { Command } from '../reading.js';
 import { compose, docker, kubectl } from './containers.js';
-import { find, parallel, xargs } from './each.js';
+import { fd, find, parallel, xargs } from './each.js';
 import { git } from './git.js';
 import { alias, env, exec, interpreter, script, shell, su, trap, watch } from './shells.js';
-import { afterDashes, type Launch, subcommands, type Unwrap, wrapper } from './unwrap.js';
+import { afterDashes, type Launch, STDIN, subcommands, type Unwrap, wrapper } from './unwrap.js';
 
 const plain = wrapper();
 const npx = wrapper({ valued: '-p --package -w --workspace --prefix --registry --cache', line: '-c --call' });
 const runner = wrapper({
   valued: '--with --from --python -p --project --directory --package --extra --group --env-file -n --name --spec',
 });
+
+const inPane = wrapper({ valued: '-s -n -c -t -e -x -y -F', joins: true });
 
 const TABLE: Record<string, Unwrap> = {
   'sh bash zsh dash ash ksh mksh fish csh tcsh': shell,
@@ -20,7 +22,11 @@ const TABLE: Record<string, Unwrap> = {
   'su runuser': su,
   xargs,
   find,
+  'fd fdfind': fd,
   parallel,
+  'at batch': () => STDIN,
+  screen: wrapper({ valued: '-S -c -t -p -X -r -x', inert: '-X -r -x -l' }),
+  tmux: subcommands('-L -S -f', { new: inPane, 'new-session': inPane, 'new-window': inPane, 'split-window': inPane }),
   'sudo doas pkexec run0': wrapper({
     valued: `-u --user -g --group -h --host -p --prompt -C --close-from -D --chdir -R --chroot -r --role -t --type
       -T --command-timeout -U --other-user`,

@@ -11,7 +11,7 @@ const usualOption = (word: Word): Word =>
 export const shell: Unwrap = (args) => {
   const options = readOptions(args.map(usualOption), SHELL_VALUED);
   const rest = options.rest[0]?.text === '-' ? options.rest.slice(1) : options.rest;
-  if (options.given.has('-c')) return rest[0] ? line(rest[0]) : [];
+  if (options.given.has('-c')) return rest[0] ? [{ kind: 'line', word: rest[0], parameters: rest.slice(2) }] : [];
   if (hasAny(options, ['--help', '--version'])) return [];
   return options.given.has('-s') || rest.length === 0 ? STDIN : script(rest);
 };
@@ -57,20 +57,21 @@ export function interpreter(inline: string, valued = ''): Unwrap {
   const inlines = setOf(inline);
   const all = setOf(`${inline} ${valued} -m`);
   return (args, stdin) => {
-    const options = readOptions(args, all);
+    const options = readOptions(args, all, ['-m']);
     const module = options.given.get('-m');
-    if (module) return argv([module, ...args.slice(args.includes(module) ? args.indexOf(module) + 1 : 1)]);
+    if (module) return argv([module, ...options.rest]);
     const [file] = options.rest;
     const word = valueOf(options, inlines) ?? (file && file.text !== '-' ? file : stdin);
     return word ? [{ kind: 'code', word }] : [];
   };
 }
 
+const ENV_SPLITS = ['-S', '--split-string'];
 const ENV_VALUED = setOf('-u --unset -C --chdir -P -a --argv0 -S --split-string');
 
 export const env: Unwrap = (args) => {
-  const options = readOptions(args, ENV_VALUED);
-  const text = valueOf(options, ['-S', '--split-string']);
+  const options = readOptions(args, ENV_VALUED, ENV_SPLITS);
+  const text = valueOf(options, ENV_SPLITS);
   return text ? line(joinWords([{ text: 'env' }, text, ...options.rest.map(quoted)])) : argv(options.rest);
 };
 

@@ -4,7 +4,7 @@ import { joinWords, setOf, type Word } from '../reading.js';
 /** Something that a command starts in its turn. */
 export type Launch =
   | { readonly kind: 'argv'; readonly words: readonly Word[] }
-  | { readonly kind: 'line'; readonly word: Word; readonly optional?: boolean }
+  | { readonly kind: 'line'; readonly word: Word; readonly optional?: boolean; readonly parameters?: readonly Word[] }
   /** A shell that reads its commands from standard input. */
   | { readonly kind: 'stdin' }
   /** A program in a language other than the shell's. */
