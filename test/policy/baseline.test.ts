@@ -1,12 +1,9 @@
 import { describe, expect, it } from '@jest/globals';
-import { baselineSops } from '../../src/policy/baseline.js';
 import { compilePolicy } from '../../src/policy/compile.js';
 import { emptyHistory } from '../../src/policy/history.js';
 import { loadSops } from '../../src/policy/sop-folder.js';
 
 const policy = compilePolicy({ local: loadSops(undefined), baseline: true });
-
-const fileOf = (ruleId) => baselineSops().find(({ rules }) => rules.some(({ id }) => id === ruleId))?.id;
 
 const matches = (tool, input) =>
   policy
@@ -15,7 +12,7 @@ const matches = (tool, input) =>
       JSON.stringify(input),
       emptyHistory(),
     )
-    .map(({ effect, ruleId }) => `${effect} ${fileOf(ruleId)}`);
+    .map(({ effect, ruleId }) => `${effect} ${ruleId}`);
 
 const lines = (text) => text.trim().split(/\s*\n\s*/);
 
