@@ -18,12 +18,17 @@ const STARTS_VALUE = /^\s*(\{|\[\s*($|[[{\]]))/;
 const PIECE_OF_EVENT = /"(type|tool_calls|toolCalls|thread_id|threadId)"\s*:/;
 const BETWEEN_VALUES = /^[\s,]*/;
 
-function parsed(text: string): unknown {
+export function parsed(text: string): unknown {
   try {
     return JSON.parse(text);
   } catch {
     return undefined;
   }
+}
+
+/** Text that is not JSON is skipped, unless it is what remains of an event: skipping that could hide a call. */
+export function refuseRemains(text: string, place: Place): void {
+  if (PIECE_OF_EVENT.test(text)) throw faultAt(place, 'this line holds a broken event. Mend or remove it.');
 }
 
 /** Whether more text could still make this valid JSON. */
@@ -44,13 +49,12 @@ export class JsonScanner {
   #size = 0;
   #depth = 0;
 
-  *push(line: string, place: Place): Generator<Found> {
+  *push(line: string, place: Place): Generator<Found, void, void> {
     let text = line;
     while (text !== '') {
       if (this.#open.length === 0) {
         if (!STARTS_VALUE.test(text)) {
-          // Skipping the remains of an event could hide a call.
-          if (PIECE_OF_EVENT.test(text)) throw faultAt(place, 'this line holds a broken event. Mend or remove it.');
+          refuseRemains(text, place);
           return yield { value: undefined, place, size: 0 };
         }
         const value = text === line ? parsed(text) : undefined;

@@ -72,7 +72,7 @@ export class OldestFirst {
     else yield* items;
   }
 
-  *single(item: Item, size: number): Generator<Item> {
+  *single(item: Item, size: number): Generator<Item, void, void> {
     if (this.#direction === 'forwards') return yield item;
     this.#singles.push(item);
     this.#singlesSize += size;

@@ -1,4 +1,5 @@
 import { isObject } from '../policy/call.js';
+import { parsed, refuseRemains } from './json-scanner.js';
 import type { Place } from './place.js';
 
 export type RawEvent = Record<string, unknown> & { type: string };
@@ -45,13 +46,9 @@ function respellKeys(value: unknown, depth: number): void {
 }
 
 /** An SSE client hands over a frame's data as text, and people save it so. */
-function decoded(value: unknown): unknown {
+function decoded(value: unknown, place: Place): unknown {
   if (typeof value !== 'string' || !value.startsWith('{')) return value;
-  try {
-    return JSON.parse(value);
-  } catch {
-    return undefined;
-  }
+  return parsed(value) ?? refuseRemains(value, place);
 }
 
 /** Finds the events in a JSON value: itself, a list's members, or what is under `data`, `event` or `events`. */
@@ -67,7 +64,7 @@ export function unwrap(root: unknown, place: Place, sessionId: string | undefine
     } else if (isObject(value)) {
       found.sessionId = textOf(value.session_id ?? value.sessionId) ?? found.sessionId;
       const turnId = textOf(value.turn_id ?? value.turnId) ?? outerTurnId;
-      for (const key of WRAPPER_KEYS) visit(decoded(value[key]), turnId, depth + 1);
+      for (const key of WRAPPER_KEYS) visit(decoded(value[key], place), turnId, depth + 1);
       if (found.items.length > before || !EVENT_TYPE.test(textOf(value.type) ?? '')) return;
       respellKeys(value, 0);
       found.items.push({ raw: value as RawEvent, place, sessionId: found.sessionId, turnId });

@@ -214,6 +214,7 @@ describe('faults', () => {
     ['an array that never ends', `\n${pretty(frames).slice(0, -2)}`, 2],
     ['a request with no calls', lines([frames[0], { type: 'tool.approval_required', tool_calls: 'secret' }]), 2],
     ['a delta of the wrong shape', lines(camelCase([frames[0], { ...frames[3], tool_calls: 'secret' }])), 2],
+    ['a cut frame saved as text', lines([frames[0], { data: '{"type":"secret' }]), 2],
     ['a delta with no id', lines([{ type: 'model.message.delta' }]), 1],
   ])('names the line of %s, and quotes nothing', async (_name, text, line) => {
     const error = await read(text).catch((thrown) => thrown);

@@ -1,4 +1,4 @@
-import { accessSync, constants, existsSync, realpathSync, statSync } from 'node:fs';
+import { accessSync, constants, realpathSync, statSync } from 'node:fs';
 import { type Kysely, sql } from 'kysely';
 import { messageOf, UserError } from '../../errors.js';
 import type { Journal, Snapshot } from '../journal.js';
@@ -25,7 +25,6 @@ const notAJournal = (path: string): UserError =>
 /** Opens the journal at a SQLite path. Without `create`, a missing one is a UserError and nothing is made. */
 export async function openJournal(location: string, { create }: { create: boolean }): Promise<Store> {
   const path = storePath(location);
-  if (!create && !existsSync(path)) throw noJournal(path);
   let db: Kysely<Tables> | undefined;
   try {
     // SQLite would settle for reading a write-protected file, and then never write to it.
@@ -43,6 +42,7 @@ export async function openJournal(location: string, { create }: { create: boolea
   } catch (error) {
     await db?.destroy();
     if (error instanceof UserError) throw error;
+    if ((error as NodeJS.ErrnoException).code === 'ENOENT') throw noJournal(path);
     if (sqliteCode(error) === 'SQLITE_NOTADB') throw notAJournal(path);
     if (isDamage(error)) throw new UserError(`${path} is damaged: ${messageOf(error)}. Restore it from a backup.`);
     throw cannotOpen(path, error);
