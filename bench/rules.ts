@@ -116,6 +116,6 @@ timeLargeInput(
 );
 
 header('Rules', 'Spread', 'Load, ms', 'RegExp loop, calls/s', 'Engine', 'Engine with the baseline');
-for (const spread of ['many tools', 'one tool'] as const) {
+for (const spread of ['no lookaheads', 'many tools', 'one tool'] as const) {
   for (const count of [10, 100, 1000, 10_000]) compareWithLoop(count, spread);
 }

@@ -4,8 +4,11 @@ import { join } from 'node:path';
 import type { ToolInput } from '../../src/policy/call.js';
 import type { PatternRule } from '../../src/policy/policy.js';
 
-/** `one tool` puts every rule and every call on `shell`, where an index by tool is no help. */
-export type Spread = 'many tools' | 'one tool';
+/**
+ * `one tool` puts every rule and every call on `shell`, where an index by tool is no help.
+ * `no lookaheads` is `many tools` without the patterns that a RegExp is slow on, and so is the loop's best case.
+ */
+export type Spread = 'many tools' | 'no lookaheads' | 'one tool';
 
 export interface WorkloadCall {
   readonly tool: string;
@@ -26,12 +29,13 @@ const ARG_PATTERNS: readonly ((name: string) => string)[] = [
   (name) => `(?=[\\s\\S]*helm\\ uninstall)(?=[\\s\\S]*${name})`,
   (name) => `^(?=[\\s\\S]*${name})(?![\\s\\S]*\\-\\-dry\\-run)`,
   (name) => `\\b(DROP|TRUNCATE) TABLE ${name}\\b`,
-  (name) => `s3://${name}/(prod|backup)`,
+  (name) => `s3\\://${name}/(prod|backup)`,
   (name) => `rm\\s+-[rf]{1,2}\\s+/srv/${name}`,
   (name) => `deploy\\s+${name}(?!.*@sha256:)`,
 ];
 
 export function makeRules(count: number, spread: Spread = 'many tools'): PatternRule[] {
+  const patterns = ARG_PATTERNS.filter((pattern) => spread !== 'no lookaheads' || !pattern('').includes('(?'));
   return Array.from({ length: count }, (_, index) => {
     const tool = spread === 'one tool' ? 'shell' : pick(TOOLS, index);
     const shapes = [`^${tool}$`, `^${tool}$`, `^(${tool}|bash)$`, tool, `^(mcp__\\w+__)?${tool}$`];
@@ -39,7 +43,7 @@ export function makeRules(count: number, spread: Spread = 'many tools'): Pattern
       id: `rule-${index}`,
       effect: 'block',
       toolPattern: index % 41 === 40 ? '.*' : pick(shapes, index),
-      argPattern: pick(ARG_PATTERNS, index)(resource(index)),
+      argPattern: pick(patterns, index)(resource(index)),
       reason: `${resource(index)} is protected`,
     };
   });

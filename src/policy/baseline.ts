@@ -9,10 +9,7 @@ let loaded: readonly Sop[] | undefined;
 export const baselineSops = (): readonly Sop[] =>
   (loaded ??= load(fileURLToPath(new URL('./baseline/', import.meta.url))));
 
-/** `baseline_off` takes the id of a whole file, or of one rule. */
-export const baselineIds = (): string[] => [
-  ...new Set(baselineSops().flatMap((sop) => [sop.id, ...sop.rules.map(({ id }) => id)])),
-];
+export const baselineIds = (): string[] => baselineSops().map(({ id }) => id);
 
 function load(folder: string): Sop[] {
   const broken = (fault: string): Error =>

@@ -3,8 +3,7 @@ import { messageOf } from '../errors.js';
 import { baselineSops } from './baseline.js';
 import { applyBaselineOff, listExceptions } from './matching/exceptions.js';
 import { RuleIndex } from './matching/rule-index.js';
-import { DECIDING_BUDGET_MS, Trial } from './matching/trial.js';
-import { Budget } from './patterns/budget.js';
+import { Trial } from './matching/trial.js';
 import type { Match, PatternRule, Policy } from './policy.js';
 import { BrokenRule, type Check } from './rules/check.js';
 import { Facts } from './rules/facts.js';
@@ -30,7 +29,7 @@ export function compilePolicy({ local, remote = [], baseline }: RuleSources): Po
     ...builtIn.rules,
   ];
   const exceptions = [...listExceptions(rules), ...builtIn.exceptions];
-  const index = new RuleIndex(rules, () => new Budget(DECIDING_BUDGET_MS));
+  const index = new RuleIndex(rules);
 
   return {
     hash: hashOf(rules, active),

@@ -4,7 +4,7 @@ import { type Command, operandsOf } from '../shell/reading.js';
 import { isObject, type ToolInput } from './call.js';
 
 const CHANGE_VERBS =
-  /(?:^|_)(?:write|edit|multiedit|patch|replace|append|create|delete|remove|rm|move|rename|copy|mkdir)/;
+  /(?:^|_)(?:write|edit|multiedit|patch|replace|append|create|delete|remove|rm|move|rename|copy|mkdir)(?:_|$|file|dir)/;
 /** Names that change files even when no argument names one. */
 const FILE_TOOLS =
   /(?:^|__)(?:write|edit|multiedit|apply_patch|str_replace|notebook_?edit|rename)$|(?:write|edit|create|delete|remove|rm|move|rename)_?files?$/;
@@ -22,16 +22,27 @@ const snakeCase = (name: string): string => name.replace(/(?<=[a-z])(?=[A-Z])|[-
  * and empty for a file tool that names no path.
  */
 export function changedPaths(tool: string, input: ToolInput, shell: ShellReading | undefined): string[] | undefined {
-  const byLine = shell
-    ? [...shell.writes, ...shell.commands.flatMap(changedByCommand)].filter((path) => !NOT_A_FILE.test(path))
-    : [];
+  const byLine = shell ? [...changedByRedirection(shell), ...shell.commands.flatMap(changedByCommand)] : [];
   const byTool = changedByTool(tool, input);
   return byLine.length > 0 ? [...byLine, ...(byTool ?? [])] : byTool;
 }
 
+const isFile = (path: string): boolean => path !== '' && !NOT_A_FILE.test(path);
+
+const inFolder = (folder: string | undefined, path: string): string =>
+  folder && !/^[/~$]/.test(path) ? posix.join(folder, path) : path;
+
+/** A reading does not say which command a redirection is part of, so after a change of folder it could be anywhere. */
+function changedByRedirection({ writes, commands }: ShellReading): string[] {
+  const folders = new Set(commands.filter(({ program }) => program !== 'cd').map(({ folder }) => folder));
+  const [folder] = folders.size > 1 ? ['$PWD'] : folders;
+  return writes.filter(isFile).map((path) => inFolder(folder, path));
+}
+
 function changedByCommand({ program, args, folder }: Command): string[] {
-  const inFolder = (path: string): string => (folder && !/^[/~$]/.test(path) ? posix.join(folder, path) : path);
-  const operands = operandsOf(args).filter(Boolean).map(inFolder);
+  const operands = operandsOf(args)
+    .filter(isFile)
+    .map((path) => inFolder(folder, path));
   if (CHANGES_EVERY_OPERAND.has(program)) return operands;
   if (program === 'cp' || program === 'ln') return operands.slice(-1);
   const inPlace = (program === 'sed' || program === 'perl') && args.some(({ text }) => IN_PLACE.test(text));

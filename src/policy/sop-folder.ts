@@ -44,7 +44,7 @@ export const folderStamp = (dir: string): string => stampOf(listSopFiles(dir));
 /** Never throws. Given the `previous` load, a file that has broken since keeps its last good version. */
 export function loadSops(dir: string | undefined, previous?: LocalRules): LocalRules {
   const files = dir === undefined ? [] : listSopFiles(dir);
-  const loads = files.map((file) => loadFile(file, previous));
+  const loads = files.map((file) => (file.misplaced ? passOver(file) : loadFile(file, previous)));
   const sops = loads.flatMap((load) => load.sops);
   return {
     sops,
@@ -62,7 +62,21 @@ export function loadSopsOrThrow(dir: string | undefined): LocalRules {
   return local;
 }
 
-function loadFile(file: Listed, previous?: LocalRules): { sops: Sop[]; good: Sop[]; report: Report } {
+interface Load {
+  readonly sops: Sop[];
+  readonly good: Sop[];
+  readonly report: Report;
+}
+
+function passOver(file: Listed): Load {
+  const report = new Report(file.path);
+  if (loadFile(file).sops.some(({ rules }) => rules.length > 0)) {
+    report.warning(1, 'Its rules are not enforced: only files named *.md, at most one folder down, are read.');
+  }
+  return { sops: [], good: [], report };
+}
+
+function loadFile(file: Listed, previous?: LocalRules): Load {
   const report = new Report(file.path);
   let sop: Sop | undefined;
   try {

@@ -23,23 +23,16 @@ export function applyBaselineOff(
   baseline: readonly Sop[],
   local: readonly Sop[],
 ): { rules: Rule[]; exceptions: Exception[] } {
-  const rules = new Set(baseline.flatMap((sop) => sop.rules));
-  const exceptions: Exception[] = [];
-  for (const { baselineOff, standing, scope, file } of local) {
-    if (standing !== 'enforced' || baselineOff.length === 0) continue;
-    const off = baseline.flatMap((sop) =>
-      sop.rules.filter((rule) => baselineOff.includes(sop.id) || baselineOff.includes(rule.id)),
-    );
-    if (scope.when || scope.roles.length > 0) {
-      exceptions.push({
-        source: `baseline_off in ${file}`,
-        scope,
-        lifts: (rule) => off.includes(rule),
-        covers: () => true,
-      });
-    } else {
-      for (const rule of off) rules.delete(rule);
-    }
-  }
-  return { rules: [...rules], exceptions };
+  const switching = local.filter(({ standing, baselineOff }) => standing === 'enforced' && baselineOff.length > 0);
+  const isConditional = ({ scope }: Sop): boolean => scope.when !== undefined || scope.roles.length > 0;
+  const off = switching.flatMap((sop) => (isConditional(sop) ? [] : sop.baselineOff));
+  return {
+    rules: baseline.flatMap(({ id, rules }) => (off.includes(id) ? [] : rules)),
+    exceptions: switching.filter(isConditional).map(({ file, scope, baselineOff }) => ({
+      source: `baseline_off in ${file}`,
+      scope,
+      lifts: (rule) => rule.baseline && baselineOff.includes(rule.id),
+      covers: () => true,
+    })),
+  };
 }

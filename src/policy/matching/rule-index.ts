@@ -1,12 +1,10 @@
-import { LRUCache } from 'lru-cache';
-import { type Budget, OutOfTime } from '../patterns/budget.js';
+import { Budget, DECIDING_BUDGET_MS, OutOfTime } from '../patterns/budget.js';
 import { LiteralIndex } from '../patterns/literal-index.js';
 import type { Facts } from '../rules/facts.js';
 import type { Rule } from '../rules/rule.js';
 
-const CACHED_TOOLS = 1000;
-/** With no more rules than this, trying each is quicker than a search for their literals. */
-const FEW_RULES = 3;
+/** Names come from models, so the cache of them is dropped when it grows past this. */
+const CACHED_TOOLS = 2000;
 
 /** The rules for one tool, by how a call can bring them into play. */
 interface ToolRules {
@@ -20,12 +18,11 @@ export class RuleIndex {
   private readonly order: ReadonlyMap<Rule, number>;
   private readonly byName: LiteralIndex<Rule>;
   private readonly byInput: LiteralIndex<Rule>;
-  private readonly tools = new LRUCache<string, ToolRules>({ max: CACHED_TOOLS });
+  /** By tool, then by server. */
+  private readonly cache = new Map<string, Map<string | null, ToolRules>>();
+  private cached = 0;
 
-  constructor(
-    rules: readonly Rule[],
-    private readonly newBudget: () => Budget,
-  ) {
+  constructor(rules: readonly Rule[]) {
     this.order = new Map(rules.map((rule, position) => [rule, position]));
     this.byName = new LiteralIndex(rules, ({ check }) => check.tools?.literals ?? []);
     this.byInput = new LiteralIndex(rules, ({ check }) => check.literals ?? []);
@@ -53,25 +50,29 @@ export class RuleIndex {
     return [...new Set(rules)].sort((a, b) => (this.order.get(a) ?? 0) - (this.order.get(b) ?? 0));
   }
 
-  private rulesFor({ call, names }: Facts): ToolRules {
-    const key = `${call.server?.length} ${names.at(-1)}`;
-    let rules = this.tools.get(key);
-    if (!rules) this.tools.set(key, (rules = this.selectFor(names)));
+  private rulesFor(facts: Facts): ToolRules {
+    const { tool, server } = facts.call;
+    const known = this.cache.get(tool)?.get(server);
+    if (known) return known;
+    if (++this.cached % CACHED_TOOLS === 0) this.cache.clear();
+    const rules = this.selectFor(facts.names);
+    this.cache.set(tool, (this.cache.get(tool) ?? new Map<string | null, ToolRules>()).set(server, rules));
     return rules;
   }
 
   private selectFor(names: readonly string[]): ToolRules {
-    const budget = this.newBudget();
+    const budget = new Budget(DECIDING_BUDGET_MS);
     const named = names.flatMap((name) => this.byName.search(name.toLowerCase()));
     const rules = this.inOrder([...this.byName.unfiled, ...named]).filter((rule) => mayConcern(rule, names, budget));
-    const filed = rules.filter((rule) => !this.byInput.unfiled.has(rule));
-    const byLiteral = new Set(filed.length > FEW_RULES ? filed : []);
+    const byLiteral = new Set(rules.filter((rule) => !this.byInput.unfiled.has(rule)));
     const byProgram = new Map<string, Rule[]>();
     const always: Rule[] = [];
     for (const rule of rules) {
       const { program } = rule.check;
-      if (program !== undefined) byProgram.set(program, [...(byProgram.get(program) ?? []), rule]);
-      else if (!byLiteral.has(rule)) always.push(rule);
+      if (byLiteral.has(rule)) continue;
+      if (program === undefined) always.push(rule);
+      else if (byProgram.has(program)) byProgram.get(program)?.push(rule);
+      else byProgram.set(program, [rule]);
     }
     return { always, byLiteral, byProgram };
   }

@@ -1,13 +1,9 @@
 import { messageOf } from '../../errors.js';
-import { Budget } from '../patterns/budget.js';
+import { ADVISING_BUDGET_MS, Budget, DECIDING_BUDGET_MS } from '../patterns/budget.js';
 import type { Effect, Explanation, Match } from '../policy.js';
 import type { Facts } from '../rules/facts.js';
 import type { Rule } from '../rules/rule.js';
 import { type Coverage, coverage, mayHaveRole, type Scope } from '../rules/scope.js';
-
-export const DECIDING_BUDGET_MS = 250;
-/** Warnings and shadow rules have a budget apart, so that a slow one cannot cause a denial. */
-const ADVISING_BUDGET_MS = 50;
 
 /** Lifts rules for some calls: `allow_commands`, `allow_tools` or `baseline_off`. */
 export interface Exception {

@@ -1,5 +1,9 @@
 import { type Context, createContext, Script } from 'node:vm';
 
+export const DECIDING_BUDGET_MS = 250;
+/** Warnings and shadow rules have a budget apart, so that a slow one cannot cause a denial. */
+export const ADVISING_BUDGET_MS = 50;
+
 let sandbox: { context: Context; script: Script } | undefined;
 
 /** A rule could not be decided within its budget. */

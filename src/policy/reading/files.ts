@@ -4,6 +4,7 @@ import { messageOf } from '../../errors.js';
 
 const MAX_FILE_BYTES = 8 * 1024 * 1024;
 const MARKDOWN = /\.md$/i;
+const NEARLY_MARKDOWN = /\.(?:markdown|mdx|txt|ya?ml)$/i;
 
 export interface Listed {
   readonly path: string;
@@ -13,6 +14,8 @@ export interface Listed {
   readonly stamp: string;
   /** Why this file, or this whole folder, cannot be read. */
   readonly fault?: string;
+  /** Set on a file that is not read, though its author may well think that it is. */
+  readonly misplaced?: boolean;
 }
 
 /** The Markdown files in a folder and one level down, by name. Dot-files are skipped: editors and ConfigMaps keep copies there. */
@@ -23,22 +26,24 @@ export function listSopFiles(folder: string, prefix = ''): Listed[] {
       .sort()
       .flatMap((name) => listEntry(join(folder, name), prefix + name));
   } catch (error) {
-    return [unreadable(folder, prefix, error)];
+    return prefix.split('/').length > 2 ? [] : [unreadable(folder, prefix, error)];
   }
 }
 
 function listEntry(path: string, relative: string): Listed[] {
   const name = relative.replace(MARKDOWN, '');
+  const depth = relative.split('/').length - 1;
+  const misplaced = depth > 1 || !MARKDOWN.test(relative);
   try {
     const stats = statSync(path);
-    if (stats.isDirectory()) return relative.includes('/') ? [] : listSopFiles(path, `${relative}/`);
-    if (!MARKDOWN.test(relative)) return [];
+    if (stats.isDirectory()) return depth > 1 ? [] : listSopFiles(path, `${relative}/`);
+    if (!MARKDOWN.test(relative) && !NEARLY_MARKDOWN.test(relative)) return [];
     if (!stats.isFile()) throw new Error('it is not a regular file');
     if (stats.size > MAX_FILE_BYTES) throw new Error('it is larger than 8 MiB; split it');
-    return [{ path, name, stamp: [stats.ino, stats.size, stats.mtimeMs, stats.ctimeMs].join() }];
+    return [{ path, name, misplaced, stamp: [stats.ino, stats.size, stats.mtimeMs, stats.ctimeMs].join() }];
   } catch (error) {
     // A dangling link with no extension may have been a folder of rules.
-    return MARKDOWN.test(relative) || !/[./]/.test(relative) ? [unreadable(path, name, error)] : [];
+    return !misplaced || !/[./]/.test(relative) ? [unreadable(path, name, error)] : [];
   }
 }
 

@@ -4,7 +4,7 @@ import { type Kind, KINDS } from '../rules/kinds.js';
 import { isTitleRule } from '../rules/title-rule.js';
 import type { Fields } from './fields.js';
 import type { Entry } from './front-matter.js';
-import { textOf } from './values.js';
+import { textOf, wordOf } from './values.js';
 
 /** A rule as its line gives it. */
 export interface WrittenRule {
@@ -22,7 +22,8 @@ export function readRules(fields: Fields, tuning: Tuning): WrittenRule[] {
       const entries = fields.all(key);
       for (const { line, values } of entries) {
         // An empty list of harnesses is upstream's way to allow all. Any other is more likely a line left unfinished.
-        if (values.length === 0 && key !== 'allow_harnesses') fields.report.error(line, `${key}: It has no value.`);
+        if (key !== 'allow_harnesses' && values.every((value) => wordOf(value) === ''))
+          fields.report.error(line, `${key}: It has no value.`);
       }
       return kind.each === 'file'
         ? ruleOfFile(key, kind, fields, tuning)

@@ -44,7 +44,7 @@ export function readSettings(fields: Fields, defaultId: string, baseline: boolea
   const riskTier = fields.one('risk_tier', (text) => oneOf(text, RISK_TIERS));
   const enforces = (key: string): boolean =>
     fields.one(key, (text) => oneOf(text, ['advise', 'enforce'])) === 'enforce';
-  const when = fields.one('when', readCondition, textOf);
+  const when = fields.one('when', readCondition);
   return {
     id: fields.one('id', readId) ?? defaultId,
     status,

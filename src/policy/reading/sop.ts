@@ -45,7 +45,8 @@ export function readSop(text: string, { name, baselineIds }: Origin, report: Rep
 
   const sound = !report.hasErrors;
   const toRule = ({ key, text, line, check, standIn }: WrittenRule): Rule => ({
-    id: check.id ?? (key === 'title' ? settings.id : `${settings.id}.${key}`),
+    // A verdict names a baseline rule as `baseline_off` does.
+    id: baseline || key === 'title' ? settings.id : (check.id ?? `${settings.id}.${key}`),
     text: `${key}: ${text}`,
     file: report.file,
     line,

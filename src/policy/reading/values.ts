@@ -24,7 +24,7 @@ export function textOf({ text }: Value): string {
   return QUOTED.test(joined) ? unquote(joined) : (/^(["'])([A-Z_]+:.*)\1$/s.exec(joined)?.[2] ?? joined);
 }
 
-export const wordOf = ({ text }: Value): string => unquote(withoutComments(text)).trim();
+export const wordOf = ({ text }: Value): string => unquote(withoutComments(text).replaceAll('\n', ' ')).trim();
 
 export function itemsOf({ text, line }: Value): Value[] {
   return (withoutComments(text).match(LIST_ITEM) ?? []).flatMap((part) => {

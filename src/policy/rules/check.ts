@@ -59,9 +59,14 @@ export interface Tuning {
 export class BrokenRule extends Error {
   readonly standIn: Check;
 
-  constructor(message: string, tools?: ToolFilter) {
+  constructor(message: string, tools?: ToolFilter, concerns: (facts: Facts) => boolean = () => true) {
     super(message);
     const reason = `A rule for this tool is broken, so the call is refused until a person mends it: ${message}`;
-    this.standIn = { effect: 'block', reason, ...(tools && { tools }), test: () => hit(reason) };
+    this.standIn = {
+      effect: 'block',
+      reason,
+      ...(tools && { tools }),
+      test: (facts) => (concerns(facts) ? hit(reason) : miss('The rule is broken, and names nothing in this call.')),
+    };
   }
 }

@@ -1,5 +1,6 @@
-import { isShellTool, parseCommandPattern, runsCommand, runsOnly } from '../../shell/index.js';
-import { type Check, hit, miss, type Outcome, type Tuning } from './check.js';
+import { messageOf } from '../../errors.js';
+import { type CommandPattern, isShellTool, parseCommandPattern, runsCommand, runsOnly } from '../../shell/index.js';
+import { BrokenRule, type Check, hit, miss, type Outcome, type Tuning } from './check.js';
 import type { Facts } from './facts.js';
 
 /** Beside the known shell tools, names that say the tool runs its `command`. */
@@ -12,8 +13,17 @@ const unreadable = (cause: string): Outcome => ({
   inDoubt: 'hold',
 });
 
+function patternToDeny(text: string): CommandPattern {
+  try {
+    return parseCommandPattern(text);
+  } catch (error) {
+    const words = text.toLowerCase().match(/[\w.-]+/g) ?? [];
+    throw new BrokenRule(messageOf(error), undefined, ({ shell }) => words.some((word) => shell?.programs.has(word)));
+  }
+}
+
 export function denyCommand(text: string, { holdsUnreadable }: Tuning): Check {
-  const pattern = parseCommandPattern(text);
+  const pattern = patternToDeny(text);
   const denied = hit(`The command "${text}" is not allowed, in any spelling. Do the work without it.`);
   const other = miss(`No command in the line is "${text}".`);
   return {

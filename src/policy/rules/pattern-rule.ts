@@ -3,6 +3,7 @@ import { Pattern } from '../patterns/pattern.js';
 import { whyNeverInJson } from '../patterns/unmatchable.js';
 import type { Effect, PatternRule } from '../policy.js';
 import { BrokenRule, type Check, hit, miss, type ToolFilter } from './check.js';
+import { toolsMentionedIn } from './tokens.js';
 
 const CONSEQUENCES: Record<Effect, string> = {
   block: 'is not allowed',
@@ -47,19 +48,3 @@ const toolsMatching = (pattern: Pattern): ToolFilter => ({
   literals: pattern.literals.map((anyOf) => anyOf.map((literal) => literal.toLowerCase())),
   test: (name, budget) => pattern.test(name, budget),
 });
-
-/** What a broken tool pattern may have meant: any tool whose name holds one of its words, or every tool if a branch has none. */
-function toolsMentionedIn(source: string): ToolFilter {
-  const branches = source
-    .toLowerCase()
-    .replace(/\\[a-z]|\[[^\]]*\]|\(\?[a-z]*[:)]|\{[\d,]*\}|\w[?*]/g, ' ')
-    .split('|')
-    .map((branch) => branch.match(/\w+/g) ?? []);
-  const words = branches.flat();
-  const any = source.includes('?!') || branches.some((branch) => branch.length === 0);
-  return {
-    description: `named in /${source}/`,
-    literals: [],
-    test: (name) => any || words.some((word) => name.toLowerCase().includes(word)),
-  };
-}

@@ -45,7 +45,8 @@ export function readCondition(source: string): Condition {
   return {
     source,
     holds({ tool, server, agent, input }, budget) {
-      const job = (): unknown => evaluate({ tool, server, agent, input });
+      // The library takes an object with a `constructor` field for an instance of some class.
+      const job = (): unknown => evaluate({ tool, server, agent, input: new Map(Object.entries(input)) });
       const result = slow ? budget.run(job) : job();
       if (typeof result !== 'boolean') throw new Error('it gave neither true nor false');
       return result;

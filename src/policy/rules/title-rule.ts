@@ -1,10 +1,15 @@
 import type { Effect } from '../policy.js';
+import { nearest } from '../suggest.js';
 import { BrokenRule, type Check } from './check.js';
 import { patternRule } from './pattern-rule.js';
 
 const EFFECTS: Record<string, Effect> = { BLOCK: 'block', REQUIRE_APPROVAL: 'hold', WARN: 'warn' };
 const KEYWORD = /^(BLOCK|REQUIRE_APPROVAL|WARN):/;
-const NEAR_KEYWORD = /^(?:block|deny|hold|warn|require[ _-]?approval)\s*:/i;
+const NEAR_KEYWORDS = [...Object.keys(EFFECTS), 'REQUIRE APPROVAL', 'REQUIRE-APPROVAL', 'DENY', 'HOLD'];
+const FIRST_WORD = /^(require.approval|\w{4,})(\s*:)?(.*)$/is;
+const LOOKS_LIKE_PATTERN = /[\^\\]|\$(?!\d)| WHERE /;
+/** What is left as the "reason" when a URL or a JSON field was cut at its colon. */
+const REST_OF_PATTERN = /^(?::\/\/|":["\\[])/;
 /** Steps over escapes and classes, to find the parentheses and colons that count. */
 const SYNTAX = /\\.|\[(?:\\.|[^\\\]])*\]|[():]/g;
 
@@ -12,8 +17,13 @@ export const isTitleRule = (title: string): boolean => KEYWORD.test(title);
 
 /** Whether a title that is no rule was probably meant as one. A name such as "Block: risky tools" is in doubt. */
 export function nearTitleRule(title: string): 'surely' | 'perhaps' | undefined {
-  if (isTitleRule(title) || !NEAR_KEYWORD.test(title)) return undefined;
-  return /^[^:]*:\S|[\^$\\]| WHERE /.test(title) ? 'surely' : 'perhaps';
+  const [, word = '', colon, rest = ''] = FIRST_WORD.exec(title) ?? [];
+  const shouted = word === word.toUpperCase();
+  const isKeyword = NEAR_KEYWORDS.includes(word.toUpperCase());
+  if (isTitleRule(title) || !(isKeyword || (shouted && nearest(word, NEAR_KEYWORDS)))) return undefined;
+  if (!colon) return shouted && LOOKS_LIKE_PATTERN.test(rest) ? 'surely' : undefined;
+  if (LOOKS_LIKE_PATTERN.test(rest) || /^\S/.test(rest)) return 'surely';
+  return isKeyword ? 'perhaps' : undefined;
 }
 
 /** `KEYWORD:toolPattern[ WHERE argPattern][:reason]` */
@@ -33,6 +43,9 @@ export function titleRule(title: string): Check {
   if (toolPattern === '') throw refuse(`The rule names no tool. Write ${keyword}.* for every tool.`);
   if (argPattern === '') throw refuse('There is no pattern after WHERE.');
   if (where && !where[0].includes('WHERE')) throw refuse('Write WHERE in capitals.');
+  if (where && REST_OF_PATTERN.test(rest.slice(rest[end - 1] === '"' ? end - 1 : end))) {
+    throw refuse(`A colon ends the pattern after "${argPattern}". Write \\: for a colon that is part of it.`);
+  }
   return rule;
 }
 
