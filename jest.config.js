@@ -7,4 +7,5 @@ export const base = {
   testTimeout: 60_000,
 };
 
-export default { ...base, testMatch: ['<rootDir>/test/**/*.test.ts'] };
+// Most of the time goes on waiting for daemons, so even two cores gain from a few workers.
+export default { ...base, maxWorkers: 3, testMatch: ['<rootDir>/test/**/*.test.ts'] };

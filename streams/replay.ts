@@ -1,3 +1,4 @@
+import { LRUCache } from 'lru-cache';
 import { of } from 'rxjs';
 import { approvalPauses } from '../operators/approval-pauses.js';
 import { judge } from '../operators/judge.js';
@@ -9,6 +10,9 @@ import type { RecordedEvent } from '../src/recording/read.js';
 import { evolve, initialState, type SessionState } from '../src/session/state.js';
 import { Transcript } from '../src/trueforge/transcript.js';
 import { isRequest } from '../src/trueforge/wire.js';
+
+/** A session is taken to be over once this many others have had events since its last. */
+const INTERLEAVED_SESSIONS = 10_000;
 
 export type Replayed = Verdict | Observed | Alert;
 
@@ -29,10 +33,6 @@ class SessionReplay {
     const replayed = isRequest(recorded.event) ? [] : this.flush();
     this.#unread.push(recorded);
     return replayed;
-  }
-
-  get endsInRequest(): boolean {
-    return this.#unread.some(({ event }) => isRequest(event));
   }
 
   flush(): Replayed[] {
@@ -70,15 +70,19 @@ export async function* replay(
   gate: Gatekeeper,
   agent: string | null = null,
 ): AsyncGenerator<Replayed> {
-  const sessions = new Map<string, SessionReplay>();
+  const sessions = new LRUCache<string, SessionReplay>({ max: INTERLEAVED_SESSIONS });
+  /** Sessions whose last event is a request, of which more may follow. */
+  const asking = new Set<SessionReplay>();
   let previous: SessionReplay | undefined;
   for await (const recorded of events) {
     const session = sessions.get(recorded.sessionId) ?? new SessionReplay(recorded.sessionId, gate, agent);
     sessions.set(recorded.sessionId, session);
-    // So that output follows the order of the files. Only a pause whose requests may go on is kept back.
-    if (previous && previous !== session && !previous.endsInRequest) yield* previous.flush();
+    // So that output follows the order of the files.
+    if (previous && previous !== session && !asking.has(previous)) yield* previous.flush();
     previous = session;
     yield* session.push(recorded);
+    if (isRequest(recorded.event)) asking.add(session);
+    else asking.delete(session);
   }
-  for (const session of sessions.values()) yield* session.flush();
+  for (const session of previous ? asking.add(previous) : []) yield* session.flush();
 }

@@ -71,7 +71,7 @@ function sweepAll(feed: ChangeFeed, options: FeedOptions): Observable<SessionSum
       retryWithBackoff(BACKOFF),
       concatMap(({ items, next }) => {
         pageToken = next;
-        return withWork(feed.remember(items), options);
+        return withWork(feed.missedOf(items), options);
       }),
       repeat({ delay: () => (pageToken === undefined ? EMPTY : of(0)) }),
     );

@@ -38,11 +38,17 @@ export class ChangeFeed {
       this.#marks = [...this.#marks, this.#newest].slice(-2);
       this.#longPollAt = now + OVERLAP_MS;
     }
-    return this.remember(rows);
+    return this.#remember(rows);
+  }
+
+  /** The rows of a sweep that no poll has reported, or will. */
+  missedOf(rows: readonly SessionSummary[]): SessionSummary[] {
+    const [polledFrom = -Infinity] = this.#marks;
+    return this.#remember(rows.filter(({ updatedAt }) => updatedAt <= polledFrom));
   }
 
   /** Notes these rows, and gives back those that are news. */
-  remember(rows: readonly SessionSummary[]): SessionSummary[] {
+  #remember(rows: readonly SessionSummary[]): SessionSummary[] {
     return rows.filter((row) => this.#isNews(row) && this.#stamps.set(row.id, row.updatedAt));
   }
 

@@ -2,8 +2,16 @@ import type { Page, StoredEvent, TrueForge } from './client.js';
 import { failureOf, isNotFound } from './http.js';
 import { Transcript } from './transcript.js';
 
-/** Enough for a turn that answers one pause and makes the next. The pages after it are as long as the server likes. */
-const FIRST_PAGE = 8;
+/** Enough for a turn that answers one pause and makes the next. */
+const EXPECTED_NEWS = 8;
+
+/** The newest stretch of a session's events. */
+interface Window {
+  /** The event that the next look goes back to. With none, it goes back to the session's start. */
+  readonly anchor?: string;
+  /** The events after the anchor. */
+  readonly keys: ReadonlySet<string>;
+}
 
 export interface Reading {
   /** Stored events that no earlier reading gave, oldest first. */
@@ -12,41 +20,50 @@ export interface Reading {
   readonly afresh: boolean;
   /** When the newest of them were still the newest. */
   readonly readAt: number;
+  readonly window: Window;
 }
-
-/**
- * Events sort by an id that they get before they are stored, so one may turn up in the middle of the list.
- * That cannot happen behind an event at which every thread had stopped.
- */
-const isStandstill = ({ event }: StoredEvent): boolean =>
-  event.type === 'turn.done' || (event.type === 'turn.update' && event.state?.status === 'paused');
 
 // An upgrade rewrites a stored turn.done as a turn.update, so the type is part of the key.
 const keyOf = ({ turnId, event }: StoredEvent): string =>
   `${turnId}/${event.type}/${event.id ?? JSON.stringify(event)}`;
 
-/** Reads a session's stored events, each once, going back only as far as the last standstill. */
+/**
+ * Events sort by an id that they get before they are stored, so one may turn up in the middle of the list. It cannot
+ * turn up behind a turn's end. Nor can it behind the last pause but one, as a pause stops every thread and only an
+ * answer that was on its way can still be stored behind it.
+ */
+function windowOf(newestFirst: ReadonlyMap<string, StoredEvent>, oldAnchor: string | undefined): Window {
+  const keys = new Set<string>();
+  let pauses = 0;
+  for (const [key, { event }] of newestFirst) {
+    if (event.type === 'turn.update' && event.state?.status === 'paused') pauses++;
+    if (event.type === 'turn.done' || pauses === 2) return { anchor: key, keys };
+    keys.add(key);
+  }
+  return { anchor: oldAnchor, keys };
+}
+
+/** Reads a session's stored events, each once, going back no further than it must. */
 export class SessionReader {
   transcript = new Transcript();
-  #standstill: string | undefined;
-  #sinceStandstill = new Set<string>();
-  #lastTurnId: string | undefined;
+  #window: Window | undefined;
 
   constructor(
     private readonly trueforge: Pick<TrueForge, 'events'>,
     private readonly sessionId: string,
   ) {}
 
-  /** Looks without moving on: the same events come again until they are passed to `accept`. */
+  /** Looks without moving on: the same events come again until their reading is passed to `accept`. */
   async look(): Promise<Reading> {
+    const { anchor, keys: seen = new Set<string>() } = this.#window ?? {};
     const found = new Map<string, StoredEvent>();
     let readAt: number | undefined;
     let anchored = false;
-    for await (const page of this.#pages()) {
+    for await (const page of this.#pages(this.#window && seen.size + EXPECTED_NEWS)) {
       readAt ??= Date.now();
       for (const item of page.items) {
         const key = keyOf(item);
-        anchored = key === this.#standstill;
+        anchored = key === anchor;
         if (anchored) break;
         // Offsets shift as events are stored, so a page may repeat the end of the one before.
         if (!found.has(key)) found.set(key, item);
@@ -54,36 +71,21 @@ export class SessionReader {
       if (anchored) break;
     }
 
-    const all = [...found].reverse();
-    const sameBranch = this.#lastTurnId === undefined || all.some(([, item]) => item.turnId === this.#lastTurnId);
-    const afresh = this.#standstill === undefined ? !sameBranch : !anchored;
-    const unseen = afresh ? all : all.filter(([key]) => !this.#sinceStandstill.has(key));
-    return { events: unseen.map(([, item]) => item), afresh, readAt: readAt ?? Date.now() };
+    const afresh = (anchor !== undefined && !anchored) || [...seen].some((key) => !found.has(key));
+    // Going back to the anchor gave only the end of another branch.
+    if (afresh && anchored) return { ...(await new SessionReader(this.trueforge, this.sessionId).look()), afresh };
+    const events = [...found].filter(([key]) => afresh || !seen.has(key)).map(([, item]) => item);
+    const window = windowOf(found, anchored ? anchor : undefined);
+    return { events: events.reverse(), afresh, readAt: readAt ?? Date.now(), window };
   }
 
-  accept({ events, afresh }: Reading): void {
-    if (afresh) this.forget();
-    for (const item of events) {
-      this.#lastTurnId = item.turnId;
-      if (isStandstill(item)) {
-        this.#standstill = keyOf(item);
-        this.#sinceStandstill.clear();
-      } else {
-        this.#sinceStandstill.add(keyOf(item));
-      }
-    }
-  }
-
-  /** Makes the next reading start from the session's beginning. */
-  forget(): void {
-    this.transcript = new Transcript();
-    this.#standstill = this.#lastTurnId = undefined;
-    this.#sinceStandstill = new Set();
+  accept({ afresh, window }: Reading): void {
+    if (afresh) this.transcript = new Transcript();
+    this.#window = window;
   }
 
   /** Ends early at a deleted session, and at an event too large to read: calls that lie beyond it are then denied. */
-  async *#pages(): AsyncGenerator<Page<StoredEvent>> {
-    let limit: number | undefined = this.#lastTurnId === undefined ? undefined : FIRST_PAGE;
+  async *#pages(limit: number | undefined): AsyncGenerator<Page<StoredEvent>> {
     let pageToken: string | undefined;
     for (;;) {
       let page: Page<StoredEvent>;
@@ -99,6 +101,7 @@ export class SessionReader {
       yield page;
       if (page.next === undefined) return;
       pageToken = page.next;
+      // Later pages are as long as the server likes.
       if (limit !== 1) limit = undefined;
     }
   }

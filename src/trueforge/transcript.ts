@@ -16,6 +16,8 @@ export interface Turn {
   unknownShape?: string;
 }
 
+const NO_REQUEST = 'a turn paused with no request that the bridge knows';
+
 /** A result that only repeats a refusal, which is what a call with a reused, denied id gets. */
 const isRefusal = (content: unknown): boolean =>
   typeof content === 'string' && /^\{"error":.{0,60}User denied tool call/.test(content);
@@ -86,6 +88,7 @@ export class Transcript {
         return [];
       case 'tool.approval_required':
       case 'tool.response_required':
+        if (this.#turn.unknownShape === NO_REQUEST) delete this.#turn.unknownShape;
         this.#calls.request(this.#turn.id, event, this.#lastEventAt);
         return [];
       case 'mcp.auth_required':
@@ -118,7 +121,7 @@ export class Transcript {
     this.#turn.status = status === 'paused' ? 'waiting' : 'running';
     if (status === 'running') delete this.#turn.unknownShape;
     const isExplained = status === 'running' || this.#turn.needsPerson || this.#calls.hasRequests;
-    return isExplained ? [] : [this.#unknownShape('a turn paused with no request that the bridge knows')];
+    return isExplained ? [] : [this.#unknownShape(NO_REQUEST)];
   }
 
   #ended({ status, required_actions: actions }: EventOf<'turn.done'>['state']): Steps {

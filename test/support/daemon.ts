@@ -11,7 +11,12 @@ export const RULES = {
 };
 
 const running = new Set();
-afterEach(() => Promise.all([...running].map((daemon) => daemon.stop('SIGKILL'))));
+afterEach(async () => {
+  const left = [...running];
+  const endings = await Promise.all(left.map((daemon) => daemon.stop('SIGKILL')));
+  // A daemon that had died by itself fails the test, whatever else held.
+  left.forEach(({ process }, index) => expect([endings[index], process.stderr]).toEqual(['SIGKILL', '']));
+});
 
 /**
  * Starts the built daemon against the TrueForge at `url`, and waits until it is ready. It is killed after the test.
