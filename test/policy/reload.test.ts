@@ -80,6 +80,11 @@ describe('a new file that is broken', () => {
     expect(['curl a', 'ls'].map((command) => outcome(policy, shell(command)))).toEqual(['block', 'allow']);
   });
 
+  it('has no block lifted by a list of allowed commands', () => {
+    const folder = given({ 'lenient.md': sop('allow_commands: ls') });
+    expect(outcome(compiled(folder.saving('fresh.md', sop('review_before: shell*'))), shell('ls'))).toBe('block');
+  });
+
   it('enforces what can be read of it', () => {
     expect(denied(given().saving('fresh.md', sop('deny_tools: new', 'when: (', 'staus: DRAFT')))).toContain('new');
   });

@@ -2,14 +2,17 @@ import type { Sop } from '../reading/sop.js';
 import type { Rule } from '../rules/rule.js';
 import type { Exception } from './trial.js';
 
-/** What `allow_tools` and `allow_commands` lift. A shadow file lifts only shadow rules, and no list lifts the baseline. */
+/**
+ * What `allow_tools` and `allow_commands` lift. A shadow file lifts only shadow rules,
+ * and no list lifts the baseline or what stands in for a broken rule.
+ */
 export const listExceptions = (rules: readonly Rule[]): Exception[] =>
   rules.flatMap(({ check: { excuses }, key, file, line, scope, shadow }) =>
     excuses
       ? {
           source: `${key} at ${file}:${line}`,
           scope,
-          lifts: (rule) => rule.key === excuses.from && !rule.baseline && (rule.shadow || !shadow),
+          lifts: (rule) => rule.key === excuses.from && !rule.baseline && !rule.standIn && (rule.shadow || !shadow),
           covers: (facts) => excuses.covers(facts),
         }
       : [],

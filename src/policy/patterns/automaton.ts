@@ -1,9 +1,10 @@
 import type { AST } from '@eslint-community/regexpp';
+import { Alphabet } from './alphabet.js';
 import type { Budget } from './budget.js';
 import { Nfa, type NfaNode, type Reading } from './nfa.js';
 
 /** The cache is dropped past this many entries, which bounds its memory. */
-const MAX_CACHED = 20_000;
+const MAX_CACHED = 5000;
 /** Building states is charged by the node and not by the clock, so that a busy machine gives the same verdicts. */
 const MS_PER_NODE = 0.0001;
 const NODES_PER_STATE = 8;
@@ -31,6 +32,7 @@ type Marker = (text: string, marks: Uint16Array, bit: number, budget: Budget) =>
  */
 export class Automaton {
   private readonly nfa: Nfa;
+  private readonly alphabet: Alphabet;
   private readonly markers: readonly Marker[];
   private readonly states = new Map<string, State>();
   private cached = 0;
@@ -41,6 +43,7 @@ export class Automaton {
     private readonly reading: Reading,
   ) {
     this.nfa = new Nfa(alternatives, reading);
+    this.alphabet = new Alphabet([...this.nfa.tests.values()]);
     this.markers = this.nfa.assertions.map((assertion) => markerOf(assertion, reading.dotAll));
   }
 
@@ -56,7 +59,7 @@ export class Automaton {
       if (closure.accepts && found(at)) return true;
       if (at === end) return false;
       const code = text.charCodeAt(backward ? at - 1 : at);
-      state = closure.after[code] ??= this.advance(closure, code, budget);
+      state = closure.after[this.alphabet.symbolOf(code)] ??= this.advance(closure, code, budget);
     }
   }
 

@@ -18,9 +18,14 @@ export class OutOfTime extends Error {
  * All rules draw on the same budget, so many slow rules stall a call no longer than one does.
  */
 export class Budget {
-  constructor(private remainingMs: number) {}
+  /** With `whole`, this is a part of that budget, and spends from both. */
+  constructor(
+    private remainingMs: number,
+    private readonly whole?: Budget,
+  ) {}
 
   spend(ms: number): void {
+    this.whole?.spend(ms);
     this.remainingMs -= ms;
     if (this.remainingMs <= 0) throw new OutOfTime();
   }

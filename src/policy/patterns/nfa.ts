@@ -1,4 +1,5 @@
 import type { AST } from '@eslint-community/regexpp';
+import type { CharacterTest } from './alphabet.js';
 
 const MAX_NODES = 10_000;
 /** Each assertion takes one bit of a 16-bit word. */
@@ -6,7 +7,7 @@ const MAX_ASSERTIONS = 16;
 
 export interface NfaNode {
   /** Present on a node that consumes a character. */
-  readonly takes?: (code: number) => boolean;
+  readonly takes?: CharacterTest;
   /** Present on a node that can be passed only where the assertion with this bit holds. */
   readonly needs?: number;
   readonly next: number[];
@@ -25,6 +26,8 @@ export class Nfa {
   static readonly ACCEPT = 0;
   readonly nodes: NfaNode[] = [{ next: [] }];
   readonly assertions: AST.Assertion[] = [];
+  /** By a character's code or a class's source. */
+  readonly tests = new Map<number | string, CharacterTest>();
   readonly start: number;
 
   constructor(
@@ -49,13 +52,9 @@ export class Nfa {
   private element(element: AST.Element, then: number): number {
     switch (element.type) {
       case 'Character':
-        return this.add({ takes: (code) => code === element.value, next: [then] });
       case 'CharacterClass':
-      case 'CharacterSet': {
-        // The built-in engine says what a class holds, so `\s` and `.` mean exactly what they do in JavaScript.
-        const set = new RegExp(element.raw, this.reading.dotAll ? 's' : '');
-        return this.add({ takes: (code) => set.test(String.fromCharCode(code)), next: [then] });
-      }
+      case 'CharacterSet':
+        return this.add({ takes: this.testOf(element), next: [then] });
       case 'Group':
       case 'CapturingGroup':
         return this.either(element.alternatives, then);
@@ -81,10 +80,24 @@ export class Nfa {
     return entry;
   }
 
+  private testOf(element: AST.Character | AST.CharacterClass | AST.CharacterSet): CharacterTest {
+    const key = element.type === 'Character' ? element.value : element.raw;
+    const test = this.tests.get(key) ?? characterTest(key, this.reading.dotAll);
+    this.tests.set(key, test);
+    return test;
+  }
+
   private bitOf(assertion: AST.Assertion): number {
     const known = this.assertions.findIndex(({ raw }) => raw === assertion.raw);
     const index = known >= 0 ? known : this.assertions.push(assertion) - 1;
     if (index >= MAX_ASSERTIONS) throw new NeedsBacktracking();
     return 1 << index;
   }
+}
+
+function characterTest(codeOrClass: number | string, dotAll: boolean): CharacterTest {
+  if (typeof codeOrClass === 'number') return (code) => code === codeOrClass;
+  // The built-in engine says what a class holds, so `\s` and `.` mean exactly what they do in JavaScript.
+  const set = new RegExp(codeOrClass, dotAll ? 's' : '');
+  return (code) => set.test(String.fromCharCode(code));
 }

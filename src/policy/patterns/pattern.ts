@@ -1,12 +1,14 @@
 import { type AST, RegExpParser } from '@eslint-community/regexpp';
 import { messageOf } from '../../errors.js';
 import { Automaton } from './automaton.js';
-import type { Budget } from './budget.js';
+import { Budget, OutOfTime } from './budget.js';
 import { safeLength } from './cost.js';
+import { asLiteralSearch } from './generated.js';
 import { type AnyOf, requiredLiterals } from './literals.js';
 import { NeedsBacktracking } from './nfa.js';
 
 const MAX_PATTERN_LENGTH = 16_384;
+const STATE_BUILDING_MS = 15;
 
 // A fixed edition, so that a rule means the same on every version of Node.
 const parser = new RegExpParser({ ecmaVersion: 2024 });
@@ -26,7 +28,7 @@ type Search = (text: string, budget: Budget) => boolean;
 
 /**
  * A JavaScript regex that no input can stall. A text too short to be slow goes to the built-in engine, and a longer
- * one to an automaton. Only a pattern that no automaton can match runs under the budget's deadline.
+ * one to an automaton. Only what an automaton cannot match runs under the budget's deadline.
  */
 export class Pattern {
   readonly literals: readonly AnyOf[];
@@ -45,8 +47,11 @@ export class Pattern {
   }
 
   private searcher(dotAll: boolean): Search {
+    const alternatives = parsePattern(this.source);
+    const literalSearch = asLiteralSearch(alternatives);
+    if (literalSearch) return literalSearch;
     const native = new RegExp(this.source, dotAll ? 's' : '');
-    const safe = safeLength(parsePattern(this.source));
+    const safe = safeLength(alternatives);
     let guarded: Search | undefined;
     return (text, budget) => {
       if (text.length <= safe) return native.test(text);
@@ -57,11 +62,21 @@ export class Pattern {
 }
 
 function guardedSearch(source: string, native: RegExp): Search {
+  const backtrack: Search = (text, budget) => budget.run(() => native.test(text));
+  let automaton: Automaton;
   try {
-    const automaton = new Automaton(parsePattern(source), { backward: false, dotAll: native.dotAll });
-    return (text, budget) => automaton.scan(text, budget, () => true);
+    automaton = new Automaton(parsePattern(source), { backward: false, dotAll: native.dotAll });
   } catch (error) {
-    if (!(error instanceof NeedsBacktracking)) throw error;
-    return (text, budget) => budget.run(() => native.test(text));
+    if (error instanceof NeedsBacktracking) return backtrack;
+    throw error;
   }
+  return (text, budget) => {
+    try {
+      return automaton.scan(text, new Budget(STATE_BUILDING_MS, budget), () => true);
+    } catch (error) {
+      // Counted repeats such as `a.{0,200}b` can have too many states, and those are what backtracking is good at.
+      if (error instanceof OutOfTime) return backtrack(text, budget);
+      throw error;
+    }
+  };
 }

@@ -1,4 +1,4 @@
-import type { Entry, Value } from './front-matter.js';
+import type { Entry, Value } from './entry.js';
 import type { Report } from './problem.js';
 import { itemsOf, wordOf } from './values.js';
 

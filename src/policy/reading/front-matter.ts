@@ -1,22 +1,7 @@
 import { KINDS } from '../rules/kinds.js';
+import type { Entry } from './entry.js';
 import { isKey } from './keys.js';
 import type { Report } from './problem.js';
-
-export interface Value {
-  readonly text: string;
-  readonly line: number;
-}
-
-/** A key with what follows its colon, or with the items of the YAML list below it. */
-export interface Entry {
-  /** In lower case. */
-  readonly key: string;
-  readonly line: number;
-  readonly indent: number;
-  readonly values: Value[];
-  /** The key is what the author probably meant, and not what they wrote. */
-  readonly guessed?: true;
-}
 
 export interface FrontMatter {
   /** False for a file of prose alone. */
@@ -35,7 +20,11 @@ const TITLE_RULE = /^(?:#+\s*|title\s*:\s*["']?)?((?:BLOCK|REQUIRE_APPROVAL|WARN
  * YAML's ways of writing a list or a long value are read all the same.
  */
 export function readFrontMatter(text: string, report: Report): FrontMatter {
-  const lines = text.split(/\r\n|[\r\n]/);
+  // Text pasted from a web page has spaces and accents that look the same as typed ones, and would match nothing.
+  const lines = text
+    .normalize()
+    .replaceAll('\u00a0', ' ')
+    .split(/\r\n|[\r\n]/);
   const first = lines.findIndex((line) => line.trim() !== '');
   if (!/^\s*---+\s*$/.test(lines[first] ?? '')) {
     return { present: false, entries: strayRules(lines, 0, true, report), prose: text.trim() };

@@ -1,6 +1,6 @@
 import { KINDS } from '../rules/kinds.js';
 import { nearest } from '../suggest.js';
-import type { Entry } from './front-matter.js';
+import type { Entry } from './entry.js';
 import type { Report } from './problem.js';
 
 /** Keys that can make a file stop less. They count only unindented, and are never guessed from a misspelling. */

@@ -3,7 +3,7 @@ import { BrokenRule, type Check, type Tuning } from '../rules/check.js';
 import { type Kind, KINDS } from '../rules/kinds.js';
 import { isTitleRule } from '../rules/title-rule.js';
 import type { Fields } from './fields.js';
-import type { Entry } from './front-matter.js';
+import type { Entry } from './entry.js';
 import { textOf, wordOf } from './values.js';
 
 /** A rule as its line gives it. */

@@ -1,4 +1,4 @@
-import type { Value } from './front-matter.js';
+import type { Value } from './entry.js';
 
 const QUOTED = /^(?:"((?:\\.|[^"\\])*)"|'((?:''|[^'])*)')(?:\s+#.*)?$/s;
 const COMMENT_OR_QUOTED = /"[^"\n]*"|'[^'\n]*'|((?:^|(?<=\s))#.*)/g;

@@ -57,6 +57,20 @@ it('the automaton agrees with RegExp', () => {
   expect(Math.min(verdicts.true, verdicts.false)).toBeGreaterThan(3000);
 });
 
+it("the shortcut for Intutic's generated patterns agrees with RegExp", () => {
+  const demand = fc.tuple(fc.constantFrom('=', '!'), fc.constantFrom('', 'a', 'abb', 'a\\ b', '\\-', 'a|n', 'b+'));
+  fc.assert(
+    fc.property(fc.constantFrom('', '^'), fc.array(demand, { maxLength: 3 }), texts, (anchor, demands, subjects) => {
+      const source = anchor + demands.map(([sign, literal]) => `(?${sign}[\\s\\S]*${literal})`).join('');
+      const compiled = new Pattern(source);
+      return subjects.every(
+        (subject) => compiled.test(subject, new Budget(Infinity)) === new RegExp(source).test(subject),
+      );
+    }),
+    { seed, numRuns: 300 },
+  );
+});
+
 it('a text that matches holds the literals that its pattern is said to need', () => {
   fc.assert(
     fc.property(pattern, texts, (source, subjects) => {

@@ -60,8 +60,9 @@ describe('a pattern that needs backtracking', () => {
   });
 });
 
-it('gives up on an automaton whose states keep multiplying', () => {
-  const noise = Array.from({ length: 15_000 }, (_, index) => (index * 7919).toString(2)).join('');
-  const [match] = matches(remotePolicy({ argPattern: '1[01]{500}x' }), shell(`x${noise}`));
-  expect(match.reason).toContain('ran out of time');
+it('gives the right verdict when a counted repeat has too many states for an automaton', () => {
+  const noise = Array.from({ length: 400 }, (_, index) => (index * 7919).toString(2)).join('');
+  const policy = remotePolicy({ argPattern: '1[01]{500}x' });
+  expect(matches(policy, shell(`x${noise}`))).toEqual([]);
+  expect(matches(policy, shell(`${noise}1${'0'.repeat(500)}x`))).toMatchObject([{ reason: 'No.' }]);
 });

@@ -25,6 +25,7 @@ describe('a file as people save it gives the same rules as a clean one', () => {
     Object.entries({
       BOM: `\ufeff${clean}`,
       CRLF: clean.replaceAll('\n', '\r\n'),
+      'no-break spaces': clean.replaceAll(' ', '\u00a0'),
       CR: clean.replaceAll('\n', '\r'),
       'blank lines and trailing spaces': `\n${clean.replaceAll('\n', ' \t\n\n')}`,
       'no prose or last newline': clean.replace('\nProse.\n', ''),

@@ -108,6 +108,12 @@ const CASES = {
     [call('pay', { n: 1 }, { server: 'bank', agent: 'boss' }), 'allow'],
     [call('pay', { n: 1 }), 'allow'],
   ],
+  'deny_tools: pay\nwhen: has(input.cents) && input.cents / 100.0 > 5 && input.to.exists(one, one.id == "x")': [
+    [call('pay'), 'allow'],
+    [call('pay', { cents: 600, to: [{ id: 'x' }] }), 'block'],
+    [call('pay', { cents: 600, to: [{ id: 'y' }] }), 'allow'],
+    [call('pay', { cents: 400, to: [{ id: 'x' }] }), 'allow'],
+  ],
   'deny_tools: pay\nwhen: input.flag': [[call('pay', { flag: 0 }), 'block']],
   'deny_tools: pay\nwhen: input.amount > 5': [
     [call('pay', { amount: 1, constructor: 'x', list: [1, 'a', null] }), 'allow'],
