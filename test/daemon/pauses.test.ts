@@ -144,7 +144,8 @@ describe.each(CONTRACTS)('under %s', (contract) => {
     const session = simulator.run(together(question('Sure?'), { tool: 'wipe_disk', unlisted: true }));
     await eventually(() => expect(simulator.count(answerRoute(contract))).toBe(1));
     await logsVerdicts(daemon, [{ tool: 'wipe_disk', decision: 'deny' }]);
-    if (contract === 'same-turn') (await aWhile(), session.allow());
+    await aWhile();
+    if (contract === 'same-turn') session.allow();
     await reaches(session, 'done');
 
     expect(ran(session)).toEqual([]);
