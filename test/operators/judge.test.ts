@@ -1,0 +1,145 @@
+import { describe, it } from '@jest/globals';
+import { countSteps } from '../../src/policy/history.js';
+import { STALE_AFTER_MS } from '../../src/session/pace.js';
+import { gateOf, judged } from '../support/judging.js';
+import { marbles } from '../support/marbles.js';
+import { call, given, held, JUDGEMENTS, NOW, pauseOf, waiting } from '../support/steps.js';
+
+const old = waiting('a', { since: NOW - STALE_AFTER_MS - 1 });
+const steps = {
+  n: pauseOf('new-turn', ['a', 'b']),
+  s: pauseOf('same-turn', ['a', 'b']),
+  q: pauseOf('new-turn', ['a', waiting('b', { waitsFor: 'reply' })]),
+  u: pauseOf('same-turn', [waiting('a', { waitsFor: 'resume' }), 'b']),
+  o: pauseOf('new-turn', [old]),
+  r: { kind: 'result', call: call('a'), content: 'ok', at: NOW },
+};
+const said = {
+  a: 'a ALLOWED',
+  b: 'b ALLOWED',
+  A: 'a SOP_RULE',
+  B: 'b SOP_RULE',
+  h: 'a HELD',
+  g: 'a ASK_AGAIN',
+  u: 'a HOLD_UNAVAILABLE',
+  x: 'a HOLD_EXPIRED',
+  f: 'a finished',
+  o: 'STALE_PAUSE',
+  p: 'pause',
+};
+const oneCallOnly = {
+  usesHistory: true,
+  byRules: (_call, history) => JUDGEMENTS[countSteps(history, () => true) > 0 ? 'deny' : 'allow'],
+};
+
+describe('by rules alone', () => {
+  it.each([
+    ['gives each call a verdict, then passes the pause on', gateOf({ b: 'deny' }), 'n----|', '(aBp)|'],
+    ['judges a call once, however often its pause comes', gateOf(), 's----s|', '(abp)p|'],
+    ['does not judge a question', gateOf(), 'q---|', '(ap)|'],
+    ['lets each call of a batch see those before it', oneCallOnly, 'n----|', '(aBp)|'],
+    ['ends a new-turn hold beside a refusal', gateOf({ a: 'hold', b: 'deny' }), 'n-----|', '(hBgp)|'],
+    ['keeps a same-turn hold beside a refusal', gateOf({ a: 'hold', b: 'deny' }), 's----|', '(hBp)|'],
+    ['denies a held call that no request lists', gateOf({ a: 'hold' }), 'u----|', '(ubp)|'],
+    ['reports a day-old pause once, and gives it no verdict', gateOf(), 'o---o|', '(op)p|'],
+    ['journals the other steps', gateOf(), 'q---r|', '(ap)f|'],
+    ['completes with an empty source', gateOf(), '|', '|'],
+    ['stays open with an endless source', gateOf(), '-', '-'],
+    ['passes on a failure', gateOf(), 'q---#', '(ap)#'],
+  ])('%s', (_name, gate, source, expected) =>
+    marbles(({ cold, expectObservable }) => {
+      expectObservable(judged(cold(source, steps), gate)).toBe(expected, said);
+    }),
+  );
+
+  it.each([
+    ['expires a hold', 'q', () => ({ context: { ...given(held('a')), now: NOW + 60_000 } }), '(xp)'],
+    ['in replay, ends no hold', 'q', () => ({ context: { ...given(held('a')), now: NOW + 60_000 }, live: false }), 'p'],
+    ['in replay, judges a pause of any age', 'o', () => ({ live: false }), '(ap)'],
+  ])('%s', (_name, source, options, expected) =>
+    marbles(({ cold, expectObservable }) => {
+      expectObservable(judged(cold(source, steps), gateOf(), options())).toBe(expected, said);
+    }),
+  );
+});
+
+describe('with a hook gate', () => {
+  it.each([
+    {
+      name: 'asks about all calls at once, and pairs verdicts by identity',
+      replies: { a: '----(y|)', b: '--(n|)' },
+      expected: '--B-(ap)',
+      asked: { a: '^---!', b: '^-!' },
+    },
+    {
+      name: 'offers a same-turn pause after each verdict',
+      source: 's',
+      replies: { a: '------(y|)', b: '-(y|)' },
+      expected: '-(bp)-(app)',
+      asked: { a: '^-----!', b: '^!' },
+    },
+    {
+      name: 'holds later steps back until the pause is judged',
+      source: 'qr',
+      replies: { a: '----(y|)' },
+      expected: '----(apf)',
+      asked: { a: '^---!' },
+    },
+    {
+      name: 'does not count a call that the hook gate goes on to refuse',
+      gate: oneCallOnly,
+      replies: { a: '--(n|)', b: '--(y|)' },
+      expected: '--A-(bp)',
+      asked: { a: '^-!', b: '--^-!' },
+    },
+    {
+      name: 'counts a call that it allows, and does not ask about one that the rules then deny',
+      gate: oneCallOnly,
+      replies: { a: '--(y|)', b: '--(y|)' },
+      expected: '--(aBp)',
+      asked: { a: '^-!', b: [] },
+    },
+    {
+      name: 'stops waiting after 2 s when a new-turn sibling is blocked',
+      gate: gateOf({ b: 'deny' }),
+      replies: { a: '9s (y|)' },
+      expected: 'B 1999ms (gp)',
+      asked: { a: '^ 1999ms !' },
+    },
+    {
+      name: 'stops waiting when the hook gate itself blocks a sibling',
+      replies: { a: '9s (y|)', b: '3s (n|)' },
+      expected: '3s B 999ms (gp)',
+      asked: { a: '^ 3999ms !' },
+    },
+    {
+      name: 'waits as long as it takes when nothing is blocked',
+      replies: { a: '9s (y|)', b: '(y|)' },
+      expected: 'b 8999ms (ap)',
+      asked: { a: '^ 8999ms !' },
+    },
+    {
+      name: 'waits beside a blocked same-turn sibling, which is answered alone',
+      source: 's',
+      gate: gateOf({ b: 'deny' }),
+      replies: { a: '9s (y|)' },
+      expected: '(Bp) 8996ms (app)',
+      asked: { a: '^ 8999ms !' },
+    },
+    {
+      name: 'drops its questions on unsubscribe, and gives no verdict',
+      subscription: '^-!',
+      replies: { a: '----(y|)', b: '-' },
+      expected: '',
+      asked: { a: '^-!', b: '^-!' },
+    },
+  ])('$name', ({ source = 'n', gate = gateOf(), subscription, replies, expected, asked }) =>
+    marbles(({ cold, expectObservable, expectSubscriptions }) => {
+      const reply = (diagram = '-') => cold(diagram, { y: JUDGEMENTS.allow, n: JUDGEMENTS.deny });
+      const hookGate = { a: reply(replies.a), b: reply(replies.b) };
+      const byHookGate = ({ input }) => hookGate[input.command];
+      expectObservable(judged(cold(source, steps), { ...gate, byHookGate }), subscription).toBe(expected, said);
+      for (const id in asked) expectSubscriptions(hookGate[id].subscriptions).toBe(asked[id]);
+    }),
+  );
+});
