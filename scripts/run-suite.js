@@ -3,7 +3,7 @@ import { spawnSync } from 'node:child_process';
 import process from 'node:process';
 import { base } from '../jest.config.js';
 
-const TARGETS = { live: 'TRUEFORGE_URL', conformance: 'DIR' };
+const TARGETS = { live: 'TRUEFORGE_URL', conformance: 'DIR', core: 'TRUEFORGE_CORE_DIR' };
 const [suite, target, ...jestArguments] = process.argv.slice(2);
 
 if (!target) {

@@ -1,0 +1,108 @@
+import { mkdirSync } from 'node:fs';
+import { join, relative, resolve, sep } from 'node:path';
+import { Command } from 'commander';
+import { messageOf, UserError } from '../errors.js';
+import { listSopFiles } from '../policy/reading/files.js';
+import { findSopsDir, loadSops, problemText } from '../policy/sop-folder.js';
+import { storeLocation, variable } from './environment.js';
+import {
+  DEFAULT_PROXY_URL,
+  ENV_FILE,
+  mergeEnvFile,
+  PROXY_NOTICE,
+  proxyVariables,
+  readVariables,
+} from './init-steps/env-file.js';
+import { readIfPresent, withLines, writeAtomically } from './init-steps/files.js';
+import { adapterAdvice, findHarnesses, HARNESSES } from './init-steps/harnesses.js';
+import { printable, printJson, printLine } from './output.js';
+
+const STARTER_SOP = `---
+title: Ask before what cannot be undone
+review_before: action:force_push, action:destroy, action:publish
+---
+
+A person approves a force push, the removal of infrastructure, and the publishing of a package.
+Change this file, and add others beside it. "trueforge-bridge policy check" tells you whether they load.
+`;
+
+interface Change {
+  readonly file: string;
+  readonly change: 'created' | 'updated' | 'unchanged';
+}
+
+function save(file: string, before: string | undefined, after: string): Change {
+  if (after !== before) writeAtomically(file, after);
+  const change = after === before ? 'unchanged' : before === undefined ? 'created' : 'updated';
+  return { file: relative('.', file), change };
+}
+
+function addStarterSop(dir: string): Change[] {
+  try {
+    mkdirSync(dir, { recursive: true });
+  } catch (error) {
+    throw new UserError(`Cannot make ${dir}: ${messageOf(error)}. Set INTUTIC_SOPS_DIR to a folder for the rules.`);
+  }
+  return listSopFiles(dir).length > 0 ? [] : [save(join(dir, 'starter.md'), undefined, STARTER_SOP)];
+}
+
+/** `bridge.*` is the default store, the files that SQLite keeps beside it, and the token. */
+function withIgnored(gitignore: string): string {
+  const store = relative('.', storeLocation()).split(sep).join('/');
+  const isOwnFile = !/^\.\.\/|^\.intutic\/bridge\./.test(store) && !storeLocation().includes('://');
+  const patterns = ['.intutic/bridge.*', ...(isOwnFile ? [`/${store.replace(/[[\]*?\\]/g, '\\$&')}*`] : []), ENV_FILE];
+  const present = new Set(gitignore.split('\n').map((line) => line.trimEnd()));
+  return withLines(
+    gitignore,
+    patterns.filter((pattern) => !present.has(pattern)),
+  );
+}
+
+function proxyUrls(asked: string | undefined, saved: Record<string, string>): Record<string, string> {
+  if (asked !== undefined) return proxyVariables(asked.trim(), '--proxy-url');
+  if (saved.INTUTIC_PROXY_URL) return proxyVariables(saved.INTUTIC_PROXY_URL, `INTUTIC_PROXY_URL in ${ENV_FILE}`);
+  return proxyVariables(variable('INTUTIC_PROXY_URL') ?? DEFAULT_PROXY_URL, 'INTUTIC_PROXY_URL');
+}
+
+async function init({ proxyUrl, json }: { proxyUrl?: string; json?: boolean }): Promise<void> {
+  // Everything is read first, so that a mistake in one file leaves the others untouched.
+  const found = findHarnesses(resolve());
+  const envFile = readIfPresent(ENV_FILE);
+  const gitignore = readIfPresent('.gitignore');
+  const urls = proxyUrls(proxyUrl, readVariables(envFile ?? ''));
+  const explicit = variable('INTUTIC_SOPS_DIR');
+  const sopsDir = resolve(explicit ?? findSopsDir({ cwd: resolve() }) ?? '.intutic/sops');
+
+  const starter = addStarterSop(sopsDir);
+  const { sops, problems } = loadSops(sopsDir);
+  const used = HARNESSES.filter(({ harness }) => found.some((each) => each.harness === harness));
+  const advice = (used.length > 0 ? used : HARNESSES).map(adapterAdvice);
+  const merged = mergeEnvFile(envFile ?? '', {
+    comments: [PROXY_NOTICE, ...advice],
+    defaults: urls,
+    updates: { ...(proxyUrl !== undefined && urls), INTUTIC_SOP_COUNT: String(sops.length) },
+  });
+  const files = [
+    save(ENV_FILE, envFile, merged),
+    ...starter,
+    save('.gitignore', gitignore, withIgnored(gitignore ?? '')),
+  ];
+
+  const faults = problems.map(problemText);
+  if (json) return printJson({ found, files, proxy_url: urls.INTUTIC_PROXY_URL, sop_count: sops.length, faults });
+  const lines = [
+    ...found.map((each) => `Found ${each.package} ${each.version} in ${each.file} (${each.field}).`),
+    ...(found.length > 0 ? advice : ['Found no harness in package.json or its workspaces.']),
+    ...files.map(({ file, change }) => `${change.padEnd(9)} ${file}`),
+    `SOPs in ${relative('.', sopsDir) || '.'}: ${sops.length}`,
+    ...faults,
+    `${ENV_FILE} points at ${urls.INTUTIC_PROXY_URL}. ${PROXY_NOTICE}`,
+  ];
+  await printLine(lines.map(printable).join('\n'));
+}
+
+export const command = new Command('init')
+  .description(`Find the project's agent frameworks, and write ${ENV_FILE} and a first rule`)
+  .option('--proxy-url <url>', `point the URLs here, even in an existing file (default: ${DEFAULT_PROXY_URL})`)
+  .option('--json', 'one JSON object')
+  .action(init);

@@ -1,0 +1,45 @@
+import { isObject } from '../../policy/call.js';
+import { IntuticGateRefusal } from '../core/errors.js';
+import { requireGate } from '../core/installed.js';
+import { denialOf, toolCallOf } from './tool-call.js';
+import type { ExecutionContext, GovernOptions, IntuticHooks, IntuticHooksOptions } from './types.js';
+
+/** By execution context, the options of the guard that `governAgent` has put between the hooks and the tool. */
+export const guardsAhead = new WeakMap<object, GovernOptions>();
+
+/** Leaves the call to that guard, which knows more of it, unless it asks another gate. */
+function handOver(context: unknown, { gate, denialOutput }: GovernOptions): boolean {
+  const ahead = isObject(context) ? guardsAhead.get(context) : undefined;
+  if (!ahead || (gate && ahead.gate && gate !== ahead.gate)) return false;
+  guardsAhead.set(context as object, { gate: ahead.gate ?? gate, denialOutput: ahead.denialOutput ?? denialOutput });
+  return true;
+}
+
+/** Hooks for `new Agent({ hooks })`. A per-call hook can displace them: `governAgent` closes that and more. */
+export function intuticHooks(options: IntuticHooksOptions = {}): IntuticHooks {
+  const recorders = new WeakMap<object, (result: unknown) => void>();
+  return {
+    async beforeToolCall({ toolName, input, context, metadata }) {
+      if (handOver(context, options)) return undefined;
+      const gate = requireGate(options.gate);
+      const agent = typeof metadata?.agentName === 'string' ? metadata.agentName : undefined;
+      const place = { key: toolName, source: options.tools?.[toolName], agent };
+      const call = toolCallOf(place, input, context as ExecutionContext | undefined);
+      try {
+        await gate.guard(call.tool, call.input, call.context);
+      } catch (error) {
+        if (!(error instanceof IntuticGateRefusal)) throw error;
+        return { proceed: false, output: denialOf(options, toolName, error) };
+      }
+      if (isObject(context)) {
+        recorders.set(context, (result) => gate.recordOutcome?.(call.tool, call.input, result, call.context));
+      }
+      return undefined;
+    },
+    afterToolCall({ context, output, error }) {
+      if (!isObject(context)) return;
+      recorders.get(context)?.(error === undefined ? output : { isError: true });
+      recorders.delete(context);
+    },
+  };
+}

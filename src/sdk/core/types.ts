@@ -1,0 +1,89 @@
+import type { Judgement } from '../../gate/judgement.js';
+import type { ToolInput } from '../../policy/call.js';
+
+export type { ToolInput };
+
+/** The daemon's verdict. An id that the caller did not give is null. */
+export interface GateVerdict extends Judgement {
+  readonly event: 'verdict';
+  readonly at: string;
+  readonly session_id: string | null;
+  readonly turn_id: string | null;
+  readonly thread_id: string | null;
+  readonly tool_call_id: string | null;
+  readonly agent: string | null;
+  readonly server: string | null;
+  readonly tool: string;
+  /** A masked copy. */
+  readonly input: unknown;
+  readonly input_hash: string;
+  readonly masked?: true;
+  readonly actions: readonly string[];
+  readonly writes: boolean;
+  readonly proposed_at: string;
+  readonly harnessType: string;
+  readonly hold_id?: string;
+  readonly settled_by?: 'person' | 'timeout' | 'bridge';
+}
+
+export interface GateProblem {
+  readonly source: 'local rules' | 'control plane' | 'callback';
+  readonly message: string;
+  /** No call can be judged until it is mended. */
+  readonly fatal?: boolean;
+}
+
+export interface GateConfig {
+  /** By default `INTUTIC_WORKSPACE_ID`. A client's own comes first. */
+  readonly workspaceId?: string | undefined;
+  /** By default `INTUTIC_SOPS_DIR`, or else the nearest `.intutic/sops`. */
+  readonly sopsDir?: string | undefined;
+  /** Where the search for rules starts. By default the working directory. */
+  readonly repoRoot?: string | undefined;
+  /** When false, every call is allowed unjudged. */
+  readonly enforce?: boolean | undefined;
+  readonly useHookGate?: boolean | undefined;
+  /** Whether the control plane's rules apply. Local ones always do. */
+  readonly useSopRules?: boolean | undefined;
+  /** How long a call waits for the first rules, and how long a failing hook gate is retried. */
+  readonly gateDeadlineMs?: number | undefined;
+  readonly holdTimeoutMs?: number | undefined;
+  /** Intutic's image allowlist is not supported, so setting this is an error. */
+  readonly allowlistPath?: string | undefined;
+  readonly onVerdict?: ((verdict: GateVerdict) => unknown) | undefined;
+  /** Asks a person about a held call. Only `true` approves. `signal` aborts when the answer is no longer wanted. */
+  readonly onHold?: ((hold: GateVerdict, options: { signal: AbortSignal }) => boolean | Promise<boolean>) | undefined;
+  readonly onProblem?: ((problem: GateProblem) => unknown) | undefined;
+}
+
+/** What a caller knows of a call, beyond its tool and input. */
+export interface CallContext {
+  /** Order and count rules look at one session's calls. */
+  readonly sessionId?: string | undefined;
+  /** The agent's name, for `roles`. */
+  readonly agent?: string | undefined;
+  /** The tool's MCP server. */
+  readonly server?: string | undefined;
+  /** A second name that rules may know the tool by. */
+  readonly alias?: string | undefined;
+  readonly harness?: string | undefined;
+  readonly turnId?: string | undefined;
+  readonly threadId?: string | undefined;
+  readonly toolCallId?: string | undefined;
+  /** Keeps the call running until `recordOutcome` or `withdraw` gets this key, which is unique in the session. */
+  readonly outcomeKey?: string | undefined;
+  /** When the model proposed the call, and when it ended, in epoch milliseconds. By default, now. */
+  readonly proposedAt?: number | undefined;
+  readonly finishedAt?: number | undefined;
+  /** Why the call could not be read. Such a call is refused. */
+  readonly fault?: string | undefined;
+  /** Ends the wait for a person. */
+  readonly signal?: AbortSignal | undefined;
+}
+
+/** What an adapter needs of a `Gate`, so that a test can give it a stand-in. */
+export interface Guard {
+  guard(tool: string, input: unknown, context?: CallContext): Promise<void>;
+  recordOutcome?(tool: string, input: unknown, result: unknown, context?: CallContext): void;
+  withdraw?(context: CallContext): void;
+}

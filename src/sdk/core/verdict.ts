@@ -1,0 +1,36 @@
+import { randomUUID } from 'node:crypto';
+import { inputHash } from '../../gate/input-hash.js';
+import type { Judgement } from '../../gate/judgement.js';
+import { maskInput } from '../../gate/mask.js';
+import { verdictOn } from '../../session/records.js';
+import { initialState } from '../../session/state.js';
+import type { GuardedCall } from './call.js';
+import type { GateVerdict } from './types.js';
+
+/** The daemon's verdict, with this call's ids and harness. */
+export function verdictOf(call: GuardedCall, judgement: Judgement): GateVerdict {
+  const { sessionId, agent, harness, context } = call;
+  // Reading such input may throw, so only its masked copy goes further.
+  const copy = judgement.code === 'UNREADABLE_CALL' ? maskInput(call.input) : undefined;
+  const { source_event_id, ...verdict } = verdictOn(
+    {
+      ...call,
+      ...copy,
+      turnId: '',
+      threadId: '',
+      messageId: '',
+      id: judgement.decision === 'hold' ? randomUUID() : '',
+    },
+    judgement,
+    { sessionId: sessionId ?? '', agent, state: initialState(), now: Date.now() },
+  );
+  return {
+    ...verdict,
+    ...(copy?.masked && { masked: true, input_hash: inputHash(call.input) }),
+    session_id: sessionId,
+    turn_id: context.turnId ?? null,
+    thread_id: context.threadId ?? null,
+    tool_call_id: context.toolCallId ?? null,
+    harnessType: harness,
+  };
+}
