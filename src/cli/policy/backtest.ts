@@ -1,0 +1,112 @@
+import { UserError } from '../../errors.js';
+import { openJournal } from '../../journal/store/open.js';
+import { readRecordings } from '../../recording/read.js';
+import { Backtest } from '../../trial/backtest/backtest.js';
+import { recordedPast } from '../../trial/backtest/recorded-past.js';
+import type { Past } from '../../trial/backtest/rerun.js';
+import type { Candidate } from '../../trial/candidate.js';
+import { storeLocation } from '../environment.js';
+import { printable } from '../output.js';
+import { sopsDir } from '../sops-option.js';
+import { parseTime } from '../time-option.js';
+import { printJsonReport, printReport } from './backtest-report.js';
+import { enforceOption, loadCandidate, policyCommand, type PolicyOptions, rulesFolder } from './options.js';
+import { Progress } from './progress.js';
+import { counted, shortPath, untried } from './text.js';
+
+interface BacktestOptions extends PolicyOptions {
+  readonly against?: string;
+  readonly since?: Date;
+  readonly until?: Date;
+  readonly session?: string;
+  readonly agent?: string;
+  readonly summary?: boolean;
+  readonly progress?: boolean;
+}
+
+interface Comparison {
+  readonly against?: Candidate;
+  readonly comparedWith: string;
+}
+
+/**
+ * The journal holds verdicts to compare with. Recordings hold none, so the rules in force stand in, unless those are
+ * the candidate itself, which would make every backtest empty.
+ */
+function comparison(candidate: Candidate, dir: string, ofJournal: boolean, options: BacktestOptions): Comparison {
+  if (ofJournal && options.against === undefined) return { comparedWith: 'the recorded verdicts' };
+  const other = sopsDir(options.against) ?? dir;
+  const against = loadCandidate(other, { baseline: options.baseline });
+  return options.against === undefined && against.policy.hash === candidate.policy.hash
+    ? { comparedWith: 'no rules at all' }
+    : { against, comparedWith: `the rules in force in ${shortPath(other)}` };
+}
+
+const callsIn = ({ totals }: Backtest): number => totals.verdicts + totals.observed;
+
+async function feedJournal(test: Backtest, progress: Progress): Promise<void> {
+  const journal = await openJournal(storeLocation(), { create: false });
+  try {
+    const last = (await journal.head())?.seq ?? 0;
+    let start: number | undefined;
+    for await (const { seq, event } of journal.read(test.needs)) {
+      test.take({ event } as Past);
+      start ??= seq - 1;
+      progress.update(callsIn(test), (seq - start) / (last - start));
+    }
+  } finally {
+    await journal.close();
+  }
+}
+
+async function feedRecordings(test: Backtest, progress: Progress, files: string[], agent?: string): Promise<void> {
+  const events = readRecordings(files, (file, count) => {
+    progress.clear();
+    process.stderr.write(`${printable(file)}: skipped ${counted(count, 'line')} with no event.\n`);
+  });
+  for await (const past of recordedPast(events, agent ?? null)) {
+    test.take(past);
+    progress.update(callsIn(test));
+  }
+}
+
+async function backtest(files: string[], options: BacktestOptions): Promise<void> {
+  const { since, until, session: sessionId, summary = false } = options;
+  const ofJournal = files.length === 0;
+  if (since && until && since > until) throw new UserError('--since is later than --until. Swap them.');
+  if (ofJournal && options.agent !== undefined) {
+    throw new UserError("--agent is for recordings. The journal holds each call's own agent, so leave it out.");
+  }
+  const dir = rulesFolder(options);
+  const candidate = loadCandidate(dir, options);
+  const { against, comparedWith } = comparison(candidate, dir, ofJournal, options);
+
+  const test = new Backtest({ candidate, against, window: { since, until, sessionId }, keepChanges: !summary });
+  try {
+    const progress = new Progress(options.progress);
+    const feeding = ofJournal ? feedJournal(test, progress) : feedRecordings(test, progress, files, options.agent);
+    await feeding.finally(() => progress.clear());
+    if (callsIn(test) === 0) {
+      const fix = since || until || sessionId ? ' Widen --since, --until or --session.' : '';
+      throw new UserError(`There are no calls to backtest on in the ${ofJournal ? 'journal' : 'recordings'}.${fix}`);
+    }
+    const context = { comparedWith, notEnforced: untried(candidate.sops, 'inactive', 'shadow') };
+    await (options.json ? printJsonReport(test, context) : printReport(test, context));
+  } finally {
+    test.close();
+  }
+}
+
+export const command = policyCommand('backtest')
+  .description('List each past verdict that the rules would change, by rule')
+  .argument('[recordings...]', 'saved TrueForge events, in place of the journal; - reads stdin')
+  .addOption(enforceOption())
+  .option('--against <dir>', 'compare with the rules in this folder, and not with the recorded verdicts')
+  .option('--since <time>', 'from an ISO time, a UTC day or a span ago, such as 7d', (text) => parseTime(text, 'start'))
+  .option('--until <time>', 'up to and including this time or day', (text) => parseTime(text, 'end'))
+  .option('--session <id>', 'only this session')
+  .option('--agent <name>', "the agent's name in recordings, for rules with roles")
+  .option('--summary', 'only the counts')
+  .option('--progress', 'show the progress bar even if stderr is no terminal')
+  .option('--no-progress', 'never show it')
+  .action(backtest);

@@ -1,0 +1,134 @@
+import { text as readAll } from 'node:stream/consumers';
+import { InvalidArgumentError } from 'commander';
+import { UserError } from '../../errors.js';
+import { judgeByRules } from '../../gate/judge.js';
+import type { Judgement } from '../../gate/judgement.js';
+import { maskText } from '../../gate/mask.js';
+import { InputFault, readInput } from '../../gate/read-input.js';
+import { isObject, type ToolInput } from '../../policy/call.js';
+import { footprintOf } from '../../policy/footprint.js';
+import type { Explanation } from '../../policy/policy.js';
+import { Report } from '../../policy/reading/problem.js';
+import { DEFAULT_HARNESS, sceneOf } from '../../trial/examples/scene.js';
+import { EarlierCall } from '../../trial/examples/schema.js';
+import { readYaml } from '../../trial/examples/yaml.js';
+import { printJson } from '../output.js';
+import { sopsDir } from '../sops-option.js';
+import { enforceOption, loadCandidate, policyCommand, type PolicyOptions } from './options.js';
+import { counted, reasonLines, ruleJson, rulePlace, say, untried, untriedLine } from './text.js';
+
+interface ExplainOptions extends PolicyOptions {
+  readonly command?: string;
+  readonly server?: string;
+  readonly agent?: string;
+  readonly harness: string;
+  readonly after?: EarlierCall[];
+  readonly all?: boolean;
+}
+
+function addEarlierCall(text: string, calls: EarlierCall[] = []): EarlierCall[] {
+  const report = new Report('--after');
+  const [read] = readYaml(text, EarlierCall, report);
+  if (!read) throw new InvalidArgumentError(report.problems[0]?.message ?? 'It names no call.');
+  return [...calls, read.value];
+}
+
+async function inputFrom(argument: string): Promise<ToolInput> {
+  const text = argument === '-' ? await readAll(process.stdin) : argument;
+  let input: unknown;
+  try {
+    input = JSON.parse(text);
+  } catch {
+    // The parser's own message would quote the arguments.
+  }
+  if (isObject(input)) return input;
+  throw new UserError(`The input must be a JSON object, such as '{"amount":500}'. For a shell line, use --command.`);
+}
+
+/** The first rule that gave the verdict its effect: several may share its id. */
+const deciderOf = (explanations: readonly Explanation[], { decision, rule_id }: Judgement): Explanation | undefined =>
+  explanations.find(
+    ({ match }) =>
+      match && !match.shadow && match.ruleId === rule_id && match.effect === (decision === 'deny' ? 'block' : 'hold'),
+  );
+
+async function sayRules(heading: string, explanations: readonly Explanation[], decider?: Explanation): Promise<void> {
+  if (explanations.length > 0) await say('', heading);
+  for (const explanation of explanations) {
+    const { rule, match, why } = explanation;
+    const notes = [match?.effect, rule.shadow && 'in shadow', explanation === decider && 'decided'].filter(Boolean);
+    await say(
+      `  ${rule.id}${notes.length > 0 ? ` (${notes.join(', ')})` : ''}  ${rulePlace(rule)}`,
+      `    ${rule.text}`,
+      `    ${why}`,
+    );
+  }
+}
+
+async function explain(tool: string | undefined, json: string | undefined, options: ExplainOptions): Promise<void> {
+  if (!tool?.trim() && options.command === undefined) {
+    throw new UserError(`Name the call: a tool with its input as JSON, or a shell line as in --command 'git push'.`);
+  }
+  if (json !== undefined && options.command !== undefined) {
+    throw new UserError('--command is short for an input, so give only one of them.');
+  }
+  if (tool !== undefined && /[\s{]/.test(tool)) {
+    throw new UserError(
+      "The first argument is a tool's name, and its input comes second. For a shell line, use --command.",
+    );
+  }
+  const dir = sopsDir(options.sops);
+  const { policy, sops } = loadCandidate(dir, options);
+  const { call, history } = sceneOf({ ...options, tool, input: json === undefined ? json : await inputFrom(json) });
+
+  const judgement = judgeByRules(policy, call, history);
+  const meetsRules = !(readInput(call.input) instanceof InputFault);
+  const actions = meetsRules ? footprintOf(call).actions.map((action) => `action:${action}`) : [];
+  const explanations = (meetsRules ? policy.explain(call, history) : []).map((explanation) => ({
+    ...explanation,
+    why: maskText(explanation.why),
+  }));
+  const decider = deciderOf(explanations, judgement);
+  const drafts = untried(sops, 'inactive');
+
+  if (options.json) {
+    const rules = explanations.map((one) => ({
+      ...ruleJson(one.rule),
+      ...(one.match && { effect: one.match.effect }),
+      matched: one.match !== undefined,
+      decided: one === decider,
+      why: one.why,
+    }));
+    return printJson({ event: 'explanation', ...judgement, actions, rules, not_enforced: drafts });
+  }
+
+  const matched = explanations.filter(({ match }) => match);
+  // A rule that was lifted is what the reader is looking for, even in the baseline.
+  const missed = explanations.filter(
+    ({ match, rule, why }) => !match && (options.all || !rule.baseline || why.includes('lifted')),
+  );
+  const hidden = explanations.length - matched.length - missed.length;
+  await say(judgement.decision.toUpperCase(), ...reasonLines(judgement).map((line) => `  ${line}`));
+  await say(actions.length > 0 && `  Read as ${actions.join(', ')}`);
+  await sayRules('Matched:', matched, decider);
+  await sayRules('Did not match:', missed);
+  const notes = [
+    dir === undefined && 'No rules folder was found. Name one with --sops.',
+    hidden > 0 && `${counted(hidden, 'baseline rule')} did not match; --all shows why.`,
+    untriedLine(drafts),
+  ];
+  if (notes.some(Boolean)) await say('', ...notes);
+}
+
+export const command = policyCommand('explain')
+  .description('Show what the rules make of one call: which decided, which matched, and why the rest did not')
+  .argument('[tool]', "the tool's name (default with --command: shell)")
+  .argument('[input]', 'its arguments as a JSON object; - reads stdin')
+  .option('-c, --command <line>', 'a shell line: short for the input {"command": …}')
+  .option('--server <name>', "the tool's MCP server")
+  .option('--agent <name>', "the agent's name; an agent with none gets every rule")
+  .option('--harness <name>', 'where the call is made', DEFAULT_HARNESS)
+  .option('--after <call>', `a call that ran earlier, such as 'command: npm test'; repeat it for more`, addEarlierCall)
+  .addOption(enforceOption())
+  .option('--all', 'also the baseline rules that did not match')
+  .action(explain);

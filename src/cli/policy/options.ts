@@ -1,0 +1,55 @@
+import { Command, Option } from 'commander';
+import { UserError } from '../../errors.js';
+import { loadSops, type Problem, type Sop } from '../../policy/sop-folder.js';
+import { type Candidate, candidateOf } from '../../trial/candidate.js';
+import { sopsDir, sopsOption } from '../sops-option.js';
+import { placeOf } from './text.js';
+
+export interface PolicyOptions {
+  readonly sops?: string;
+  readonly baseline: boolean;
+  readonly enforce?: string[];
+  readonly json?: boolean;
+}
+
+/** A subcommand with the options that all of them have. */
+export const policyCommand = (name: string): Command =>
+  new Command(name)
+    .addOption(sopsOption())
+    .option('--no-baseline', 'leave out the built-in rules, as the daemon does when it has a control plane')
+    .option('--json', 'one JSON object a line');
+
+export const enforceOption = (): Option =>
+  new Option('--enforce <ids>', 'try these SOPs as if enforced, though they are drafts or in shadow').argParser(
+    (text, ids: string[] = []) => [...ids, ...text.split(',').map((id) => id.trim())],
+  );
+
+/** The folder that a command is to work on. It may be named by an argument or by `--sops`. */
+export function rulesFolder({ sops }: PolicyOptions, argument?: string): string {
+  if (argument !== undefined && sops !== undefined) {
+    throw new UserError('The rules folder is named twice. Give it as an argument or with --sops.');
+  }
+  const dir = sopsDir(argument ?? sops);
+  if (dir === undefined) {
+    throw new UserError('There is no rules folder. Make .intutic/sops, or name one with --sops or INTUTIC_SOPS_DIR.');
+  }
+  return dir;
+}
+
+export function refuseErrors(what: string, problems: readonly Problem[]): void {
+  const lines = problems.flatMap((problem) =>
+    problem.severity === 'error' ? `${placeOf(problem)}: ${problem.message}` : [],
+  );
+  if (lines.length > 0) throw new UserError([`The ${what} cannot be loaded:`, ...lines].join('\n'));
+}
+
+function soundSops(dir: string | undefined): readonly Sop[] {
+  const { sops, problems } = loadSops(dir);
+  refuseErrors('rules', problems);
+  return sops;
+}
+
+export const loadCandidate = (
+  dir: string | undefined,
+  options: Pick<PolicyOptions, 'baseline' | 'enforce'>,
+): Candidate => candidateOf(soundSops(dir), options);

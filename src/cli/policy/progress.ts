@@ -1,0 +1,29 @@
+import { counted } from './text.js';
+
+const WIDTH = 30;
+const REDRAW_MS = 100;
+
+/** A progress bar on one line of stderr. */
+export class Progress {
+  #drawnAt = -Infinity;
+  #length = 0;
+
+  constructor(private readonly shown: boolean = process.stderr.isTTY === true) {}
+
+  /** With no `fraction`, as when a pipe is read, there is only the count. */
+  update(calls: number, fraction?: number): void {
+    if (!this.shown || performance.now() - this.#drawnAt < REDRAW_MS) return;
+    this.#drawnAt = performance.now();
+    const done = Math.min(1, fraction ?? 0);
+    const bar = `[${'#'.repeat(Math.round(done * WIDTH)).padEnd(WIDTH, '-')}] ${Math.floor(done * 100)}%  `;
+    const line = (fraction === undefined ? '' : bar) + counted(calls, 'call');
+    process.stderr.write(`\r${line.padEnd(this.#length)}`);
+    this.#length = line.length;
+  }
+
+  /** Leaves the line empty for what comes next. */
+  clear(): void {
+    if (this.#length > 0) process.stderr.write(`\r${' '.repeat(this.#length)}\r`);
+    this.#length = 0;
+  }
+}
