@@ -15,15 +15,23 @@ function handOver(context: unknown, { gate, denialOutput }: GovernOptions): bool
   return true;
 }
 
+/** Mastra rewrites a key such as `ops_rows.delete` to fit what models accept, and a hook gets the result. */
+const shownName = (key: string): string =>
+  key
+    .replace(/[^\w-]/g, '_')
+    .replace(/^(?![a-z_])/i, '_')
+    .slice(0, 63);
+
 /** Hooks for `new Agent({ hooks })`. A per-call hook can displace them: `governAgent` closes that and more. */
 export function intuticHooks(options: IntuticHooksOptions = {}): IntuticHooks {
   const recorders = new WeakMap<object, (result: unknown) => void>();
+  const sources = new Map(Object.entries(options.tools ?? {}).map(([key, tool]) => [shownName(key), tool]));
   return {
     async beforeToolCall({ toolName, input, context, metadata }) {
       if (handOver(context, options)) return undefined;
       const gate = requireGate(options.gate);
       const agent = typeof metadata?.agentName === 'string' ? metadata.agentName : undefined;
-      const place = { key: toolName, source: options.tools?.[toolName], agent };
+      const place = { key: toolName, source: sources.get(toolName), agent };
       const call = toolCallOf(place, input, context as ExecutionContext | undefined);
       try {
         await gate.guard(call.tool, call.input, call.context);

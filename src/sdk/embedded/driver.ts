@@ -18,6 +18,11 @@ import type { DriverOptions, EmbeddedTurn, Reply, ResumeTurnOptions, RunTurnOpti
 const resumeIdOf = (sessionId: string, pausedId: string): string =>
   `resume-${sha256(`${sessionId}/${pausedId}`).slice(0, 26)}`;
 
+function endOf(state: unknown): 'done' | 'cancelled' | 'error' {
+  const { status } = state as { status: string };
+  return status === 'done' || status === 'cancelled' ? status : 'error';
+}
+
 /** Runs one session's turns, answering each pause, until one needs no answer or needs a person's. */
 class Driver<Resolver, Event, State> {
   readonly #transcript = new Transcript();
@@ -43,9 +48,12 @@ class Driver<Resolver, Event, State> {
 
     const { id, status } = this.#transcript.turn;
     if (id !== turnId) return { status: 'already-answered', turnId, state };
-    if (status !== 'waiting') throw new GateError(`The turn ${turnId} is not paused, so there is nothing to resume.`);
+    // A turn that failed or was cancelled can leave calls open, and TrueForge takes no message until they are closed.
+    if (status === 'running' || (status === 'over' && endOf(state) === 'done')) {
+      throw new GateError(`The turn ${turnId} is ${status}, so there is nothing to resume.`);
+    }
     const next = await this.#answer(replyItems(questionsOf(this.#pause()), replies));
-    return next ? this.#drive(next) : { status: 'already-answered', turnId, state };
+    return typeof next === 'string' ? { status: next, turnId, state } : this.#drive(next);
   }
 
   async #drive(first: EmbeddedTurn<Event, State>): Promise<TurnOutcome<State>> {
@@ -53,16 +61,13 @@ class Driver<Resolver, Event, State> {
       await this.#play(turn);
       const last = { turnId: turn.id, state: turn.state };
       const questions = questionsOf(this.#pause());
-      if (this.#transcript.turn.status !== 'waiting') {
-        const { status } = turn.state as { status: string };
-        return { ...last, status: status === 'done' || status === 'cancelled' ? status : 'error' };
-      }
+      if (this.#transcript.turn.status !== 'waiting') return { ...last, status: endOf(turn.state) };
       // Nobody else can answer an embedded pause, so its calls can wait to be judged until the person is back.
       if (questions.length > 0 || this.#transcript.turn.needsPerson) {
         return { ...last, status: 'needs-person', questions, signIns: signInsOf(turn.state) };
       }
       const next = await this.#answer([]);
-      if (!next) return { ...last, status: 'already-answered' };
+      if (typeof next === 'string') return { ...last, status: next };
       turn = next;
     }
   }
@@ -84,16 +89,16 @@ class Driver<Resolver, Event, State> {
   #pause(): Pause<ToolCall> | undefined {
     const { id, unknownShape } = this.#transcript.turn;
     if (unknownShape) throw new GateError(`The turn ${id} is left unanswered: ${unknownShape}.`);
-    const pause = this.#transcript.pause();
-    return pause && resolvePause(pause);
+    const pause = this.#transcript.pause({ early: true });
+    return pause && resolvePause({ ...pause, contract: 'new-turn' });
   }
 
-  /** Judges every call of the pause, listed or not, and makes the next turn, unless someone else has made it. */
-  async #answer(replies: AnswerItem[]): Promise<EmbeddedTurn<Event, State> | undefined> {
+  /** Judges every call of the pause, listed or not, and makes the next turn or says why it did not. */
+  async #answer(replies: AnswerItem[]): Promise<EmbeddedTurn<Event, State> | 'already-answered' | 'cancelled'> {
     const { session } = this.options;
     const pausedId = this.#transcript.turn.id;
     const nextId = resumeIdOf(session.session_id, pausedId);
-    if (await session.getTurn(nextId)) return undefined;
+    if (await session.getTurn(nextId)) return 'already-answered';
 
     const pause = this.#pause();
     const waiting = pause?.waiting.filter(({ waitsFor }) => waitsFor !== 'reply') ?? [];
@@ -102,10 +107,12 @@ class Driver<Resolver, Event, State> {
     );
     const answers = pause ? answersFor({ ...pause, waiting, needsPerson: false }, (call) => rulings.get(call)) : [];
     try {
+      this.#signal.throwIfAborted();
       return await this.#create(nextId, [...answers.map(({ item }) => item), ...replies], pausedId);
     } catch (error) {
-      if (await session.getTurn(nextId)) return undefined;
+      if (await session.getTurn(nextId)) return 'already-answered';
       for (const { call } of waiting) this.#gate.withdraw?.(this.#contextOf(call));
+      if (this.#signal.aborted) return 'cancelled';
       throw error;
     }
   }

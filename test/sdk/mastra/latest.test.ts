@@ -1,0 +1,8 @@
+import { behaviour } from './behaviour.js';
+import { loadMastra } from './rig.js';
+import { waysRound } from './ways-round.js';
+
+const mastra = await loadMastra('@mastra/core', '@mastra/mcp');
+
+waysRound('latest', mastra);
+behaviour(mastra);

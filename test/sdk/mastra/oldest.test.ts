@@ -1,0 +1,8 @@
+import { behaviour } from './behaviour.js';
+import { loadMastra } from './rig.js';
+import { waysRound } from './ways-round.js';
+
+const mastra = await loadMastra('mastra-core-1.59', 'mastra-mcp-1.17');
+
+waysRound('1.59', mastra);
+behaviour(mastra);

@@ -1,0 +1,95 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, it } from '@jest/globals';
+import { jsonLines } from '../support/cli.js';
+import { controlPlane, node, project, sop } from './support.js';
+
+const RULES = { '.intutic/sops/rules.md': sop('deny_tools: wipe') };
+const IMPORT = "import { Gate, GateClient } from 'trueforge-bridge/gate';";
+const host = (code, env?, files = RULES) => node(project({ ...files, 'host.js': IMPORT + code }), ['host.js'], env);
+
+describe('the host process', () => {
+  it('prints nothing and exits by itself', async () => {
+    expect(await host("await new Gate().guard('wipe', {}).catch(() => {});")).toEqual({
+      code: 0,
+      stdout: '',
+      stderr: '',
+    });
+  });
+
+  it('sends its last events before a natural exit, from any number of gates', async () => {
+    const { server } = await controlPlane();
+    const code = "for (let n = 0; n < 12; n++) await new Gate().guard('wipe', {}).catch(() => {});";
+    expect(await host(code, server.env)).toEqual({ code: 0, stdout: '', stderr: '' });
+    expect(server.events).toHaveLength(12);
+  });
+
+  it('exits even if they cannot be sent', async () => {
+    const { server } = await controlPlane();
+    server.fail('hook-events', '502');
+    expect((await host("await new Gate().guard('wipe', {}).catch(() => {});", server.env)).code).toBe(0);
+    expect(server.requests.map(({ route }) => route)).toContain('hook-events');
+  });
+
+  it('stays alive for a guard that waits for rules', async () => {
+    const { server } = await controlPlane();
+    server.fail('rules', '502', 2);
+    const { code, stdout } = await host("await new Gate().guard('list', {}); console.log('ran');", server.env);
+    expect([code, stdout]).toEqual([0, 'ran\n']);
+  });
+
+  it('hears the cause at the deadline, and then exits', async () => {
+    const env = { INTUTIC_API_KEY: 'vk_1', INTUTIC_WORKSPACE_ID: 'ws_1' };
+    const code = "await new Gate({ gateDeadlineMs: 1500 }).guard('list', {}).catch((e) => console.log(e.message));";
+    expect(await host(code, env)).toMatchObject({ code: 0, stdout: expect.stringMatching(/BLOCKED: .*unreachable/) });
+  });
+});
+
+describe('GateClient.fromEnv', () => {
+  const PRINT =
+    "const c = GateClient.fromEnv({ sessionId: 's' }); console.log(JSON.stringify([c.apiKey, c.workspaceId]));";
+  const saved = (text) => ({ '.intutic/credentials.json': text });
+
+  it.each([
+    ['no file', {}, {}, ['', '']],
+    ['the file', saved('\ufeff{"apiKey":"vk_f","workspaceId":"ws_f"}'), {}, ['vk_f', 'ws_f']],
+    ['both', saved('{"apiKey":"vk_f","workspaceId":"ws_f"}'), { INTUTIC_API_KEY: 'vk_e' }, ['vk_e', 'ws_f']],
+  ])('fills gaps from %s', async (_, files, env, expected) => {
+    expect(JSON.parse((await host(PRINT, env, files)).stdout)).toEqual(expected);
+  });
+
+  it('names a damaged file without quoting it', async () => {
+    const { code, stderr } = await host(PRINT, {}, saved('{"apiKey":vk_secret}'));
+    expect([code, stderr]).toEqual([1, expect.stringContaining('credentials.json is not valid JSON')]);
+    expect(stderr).not.toContain('vk_secret');
+  });
+});
+
+describe('with local rules alone', () => {
+  const NOTE_IMPORTS = `import { appendFileSync } from 'node:fs';
+    export function resolve(name, context, next) {
+      appendFileSync('imports', JSON.stringify([name, context.parentURL]) + '\\n');
+      return next(name, context);
+    }`;
+  const HEAVY = /^(got|zod|fastify|pino|libsql|kysely|commander|@mastra)(\/|$)/;
+
+  // Two readers check their input with zod: that of `hook_rule` lines, and that of TrueForge's events.
+  it.each([
+    ['gate', /hook-rule\.js$/],
+    ['mastra', /hook-rule\.js$/],
+    ['trueforge', /(hook-rule|trueforge\/wire)\.js$/],
+  ])('trueforge-bridge/%s loads no client, server, store or CLI', async (subpath, mayUseZod) => {
+    const folder = project({
+      ...RULES,
+      'hooks.js': NOTE_IMPORTS,
+      'host.js': `(await import('node:module')).register('./hooks.js', import.meta.url);
+        await import('trueforge-bridge/${subpath}');
+        const { Gate } = await import('trueforge-bridge/gate');
+        await new Gate({ onVerdict() {} }).guard('wipe', {}).catch(() => {});`,
+    });
+    expect((await node(folder, ['host.js'])).code).toBe(0);
+    const imports = jsonLines(readFileSync(join(folder, 'imports'), 'utf8'));
+    expect(imports.map(([name]) => name)).toContain('lru-cache');
+    expect(imports.filter(([name, by]) => HEAVY.test(name) && !(name === 'zod' && mayUseZod.test(by)))).toEqual([]);
+  });
+});
