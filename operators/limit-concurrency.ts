@@ -1,12 +1,13 @@
-import { finalize, Observable, type Subscriber, Subscription } from 'rxjs';
+import { Observable, type Subscriber, Subscription, tap, timer } from 'rxjs';
 
 /**
- * Makes an operator that lets at most `max` of the sources piped through it be subscribed at once. The others wait in
- * order, and one that is unsubscribed while it waits gives up its place.
+ * Makes an operator that lets at most `max` of the sources piped through it work at once. The others wait in order.
+ * A source gives up its place at its first value, at its end, or after `patienceMs`, so that a few stuck sources
+ * cannot hold up the rest.
  */
-export function limitConcurrency(max: number): <T>(source: Observable<T>) => Observable<T> {
+export function limitConcurrency(max: number, patienceMs: number): <T>(source: Observable<T>) => Observable<T> {
   const waiting = new Set<() => void>();
-  let running = 0;
+  let working = 0;
   let admitting = false;
 
   // A loop, not recursion, so that a long queue of sources that end at once cannot overflow the stack.
@@ -14,25 +15,32 @@ export function limitConcurrency(max: number): <T>(source: Observable<T>) => Obs
     if (admitting) return;
     admitting = true;
     for (const start of waiting) {
-      if (running >= max) break;
+      if (working >= max) break;
       waiting.delete(start);
-      running++;
       start();
     }
     admitting = false;
   };
 
-  const release = (): void => {
-    running--;
-    admit();
+  const takePlace = (): Subscription => {
+    working++;
+    const place = new Subscription(() => {
+      working--;
+      admit();
+    });
+    place.add(timer(patienceMs).subscribe(() => place.unsubscribe()));
+    return place;
   };
 
   return <T>(source: Observable<T>) =>
     new Observable((subscriber: Subscriber<T>) => {
-      const place = new Subscription(() => waiting.delete(start));
-      const start = (): void => place.add(source.pipe(finalize(release)).subscribe(subscriber));
+      const start = (): void => {
+        const place = takePlace();
+        subscriber.add(place);
+        source.pipe(tap(() => place.unsubscribe())).subscribe(subscriber);
+      };
       waiting.add(start);
       admit();
-      return place;
+      return () => waiting.delete(start);
     });
 }

@@ -11,7 +11,9 @@ import type { SessionMemory } from './look.js';
 import { sessionFeed } from './session-feed.js';
 import { watchSession } from './session.js';
 
-const CONCURRENT_READS = 64;
+/** Few enough that, however many sessions are busy, a pause is answered while the read that found it is fresh. */
+const CONCURRENT_LOOKS = 24;
+const SLOW_LOOK_MS = 200;
 /** Idle sessions are remembered up to about this many calls in all, counting each session as 20 more. */
 const IDLE_MEMORY = 50_000;
 /** Allows for TrueForge's clock, and for sessions that were in hand when the daemon stopped. */
@@ -37,7 +39,7 @@ function governSessions(gate: () => Gatekeeper, options: BridgeOptions): Observa
     ...options,
     gate,
     startedAt: Date.now(),
-    limitReads: limitConcurrency(CONCURRENT_READS),
+    limitLooks: limitConcurrency(CONCURRENT_LOOKS, SLOW_LOOK_MS),
     idle: new LRUCache<string, SessionMemory>({
       maxSize: IDLE_MEMORY,
       sizeCalculation: ({ ledger: { state } }) =>

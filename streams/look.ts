@@ -40,7 +40,7 @@ export interface SessionMemory {
 export interface LookOptions {
   readonly trueforge: TrueForge;
   readonly gate: () => Gatekeeper;
-  readonly limitReads: <T>(read: Observable<T>) => Observable<T>;
+  readonly limitLooks: <T>(look: Observable<T>) => Observable<T>;
   /** Emits when the daemon starts to shut down, and to anyone who subscribes after that. */
   readonly stopping: Observable<unknown>;
   readonly startedAt: number;
@@ -83,9 +83,9 @@ export function look(
   options: LookOptions,
 ): Observable<Resumption[]> {
   const { reader, ledger } = memory;
-  const { gate, limitReads, startedAt, settleMs, holdTimeoutMs } = options;
+  const { gate, limitLooks, startedAt, settleMs, holdTimeoutMs } = options;
   const context = (): Context => ({ ...session, state: ledger.state, now: Date.now() });
-  const read = limitReads(defer(() => reader.look()));
+  const read = defer(() => reader.look());
   const committed = (): Observable<unknown> => defer(() => ledger.committed());
 
   const govern = (reading: Reading): Observable<Resumption> => {
@@ -112,6 +112,7 @@ export function look(
 
   return read.pipe(
     concatMap(govern),
+    limitLooks,
     toArray(),
     concatMap((resumptions) => committed().pipe(map(() => resumptions))),
   );
