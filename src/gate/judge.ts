@@ -3,7 +3,7 @@ import type { Call } from '../policy/call.js';
 import type { History } from '../policy/history.js';
 import type { Match, Policy } from '../policy/policy.js';
 import type { Judgement, ProposedCall } from './judgement.js';
-import { maskText } from './mask-text.js';
+import { maskText } from '../secrets/mask-text.js';
 import { InputFault, readInput, unreadable } from './read-input.js';
 
 const denial = (policy: Policy, code: string, reason: string): Judgement => ({

@@ -1,8 +1,8 @@
-import { isCardNumber } from './check-digits.js';
+import { isCardNumber } from '../secrets/check-digits.js';
 import { MAX_DEPTH, MAX_JSON_BYTES } from './limits.js';
-import { CREDENTIAL, maskText, maskValue, PII } from './mask-text.js';
+import { CREDENTIAL, maskText, maskValue, PII } from '../secrets/mask-text.js';
 import { isPlain, isTextual } from './read-input.js';
-import { SECRET_FLAG, SECRET_KEY } from './secret-patterns.js';
+import { SECRET_FLAG, SECRET_KEY } from '../secrets/secret-patterns.js';
 
 export { maskText };
 

@@ -6,7 +6,7 @@ import { messageOf, UserError } from '../errors.js';
 import type { HookGateOutcome } from '../gate/judge.js';
 import type { ProposedCall } from '../gate/judgement.js';
 import { cutText, maskText } from '../gate/mask.js';
-import { SECRET } from '../gate/mask-text.js';
+import { SECRET } from '../secrets/mask-text.js';
 import { qualifiedName } from '../policy/call.js';
 import { ControlPlaneError } from './failure.js';
 import { callerFields, MAX_REASON, MAX_TOOL_NAME } from './fields.js';
