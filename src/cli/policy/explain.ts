@@ -29,7 +29,7 @@ interface ExplainOptions extends PolicyOptions {
 function addEarlierCall(text: string, calls: EarlierCall[] = []): EarlierCall[] {
   const report = new Report('--after');
   const [read] = readYaml(text, EarlierCall, report);
-  if (!read) throw new InvalidArgumentError(report.problems[0]?.message ?? 'It names no call.');
+  if (!read || report.hasErrors) throw new InvalidArgumentError(report.problems[0]?.message ?? 'It names no call.');
   return [...calls, read.value];
 }
 

@@ -1,4 +1,4 @@
-import { type Document, isAlias, isMap, isNode, isScalar, isSeq, LineCounter, parseAllDocuments } from 'yaml';
+import { type Document, isAlias, isMap, isNode, isScalar, isSeq, LineCounter, parseAllDocuments, visit } from 'yaml';
 import type { z } from 'zod';
 import { messageOf } from '../../errors.js';
 import type { Report } from '../../policy/reading/problem.js';
@@ -8,6 +8,8 @@ const MAX_ALIASES = 10_000;
 
 /** Shell lines are full of what YAML takes for syntax. */
 const QUOTING_FAULTS = new Set(['BLOCK_AS_IMPLICIT_KEY', 'BAD_SCALAR_START', 'TAG_RESOLVE_FAILED', 'UNEXPECTED_TOKEN']);
+
+const QUOTE_IT = 'If this is a command, put all of it in single quotes.';
 
 export interface Read<Value> {
   readonly value: Value;
@@ -27,6 +29,18 @@ function offsetOf(document: Document, path: readonly PropertyKey[]): number {
   return (isNode(place) ? place.range?.[0] : undefined) ?? 0;
 }
 
+/** Valid YAML can still lose part of a shell line: a leading `!`, or all that follows a quoted ` #`. */
+function offsetsOfCutText(document: Document): number[] {
+  const offsets: number[] = [];
+  visit(document, {
+    Scalar(_, { tag, type, comment, source = '', range }) {
+      const quoteIsOpen = /(?:^|[\s=])["']/.test(source.replace(/"[^"]*"|'[^']*'/g, 'x'));
+      if (tag === '!' || (type === 'PLAIN' && comment && quoteIsOpen)) offsets.push(range?.[0] ?? 0);
+    },
+  });
+  return offsets;
+}
+
 /** The documents of a YAML or JSON text that fit a schema. Every fault goes to the report, with its line. */
 export function readYaml<Value>(text: string, schema: z.ZodType<Value>, report: Report): Read<Value>[] {
   const lineCounter = new LineCounter();
@@ -37,9 +51,12 @@ export function readYaml<Value>(text: string, schema: z.ZodType<Value>, report: 
     // Whatever follows the first fault of syntax is usually its echo.
     const [fault] = [...document.errors, ...document.warnings];
     if (fault) {
-      const hint = QUOTING_FAULTS.has(fault.code) ? ' If this is a command, put all of it in single quotes.' : '';
+      const hint = QUOTING_FAULTS.has(fault.code) ? ` ${QUOTE_IT}` : '';
       report.error(lineAt(fault.pos[0]), `${fault.message}.${hint}`);
       return [];
+    }
+    for (const offset of offsetsOfCutText(document)) {
+      report.error(lineAt(offset), `YAML would drop part of this value. ${QUOTE_IT}`);
     }
     let plain: unknown;
     try {
