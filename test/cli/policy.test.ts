@@ -102,6 +102,13 @@ describe('explain', () => {
     ]);
   });
 
+  it('shows a baseline rule that was lifted, though it hides those that are beside the point', async () => {
+    const files = { 'a.md': sop('baseline_off: baseline-wipe-root', 'roles: ci') };
+    const { stdout } = await policy(['explain', '-c', 'rm -rf /', '--agent', 'ci'], files);
+    expect(stdout).toMatch(/^ALLOW\n.*baseline-wipe-root.*lifted by baseline_off/s);
+    expect(stdout).not.toContain('baseline-wipe-disk');
+  });
+
   it('takes an agent, earlier calls and a draft', async () => {
     const files = { 'a.md': sop('status: DRAFT', 'roles: ci', 'max_calls: pay <= 2') };
     const args = ['pay', '--enforce', 'a', '--after', 'tool: pay', '--after', '{"tool":"pay"}', '--agent'];

@@ -26,6 +26,7 @@ it.each([
   ['team/a_test.YML', '---\n# None yet.\n---\n- { command: "git push", expect: deny }'],
   ['a.test.json', '[\n\t{\n\t\t"command": "git push",\n\t\t"expect": "deny"\n\t}\n]'],
   ['a.test.yaml', "- name: it isn't allowed # why\n  command: git push # why\n  expect: deny"],
+  ['a.test.yaml', '# Pushes\r- command: git push\r  expect: deny\r'],
   ['tests.yaml', '- <<: { expect: deny }\n  command: git push'],
 ])('reads %s as it was saved', (name, text) => {
   expect(read(text, name)).toMatchObject({ examples: [{ command: 'git push', expect: 'deny' }], problems: [] });
@@ -46,6 +47,7 @@ it.each([
   ['- tool: a\n  expect: deny\n  after:\n    - tool: a\n      times: 0', 5, 'times: It must be a whole number'],
   ['- tool: a\n  expect: deny\n  after:\n    - npm test', 4, 'A call is a map'],
   ['command: ls\nexpect: allow', 1, 'must be a list'],
+  ['- command: ls\n\texpect: allow', 2, 'indented with spaces'],
   ['- *nothing', 1, 'alias'],
   [Buffer.from('- tool: a', 'utf16le'), 1, 'UTF-8'],
 ])('refuses %j at its line', (text, line, message) => {

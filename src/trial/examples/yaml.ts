@@ -42,7 +42,9 @@ function offsetsOfCutText(document: Document): number[] {
 }
 
 /** The documents of a YAML or JSON text that fit a schema. Every fault goes to the report, with its line. */
-export function readYaml<Value>(text: string, schema: z.ZodType<Value>, report: Report): Read<Value>[] {
+export function readYaml<Value>(saved: string, schema: z.ZodType<Value>, report: Report): Read<Value>[] {
+  // The library does not end a line at a lone CR, so one comment would swallow the file.
+  const text = saved.replace(/\r\n?/g, '\n');
   const lineCounter = new LineCounter();
   const lineAt = (offset: number): number => lineCounter.linePos(offset).line;
 
@@ -51,8 +53,10 @@ export function readYaml<Value>(text: string, schema: z.ZodType<Value>, report: 
     // Whatever follows the first fault of syntax is usually its echo.
     const [fault] = [...document.errors, ...document.warnings];
     if (fault) {
-      const hint = QUOTING_FAULTS.has(fault.code) ? ` ${QUOTE_IT}` : '';
-      report.error(lineAt(fault.pos[0]), `${fault.message}.${hint}`);
+      const line = lineAt(fault.pos[0]);
+      const hasTab = text[lineCounter.lineStarts[line - 1] ?? 0] === '\t';
+      const hint = hasTab ? ' YAML is indented with spaces.' : QUOTING_FAULTS.has(fault.code) ? ` ${QUOTE_IT}` : '';
+      report.error(line, `${fault.message}.${hint}`);
       return [];
     }
     for (const offset of offsetsOfCutText(document)) {
