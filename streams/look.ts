@@ -78,13 +78,13 @@ function send(
  * be. Start-up, a live pause, a lost event and a retry all take this one path. It emits once all of it is on disk.
  */
 export function look(
-  session: Pick<Context, 'sessionId' | 'agent'>,
+  { sessionId, agent }: Pick<Context, 'sessionId' | 'agent'>,
   memory: SessionMemory,
   options: LookOptions,
 ): Observable<Resumption[]> {
   const { reader, ledger } = memory;
   const { gate, limitLooks, startedAt, settleMs, holdTimeoutMs } = options;
-  const context = (): Context => ({ ...session, state: ledger.state, now: Date.now() });
+  const context = (): Context => ({ sessionId, agent, state: ledger.state, now: Date.now() });
   const read = defer(() => reader.look());
   const committed = (): Observable<unknown> => defer(() => ledger.committed());
 
@@ -102,7 +102,7 @@ export function look(
         timing: () => ({ readAt: reading.readAt, doubtSince: memory.doubtSince, startedAt, settleMs }),
         record: (event) => ledger.record(event),
         lookAgain: () => read,
-        send: (pause, parcel) => send(session.sessionId, pause, parcel, options),
+        send: (pause, parcel) => send(sessionId, pause, parcel, options),
       }),
       tap(({ outcome }) => {
         if (outcome === 'unknown') memory.doubtSince = Date.now();

@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { UserError } from '../errors.js';
-import { DEFAULT_CONTROL_PLANE_URL } from '../intutic/client.js';
+import { baseUrlOf, headerWordOf } from '../http/settings.js';
+import { ControlPlane, DEFAULT_CONTROL_PLANE_URL } from '../intutic/client.js';
 import type { Connection } from '../trueforge/http.js';
 import { requiredVariable, storeLocation, variable } from './environment.js';
 
@@ -9,7 +10,7 @@ const MAX_MS = 2 ** 31 - 1;
 
 export interface RunSettings {
   readonly trueforge: Connection;
-  readonly controlPlane?: { readonly baseUrl: string; readonly apiKey: string; readonly workspaceId: string };
+  readonly controlPlane?: ControlPlane;
   readonly sessionIds?: readonly string[];
   readonly store: string;
   readonly host: string;
@@ -18,19 +19,6 @@ export interface RunSettings {
   readonly gateDeadlineMs: number;
   readonly holdTimeoutMs: number;
   readonly settleMs: number;
-}
-
-/** No message here quotes a value: a key pasted into the wrong variable would be printed. */
-function baseUrl(name: string, text: string): string {
-  const url = URL.canParse(text) ? new URL(text) : undefined;
-  if (!url || !['http:', 'https:'].includes(url.protocol) || url.search || url.hash) {
-    throw new UserError(
-      `${name} is not a base URL. Write it like http://localhost:8790, with http:// or https:// and no query.`,
-    );
-  }
-  if (url.username || url.password)
-    throw new UserError(`${name} holds a user name or password. Give the key in its own variable.`);
-  return url.href.replace(/(\/api\/v1)?\/*$/, '');
 }
 
 function wholeNumber(name: string, fallback: number, min: number, max: number): number {
@@ -47,39 +35,33 @@ function flag(name: string, fallback: boolean): boolean {
   return text === 'true';
 }
 
-function token<Text extends string | undefined>(name: string, text: Text): Text {
-  if (text !== undefined && !/^[\x21-\x7e]+$/.test(text))
-    throw new UserError(`${name} must hold one token, with no spaces or line breaks.`);
-  return text;
-}
-
-function trueforgeConnection(): Connection {
-  const url = baseUrl(
-    'TRUEFORGE_BASE_URL',
-    requiredVariable('TRUEFORGE_BASE_URL', 'Set it to your TrueForge server, such as http://localhost:8790.'),
-  );
-  const apiKeyFile = variable('TRUEFORGE_API_KEY_FILE');
-  if (apiKeyFile === undefined)
-    return { baseUrl: url, apiKey: token('TRUEFORGE_API_KEY', variable('TRUEFORGE_API_KEY')) };
-  let text: string;
+function tokenIn(file: string): string {
   try {
-    text = readFileSync(apiKeyFile, 'utf8').trim();
+    return readFileSync(file, 'utf8');
   } catch (error) {
     throw new UserError(
       `The file that TRUEFORGE_API_KEY_FILE names cannot be read (${(error as NodeJS.ErrnoException).code}).`,
     );
   }
-  return { baseUrl: url, apiKeyFile, apiKey: token('The file that TRUEFORGE_API_KEY_FILE names', text) };
 }
 
-function controlPlaneSettings(): RunSettings['controlPlane'] {
-  const required = (name: string): string =>
-    token(name, requiredVariable(name, 'Set it, or pass --local to judge by local rules alone.'));
-  return {
-    apiKey: required('INTUTIC_API_KEY'),
-    workspaceId: required('INTUTIC_WORKSPACE_ID'),
-    baseUrl: baseUrl('INTUTIC_CONTROL_PLANE_URL', variable('INTUTIC_CONTROL_PLANE_URL') ?? DEFAULT_CONTROL_PLANE_URL),
-  };
+function trueforgeConnection(): Connection {
+  const url = requiredVariable('TRUEFORGE_BASE_URL', 'Set it to your TrueForge server, such as http://localhost:8790.');
+  const baseUrl = baseUrlOf('TRUEFORGE_BASE_URL', url);
+  const apiKeyFile = variable('TRUEFORGE_API_KEY_FILE');
+  if (apiKeyFile)
+    return { baseUrl, apiKeyFile, apiKey: headerWordOf('The token in TRUEFORGE_API_KEY_FILE', tokenIn(apiKeyFile)) };
+  const apiKey = variable('TRUEFORGE_API_KEY');
+  return { baseUrl, apiKey: apiKey && headerWordOf('TRUEFORGE_API_KEY', apiKey) };
+}
+
+function controlPlane(): ControlPlane {
+  const fix = 'Set it, or pass --local to judge by local rules alone.';
+  return new ControlPlane({
+    apiKey: requiredVariable('INTUTIC_API_KEY', fix),
+    workspaceId: requiredVariable('INTUTIC_WORKSPACE_ID', fix),
+    baseUrl: variable('INTUTIC_CONTROL_PLANE_URL') ?? DEFAULT_CONTROL_PLANE_URL,
+  });
 }
 
 function sessionIds(): string[] | undefined {
@@ -93,7 +75,7 @@ function sessionIds(): string[] | undefined {
 
 export const runSettings = (local: boolean): RunSettings => ({
   trueforge: trueforgeConnection(),
-  controlPlane: local ? undefined : controlPlaneSettings(),
+  controlPlane: local ? undefined : controlPlane(),
   sessionIds: sessionIds(),
   store: storeLocation(),
   host: variable('BRIDGE_HOST') ?? '127.0.0.1',

@@ -18,7 +18,6 @@ import { flushHookEvents, reportHookEvents } from '../../streams/hook-events.js'
 import { localRules } from '../../streams/local-rules.js';
 import { UserError } from '../errors.js';
 import type { Problem } from '../gate/gatekeeper.js';
-import { ControlPlane } from '../intutic/client.js';
 import type { Journal } from '../journal/journal.js';
 import { acquireLease } from '../journal/store/lease.js';
 import { openJournal } from '../journal/store/open.js';
@@ -45,7 +44,7 @@ interface Daemon {
 /** Resolves once the daemon has been told to stop, and has finished and flushed what it could. */
 async function govern({ settings, rules, ...daemon }: Daemon): Promise<void> {
   const { journal, log, stopping } = daemon;
-  const controlPlane = settings.controlPlane && new ControlPlane(settings.controlPlane);
+  const { controlPlane } = settings;
   const fatal = new Subject<never>();
   const onProblem = ({ source, message, fatal: isFatal }: Problem): void =>
     isFatal ? fatal.error(new UserError(message)) : log.error({ event: 'problem', source }, message);
@@ -56,7 +55,7 @@ async function govern({ settings, rules, ...daemon }: Daemon): Promise<void> {
     ...daemon,
     trueforge: new TrueForge(settings.trueforge),
     tokenRenews: settings.trueforge.apiKeyFile !== undefined,
-    gatekeepers: gatekeepers({ ...settings, localRules: rules, controlPlane, onProblem }),
+    gatekeepers: gatekeepers({ ...settings, localRules: rules, onProblem }),
   });
   const alongside = merge(fatal, reporting ? reportHookEvents(reporting) : EMPTY).pipe(takeUntil(stopping));
   await lastValueFrom(merge(alongside, governing).pipe(takeUntil(stopping.pipe(delay(DRAIN_MS)))), {

@@ -1,13 +1,13 @@
-import { Agent as HttpAgent } from 'node:http';
-import { Agent as HttpsAgent } from 'node:https';
-import got, { type Got, type Response } from 'got';
+import type { Response } from 'got';
 import { Observable, map, of } from 'rxjs';
-import { messageOf, UserError } from '../errors.js';
+import { messageOf } from '../errors.js';
 import type { HookGateOutcome } from '../gate/judge.js';
 import type { ProposedCall } from '../gate/judgement.js';
 import { cutText, maskText } from '../gate/mask.js';
-import { SECRET } from '../secrets/mask-text.js';
+import { httpClient, jsonOf, responseOf, TooLargeError, within } from '../http/client.js';
+import { baseUrlOf, headerWordOf } from '../http/settings.js';
 import { qualifiedName } from '../policy/call.js';
+import { SECRET } from '../secrets/mask-text.js';
 import { ControlPlaneError } from './failure.js';
 import { callerFields, MAX_REASON, MAX_TOOL_NAME } from './fields.js';
 import type { HookEvent } from './hook-event.js';
@@ -19,7 +19,6 @@ export const DEFAULT_CONTROL_PLANE_URL = 'https://api.intutic.ai';
 const DEFAULT_TIMEOUT_MS = 5000;
 const MAX_RULES_BYTES = 16 * 2 ** 20;
 const MAX_ANSWER_BYTES = 2 ** 20;
-const HEADER_VALUE = /^[\x21-\x7e]+$/;
 
 export interface ControlPlaneOptions {
   readonly baseUrl: string;
@@ -37,20 +36,6 @@ interface Answer {
   readonly body: unknown;
 }
 
-function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
-}
-
-function parseBaseUrl(text: string): URL {
-  const url = URL.canParse(text) ? new URL(text) : undefined;
-  if (url && /^https?:$/.test(url.protocol) && !(url.username || url.password || url.search || url.hash)) return url;
-  throw new UserError('INTUTIC_CONTROL_PLANE_URL must be an http:// or https:// URL with no credentials or query.');
-}
-
 /**
  * Intutic's control plane. Each subscription to a method's result makes one request, which unsubscribing cancels,
  * and fails with a `ControlPlaneError`. Retrying and pacing are left to the caller.
@@ -60,36 +45,15 @@ export class ControlPlane {
   readonly rateLimit = new RateLimit();
   // Truly private, so that printing this object cannot show the key.
   readonly #apiKey: string;
-  readonly #http: Got;
-  readonly #origin: string;
+  readonly #baseUrl: string;
+  readonly #timeoutMs: number;
+  readonly #send = httpClient();
 
   constructor({ baseUrl, apiKey, workspaceId, timeoutMs = DEFAULT_TIMEOUT_MS }: ControlPlaneOptions) {
-    const url = parseBaseUrl(baseUrl);
-    this.#origin = url.origin;
-    this.#apiKey = apiKey.trim();
-    this.workspaceId = workspaceId.trim();
-    const settings = { INTUTIC_API_KEY: this.#apiKey, INTUTIC_WORKSPACE_ID: this.workspaceId };
-    for (const [name, value] of Object.entries(settings)) {
-      if (!HEADER_VALUE.test(value)) throw new UserError(`${name} must be one word of printable ASCII. Copy it again.`);
-    }
-    // An idle socket of a keep-alive agent does not keep the process alive.
-    const pool = { keepAlive: true, maxSockets: 256, timeout: 30_000 };
-    this.#http = got.extend({
-      prefixUrl: url,
-      agent: { http: new HttpAgent(pool), https: new HttpsAgent(pool) },
-      headers: {
-        authorization: `Bearer ${this.#apiKey}`,
-        'x-workspace-id': this.workspaceId,
-        'user-agent': 'trueforge-bridge',
-        accept: 'application/json',
-      },
-      timeout: { request: timeoutMs },
-      retry: { limit: 0 },
-      followRedirect: false,
-      throwHttpErrors: false,
-      // So that the bytes counted against the size limit are the bytes kept.
-      decompress: false,
-    });
+    this.#baseUrl = baseUrlOf('INTUTIC_CONTROL_PLANE_URL', baseUrl);
+    this.#apiKey = headerWordOf('INTUTIC_API_KEY', apiKey);
+    this.workspaceId = headerWordOf('INTUTIC_WORKSPACE_ID', workspaceId);
+    this.#timeoutMs = timeoutMs;
   }
 
   rules(): Observable<RemoteRules> {
@@ -127,36 +91,37 @@ export class ControlPlane {
 
   #request(path: string, maxBytes: number, json?: object): Observable<Answer> {
     return new Observable((subscriber) => {
-      const request = this.#http(`api/v1/${path}`, json ? { method: 'POST', json } : {});
+      const headers = {
+        authorization: `Bearer ${this.#apiKey}`,
+        'x-workspace-id': this.workspaceId,
+        accept: 'application/json',
+      };
+      const exchange = this.#send(`${this.#baseUrl}/api/v1/${path}`, headers, json);
       const settle = this.rateLimit.begin();
       let open = true;
       const close = (response?: Response): void => {
         if (!open) return;
         open = false;
         settle(response, Date.now());
-        if (!response) request.cancel();
+        if (!response) exchange.destroy();
       };
 
-      request
-        .on('downloadProgress', ({ transferred }) => {
-          if (transferred <= maxBytes) return;
-          subscriber.error(new ControlPlaneError(`Intutic's answer is over ${maxBytes / 2 ** 20} MiB.`));
-        })
-        .then(
-          (response) => {
-            close(response);
-            subscriber.next({ status: response.statusCode, body: parseJson(response.body) });
-            subscriber.complete();
-          },
-          (error: unknown) => {
-            const where = `${this.#origin} (${this.#quote(messageOf(error) || 'no connection')})`;
-            subscriber.error(
-              new ControlPlaneError(`Intutic is unreachable at ${where}. Check INTUTIC_CONTROL_PLANE_URL.`),
-            );
-          },
-        );
+      within(this.#timeoutMs, exchange, Promise.all([responseOf(exchange), jsonOf(exchange, maxBytes)])).then(
+        ([response, body]) => {
+          close(response);
+          subscriber.next({ status: response.statusCode, body });
+          subscriber.complete();
+        },
+        (error: unknown) => subscriber.error(this.#noAnswer(error)),
+      );
       return () => close();
     });
+  }
+
+  #noAnswer(error: unknown): ControlPlaneError {
+    if (error instanceof TooLargeError) return new ControlPlaneError(`Intutic's answer is ${error.message}.`);
+    const where = `${new URL(this.#baseUrl).origin} (${this.#quote(messageOf(error) || 'no connection')})`;
+    return new ControlPlaneError(`Intutic is unreachable at ${where}. Check INTUTIC_CONTROL_PLANE_URL.`);
   }
 
   /** Text from the other side, which may echo the key or a call's secrets. A word is never cut before it is masked. */

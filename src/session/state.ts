@@ -70,8 +70,13 @@ export function evolve(state: SessionState, event: JournalEvent): SessionState {
     }
     case 'intent':
     case 'delivery': {
-      const reply = event.event === 'delivery' && { outcome: event.outcome, nextTurnId: event.next_turn_id };
-      const attempt = { at: Date.parse(event.at), batch: event.targets.join(), ...reply };
+      const reply = event.event === 'delivery' ? event : undefined;
+      const attempt = {
+        at: Date.parse(event.at),
+        batch: event.targets.join(),
+        outcome: reply?.outcome,
+        nextTurnId: reply?.next_turn_id,
+      };
       for (const target of event.targets) state.attempts[target] = attempt;
       break;
     }

@@ -1,8 +1,8 @@
 import { Readable } from 'node:stream';
 import { EventSource } from 'eventsource';
 import { createParser } from 'eventsource-parser';
-import type { Request } from 'got';
 import { Observable } from 'rxjs';
+import type { Exchange } from '../http/client.js';
 import { type Http, MAX_REPLY_BYTES } from './http.js';
 
 /** A streamed event. It is only ever a hint to read what is stored, so little of it is read and none of it trusted. */
@@ -41,7 +41,7 @@ export function subscribeTo(http: Http, path: string): Observable<Frame> {
 }
 
 /** The frames in the reply to a POST, which EventSource cannot make. It completes with the turn, or the stream. */
-export function framesIn(reply: Request): Observable<Frame> {
+export function framesIn(reply: Exchange): Observable<Frame> {
   return new Observable((subscriber) => {
     const end = (): void => subscriber.complete();
     const onEvent = ({ data }: { data: string }): void => {

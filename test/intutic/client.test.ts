@@ -100,7 +100,7 @@ describe('the connection', () => {
     const { server, controlPlane } = await connected({}, { timeoutMs: 50 });
     server.fail('rules', 'hang');
     await expect(firstValueFrom(controlPlane.rules())).rejects.toThrow(
-      /unreachable.*Timeout.*INTUTIC_CONTROL_PLANE_URL/,
+      /unreachable.*timed out.*INTUTIC_CONTROL_PLANE_URL/,
     );
     await server.close();
     await expect(firstValueFrom(controlPlane.rules())).rejects.toThrow(/unreachable.*INTUTIC_CONTROL_PLANE_URL/);

@@ -71,8 +71,8 @@ it.each([
 it.each([
   ['a web page', replying(200, '<html>'), /TRUEFORGE_BASE_URL .* other than JSON/],
   ['another shape', replying(200, { data: [{ id: 1 }] }), /list of sessions has an unknown shape \(data\.0\.id/],
-  ['half a reply', (response) => response.write('{"data":', () => response.destroy()), /broke off/],
-  ['too much', (response) => response.end(Buffer.alloc(MAX_REPLY_BYTES + 1, ' ')), /over 67108864 bytes/],
+  ['half a reply', (response) => response.write('{"data":', () => response.destroy()), /did not answer.*aborted/],
+  ['too much', (response) => response.end(Buffer.alloc(MAX_REPLY_BYTES + 1, ' ')), /over 64 MiB/],
 ])('says so when a read gives %s', async (_name, reply, message) => {
   const { trueforge } = await serving(reply);
   await expect(trueforge.sessions()).rejects.toThrow(message);
