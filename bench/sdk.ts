@@ -101,8 +101,10 @@ async function compareMastraCalls(gate: Gate): Promise<void> {
 
   let serial = 0;
   for (let round = 0; round < ROUNDS; round += 1) {
-    for (const { agent, times } of subjects) {
+    for (const { name, agent, times } of subjects) {
       const execute = (await agent.getToolsForExecution({})).shell?.execute ?? unused;
+      const probe: unknown = await execute({ command: 'rm -rf /' }, { toolCallId: 'call', messages: [] });
+      if ((probe === 'ok') !== (name === 'no gate')) throw new Error(`The subject ${name} is not what its name says.`);
       const calls = makeCalls(AGENT_CALLS_A_ROUND, 'one tool', (serial += AGENT_CALLS_A_ROUND));
       times.push(
         await microsecondsEach(calls.length, async () => {

@@ -1,4 +1,4 @@
-import { spawn } from 'node:child_process';
+import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { constants } from 'node:os';
@@ -47,14 +47,15 @@ async function exec(program: string, args: string[]): Promise<void> {
   if (program === '')
     throw new UserError('The command is empty. Write it like: trueforge-bridge exec -- node agent.js');
   const env = environment();
+  let child: ChildProcess | undefined;
   const passOn = (signal: NodeJS.Signals): void => {
     // A terminal sends these two to the command itself, and many programs take a second one as "quit at once".
-    if (!(isatty(0) && (signal === 'SIGINT' || signal === 'SIGQUIT'))) child.kill(signal);
+    if (!(isatty(0) && (signal === 'SIGINT' || signal === 'SIGQUIT'))) child?.kill(signal);
   };
   for (const signal of PASSED_ON) process.on(signal, passOn);
-  const child = spawn(program, args, { env, stdio: 'inherit' });
 
   try {
+    child = spawn(program, args, { env, stdio: 'inherit' });
     const [code, signal] = (await once(child, 'exit')) as [number, null] | [null, NodeJS.Signals];
     process.exitCode = signal === null ? code : 128 + constants.signals[signal];
     // Node answers SIGUSR1 by opening its debugger.

@@ -3,11 +3,11 @@ import { join } from 'node:path';
 import { ROOT } from '../support/cli.js';
 import { node } from './support.js';
 
-/** The fenced blocks of a page under docs/, by language. */
-export function snippets(page, language) {
-  const blocks = [...readFileSync(join(ROOT, 'docs', page), 'utf8').matchAll(/^```(\w*)\n(.*?)^```$/gms)];
-  return blocks.filter(([, name]) => !language || name === language).map(([, name, code]) => ({ name, code }));
-}
+/** The fenced blocks of a page under docs/. */
+export const snippets = (page) =>
+  [...readFileSync(join(ROOT, 'docs', page), 'utf8').matchAll(/^```(\w*)\n(.*?)^```$/gms)].map(
+    ([, language, code]) => ({ language, code }),
+  );
 
 /** Compiles a user's project in place, strictly, and gives the first line of each error. */
 export async function compile(folder, moduleResolution, more = {}) {

@@ -1,6 +1,5 @@
+// Plain JavaScript, since the test of the docs copies it into a user's project.
 import { setImmediate } from 'node:timers/promises';
-import { startSimulator } from '../../../fixtures/simulator/index.js';
-import { afterTest } from '../support.js';
 
 /** Small, so that the driver has to follow page tokens. */
 const PAGE_SIZE = 3;
@@ -12,10 +11,7 @@ function page(items, { page_token = '0' }) {
 }
 
 /** A simulated session behind the interface of `trueforge-core`, where the caller names each turn. */
-export async function standIn(script) {
-  const simulator = await startSimulator({ contract: 'new-turn' });
-  afterTest(() => simulator.stop());
-  const simulated = simulator.createSession({ script });
+export function standIn(simulated) {
   const ids = [];
 
   function turnNamed(id) {
@@ -33,7 +29,7 @@ export async function standIn(script) {
     };
   }
 
-  const session = {
+  return {
     session_id: simulated.id,
     async createTurn({ turn_id, input }) {
       if (ids.includes(turn_id)) throw new Error(`Turn already exists: ${turn_id}`);
@@ -48,13 +44,5 @@ export async function standIn(script) {
       const items = simulated.turns.flatMap(({ events }, n) => events.map((event) => ({ turn_id: ids[n], event })));
       return page(items.reverse(), request);
     },
-  };
-  return {
-    session,
-    resolver: () => ({}),
-    input: 'Go.',
-    executions: () => simulated.executions.filter(({ server }) => server !== null),
-    told: simulated.told,
-    signIn: () => undefined,
   };
 }

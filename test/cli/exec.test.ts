@@ -1,0 +1,56 @@
+import { join } from 'node:path';
+import { describe, expect, it } from '@jest/globals';
+import { cli, eventually, scratch, startCli } from '../support/cli.js';
+
+const PROXY = 'http://127.0.0.1:5000';
+const project = (more = '') => scratch({ '.env.intutic': `export INTUTIC_PROXY_URL="${PROXY}"\n${more}`, 'app/x': '' });
+const node = (script, ...args) => ['exec', '--', process.execPath, '-e', script, '--', ...args];
+const seen = async (options) =>
+  JSON.parse((await cli(node('console.log(JSON.stringify(process.env))'), options)).stdout);
+
+describe('exec', () => {
+  it("gives the nearest file's variables, and never replaces a key", async () => {
+    const cwd = join(project('INTUTIC_SOP_COUNT=3\r\nOPENAI_API_KEY=file\nEXTRA="$(id)" # as text\n'), 'app');
+    const env = { OPENAI_API_KEY: 'mine', INTUTIC_API_KEY: 'vk_1', OPENAI_BASE_URL: 'http://127.0.0.1:9' };
+    const variables = await seen({ cwd, env });
+    expect(variables).toMatchObject({
+      ANTHROPIC_BASE_URL: PROXY,
+      OPENAI_BASE_URL: `${PROXY}/v1`,
+      OPENAI_API_BASE: `${PROXY}/v1`,
+      OPENAI_HOST: PROXY,
+      INTUTIC_SOP_COUNT: '3',
+      OPENAI_API_KEY: 'mine',
+      EXTRA: '$(id)',
+    });
+    expect(variables).not.toHaveProperty('ANTHROPIC_API_KEY');
+  });
+
+  it('makes do with INTUTIC_PROXY_URL, and without it says to run init', async () => {
+    expect(await seen({ env: { INTUTIC_PROXY_URL: `${PROXY}/v1` } })).toMatchObject({ ANTHROPIC_BASE_URL: PROXY });
+    expect(await cli(node(''))).toMatchObject({ code: 1, stderr: expect.stringContaining('trueforge-bridge init') });
+  });
+
+  it('passes on arguments untouched, input and the exit code', async () => {
+    const args = ['$HOME; echo *', '--help', '--', ''];
+    const script =
+      'console.log(JSON.stringify([process.argv.slice(1), fs.readFileSync(0, "utf8")])); process.exitCode = 7';
+    const { code, stdout } = await cli(node(script, ...args), { cwd: project(), stdin: 'in' });
+    expect([code, JSON.parse(stdout)]).toEqual([7, [args, 'in']]);
+  });
+
+  it.each(['no-such-command', 'echo a && echo b', './app/x', './app/x/y'])('gives 127 for %s', async (command) => {
+    const result = await cli(['exec', '--', command], { cwd: project() });
+    expect(result).toEqual({ code: 127, stdout: '', stderr: expect.stringContaining(`Cannot start ${command}`) });
+  });
+
+  it.each([
+    ['SIGTERM', 'process.on("SIGTERM", () => process.exit(5))', 5],
+    ['SIGINT', 'process.on("SIGINT", () => process.exit(6))', 6],
+    ['SIGHUP', '', 'SIGHUP'],
+  ])('passes on %s and ends as the command does', async (signal, handler, end) => {
+    const running = startCli(node(`${handler}; setTimeout(() => {}, 60000); console.log("up")`), { cwd: project() });
+    await eventually(() => expect(running.stdout).toBe('up\n'));
+    running.child.kill(signal);
+    expect(await running.exited).toBe(end);
+  });
+});
