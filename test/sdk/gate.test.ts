@@ -85,6 +85,7 @@ describe('guard', () => {
     expect(await outcome(gate.guard('mcp__my_ops__read_file', {}))).toBe('SOP_RULE');
   });
 
+  const nested = (depth, wrap) => Array.from({ length: depth }).reduce(wrap, {});
   const circular = { a: {} };
   circular.a.b = circular;
   const revoked = Proxy.revocable({}, {});
@@ -98,6 +99,8 @@ describe('guard', () => {
     ['a getter that throws', () => throwing, 'UNREADABLE_CALL', /threw/],
     ['a revoked proxy', () => revoked.proxy, 'UNREADABLE_CALL', /threw/],
     ['a huge command', () => ({ command: 'a;'.repeat(200_000) }), 'COMMAND_TOO_LARGE', /256 KiB/],
+    ['very deep input', () => ({ command: [nested(100_000, (inner) => [inner])] }), 'COMMAND_TOO_LARGE', /levels/],
+    ['input that doubles at each level', () => nested(60, (a) => ({ a, b: a })), 'COMMAND_TOO_LARGE', /1 MiB/],
     ['huge input', () => ({ text: 'x'.repeat(5e6) }), 'COMMAND_TOO_LARGE', /1 MiB/],
   ])('refuses %s with the cause', async (_, input, code, cause) => {
     const { gate, verdicts } = gateWith('deny_tools: a');

@@ -3,15 +3,16 @@ import { jsonOf } from '../core/call.js';
 import { GateError, IntuticGateRefusal } from '../core/errors.js';
 import { requireGate } from '../core/installed.js';
 import { copyWith, runAndRecord } from '../core/wrap-tool.js';
-import { callIdOf, denialOf, type Place, running, type Running, toolCallOf } from './tool-call.js';
+import { callIdOf, denialOf, type Place, running, type Running, type ToolCall, toolCallOf } from './tool-call.js';
 import type { Execute, ExecutionContext, GovernOptions, Tool } from './types.js';
 
-/** A guard further in has the same call if it is the tool being run, or has the same name and input. */
-function coverage({ key, source }: Place, input: unknown): Running['covers'] {
-  const json = jsonOf(input);
+/** A guard further in has the same call if it is the tool being run, or has the same name, call id and input. */
+function coverage({ source }: Place, call: ToolCall): Running['covers'] {
+  const json = jsonOf(call.input);
+  const isSame = ({ tool, input, context }: ToolCall): boolean =>
+    tool === call.tool && context.toolCallId === call.context.toolCallId && jsonOf(input) === json;
   let used = false;
-  return (execute, innerKey, innerInput) =>
-    !used && (used = execute === source?.execute || (innerKey === key && jsonOf(innerInput) === json));
+  return (execute, inner) => !used && (used = execute === source?.execute || isSame(inner));
 }
 
 const isDenial = (output: unknown): boolean =>
@@ -30,8 +31,8 @@ export function guarded<T extends Tool & { execute: Execute }>(
     const call = toolCallOf(place, input, context);
     const { sessionId, agent } = call.context;
     const run = (): unknown =>
-      running.run({ gate, sessionId, agent, covers: coverage(place, input) }, () => tool.execute(input, context));
-    if (outer?.gate === gate && outer.covers(execute, place.key, input)) return run();
+      running.run({ gate, sessionId, agent, covers: coverage(place, call) }, () => tool.execute(input, context));
+    if (outer?.gate === gate && outer.covers(execute, call)) return run();
 
     try {
       await gate.guard(call.tool, call.input, call.context);
@@ -47,6 +48,8 @@ export function guarded<T extends Tool & { execute: Execute }>(
   const { toModelOutput } = tool;
   return copyWith(tool, {
     execute,
+    // Mastra's conversion drops this, and a step that wraps the tool again must still find its real name.
+    ...(place.source?.mcpMetadata && { mcpMetadata: place.source.mcpMetadata }),
     // The tool's own formatter expects its own output, and would lose the reason.
     ...(toModelOutput && {
       toModelOutput: (value: unknown) => (isDenial(value) ? { type: 'json', value } : toModelOutput.call(tool, value)),

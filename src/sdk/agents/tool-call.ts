@@ -27,7 +27,7 @@ export interface Running {
   readonly sessionId: string | undefined;
   readonly agent: string | undefined;
   /** Asked by a guard further in: is this the call that was already judged? True at most once. */
-  covers(execute: Execute, key: string, input: unknown): boolean;
+  covers(execute: Execute, call: ToolCall): boolean;
 }
 
 export const running = new AsyncLocalStorage<Running>();

@@ -1,17 +1,16 @@
 import { randomUUID } from 'node:crypto';
-import { inputHash } from '../../gate/input-hash.js';
 import type { Judgement } from '../../gate/judgement.js';
 import { maskInput } from '../../gate/mask.js';
 import { verdictOn } from '../../session/records.js';
 import { initialState } from '../../session/state.js';
-import type { GuardedCall } from './call.js';
+import { type GuardedCall, jsonOf } from './call.js';
 import type { GateVerdict } from './types.js';
 
 /** The daemon's verdict, with this call's ids and harness. */
 export function verdictOf(call: GuardedCall, judgement: Judgement): GateVerdict {
   const { sessionId, agent, harness, context } = call;
-  // Reading such input may throw, so only its masked copy goes further.
-  const copy = judgement.code === 'UNREADABLE_CALL' ? maskInput(call.input) : undefined;
+  // Reading such input may throw or never end, so only its masked copy goes further.
+  const copy = jsonOf(call.input) === undefined ? maskInput(call.input) : undefined;
   const { source_event_id, ...verdict } = verdictOn(
     {
       ...call,
@@ -26,7 +25,7 @@ export function verdictOf(call: GuardedCall, judgement: Judgement): GateVerdict 
   );
   return {
     ...verdict,
-    ...(copy?.masked && { masked: true, input_hash: inputHash(call.input) }),
+    ...(copy?.masked && { masked: true }),
     session_id: sessionId,
     turn_id: context.turnId ?? null,
     thread_id: context.threadId ?? null,

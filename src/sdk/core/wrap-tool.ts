@@ -35,7 +35,7 @@ export function copyWith<T extends object>(tool: T, changes: object): T {
 
 /** A copy of a function, or of an object with `execute`, that asks the gate first. Its first argument is the input. */
 export function wrapTool<T extends Tool>(tool: T, { name, gate: given, ...about }: WrapToolOptions = {}): T {
-  const original = (typeof tool === 'function' ? tool : tool?.execute) as Execute;
+  const original: Execute = typeof tool === 'object' ? tool?.execute : tool;
   if (typeof original !== 'function') throw new GateError('wrapTool takes a function, or an object with execute().');
   if (wrapped.has(original)) return tool;
   const toolName = name ?? tool.name;

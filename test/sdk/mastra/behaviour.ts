@@ -175,6 +175,28 @@ export function behaviour(mastra) {
       expect(ran).toEqual([]);
     });
 
+    it('counts each level of a chain of delegations that look alike', async () => {
+      const { gate, verdicts } = gateWith('max_calls: agent-next <= 2');
+      const model = scripted([[['agent-next', { prompt: 'Again.' }]]]);
+      const agent = ['c', 'b', 'a'].reduce(
+        (next, id) => agentWith({ id, model, agents: { next } }),
+        agentWith({ model }),
+      );
+      await run(governAgent(agent, { gate }), 'generate');
+      expect(verdicts.map(({ decision }) => decision)).toEqual(['allow', 'allow', 'deny']);
+    });
+
+    it("still applies a rule on an MCP tool's real name when a step wraps the tool again", async () => {
+      const { client, executions } = await mcpClient(mastra);
+      const agent = agentWith({ model: scripted([[['my_ops_shell', {}]]]), tools: await client.listTools() });
+      const prepareStep = ({ tools: { my_ops_shell: tool } }) => ({
+        tools: { my_ops_shell: { ...tool, execute: (input, context) => tool.execute(input, context) } },
+      });
+      const { gate, verdicts } = gateWith('deny_tools: mcp__my_ops__shell');
+      await run(governAgent(agent, { gate }), 'generate', { prepareStep });
+      expect([executions, verdicts]).toMatchObject([[], [{ server: 'my_ops', decision: 'deny' }]]);
+    });
+
     it('asks both gates when the hooks have another', async () => {
       const ran = [];
       const hooks = intuticHooks({ gate: gateWith('deny_commands: a').gate });
