@@ -1,6 +1,7 @@
 import {
   concat,
   concatMap,
+  defaultIfEmpty,
   defer,
   EMPTY,
   filter,
@@ -11,16 +12,15 @@ import {
   type Observable,
   of,
   type OperatorFunction,
-  take,
   takeUntil,
+  tap,
 } from 'rxjs';
 import type { Gatekeeper } from '../src/gate/gatekeeper.js';
-import type { Judgement } from '../src/gate/judgement.js';
-import type { JournalEvent } from '../src/journal/events.js';
+import type { JournalEvent, Verdict } from '../src/journal/events.js';
 import { decide } from '../src/session/decide.js';
-import { heldOnlyIfListed, isForced, SETTLEMENTS, settleHolds } from '../src/session/holds.js';
-import { STALE_AFTER_MS } from '../src/session/pace.js';
-import { alertOnce, type Context, keyOf, proposed, verdictOn } from '../src/session/records.js';
+import { heldOnlyIfListed, isForced, overtaken, settleHolds } from '../src/session/holds.js';
+import { type Context, proposed, verdictOn } from '../src/session/records.js';
+import { refusedFirst, unjudgedOf, withoutStale } from '../src/session/triage.js';
 import type { ToolCall } from '../src/trueforge/resolve.js';
 import type { Pause, Step, WaitingCall } from '../src/trueforge/steps.js';
 
@@ -37,46 +37,45 @@ export interface Judging {
   readonly live?: { readonly holdTimeoutMs: number };
 }
 
-function judgePause(pause: Pause<ToolCall>, { gate, context, live }: Judging): Observable<Judged> {
-  const { state, now } = context();
-  const unjudged = pause.waiting.filter(({ call, waitsFor }) => waitsFor !== 'reply' && !state.rulings[keyOf(call)]);
-  const isStale = ({ since }: WaitingCall<ToolCall>): boolean => !!live && since > 0 && now - since > STALE_AFTER_MS;
-  const message = 'This pause was over a day old when the bridge first saw it. It is left for a person.';
-  const staleAlert = unjudged.some(isStale)
-    ? alertOnce(context(), { turnId: pause.turnId, type: 'STALE_PAUSE', message })
-    : [];
+function verdictsOn(
+  calls: WaitingCall<ToolCall>[],
+  pause: Pause<ToolCall>,
+  { gate, context }: Judging,
+): Observable<Verdict> {
+  let patient = true;
+  const outOfPatience = interval(FORCED_WAIT_MS).pipe(
+    filter(() => isForced(pause, context().state)),
+    tap(() => (patient = false)),
+  );
 
-  const patienceEnds = interval(FORCED_WAIT_MS).pipe(filter(() => isForced(pause, state)));
-  let outOfPatience = false;
-
-  const judgementOf = (call: ToolCall): Observable<Judgement> => {
-    const proposal = proposed(call, context());
-    const byRules = gate.byRules(proposal, state.history);
-    if (byRules.decision === 'deny' || !gate.byHookGate) return of(byRules);
-    const { settled_by, ...overtaken } = SETTLEMENTS.overtaken;
-    const giveUp = defer(() => {
-      outOfPatience = true;
-      return of({ ...overtaken, policy_hash: byRules.policy_hash });
-    });
-    return outOfPatience
-      ? giveUp
-      : concat(gate.byHookGate(proposal, byRules).pipe(takeUntil(patienceEnds)), giveUp).pipe(take(1));
+  const verdictOf = (waiting: WaitingCall<ToolCall>): Observable<Verdict> => {
+    const proposal = proposed(waiting.call, context());
+    const byRules = gate.byRules(proposal, context().state.history);
+    const judgement =
+      byRules.decision === 'deny' || !gate.byHookGate
+        ? of(byRules)
+        : (patient ? gate.byHookGate(proposal, byRules) : EMPTY).pipe(
+            takeUntil(outOfPatience),
+            defaultIfEmpty(overtaken(byRules)),
+          );
+    return judgement.pipe(map((final) => verdictOn(waiting.call, heldOnlyIfListed(final, waiting), context())));
   };
 
-  const verdicts = from(unjudged.filter((waiting) => !isStale(waiting))).pipe(
-    mergeMap(
-      (waiting) =>
-        judgementOf(waiting.call).pipe(
-          map((judgement) => verdictOn(waiting.call, heldOnlyIfListed(judgement, waiting), context())),
-        ),
-      // A count must not include a call that the hook gate goes on to refuse.
-      gate.usesHistory ? 1 : Infinity,
-    ),
-    // Verdicts that arrive one by one can be answered one by one.
-    mergeMap((verdict) => (gate.byHookGate && pause.contract === 'same-turn' ? [verdict, pause] : [verdict])),
+  // A count must not include a call that the hook gate goes on to refuse.
+  return from(refusedFirst(calls, gate, context())).pipe(mergeMap(verdictOf, gate.usesHistory ? 1 : Infinity));
+}
+
+function judgePause(pause: Pause<ToolCall>, judging: Judging): Observable<Judged> {
+  const { gate, context, live } = judging;
+  const unjudged = unjudgedOf(pause, context());
+  const { fresh, alerts } = live ? withoutStale(unjudged, pause.turnId, context()) : { fresh: unjudged, alerts: [] };
+  const verdicts = verdictsOn(fresh, pause, judging);
+  const canAnswerOneByOne = pause.contract === 'same-turn' && gate.byHookGate;
+  return concat(
+    alerts,
+    canAnswerOneByOne ? verdicts.pipe(mergeMap((verdict) => [verdict, pause])) : verdicts,
+    defer(() => [...(live ? settleHolds(pause, context(), live.holdTimeoutMs) : []), pause]),
   );
-  const settlements = live ? defer(() => settleHolds(pause, context(), live.holdTimeoutMs)) : EMPTY;
-  return concat(staleAlert, verdicts, settlements, [pause]);
 }
 
 /**

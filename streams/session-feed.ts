@@ -22,7 +22,7 @@ import { messageOf, UserError } from '../src/errors.js';
 import type { Readiness } from '../src/server/readiness.js';
 import { ChangeFeed } from '../src/trueforge/change-feed.js';
 import type { SessionSummary, TrueForge } from '../src/trueforge/client.js';
-import { failureOf, isNotFound } from '../src/trueforge/http.js';
+import { failureOf, isRefusal } from '../src/trueforge/http.js';
 import { Transcript } from '../src/trueforge/transcript.js';
 
 const POLL_MS = 100;
@@ -82,10 +82,9 @@ function sweepNamed(
   sessionIds: readonly string[],
   { trueforge, readiness, warn }: FeedOptions,
 ): Observable<SessionSummary> {
-  const isOutOfReach = (error: unknown): boolean => isNotFound(error) || failureOf(error).status === 403;
   const read = (id: string): Observable<SessionSummary> =>
     defer(() => trueforge.session(id)).pipe(
-      retryWithBackoff({ ...BACKOFF, when: (error) => !isOutOfReach(error) }),
+      retryWithBackoff({ ...BACKOFF, when: (error) => !isRefusal(error, 403, 404) }),
       catchError((error: unknown) => {
         warn(`Session ${id} of TRUEFORGE_SESSION_IDS cannot be watched. ${messageOf(error)}`);
         return EMPTY;

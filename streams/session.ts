@@ -28,7 +28,7 @@ import { expiryOf, openHolds } from '../src/session/holds.js';
 import { loadLedger } from '../src/session/ledger.js';
 import { nextLookMs, turnToFollow, unknownShapeOf } from '../src/session/pace.js';
 import type { SessionSummary } from '../src/trueforge/client.js';
-import { failureOf, TrueForgeError } from '../src/trueforge/http.js';
+import { failureOf, isRefusal, TrueForgeError } from '../src/trueforge/http.js';
 import { SessionReader } from '../src/trueforge/session-reader.js';
 import { look, type LookOptions, type SessionMemory } from './look.js';
 import { turnHints } from './turn-hints.js';
@@ -133,14 +133,13 @@ class SessionWatch {
   #afterFailure(error: unknown): number {
     // Any other failure may have left the memory ahead of the journal.
     if (!(error instanceof TrueForgeError)) this.#memory = undefined;
-    const { status, retryAfterMs = 0 } = failureOf(error);
     if (++this.#failures === 1) this.#warn(messageOf(error));
-    if (status === 403) {
+    if (isRefusal(error, 403)) {
       this.#report(undefined);
       return Infinity;
     }
     if (this.#failures >= FAILURES_UNTIL_NOT_READY) this.#report(`cannot be governed: ${messageOf(error)}`);
-    return Math.max(backoffMs(BACKOFF, this.#failures), retryAfterMs);
+    return Math.max(backoffMs(BACKOFF, this.#failures), failureOf(error).retryAfterMs ?? 0);
   }
 
   #report(problem: string | undefined): void {

@@ -1,5 +1,5 @@
 import colors from 'picocolors';
-import type { JournalEvent, RecordedCall, Verdict } from '../journal/events.js';
+import type { Finished, JournalEvent, RecordedCall, Verdict } from '../journal/events.js';
 import { printable } from './output.js';
 
 const INPUT_WIDTH = 200;
@@ -27,6 +27,11 @@ export function verdictLine(verdict: Verdict): string {
   ]);
 }
 
+function endingOf({ ran, ok }: Finished): string {
+  if (ran === null) return 'never reported';
+  return ran ? (ok ? 'ran' : 'failed') : 'did not run';
+}
+
 /** Any journal event, in the same layout. */
 export function eventLine(event: JournalEvent): string {
   switch (event.event) {
@@ -35,7 +40,7 @@ export function eventLine(event: JournalEvent): string {
     case 'observed':
       return line(event, event.event, [callText(event), !event.ok && 'failed']);
     case 'finished':
-      return line(event, event.event, [event.tool_call_id, event.ran ? (event.ok ? 'ran' : 'failed') : 'did not run']);
+      return line(event, event.event, [event.tool_call_id, endingOf(event)]);
     case 'intent':
       return line(event, event.event, [`answering ${event.targets.join(', ')}`]);
     case 'delivery':

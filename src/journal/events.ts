@@ -47,10 +47,10 @@ export interface Observed extends RecordedCall, CallResult {
   readonly event: 'observed';
 }
 
-/** An allowed call is over. `ran` is false if a person refused it, or its session moved on first. */
+/** An allowed call is over. `ran` is false if a person refused it, and null if its session moved on with no result. */
 export interface Finished extends SessionEvent, CallIdentity, CallResult {
   readonly event: 'finished';
-  readonly ran: boolean;
+  readonly ran: boolean | null;
 }
 
 /** Committed before an answer is sent. `targets` names what it answers: a turn, or single requests within one. */

@@ -78,6 +78,9 @@ export function begin(history: History, key: string, footprint: Footprint): Hist
 export const finish = (history: History, key: string, { ok, at }: { ok: boolean; at: number }): History =>
   end(history, key, { ok, at });
 
+/** A call that had begun will never report. It may have run, so it counts, but it is no prerequisite. */
+export const abandon = (history: History, key: string): History => end(history, key);
+
 /** A call that had begun will never run, so it does not count. */
 export function forget(history: History, key: string): History {
   const running = history.running.filter((call) => call.key !== key);

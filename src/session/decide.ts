@@ -1,4 +1,4 @@
-import type { CallResult, Finished, JournalEvent, Verdict } from '../journal/events.js';
+import type { Finished, JournalEvent, Verdict } from '../journal/events.js';
 import { succeeded } from '../policy/footprint.js';
 import type { ToolCall } from '../trueforge/resolve.js';
 import type { Pause, Step } from '../trueforge/steps.js';
@@ -7,7 +7,7 @@ import { alertOnce, type Context, iso, keyOf, recordedCall } from './records.js'
 
 type StepOf<Kind> = Extract<Step<ToolCall>, { kind: Kind }>;
 
-function finished(verdict: Verdict, result: CallResult & { ran: boolean }, now: number): Finished {
+function finished(verdict: Verdict, result: Pick<Finished, 'ran' | 'ok' | 'finished_at'>, now: number): Finished {
   const { session_id, turn_id, thread_id, tool_call_id, source_event_id } = verdict;
   return { event: 'finished', at: iso(now), session_id, turn_id, thread_id, tool_call_id, source_event_id, ...result };
 }
@@ -42,14 +42,13 @@ function onResumed({ turnId, previousTurnId }: StepOf<'resumed'>, context: Conte
   return alertOnce(context, { turnId, type: 'DUPLICATE_ANSWER', message });
 }
 
-/** An allowed call that will never report may have run, so it goes on counting. */
 function onCaughtUp({ alive }: StepOf<'caught-up'>, { state, now }: Context): JournalEvent[] {
   return Object.values(state.open)
     .filter((open) => !alive(open.source_event_id, open.tool_call_id))
     .map((open) =>
       open.decision === 'hold'
         ? settle(open, SETTLEMENTS.abandoned, now)
-        : finished(open, { ran: true, ok: false, finished_at: iso(now) }, now),
+        : finished(open, { ran: null, ok: false, finished_at: iso(now) }, now),
     );
 }
 

@@ -1,7 +1,7 @@
 import type { Delivery } from '../journal/events.js';
 import { type Answer, answersFor } from '../trueforge/answers.js';
 import type { StoredEvent } from '../trueforge/client.js';
-import { failureOf, isNotFound } from '../trueforge/http.js';
+import { failureOf, isRefusal } from '../trueforge/http.js';
 import type { ToolCall } from '../trueforge/resolve.js';
 import type { Reading } from '../trueforge/session-reader.js';
 import type { Pause } from '../trueforge/steps.js';
@@ -64,9 +64,9 @@ export function planDelivery(pause: Pause<ToolCall>, state: SessionState, timing
 
 /** What a failed send says about its answer: undefined if it may have been applied. */
 export function outcomeOf(error: unknown): Delivery['outcome'] | undefined {
-  const { status = 0, neverSent } = failureOf(error);
+  const { status, neverSent } = failureOf(error);
   if (neverSent || status === 401 || status === 429) return 'deferred';
-  return isNotFound(error) || [400, 403, 409, 413, 422].includes(status) ? 'refused' : undefined;
+  return isRefusal(error, 400, 403, 404, 409, 413, 422) ? 'refused' : undefined;
 }
 
 /** Whether a later reading shows that nothing has touched the calls that a parcel answers. */

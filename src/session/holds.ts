@@ -40,6 +40,12 @@ export const heldOnlyIfListed = (judgement: Judgement, { waitsFor }: WaitingCall
     ? { ...judgement, decision: 'deny', code: 'HOLD_UNAVAILABLE', reason: `${judgement.reason} ${CANNOT_BE_HELD}` }
     : judgement;
 
+/** For a call that the hook gate has not judged by the time its pause must be answered. */
+export function overtaken({ policy_hash }: Judgement): Judgement {
+  const { decision, code, reason } = SETTLEMENTS.overtaken;
+  return { decision, code, reason, policy_hash };
+}
+
 /** Whether the pause must be answered now and whole, so that none of its calls can wait any longer. */
 export const isForced = (pause: Pause<ToolCall>, state: SessionState): boolean =>
   pause.contract === 'new-turn' && pause.waiting.some(({ call }) => state.rulings[keyOf(call)]?.decision === 'deny');

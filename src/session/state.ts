@@ -1,5 +1,13 @@
-import { callKey, type Delivery, type JournalEvent, type RecordedCall, type Verdict } from '../journal/events.js';
-import { begin, emptyHistory, finish, type Footprint, forget, type History } from '../policy/history.js';
+import {
+  callKey,
+  type Delivery,
+  type Finished,
+  type JournalEvent,
+  type Observed,
+  type RecordedCall,
+  type Verdict,
+} from '../journal/events.js';
+import { abandon, begin, emptyHistory, finish, type Footprint, forget, type History } from '../policy/history.js';
 import { refusalText } from '../gate/gatekeeper.js';
 import type { Ruling } from '../trueforge/answers.js';
 
@@ -37,6 +45,13 @@ export const alertKey = (type: string, subject: string): string => `${type}/${su
 
 const footprint = ({ server, tool, actions, writes }: RecordedCall): Footprint => ({ server, tool, actions, writes });
 
+function ended(history: History, key: string, event: Observed | Finished): History {
+  const result = { ok: event.ok, at: Date.parse(event.finished_at) };
+  if (event.event === 'observed') return finish(begin(history, key, footprint(event)), key, result);
+  if (event.ran === null) return abandon(history, key);
+  return event.ran ? finish(history, key, result) : forget(history, key);
+}
+
 /**
  * Folds one event in. The result depends on the events alone, but the state is updated in place:
  * it grows with the session, so a copy for each event would make long sessions quadratic.
@@ -59,11 +74,7 @@ export function evolve(state: SessionState, event: JournalEvent): SessionState {
     case 'observed':
     case 'finished': {
       const key = callKey(event);
-      const begun = event.event === 'observed' ? begin(state.history, key, footprint(event)) : state.history;
-      const ran = event.event === 'observed' || event.ran;
-      state.history = ran
-        ? finish(begun, key, { ok: event.ok, at: Date.parse(event.finished_at) })
-        : forget(begun, key);
+      state.history = ended(state.history, key, event);
       state.reported[key] = true;
       delete state.open[key];
       break;

@@ -41,8 +41,11 @@ export class TrueForgeError extends Error {
 
 export const failureOf = (error: unknown): Failure => (error instanceof TrueForgeError ? error.failure : {});
 
-export const isNotFound = (error: unknown): boolean =>
-  failureOf(error).status === 404 && failureOf(error).fromTrueForge === true;
+/** Whether TrueForge itself refused with one of these statuses. The same from a proxy may be a passing fault. */
+export function isRefusal(error: unknown, ...statuses: number[]): boolean {
+  const { status = 0, fromTrueForge = false } = failureOf(error);
+  return fromTrueForge && statuses.includes(status);
+}
 
 /** Requests to one TrueForge server. Nothing is retried here, except once with a fresh token. */
 export class Http {
@@ -88,7 +91,9 @@ export class Http {
     const response = await within(json ? WRITE_TIMEOUT_MS : READ_TIMEOUT_MS, exchange, responseOf(exchange)).catch(
       this.#noAnswer,
     );
-    if (response.statusCode < 300) return exchange;
+    // A proxy's sign-in page comes with a 200 too.
+    const isPage = /^text\/html/i.test(response.headers['content-type'] ?? '');
+    if (response.statusCode < 300 && !isPage) return exchange;
     throw this.#refusal(response, await this.#read(exchange).catch(() => undefined));
   }
 

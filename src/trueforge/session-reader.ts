@@ -1,5 +1,5 @@
 import type { Page, StoredEvent, TrueForge } from './client.js';
-import { failureOf, isNotFound } from './http.js';
+import { failureOf, isRefusal } from './http.js';
 import { Transcript } from './transcript.js';
 
 /** Enough for a turn that answers one pause and makes the next. */
@@ -18,7 +18,7 @@ export interface Reading {
   readonly events: readonly StoredEvent[];
   /** They start from the session's beginning, and replace all earlier readings: it was forked, or deleted. */
   readonly afresh: boolean;
-  /** When the newest of them were still the newest. */
+  /** When the look began. Its reply may have been long on the way, so it proves nothing about any later time. */
   readonly readAt: number;
   readonly window: Window;
 }
@@ -57,10 +57,9 @@ export class SessionReader {
   async look(): Promise<Reading> {
     const { anchor, keys: seen = new Set<string>() } = this.#window ?? {};
     const found = new Map<string, StoredEvent>();
-    let readAt: number | undefined;
+    const readAt = Date.now();
     let anchored = false;
     for await (const page of this.#pages(this.#window && seen.size + EXPECTED_NEWS)) {
-      readAt ??= Date.now();
       for (const item of page.items) {
         const key = keyOf(item);
         anchored = key === anchor;
@@ -76,7 +75,7 @@ export class SessionReader {
     if (afresh && anchored) return { ...(await new SessionReader(this.trueforge, this.sessionId).look()), afresh };
     const events = [...found].filter(([key]) => afresh || !seen.has(key)).map(([, item]) => item);
     const window = windowOf(found, anchored ? anchor : undefined);
-    return { events: events.reverse(), afresh, readAt: readAt ?? Date.now(), window };
+    return { events: events.reverse(), afresh, readAt, window };
   }
 
   accept({ afresh, window }: Reading): void {
@@ -92,7 +91,7 @@ export class SessionReader {
       try {
         page = await this.trueforge.events(this.sessionId, { limit, pageToken });
       } catch (error) {
-        if (isNotFound(error) && pageToken === undefined) return;
+        if (isRefusal(error, 404) && pageToken === undefined) return;
         if (!failureOf(error).tooLarge) throw error;
         if (limit === 1) return;
         limit = 1;

@@ -19,7 +19,7 @@ export interface Turn {
 const NO_REQUEST = 'a turn paused with no request that the bridge knows';
 
 /** A result that only repeats a refusal, which is what a call with a reused, denied id gets. */
-const isRefusal = (content: unknown): boolean =>
+const repeatsDenial = (content: unknown): boolean =>
   typeof content === 'string' && /^\{"error":.{0,60}User denied tool call/.test(content);
 
 /** Folds one branch of a session's events, oldest first, into what has happened to its calls and what waits now. */
@@ -119,7 +119,7 @@ export class Transcript {
     if (status !== 'paused' && status !== 'running') return [this.#unknownShape(`a turn has the status "${status}"`)];
     this.#turn.contract = 'same-turn';
     this.#turn.status = status === 'paused' ? 'waiting' : 'running';
-    if (status === 'running') delete this.#turn.unknownShape;
+    if (status === 'running') this.#turn.unknownShape = this.#turn.needsPerson = undefined;
     const isExplained = status === 'running' || this.#turn.needsPerson || this.#calls.hasRequests;
     return isExplained ? [] : [this.#unknownShape(NO_REQUEST)];
   }
@@ -182,7 +182,7 @@ export class Transcript {
     const open = this.#calls.at(threadId, callId);
     if (!open) return [];
     // A tool may return any text, so one that is known to have been allowed is never taken for refused.
-    if (!open.answered && isRefusal(content)) return this.#answered(threadId, callId, false);
+    if (!open.answered && repeatsDenial(content)) return this.#answered(threadId, callId, false);
     this.#calls.close(open);
     return [{ kind: 'result', call: open.call, content, at: this.#lastEventAt }];
   }
