@@ -1,26 +1,34 @@
 import { LRUCache } from 'lru-cache';
-import { of } from 'rxjs';
+import { of, tap } from 'rxjs';
 import { approvalPauses } from '../operators/approval-pauses.js';
 import { judge } from '../operators/judge.js';
 import { record } from '../operators/record.js';
 import { resolveCalls } from '../operators/resolve-calls.js';
-import type { Gatekeeper } from '../src/gate/gatekeeper.js';
-import { type Alert, callKey, type JournalEvent, type Observed, type Verdict } from '../src/journal/events.js';
+import type { Gatekeeper, ProposedCall } from '../src/gate/gatekeeper.js';
+import { callKey, type JournalEvent } from '../src/journal/events.js';
 import type { RecordedEvent } from '../src/recording/read.js';
-import { evolve, initialState, type SessionState } from '../src/session/state.js';
+import { type Context, keyOf, proposed } from '../src/session/records.js';
+import { evolve, initialState } from '../src/session/state.js';
+import type { ToolCall } from '../src/trueforge/resolve.js';
+import { callsIn } from '../src/trueforge/steps.js';
 import { Transcript } from '../src/trueforge/transcript.js';
 import { isRequest } from '../src/trueforge/wire.js';
 
 /** A session is taken to be over once this many others have had events since its last. */
 const INTERLEAVED_SESSIONS = 10_000;
 
-export type Replayed = Verdict | Observed | Alert;
+export interface Replayed {
+  /** What the daemon would have journalled. */
+  readonly event: JournalEvent;
+  /** The call that it is about, unmasked. */
+  readonly original?: ProposedCall;
+}
 
 /** One recorded session on its way through the daemon's own operators, with no journal and nothing answered. */
 class SessionReplay {
   readonly #transcript = new Transcript();
-  readonly #state: SessionState = initialState();
-  #unread: RecordedEvent[] = [];
+  readonly #state = initialState();
+  readonly #unread: RecordedEvent[] = [];
 
   constructor(
     private readonly sessionId: string,
@@ -38,32 +46,39 @@ class SessionReplay {
   flush(): Replayed[] {
     const { sessionId, gate, agent } = this;
     const state = this.#state;
+    const context = (): Context => ({ sessionId, agent, state, now: this.#transcript.lastEventAt });
+    const calls = new Map<string, ToolCall>();
     const replayed: Replayed[] = [];
+
     const keep = (event: JournalEvent): void => {
+      const key = 'source_event_id' in event ? callKey(event) : '';
       // Under these rules a denied call would not have run, whatever the recording shows.
-      if (event.event === 'observed' && state.rulings[callKey(event)]) return;
+      if (event.event === 'observed' && state.rulings[key]) return;
+      if (event.event === 'alert' && event.type === 'VERDICT_OVERRIDDEN') return;
       evolve(state, event);
-      if (event.event === 'observed' || (event.event === 'verdict' && !event.settled_by)) replayed.push(event);
-      if (event.event === 'alert' && event.type === 'UNKNOWN_PAUSE_SHAPE') replayed.push(event);
+      const call = calls.get(key);
+      replayed.push({ event, original: call && proposed(call, context()) });
     };
-    let failure: { error: unknown } | undefined;
+
+    const failures: unknown[] = [];
     // With no hook gate the pipeline is synchronous.
     of(this.#unread.splice(0))
       .pipe(
         approvalPauses(this.#transcript, { early: true }),
         resolveCalls(),
-        judge({ gate, context: () => ({ sessionId, agent, state, now: this.#transcript.lastEventAt }) }),
+        tap((step) => callsIn(step).forEach((call) => calls.set(keyOf(call), call))),
+        judge({ gate, context }),
         record({ record: keep }),
       )
-      .subscribe({ error: (error: unknown) => (failure = { error }) });
-    if (failure) throw failure.error;
+      .subscribe({ error: (error: unknown) => failures.push(error) });
+    if (failures.length > 0) throw failures[0];
     return replayed;
   }
 }
 
 /**
- * What `gate` makes of recordings: a verdict for each call of each pause, whatever its age and whoever answered it,
- * and the calls that ran with no pause. Times are the recording's own, so the output is the same on every run.
+ * What `gate` makes of recordings: every pause is judged, whatever its age and whoever answered it.
+ * Times are the recording's own, so the output is the same on every run.
  */
 export async function* replay(
   events: AsyncIterable<RecordedEvent>,

@@ -1,6 +1,7 @@
 import { Command } from 'commander';
 import { replay } from '../../streams/replay.js';
 import { localGatekeeper } from '../gate/gatekeeper.js';
+import type { Alert, JournalEvent, Observed, Verdict } from '../journal/events.js';
 import { compilePolicy } from '../policy/compile.js';
 import { loadSopsOrThrow } from '../policy/sop-folder.js';
 import { readRecordings } from '../recording/read.js';
@@ -16,6 +17,12 @@ interface ReplayOptions {
 
 const note = (text: string): boolean => process.stderr.write(`${printable(text)}\n`);
 
+/** What the rules said and what passed them by. How each pause then ended is in the recording already. */
+function isShown(event: JournalEvent): event is Verdict | Observed | Alert {
+  if (event.event === 'alert') return event.type === 'UNKNOWN_PAUSE_SHAPE';
+  return event.event === 'observed' || (event.event === 'verdict' && !event.settled_by);
+}
+
 async function replayFiles(files: string[], { sops, agent, json }: ReplayOptions): Promise<void> {
   const dir = sopsDir(sops);
   if (dir === undefined) note('No rules folder was found, so only the baseline applies. Name one with --sops.');
@@ -25,7 +32,8 @@ async function replayFiles(files: string[], { sops, agent, json }: ReplayOptions
   );
 
   const counts = { allow: 0, deny: 0, hold: 0, observed: 0 };
-  for await (const event of replay(events, gate, agent)) {
+  for await (const { event } of replay(events, gate, agent)) {
+    if (!isShown(event)) continue;
     if (event.event !== 'alert') counts[event.event === 'verdict' ? event.decision : event.event]++;
     await (json ? printJson(event) : printLine(eventLine(event)));
   }

@@ -18,6 +18,9 @@ const cite = ({ ruleId, reason }: Match): { rule_id: string; reason: string } =>
   reason: maskText(reason),
 });
 
+const decidedBy = (match: Match): Pick<Judgement, 'rule_id' | 'reason' | 'remote_rule'> =>
+  match.remote ? { remote_rule: true, ...cite(match) } : cite(match);
+
 /** Block beats hold beats allow, and rule order breaks a tie. */
 function weigh(matches: readonly Match[], policy_hash: string): Judgement {
   if (matches.length === 0) return { decision: 'allow', code: 'ALLOWED', policy_hash };
@@ -28,9 +31,9 @@ function weigh(matches: readonly Match[], policy_hash: string): Judgement {
   const notes = { ...(warnings.length > 0 && { warnings }), ...(shadow.length > 0 && { shadow }), policy_hash };
 
   const block = enforced.find((match) => match.effect === 'block');
-  if (block) return { decision: 'deny', code: 'SOP_RULE', ...cite(block), ...notes };
+  if (block) return { decision: 'deny', code: 'SOP_RULE', ...decidedBy(block), ...notes };
   const hold = enforced.find((match) => match.effect === 'hold');
-  if (hold) return { decision: 'hold', code: 'HELD', ...cite(hold), ...notes };
+  if (hold) return { decision: 'hold', code: 'HELD', ...decidedBy(hold), ...notes };
   return { decision: 'allow', code: 'ALLOWED', ...notes };
 }
 
@@ -73,7 +76,7 @@ export function judgeWithHookGate(soFar: Judgement, outcome: HookGateOutcome): J
   const { code = '', reason = 'Refused by the hook gate.', ruleId, decisionId, incidentId } = outcome;
   const decided = decisionId === undefined ? {} : { gate_decision_id: decisionId };
   if (!outcome.allowed) {
-    const { rule_id, ...notes } = soFar;
+    const { rule_id, remote_rule, ...notes } = soFar;
     return {
       ...notes,
       decision: 'deny',

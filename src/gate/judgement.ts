@@ -19,6 +19,8 @@ export interface Judgement {
   /** `ALLOWED`, `SOP_RULE`, `HELD`, `HOOK_GATE`, `UNREADABLE_CALL`, `COMMAND_TOO_LARGE`, `RULE_CRASHED` and so on. */
   readonly code: string;
   readonly rule_id?: string;
+  /** Present when the rule that decided is the control plane's, and not in a local file. */
+  readonly remote_rule?: true;
   /** Always present unless the call is allowed. */
   readonly reason?: string;
   readonly warnings?: readonly { rule_id: string; reason: string }[];

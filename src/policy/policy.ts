@@ -10,6 +10,8 @@ export interface Match {
   readonly reason: string;
   /** A shadow match is recorded and changes nothing. */
   readonly shadow: boolean;
+  /** Present if the rule is the control plane's. */
+  readonly remote?: true;
 }
 
 /** A rule as the control plane serves it: JavaScript regexes over the tool's name and its input as JSON. */
@@ -40,6 +42,8 @@ export interface Explanation {
   readonly rule: RuleInfo;
   /** Present if the rule applies. */
   readonly match?: Match;
+  /** Present if it would apply, but an exception lifts it. */
+  readonly lifted?: true;
   /** Why it does, or why not. */
   readonly why: string;
 }

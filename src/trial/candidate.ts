@@ -10,7 +10,6 @@ export interface Candidate {
   readonly policy: Policy;
   /** The folder's own files, drafts included, with the standing that they have in this trial. */
   readonly sops: readonly Sop[];
-  readonly baseline: boolean;
 }
 
 const asIfEnforced = (sop: Sop): Sop => ({
@@ -31,7 +30,7 @@ export function candidateOf(
     throw new UserError(`--enforce: No SOP has the id "${unknown}". ${fix}`);
   }
   const sops = loaded.map((sop) => (enforce.includes(sop.id) ? asIfEnforced(sop) : sop));
-  return { policy: compilePolicy({ local: { sops }, baseline }), sops, baseline };
+  return { policy: compilePolicy({ local: { sops }, baseline }), sops };
 }
 
 /** The ids of the rules that each name stands for. A name is the id of a rule, or of its SOP. */

@@ -49,3 +49,8 @@ export type Step<Call> =
   | { readonly kind: 'resumed'; readonly turnId: string; readonly previousTurnId: string }
   /** Ends a reading. A call that is not `alive` by now can no longer run or report. */
   | { readonly kind: 'caught-up'; readonly alive: (messageId: string, callId: string) => boolean };
+
+export function callsIn<Call>(step: Step<Call>): Call[] {
+  if (step.kind === 'pause') return step.waiting.map(({ call }) => call);
+  return 'call' in step ? [step.call] : [];
+}

@@ -9,6 +9,7 @@ const call = (n, command, fields = {}) =>
 const finished = (of, fields) => ({ ...of, event: 'finished', ran: true, ok: true, finished_at: of.at, ...fields });
 const denied = (rule_id, code = 'SOP_RULE') => ({ decision: 'deny', code, rule_id, reason: 'No.' });
 const held = (rule_id) => ({ decision: 'hold', code: 'HELD', rule_id, reason: 'Wait.' });
+const remote = (fields) => ({ ...fields, remote_rule: true });
 const refusedBy = (hold) => ({ ...hold, decision: 'deny', code: 'HOLD_DENIED', settled_by: 'person' });
 
 async function backtest(rules, events, options = {}) {
@@ -40,18 +41,23 @@ it.each([
   ['an unreadable call', noPush, call(1, 'ls', denied(undefined, 'UNREADABLE_CALL')), []],
   ["a hold's settlement", noPush, refusedBy(call(1, 'ls', held('old'))), []],
   ['a hold that could not be one', review, call(1, 'ls', denied('review', 'HOLD_UNAVAILABLE')), []],
-  ['a control-plane block', review, call(1, 'ls', denied('sp_1')), []],
-  ['a control-plane hold', noPush, call(1, 'ls', held('sp_1')), []],
-  ['a block of a control-plane hold', noPush, call(1, 'git push', held('sp_1')), ['c1 push.deny_commands hold>deny']],
+  ['a control-plane block', review, call(1, 'ls', remote(denied('sp_1'))), []],
+  ['a control-plane hold', noPush, call(1, 'ls', remote(held('sp_1'))), []],
+  [
+    'a block of a control-plane hold',
+    noPush,
+    call(1, 'git push', remote(held('sp_1'))),
+    ['c1 push.deny_commands hold>deny'],
+  ],
   ['a call that never paused', review, call(1, 'ls', { event: 'observed' }), ['c1 review observed>hold']],
   ['an unreadable one', review, call(1, 'ls', { event: 'observed', input: '{' }), []],
 ])('reports %s rightly', async (_, rules, event, lines) => {
   expect((await backtest(rules, [event])).lines).toEqual(lines);
 });
 
-it("takes an unknown id for the control plane's when the team has one, unless it has a local form", async () => {
-  const events = [call(1, 'ls', denied('7f3a')), call(2, 'ls', denied('gone.deny_tools'))];
-  const { lines, test } = await backtest(candidate({}, { baseline: false }), events);
+it("tells the control plane's rules from deleted local ones, whatever their ids", async () => {
+  const events = [call(1, 'ls', remote(denied('7f3a'))), call(2, 'ls', denied('gone.deny_tools'))];
+  const { lines, test } = await backtest(candidate({}), events);
   expect([lines, [...test.remoteRules]]).toEqual([['c2 gone.deny_tools deny>allow'], [['7f3a', 1]]]);
 });
 

@@ -1,8 +1,10 @@
+import { replay } from '../../../streams/replay.js';
 import { UserError } from '../../errors.js';
+import { localGatekeeper } from '../../gate/gatekeeper.js';
 import { openJournal } from '../../journal/store/open.js';
+import { compilePolicy } from '../../policy/compile.js';
 import { readRecordings } from '../../recording/read.js';
 import { Backtest } from '../../trial/backtest/backtest.js';
-import { recordedPast } from '../../trial/backtest/recorded-past.js';
 import type { Past } from '../../trial/backtest/rerun.js';
 import type { Candidate } from '../../trial/candidate.js';
 import { storeLocation } from '../environment.js';
@@ -64,8 +66,12 @@ async function feedRecordings(test: Backtest, progress: Progress, files: string[
     progress.clear();
     process.stderr.write(`${printable(file)}: skipped ${counted(count, 'line')} with no event.\n`);
   });
-  for await (const past of recordedPast(events, agent ?? null)) {
-    test.take(past);
+  // The past is what a daemon with no rules would have journalled. It still denies a call that cannot be read,
+  // which no candidate should be credited with.
+  const noRules = localGatekeeper(compilePolicy({ local: { sops: [] }, baseline: false }));
+  for await (const { event, original } of replay(events, noRules, agent)) {
+    if (event.event === 'verdict' || event.event === 'observed' || event.event === 'finished')
+      test.take({ event, original });
     progress.update(callsIn(test));
   }
 }

@@ -104,9 +104,7 @@ async function explain(tool: string | undefined, json: string | undefined, optio
 
   const matched = explanations.filter(({ match }) => match);
   // A rule that was lifted is what the reader is looking for, even in the baseline.
-  const missed = explanations.filter(
-    ({ match, rule, why }) => !match && (options.all || !rule.baseline || why.includes('lifted')),
-  );
+  const missed = explanations.filter(({ match, rule, lifted }) => !match && (options.all || !rule.baseline || lifted));
   const hidden = explanations.length - matched.length - missed.length;
   await say(judgement.decision.toUpperCase(), ...reasonLines(judgement).map((line) => `  ${line}`));
   await say(actions.length > 0 && `  Read as ${actions.join(', ')}`);

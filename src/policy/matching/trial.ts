@@ -40,11 +40,17 @@ export class Trial {
     const exception = this.exceptions.find(
       (one) => one.lifts(rule) && one.covers(facts) && this.coverage(one.scope, budget).covers === 'yes',
     );
-    if (exception) return { rule, why: `It would apply, but is lifted by ${exception.source}.` };
+    if (exception) return { rule, lifted: true, why: `It would apply, but is lifted by ${exception.source}.` };
 
     const doubt = scope.covers === 'in doubt' && scope.why ? ` ${scope.why}` : '';
     const reason = (inDoubt ? why : (rule.reason ?? why)) + doubt;
-    const match: Match = { ruleId: rule.id, effect: inDoubt ?? rule.effect, reason, shadow: rule.shadow };
+    const match: Match = {
+      ruleId: rule.id,
+      effect: inDoubt ?? rule.effect,
+      reason,
+      shadow: rule.shadow,
+      ...(rule.file === null && { remote: true }),
+    };
     return { rule, match, why: why + doubt };
   }
 

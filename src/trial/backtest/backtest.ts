@@ -2,7 +2,6 @@ import type { Verdict } from '../../journal/events.js';
 import type { EntryFilter } from '../../journal/journal.js';
 import type { Candidate } from '../candidate.js';
 import { type Change, changeOf, type Shift, shiftBetween } from './change.js';
-import { remoteRuleTest } from './remote-rules.js';
 import { type Course, isByRules, type Past, Rerun } from './rerun.js';
 import { Scratch } from './scratch.js';
 
@@ -53,15 +52,12 @@ export class Backtest {
   readonly #scratch = new Scratch();
   readonly #changes = this.#scratch.lists<Change>();
   readonly #groups = new Map<string, Shift & { list: number; count: number }>();
-  readonly #isRemote: (ruleId: string) => boolean;
   readonly #candidate: Rerun;
   readonly #against: Rerun | undefined;
 
   constructor(private readonly options: BacktestOptions) {
     const { candidate, against, window } = options;
-    const rerun = ({ policy }: Candidate): Rerun =>
-      new Rerun(policy, this.#isRemote, this.#scratch.map<Course>(SESSIONS_IN_MEMORY));
-    this.#isRemote = remoteRuleTest([...candidate.sops, ...(against?.sops ?? [])], !candidate.baseline);
+    const rerun = ({ policy }: Candidate): Rerun => new Rerun(policy, this.#scratch.map<Course>(SESSIONS_IN_MEMORY));
     this.#candidate = rerun(candidate);
     this.#against = against && rerun(against);
     this.needs =
@@ -111,8 +107,8 @@ export class Backtest {
     return sessionId === session_id && !(since && new Date(at) < since) && !(until && new Date(at) > until);
   }
 
-  #countIfRemote({ rule_id }: Verdict): void {
-    if (rule_id === undefined || !this.#isRemote(rule_id)) return;
+  #countIfRemote({ rule_id, remote_rule }: Verdict): void {
+    if (rule_id === undefined || !remote_rule) return;
     this.remoteRules.set(rule_id, (this.remoteRules.get(rule_id) ?? 0) + 1);
   }
 }

@@ -48,7 +48,6 @@ const assumedRun = (history: History, event: Verdict): History =>
 export class Rerun {
   constructor(
     private readonly policy: Policy,
-    private readonly isRemote: (ruleId: string) => boolean,
     private readonly courses: SpillingMap<Course>,
   ) {}
 
@@ -71,7 +70,7 @@ export class Rerun {
 
     const judgement = byRules();
     if (judgement.decision === 'deny') return judgement;
-    if (event.rule_id !== undefined && this.isRemote(event.rule_id)) return event;
+    if (event.remote_rule) return event;
     // No request listed the call, so any hold of it is a denial.
     return event.code === 'HOLD_UNAVAILABLE' && judgement.decision === 'hold' ? event : judgement;
   }
