@@ -61,14 +61,14 @@ it.each([
     'intent deferred',
   ],
 
-  ['records a refusal', { ...failing({ status: 422 }), expected: '---r' }, 'intent refused'],
+  ['records a refusal', { ...failing({ status: 422, fromTrueForge: true }), expected: '---r' }, 'intent refused'],
   ['fails if it is safe to try again', { ...failing({ status: 429 }), expected: '---#' }, 'intent deferred'],
   ['records no outcome for a lost reply', { ...failing({}), expected: '---u' }, 'intent'],
 
   ['answers a repeated pause once', { source: 'pp---p|', expected: '---a--|', sent: '--^!' }, 'intent accepted'],
   [
     'does not repeat a refused answer',
-    { source: 'pp', ...failing({ status: 422 }), expected: '---r' },
+    { source: 'pp', ...failing({ status: 422, fromTrueForge: true }), expected: '---r' },
     'intent refused',
   ],
   ['lets a lost reply settle', { source: 'pp', ...failing({ status: 500 }), expected: '---(uw)' }, 'intent'],
@@ -101,7 +101,7 @@ it('records the turn that an answer started', () => {
 
 it('masks what TrueForge said of a refusal', () => {
   const secret = `ghp_${'a1B2'.repeat(9)}`;
-  const error = new TrueForgeError(`Bad input: ${secret}`, { status: 400 });
+  const error = new TrueForgeError(`Bad input: ${secret}`, { status: 400, fromTrueForge: true });
   const [, { detail }] = resuming({ send: '-#', error, expected: '---r', sent: '--^!' });
   expect(detail).toMatch(/^Bad input: /);
   expect(detail).not.toContain(secret);

@@ -66,8 +66,8 @@ describe('a same-turn answer', () => {
 
 it.each([
   ['deferred', [{ neverSent: true }, { status: 401 }, { status: 429 }]],
-  ['refused', [...[400, 409, 413, 422].map((status) => ({ status })), { status: 404, fromTrueForge: true }]],
-  [undefined, [{}, ...[302, 404, 408, 412, 500, 502, 504].map((status) => ({ status }))]],
+  ['refused', [400, 403, 404, 409, 413, 422].map((status) => ({ status, fromTrueForge: true }))],
+  [undefined, [{}, ...[302, 400, 403, 404, 408, 412, 500, 502, 504].map((status) => ({ status }))]],
 ])('knows which failures have the outcome %s', (outcome, failures) => {
   expect(failures.filter((failure) => outcomeOf(new TrueForgeError('failed', failure)) !== outcome)).toEqual([]);
 });
