@@ -1,7 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { UserError } from '../errors.js';
 import { baseUrlOf, headerWordOf } from '../http/settings.js';
-import { ControlPlane, DEFAULT_CONTROL_PLANE_URL } from '../intutic/client.js';
+import { ControlPlane } from '../intutic/client.js';
+import { DEFAULT_CONTROL_PLANE_URL } from '../intutic/hosted.js';
 import type { Connection } from '../trueforge/http.js';
 import { requiredVariable, storeLocation, variable } from './environment.js';
 

@@ -14,8 +14,6 @@ import type { HookEvent } from './hook-event.js';
 import { RateLimit } from './rate-limit.js';
 import { readAnswer, readReceipt, readRules, readVerdict, type RemoteRules } from './wire.js';
 
-export const DEFAULT_CONTROL_PLANE_URL = 'https://api.intutic.ai';
-
 const DEFAULT_TIMEOUT_MS = 5000;
 const MAX_RULES_BYTES = 16 * 2 ** 20;
 const MAX_ANSWER_BYTES = 2 ** 20;

@@ -5,6 +5,8 @@ export interface Call {
   /** The MCP server, or null for a built-in or native tool. */
   readonly server: string | null;
   readonly tool: string;
+  /** Another name that the harness has for the tool, such as Mastra's `ops_shell`. */
+  readonly alias?: string;
   readonly input: ToolInput;
   /** The agent's name, or null if it has none. */
   readonly agent: string | null;
@@ -16,6 +18,12 @@ export interface Call {
 
 export const qualifiedName = ({ server, tool }: Pick<Call, 'server' | 'tool'>): string =>
   server === null ? tool : `mcp__${server}__${tool}`;
+
+/** Every name by which a rule may mean the tool. */
+export function namesOf(call: Pick<Call, 'server' | 'tool' | 'alias'>): string[] {
+  const names = call.server === null ? [call.tool] : [call.tool, qualifiedName(call)];
+  return call.alias === undefined ? names : [...names, call.alias];
+}
 
 export const isObject = (value: unknown): value is ToolInput =>
   typeof value === 'object' && value !== null && !Array.isArray(value);

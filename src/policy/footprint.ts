@@ -3,11 +3,17 @@ import { type Call, isObject } from './call.js';
 import { changedPaths } from './file-changes.js';
 import type { Footprint } from './history.js';
 
-export function footprintOf({ server, tool, input }: Pick<Call, 'server' | 'tool' | 'input'>): Footprint {
+export function footprintOf({
+  server,
+  tool,
+  alias,
+  input,
+}: Pick<Call, 'server' | 'tool' | 'alias' | 'input'>): Footprint {
   const shell = readShell(input);
   return {
     server,
     tool,
+    alias,
     actions: actionsOf(tool, input, shell),
     writes: changedPaths(tool, input, shell) !== undefined,
   };

@@ -1,15 +1,16 @@
-import { qualifiedName } from './call.js';
+import { namesOf } from './call.js';
 
 /** What order and count rules need to know of one call. It holds nothing of the arguments, so it can be journalled. */
 export interface Footprint {
   readonly server: string | null;
   readonly tool: string;
+  readonly alias?: string;
   /** Its `action:` tokens, without the prefix. */
   readonly actions: readonly string[];
   readonly writes: boolean;
 }
 
-/** One place in a session's sequence, as the lower-case tokens that name it: a tool has two, and an action one. */
+/** One place in a session's sequence, as the lower-case tokens that name it: a tool may have several. */
 export type Step = readonly string[];
 
 /** A call in a history. */
@@ -51,8 +52,8 @@ export const RUN_TESTS = 'action:run_tests';
 /** Past this many calls with no reported end, the oldest counts for good and is never a prerequisite. */
 const MAX_RUNNING = 256;
 
-export const toolStep = (call: Pick<Footprint, 'server' | 'tool'>): Step =>
-  call.server === null ? [call.tool.toLowerCase()] : [call.tool.toLowerCase(), qualifiedName(call).toLowerCase()];
+export const toolStep = (call: Pick<Footprint, 'server' | 'tool' | 'alias'>): Step =>
+  namesOf(call).map((name) => name.toLowerCase());
 
 /** A call's part of the sequence: its name, then its actions. */
 export const stepsOf = (call: Omit<Footprint, 'writes'>): Step[] => [
@@ -105,7 +106,9 @@ function end(history: History, key: string, result?: PastCall['result']): Histor
 }
 
 function tally(tallies: readonly Tally[], step: Step, finishedAt = Infinity): readonly Tally[] {
-  const index = tallies.findIndex((other) => other.step[0] === step[0] && other.step[1] === step[1]);
+  const index = tallies.findIndex(
+    (other) => other.step.length === step.length && other.step.every((name, at) => name === step[at]),
+  );
   const { count = 0, firstFinishedAt = Infinity } = tallies[index] ?? {};
   const first = Math.min(firstFinishedAt, finishedAt);
   const counted = { step, count: count + 1, ...(first < Infinity && { firstFinishedAt: first }) };

@@ -132,9 +132,20 @@ describe('a second name', () => {
     ['deny_tools: ops_shell', 'SOP_RULE'],
     ['review_before: ops_shell', 'HELD'],
     ['allow_tools: shell', 'allowed'],
+    ['allow_tools: ops_shell', 'allowed'],
     ['allow_tools: other', 'SOP_RULE'],
+    ['allow_tools: shell\ndeny_tools: ops_shell', 'SOP_RULE'],
   ])('under %s gives %s', async (rule, expected) => {
     expect(await outcome(gateWith(rule).gate.guard('shell', {}, names))).toBe(expected);
+  });
+
+  it('is not mixed up with the same tool under no second name', async () => {
+    const { gate } = gateWith('deny_tools: ops_shell');
+    const outcomes = [
+      await outcome(gate.guard('shell', {}, { server: 'ops' })),
+      await outcome(gate.guard('shell', {}, names)),
+    ];
+    expect(outcomes).toEqual(['allowed', 'SOP_RULE']);
   });
 
   it.each(['shell', 'ops_shell', 'mcp__ops__shell'])('is counted once as %s', async (name) => {

@@ -19,8 +19,7 @@ export class RuleIndex {
   private readonly byName: LiteralIndex<Rule>;
   private readonly byInput: LiteralIndex<Rule>;
   /** By tool, then by server. */
-  private readonly cache = new Map<string, Map<string | null, ToolRules>>();
-  private cached = 0;
+  private readonly cache = new Map<string, ToolRules>();
 
   constructor(rules: readonly Rule[]) {
     this.order = new Map(rules.map((rule, position) => [rule, position]));
@@ -50,13 +49,13 @@ export class RuleIndex {
     return [...new Set(rules)].sort((a, b) => (this.order.get(a) ?? 0) - (this.order.get(b) ?? 0));
   }
 
-  private rulesFor(facts: Facts): ToolRules {
-    const { tool, server } = facts.call;
-    const known = this.cache.get(tool)?.get(server);
+  private rulesFor({ names }: Facts): ToolRules {
+    const key = JSON.stringify(names);
+    const known = this.cache.get(key);
     if (known) return known;
-    if (++this.cached % CACHED_TOOLS === 0) this.cache.clear();
-    const rules = this.selectFor(facts.names);
-    this.cache.set(tool, (this.cache.get(tool) ?? new Map<string | null, ToolRules>()).set(server, rules));
+    if (this.cache.size === CACHED_TOOLS) this.cache.clear();
+    const rules = this.selectFor(names);
+    this.cache.set(key, rules);
     return rules;
   }
 

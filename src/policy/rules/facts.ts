@@ -1,5 +1,5 @@
 import { actionsOf, readShell, type ShellReading } from '../../shell/index.js';
-import { type Call, qualifiedName } from '../call.js';
+import { type Call, namesOf } from '../call.js';
 import { type History, type Step, stepsOf } from '../history.js';
 
 // An escaped backslash is matched too, so that the `n` after one is left alone.
@@ -9,7 +9,6 @@ const MAY_HIDE_WHITESPACE = /\\[nrtfu]|[\u2028\u2029]/;
 
 /** What rules ask about one call. Each answer is worked out once, and only if some rule asks. */
 export class Facts {
-  /** The tool's name, then its qualified name if it has one. */
   readonly names: readonly string[];
   /** `json` with its whitespace escapes decoded. Absent when trying a pattern on it could make no difference. */
   readonly decoded: string | undefined;
@@ -21,7 +20,7 @@ export class Facts {
     readonly json: string,
     readonly history: History,
   ) {
-    this.names = call.server === null ? [call.tool] : [call.tool, qualifiedName(call)];
+    this.names = namesOf(call);
     this.decoded = MAY_HIDE_WHITESPACE.test(json)
       ? json.replace(JSON_ESCAPE, (escape) => WHITESPACE[escape] ?? escape)
       : undefined;
@@ -32,10 +31,11 @@ export class Facts {
   }
 
   get steps(): readonly Step[] {
-    const { server, tool, input } = this.call;
+    const { server, tool, alias, input } = this.call;
     return (this.knownSteps ??= stepsOf({
       server,
       tool,
+      alias,
       actions: actionsOf(tool, input, this.shell),
     }));
   }

@@ -31,6 +31,7 @@ export function callOf(name: unknown, input: unknown, context: CallContext, clie
   return {
     server: context.server ?? qualified?.[1] ?? null,
     tool: qualified?.[2] ?? (tool || 'unknown'),
+    alias: context.alias,
     input,
     agent: context.agent ?? null,
     harness: client && client.harness !== 'generic' ? client.harness : (context.harness ?? 'generic'),

@@ -1,10 +1,9 @@
 import { InputFault, readInput } from '../../gate/read-input.js';
+import { DEFAULT_CONTROL_PLANE_URL } from '../../intutic/hosted.js';
 import { savedCredentials } from './credentials.js';
 import { setting } from './environment.js';
 import { GateError } from './errors.js';
 import type { Link } from './link.js';
-
-const HOSTED_CONTROL_PLANE = 'https://api.intutic.ai';
 
 export interface GateClientOptions {
   /** By default `INTUTIC_CONTROL_PLANE_URL`, or else Intutic's hosted one. */
@@ -41,7 +40,7 @@ export class GateClient {
   #link?: Promise<Link>;
 
   constructor(options: GateClientOptions = {}) {
-    this.baseUrl = (setting('CONTROL_PLANE_URL', options.baseUrl) ?? HOSTED_CONTROL_PLANE).replace(/\/+$/, '');
+    this.baseUrl = (setting('CONTROL_PLANE_URL', options.baseUrl) ?? DEFAULT_CONTROL_PLANE_URL).replace(/\/+$/, '');
     this.#apiKey = options.apiKey?.trim() ?? '';
     this.workspaceId = options.workspaceId?.trim() ?? '';
     this.sessionId = options.sessionId ?? '';

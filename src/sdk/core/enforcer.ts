@@ -4,7 +4,6 @@ import { messageOf } from '../../errors.js';
 import type { Gatekeeper } from '../../gate/gatekeeper.js';
 import type { Judgement } from '../../gate/judgement.js';
 import type { Footprint } from '../../policy/history.js';
-import { judgeByEitherName } from './aliases.js';
 import { type GuardedCall, jsonOf } from './call.js';
 import { type Settled, settleHold } from './hold.js';
 import { Rulebook } from './rulebook.js';
@@ -74,7 +73,7 @@ export class Enforcer {
 
   /** A call that passes counts at once, so that the next one is judged with it in view. */
   #byRules(gatekeeper: Gatekeeper, call: GuardedCall, session: Session): Ruled {
-    const judgement = judgeByEitherName(gatekeeper, call, session.read());
+    const judgement = gatekeeper.byRules(call, session.read());
     return judgement.decision === 'deny' ? { judgement } : { judgement, footprint: session.begin(call) };
   }
 

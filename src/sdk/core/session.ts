@@ -2,7 +2,6 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Call } from '../../policy/call.js';
 import { footprintOf } from '../../policy/footprint.js';
 import { begin, emptyHistory, finish, type Footprint, forget, type History } from '../../policy/history.js';
-import { withAlias } from './aliases.js';
 import { type GuardedCall, now } from './call.js';
 
 /** What order and count rules know of one session's calls. */
@@ -21,10 +20,7 @@ export class Session {
   /** The call counts from now on. Its input must be readable. */
   begin(call: GuardedCall): Footprint {
     const footprint = footprintOf(call as Call);
-    const before = this.#history;
-    const begun = begin(before, call.key, footprint);
-    const { alias } = call.context;
-    this.#history = alias === undefined || begun === before ? begun : withAlias(begun, call.key, alias);
+    this.#history = begin(this.#history, call.key, footprint);
     return footprint;
   }
 
