@@ -9,6 +9,7 @@ import {
   of,
   takeUntil,
   tap,
+  throwIfEmpty,
   timeout,
   toArray,
 } from 'rxjs';
@@ -64,6 +65,8 @@ function send(
     concatMap((frames) =>
       frames.pipe(
         timeout({ each: SILENCE_MS, with: () => EMPTY }),
+        // A proxy's sign-in page comes with a 200 too.
+        throwIfEmpty(() => new Error('The reply showed no new turn.')),
         takeUntil(stopping),
         filter((_frame, index) => index === 0),
         map((created) => created.turn_id),

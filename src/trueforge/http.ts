@@ -91,9 +91,7 @@ export class Http {
     const response = await within(json ? WRITE_TIMEOUT_MS : READ_TIMEOUT_MS, exchange, responseOf(exchange)).catch(
       this.#noAnswer,
     );
-    // A proxy's sign-in page comes with a 200 too.
-    const isPage = /^text\/html/i.test(response.headers['content-type'] ?? '');
-    if (response.statusCode < 300 && !isPage) return exchange;
+    if (response.statusCode < 300) return exchange;
     throw this.#refusal(response, await this.#read(exchange).catch(() => undefined));
   }
 

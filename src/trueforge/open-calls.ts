@@ -15,6 +15,8 @@ export class OpenCalls {
   /** Answers and results name only a thread and a call id, and mean the newest call at that address. */
   readonly #byAddress = new Map<string, OpenCall>();
 
+  readonly #everDenied = new Set<string>();
+
   /** If a message uses one id twice, TrueForge runs only the last. */
   propose(turnId: string, message: EventOf<'model.message'>, at: number): void {
     for (const wire of message.tool_calls ?? []) {
@@ -37,6 +39,16 @@ export class OpenCalls {
 
   has(messageId: string, callId: string): boolean {
     return this.#byMessage.get(messageId)?.has(callId) ?? false;
+  }
+
+  deny(open: OpenCall): void {
+    this.#everDenied.add(addressOf(open.call.threadId, open.call.id));
+    this.close(open);
+  }
+
+  /** By an answer that has not been seen, or by reusing the id of a denied call. */
+  mayBeDenied({ call, request, answered }: OpenCall): boolean {
+    return !answered && (request !== undefined || this.#everDenied.has(addressOf(call.threadId, call.id)));
   }
 
   close({ call }: OpenCall): void {

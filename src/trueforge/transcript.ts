@@ -157,7 +157,7 @@ export class Transcript {
     const open = this.#calls.at(threadId, callId);
     if (!open) return [];
     if (allowed) open.answered = true;
-    else this.#calls.close(open);
+    else this.#calls.deny(open);
     return [{ kind: 'answer', call: open.call, allowed, at: this.#lastEventAt }];
   }
 
@@ -181,8 +181,8 @@ export class Transcript {
   #responded({ thread_id: threadId, tool_call_id: callId, content }: EventOf<'tool.response'>): Steps {
     const open = this.#calls.at(threadId, callId);
     if (!open) return [];
-    // A tool may return any text, so one that is known to have been allowed is never taken for refused.
-    if (!open.answered && repeatsDenial(content)) return this.#answered(threadId, callId, false);
+    // A tool may return any text, so the text alone proves nothing.
+    if (this.#calls.mayBeDenied(open) && repeatsDenial(content)) return this.#answered(threadId, callId, false);
     this.#calls.close(open);
     return [{ kind: 'result', call: open.call, content, at: this.#lastEventAt }];
   }

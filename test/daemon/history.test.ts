@@ -1,7 +1,7 @@
 import { expect, it } from '@jest/globals';
 import { CONTRACTS, oneByOne, shell, together } from '../../fixtures/simulator/index.js';
 import { eventually } from '../support/cli.js';
-import { governed, ran, reaches } from '../support/world.js';
+import { aWhile, governed, logsVerdicts, ran, reaches } from '../support/world.js';
 
 const sop = (...lines) => `---\n${lines.join('\n')}\n---\n`;
 const rules = {
@@ -73,3 +73,15 @@ it.each(CONTRACTS)(
     expect(ran(session)).toEqual(['refund', 'npm test', 'read_vault', 'plan', 'refund', 'release', 'apply']);
   },
 );
+
+it('does not take an allowed call that never ran for a prerequisite', async () => {
+  const order = { 'order.md': '---\nrequires_before: backup -> migrate\nreview_before: publish\n---\n' };
+  const { simulator, daemon } = await governed('same-turn', { rules: order });
+  const [migrate] = oneByOne({ tool: 'migrate' });
+  const session = simulator.run([...together({ tool: 'backup' }, { tool: 'publish' }), { ...migrate, thinkMs: 1000 }]);
+  await logsVerdicts(daemon, [{ decision: 'allow' }, { decision: 'hold' }]);
+  await aWhile();
+  await reaches(session.send('Never mind. Just migrate.'), 'done');
+
+  expect(ran(session)).toEqual([]);
+});

@@ -1,4 +1,5 @@
-import { describe, it } from '@jest/globals';
+import { describe, expect, it } from '@jest/globals';
+import { NEVER } from 'rxjs';
 import { countSteps } from '../../src/policy/history.js';
 import { STALE_AFTER_MS } from '../../src/session/pace.js';
 import { gateOf, judged } from '../support/judging.js';
@@ -142,4 +143,16 @@ describe('with a hook gate', () => {
       for (const id in asked) expectSubscriptions(hookGate[id].subscriptions).toBe(asked[id]);
     }),
   );
+});
+
+it('cuts the wait short for a blocked sibling that comes later, when rules use history', () => {
+  const seen = [];
+  marbles(({ cold }) => {
+    const gate = gateOf({ b: 'deny' }, { usesHistory: true, byHookGate: () => NEVER });
+    const judging = judged(cold('p', { p: pauseOf('new-turn', ['a', 'b']) }), gate).subscribe((said) =>
+      seen.push(said),
+    );
+    cold('5s x').subscribe(() => judging.unsubscribe());
+  });
+  expect(seen.sort()).toEqual(['a ASK_AGAIN', 'b SOP_RULE', 'pause']);
 });

@@ -99,7 +99,12 @@ it.each([
   ],
   ['a reused call id as a new call', [[...paused, ...reused]], ['allow a', 'allow b', 'result a'], ['m2/a approval']],
   ['one id in two threads', [[...paused, ...threads]], ['deny a'], both],
-  ['an inherited denial', [[message('m1', ['a']), response('a', REFUSAL)]], ['deny a'], []],
+  [
+    'an inherited denial',
+    [[message('m0', ['a']), request('m0', ['a']), approval('a', 'deny'), message('m1', ['a']), response('a', REFUSAL)]],
+    ['deny a', 'deny a'],
+    [],
+  ],
   [
     'an allowed tool that quotes a denial',
     [[...paused, approval('a'), response('a', REFUSAL)]],
@@ -147,4 +152,26 @@ it('keeps an allowed call alive until its result, and goes by the last time that
   expect(transcript.alive('m1', 'a')).toBe(true);
   transcript.apply({ turnId: 't1', event: { ...response('a'), created_at: 'soon' } });
   expect([transcript.alive('m1', 'a'), transcript.lastEventAt]).toEqual([false, Date.parse('2027-01-04')]);
+});
+
+it('does not explain an unknown pause by a sign-in that is over', () => {
+  const signedIn = [
+    { type: 'mcp.auth_required' },
+    update('paused'),
+    { type: 'user.mcp_auth_continue' },
+    update('running'),
+  ];
+  const transcript = new Transcript();
+  for (const event of inTurn('t1', ...signedIn, { type: 'budget.required' }, update('paused'))) transcript.apply(event);
+  expect(transcript.turn.unknownShape).toEqual(expect.stringContaining('no request'));
+});
+
+it('does not let a tool that ran unpaused hide by quoting a denial', () => {
+  const transcript = new Transcript();
+  const events = inTurn('t1', created(), message('m1', ['a']), {
+    type: 'tool.response',
+    tool_call_id: 'a',
+    content: REFUSAL,
+  });
+  expect(events.flatMap((event) => transcript.apply(event))).toMatchObject([{ kind: 'result' }]);
 });
