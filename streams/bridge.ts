@@ -12,7 +12,7 @@ import { sessionFeed } from './session-feed.js';
 import { watchSession } from './session.js';
 
 /** Few enough that, however many sessions are busy, a pause is answered while the read that found it is fresh. */
-const CONCURRENT_LOOKS = 24;
+const CONCURRENT_LOOKS = 40;
 const SLOW_LOOK_MS = 200;
 /** Idle sessions are remembered up to about this many calls in all, counting each session as 20 more. */
 const IDLE_MEMORY = 50_000;

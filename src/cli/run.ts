@@ -1,3 +1,4 @@
+import { setFlagsFromString } from 'node:v8';
 import { Command } from 'commander';
 import { type Logger, pino } from 'pino';
 import {
@@ -65,6 +66,8 @@ async function govern({ settings, rules, ...daemon }: Daemon): Promise<void> {
 }
 
 async function run({ local = false, sops }: { local?: boolean; sops?: string }): Promise<void> {
+  // Left alone, V8 lets a busy daemon's heap grow to four times what is alive.
+  setFlagsFromString('--heap-growing-percent=100');
   const settings = runSettings(local);
   const dir = sopsDir(sops);
   const rules = localRules(dir, loadSopsOrThrow(dir));
