@@ -6,6 +6,8 @@ import { guardsAhead } from './hooks.js';
 import {
   type AgentInternals,
   internalsOf,
+  type Memory,
+  NETWORK_METHODS,
   RUN_METHODS,
   type RunOptions,
   runsToolsHere,
@@ -21,6 +23,8 @@ interface Assembly {
 }
 
 const assemblies = new AsyncLocalStorage<Assembly>();
+/** The agent whose `network()` is running. */
+const networks = new AsyncLocalStorage<AgentInternals>();
 const governors = new WeakMap<object, Governor>();
 
 /** Several of Mastra's methods return a value or a promise, and callers rely on which. */
@@ -37,6 +41,15 @@ function noteSources({ sources }: Assembly, tools: Tools): Tools {
   return tools;
 }
 
+/** Other agents may share a memory, so it is not changed. Its methods run on the original, which has private fields. */
+const withTools = (memory: Memory, listTools: Memory['listTools']): Memory =>
+  new Proxy(memory, {
+    get(_, name) {
+      const value: unknown = name === 'listTools' ? listTools : Reflect.get(memory, name);
+      return typeof value === 'function' && name !== 'constructor' ? (value.bind(memory) as unknown) : value;
+    },
+  });
+
 /** Replaces, on one agent, each method through which a tool can reach a run. */
 class Governor {
   /** The `execute` functions that already pass through this agent's gate. */
@@ -48,6 +61,7 @@ class Governor {
   ) {
     this.#governAssembledTools();
     this.#governAddedTools();
+    this.#governMemoryTools();
     this.#governOtherAgents();
   }
 
@@ -102,6 +116,22 @@ class Governor {
     agent.__runProcessInputStep = async (request) => {
       const step = await runProcessInputStep(request);
       return step.tools ? { ...step, tools: this.#guard(step.tools) } : step;
+    };
+  }
+
+  /** `network()` takes a memory's tools straight from the memory. */
+  #governMemoryTools(): void {
+    const { agent } = this;
+    for (const name of NETWORK_METHODS) {
+      const run = agent[name].bind(agent);
+      agent[name] = (...args) => networks.run(agent, run, ...args);
+    }
+
+    const getMemory = agent.getMemory.bind(agent);
+    agent.getMemory = async (request) => {
+      const memory = await getMemory(request);
+      if (!memory || networks.getStore() !== agent || this.#assembly()) return memory;
+      return withTools(memory, (config) => whenReady(memory.listTools?.(config) ?? {}, (tools) => this.#guard(tools)));
     };
   }
 

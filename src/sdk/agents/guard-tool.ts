@@ -1,19 +1,10 @@
 import { isObject } from '../../policy/call.js';
-import { jsonOf } from '../core/call.js';
 import { GateError, IntuticGateRefusal } from '../core/errors.js';
 import { requireGate } from '../core/installed.js';
 import { copyWith, runAndRecord } from '../core/wrap-tool.js';
-import { callIdOf, denialOf, type Place, running, type Running, type ToolCall, toolCallOf } from './tool-call.js';
+import { allowedByHooks } from './hooks.js';
+import { callIdOf, coverage, denialOf, type Place, running, toolCallOf } from './tool-call.js';
 import type { Execute, ExecutionContext, GovernOptions, Tool } from './types.js';
-
-/** A guard further in has the same call if it is the tool being run, or has the same name, call id and input. */
-function coverage({ source }: Place, call: ToolCall): Running['covers'] {
-  const json = jsonOf(call.input);
-  const isSame = ({ tool, input, context }: ToolCall): boolean =>
-    tool === call.tool && context.toolCallId === call.context.toolCallId && jsonOf(input) === json;
-  let used = false;
-  return (execute, inner) => !used && (used = execute === source?.execute || isSame(inner));
-}
 
 const isDenial = (output: unknown): boolean =>
   isObject(output) && output.error === true && String(output.message).startsWith('[Intutic Governance] ');
@@ -27,12 +18,13 @@ export function guarded<T extends Tool & { execute: Execute }>(
   const execute: Execute = async (input, context) => {
     const options = optionsFor(context);
     const outer = running.getStore();
-    const gate = requireGate(options.gate ?? outer?.gate);
+    const hooked = allowedByHooks(context);
+    const gate = requireGate(options.gate ?? outer?.gate ?? hooked?.gate);
     const call = toolCallOf(place, input, context);
     const { sessionId, agent } = call.context;
     const run = (): unknown =>
       running.run({ gate, sessionId, agent, covers: coverage(place, call) }, () => tool.execute(input, context));
-    if (outer?.gate === gate && outer.covers(execute, call)) return run();
+    if ([outer, hooked].some((judged) => judged?.gate === gate && judged.covers(execute, call))) return run();
 
     try {
       await gate.guard(call.tool, call.input, call.context);

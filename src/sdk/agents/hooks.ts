@@ -1,7 +1,7 @@
 import { isObject } from '../../policy/call.js';
 import { IntuticGateRefusal } from '../core/errors.js';
 import { requireGate } from '../core/installed.js';
-import { denialOf, toolCallOf } from './tool-call.js';
+import { callIdOf, coverage, denialOf, type Running, toolCallOf } from './tool-call.js';
 import type { ExecutionContext, GovernOptions, IntuticHooks, IntuticHooksOptions } from './types.js';
 
 /** By execution context, the options of the guard that `governAgent` has put between the hooks and the tool. */
@@ -13,6 +13,24 @@ function handOver(context: unknown, { gate, denialOutput }: GovernOptions): bool
   if (!ahead || (gate && ahead.gate && gate !== ahead.gate)) return false;
   guardsAhead.set(context as object, { gate: ahead.gate ?? gate, denialOutput: ahead.denialOutput ?? denialOutput });
   return true;
+}
+
+type Allowed = Pick<Running, 'gate' | 'covers'>;
+
+/** A tool gets another context than its hooks. The two share the list of messages, and the call's id. */
+const allowed = new WeakMap<object, Map<string | undefined, Allowed>>();
+
+/** The call that the hooks have just let through to this tool, so that `guardTool` need not judge it again. */
+export function allowedByHooks(context: ExecutionContext | undefined): Allowed | undefined {
+  const messages = context?.agent?.messages ?? context?.messages;
+  return messages && allowed.get(messages)?.get(callIdOf(context));
+}
+
+/** Returns the function that takes the note back. */
+function noteAllowed({ messages, toolCallId }: ExecutionContext, call: Allowed): () => void {
+  const calls = (messages && allowed.get(messages)) ?? new Map<string | undefined, Allowed>();
+  if (messages) allowed.set(messages, calls.set(toolCallId, call));
+  return () => calls.delete(toolCallId);
 }
 
 /** Mastra rewrites a key such as `ops_rows.delete` to fit what models accept, and a hook gets the result. */
@@ -33,15 +51,20 @@ export function intuticHooks(options: IntuticHooksOptions = {}): IntuticHooks {
       const agent = typeof metadata?.agentName === 'string' ? metadata.agentName : undefined;
       const place = { key: toolName, source: sources.get(toolName), agent };
       const call = toolCallOf(place, input, context as ExecutionContext | undefined);
+      // With no context, `afterToolCall` cannot tell which call has ended, so none is kept running.
+      const about = isObject(context) ? call.context : { ...call.context, outcomeKey: undefined };
       try {
-        await gate.guard(call.tool, call.input, call.context);
+        await gate.guard(call.tool, call.input, about);
       } catch (error) {
         if (!(error instanceof IntuticGateRefusal)) throw error;
         return { proceed: false, output: denialOf(options, toolName, error) };
       }
-      if (isObject(context)) {
-        recorders.set(context, (result) => gate.recordOutcome?.(call.tool, call.input, result, call.context));
-      }
+      if (!isObject(context)) return undefined;
+      const forget = noteAllowed(context, { gate, covers: coverage(place, call) });
+      recorders.set(context, (result) => {
+        forget();
+        gate.recordOutcome?.(call.tool, call.input, result, about);
+      });
       return undefined;
     },
     afterToolCall({ context, output, error }) {

@@ -12,6 +12,10 @@ export interface RunOptions {
   readonly clientTools?: Tools;
 }
 
+export interface Memory {
+  listTools?(config?: unknown): Tools | Promise<Tools>;
+}
+
 type Run = (first: unknown, options?: RunOptions, ...rest: unknown[]) => unknown;
 
 /** The methods of Mastra's `Agent` that `governAgent` replaces. The first four are private or internal. */
@@ -24,6 +28,9 @@ export interface AgentInternals {
   listTools: (request?: unknown) => Tools | Promise<Tools>;
   listAgents: (request?: unknown) => Record<string, object> | Promise<Record<string, object>>;
   getDefaultOptions: (request?: unknown) => RunOptions | Promise<RunOptions>;
+  getMemory: (request?: unknown) => Promise<Memory | undefined>;
+  network: Run;
+  resumeNetwork: Run;
   generate: Run;
   stream: Run;
   resumeGenerate: Run;
@@ -31,8 +38,10 @@ export interface AgentInternals {
 }
 
 export const RUN_METHODS = ['generate', 'stream', 'resumeGenerate', 'resumeStream'] as const;
+export const NETWORK_METHODS = ['network', 'resumeNetwork'] as const;
+const LISTING_METHODS = ['listTools', 'listAgents', 'getDefaultOptions', 'getMemory'] as const;
 const PRIVATE_METHODS = ['wrapToolsWithHooks', 'convertTools', '__fork', '__runProcessInputStep'] as const;
-const METHODS = [...PRIVATE_METHODS, 'listTools', 'listAgents', 'getDefaultOptions', ...RUN_METHODS] as const;
+const METHODS = [...PRIVATE_METHODS, ...LISTING_METHODS, ...RUN_METHODS, ...NETWORK_METHODS] as const;
 
 /** A sub-agent may be any object that can answer, such as a client of a remote agent. Its tools run elsewhere. */
 export const runsToolsHere = (agent: object): boolean =>

@@ -1,5 +1,5 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
-import { newKey } from '../core/call.js';
+import { jsonOf, newKey } from '../core/call.js';
 import type { IntuticGateRefusal } from '../core/errors.js';
 import type { CallContext, Guard } from '../core/types.js';
 import type { Execute, ExecutionContext, GovernOptions, Tool } from './types.js';
@@ -31,6 +31,19 @@ export interface Running {
 }
 
 export const running = new AsyncLocalStorage<Running>();
+
+/** A guard further in has the same call if it is the tool being run, or has the same names, call id and input. */
+export function coverage({ source }: Place, call: ToolCall): Running['covers'] {
+  const json = jsonOf(call.input);
+  const { server, toolCallId } = call.context;
+  const isSame = ({ tool, input, context }: ToolCall): boolean =>
+    tool === call.tool &&
+    (context.server ?? server) === server &&
+    context.toolCallId === toolCallId &&
+    jsonOf(input) === json;
+  let used = false;
+  return (execute, inner) => !used && (used = execute === source?.execute || isSame(inner));
+}
 
 /** An MCP tool's id is its server's name, an underscore and its own. */
 function namesOf({ key, source }: Place): { tool: string; server?: string; alias?: string } {

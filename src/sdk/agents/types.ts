@@ -37,7 +37,8 @@ export interface IntuticHooks {
 /** A tool's second argument. Mastra's own tools get the ids under `agent`, and hooks get them bare. */
 export interface ExecutionContext {
   readonly toolCallId?: string;
-  readonly agent?: { readonly toolCallId?: string; readonly threadId?: string };
+  readonly messages?: object;
+  readonly agent?: { readonly toolCallId?: string; readonly messages?: object; readonly threadId?: string };
   readonly abortSignal?: AbortSignal;
   readonly requestContext?: { get?(key: string): unknown };
 }

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, it } from '@jest/globals';
+import { z } from 'zod';
 import { install } from '../../../src/sdk/gate.js';
 import { governAgent, guardTool, intuticHooks } from '../../../src/sdk/mastra.js';
 import { gateWith } from '../support.js';
@@ -108,6 +109,57 @@ export function behaviour(mastra) {
         ]);
       },
     );
+  });
+
+  describe.each(['generate', 'stream'])('intuticHooks over guardTool, in %s', (method) => {
+    const hooked = (steps, tools, options) =>
+      agentWith({ model: scripted(steps), tools, hooks: intuticHooks(options) });
+
+    it('judges and counts each call once', async () => {
+      const ran = [];
+      const { gate, verdicts } = gateWith('max_calls: shell <= 3');
+      const tools = { shell: guardTool(shellTool(mastra, ran)) };
+      await run(hooked([['a', 'a'].map(shell), ['b', 'c'].map(shell)], tools, { gate }), method);
+      expect([ran, verdicts.length]).toEqual([['a', 'a', 'b'], 4]);
+    });
+
+    it('knows the tool from `tools`, whatever its key and its defaults', async () => {
+      const ran = [];
+      const { gate, verdicts } = gateWith('max_calls: shell <= 1');
+      const inputSchema = z.object({ command: z.string().default('ls') });
+      const tools = { runIt: guardTool(shellTool(mastra, ran, { inputSchema }), { gate }) };
+      await run(hooked([[['runIt', {}]]], tools, { gate, tools }), method);
+      expect([ran, verdicts.length]).toEqual([['ls'], 1]);
+    });
+
+    it('still judges what the hooks did not see: another name, input or gate', async () => {
+      const ran = [];
+      const { gate } = gateWith('deny_tools: wipe\ndeny_commands: git push');
+      const inner = guardTool(shellTool(mastra, ran), { gate });
+      const tools = {
+        renamed: guardTool(shellTool(mastra, ran, { id: 'wipe' }), { gate }),
+        shell: shellTool(mastra, [], { execute: (_, context) => inner.execute({ command: 'git push' }, context) }),
+        strict: guardTool(shellTool(mastra, ran, { id: 'strict' }), { gate: gateWith('deny_tools: strict').gate }),
+      };
+      const calls = Object.keys(tools).map((key) => [key, { command: 'ls' }]);
+      await run(hooked([calls], tools, { gate }), method);
+      expect(ran).toEqual([]);
+    });
+
+    it("still applies a rule on an MCP tool's server, which the hooks were not told", async () => {
+      const { client, executions } = await mcpClient(mastra);
+      const { gate, verdicts } = gateWith('deny_tools: mcp__my_ops__shell');
+      const tools = { shell: guardTool((await client.listTools()).my_ops_shell, { gate }) };
+      await run(hooked([[['shell', {}]]], tools, { gate }), method);
+      expect([executions, verdicts.at(-1)]).toMatchObject([[], { server: 'my_ops', decision: 'deny' }]);
+    });
+  });
+
+  it('intuticHooks, called with no context, takes an allowed call to have run', async () => {
+    const { beforeToolCall } = intuticHooks({ gate: gateWith('requires_before: build -> ship').gate });
+    const outcomes = [];
+    for (const toolName of ['ship', 'build', 'ship']) outcomes.push(await beforeToolCall({ toolName, input: {} }));
+    expect(outcomes).toEqual([{ proceed: false, output: DENIAL }, undefined, undefined]);
   });
 
   describe('governAgent', () => {

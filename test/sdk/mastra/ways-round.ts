@@ -142,20 +142,52 @@ export function waysRound(version, mastra) {
   });
 
   describe('in network()', () => {
-    async function network(agent) {
+    async function drain(stream) {
       const chunks = [];
-      for await (const chunk of await agent.network('Go.', { maxSteps: 1 })) chunks.push(chunk);
+      for await (const chunk of stream) chunks.push(chunk);
       expect(chunks).not.toEqual([]);
     }
+    const network = async (agent, options?) => drain(await agent.network('Go.', { maxSteps: 1, ...options }));
+
+    const memoryWith = (tools) =>
+      new (class extends MockMemory {
+        #tools = tools;
+        listTools() {
+          return this.#tools;
+        }
+      })();
 
     describe.each([
       ['a tool', (tools) => ({ tools })],
       ['a default client tool', (clientTools) => ({ defaultOptions: { clientTools } })],
+      ["a memory's tool", (tools) => ({ memory: memoryWith(tools) })],
     ])('%s', (_, config) => {
       check(true, ({ build, ran, command }) => {
         const model = router('tool', 'shell', JSON.stringify({ command }));
         return network(build({ model, memory: new MockMemory(), ...config({ shell: shellTool(mastra, ran) }) }));
       });
+    });
+
+    describe("a memory's tool, after an approval", () => {
+      check(true, async ({ build, ran, command }) => {
+        const memory = memoryWith({ shell: shellTool(mastra, ran, { requireApproval: true }) });
+        const agent = build({ model: router('tool', 'shell', JSON.stringify({ command })), memory });
+        new Mastra({ agents: { agent }, storage: new InMemoryStore(), logger: false });
+        const options = { runId: 'run', memory: { thread: 't', resource: 'r' } };
+        await network(agent, options);
+        expect(ran).toEqual([]);
+        await drain(await agent.approveNetworkToolCall(options));
+      });
+    });
+
+    it('leaves a shared memory as it was, for an agent that is not governed', async () => {
+      const ran = [];
+      const memory = memoryWith({ shell: shellTool(mastra, ran) });
+      const pusher = () => agentWith({ model: router('tool', 'shell', '{"command":"git push"}'), memory });
+      const governed = governAgent(pusher(), { gate: gateWith(RULE).gate });
+      await Promise.all([network(governed), network(pusher())]);
+      expect(ran).toEqual(['git push']);
+      expect(await governed.getMemory()).toBe(memory);
     });
 
     describe('a sub-agent', () => {
