@@ -1,5 +1,5 @@
 import { LRUCache } from 'lru-cache';
-import { of, tap } from 'rxjs';
+import { filter, of, tap } from 'rxjs';
 import { approvalPauses } from '../operators/approval-pauses.js';
 import { judge } from '../operators/judge.js';
 import { record } from '../operators/record.js';
@@ -60,11 +60,14 @@ class SessionReplay {
       replayed.push({ event, original: call && proposed(call, context()) });
     };
 
+    const { clearings } = this.#transcript;
     const failures: unknown[] = [];
     // With no hook gate the pipeline is synchronous.
     of(this.#unread.splice(0))
       .pipe(
         approvalPauses(this.#transcript, { early: true }),
+        // Catching up visits every open call, which is too much for each event of a recording with no results.
+        filter(({ kind }) => kind !== 'caught-up' || this.#transcript.clearings > clearings),
         resolveCalls(),
         tap((step) => callsIn(step).forEach((call) => calls.set(keyOf(call), call))),
         judge({ gate, context }),
@@ -72,6 +75,7 @@ class SessionReplay {
       )
       .subscribe({ error: (error: unknown) => failures.push(error) });
     if (failures.length > 0) throw failures[0];
+    this.#transcript.setAside();
     return replayed;
   }
 }

@@ -14,8 +14,11 @@ export class OpenCalls {
   readonly #byMessage = new Map<string, Map<string, OpenCall>>();
   /** Answers and results name only a thread and a call id, and mean the newest call at that address. */
   readonly #byAddress = new Map<string, OpenCall>();
-
+  /** The messages that may have an unanswered request, so that finding one does not mean visiting every open call. */
+  readonly #asked = new Set<string>();
   readonly #everDenied = new Set<string>();
+  /** How often calls have been dropped with no outcome. */
+  clearings = 0;
 
   /** If a message uses one id twice, TrueForge runs only the last. */
   propose(turnId: string, message: EventOf<'model.message'>, at: number): void {
@@ -30,6 +33,7 @@ export class OpenCalls {
       const stored = this.#byMessage.get(messageId)?.get(id)?.call ?? { turnId, messageId, id, proposedAt: at };
       const open = this.#add({ ...stored, threadId: request.thread_id });
       open.request = { waitsFor, requestId: request.id ?? messageId, since: at };
+      this.#asked.add(messageId);
     }
   }
 
@@ -54,18 +58,29 @@ export class OpenCalls {
   close({ call }: OpenCall): void {
     const siblings = this.#byMessage.get(call.messageId);
     siblings?.delete(call.id);
-    if (siblings?.size === 0) this.#byMessage.delete(call.messageId);
+    if (siblings?.size === 0) {
+      this.#byMessage.delete(call.messageId);
+      this.#asked.delete(call.messageId);
+    }
     this.#byAddress.delete(addressOf(call.threadId, call.id));
   }
 
   /** Takes back every unanswered request, for when a full list of them is about to follow. */
   withdrawRequests(): void {
-    for (const open of this.#byAddress.values()) if (!open.answered) delete open.request;
+    for (const messageId of this.#asked) for (const open of this.#unanswered(messageId)) delete open.request;
+    this.setAside();
+  }
+
+  /** What waits now is left out of `waiting`, unless it is asked for again. */
+  setAside(): void {
+    this.#asked.clear();
   }
 
   clear(): void {
     this.#byMessage.clear();
     this.#byAddress.clear();
+    this.#asked.clear();
+    this.clearings++;
   }
 
   get isEmpty(): boolean {
@@ -73,17 +88,22 @@ export class OpenCalls {
   }
 
   get hasRequests(): boolean {
-    return [...this.#byAddress.values()].some((open) => open.request);
+    for (const open of this.#byAddress.values()) if (open.request) return true;
+    return false;
   }
 
   /** Every unanswered call of each message that has an unanswered request, listed or not. */
   waiting(): WaitingCall<StoredCall>[] {
-    return [...this.#byMessage.values()].flatMap((siblings) => {
-      const unanswered = [...siblings.values()].filter((open) => !open.answered);
+    return [...this.#asked].flatMap((messageId) => {
+      const unanswered = this.#unanswered(messageId);
       const asked = unanswered.find((open) => open.request)?.request;
       if (!asked) return [];
       return unanswered.map(({ call, request }) => ({ call, ...(request ?? { ...asked, waitsFor: 'resume' }) }));
     });
+  }
+
+  #unanswered(messageId: string): OpenCall[] {
+    return [...(this.#byMessage.get(messageId)?.values() ?? [])].filter((open) => !open.answered);
   }
 
   #add(call: StoredCall): OpenCall {

@@ -37,6 +37,11 @@ export class Transcript {
     return this.#lastEventAt;
   }
 
+  /** Moves whenever calls stop being alive with no step to say so. */
+  get clearings(): number {
+    return this.#calls.clearings;
+  }
+
   apply({ turnId, event: raw }: TurnEvent): Steps {
     if (turnId !== this.#turn.id) this.#turn = { id: turnId, status: 'running' };
     try {
@@ -73,6 +78,11 @@ export class Transcript {
       needsPerson,
       waiting,
     };
+  }
+
+  /** Leaves what waits now out of later pauses. A recording need not show that its pauses were ever answered. */
+  setAside(): void {
+    this.#calls.setAside();
   }
 
   #fold(event: WireEvent): Steps {

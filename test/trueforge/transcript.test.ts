@@ -42,6 +42,14 @@ describe('a pause', () => {
     expect([pause, transcript.pause({ early: true }).waiting.length]).toEqual([undefined, 2]);
   });
 
+  it('leaves out what was set aside, which stays alive', () => {
+    const { transcript } = given(asked);
+    transcript.setAside();
+    inTurn('t1', message('m2', ['c']), request('m2', ['c'])).forEach((each) => transcript.apply(each));
+    expect(transcript.pause({ early: true }).waiting.map(({ call }) => call.id)).toEqual(['c']);
+    expect(transcript.alive('m1', 'a')).toBe(true);
+  });
+
   it('names a call with no stored message, so that it can be denied', () => {
     const unreadable = { ...message('m1', []), tool_calls: [{ id: 7 }] };
     expect(given([unreadable, ask, update('paused')]).pause.waiting.map(({ call }) => [call.id, call.wire])).toEqual([
