@@ -48,6 +48,9 @@ export function nextLookMs(situation: Situation): number {
 
   const quietMs = now - newsAt;
   const isPatient = transcript.turn.status === 'waiting' || quietMs > ABANDONED_AFTER_MS;
-  if (streamIsDown) return clamp(quietMs / 4, POLL_MS.fastest, isPatient ? SLOWEST_MS : POLL_MS.slowest);
-  return clamp(quietMs, SILENCE_MS, isPatient ? SLOWEST_MS : SILENCE_MS);
+  const following = streamIsDown
+    ? clamp(quietMs / 4, POLL_MS.fastest, isPatient ? SLOWEST_MS : POLL_MS.slowest)
+    : clamp(quietMs, SILENCE_MS, isPatient ? SLOWEST_MS : SILENCE_MS);
+  // A change that has shown nothing yet may be a new turn, of which the old one's stream will say nothing.
+  return newsAt < changedAt ? Math.min(following, afterChange) : following;
 }
