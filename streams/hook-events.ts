@@ -9,7 +9,8 @@ import type { Journal } from '../src/journal/journal.js';
 import { backgroundJob } from './background-job.js';
 
 const SNAPSHOT = 'hook-events';
-const FLUSH_DEADLINE_MS = 5000;
+/** It follows the daemon's drain, and the two must end within the 10 s after which Docker kills. */
+const FLUSH_DEADLINE_MS = 3000;
 
 export interface DeliveryOptions {
   readonly controlPlane: ControlPlane;

@@ -1,6 +1,6 @@
 import { setFlagsFromString } from 'node:v8';
 import { Command } from 'commander';
-import { type Logger, pino } from 'pino';
+import type { Logger } from 'pino';
 import {
   delay,
   EMPTY,
@@ -26,11 +26,12 @@ import { type LocalRules, loadSopsOrThrow } from '../policy/sop-folder.js';
 import { startHealthServer } from '../server/health.js';
 import { loggedJournal } from '../server/logged-journal.js';
 import { Readiness } from '../server/readiness.js';
+import { stdoutLog } from '../server/stdout-log.js';
 import { TrueForge } from '../trueforge/client.js';
 import { type RunSettings, runSettings } from './run-settings.js';
 import { sopsDir, sopsOption } from './sops-option.js';
 
-/** Under the 10 s after which Docker kills. Whatever is cut short is taken up at the next start. */
+/** With the last flush, under the 10 s after which Docker kills. What is cut short is taken up at the next start. */
 const DRAIN_MS = 6000;
 
 interface Daemon {
@@ -72,10 +73,7 @@ async function run({ local = false, sops }: { local?: boolean; sops?: string }):
   const dir = sopsDir(sops);
   const rules = localRules(dir, loadSopsOrThrow(dir));
 
-  const log = pino(
-    { base: undefined, timestamp: pino.stdTimeFunctions.isoTime, formatters: { level: (level) => ({ level }) } },
-    pino.destination({ sync: true }),
-  );
+  const log = stdoutLog();
   const readiness = new Readiness(log);
   const stopping = merge(fromEvent(process, 'SIGTERM'), fromEvent(process, 'SIGINT')).pipe(shareReplay(1));
   stopping.pipe(take(1)).subscribe(() => {

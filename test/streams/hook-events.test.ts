@@ -1,8 +1,8 @@
 import { join } from 'node:path';
-import { afterEach, expect, it } from '@jest/globals';
-import { firstValueFrom } from 'rxjs';
+import { afterEach, expect, it, jest } from '@jest/globals';
+import { firstValueFrom, NEVER } from 'rxjs';
 import { openJournal } from '../../src/journal/store/open.js';
-import { flushHookEvents, reportHookEvents } from '../../streams/hook-events.js';
+import { flushHookEvents, reportHookEvents, sendNow } from '../../streams/hook-events.js';
 import { eventually, scratch } from '../support/cli.js';
 import { collect, connected, proposed } from '../support/gate.js';
 
@@ -25,7 +25,7 @@ const allowed = (fields = {}) => verdict({ decision: 'allow', code: 'ALLOWED', r
 const blocks = (count, fields = {}) => Array.from({ length: count }, (_, n) => verdict({ reason: `${n}`, ...fields }));
 
 let journal;
-afterEach(() => journal.close());
+afterEach(() => journal?.close());
 
 async function given(events, settings = {}) {
   journal = await openJournal(join(scratch(), 'bridge.db'), { create: true });
@@ -142,4 +142,13 @@ it('reads no entry twice while it polls', async () => {
   await journal.append([verdict()]);
   await eventually(() => expect(setup.server.events).toHaveLength(2));
   expect(readsAfter).toEqual([0, 2]);
+});
+
+it('gives up a last round after 3 s, so that a shutdown ends before Docker kills', () => {
+  const problems = [];
+  jest.useFakeTimers();
+  const sent = sendNow(NEVER, (problem) => problems.push(problem.message));
+  jest.advanceTimersByTime(3000);
+  jest.useRealTimers();
+  return sent.then(() => expect(problems).toEqual([expect.stringContaining('no time to send')]));
 });

@@ -1,0 +1,16 @@
+import { type Logger, pino } from 'pino';
+
+/** Lines that cannot be written wait in memory up to this much, and later ones are dropped. */
+const MAX_UNWRITTEN_BYTES = 16 * 2 ** 20;
+
+/** The daemon's log. The journal is the record, so a log on a full disk is no reason to stop governing. */
+export function stdoutLog(): Logger {
+  const stdout = pino.destination({ sync: true, maxLength: MAX_UNWRITTEN_BYTES });
+  stdout.on('error', () => undefined);
+  // Only a write tries the waiting lines again, and once there is no room, only an empty one is taken.
+  stdout.on('drop', () => stdout.write(''));
+  return pino(
+    { base: undefined, timestamp: pino.stdTimeFunctions.isoTime, formatters: { level: (level) => ({ level }) } },
+    stdout,
+  );
+}
