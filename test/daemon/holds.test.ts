@@ -27,13 +27,27 @@ describe.each(CONTRACTS)('under %s', (contract) => {
     const session = simulator.run(together(publish, shell('ls')));
     await logsVerdicts(daemon, [held, { decision: 'allow' }]);
     await daemon.stop('SIGKILL');
+    await aWhile(1500);
     const next = await daemon.restart();
     await reaches(session, 'done');
 
     expect(ran(session)).toEqual(['ls']);
     expect(told(session)).toMatch(/BLOCKED: .*timed out/);
     await logsVerdicts(next, [{ decision: 'deny', code: 'HOLD_EXPIRED', settled_by: 'timeout' }]);
-    expect(Date.parse(next.verdicts()[0].at) - Date.parse(daemon.verdicts()[0].at)).toBeGreaterThanOrEqual(2500);
+    const expiredAt = Date.parse(next.verdicts()[0].at);
+    expect(expiredAt - Date.parse(daemon.verdicts()[0].at)).toBeGreaterThanOrEqual(2500);
+    // A clock that began again at the restart could not have run out yet.
+    expect(expiredAt - Date.parse(next.logs('listening')[0].time)).toBeLessThan(2500);
+  });
+
+  it('holds the call inside a wrapper, and shows that call (report 5)', async () => {
+    const rules = { 'charge.md': '---\ntitle: REQUIRE_APPROVAL:^mcp__billing__charge$ WHERE cents:Ask first.\n---\n' };
+    const { simulator, daemon } = await governed(contract, { rules });
+    const charge = { server: 'billing', tool: 'charge', input: { cents: 90000 } };
+    simulator.run(oneByOne({ ...charge, wrapped: true }));
+    await logsVerdicts(daemon, [{ ...charge, decision: 'hold' }]);
+
+    expect((await daemon.cli('log', '--tool', 'charge')).stdout).toMatch(/HOLD .*billing\/charge {"cents":90000}/);
   });
 
   it('records an answer that was given while it was down', async () => {

@@ -19,7 +19,7 @@ it('names the paused turn as the parent, and answers all threads in one request 
   ]);
 });
 
-it('does not revive a pause that a person answered while the bridge was reading it (trap 2)', async () => {
+it('does not revive a pause that a person answered while the bridge was down (trap 2)', async () => {
   const { simulator, daemon } = await governed('new-turn');
   await daemon.stop();
   const session = await simulator.run(oneByOne(shell('deploy'))).until('paused');
