@@ -1,18 +1,20 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
 import { isObject } from '../../policy/call.js';
+import { requireGate } from '../core/installed.js';
 import { copyWith } from '../core/wrap-tool.js';
 import { canRun, guarded } from './guard-tool.js';
 import { guardsAhead } from './hooks.js';
 import {
   type AgentInternals,
   internalsOf,
-  type Memory,
-  NETWORK_METHODS,
   RUN_METHODS,
   type RunOptions,
   runsToolsHere,
   type Step,
+  whenReady,
 } from './internals.js';
+import { governNetwork } from './network.js';
+import { running, toolCallOf } from './tool-call.js';
 import type { Execute, GovernOptions, Tool, Tools } from './types.js';
 
 /** One run's tools being assembled, during which the originals are noted by id. */
@@ -23,15 +25,7 @@ interface Assembly {
 }
 
 const assemblies = new AsyncLocalStorage<Assembly>();
-/** The agent whose `network()` is running. */
-const networks = new AsyncLocalStorage<AgentInternals>();
 const governors = new WeakMap<object, Governor>();
-
-/** Several of Mastra's methods return a value or a promise, and callers rely on which. */
-const whenReady = <T>(value: T | Promise<T>, change: (value: T) => T): T | Promise<T> =>
-  typeof (value as Promise<T> | undefined)?.then === 'function'
-    ? (value as Promise<T>).then(change)
-    : change(value as T);
 
 const mapTools = (tools: Tools, change: (tool: Tool & { execute: Execute }, key: string) => Tool): Tools =>
   Object.fromEntries(Object.entries(tools).map(([key, tool]) => [key, canRun(tool) ? change(tool, key) : tool]));
@@ -40,15 +34,6 @@ function noteSources({ sources }: Assembly, tools: Tools): Tools {
   for (const tool of Object.values(tools)) if (tool?.id !== undefined) sources.set(tool.id, tool);
   return tools;
 }
-
-/** Other agents may share a memory, so it is not changed. Its methods run on the original, which has private fields. */
-const withTools = (memory: Memory, listTools: Memory['listTools']): Memory =>
-  new Proxy(memory, {
-    get(_, name) {
-      const value: unknown = name === 'listTools' ? listTools : Reflect.get(memory, name);
-      return typeof value === 'function' && name !== 'constructor' ? (value.bind(memory) as unknown) : value;
-    },
-  });
 
 /** Replaces, on one agent, each method through which a tool can reach a run. */
 class Governor {
@@ -61,8 +46,12 @@ class Governor {
   ) {
     this.#governAssembledTools();
     this.#governAddedTools();
-    this.#governMemoryTools();
     this.#governOtherAgents();
+    governNetwork(agent, {
+      assembling: () => this.#assembly() !== undefined,
+      tools: (tools) => this.#guard(tools),
+      choice: (key, input, run) => this.#judgeChoice(key, input, run),
+    });
   }
 
   /** The gate goes inside the caller's hooks, so that none can displace it and it sees the input that they leave. */
@@ -119,22 +108,6 @@ class Governor {
     };
   }
 
-  /** `network()` takes a memory's tools straight from the memory. */
-  #governMemoryTools(): void {
-    const { agent } = this;
-    for (const name of NETWORK_METHODS) {
-      const run = agent[name].bind(agent);
-      agent[name] = (...args) => networks.run(agent, run, ...args);
-    }
-
-    const getMemory = agent.getMemory.bind(agent);
-    agent.getMemory = async (request) => {
-      const memory = await getMemory(request);
-      if (!memory || networks.getStore() !== agent || this.#assembly()) return memory;
-      return withTools(memory, (config) => whenReady(memory.listTools?.(config) ?? {}, (tools) => this.#guard(tools)));
-    };
-  }
-
   #governOtherAgents(): void {
     const { agent } = this;
     const listAgents = agent.listAgents.bind(agent);
@@ -149,6 +122,15 @@ class Governor {
     // A fork is rebuilt from the agent's configuration, without any of this.
     const fork = agent.__fork.bind(agent);
     agent.__fork = () => governAgent(fork(), this.options);
+  }
+
+  /** A network does one thing at a time, so an allowed choice has ended by the next, and needs no outcome. */
+  async #judgeChoice(key: string, input: object, run: RunOptions | undefined): Promise<void> {
+    const thread = run?.memory?.thread;
+    const threadId = typeof thread === 'string' ? thread : thread?.id;
+    const call = toolCallOf({ key, source: undefined, agent: this.agent.name, threadId }, input, run);
+    const gate = requireGate(this.options.gate ?? running.getStore()?.gate);
+    await gate.guard(call.tool, call.input, { ...call.context, outcomeKey: undefined });
   }
 
   #withLastStep(options: RunOptions | undefined): RunOptions {

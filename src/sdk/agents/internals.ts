@@ -10,9 +10,11 @@ export interface Step {
 export interface RunOptions {
   readonly prepareStep?: ((step: Step) => unknown) | null;
   readonly clientTools?: Tools;
+  readonly memory?: { readonly thread?: string | { readonly id?: string } };
+  readonly abortSignal?: AbortSignal;
 }
 
-export interface Memory {
+interface Memory {
   listTools?(config?: unknown): Tools | Promise<Tools>;
 }
 
@@ -27,6 +29,7 @@ export interface AgentInternals {
   __runProcessInputStep: (request: unknown) => Promise<Step>;
   listTools: (request?: unknown) => Tools | Promise<Tools>;
   listAgents: (request?: unknown) => Record<string, object> | Promise<Record<string, object>>;
+  listWorkflows: (request?: unknown) => Promise<Record<string, object>>;
   getDefaultOptions: (request?: unknown) => RunOptions | Promise<RunOptions>;
   getMemory: (request?: unknown) => Promise<Memory | undefined>;
   network: Run;
@@ -39,9 +42,15 @@ export interface AgentInternals {
 
 export const RUN_METHODS = ['generate', 'stream', 'resumeGenerate', 'resumeStream'] as const;
 export const NETWORK_METHODS = ['network', 'resumeNetwork'] as const;
-const LISTING_METHODS = ['listTools', 'listAgents', 'getDefaultOptions', 'getMemory'] as const;
+const LISTING_METHODS = ['listTools', 'listAgents', 'listWorkflows', 'getDefaultOptions', 'getMemory'] as const;
 const PRIVATE_METHODS = ['wrapToolsWithHooks', 'convertTools', '__fork', '__runProcessInputStep'] as const;
 const METHODS = [...PRIVATE_METHODS, ...LISTING_METHODS, ...RUN_METHODS, ...NETWORK_METHODS] as const;
+
+/** Several of Mastra's methods return a value or a promise, and callers rely on which. */
+export const whenReady = <T>(value: T | Promise<T>, change: (value: T) => T): T | Promise<T> =>
+  typeof (value as Promise<T> | undefined)?.then === 'function'
+    ? (value as Promise<T>).then(change)
+    : change(value as T);
 
 /** A sub-agent may be any object that can answer, such as a client of a remote agent. Its tools run elsewhere. */
 export const runsToolsHere = (agent: object): boolean =>

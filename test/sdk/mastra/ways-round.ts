@@ -180,6 +180,34 @@ export function waysRound(version, mastra) {
       });
     });
 
+    describe.each([
+      ['agent', (command) => command, ({ worker }) => ({ agents: { next: worker } })],
+      ['workflow', (command) => JSON.stringify({ command }), ({ flow }) => ({ workflows: { next: flow } })],
+    ])('the choice of a primitive of type %s', (type, prompt, config) => {
+      it.each([
+        ['git push', false, ['git push'], []],
+        ['git push', true, [], ['deny']],
+        ['ls', true, ['ls'], ['allow']],
+      ])('for %s, governed: %s', async (command, governed, expected, decisions) => {
+        const ran = [];
+        const { gate, verdicts } = gateWith(`title: BLOCK:^${type}-next$ WHERE git push:People push`);
+        const tool = shellTool(mastra, ran);
+        const { inputSchema, outputSchema } = tool;
+        const flow = createWorkflow({ id: 'flow', inputSchema, outputSchema }).then(createStep(tool)).commit();
+        const worker = agentWith({ id: 'worker', model: modelThat(() => (ran.push(command), 'Done.')) });
+        const model = router(type, 'next', prompt(command));
+        const agent = agentWith({ model, memory: new MockMemory(), ...config({ worker, flow }) });
+        new Mastra({ agents: { agent }, storage: new InMemoryStore(), logger: false });
+        if (governed) governAgent(agent, { gate });
+
+        const stream = await agent.network('Go.', { maxSteps: 1, memory: { thread: 't1', resource: 'r' } });
+        await drain(stream);
+        expect(ran).toEqual(expected);
+        expect(verdicts).toMatchObject(decisions.map((decision) => ({ decision, session_id: 't1', agent: 'Ops' })));
+        expect(await stream.status).toBe(expected.length > 0 ? 'success' : 'failed');
+      });
+    });
+
     it('leaves a shared memory as it was, for an agent that is not governed', async () => {
       const ran = [];
       const memory = memoryWith({ shell: shellTool(mastra, ran) });
