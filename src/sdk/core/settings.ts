@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { messageOf } from '../../errors.js';
+import { baselineSops } from '../../policy/baseline.js';
 import { findSopsDir, loadSopsOrThrow, type LocalRules } from '../../policy/sop-folder.js';
 import { GateClient } from './client.js';
 import { setting } from './environment.js';
@@ -46,6 +47,19 @@ function loadLocal(explicit: string | undefined, cwd: string): Pick<Settings, 's
   }
 }
 
+/** The baseline is read from files beside the code, which a bundler leaves behind. */
+function requireBaseline(): void {
+  try {
+    baselineSops();
+  } catch (cause) {
+    throw new GateError(
+      'The built-in rules cannot be read. If this app is bundled, mark trueforge-bridge as external (in Mastra, add ' +
+        'it to bundler.externals). If not, install the package again.',
+      { cause },
+    );
+  }
+}
+
 function remoteOf(client: GateClient | null, config: GateConfig): Settings['remote'] {
   if (!client?.apiKey) return undefined;
   const workspaceId = client.workspaceId || setting('WORKSPACE_ID', config.workspaceId);
@@ -70,6 +84,7 @@ export function settingsOf(config: GateConfig, client: GateClient | null): Setti
     holdTimeoutMs: duration('holdTimeoutMs', config.holdTimeoutMs ?? 3_600_000),
   };
   if (settings.sopsDir !== undefined || (settings.remote && (settings.useHookGate || settings.useRemoteRules))) {
+    if (!settings.remote) requireBaseline();
     return settings;
   }
   const remoteFix = settings.remote ? 'Turn on useSopRules or useHookGate' : 'Set INTUTIC_API_KEY';
