@@ -307,6 +307,11 @@ describe('wrapTool', () => {
     expect([ran, verdicts.length]).toEqual([['list'], 2]);
   });
 
+  it('asks a second gate too, when a wrapped tool is given one', async () => {
+    const first = wrapTool(() => 'ran', { name: 'wipe', gate: gateWith('deny_tools: a').gate });
+    expect(await outcome(wrapTool(first, { gate: gateWith('deny_tools: wipe').gate })({}))).toBe('SOP_RULE');
+  });
+
   it('makes a prerequisite of a call only when it has finished', async () => {
     const { gate } = gateWith('requires_before: backup -> migrate');
     let finish;

@@ -12,7 +12,8 @@ export interface WrapToolOptions extends Pick<CallContext, 'sessionId' | 'agent'
   readonly gate?: Guard | undefined;
 }
 
-const wrapped = new WeakSet<Execute>();
+/** Each wrapper, with the gate that it was given. */
+const wrapped = new WeakMap<Execute, Guard | undefined>();
 
 /** Runs an allowed call, and reports how it ended. */
 export async function runAndRecord(run: () => unknown, record: (result: unknown) => void): Promise<unknown> {
@@ -37,7 +38,7 @@ export function copyWith<T extends object>(tool: T, changes: object): T {
 export function wrapTool<T extends Tool>(tool: T, { name, gate: given, ...about }: WrapToolOptions = {}): T {
   const original: Execute = typeof tool === 'object' ? tool?.execute : tool;
   if (typeof original !== 'function') throw new GateError('wrapTool takes a function, or an object with execute().');
-  if (wrapped.has(original)) return tool;
+  if (wrapped.has(original) && (!given || given === wrapped.get(original))) return tool;
   const toolName = name ?? tool.name;
   if (!toolName) throw new GateError('wrapTool cannot tell what rules call this tool. Pass { name }.');
 
@@ -51,7 +52,7 @@ export function wrapTool<T extends Tool>(tool: T, { name, gate: given, ...about 
       (result) => gate.recordOutcome?.(toolName as string, input, result, context),
     );
   }
-  wrapped.add(Object.defineProperty(execute, 'name', { value: toolName }));
+  wrapped.set(Object.defineProperty(execute, 'name', { value: toolName }), given);
   return typeof tool === 'function' ? (execute as unknown as T) : copyWith(tool, { execute });
 }
 
