@@ -118,7 +118,7 @@ async function compareMastraCalls(gate: Gate): Promise<void> {
 }
 
 table('1,000 rules on', 'RegExp loop, calls a second', '`Gate.guard`, with the baseline', 'Ratio');
-for (const spread of ['many tools', 'one tool'] as const)
+for (const spread of ['many tools', 'no lookaheads', 'one tool'] as const)
   await withGate(spread, (gate) => compareWithLoop(gate, spread));
 
 table('Import', 'ms');

@@ -18,6 +18,8 @@ interface Ruled {
   readonly judgement: Settled;
   /** Present once the call counts in its session. */
   readonly footprint?: Footprint;
+  /** The copy of the call that was judged, if there was a wait. */
+  readonly judged?: GuardedCall;
 }
 
 const INPUT_CHANGED = {
@@ -48,9 +50,11 @@ export class Enforcer {
     const gatekeeper = this.rulebook.current;
     const atOnce = gatekeeper && !gatekeeper.byHookGate ? this.#byRules(gatekeeper, call, session) : undefined;
     // Even a ready answer is awaited, so that calls guarded together do not count as one after another.
-    const { judgement, footprint, judged } = await (atOnce && atOnce.judgement.decision !== 'hold'
-      ? { ...atOnce, judged: call }
-      : this.#withWaiting(call, session, atOnce));
+    const {
+      judgement,
+      footprint,
+      judged = call,
+    } = await (atOnce && atOnce.judgement.decision !== 'hold' ? atOnce : this.#withWaiting(call, session, atOnce));
 
     if (footprint && judgement.decision !== 'allow') session.forget(call.key);
     else if (footprint && call.context.outcomeKey === undefined) session.release(call.key, footprint);
@@ -59,7 +63,7 @@ export class Enforcer {
   }
 
   /** The caller can change its input during a wait, so a copy is judged and compared with the original at the end. */
-  async #withWaiting(call: GuardedCall, session: Session, soFar?: Ruled): Promise<Ruled & { judged: GuardedCall }> {
+  async #withWaiting(call: GuardedCall, session: Session, soFar?: Ruled): Promise<Ruled> {
     const json = jsonOf(call.input);
     const judged = json === undefined ? call : { ...call, input: JSON.parse(json) as unknown };
     const ruled = soFar ?? (await this.#byControlPlane(judged, session));
