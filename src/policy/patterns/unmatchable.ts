@@ -4,9 +4,23 @@ import { parsePattern } from './pattern.js';
 /** Why a pattern can never match an input's JSON, which starts with `{` and ends with `}`, if that is plain to see. */
 export function whyNeverInJson(source: string): string | undefined {
   const faults = parsePattern(source).map(
-    ({ elements }) => anchoredAwayFrom('start', '{', elements) ?? anchoredAwayFrom('end', '}', elements.toReversed()),
+    ({ elements }) =>
+      anchoredWithin(elements) ??
+      anchoredAwayFrom('start', '{', elements) ??
+      anchoredAwayFrom('end', '}', elements.toReversed()),
   );
   return faults.includes(undefined) ? undefined : faults[0];
+}
+
+/** As in `rm -rf $HOME`, where text follows the end. */
+function anchoredWithin(elements: readonly AST.Element[]): string | undefined {
+  const anchor = elements.find(
+    ({ raw }, at) => (raw === '$' || raw === '^') && elements[raw === '$' ? at + 1 : at - 1]?.type === 'Character',
+  );
+  return (
+    anchor &&
+    `its argument pattern has a "${anchor.raw}" in the middle, where no text starts or ends. Write \\${anchor.raw} for the character`
+  );
 }
 
 function anchoredAwayFrom(kind: 'start' | 'end', brace: string, [anchor, next]: AST.Element[]): string | undefined {

@@ -144,6 +144,8 @@ describe('a fault is refused, with its line', () => {
 it.each([
   ['title: BLOCK:shell WHERE ^rm -rf', 'Take out the "^"'],
   [raw`title: BLOCK:shell WHERE \.(env|pem)$`, 'Take out the "$"'],
+  ['title: BLOCK:shell WHERE rm -rf $HOME', 'Write \\$ for the character'],
+  ['title: BLOCK:shell WHERE "^rm', 'has a "^" in the middle'],
   ['title: BLOCK:rm -rf', 'holds a space'],
   ['hook_rule: {"id":"a","tools":["b"],"argContains":["--force"],"argNotContains":["-f"]}', 'needs and excludes'],
   ['allow_commands: ls', 'lifts nothing'],
