@@ -1,5 +1,5 @@
 import { normalPath } from './paths.js';
-import { type Command, operandsOf, type Word } from './reading.js';
+import { type Command, guessed, operandsOf, type Word } from './reading.js';
 
 const VARIABLE = /\$([A-Za-z_]\w*|[1-9@*])/;
 const LONGEST_FOLDER = 256;
@@ -43,10 +43,11 @@ export class Guesses {
     const [variable, name = ''] = (word.computed && VARIABLE.exec(word.text)) || [];
     const values = name === 'PWD' && this.folder ? [{ text: this.folder }] : this.#variables?.get(name);
     if (!variable || !values) return word;
-    return {
-      ...word,
-      downloaded: word.downloaded || values.some((value: Word) => value.downloaded),
-      likely: values.map(({ text }) => word.text.replace(variable, () => text)),
-    };
+    const downloaded = word.downloaded || values.some((value: Word) => value.downloaded);
+    return guessed(
+      word,
+      downloaded,
+      values.map(({ text }) => word.text.replace(variable, () => text)),
+    );
   }
 }

@@ -28,7 +28,7 @@ export function outputOf({ program, args, stdin }: Command, budget: Budget): Wor
 export function likelyOutput(commands: readonly Command[], budget: Budget): Word {
   const text = commands.map((command) => (outputOf(command, budget) ?? UNKNOWN).text).join('\n');
   budget.spendCharacters(text.length);
-  return { ...UNKNOWN, text: text || UNKNOWN.text };
+  return text ? { text, computed: true, splits: true } : UNKNOWN;
 }
 
 /** Shells differ on whether `echo` decodes escapes, so text that has any is never taken as certain. */

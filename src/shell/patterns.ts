@@ -45,11 +45,33 @@ export function parseCommandPattern(text: string): CommandPattern {
 }
 
 /** Whether the line runs the pattern's program with all of its words, in any order and anywhere. */
-export const runsCommand = (reading: ShellReading, pattern: CommandPattern): boolean =>
-  reading.programs.has(pattern.program) && reading.commands.some((command) => matches(command, pattern));
+export function runsCommand(reading: ShellReading, pattern: CommandPattern): boolean {
+  if (!reading.programs.has(pattern.program)) return false;
+  const { commands, terms } = usesOf(reading, pattern.program);
+  return pattern.terms.every((term) => terms.has(term)) && commands.some((command) => matches(command, pattern));
+}
+
+/** The commands that run one program, and the terms of them all. */
+interface Uses {
+  readonly commands: readonly Command[];
+  readonly terms: ReadonlySet<string>;
+}
+
+const knownUses = new WeakMap<ShellReading, Map<string, Uses>>();
+
+/** Worked out once, so that many rules about one program do not each go through a long line. */
+function usesOf(reading: ShellReading, program: string): Uses {
+  const byProgram = knownUses.get(reading) ?? new Map<string, Uses>();
+  const known = byProgram.get(program);
+  if (known) return known;
+  const commands = reading.commands.filter((command) => command.program === program || command.family === program);
+  const terms = new Set<string>();
+  for (const command of commands) for (const term of termsOfCommand(command)) terms.add(term);
+  knownUses.set(reading, byProgram.set(program, { commands, terms }));
+  return { commands, terms };
+}
 
 function matches(command: Command, { program, terms }: CommandPattern): boolean {
-  if (command.program !== program && command.family !== program) return false;
   const present = termsOfCommand(command);
   if (!terms.every((term) => present.has(term))) return false;
   if (program !== 'git' || !terms.some((term) => GIT_SUBCOMMANDS.has(term))) return true;

@@ -6,12 +6,21 @@ import {
   type SyntaxNode,
   type Word as WordNode,
 } from 'unbash';
-import { OverBudget, underDeadline } from './budget.js';
+import { Budget, OverBudget, underDeadline } from './budget.js';
 import { likelyOutput } from './output.js';
-import { literal, PLACEHOLDER, type ShellReading, UNKNOWN, type Word } from './reading.js';
+import { shallowStart } from './parse.js';
+import { guessed, literal, PLACEHOLDER, type ShellReading, UNKNOWN, type Word } from './reading.js';
 import { mayRedefine } from './redefinitions.js';
 import { type Scope, TOO_DEEP, Trace } from './trace.js';
-import { assignmentText, expandText, expandWord, isPlain, literalText } from './words.js';
+import {
+  assignmentText,
+  expandText,
+  expandWord,
+  hidesSubstitution,
+  isPlain,
+  literalText,
+  withoutReturn,
+} from './words.js';
 
 const TOP: Scope = { depth: 0, stdin: undefined, wrapper: undefined, optional: false };
 /** Starting a deadline costs more than reading a line shorter than this. */
@@ -36,6 +45,7 @@ export class Reader {
     const parts = typeof source === 'string' ? [source] : source;
     const work = (): unknown =>
       typeof source === 'string' ? this.#trace.line({ text: source }, TOP) : this.#trace.run(source.map(literal), TOP);
+    const known = this.#trace.commands.length;
     try {
       if (parts.some((part) => part.length > LONG_LINE)) underDeadline(work);
       else work();
@@ -44,6 +54,11 @@ export class Reader {
       this.#trace.giveUp(
         error instanceof OverBudget ? `it is too long to read (${error.message})` : 'it cannot be read',
       );
+      // A denied command that stands before the trouble should still block.
+      const start = typeof source === 'string' && this.#trace.commands.length === known ? shallowStart(source) : '';
+      if (start === '') return;
+      this.#trace.budget = new Budget();
+      this.read(start);
     }
   }
 
@@ -54,6 +69,9 @@ export class Reader {
     switch (node.type) {
       case 'Command':
         return this.#command(node, scope);
+      case 'Statement':
+        this.#visit(node.command, scope);
+        return undefined;
       case 'Pipeline':
         return this.#pipeline(node, scope);
       case 'Redirected':
@@ -87,12 +105,14 @@ export class Reader {
       case 'For':
         this.#assign(node.name.text, node.wordlist ?? [], scope);
         return this.#visit(node.body, scope);
+      case 'ArithmeticWord':
+        if (hidesSubstitution(node)) this.#trace.giveUp('its arithmetic holds a command that cannot be read');
+        break;
       case 'ParameterExpansion':
       case 'ArithmeticExpansion':
       case 'CommandExpansion':
       case 'ArithmeticCommandExpansion':
       case 'ProcessSubstitution':
-        this.#trace.budget.spendCharacters(node.text.length);
         inner = this.#trace.deeper(
           scope,
           node.text.startsWith('>') ? { stdin: { ...scope.stdin, ...UNKNOWN } } : undefined,
@@ -135,12 +155,12 @@ export class Reader {
   }
 
   #expand(node: WordNode, scope: Scope, into: Word[]): void {
-    if (isPlain(node)) return void into.push({ text: node.text });
+    if (isPlain(node)) return void into.push({ text: withoutReturn(node.text) });
     const before = this.#trace.commands.length;
     const downloaded = this.#visitText(node, scope);
     for (const word of expandWord(node, this.#trace.budget)) {
       const likely = word.text === PLACEHOLDER ? [this.#printedSince(before).text] : undefined;
-      into.push(this.#trace.guesses.annotate(downloaded || likely ? { ...word, downloaded, likely } : word));
+      into.push(this.#trace.guesses.annotate(downloaded || likely ? guessed(word, downloaded, likely) : word));
     }
   }
 

@@ -55,6 +55,13 @@ export const UNKNOWN: Word = { text: PLACEHOLDER, computed: true, splits: true }
 
 export const literal = (text: string): Word => ({ text });
 
+/** Names each field, since a spread that adds one is several times slower, and a long line has many such words. */
+export const guessed = (
+  { text, computed, splits }: Word,
+  downloaded: Word['downloaded'],
+  likely: Word['likely'],
+): Word => ({ text, computed, splits, downloaded, likely });
+
 export const joinWords = (words: readonly Word[]): Word => ({
   text: words.map((word) => word.text).join(' '),
   computed: words.some((word) => word.computed),

@@ -1,7 +1,8 @@
-import { parse, type SyntaxNode } from 'unbash';
-import { Budget, MAX_DEPTH, parsableLength } from './budget.js';
+import type { SyntaxNode } from 'unbash';
+import { Budget, MAX_DEPTH } from './budget.js';
 import { Guesses } from './guesses.js';
 import { outputOf } from './output.js';
+import { parseWithin } from './parse.js';
 import { familyOf, programOf } from './paths.js';
 import { type Command, setOf, type ShellReading, type Word } from './reading.js';
 import { commandRedefines } from './redefinitions.js';
@@ -36,7 +37,7 @@ export class Trace implements ShellReading {
   cutShort = false;
   opaque?: string;
 
-  readonly budget = new Budget();
+  budget = new Budget();
   readonly guesses: Guesses;
   /** Counts downloads, so that a rise across a node shows that its output may come from the network. */
   downloads = 0;
@@ -53,8 +54,9 @@ export class Trace implements ShellReading {
     this.opaque ??= why;
   }
 
-  deeper(scope: Scope, change?: Partial<Scope>): Scope | undefined {
-    if (scope.depth < MAX_DEPTH) return { ...scope, ...change, depth: scope.depth + 1 };
+  deeper(scope: Scope, change: Partial<Scope> = {}): Scope | undefined {
+    const { stdin = scope.stdin, wrapper = scope.wrapper, optional = scope.optional } = change;
+    if (scope.depth < MAX_DEPTH) return { depth: scope.depth + 1, stdin, wrapper, optional };
     this.giveUp(TOO_DEEP);
     return undefined;
   }
@@ -63,9 +65,7 @@ export class Trace implements ShellReading {
     if (computed) this.opaque ??= COMPUTED;
     if (downloaded && STARTS_COMPUTED.test(text)) this.runsDownload = true;
     this.budget.spendCharacters(text.length);
-    const length = parsableLength(text);
-    if (length < text.length) this.giveUp(TOO_DEEP);
-    this.visit(parse(text.slice(0, length)), scope);
+    this.visit(parseWithin(text, this.budget), scope);
   }
 
   /** Notes a command. Returns what it prints, if that is known. */
@@ -73,7 +73,6 @@ export class Trace implements ShellReading {
     const [name] = words;
     if (!name) return undefined;
     this.budget.spendWords(words.length);
-    this.budget.spendCommand();
     const program = programOf(name.text);
     const { stdin, wrapper, optional } = scope;
     const { folder } = this.guesses;

@@ -1,4 +1,4 @@
-import type { Assignment, Redirection, Word as WordNode, WordPart } from 'unbash';
+import type { ArithmeticWord, Assignment, Redirection, Word as WordNode, WordPart } from 'unbash';
 import type { Budget } from './budget.js';
 import { PLACEHOLDER, type Word } from './reading.js';
 
@@ -17,6 +17,10 @@ const LONGEST_RANGE = 64;
 
 /** Most words need no quote removal and hold no command, and asking the parser for their parts costs time. */
 export const isPlain = (node: WordNode): boolean => PLAIN.test(node.text);
+
+/** A tool may mend a script's CRLF line ends before it runs it, so they must not hide a line's last word. */
+export const withoutReturn = (text: string): string =>
+  text.length > 1 && text.endsWith('\r') ? text.slice(0, -1) : text;
 
 /** The words that one written word becomes, after brace expansion and quote removal. */
 export function expandWord(node: WordNode, budget: Budget): Word[] {
@@ -106,7 +110,7 @@ function expandBraces(pieces: readonly Piece[], budget: Budget): string[] {
     const group = open.at(-1);
     if (typeof piece === 'string' || (!group && piece.brace !== '{')) {
       const text = typeof piece === 'string' ? piece : piece.brace;
-      budget.spendWords(current.length);
+      budget.spendWords(current.length - 1);
       current = current.map((start) => start + text);
     } else if (!group || piece.brace === '{') {
       open.push({ before: current, alternatives: [] });
@@ -132,3 +136,7 @@ export function literalText(node: Redirection): string {
 
 export const assignmentText = ({ name, value }: Assignment): string =>
   `${name}=${value.type === 'Word' ? value.value : ''}`;
+
+/** Quotes protect nothing in arithmetic, and the parser leaves very deep arithmetic as plain text. */
+export const hidesSubstitution = ({ value, parts }: ArithmeticWord): boolean =>
+  (parts?.filter(({ type }) => type === 'SingleQuoted') ?? [{ text: value }]).some(({ text }) => /\$\(|`/.test(text));

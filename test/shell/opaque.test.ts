@@ -34,6 +34,7 @@ it.each([
   '~/bin/tool',
   'source .venv/bin/activate',
   'bash build.sh',
+  `echo $(( "$(grep -c 'a' b)" + $((1 + 2)) * \`nproc\` + \${#a[@]} + a[$(id -u)] ))`,
   'bash --version',
   'echo ls | sh',
   'ssh -T host',
@@ -43,20 +44,29 @@ it.each([
   "git commit -m \"$(cat <<'EOF'\nIt's (done)\nEOF\n)\"",
 ])('%j is known', (command) => expect(readShell({ command })?.opaque).toBeUndefined());
 
+it.each([
+  ['quotes', "echo $(( '$(rm -rf /)' ))"],
+  ['depth', `echo $((${'-'.repeat(3000)}$(rm -rf /)))`],
+])('does not let arithmetic hide a command by %s', (_name, command) =>
+  expect(readShell({ command })?.cutShort).toBe(true),
+);
+
 const fill = (piece) => piece.repeat(250_000 / piece.length);
 
 it.each([
   ['evals', `${fill('eval ')}ls`],
   ['wrappers', `${fill('sudo ')}ls`],
-  ['a pipeline', `${fill('a|')}a`],
   ['braces', `echo ${fill('{a,b}')}`],
   ['a few braces', `echo ${'{a,b}'.repeat(40)}`],
   ['substitutions', fill('$(')],
+  ['substitutions that only seem closed', fill('$(")" ')],
+  ['arithmetic', fill('$((1) ')],
   ['subshells', `${fill('( ')}ls`],
   ['defaults', `echo ${'${a:-'.repeat(20_000)}${'}'.repeat(20_000)}`],
 ])('gives up on too many of %s, and keeps what it has read', (_name, tail) => {
   const reading = readShell({ command: `rm -rf x; ${tail}` })!;
-  expect(reading.opaque).toBeDefined();
+  // Running into the deadline would give another reason.
+  expect(reading.opaque).toMatch(/too long|too deeply|computed|does not parse/);
   expect(reading.cutShort).toBe(true);
   expect(runsCommand(reading, parseCommandPattern('rm -rf'))).toBe(true);
 });

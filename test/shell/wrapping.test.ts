@@ -90,7 +90,8 @@ it('reads any jumble of shell syntax without a fault, and still sees the line be
     fc.property(fc.array(piece, { maxLength: 30 }), (pieces) => {
       const input = { command: `rm -rf /\n${pieces.join('')}` };
       const reading = readShell(input)!;
-      expect(reading.cutShort).toBe(false);
+      // Arithmetic that may hide a command is given up on.
+      if (!input.command.includes('((')) expect(reading.cutShort).toBe(false);
       expect(actionsOf('shell', input, reading)).toContain('wipe_root');
     }),
     settings,

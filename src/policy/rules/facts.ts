@@ -7,11 +7,13 @@ const JSON_ESCAPE = /\\(?:[\\nrtf]|u000b)/g;
 const WHITESPACE: Record<string, string> = { '\\n': '\n', '\\r': '\r', '\\t': '\t', '\\f': '\f', '\\u000b': '\v' };
 const MAY_HIDE_WHITESPACE = /\\[nrtfu]|[\u2028\u2029]/;
 
+const decode = (json: string): string | undefined =>
+  MAY_HIDE_WHITESPACE.test(json) ? json.replace(JSON_ESCAPE, (escape) => WHITESPACE[escape] ?? escape) : undefined;
+
 /** What rules ask about one call. Each answer is worked out once, and only if some rule asks. */
 export class Facts {
   readonly names: readonly string[];
-  /** `json` with its whitespace escapes decoded. Absent when trying a pattern on it could make no difference. */
-  readonly decoded: string | undefined;
+  private decoding?: { text: string | undefined };
   private shellRead?: { reading: ShellReading | undefined };
   private knownSteps?: readonly Step[];
 
@@ -21,9 +23,11 @@ export class Facts {
     readonly history: History,
   ) {
     this.names = namesOf(call);
-    this.decoded = MAY_HIDE_WHITESPACE.test(json)
-      ? json.replace(JSON_ESCAPE, (escape) => WHITESPACE[escape] ?? escape)
-      : undefined;
+  }
+
+  /** `json` with its whitespace escapes decoded. Absent when trying a pattern on it could make no difference. */
+  get decoded(): string | undefined {
+    return (this.decoding ??= { text: decode(this.json) }).text;
   }
 
   get shell(): ShellReading | undefined {
