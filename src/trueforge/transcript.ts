@@ -25,6 +25,8 @@ const repeatsDenial = (content: unknown): boolean =>
 /** Folds one branch of a session's events, oldest first, into what has happened to its calls and what waits now. */
 export class Transcript {
   readonly #calls = new OpenCalls();
+  /** Threads that have not moved since a refusal. A queued answer's echo can sort before the pause that it ends. */
+  readonly #justRefused = new Set<string>();
   #turn: Turn = { id: '', status: 'over' };
   #lastEventAt = 0;
 
@@ -43,7 +45,10 @@ export class Transcript {
   }
 
   apply({ turnId, event: raw }: TurnEvent): Steps {
-    if (turnId !== this.#turn.id) this.#turn = { id: turnId, status: 'running' };
+    if (turnId !== this.#turn.id) {
+      this.#turn = { id: turnId, status: 'running' };
+      this.#justRefused.clear();
+    }
     try {
       const event = parseEvent(raw);
       if (!event) return [];
@@ -94,6 +99,7 @@ export class Transcript {
       case 'turn.done':
         return this.#ended(event.state);
       case 'model.message':
+        this.#justRefused.delete(event.thread_id);
         this.#calls.propose(this.#turn.id, event, this.#lastEventAt);
         return [];
       case 'tool.approval_required':
@@ -129,8 +135,12 @@ export class Transcript {
     if (status !== 'paused' && status !== 'running') return [this.#unknownShape(`a turn has the status "${status}"`)];
     this.#turn.contract = 'same-turn';
     this.#turn.status = status === 'paused' ? 'waiting' : 'running';
-    if (status === 'running') this.#turn.unknownShape = this.#turn.needsPerson = undefined;
-    const isExplained = status === 'running' || this.#turn.needsPerson || this.#calls.hasRequests;
+    if (status === 'running') {
+      this.#turn.unknownShape = this.#turn.needsPerson = undefined;
+      this.#justRefused.clear();
+      return [];
+    }
+    const isExplained = this.#turn.needsPerson || this.#justRefused.size > 0 || this.#calls.hasRequests;
     return isExplained ? [] : [this.#unknownShape(NO_REQUEST)];
   }
 
@@ -167,7 +177,10 @@ export class Transcript {
     const open = this.#calls.at(threadId, callId);
     if (!open) return [];
     if (allowed) open.answered = true;
-    else this.#calls.deny(open);
+    else {
+      this.#calls.deny(open);
+      this.#justRefused.add(threadId);
+    }
     return [{ kind: 'answer', call: open.call, allowed, at: this.#lastEventAt }];
   }
 

@@ -162,6 +162,12 @@ it('keeps an allowed call alive until its result, and goes by the last time that
   expect([transcript.alive('m1', 'a'), transcript.lastEventAt]).toEqual([false, Date.parse('2027-01-04')]);
 });
 
+it('explains a pause by denials that were still queued, until their thread moves on', () => {
+  const denied = [...asked, approval('a', 'deny'), approval('b', 'deny')];
+  expect(given([...denied, update('paused')]).steps).toEqual(['deny a', 'deny b']);
+  expect(given([...denied, message('m2', []), update('paused')]).steps).toContain('UNKNOWN_PAUSE_SHAPE');
+});
+
 it('does not explain an unknown pause by a sign-in that is over', () => {
   const signedIn = [
     { type: 'mcp.auth_required' },
