@@ -38,9 +38,12 @@ export interface ReportedVerdict extends Judgement {
 
 type Report = Pick<HookEvent, 'event' | 'reason' | 'gateDecisionId' | 'incidentId'>;
 
+/** Nobody refused these calls. An incident for one that was cut short by a block would count that block again. */
+const NOT_BLOCKS = new Set(['ASK_AGAIN', 'HOLD_ABANDONED']);
+
 function decisionReports(verdict: ReportedVerdict): Report[] {
   const { decision, gate_decision_id: gateDecisionId, incident_id: incidentId } = verdict;
-  if (decision === 'allow') return [];
+  if (decision === 'allow' || NOT_BLOCKS.has(verdict.code)) return [];
   if (decision === 'hold') return [{ event: 'tool_held', reason: citedReason(verdict) }];
   // The gate has filed this block, and without its id a report would file it again.
   if (incidentId !== undefined && gateDecisionId === undefined) return [];

@@ -63,6 +63,16 @@ it('reports blocks, holds, warnings and shadow matches, and no plain allow', asy
   });
 });
 
+it('files one incident for a block, and none for the calls that it or a new message cut short', async () => {
+  const setup = await given([
+    verdict(),
+    verdict({ code: 'ASK_AGAIN' }),
+    verdict({ code: 'HOLD_ABANDONED', settled_by: 'bridge' }),
+  ]);
+  await flushHookEvents(setup);
+  expect(setup.server.events).toMatchObject([{ event: 'tool_blocked', reason: '[sop:r] No.' }]);
+});
+
 it('does not file again a block that the hook gate filed', async () => {
   const setup = await given([allowed()], { hookGate: () => ({ allowed: false }) });
   const { decisionId, incidentId } = await firstValueFrom(setup.controlPlane.hookGate(proposed({})));
