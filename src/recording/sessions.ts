@@ -1,5 +1,5 @@
 import { LRUCache } from 'lru-cache';
-import { type Item, textOf } from './unwrap.js';
+import { type Item, type RawEvent, textOf } from './unwrap.js';
 
 export interface Turn {
   readonly sessionId: string;
@@ -16,10 +16,13 @@ export class Sessions {
   readonly #sessionsInFile = new Map<string, number>();
   #current: Turn | undefined;
   #file: string | undefined;
+  /** The first event of the last file. */
+  #opening: RawEvent | undefined;
 
   turnOf(item: Item): Turn {
     const { file } = item.place;
     const sessionId = item.sessionId ?? this.#inferSession(item) ?? this.#nameAfter(file);
+    if (file !== this.#file) this.#opening = item.raw;
     this.#file = file;
     let turn = this.#current?.sessionId === sessionId ? this.#current : this.#latestTurns.get(sessionId);
     if (!turn || (item.turnId !== undefined && item.turnId !== turn.turnId)) {
@@ -31,7 +34,11 @@ export class Sessions {
   }
 
   #inferSession({ raw, turnId, place }: Item): string | undefined {
-    if (turnId === undefined) return this.#current?.sessionId;
+    if (turnId === undefined) {
+      // Files written by hand share ids, and in one session the calls of the second would pass for repeats.
+      const startsAgain = place.file !== this.#file && raw.type === 'model.message' && raw.id === this.#opening?.id;
+      return startsAgain ? undefined : this.#current?.sessionId;
+    }
     const seen = this.#turns.get(turnId);
     const sessionSoFar = place.file === this.#file ? this.#current?.sessionId : undefined;
     if (raw.type !== 'turn.created') return seen?.sessionId ?? sessionSoFar;

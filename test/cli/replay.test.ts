@@ -2,6 +2,7 @@ import { readdirSync } from 'node:fs';
 import { expect, it } from '@jest/globals';
 import { fixture, fixtureText, FORMS, framesOf, lines } from '../recording/forms.js';
 import { cli, jsonLines, scratch } from '../support/cli.js';
+import { message, request, wireCall } from '../support/wire.js';
 
 const SOPS = scratch({
   'no-rm.md': '---\ntitle: BLOCK:^shell$ WHERE rm -rf:Delete by name.\n---\n',
@@ -61,6 +62,16 @@ it('gives the same verdicts however a turn was saved', async () => {
   for (const form of forms) {
     expect([form, events.filter(({ session_id }) => session_id === form).map(brief)]).toEqual([form, PARALLEL]);
   }
+});
+
+it('judges each of two files that were written with the same ids', async () => {
+  const written = (command) =>
+    [{ ...message('m1', []), tool_calls: [wireCall('c', JSON.stringify({ command }))] }, request('m1', ['c'])]
+      .map((event) => `${JSON.stringify(event)}\n`)
+      .join('');
+  const cwd = scratch({ 'a.jsonl': written('ls'), 'b.jsonl': written('rm -rf /srv') });
+  const events = await eventsOf(['a.jsonl', 'b.jsonl'], { cwd });
+  expect(events.map(brief)).toEqual([shell('allow', 'ls'), shell('deny', 'rm -rf /srv')]);
 });
 
 it('judges a stream on stdin that reconnected and then stopped at the approval event', async () => {
