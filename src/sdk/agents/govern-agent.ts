@@ -13,7 +13,7 @@ import {
   type Step,
   whenReady,
 } from './internals.js';
-import { governNetwork } from './network.js';
+import { governNetwork, type Network } from './network.js';
 import { running, toolCallOf } from './tool-call.js';
 import type { Execute, GovernOptions, Tool, Tools } from './types.js';
 
@@ -50,7 +50,7 @@ class Governor {
     governNetwork(agent, {
       assembling: () => this.#assembly() !== undefined,
       tools: (tools) => this.#guard(tools),
-      choice: (key, input, run) => this.#judgeChoice(key, input, run),
+      choice: (key, input, network) => this.#judgeChoice(key, input, network),
     });
   }
 
@@ -125,10 +125,8 @@ class Governor {
   }
 
   /** A network does one thing at a time, so an allowed choice has ended by the next, and needs no outcome. */
-  async #judgeChoice(key: string, input: object, run: RunOptions | undefined): Promise<void> {
-    const thread = run?.memory?.thread;
-    const threadId = typeof thread === 'string' ? thread : thread?.id;
-    const call = toolCallOf({ key, source: undefined, agent: this.agent.name, threadId }, input, run);
+  async #judgeChoice(key: string, input: object, { threadId, abortSignal }: Network): Promise<void> {
+    const call = toolCallOf({ key, source: undefined, agent: this.agent.name, threadId }, input, { abortSignal });
     const gate = requireGate(this.options.gate ?? running.getStore()?.gate);
     await gate.guard(call.tool, call.input, { ...call.context, outcomeKey: undefined });
   }

@@ -10,11 +10,11 @@ export interface Step {
 export interface RunOptions {
   readonly prepareStep?: ((step: Step) => unknown) | null;
   readonly clientTools?: Tools;
-  readonly memory?: { readonly thread?: string | { readonly id?: string } };
   readonly abortSignal?: AbortSignal;
 }
 
 interface Memory {
+  getThreadById(query: { threadId: string }): unknown;
   listTools?(config?: unknown): Tools | Promise<Tools>;
 }
 

@@ -1,17 +1,24 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
-import { type AgentInternals, NETWORK_METHODS, type RunOptions, whenReady } from './internals.js';
+import { type AgentInternals, NETWORK_METHODS, whenReady } from './internals.js';
 import type { Tools } from './types.js';
+
+/** One run of `network()`. */
+export interface Network {
+  readonly agent: AgentInternals;
+  readonly abortSignal: AbortSignal | undefined;
+  threadId?: string;
+}
 
 interface Guards {
   /** True while the agent assembles an ordinary run, whose tools are guarded anyway. */
   assembling(): boolean;
   tools(tools: Tools): Tools;
   /** Rejects with the refusal. */
-  choice(key: string, input: object, options: RunOptions | undefined): Promise<void>;
+  choice(key: string, input: object, network: Network): Promise<void>;
 }
 
 interface SubAgent {
-  stream(messages: { content?: unknown }[], options?: RunOptions): unknown;
+  stream(messages: { content?: unknown }[], options: unknown): unknown;
 }
 
 interface WorkflowOutput {
@@ -24,7 +31,7 @@ interface Workflow {
   createRun(options?: unknown): Promise<{ stream(start: { inputData?: unknown }): WorkflowOutput }>;
 }
 
-const networks = new AsyncLocalStorage<{ agent: AgentInternals; options: RunOptions | undefined }>();
+const networks = new AsyncLocalStorage<Network>();
 
 /** Other agents may share the original, so it is not changed. Methods run on it, since it has private fields. */
 const viewOf = <T extends object>(original: T, changes: Partial<T>): T =>
@@ -59,45 +66,55 @@ function startedAfter(judge: () => Promise<void>, start: () => WorkflowOutput): 
 export function governNetwork(agent: AgentInternals, guards: Guards): void {
   for (const name of NETWORK_METHODS) {
     const run = agent[name].bind(agent);
-    agent[name] = (first, options) => networks.run({ agent, options }, run, first, options);
+    agent[name] = (first, options) => networks.run({ agent, abortSignal: options?.abortSignal }, run, first, options);
   }
-  const isRouting = (): boolean => networks.getStore()?.agent === agent && !guards.assembling();
+  function routing(): Network | undefined {
+    const network = networks.getStore();
+    return network?.agent === agent && !guards.assembling() ? network : undefined;
+  }
 
   const getMemory = agent.getMemory.bind(agent);
   agent.getMemory = async (request) => {
-    const memory = await getMemory(request);
-    if (!memory || !isRouting()) return memory;
+    const [memory, network] = [await getMemory(request), routing()];
+    if (!memory || !network) return memory;
     return viewOf(memory, {
       listTools: (config) => whenReady(memory.listTools?.(config) ?? {}, (tools) => guards.tools(tools)),
+      // Mastra takes the thread from several places, or makes one. A network starts by looking it up.
+      getThreadById(query) {
+        network.threadId ??= query.threadId;
+        return memory.getThreadById(query);
+      },
     });
   };
 
-  const judgedAgent = (other: SubAgent, key: string): SubAgent => ({
-    async stream(messages, options) {
-      await guards.choice(`agent-${key}`, { prompt: messages.at(-1)?.content }, options);
-      return other.stream(messages, options);
-    },
-  });
   const listAgents = agent.listAgents.bind(agent);
   agent.listAgents = (request) =>
-    whenReady(listAgents(request), (agents) => (isRouting() ? viewsOf(agents, judgedAgent) : agents));
+    whenReady(listAgents(request), (agents) => {
+      const network = routing();
+      if (!network) return agents;
+      return viewsOf<SubAgent>(agents, (other, key) => ({
+        async stream(messages, options) {
+          await guards.choice(`agent-${key}`, { prompt: messages.at(-1)?.content }, network);
+          return other.stream(messages, options);
+        },
+      }));
+    });
 
-  const judgedWorkflow = (workflow: Workflow, key: string): Workflow => ({
-    async createRun(request) {
-      const options = networks.getStore()?.options;
-      const run = await workflow.createRun(request);
-      return viewOf(run, {
-        stream: (start) =>
-          startedAfter(
-            () => guards.choice(`workflow-${key}`, { inputData: start.inputData }, options),
-            () => run.stream(start),
-          ),
-      });
-    },
-  });
   const listWorkflows = agent.listWorkflows.bind(agent);
   agent.listWorkflows = async (request) => {
-    const workflows = await listWorkflows(request);
-    return isRouting() ? viewsOf(workflows, judgedWorkflow) : workflows;
+    const [workflows, network] = [await listWorkflows(request), routing()];
+    if (!network) return workflows;
+    return viewsOf<Workflow>(workflows, (workflow, key) => ({
+      async createRun(options) {
+        const run = await workflow.createRun(options);
+        return viewOf(run, {
+          stream: (start) =>
+            startedAfter(
+              () => guards.choice(`workflow-${key}`, { inputData: start.inputData }, network),
+              () => run.stream(start),
+            ),
+        });
+      },
+    }));
   };
 }

@@ -180,6 +180,14 @@ export function waysRound(version, mastra) {
       });
     });
 
+    function primitives(ran, command) {
+      const tool = shellTool(mastra, ran);
+      const { inputSchema, outputSchema } = tool;
+      const flow = createWorkflow({ id: 'flow', inputSchema, outputSchema }).then(createStep(tool)).commit();
+      const worker = agentWith({ id: 'worker', model: modelThat(() => (ran.push(command), 'Done.')) });
+      return { worker, flow };
+    }
+
     describe.each([
       ['agent', (command) => command, ({ worker }) => ({ agents: { next: worker } })],
       ['workflow', (command) => JSON.stringify({ command }), ({ flow }) => ({ workflows: { next: flow } })],
@@ -191,12 +199,8 @@ export function waysRound(version, mastra) {
       ])('for %s, governed: %s', async (command, governed, expected, decisions) => {
         const ran = [];
         const { gate, verdicts } = gateWith(`title: BLOCK:^${type}-next$ WHERE git push:People push`);
-        const tool = shellTool(mastra, ran);
-        const { inputSchema, outputSchema } = tool;
-        const flow = createWorkflow({ id: 'flow', inputSchema, outputSchema }).then(createStep(tool)).commit();
-        const worker = agentWith({ id: 'worker', model: modelThat(() => (ran.push(command), 'Done.')) });
         const model = router(type, 'next', prompt(command));
-        const agent = agentWith({ model, memory: new MockMemory(), ...config({ worker, flow }) });
+        const agent = agentWith({ model, memory: new MockMemory(), ...config(primitives(ran, command)) });
         new Mastra({ agents: { agent }, storage: new InMemoryStore(), logger: false });
         if (governed) governAgent(agent, { gate });
 
@@ -205,6 +209,16 @@ export function waysRound(version, mastra) {
         expect(ran).toEqual(expected);
         expect(verdicts).toMatchObject(decisions.map((decision) => ({ decision, session_id: 't1', agent: 'Ops' })));
         expect(await stream.status).toBe(expected.length > 0 ? 'success' : 'failed');
+      });
+
+      it('is judged in the thread that Mastra makes when it is given none', async () => {
+        const { gate, verdicts } = gateWith(`deny_tools: ${type}-next`);
+        const memory = new MockMemory();
+        const agent = agentWith({ model: router(type, 'next', prompt('ls')), memory, ...config(primitives([], 'ls')) });
+        new Mastra({ agents: { agent }, storage: new InMemoryStore(), logger: false });
+        await network(governAgent(agent, { gate }));
+        const { threads } = await memory.listThreads({});
+        expect(verdicts.map(({ session_id }) => session_id)).toEqual([threads[0].id]);
       });
     });
 
