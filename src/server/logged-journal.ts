@@ -1,6 +1,6 @@
 import type { Logger } from 'pino';
 import { messageOf } from '../errors.js';
-import type { AlertType, JournalEvent } from '../journal/events.js';
+import type { AlertType, Delivery, JournalEvent } from '../journal/events.js';
 import type { Journal } from '../journal/journal.js';
 import type { Readiness } from './readiness.js';
 
@@ -13,14 +13,27 @@ const ALERT_LEVELS: Record<AlertType, 'warn' | 'error'> = {
   VERDICT_OVERRIDDEN: 'error',
 };
 
+/** One session that the bridge may not answer is no outage. This many refusals with no acceptance between them is. */
+const REFUSALS_UNTIL_NOT_READY = 5;
+
 function logEvent(log: Logger, event: JournalEvent): void {
   if (event.event === 'verdict' || event.event === 'observed') log.info(event);
   else if (event.event === 'alert') log[ALERT_LEVELS[event.type]](event);
   else if (event.event === 'delivery' && event.outcome === 'refused') log.error(event, 'TrueForge refused an answer.');
 }
 
-/** The journal as the daemon uses it: an event is logged once it is on disk, and a failed write fails `/readyz`. */
+/** The journal as the daemon uses it: an event is logged once it is on disk, and what goes wrong fails `/readyz`. */
 export function loggedJournal(journal: Journal, log: Logger, readiness: Readiness): Journal {
+  let refusals = 0;
+  const countRefusals = ({ outcome, detail }: Delivery): void => {
+    if (outcome === 'deferred') return;
+    refusals = outcome === 'refused' ? refusals + 1 : 0;
+    readiness.report(
+      'answers',
+      refusals < REFUSALS_UNTIL_NOT_READY ? undefined : `Every answer is being refused. ${detail}`,
+    );
+  };
+
   return {
     read: (filter) => journal.read(filter),
     head: () => journal.head(),
@@ -34,7 +47,10 @@ export function loggedJournal(journal: Journal, log: Logger, readiness: Readines
         throw error;
       }
       readiness.report('journal');
-      for (const event of events) logEvent(log, event);
+      for (const event of events) {
+        logEvent(log, event);
+        if (event.event === 'delivery') countRefusals(event);
+      }
     },
   };
 }

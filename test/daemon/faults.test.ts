@@ -183,3 +183,13 @@ it('reads TRUEFORGE_API_KEY_FILE again when its token expires, and prints neithe
   await reaches(session, 'done');
   expect(daemon.process.stdout).not.toMatch(/first-token|second-token/);
 });
+
+it('is not ready while TrueForge refuses every answer', async () => {
+  const { simulator, daemon } = await governed('new-turn');
+  simulator.inject({ route: 'POST S/turns', status: 403, times: 5 });
+  for (let session = 0; session < 5; session++) simulator.run(oneByOne(shell('ls')));
+  await eventually(async () => expect(await readiness(daemon)).toMatch(/^503 .*refused.*403/));
+
+  await reaches(simulator.run(oneByOne(shell('ls'))), 'done');
+  await eventually(async () => expect(await readiness(daemon)).toMatch(/^200/));
+});

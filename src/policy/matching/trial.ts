@@ -18,6 +18,7 @@ export interface Exception {
 export class Trial {
   private readonly deciding = new Budget(DECIDING_BUDGET_MS);
   private readonly advising = new Budget(ADVISING_BUDGET_MS);
+  private covering?: Map<Exception, boolean>;
   private coverages?: Map<Budget, Map<Scope, Coverage>>;
 
   constructor(
@@ -38,7 +39,7 @@ export class Trial {
     const scope = this.coverage(rule.scope, budget);
     if (scope.covers === 'no') return { rule, why: scope.why };
     const exception = this.exceptions.find(
-      (one) => one.lifts(rule) && one.covers(facts) && this.coverage(one.scope, budget).covers === 'yes',
+      (one) => one.lifts(rule) && this.covers(one) && this.coverage(one.scope, budget).covers === 'yes',
     );
     if (exception) return { rule, lifted: true, why: `It would apply, but is lifted by ${exception.source}.` };
 
@@ -65,6 +66,14 @@ export class Trial {
       const why = `The rule ${id} could not be decided: ${messageOf(error)}. Try a shorter or plainer input.`;
       return { applies: true, why, inDoubt: effect === 'warn' ? 'warn' : 'block' };
     }
+  }
+
+  /** Remembered, as many rules may ask about one long line. */
+  private covers(exception: Exception): boolean {
+    this.covering ??= new Map();
+    const covers = this.covering.get(exception) ?? exception.covers(this.facts);
+    this.covering.set(exception, covers);
+    return covers;
   }
 
   /** Remembered for each budget, since running out of one says nothing of the other. */
