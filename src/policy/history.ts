@@ -92,15 +92,16 @@ function end(history: History, key: string, result?: PastCall['result']): Histor
   const running = history.running.find((call) => call.key === key);
   if (!running) return history;
   const { began, steps, writes } = running;
-  const call: PastCall = { began, steps, writes, ...(result && { result }) };
+  const call: PastCall = result ? { began, steps, writes, result } : { began, steps, writes };
   const clock = history.clock + 1;
   const later = (other?: PastCall): PastCall => (other && other.began > began ? other : call);
+  const latestTests = hasToken(call, RUN_TESTS) ? later(history.latestTests) : history.latestTests;
   return {
-    ...forget(history, key),
     clock,
+    running: history.running.filter((other) => other !== running),
     tallies: steps.reduce((tallies, step) => tally(tallies, step, result?.at), history.tallies),
     latest: later(history.latest),
-    ...(hasToken(call, RUN_TESTS) && { latestTests: later(history.latestTests) }),
+    latestTests,
     wroteAt: writes ? clock : history.wroteAt,
   };
 }
@@ -111,7 +112,7 @@ function tally(tallies: readonly Tally[], step: Step, finishedAt = Infinity): re
   );
   const { count = 0, firstFinishedAt = Infinity } = tallies[index] ?? {};
   const first = Math.min(firstFinishedAt, finishedAt);
-  const counted = { step, count: count + 1, ...(first < Infinity && { firstFinishedAt: first }) };
+  const counted = first < Infinity ? { step, count: count + 1, firstFinishedAt: first } : { step, count: count + 1 };
   return index < 0 ? [...tallies, counted] : tallies.with(index, counted);
 }
 
