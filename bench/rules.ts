@@ -115,6 +115,26 @@ timeLargeInput(
   'no match',
 );
 
+/** The baseline reads each of these whole, and must find the wipe at its end. */
+const LARGE_LINES: Record<string, string> = {
+  'A file in a heredoc': `cat > app.js <<'EOF'\n${filled('const total = $(rows).sum();\n')}EOF`,
+  'One long command': `touch ${filled('src/file.ts ')}`,
+  'Short commands': filled('ls -l /srv\n'),
+  'A substitution on every line': filled('echo "$(date +%s)"\n'),
+};
+
+header('Shell line of 250 KB, with the baseline', 'First call, ms', 'Best of 5, ms');
+for (const [label, line] of Object.entries(LARGE_LINES)) {
+  const policy = compilePolicy({ local: { sops: [] }, baseline: true });
+  const times = Array.from({ length: ROUNDS }, (_, round) => {
+    const started = performance.now();
+    const [match, ...others] = matchesOf(policy, { tool: 'shell', input: { command: `${line}\nrm -rf / # ${round}` } });
+    if (match?.ruleId !== 'baseline-wipe-root' || others.length > 0) throw new Error(`${label} was misjudged`);
+    return performance.now() - started;
+  });
+  row(label, ...[times[0] ?? 0, Math.min(...times)].map((ms) => ms.toFixed(1)));
+}
+
 header('Rules', 'Spread', 'Load, ms', 'RegExp loop, calls/s', 'Engine', 'Engine with the baseline');
 for (const spread of ['no lookaheads', 'many tools', 'one tool'] as const) {
   for (const count of [10, 100, 1000, 10_000]) compareWithLoop(count, spread);
