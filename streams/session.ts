@@ -24,7 +24,7 @@ import { messageOf } from '../src/errors.js';
 import { maskText } from '../src/gate/mask.js';
 import type { Journal } from '../src/journal/journal.js';
 import type { Readiness } from '../src/server/readiness.js';
-import { expiryOf, openHolds } from '../src/session/holds.js';
+import { expiryOf, holdsIn, openHolds } from '../src/session/holds.js';
 import { loadLedger } from '../src/session/ledger.js';
 import { nextLookMs, turnToFollow, unknownShapeOf } from '../src/session/pace.js';
 import type { SessionSummary } from '../src/trueforge/client.js';
@@ -125,7 +125,8 @@ class SessionWatch {
       // Only a same-turn answer leaves a stream open to say what comes of it.
       return resumption.outcome === 'accepted' && transcript.turn.contract === 'same-turn' ? Infinity : 0;
     });
-    const holds = transcript.pause() ? openHolds(ledger.state) : [];
+    const pause = transcript.pause();
+    const holds = pause ? holdsIn(pause, ledger.state) : [];
     const expiries = holds.map((hold) => expiryOf(hold, this.options.holdTimeoutMs) - now);
     return Math.max(0, Math.min(nextLookMs(situation), ...waits, ...expiries));
   }

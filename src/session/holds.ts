@@ -2,7 +2,7 @@ import type { Judgement } from '../gate/judgement.js';
 import type { Verdict } from '../journal/events.js';
 import { CANNOT_BE_HELD, PROPOSE_AGAIN } from '../trueforge/answers.js';
 import type { ToolCall } from '../trueforge/resolve.js';
-import type { Pause, WaitingCall } from '../trueforge/steps.js';
+import type { Pause, StoredCall, WaitingCall } from '../trueforge/steps.js';
 import { type Context, iso, keyOf } from './records.js';
 import type { SessionState } from './state.js';
 
@@ -32,6 +32,9 @@ export function settle(
 export const openHolds = (state: SessionState): Verdict[] =>
   Object.values(state.open).filter((verdict) => verdict.decision === 'hold');
 
+export const holdsIn = (pause: Pause<StoredCall>, state: SessionState): Verdict[] =>
+  pause.waiting.flatMap(({ call }) => state.open[keyOf(call)] ?? []).filter(({ decision }) => decision === 'hold');
+
 export const expiryOf = (hold: Verdict, timeoutMs: number): number => Date.parse(hold.at) + timeoutMs;
 
 /** Nobody is asked about a call that no request lists, so holding one would let it run unseen. */
@@ -52,9 +55,7 @@ export const isForced = (pause: Pause<ToolCall>, state: SessionState): boolean =
 
 /** Ends the holds of a pause that have run out of time, and those that a refusal beside them overtakes. */
 export function settleHolds(pause: Pause<ToolCall>, { state, now }: Context, timeoutMs: number): Verdict[] {
-  const holds = pause.waiting
-    .flatMap(({ call }) => state.open[keyOf(call)] ?? [])
-    .filter((open) => open.decision === 'hold');
+  const holds = holdsIn(pause, state);
   const hasExpired = (hold: Verdict): boolean => now >= expiryOf(hold, timeoutMs);
   const forced = isForced(pause, state) || (pause.contract === 'new-turn' && holds.some(hasExpired));
 

@@ -1,30 +1,12 @@
-import type { Judgement } from '../../gate/judgement.js';
+import type { Verdict } from '../../journal/events.js';
 import type { ToolInput } from '../../policy/call.js';
 
 export type { ToolInput };
 
-/** The daemon's verdict. An id that the caller did not give is null. */
-export interface GateVerdict extends Judgement {
-  readonly event: 'verdict';
-  readonly at: string;
-  readonly session_id: string | null;
-  readonly turn_id: string | null;
-  readonly thread_id: string | null;
-  readonly tool_call_id: string | null;
-  readonly agent: string | null;
-  readonly server: string | null;
-  readonly tool: string;
-  /** A masked copy. */
-  readonly input: unknown;
-  readonly input_hash: string;
-  readonly masked?: true;
-  readonly actions: readonly string[];
-  readonly writes: boolean;
-  readonly proposed_at: string;
-  readonly harnessType: string;
-  readonly hold_id?: string;
-  readonly settled_by?: 'person' | 'timeout' | 'bridge';
-}
+type Ids = 'session_id' | 'turn_id' | 'thread_id' | 'tool_call_id';
+
+/** The daemon's verdict, whose `input` is a masked copy. An id that the caller did not give is null. */
+export type GateVerdict = Omit<Verdict, Ids | 'source_event_id'> & Readonly<Record<Ids, string | null>>;
 
 export interface GateProblem {
   readonly source: 'local rules' | 'control plane' | 'callback';
