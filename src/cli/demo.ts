@@ -99,7 +99,7 @@ async function demo(): Promise<void> {
   await showVerify(sandbox, 1);
 
   await heading('To govern a real server, give its URL and a folder of rules');
-  await detail('TRUEFORGE_BASE_URL=http://localhost:8790 npx trueforge-bridge run --local --sops FOLDER');
+  await detail('TRUEFORGE_BASE_URL=http://localhost:8790 trueforge-bridge run --local --sops FOLDER');
   await detail(colors.dim(`The rules used here are in ${printable(RULES)}\n`));
 }
 

@@ -1,4 +1,5 @@
 #!/usr/bin/env node
+import { createRequire } from 'node:module';
 import { Command } from 'commander';
 import { UserError } from '../errors.js';
 import { printable } from './output.js';
@@ -15,8 +16,11 @@ const COMMANDS: Record<string, () => Promise<{ command: Command }>> = {
   exec: () => import('./exec.js'),
 };
 
+const { version } = createRequire(import.meta.url)('trueforge-bridge/package.json') as { version: string };
+
 const program = new Command('trueforge-bridge')
   .description('Judges the tool calls of AI agents against your rules, and keeps a record that proves it.')
+  .version(version)
   .enablePositionalOptions();
 
 const named = Object.entries(COMMANDS).filter(([name]) => name === process.argv[2]);

@@ -42,7 +42,7 @@ async function replayFiles(files: string[], { sops, agent, json }: ReplayOptions
 }
 
 export const command = new Command('replay')
-  .description('Judge the tool calls in saved TrueForge events, with no network and no effects.')
+  .description('Judge the tool calls in saved TrueForge events, with no network and no effects')
   .argument('[files...]', 'SSE captures, event pages or JSON lines; - or none reads stdin')
   .addOption(sopsOption())
   .option('--agent <name>', "the agent's name, for rules with roles (recordings do not hold it)")

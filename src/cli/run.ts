@@ -100,7 +100,7 @@ async function run({ local = false, sops }: { local?: boolean; sops?: string }):
 }
 
 export const command = new Command('run')
-  .description('Run the daemon: judge and answer every approval pause on a TrueForge server.')
+  .description('Run the daemon: judge and answer every approval pause on a TrueForge server')
   .option('--local', 'use no control plane, only local rules and the baseline')
   .addOption(sopsOption())
   .action(run);

@@ -1,0 +1,13 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, it } from '@jest/globals';
+import { cli, ROOT } from '../support/cli.js';
+
+it("prints the package's version", async () => {
+  const { version } = JSON.parse(readFileSync(join(ROOT, 'package.json'), 'utf8'));
+  expect(await cli(['--version'])).toEqual({ code: 0, stdout: `${version}\n`, stderr: '' });
+});
+
+it('suggests the command that a misspelt one may mean', async () => {
+  expect(await cli(['verfy'])).toMatchObject({ code: 1, stderr: expect.stringContaining('Did you mean verify?') });
+});
