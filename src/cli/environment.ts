@@ -10,3 +10,20 @@ export function requiredVariable(name: string, fix: string): string {
 }
 
 export const storeLocation = (): string => variable('BRIDGE_STORE') ?? '.intutic/bridge.db';
+
+/** The longest that a timer can wait. */
+export const MAX_MS = 2 ** 31 - 1;
+
+export function wholeNumber(name: string, fallback: number, min: number, max: number): number {
+  const text = variable(name) ?? String(fallback);
+  if (!/^\d+$/.test(text) || Number(text) < min || Number(text) > max) {
+    throw new UserError(`${name} must be a whole number from ${min} to ${max}.`);
+  }
+  return Number(text);
+}
+
+export function flag(name: string, fallback: boolean): boolean {
+  const text = variable(name)?.toLowerCase() ?? String(fallback);
+  if (text !== 'true' && text !== 'false') throw new UserError(`${name} must be true or false.`);
+  return text === 'true';
+}

@@ -4,36 +4,25 @@ import { baseUrlOf, headerWordOf } from '../http/settings.js';
 import { ControlPlane } from '../intutic/client.js';
 import { DEFAULT_CONTROL_PLANE_URL } from '../intutic/hosted.js';
 import type { Connection } from '../trueforge/http.js';
-import { requiredVariable, storeLocation, variable } from './environment.js';
+import { flag, MAX_MS, requiredVariable, storeLocation, wholeNumber, variable } from './environment.js';
 
-/** The longest that a timer can wait. */
-const MAX_MS = 2 ** 31 - 1;
-
-export interface RunSettings {
-  readonly trueforge: Connection;
+/** What `run` and `proxy` have in common. */
+export interface ServiceSettings {
   readonly controlPlane?: ControlPlane;
-  readonly sessionIds?: readonly string[];
   readonly store: string;
   readonly host: string;
   readonly port: number;
+  /** The variable that sets `port`. */
+  readonly portVariable: string;
   readonly useHookGate: boolean;
   readonly gateDeadlineMs: number;
   readonly holdTimeoutMs: number;
+}
+
+export interface RunSettings extends ServiceSettings {
+  readonly trueforge: Connection;
+  readonly sessionIds?: readonly string[];
   readonly settleMs: number;
-}
-
-function wholeNumber(name: string, fallback: number, min: number, max: number): number {
-  const text = variable(name) ?? String(fallback);
-  if (!/^\d+$/.test(text) || Number(text) < min || Number(text) > max) {
-    throw new UserError(`${name} must be a whole number from ${min} to ${max}.`);
-  }
-  return Number(text);
-}
-
-function flag(name: string, fallback: boolean): boolean {
-  const text = variable(name)?.toLowerCase() ?? String(fallback);
-  if (text !== 'true' && text !== 'false') throw new UserError(`${name} must be true or false.`);
-  return text === 'true';
 }
 
 function tokenIn(file: string): string {
@@ -46,7 +35,7 @@ function tokenIn(file: string): string {
   }
 }
 
-function trueforgeConnection(): Connection {
+export function trueforgeConnection(): Connection {
   const url = requiredVariable('TRUEFORGE_BASE_URL', 'Set it to your TrueForge server, such as http://localhost:8790.');
   const baseUrl = baseUrlOf('TRUEFORGE_BASE_URL', url);
   const apiKeyFile = variable('TRUEFORGE_API_KEY_FILE');
@@ -56,7 +45,7 @@ function trueforgeConnection(): Connection {
   return { baseUrl, apiKey: apiKey && headerWordOf('TRUEFORGE_API_KEY', apiKey) };
 }
 
-function controlPlane(): ControlPlane {
+export function controlPlane(): ControlPlane {
   const fix = 'Set it, or pass --local to judge by local rules alone.';
   return new ControlPlane({
     apiKey: requiredVariable('INTUTIC_API_KEY', fix),
@@ -74,15 +63,20 @@ function sessionIds(): string[] | undefined {
   return ids && [...new Set(ids)];
 }
 
-export const runSettings = (local: boolean): RunSettings => ({
-  trueforge: trueforgeConnection(),
+export const serviceSettings = (local: boolean, portVariable: string, defaultPort: number): ServiceSettings => ({
   controlPlane: local ? undefined : controlPlane(),
-  sessionIds: sessionIds(),
   store: storeLocation(),
   host: variable('BRIDGE_HOST') ?? '127.0.0.1',
-  port: wholeNumber('BRIDGE_PORT', 8795, 0, 65535),
+  port: wholeNumber(portVariable, defaultPort, 0, 65535),
+  portVariable,
   useHookGate: flag('BRIDGE_HOOK_GATE', true),
   gateDeadlineMs: wholeNumber('BRIDGE_GATE_DEADLINE_MS', 10_000, 1, MAX_MS),
   holdTimeoutMs: wholeNumber('BRIDGE_HOLD_TIMEOUT_MS', 3_600_000, 1, MAX_MS),
+});
+
+export const runSettings = (local: boolean): RunSettings => ({
+  trueforge: trueforgeConnection(),
+  ...serviceSettings(local, 'BRIDGE_PORT', 8795),
+  sessionIds: sessionIds(),
   settleMs: wholeNumber('BRIDGE_SETTLE_MS', 10_000, 1, MAX_MS),
 });

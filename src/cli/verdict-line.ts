@@ -1,5 +1,5 @@
 import colors from 'picocolors';
-import type { Finished, JournalEvent, RecordedCall, Verdict } from '../journal/events.js';
+import { type Finished, type JournalEvent, type RecordedCall, sessionOf, type Verdict } from '../journal/events.js';
 import { printable } from './output.js';
 
 const INPUT_WIDTH = 200;
@@ -13,7 +13,7 @@ function callText({ server, tool, input }: RecordedCall): string {
 }
 
 const line = (event: JournalEvent, label: string, parts: (string | false | undefined)[]): string =>
-  `${colors.dim(printable(event.at))}  ${label}  ${printable([event.session_id, ...parts].filter(Boolean).join('  '))}`;
+  `${colors.dim(printable(event.at))}  ${label}  ${printable([sessionOf(event), ...parts].filter(Boolean).join('  '))}`;
 
 /** One line for people: when, what was decided, in which session, about which call, and why. */
 export function verdictLine(verdict: Verdict): string {
@@ -47,5 +47,9 @@ export function eventLine(event: JournalEvent): string {
       return line(event, event.event, [`answer to ${event.targets.join(', ')} ${event.outcome}`, event.detail]);
     case 'alert':
       return line(event, event.event, [`[${event.type}] ${event.message}`]);
+    default: {
+      const { at, event: kind, session_id, ...rest } = { session_id: undefined, ...event };
+      return line(event, kind, [JSON.stringify(rest)]);
+    }
   }
 }

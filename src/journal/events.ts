@@ -1,4 +1,8 @@
 import type { Judgement } from '../gate/judgement.js';
+import type { ActivityEvent } from './activity-events.js';
+import type { Actor, ControlEvent } from './control-events.js';
+import type { KeyEvent } from './key-events.js';
+import type { ProxyEvent } from './proxy-events.js';
 
 interface SessionEvent {
   /** When the bridge recorded it, as an ISO time. */
@@ -35,6 +39,12 @@ export interface Verdict extends RecordedCall, Judgement {
   readonly hold_id?: string;
   /** Present on a verdict that settles a hold. */
   readonly settled_by?: 'person' | 'timeout' | 'bridge';
+  /** The person, where the bridge knows who it was. */
+  readonly approver?: Actor;
+  /** Present when the model proxy judged the call. */
+  readonly trace_id?: string;
+  /** The trace in which the proxy had already judged this call. */
+  readonly paired_with?: string;
 }
 
 export interface CallResult {
@@ -45,6 +55,8 @@ export interface CallResult {
 /** A call that ran without a verdict from the bridge. */
 export interface Observed extends RecordedCall, CallResult {
   readonly event: 'observed';
+  /** What the rules would have said, had they been asked in time. */
+  readonly judged?: Judgement;
 }
 
 /** An allowed call is over. `ran` is false if a person refused it, and null if its session moved on with no result. */
@@ -86,7 +98,16 @@ export interface Alert extends SessionEvent {
   readonly message: string;
 }
 
-export type JournalEvent = Verdict | Observed | Finished | Intent | Delivery | Alert;
+export type CallEvent = Verdict | Observed | Finished | Intent | Delivery | Alert;
+
+export type JournalEvent = CallEvent | ControlEvent | KeyEvent | ProxyEvent | ActivityEvent;
+
+export const sessionOf = (event: JournalEvent): string | undefined =>
+  'session_id' in event ? event.session_id : undefined;
 
 export const callKey = (call: Omit<CallIdentity, 'thread_id'>): string =>
   `${call.source_event_id}/${call.tool_call_id}`;
+
+/** False for a verdict that only repeats the proxy's, so that a call which both saw is counted once. */
+export const isCounted = ({ paired_with, decision }: Verdict): boolean =>
+  paired_with === undefined || decision !== 'allow';

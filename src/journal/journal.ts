@@ -16,6 +16,8 @@ export interface EntryFilter {
   /** The plain or the qualified name. */
   readonly tool?: string;
   readonly decision?: Decision;
+  /** Text anywhere in the event, in any case. */
+  readonly contains?: string;
   readonly since?: Date;
   readonly until?: Date;
 }
@@ -26,12 +28,25 @@ export interface Snapshot<State> {
   readonly state: State;
 }
 
-export interface Journal {
-  /** Resolves once the events are on disk, all or none. Appends made in one tick share a commit, in order. */
-  append(events: readonly JournalEvent[]): Promise<void>;
+/** Part of a list, newest first. It may be short and still have a `next`, as the work for one page is bounded. */
+export interface Page {
+  readonly entries: readonly Entry[];
+  /** The `beforeSeq` of the next page. Absent at the end. */
+  readonly next?: number;
+}
+
+export interface JournalReader {
   /** Matching entries, oldest first, in flat memory. */
   read(filter?: EntryFilter): AsyncIterable<Entry>;
   head(): Promise<Entry | undefined>;
+}
+
+export interface Journal extends JournalReader {
+  /** Resolves once the events are on disk, all or none. Appends made in one tick share a commit, in order. */
+  append(events: readonly JournalEvent[]): Promise<void>;
+  /** Appends what `decide` returns, with no entry from any process between what it read and that. It must read through `reader` alone. */
+  appendExclusively(decide: (reader: JournalReader) => Promise<readonly JournalEvent[]>): Promise<void>;
+  page(filter: EntryFilter, at: { readonly beforeSeq?: number; readonly limit: number }): Promise<Page>;
   loadSnapshot<State>(name: string): Promise<Snapshot<State> | undefined>;
   saveSnapshot<State>(name: string, snapshot: Snapshot<State>): Promise<void>;
 }

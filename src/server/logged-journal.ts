@@ -36,6 +36,8 @@ export function loggedJournal(journal: Journal, log: Logger, readiness: Readines
 
   return {
     read: (filter) => journal.read(filter),
+    page: (filter, at) => journal.page(filter, at),
+    appendExclusively: (decide) => journal.appendExclusively(decide),
     head: () => journal.head(),
     loadSnapshot: (name) => journal.loadSnapshot(name),
     saveSnapshot: (name, snapshot) => journal.saveSnapshot(name, snapshot),

@@ -1,7 +1,10 @@
 import { setImmediate as endOfTick } from 'node:timers/promises';
 import type { CompiledQuery, Kysely } from 'kysely';
+import { Subject } from 'rxjs';
 import type { JournalEvent } from '../events.js';
+import type { Entry, JournalReader } from '../journal.js';
 import { entryHash, filterColumns, GENESIS_HASH } from './chain.js';
+import { readEntries, readHead } from './reader.js';
 import { type EntryRow, FORMAT_VERSION, refuseNewerFormat, type Tables } from './schema.js';
 
 /** Few enough that a statement for each size stays prepared, and far below any limit on parameters. */
@@ -11,18 +14,22 @@ const ROWS_PER_INSERT = 32;
 function unchainedRow(event: JournalEvent): EntryRow {
   const columns = filterColumns(event);
   // Found here, a bad event fails its own append and not the whole commit.
-  if (Number.isNaN(columns.at) || typeof columns.session_id !== 'string') {
-    throw new TypeError(`A journal event needs a time and a session, and this ${event.event} lacks one`);
-  }
+  if (Number.isNaN(columns.at)) throw new TypeError(`A journal event needs a time, and this ${event.event} lacks one`);
   return { seq: 0, version: FORMAT_VERSION, hash: '', body: JSON.stringify(event), ...columns };
+}
+
+interface Group {
+  readonly events: JournalEvent[];
+  readonly rows: EntryRow[];
 }
 
 /** Groups the appends of one tick into one transaction, so that they share one flush to disk. */
 export class Appender {
+  readonly commits = new Subject<readonly Entry[]>();
   readonly #db: Kysely<Tables>;
   readonly #selectHead: CompiledQuery<Pick<EntryRow, 'seq' | 'version' | 'hash'>>;
   readonly #insertBySize: CompiledQuery[] = [];
-  #gathering: { rows: EntryRow[]; committed: Promise<void> } | undefined;
+  #gathering: (Group & { committed: Promise<void> }) | undefined;
   #settled: Promise<unknown> = Promise.resolve();
 
   constructor(db: Kysely<Tables>) {
@@ -40,7 +47,23 @@ export class Appender {
     const rows = events.map(unchainedRow);
     const group = (this.#gathering ??= this.#nextGroup());
     for (const row of rows) group.rows.push(row);
+    for (const event of events) group.events.push(event);
     await group.committed;
+  }
+
+  appendExclusively(decide: (reader: JournalReader) => Promise<readonly JournalEvent[]>): Promise<void> {
+    const committed = this.#settled.then(() =>
+      this.#commit(async (transaction) => {
+        const reader: JournalReader = {
+          read: (filter = {}) => readEntries(transaction, filter),
+          head: () => readHead(transaction),
+        };
+        const events = [...(await decide(reader))];
+        return { events, rows: events.map(unchainedRow) };
+      }),
+    );
+    this.#settled = committed.catch(() => undefined);
+    return committed;
   }
 
   /** Resolves once every append made so far has succeeded or failed. */
@@ -48,19 +71,20 @@ export class Appender {
     await this.#settled;
   }
 
-  #nextGroup(): { rows: EntryRow[]; committed: Promise<void> } {
-    const rows: EntryRow[] = [];
+  #nextGroup(): Group & { committed: Promise<void> } {
+    const group: Group = { events: [], rows: [] };
     const committed = Promise.all([this.#settled, endOfTick()]).then(() => {
       this.#gathering = undefined;
-      return this.#commit(rows);
+      return this.#commit(() => group);
     });
     this.#settled = committed.catch(() => undefined);
-    return { rows, committed };
+    return { ...group, committed };
   }
 
   /** The head is read anew each time, because another process may have appended. */
-  #commit(rows: EntryRow[]): Promise<void> {
-    return this.#db.transaction().execute(async (transaction) => {
+  async #commit(prepare: (transaction: Kysely<Tables>) => Group | Promise<Group>): Promise<void> {
+    const entries = await this.#db.transaction().execute(async (transaction) => {
+      const { events, rows } = await prepare(transaction);
       const [head] = (await transaction.executeQuery(this.#selectHead)).rows;
       if (head) refuseNewerFormat(head.version);
       let { seq, hash } = head ?? { seq: 0, hash: GENESIS_HASH };
@@ -71,7 +95,9 @@ export class Appender {
       for (let start = 0; start < rows.length; start += ROWS_PER_INSERT) {
         await transaction.executeQuery(this.#insert(rows.slice(start, start + ROWS_PER_INSERT)));
       }
+      return rows.map(({ seq, hash }, index) => ({ seq, hash, event: events[index]! }));
     });
+    if (entries.length > 0) this.commits.next(entries);
   }
 
   /** Compiles once for each number of rows. Every row has the same keys in the same order, which is the columns'. */

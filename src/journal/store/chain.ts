@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto';
 import { qualifiedName } from '../../policy/call.js';
-import type { JournalEvent } from '../events.js';
+import { type JournalEvent, sessionOf } from '../events.js';
 import type { FilterColumns } from './schema.js';
 
 /** What the first entry is chained to, and so the head of an empty journal. */
@@ -13,7 +13,7 @@ export function filterColumns(event: JournalEvent): FilterColumns {
   const isCall = 'tool' in event;
   return {
     event: event.event,
-    session_id: event.session_id,
+    session_id: sessionOf(event) ?? '',
     at: Date.parse(event.at),
     tool: isCall ? event.tool : null,
     qualified_tool: isCall ? qualifiedName(event) : null,

@@ -1,15 +1,20 @@
 import { accessSync, constants, realpathSync, statSync } from 'node:fs';
 import { type Kysely, sql } from 'kysely';
+import type { Observable } from 'rxjs';
 import { messageOf, UserError } from '../../errors.js';
-import type { Journal, Snapshot } from '../journal.js';
+import type { Entry, Journal, Snapshot } from '../journal.js';
 import { Appender } from './appender.js';
 import { cannotOpen, ensurePrivateFile, storePath } from './location.js';
-import { headSeq, parseStored, readEntries, readHead } from './reader.js';
+import { headSeq, parseStored, readEntries, readHead, readPage } from './reader.js';
 import { FORMAT_VERSION, formatOf, migrate, refuseNewerFormat, type Tables } from './schema.js';
 import { bytesOf, connect, isDamage, sqliteCode } from './sqlite.js';
 import { type Verification, verifyChain } from './verify.js';
 
 export interface Store extends Journal {
+  /** What this process has committed. */
+  readonly commits: Observable<readonly Entry[]>;
+  /** For tables that a fold keeps beside the journal. They are no part of the format, and can always be rebuilt. */
+  derived<DerivedTables>(): Kysely<DerivedTables>;
   /** Checks the chain. `keptHead` is a head hash that was kept elsewhere, and must still be in it. */
   verify(keptHead?: string): Promise<Verification>;
   /** Waits for the appends already made. */
@@ -67,6 +72,13 @@ function storeOn(db: Kysely<Tables>): Store {
       appended = true;
       return appender.append(events);
     },
+    appendExclusively(decide) {
+      appended = true;
+      return appender.appendExclusively(decide);
+    },
+    commits: appender.commits,
+    derived: <DerivedTables>() => db as unknown as Kysely<DerivedTables>,
+    page: (filter, at) => readPage(db, filter, at),
     read: (filter = {}) => readEntries(db, filter),
     head: () => readHead(db),
     verify: (keptHead) => verifyChain(db, keptHead),

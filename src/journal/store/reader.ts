@@ -4,7 +4,7 @@ import { type Kysely, type SelectQueryBuilder, sql } from 'kysely';
 import { UserError } from '../../errors.js';
 import { isObject } from '../../policy/call.js';
 import type { JournalEvent } from '../events.js';
-import type { Entry, EntryFilter } from '../journal.js';
+import type { Entry, EntryFilter, Page } from '../journal.js';
 import { GENESIS_HASH } from './chain.js';
 import { refuseNewerFormat, type Tables } from './schema.js';
 import { bytesOf, isDamage } from './sqlite.js';
@@ -61,16 +61,36 @@ function toEntry({ seq, version, record }: { seq: number; version: number; recor
   return { seq, hash: bytes.toString('latin1', 0, GENESIS_HASH.length), event };
 }
 
-export async function* readEntries(db: Kysely<Tables>, filter: EntryFilter): AsyncGenerator<Entry> {
-  const { afterSeq = 0, events, sessionId, tool, decision, since, until } = filter;
-  if (events?.length === 0) return;
+type EntryQuery = SelectQueryBuilder<Tables, 'entries', { seq: number; version: number; record: ArrayBuffer }>;
+
+function matching(db: Kysely<Tables>, filter: EntryFilter): EntryQuery {
+  const { events, sessionId, tool, decision, contains, since, until } = filter;
   let query = db.selectFrom('entries').select(ENTRY_COLUMNS);
   if (events) query = query.where('event', 'in', events);
   if (sessionId !== undefined) query = query.where('session_id', '=', sessionId);
   if (tool !== undefined) query = query.where((is) => is('tool', '=', tool).or('qualified_tool', '=', tool));
   if (decision) query = query.where('decision', '=', decision);
+  if (contains) query = query.where(sql`instr(lower(body), ${contains.toLowerCase()})`, '>', 0);
   if (since) query = query.where('at', '>=', since.getTime());
   if (until) query = query.where('at', '<=', until.getTime());
+  return query;
+}
+
+export const readPage = async (
+  db: Kysely<Tables>,
+  filter: EntryFilter,
+  { beforeSeq, limit }: { beforeSeq?: number; limit: number },
+): Promise<Page> => {
+  let query = matching(db, filter).where('seq', '>', filter.afterSeq ?? 0);
+  if (beforeSeq !== undefined) query = query.where('seq', '<', beforeSeq);
+  const entries = (await query.orderBy('entries.seq', 'desc').limit(limit).execute()).map(toEntry);
+  return { entries, next: entries[limit - 1]?.seq };
+};
+
+export async function* readEntries(db: Kysely<Tables>, filter: EntryFilter): AsyncGenerator<Entry> {
+  const { afterSeq = 0, events } = filter;
+  if (events?.length === 0) return;
+  const query = matching(db, filter);
   try {
     for await (const rows of pages(db, query, afterSeq)) for (const row of rows) yield toEntry(row);
   } catch (error) {

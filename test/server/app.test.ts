@@ -1,16 +1,18 @@
 import { afterEach, beforeEach, expect, it } from '@jest/globals';
 import { UserError } from '../../src/errors.js';
-import { startHealthServer } from '../../src/server/health.js';
+import { createApp, listen } from '../../src/server/app.js';
 
-let problems, server;
+const address = { host: '127.0.0.1', portVariable: 'BRIDGE_PORT' };
+let problems, server, port;
 beforeEach(async () => {
   problems = [];
-  server = await startHealthServer({ host: '127.0.0.1', port: 0, problems: () => problems });
+  server = createApp(() => problems);
+  port = await listen(server, { ...address, port: 0 });
 });
 afterEach(() => server.close());
 
 async function get(path) {
-  const reply = await fetch(`http://127.0.0.1:${server.port}${path}`);
+  const reply = await fetch(`http://127.0.0.1:${port}${path}`);
   return [reply.status, await reply.json()];
 }
 
@@ -22,7 +24,10 @@ it('is ready exactly while there is no problem, and alive throughout', async () 
 });
 
 it('names BRIDGE_PORT when the port is taken', async () => {
-  const second = startHealthServer({ host: '127.0.0.1', port: server.port, problems: () => [] });
+  const second = listen(
+    createApp(() => []),
+    { ...address, port },
+  );
   await expect(second).rejects.toThrow(UserError);
   await expect(second).rejects.toThrow(/in use.*BRIDGE_PORT/);
 });

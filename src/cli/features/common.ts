@@ -1,0 +1,23 @@
+import { webConsole } from './console.js';
+import type { FeatureOf } from './feature.js';
+import { findings } from './findings.js';
+import { holds } from './holds.js';
+import { hookEvents } from './hook-events.js';
+import { metrics } from './metrics.js';
+import { reports } from './reports.js';
+import { spend } from './spend.js';
+import { verdicts } from './verdicts.js';
+import { webhook } from './webhook.js';
+
+/** What `run` and `proxy` both have. */
+export const COMMON_FEATURES: readonly FeatureOf[] = [
+  holds,
+  verdicts,
+  spend,
+  findings,
+  reports,
+  metrics,
+  webConsole,
+  webhook,
+  hookEvents,
+];

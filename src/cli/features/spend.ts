@@ -1,0 +1,3 @@
+import type { FeatureOf } from './feature.js';
+
+export const spend: FeatureOf = () => ({});

@@ -1,0 +1,30 @@
+/** Who did something by hand: a named key, the operator's token, a user of the store, or Intutic's review queue. */
+export interface Actor {
+  readonly name: string;
+  readonly via: 'key' | 'token' | 'store' | 'review_queue';
+}
+
+/** A person's word on a hold. The verdict that settles it follows, once the call has been checked again. */
+export interface HoldDecision {
+  readonly event: 'hold_decision';
+  readonly at: string;
+  readonly session_id: string;
+  readonly hold_id: string;
+  /** The arguments that the decision covers. */
+  readonly input_hash: string;
+  readonly approved: boolean;
+  readonly by: Actor;
+  readonly reason?: string;
+}
+
+/** With neither `session_id` nor `agent`, it covers everything. */
+export interface Halt {
+  readonly event: 'halt' | 'unhalt';
+  readonly at: string;
+  readonly session_id?: string;
+  readonly agent?: string;
+  readonly by: Actor;
+  readonly reason?: string;
+}
+
+export type ControlEvent = HoldDecision | Halt;

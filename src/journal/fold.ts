@@ -1,0 +1,51 @@
+import type { JournalEvent } from './events.js';
+import type { Follower } from './follower.js';
+import type { Entry, Journal, JournalReader, Snapshot } from './journal.js';
+
+/** A view of the whole journal. Its state is plain JSON of bounded size, so that it can be saved. */
+export interface Fold<State> {
+  /** With the number of its state's shape, such as `keys/1`. After a change of that, it is rebuilt. */
+  readonly name: string;
+  /** The only events that can change it. */
+  readonly events: readonly JournalEvent['event'][];
+  readonly initial: () => State;
+  /** Updates the state in place, from the entry alone. */
+  readonly evolve: (state: State, entry: Entry) => void;
+}
+
+/** Brings a state up to the journal's head, in place. */
+export async function advance<State>(
+  journal: JournalReader,
+  { events, evolve }: Fold<State>,
+  { seq, state }: Snapshot<State>,
+): Promise<Snapshot<State>> {
+  const headSeq = (await journal.head())?.seq ?? 0;
+  for await (const entry of journal.read({ afterSeq: seq, events })) {
+    evolve(state, entry);
+    seq = entry.seq;
+  }
+  return { seq: Math.max(seq, headSeq), state };
+}
+
+export const loadFold = async <State>(journal: Journal, fold: Fold<State>): Promise<Snapshot<State>> =>
+  advance(journal, fold, (await journal.loadSnapshot<State>(fold.name)) ?? { seq: 0, state: fold.initial() });
+
+/** Loads a fold and keeps it level with the follower: from then on, `state` is as of `follower.seq`. */
+export async function followFold<State>(
+  journal: Journal,
+  follower: Follower,
+  fold: Fold<State>,
+): Promise<Snapshot<State>> {
+  let loaded = await loadFold(journal, fold);
+  while (loaded.seq < follower.seq) loaded = await advance(journal, fold, loaded);
+
+  const view = { ...loaded };
+  follower.batches.subscribe((entries) => {
+    for (const entry of entries) {
+      if (entry.seq <= view.seq) continue;
+      if (fold.events.includes(entry.event.event)) fold.evolve(view.state, entry);
+      view.seq = entry.seq;
+    }
+  });
+  return view;
+}
