@@ -1,10 +1,11 @@
-FROM node:22-slim AS build
+FROM node:24-slim AS build
 WORKDIR /app
 COPY package.json package-lock.json .npmrc ./
-# Of the development packages the build needs only the compiler, whose version still comes from the lock file.
+# Of the development packages the build needs only these, whose versions still come from the lock file.
 # Without --ignore-scripts, npm would run the build before the source is here.
 RUN npm pkg delete devDependencies peerDependencies \
   && npm pkg set 'devDependencies.typescript=*' 'devDependencies[@types/node]=*' \
+    'devDependencies.esbuild=*' 'devDependencies.preact=*' 'devDependencies.uplot=*' \
   && npm ci --ignore-scripts --no-audit --no-fund
 COPY tsconfig.json ./
 COPY scripts scripts
@@ -14,7 +15,7 @@ COPY streams streams
 COPY src src
 RUN npm run build && npm prune --omit=dev --ignore-scripts --no-audit --no-fund
 
-FROM node:22-slim
+FROM node:24-slim
 WORKDIR /app
 COPY LICENSE package.json ./
 COPY --from=build /app/node_modules node_modules

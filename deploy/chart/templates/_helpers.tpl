@@ -1,0 +1,75 @@
+{{- define "bridge.name" -}}
+{{ ternary .Release.Name (printf "%s-%s" .Release.Name .Chart.Name) (contains .Chart.Name .Release.Name) | trunc 58 | trimSuffix "-" }}
+{{- end }}
+
+{{- define "bridge.selector" -}}
+app.kubernetes.io/name: {{ .Chart.Name }}
+app.kubernetes.io/instance: {{ .Release.Name | quote }}
+{{- end }}
+
+{{- define "bridge.labels" -}}
+{{ include "bridge.selector" . }}
+app.kubernetes.io/version: {{ .Chart.AppVersion | quote }}
+{{- end }}
+
+{{/* Named one by one, so that a missing key stops the pod with its name. */}}
+{{- define "bridge.requiredSecret" -}}
+- name: {{ .key }}
+  valueFrom:
+    secretKeyRef: { name: {{ .secret | quote }}, key: {{ .key }} }
+{{- end }}
+
+{{/* What the daemon and the proxy share. It takes root, command, port, env, secrets, mounts and resources. */}}
+{{- define "bridge.container" -}}
+{{- $values := .root.Values -}}
+{{- $env := dict "BRIDGE_HOST" "0.0.0.0" "INTUTIC_SOPS_DIR" "/sops" -}}
+{{- $mounts := concat (list (dict "name" "sops" "mountPath" "/sops" "readOnly" true) (dict "name" "tmp" "mountPath" "/tmp")) .mounts -}}
+{{- $required := list -}}
+{{- if eq $values.store "sqlite" -}}
+  {{- $_ := set $env "BRIDGE_STORE" "/data/bridge.db" -}}
+  {{- $mounts = append $mounts (dict "name" "data" "mountPath" "/data") -}}
+{{- else -}}
+  {{- $required = list "BRIDGE_STORE" "BRIDGE_TOKEN" -}}
+{{- end -}}
+{{- with $values.intutic.workspaceId -}}
+  {{- $_ := set $env "INTUTIC_WORKSPACE_ID" . -}}
+  {{- $required = append $required "INTUTIC_API_KEY" -}}
+{{- end -}}
+{{- with $values.intutic.controlPlaneUrl }}{{ $_ := set $env "INTUTIC_CONTROL_PLANE_URL" . }}{{ end -}}
+- name: {{ .command }}
+  image: {{ printf "%s:%s" $values.image.repository ($values.image.tag | default .root.Chart.AppVersion) | quote }}
+  imagePullPolicy: {{ $values.image.pullPolicy }}
+  args: [{{ .command }}{{ if not $values.intutic.workspaceId }}, --local{{ end }}]
+  ports:
+    - { name: {{ .command }}, containerPort: {{ .port }} }
+  env:
+    {{- range $name, $value := mergeOverwrite $env (deepCopy $values.env) .env }}
+    {{- /* toJson, or a number such as 3600000 would become 3.6e+06. */}}
+    - { name: {{ $name }}, value: {{ ternary $value (toJson $value) (kindIs "string" $value) | quote }} }
+    {{- end }}
+    {{- range $required }}
+    {{- include "bridge.requiredSecret" (dict "secret" $values.secretName "key" .) | nindent 4 }}
+    {{- end }}
+  envFrom:
+    - secretRef: { name: {{ $values.secretName | quote }}, optional: true }
+    {{- range compact .secrets }}
+    - secretRef: { name: {{ . | quote }} }
+    {{- end }}
+  startupProbe:
+    httpGet: { path: /healthz, port: {{ .command }} }
+    periodSeconds: 2
+    failureThreshold: 150
+  livenessProbe:
+    httpGet: { path: /healthz, port: {{ .command }} }
+    timeoutSeconds: 5
+  readinessProbe:
+    httpGet: { path: /readyz, port: {{ .command }} }
+    periodSeconds: 5
+    timeoutSeconds: 3
+  resources: {{- toYaml .resources | nindent 4 }}
+  securityContext:
+    allowPrivilegeEscalation: false
+    readOnlyRootFilesystem: true
+    capabilities: { drop: [ALL] }
+  volumeMounts: {{- toYaml $mounts | nindent 4 }}
+{{- end }}

@@ -1,0 +1,60 @@
+image:
+  # No image is published. Build the Dockerfile, and push it to a registry of your own.
+  repository: trueforge-bridge
+  # The chart's appVersion, if empty.
+  tag: ''
+  pullPolicy: IfNotPresent
+  pullSecrets: []
+
+trueforge:
+  url: http://trueforge:8790
+  # Under OIDC: a Secret whose key `token` something keeps fresh. It is mounted, and read again on a 401.
+  tokenSecret: ''
+
+intutic:
+  # With none, the bridge judges by local rules alone.
+  workspaceId: ''
+  controlPlaneUrl: ''
+
+# A Secret that you make, whose keys become variables. It must hold BRIDGE_STORE and BRIDGE_TOKEN with PostgreSQL,
+# and INTUTIC_API_KEY with a workspace.
+secretName: trueforge-bridge
+
+# sqlite or postgres.
+store: sqlite
+# More than one needs postgres.
+replicas: 1
+
+# SQLite's volume. It outlives the release, since it holds the journal.
+volume:
+  size: 10Gi
+  storageClass: ''
+  existingClaim: ''
+
+sops:
+  # File names and their text, as in --set-file 'sops.files.no-push\.md=.intutic/sops/no-push.md'.
+  files: {}
+  # Or a ConfigMap of your own.
+  configMap: ''
+
+proxy:
+  enabled: false
+  # A Secret of provider keys, which only the proxy's container sees.
+  secretName: ''
+  # A ConfigMap of WebAssembly filters.
+  filtersConfigMap: ''
+  env: {}
+  resources:
+    requests: { cpu: 250m, memory: 256Mi }
+    limits: { cpu: '2', memory: 1Gi }
+
+# More variables for both containers, such as BRIDGE_HOLD_TIMEOUT_MS.
+env: {}
+
+resources:
+  requests: { cpu: 250m, memory: 256Mi }
+  limits: { cpu: '2', memory: 1Gi }
+
+podAnnotations: {}
+nodeSelector: {}
+tolerations: []

@@ -1,0 +1,193 @@
+# Made by "npm run manifests" from the chart, with store=postgres,replicas=3,proxy.enabled=true.
+---
+# Source: trueforge-bridge/templates/disruption-budget.yaml
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  name: trueforge-bridge
+  labels:
+    app.kubernetes.io/name: trueforge-bridge
+    app.kubernetes.io/instance: "trueforge-bridge"
+    app.kubernetes.io/version: "0.1.0"
+spec:
+  maxUnavailable: 1
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: trueforge-bridge
+      app.kubernetes.io/instance: "trueforge-bridge"
+
+---
+# Source: trueforge-bridge/templates/sops.yaml
+# The bridge reloads its rules when these change, with no restart.
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: trueforge-bridge-sops
+  labels:
+    app.kubernetes.io/name: trueforge-bridge
+    app.kubernetes.io/instance: "trueforge-bridge"
+    app.kubernetes.io/version: "0.1.0"
+data:
+  {}
+
+---
+# Source: trueforge-bridge/templates/service.yaml
+apiVersion: v1
+kind: Service
+metadata:
+  name: trueforge-bridge
+  labels:
+    app.kubernetes.io/name: trueforge-bridge
+    app.kubernetes.io/instance: "trueforge-bridge"
+    app.kubernetes.io/version: "0.1.0"
+spec:
+  selector:
+    app.kubernetes.io/name: trueforge-bridge
+    app.kubernetes.io/instance: "trueforge-bridge"
+  ports:
+    - { name: http, port: 8795, targetPort: run }
+    - { name: proxy, port: 4000, targetPort: proxy }
+
+---
+# Source: trueforge-bridge/templates/deployment.yaml
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: trueforge-bridge
+  labels:
+    app.kubernetes.io/name: trueforge-bridge
+    app.kubernetes.io/instance: "trueforge-bridge"
+    app.kubernetes.io/version: "0.1.0"
+spec:
+  replicas: 3
+  strategy:
+    type: RollingUpdate
+    rollingUpdate: { maxUnavailable: 0, maxSurge: 1 }
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: trueforge-bridge
+      app.kubernetes.io/instance: "trueforge-bridge"
+  template:
+    metadata:
+      labels:
+        app.kubernetes.io/name: trueforge-bridge
+        app.kubernetes.io/instance: "trueforge-bridge"
+        app.kubernetes.io/version: "0.1.0"
+    spec:
+      automountServiceAccountToken: false
+      # A Service named "bridge" would otherwise set BRIDGE_PORT to a URL.
+      enableServiceLinks: false
+      securityContext:
+        runAsNonRoot: true
+        runAsUser: 1000
+        runAsGroup: 1000
+        fsGroup: 1000
+        fsGroupChangePolicy: OnRootMismatch
+        seccompProfile: { type: RuntimeDefault }
+      topologySpreadConstraints:
+        - maxSkew: 1
+          topologyKey: kubernetes.io/hostname
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels:
+              app.kubernetes.io/name: trueforge-bridge
+              app.kubernetes.io/instance: "trueforge-bridge"
+      containers:
+        - name: run
+          image: "trueforge-bridge:0.1.0"
+          imagePullPolicy: IfNotPresent
+          args: [run, --local]
+          ports:
+            - { name: run, containerPort: 8795 }
+          env:
+            - { name: BRIDGE_HOST, value: "0.0.0.0" }
+            - { name: BRIDGE_PORT, value: "8795" }
+            - { name: INTUTIC_SOPS_DIR, value: "/sops" }
+            - { name: TRUEFORGE_BASE_URL, value: "http://trueforge:8790" }
+            - name: BRIDGE_STORE
+              valueFrom:
+                secretKeyRef: { name: "trueforge-bridge", key: BRIDGE_STORE }
+            - name: BRIDGE_TOKEN
+              valueFrom:
+                secretKeyRef: { name: "trueforge-bridge", key: BRIDGE_TOKEN }
+          envFrom:
+            - secretRef: { name: "trueforge-bridge", optional: true }
+          startupProbe:
+            httpGet: { path: /healthz, port: run }
+            periodSeconds: 2
+            failureThreshold: 150
+          livenessProbe:
+            httpGet: { path: /healthz, port: run }
+            timeoutSeconds: 5
+          readinessProbe:
+            httpGet: { path: /readyz, port: run }
+            periodSeconds: 5
+            timeoutSeconds: 3
+          resources:
+            limits:
+              cpu: "2"
+              memory: 1Gi
+            requests:
+              cpu: 250m
+              memory: 256Mi
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities: { drop: [ALL] }
+          volumeMounts:
+            - mountPath: /sops
+              name: sops
+              readOnly: true
+            - mountPath: /tmp
+              name: tmp
+        - name: proxy
+          image: "trueforge-bridge:0.1.0"
+          imagePullPolicy: IfNotPresent
+          args: [proxy, --local]
+          ports:
+            - { name: proxy, containerPort: 4000 }
+          env:
+            - { name: BRIDGE_HOST, value: "0.0.0.0" }
+            - { name: BRIDGE_PROXY_PORT, value: "4000" }
+            - { name: INTUTIC_SOPS_DIR, value: "/sops" }
+            - name: BRIDGE_STORE
+              valueFrom:
+                secretKeyRef: { name: "trueforge-bridge", key: BRIDGE_STORE }
+            - name: BRIDGE_TOKEN
+              valueFrom:
+                secretKeyRef: { name: "trueforge-bridge", key: BRIDGE_TOKEN }
+          envFrom:
+            - secretRef: { name: "trueforge-bridge", optional: true }
+          startupProbe:
+            httpGet: { path: /healthz, port: proxy }
+            periodSeconds: 2
+            failureThreshold: 150
+          livenessProbe:
+            httpGet: { path: /healthz, port: proxy }
+            timeoutSeconds: 5
+          readinessProbe:
+            httpGet: { path: /readyz, port: proxy }
+            periodSeconds: 5
+            timeoutSeconds: 3
+          resources:
+            limits:
+              cpu: "2"
+              memory: 1Gi
+            requests:
+              cpu: 250m
+              memory: 256Mi
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities: { drop: [ALL] }
+          volumeMounts:
+            - mountPath: /sops
+              name: sops
+              readOnly: true
+            - mountPath: /tmp
+              name: tmp
+      volumes:
+        - name: sops
+          configMap: { name: "trueforge-bridge-sops" }
+        - name: tmp
+          emptyDir: {}

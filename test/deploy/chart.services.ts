@@ -1,0 +1,125 @@
+import { execFileSync } from 'node:child_process';
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { afterEach, beforeEach, describe, expect, it } from '@jest/globals';
+import { parseAllDocuments } from 'yaml';
+import { startControlPlane } from '../../fixtures/control-plane.js';
+import { oneByOne, shell, startSimulator } from '../../fixtures/simulator/index.js';
+import { cli, eventually, jsonLines, ROOT, scratch } from '../support/cli.js';
+import { RULES } from '../support/daemon.js';
+import { usePostgres } from '../support/postgres.js';
+import { startPod } from './pod.js';
+
+const run = (program, args, options) =>
+  execFileSync(program, args, { cwd: ROOT, encoding: 'utf8', stdio: 'pipe', ...options });
+const helm = (command, values) =>
+  run('helm', [...command, 'deploy/chart', '-f', '-'], { input: JSON.stringify(values) });
+
+/** The chart's objects, by kind. */
+function render(values = {}) {
+  const objects = parseAllDocuments(helm(['template', 'trueforge-bridge'], values)).map((object) => object.toJS());
+  return Object.fromEntries(objects.map((object) => [object.kind, object]));
+}
+
+const REPLICATED = { store: 'postgres', replicas: 3, proxy: { enabled: true } };
+
+it.each([{}, REPLICATED])('lints, and runs every container with no privilege and within limits: %j', (values) => {
+  expect(helm(['lint', '--strict'], values)).toContain('0 chart(s) failed');
+  const pod = render(values).Deployment.spec.template.spec;
+  expect(pod.securityContext.runAsNonRoot).toBe(true);
+  for (const container of pod.containers) {
+    expect(container.securityContext).toMatchObject({ readOnlyRootFilesystem: true, allowPrivilegeEscalation: false });
+    expect(container.resources.limits).toHaveProperty('memory');
+  }
+});
+
+it('gives SQLite a volume and one pod at a time, and PostgreSQL a disruption budget', () => {
+  const [single, replicated] = [render(), render(REPLICATED)];
+  expect(Object.keys(single).sort()).toEqual(['ConfigMap', 'Deployment', 'PersistentVolumeClaim', 'Service']);
+  expect(single.Deployment.spec.strategy.type).toBe('Recreate');
+  expect(Object.keys(replicated).sort()).toEqual(['ConfigMap', 'Deployment', 'PodDisruptionBudget', 'Service']);
+});
+
+it.each([
+  [{ replicas: 2 }, /one replica.*store=postgres/],
+  [{ replicaCount: 2 }, /replicaCount/],
+  [{ sops: { files: { 'no-rm.txt': '' } } }, /no-rm\.txt/],
+  [{ sops: { files: RULES, configMap: 'mine' } }, /would be ignored/],
+])('refuses %j', (values, message) => {
+  expect(() => render(values)).toThrow(message);
+});
+
+it('passes numbers and flags as they were typed', () => {
+  const [{ env }] = render({ env: { A: 3600000, B: false } }).Deployment.spec.template.spec.containers;
+  expect(env.slice(0, 2)).toEqual([
+    { name: 'A', value: '3600000' },
+    { name: 'B', value: 'false' },
+  ]);
+});
+
+it('is what the plain manifests were made from', () => {
+  const filesIn = (folder) =>
+    readdirSync(folder).map((name) => [name, readFileSync(join(folder, name), 'utf8').replace(/\n+/g, '\n')]);
+  const fresh = scratch();
+  run(process.execPath, ['scripts/render-manifests.js', fresh]);
+  expect(filesIn(join(ROOT, 'deploy/kubernetes'))).toEqual(filesIn(fresh));
+});
+
+it('has a Compose file that points the bridge at TrueForge, and publishes on loopback alone', () => {
+  const env = { PATH: process.env.PATH, SOPS_DIR: scratch(), TRUEFORGE_IMAGE: 'trueforge' };
+  const args = ['-f', 'deploy/compose.yaml', '--profile', 'proxy', 'config', '--format', 'json'];
+  const { trueforge, bridge, proxy } = JSON.parse(run('docker-compose', args, { env })).services;
+  expect(bridge.environment.TRUEFORGE_BASE_URL).toBe(`http://trueforge:${trueforge.ports[0].target}`);
+  expect([trueforge, bridge, proxy].map(({ ports }) => ports[0].host_ip)).toEqual(Array(3).fill('127.0.0.1'));
+});
+
+describe('started with what the chart renders', () => {
+  const postgres = usePostgres();
+  let simulator, values;
+  beforeEach(async () => {
+    simulator = await startSimulator({ contract: 'new-turn' });
+    const nowhere = 'http://127.0.0.1:9';
+    const env = { BRIDGE_OPENAI_URL: nowhere, BRIDGE_ANTHROPIC_URL: nowhere, BRIDGE_GOOGLE_URL: nowhere };
+    values = { trueforge: { url: simulator.url }, sops: { files: RULES }, proxy: { enabled: true, env } };
+  });
+  afterEach(() => simulator.stop());
+
+  async function expectGoverned(container) {
+    const session = simulator.run(oneByOne(shell('df -h'), shell('rm -rf build')));
+    await eventually(() => expect(session.status).toBe('done'));
+    const { stdout } = await cli(['log', '--json'], container);
+    expect(jsonLines(stdout).map(({ decision }) => decision)).toEqual(['allow', 'deny']);
+    // The root filesystem is read-only.
+    expect(readdirSync(container.cwd)).toEqual([]);
+  }
+
+  it('governs on SQLite, with no Secret', async () => {
+    await expectGoverned((await startPod(render(values))).run);
+  });
+
+  it('governs on PostgreSQL with a control plane, and every container of two pods serves the API', async () => {
+    const controlPlane = await startControlPlane({ rules: [] });
+    const { INTUTIC_API_KEY, INTUTIC_WORKSPACE_ID, INTUTIC_CONTROL_PLANE_URL } = controlPlane.env;
+    const BRIDGE_TOKEN = 'a-token-for-this-test-and-no-other';
+    const secrets = {
+      'trueforge-bridge': { BRIDGE_STORE: await postgres.newDatabase(), BRIDGE_TOKEN, INTUTIC_API_KEY },
+      oidc: { token: 'id-token\n' },
+    };
+    const objects = render({
+      ...REPLICATED,
+      ...values,
+      trueforge: { url: simulator.url, tokenSecret: 'oidc' },
+      intutic: { workspaceId: INTUTIC_WORKSPACE_ID, controlPlaneUrl: INTUTIC_CONTROL_PLANE_URL },
+    });
+    try {
+      const pods = await Promise.all([startPod(objects, secrets), startPod(objects, secrets)]);
+      await expectGoverned(pods[0].run);
+      for (const { url } of pods.flatMap(Object.values)) {
+        const reply = await fetch(`${url}/api/log`, { headers: { authorization: `Bearer ${BRIDGE_TOKEN}` } });
+        expect((await reply.json()).data).toHaveLength(2);
+      }
+    } finally {
+      await controlPlane.close();
+    }
+  });
+});
