@@ -1,11 +1,14 @@
 import { timingSafeEqual } from 'node:crypto';
-import type { FastifyInstance } from 'fastify';
+import type { FastifyInstance, FastifyRequest } from 'fastify';
 import type { Actor } from '../journal/control-events.js';
 import { hashOfKey, keyFor, type Keyring } from '../keys/keyring.js';
+import { ApiError, noSuchRoute, replyWithError } from './api-error.js';
 
 export interface Caller {
   readonly actor: Actor;
   readonly mayApprove: boolean;
+  /** For a reply that outlasts its request. */
+  readonly isRevoked: () => boolean;
 }
 
 declare module 'fastify' {
@@ -15,27 +18,41 @@ declare module 'fastify' {
   }
 }
 
-function callerWith(secret: string, token: string | undefined, keyring: Keyring): Caller | undefined {
-  if (token !== undefined && timingSafeEqual(Buffer.from(hashOfKey(secret)), Buffer.from(hashOfKey(token)))) {
-    return { actor: { name: 'operator', via: 'token' }, mayApprove: true };
+function callerWith(secret: string, token: string, keyring: Keyring): Caller | undefined {
+  const hash = hashOfKey(secret);
+  if (timingSafeEqual(Buffer.from(hash), Buffer.from(hashOfKey(token)))) {
+    return { actor: { name: 'operator', via: 'token' }, mayApprove: true, isRevoked: () => false };
   }
   const key = keyFor(keyring, secret);
-  return key && key.role !== 'proxy'
-    ? { actor: { name: key.name, via: 'key' }, mayApprove: key.role === 'approve' }
-    : undefined;
+  if (!key || key.role === 'proxy') return undefined;
+  return {
+    actor: { name: key.name, via: 'key' },
+    mayApprove: key.role === 'approve',
+    isRevoked: () => keyring[hash]?.revoked_at !== undefined,
+  };
 }
 
-/** Every route of `api` then needs the token or a named key, and one that changes anything needs the right to approve. */
-export function requireCaller(api: FastifyInstance, token: string | undefined, keyring: Keyring): void {
+const onlyReads = ({ method }: FastifyRequest): boolean => method === 'GET' || method === 'HEAD';
+
+/**
+ * Every path of `api` then needs the token or a named key, and a change needs the right to approve. The secret is taken
+ * from the Authorization header alone, which no browser adds by itself, and no reply lets another site set it.
+ */
+export function requireCaller(api: FastifyInstance, token: string, keyring: Keyring): void {
   api.decorateRequest('caller');
-  api.addHook('onRequest', async (request, reply) => {
-    const caller = callerWith(/^Bearer +(\S+)$/i.exec(request.headers.authorization ?? '')?.[1] ?? '', token, keyring);
-    if (!caller)
-      return reply
-        .code(401)
-        .send({ error: { type: 'unauthorized', message: 'Send the token or a named key as a bearer token.' } });
-    if (request.method !== 'GET' && !caller.mayApprove)
-      return reply.code(403).send({ error: { type: 'read_only', message: 'This key is read-only.' } });
+  api.setErrorHandler(replyWithError);
+  api.setNotFoundHandler(noSuchRoute);
+  api.addHook('onRequest', (request, reply, done) => {
+    reply.headers({ 'cache-control': 'no-store', 'x-content-type-options': 'nosniff' });
+    const secret = /^Bearer +(\S+)$/i.exec(request.headers.authorization ?? '')?.[1];
+    const caller = secret === undefined ? undefined : callerWith(secret, token, keyring);
+    if (!caller) {
+      reply.header('www-authenticate', 'Bearer');
+      const message = secret ? 'The token or key is wrong or revoked.' : 'Send the token or a key as a bearer token.';
+      throw new ApiError(401, 'unauthorized', message);
+    }
+    if (!onlyReads(request) && !caller.mayApprove) throw new ApiError(403, 'read_only', 'This key is read-only.');
     request.caller = caller;
+    done();
   });
 }

@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, expect } from '@jest/globals';
 import { cli, eventually, jsonLines, scratch, startCli } from './cli.js';
@@ -9,6 +10,15 @@ export const RULES = {
   'review-publish.md': '---\ntitle: REQUIRE_APPROVAL:^publish_site$:A person checks the site first.\n---\n',
   'note-sudo.md': '---\ntitle: WARN:^shell$ WHERE sudo:It runs as root.\n---\n',
 };
+
+export async function askApi(url, key, path, json) {
+  const reply = await fetch(`${url}/api${path}`, {
+    method: json ? 'POST' : 'GET',
+    headers: { authorization: `Bearer ${key}`, ...(json && { 'content-type': 'application/json' }) },
+    body: JSON.stringify(json),
+  });
+  return { status: reply.status, body: await reply.json() };
+}
 
 const running = new Set();
 afterEach(async () => {
@@ -40,7 +50,12 @@ export async function startDaemon(url, options = {}) {
     store: env.BRIDGE_STORE,
     logs,
     verdicts: () => logs('verdict'),
-    get: (path) => fetch(`http://127.0.0.1:${logs('listening')[0].port}${path}`),
+    env,
+    url: () => `http://127.0.0.1:${logs('listening')[0].port}`,
+    token: () => env.BRIDGE_TOKEN ?? readFileSync(`${env.BRIDGE_STORE}.token`, 'utf8').trim(),
+    get: (path) => fetch(`${daemon.url()}${path}`),
+    /** Asks for `/api${path}` with the token or `key`, and gives `{ status, body }`. With `json`, it is a POST. */
+    api: (path, { key = daemon.token(), json } = {}) => askApi(daemon.url(), key, path, json),
     cli: (...args) => cli(args, { cwd, env }),
     /** Every event in the journal. */
     journal: async () => jsonLines((await daemon.cli('log', '--all', '--json')).stdout),

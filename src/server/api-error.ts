@@ -1,0 +1,28 @@
+import type { FastifyError, FastifyReply, FastifyRequest } from 'fastify';
+import { maskText } from '../gate/mask.js';
+
+export interface ErrorReply {
+  readonly error: { readonly type: string; readonly message: string };
+}
+
+/** Thrown by a route to refuse a request. */
+export class ApiError extends Error {
+  constructor(
+    readonly status: number,
+    readonly type: string,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+/** Gives every failure the one shape, whether a route or Fastify refused the request. */
+export function replyWithError(error: FastifyError | ApiError, _request: FastifyRequest, reply: FastifyReply): void {
+  const status = error instanceof ApiError ? error.status : (error.statusCode ?? 500);
+  const type = error instanceof ApiError ? error.type : status < 500 ? 'bad_request' : 'internal';
+  reply.code(status).send({ error: { type, message: maskText(error.message) } } satisfies ErrorReply);
+}
+
+export function noSuchRoute(): never {
+  throw new ApiError(404, 'not_found', 'There is no such route.');
+}
