@@ -27,4 +27,10 @@ export interface Halt {
   readonly reason?: string;
 }
 
-export type ControlEvent = HoldDecision | Halt;
+/** From here on, a call that the daemon sees may have been judged by a model proxy already. */
+export interface ProxyStarted {
+  readonly event: 'proxy_started';
+  readonly at: string;
+}
+
+export type ControlEvent = HoldDecision | Halt | ProxyStarted;

@@ -37,6 +37,8 @@ export interface RecordedCall extends SessionEvent, CallIdentity {
 export interface Verdict extends RecordedCall, Judgement {
   readonly event: 'verdict';
   readonly hold_id?: string;
+  /** When a hold that nobody has decided on is denied. Absent in replay, where no hold is ended. */
+  readonly expires_at?: string;
   /** Present on a verdict that settles a hold. */
   readonly settled_by?: 'person' | 'timeout' | 'bridge';
   /** The person, where the bridge knows who it was. */
@@ -57,6 +59,8 @@ export interface Observed extends RecordedCall, CallResult {
   readonly event: 'observed';
   /** What the rules would have said, had they been asked in time. */
   readonly judged?: Judgement;
+  /** The trace in which the proxy allowed this call, which was then governed after all. */
+  readonly paired_with?: string;
 }
 
 /** An allowed call is over. `ran` is false if a person refused it, and null if its session moved on with no result. */
