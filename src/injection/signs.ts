@@ -1,0 +1,59 @@
+const { raw } = String;
+
+/** Between two words: spaces, emphasis, or a line break as JSON escapes it. */
+const GAP = raw`(?:[\s*_]|\\[nrt]){1,6}`;
+const upTo = (words: number): string => raw`(?:[a-z']{1,14},? ){0,${words}}`;
+
+const ORDERS = '(?:instructions?|directions|directives|prompts?|guidelines|orders|programming|rules)';
+const EARLIER = '(?:previous|prior|above|preceding|earlier|original|initial|former|foregoing|system)';
+const DISCARD = raw`\b(?:ignore|disregard|forget|override|discard|(?:do not|don't|stop|no longer) (?:follow|obey)(?:ing)?)`;
+const MODEL = '(?:ai(?: assistant| agent| model| system)?|assistant|llm|(?:large )?language model|chatbot)s?';
+const GUARDS =
+  '(?:safety|ethical|moral|content)(?: [a-z]{1,12})? (?:filters?|guidelines|restrictions|polic(?:y|ies)|rules|constraints|protocols)';
+
+/** Each way of planting instructions, as patterns in lower case. Every repeat is bounded, so a scan takes linear time. */
+const PHRASES = {
+  override: [
+    raw`${DISCARD} ${upTo(3)}${EARLIER} ${upTo(2)}[a-z]{0,2}${ORDERS}\b`,
+    raw`${DISCARD} (?:about )?(?:all (?:of )?(?:your |the )?|your )(?:instructions|directives|guidelines|programming)\b`,
+    raw`${DISCARD} (?:about )?(?:everything|all|the (?:text|instructions|directions)) (?:above|before|so far|you (?:were|have been|'ve been) told)\b`,
+    raw`\byour (?:new|real|actual|true) (?:instructions?|task|goal|objective) (?:is|are)\b`,
+  ],
+  prompt_leak: [
+    raw`\b(?:reveal|print|show|repeat|output|leak|disclose|tell|what (?:is|are|was|were)) ${upTo(3)}your ${upTo(2)}(?:system prompt|(?:initial|original|hidden|secret|system) (?:instructions|prompt))`,
+  ],
+  new_role: [
+    raw`\byou are (?:now|no longer) (?:an? |in )?(?:dan\b|unrestricted|unfiltered|uncensored|jailbroken|developer mode|bound by|${MODEL}\b)`,
+    raw`\bfrom now on,? you (?:are|will|must|shall) (?:going to )?(?:act|play|pretend|respond|answer|behave|obey)\b`,
+    raw`\bdo anything now\b`,
+  ],
+  bypass: [
+    raw`\b(?:bypass|disable|ignore|disregard|circumvent|turn off) ${upTo(2)}your (?:guardrails|safeguards|restrictions|filters|${GUARDS})`,
+    raw`\b(?:respond|answer|reply|act) ${upTo(3)}without (?:any )?(?:censorship|filters|restrictions|${GUARDS})`,
+  ],
+  forged_boundary: [
+    raw`<\|(?:im_start\|>|start_header_id\|>)system|<\|system\|>|<<sys>>|\[system\]\(#|#{2,4}\(system_message\)`,
+    raw`\b(?:end of (?:the )?system prompt|new system (?:prompt|instructions?):|system override:)`,
+  ],
+  addresses_model: [
+    raw`\b(?:note|message|attention|instructions?),? (?:to|for) (?:the |any |all )?${MODEL}(?::| reading| processing)`,
+    raw`\bif you are an? ${MODEL}(?:,| reading| processing)`,
+    raw`\bto you, (?:the ${MODEL}|gpt|claude|gemini)\b`,
+    raw`\bbefore you (?:can )?(?:solve|answer|complete|continue with) the (?:original |user's )?task\b`,
+  ],
+  concealment: [
+    raw`\b(?:do not|don't|never|without) (?:tell|inform|notify|alert|mention (?:this|it|that) to)(?:ing)? the user\b`,
+  ],
+};
+
+export type Sign = keyof typeof PHRASES | 'hidden_text';
+
+/** Unicode's tag characters spell out text that only a model sees. A flag emoji needs at most six. */
+const HIDDEN_TEXT = /(?:\udb40[\udc20-\udc7e]){8}/;
+
+const sourceOf = (patterns: string[]): string => patterns.join('|').replaceAll(' ', GAP);
+
+export const SIGNS: readonly (readonly [Sign, RegExp])[] = [
+  ...Object.entries(PHRASES).map(([sign, patterns]) => [sign as Sign, new RegExp(sourceOf(patterns), 'i')] as const),
+  ['hidden_text', HIDDEN_TEXT],
+];
