@@ -52,7 +52,9 @@ const problemsOf = (source: Problem['source'], messages: readonly string[]): Pro
 export function gatekeepers(options: GatekeeperOptions): Observable<Gatekeeper> {
   const { localRules, controlPlane, useHookGate = true, useRemoteRules = true, onProblem } = options;
   const ask = controlPlane && useHookGate ? hookGate({ ...options, controlPlane }) : undefined;
-  const remoteRules = controlPlane && useRemoteRules ? ruleUpdates({ ...options, controlPlane }) : of(undefined);
+  let fetchedAt = 0;
+  const onFetched = (): void => void (fetchedAt = Date.now());
+  const remoteRules = controlPlane && useRemoteRules ? ruleUpdates({ ...options, controlPlane, onFetched }) : of(undefined);
 
   return defer(() => {
     let known = new Set<string>();
@@ -68,7 +70,7 @@ export function gatekeepers(options: GatekeeperOptions): Observable<Gatekeeper> 
         ];
         problems.filter(({ message }) => !known.has(message)).forEach((problem) => onProblem(problem));
         known = new Set(problems.map(({ message }) => message));
-        return gatekeeper(policy, remote?.opaque ?? false, ask);
+        return { ...gatekeeper(policy, remote?.opaque ?? false, ask), fetchedAt: remote && (() => fetchedAt) };
       }),
     );
   });

@@ -11,6 +11,8 @@ export interface RuleUpdateOptions {
   readonly controlPlane: ControlPlane;
   readonly refreshMs?: number;
   readonly onProblem: (problem: Problem) => void;
+  /** Hears of every fetch that succeeds, also one that changes nothing. */
+  readonly onFetched?: () => void;
 }
 
 /**
@@ -21,6 +23,7 @@ export function ruleUpdates({
   controlPlane,
   refreshMs = 30_000,
   onProblem,
+  onFetched,
 }: RuleUpdateOptions): Observable<RemoteRules> {
   return defer(() => {
     let loaded = false;
@@ -35,7 +38,10 @@ export function ruleUpdates({
         onProblem({ source: 'control plane', message: `${messageOf(error)} ${effect}`, ...(fatal && { fatal }) });
       },
     }).pipe(
-      tap(() => (loaded = true)),
+      tap(() => {
+        loaded = true;
+        onFetched?.();
+      }),
       distinctUntilChanged<RemoteRules>(isDeepStrictEqual),
     );
   });

@@ -1,6 +1,6 @@
 import type { Observable } from 'rxjs';
 import type { History } from '../policy/history.js';
-import type { Policy } from '../policy/policy.js';
+import type { Policy, RuleInfo } from '../policy/policy.js';
 import { judgeByRules } from './judge.js';
 import { BLOCKED_PREFIX, type Judgement, type ProposedCall } from './judgement.js';
 
@@ -9,6 +9,10 @@ export type { ProposedCall };
 /** The gate with one rule set: what the daemon, `replay` and the SDK all ask. */
 export interface Gatekeeper {
   readonly ruleCount: number;
+  readonly rules: readonly RuleInfo[];
+  readonly policyHash: string;
+  /** Present when some rules are the control plane's: when it last served them, changed or not. */
+  readonly fetchedAt?: () => number;
   /** Whether a verdict can depend on earlier calls. */
   readonly usesHistory: boolean;
   /** Rules alone. It never throws: doubt is a denial. */
@@ -26,6 +30,8 @@ export interface Problem {
 
 export const localGatekeeper = (policy: Policy): Gatekeeper => ({
   ruleCount: policy.size,
+  rules: policy.rules,
+  policyHash: policy.hash,
   usesHistory: policy.usesHistory,
   byRules: (call, history) => judgeByRules(policy, call, history),
 });
