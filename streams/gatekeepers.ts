@@ -3,6 +3,7 @@ import { type Gatekeeper, localGatekeeper, type Problem } from '../src/gate/gate
 import { judgeWithHookGate } from '../src/gate/judge.js';
 import type { Judgement } from '../src/gate/judgement.js';
 import type { ControlPlane } from '../src/intutic/client.js';
+import type { OnReach } from '../src/journal/activity-events.js';
 import { compilePolicy } from '../src/policy/compile.js';
 import type { Policy } from '../src/policy/policy.js';
 import type { LocalRules } from '../src/policy/sop-folder.js';
@@ -19,6 +20,7 @@ export interface GatekeeperOptions {
   /** How often the control plane's rules are fetched. */
   readonly refreshMs?: number;
   readonly onProblem: (problem: Problem) => void;
+  readonly onReach?: OnReach;
 }
 
 /** An agent is still told when its call is unreadable or too large: that gives no rule away, and it can mend it. */
@@ -54,7 +56,8 @@ export function gatekeepers(options: GatekeeperOptions): Observable<Gatekeeper> 
   const ask = controlPlane && useHookGate ? hookGate({ ...options, controlPlane }) : undefined;
   let fetchedAt = 0;
   const onFetched = (): void => void (fetchedAt = Date.now());
-  const remoteRules = controlPlane && useRemoteRules ? ruleUpdates({ ...options, controlPlane, onFetched }) : of(undefined);
+  const remoteRules =
+    controlPlane && useRemoteRules ? ruleUpdates({ ...options, controlPlane, onFetched }) : of(undefined);
 
   return defer(() => {
     let known = new Set<string>();

@@ -1,7 +1,9 @@
 import type { Logger } from 'pino';
+import { Counter, Histogram, Registry } from 'prom-client';
 import { messageOf } from '../errors.js';
 import type { AlertType, Delivery, JournalEvent } from '../journal/events.js';
 import type { Journal } from '../journal/journal.js';
+import { about, SECONDS_BUCKETS } from './metrics/metric.js';
 import type { Readiness } from './readiness.js';
 
 const ALERT_LEVELS: Record<AlertType, 'warn' | 'error'> = {
@@ -16,14 +18,29 @@ const ALERT_LEVELS: Record<AlertType, 'warn' | 'error'> = {
 /** One session that the bridge may not answer is no outage. This many refusals with no acceptance between them is. */
 const REFUSALS_UNTIL_NOT_READY = 5;
 
+/** Calls, and what people do about them. */
+const NOTABLE = new Set<JournalEvent['event']>([
+  'verdict',
+  'observed',
+  'hold_decision',
+  'halt',
+  'unhalt',
+  'incident_resolved',
+]);
+
 function logEvent(log: Logger, event: JournalEvent): void {
-  if (event.event === 'verdict' || event.event === 'observed') log.info(event);
+  if (NOTABLE.has(event.event)) log.info(event);
   else if (event.event === 'alert') log[ALERT_LEVELS[event.type]](event);
   else if (event.event === 'delivery' && event.outcome === 'refused') log.error(event, 'TrueForge refused an answer.');
 }
 
 /** The journal as the daemon uses it: an event is logged once it is on disk, and what goes wrong fails `/readyz`. */
-export function loggedJournal(journal: Journal, log: Logger, readiness: Readiness): Journal {
+export function loggedJournal(journal: Journal, log: Logger, readiness: Readiness, metrics = new Registry()): Journal {
+  const commitTime = new Histogram({
+    ...about(metrics, 'journal_commit_seconds', 'Time from an append until it is on disk.'),
+    buckets: SECONDS_BUCKETS,
+  });
+  const failures = new Counter(about(metrics, 'journal_failures_total', 'Appends that failed.'));
   let refusals = 0;
   const countRefusals = ({ outcome, detail }: Delivery): void => {
     if (outcome === 'deferred') return;
@@ -34,25 +51,41 @@ export function loggedJournal(journal: Journal, log: Logger, readiness: Readines
     );
   };
 
+  /** `commit` resolves with the events that it has put on disk. */
+  async function watched(commit: () => Promise<readonly JournalEvent[]>): Promise<void> {
+    const start = performance.now();
+    let events: readonly JournalEvent[];
+    try {
+      events = await commit();
+    } catch (error) {
+      failures.inc();
+      readiness.report('journal', `The journal cannot be written, so nothing is approved: ${messageOf(error)}`);
+      readiness.onReach('journal', messageOf(error));
+      throw error;
+    }
+    // Writing nothing proves nothing.
+    if (events.length === 0) return;
+    commitTime.observe((performance.now() - start) / 1000);
+    readiness.report('journal');
+    readiness.onReach('journal');
+    for (const event of events) {
+      logEvent(log, event);
+      if (event.event === 'delivery') countRefusals(event);
+    }
+  }
+
   return {
     read: (filter) => journal.read(filter),
     page: (filter, at) => journal.page(filter, at),
-    appendExclusively: (decide) => journal.appendExclusively(decide),
     head: () => journal.head(),
     loadSnapshot: (name) => journal.loadSnapshot(name),
     saveSnapshot: (name, snapshot) => journal.saveSnapshot(name, snapshot),
-    async append(events) {
-      try {
-        await journal.append(events);
-      } catch (error) {
-        readiness.report('journal', `The journal cannot be written, so nothing is approved: ${messageOf(error)}`);
-        throw error;
-      }
-      readiness.report('journal');
-      for (const event of events) {
-        logEvent(log, event);
-        if (event.event === 'delivery') countRefusals(event);
-      }
-    },
+    append: (events) => watched(() => journal.append(events).then(() => events)),
+    appendExclusively: (decide) =>
+      watched(async () => {
+        let decided: readonly JournalEvent[] = [];
+        await journal.appendExclusively(async (reader) => (decided = await decide(reader)));
+        return decided;
+      }),
   };
 }

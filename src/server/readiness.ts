@@ -1,11 +1,16 @@
 import type { Logger } from 'pino';
+import { Subject } from 'rxjs';
 import { maskText } from '../gate/mask.js';
+import type { OnReach } from '../journal/activity-events.js';
 
 const MOST_SHOWN = 20;
 
 /** What keeps the daemon from governing right now, by subject. Each change is logged once. */
 export class Readiness {
   readonly #problems = new Map<string, string>();
+  /** How each try at a dependency went. */
+  readonly reaches = new Subject<{ dependency: string; problem?: string }>();
+  readonly onReach: OnReach = (dependency, problem) => this.reaches.next({ dependency, problem });
 
   constructor(private readonly log: Pick<Logger, 'info' | 'error'>) {}
 
