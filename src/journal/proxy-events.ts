@@ -1,3 +1,5 @@
+import type { Actor } from './control-events.js';
+
 export type EnforcementAction = 'BYPASS' | 'ENHANCE' | 'HIJACK' | 'REASK' | 'KILL' | 'OBSERVED';
 
 /** Something noticed in a request, by name only: the text that it was found in is not kept. */
@@ -7,23 +9,16 @@ export interface Advisory {
   readonly where?: 'prompt' | 'tool_result' | 'tool_call';
 }
 
-/** One request to the model proxy. Its keys follow Intutic's trace. A count or cost that nobody knows is null. */
-export interface Trace {
-  readonly event: 'trace';
-  readonly at: string;
-  readonly traceId: string;
-  /** From `x-session-id`. */
-  readonly session_id?: string;
-  /** From `x-loop-run-id`. */
-  readonly run_id?: string;
-  readonly harnessType: string;
+/** Whose spend a request is. */
+export interface Payer {
   readonly workspace: string;
   readonly member?: string;
   /** The virtual key's name. */
   readonly key?: string;
-  readonly api: 'openai-chat' | 'openai-responses' | 'anthropic' | 'gemini';
-  readonly requestedModel: string;
-  readonly actualModelRouted?: string;
+}
+
+/** What a request used, in all its attempts. A count or cost that nobody knows is null. */
+export interface Metered {
   /** Includes the cached tokens. */
   readonly rawInputTokens: number | null;
   readonly cacheReadInputTokens?: number;
@@ -32,6 +27,23 @@ export interface Trace {
   /** Part of `outputTokens`. */
   readonly reasoningTokens?: number;
   readonly actualCostUsd: number | null;
+  /** What budgets count in place of the actual cost, when the provider never reported all of its usage. */
+  readonly estimatedCostUsd?: number;
+}
+
+/** One request to the model proxy. Its keys follow Intutic's trace. */
+export interface Trace extends Payer, Metered {
+  readonly event: 'trace';
+  readonly at: string;
+  readonly traceId: string;
+  /** From `x-session-id`. */
+  readonly session_id?: string;
+  /** From `x-loop-run-id`. */
+  readonly run_id?: string;
+  readonly harnessType: string;
+  readonly api: 'openai-chat' | 'openai-responses' | 'anthropic' | 'gemini';
+  readonly requestedModel: string;
+  readonly actualModelRouted?: string;
   readonly enforcementAction: EnforcementAction;
   /** Why it was refused or failed. */
   readonly code?: string;
@@ -52,4 +64,48 @@ export interface FilterRefused {
   readonly message: string;
 }
 
-export type ProxyEvent = Trace | FilterRefused;
+export type Period = 'daily' | 'monthly';
+
+/** What a budget covers: a workspace, one member of it, or one key. */
+export type Account =
+  | { readonly scope: 'workspace'; readonly workspace: string }
+  | { readonly scope: 'member'; readonly workspace: string; readonly member: string }
+  | { readonly scope: 'key'; readonly key: string };
+
+export interface BudgetSet {
+  readonly event: 'budget_set';
+  readonly at: string;
+  readonly account: Account;
+  readonly period: Period;
+  /** Null takes the budget away. */
+  readonly limit_usd: number | null;
+  readonly by: Actor;
+}
+
+/** Asks for room in the payer's budgets until the request's trace. Its place in the journal decides if it gets it. */
+export interface Reservation extends Payer {
+  readonly event: 'reservation';
+  readonly at: string;
+  readonly trace_id: string;
+  readonly attempt: number;
+  readonly usd: number;
+}
+
+/** US dollars for a million tokens. Cached tokens cost as much as other input, unless they have a price. */
+export interface Price {
+  readonly input: number;
+  readonly output: number;
+  readonly cache_read?: number;
+  readonly cache_write?: number;
+}
+
+export interface PriceSet {
+  readonly event: 'price_set';
+  readonly at: string;
+  readonly model: string;
+  /** Null goes back to the price library. */
+  readonly price: Price | null;
+  readonly by: Actor;
+}
+
+export type ProxyEvent = Trace | FilterRefused | BudgetSet | Reservation | PriceSet;

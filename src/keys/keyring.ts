@@ -29,3 +29,7 @@ export function keyFor(keyring: Keyring, secret: string): Key | undefined {
   const key = keyring[hashOfKey(secret)];
   return key?.revoked_at === undefined ? key : undefined;
 }
+
+/** Names are told apart by more than case, so that no approver can pass for another. */
+export const keyNamed = (keyring: Keyring, name: string): Key | undefined =>
+  Object.values(keyring).find((key) => key.name.toLowerCase() === name.toLowerCase());

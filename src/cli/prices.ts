@@ -1,0 +1,66 @@
+import { Command, InvalidArgumentError } from 'commander';
+import { UserError } from '../errors.js';
+import type { Price } from '../journal/proxy-events.js';
+import { ownPrice, pricesFold } from '../spend/prices.js';
+import { parseUsd } from './budget-options.js';
+import { printLine } from './output.js';
+import { printRows } from './rows.js';
+import { changeState, readState } from './store-state.js';
+
+interface SetOptions {
+  input: number;
+  output: number;
+  cacheRead?: number;
+  cacheWrite?: number;
+}
+
+function parseModel(text: string): string {
+  if (/^[\x21-\x7e]{1,256}$/.test(text)) return text;
+  throw new InvalidArgumentError('Give the name as clients send it: one word of printable ASCII.');
+}
+
+async function set(model: string, { input, output, cacheRead, cacheWrite }: SetOptions): Promise<void> {
+  const price: Price = { input, output, cache_read: cacheRead, cache_write: cacheWrite };
+  await changeState(pricesFold, { create: true }, (_, { at, by }) => [{ event: 'price_set', at, model, price, by }]);
+  await printLine(`A million tokens of ${model} now cost $${input} in and $${output} out.`);
+}
+
+async function clear(model: string): Promise<void> {
+  await changeState(pricesFold, { create: false }, (prices, { at, by }) => {
+    if (ownPrice(prices, model)) return [{ event: 'price_set', at, model, price: null, by }];
+    throw new UserError(`No price was set for ${model}. "trueforge-bridge prices list" shows those that were.`);
+  });
+  await printLine(`${model} is priced by the bundled list again, if it is in it.`);
+}
+
+async function list({ json }: { json?: boolean }): Promise<void> {
+  await printRows(Object.values(await readState(pricesFold)), {
+    json,
+    empty: 'No price has been set, so the bundled list alone applies.',
+    head: ['MODEL', 'INPUT', 'OUTPUT', 'CACHE READ', 'CACHE WRITE'],
+    cells: ({ model, input, output, cache_read = input, cache_write = input }) => [
+      model,
+      ...[input, output, cache_read, cache_write].map((usd) => `$${usd}`),
+    ],
+  });
+}
+
+export const command = new Command('prices').description('Price a model that the bundled list lacks or has wrong');
+
+command
+  .command('set')
+  .description('Set what a million tokens cost, in US dollars')
+  .argument('<model>', 'its name, as clients send it', parseModel)
+  .requiredOption('--input <usd>', 'a million input tokens', parseUsd)
+  .requiredOption('--output <usd>', 'a million output tokens, reasoning included', parseUsd)
+  .option('--cache-read <usd>', 'a million read from the cache (default: as input)', parseUsd)
+  .option('--cache-write <usd>', 'a million written to the cache (default: as input)', parseUsd)
+  .action(set);
+
+command.command('clear').description('Go back to the bundled list').argument('<model>', '', parseModel).action(clear);
+
+command
+  .command('list')
+  .description('List the prices that were set')
+  .option('--json', 'one JSON object a line')
+  .action(list);

@@ -1,0 +1,40 @@
+import type { Filters } from '../filters/context.js';
+import { headerWordOf } from '../http/settings.js';
+import { Access, providerKeyVariable, PROVIDERS } from '../keys/access.js';
+import { Budgets } from '../spend/budgets.js';
+import { ledgerFold } from '../spend/ledger.js';
+import { Meter, type MeteredRequest } from '../spend/meter.js';
+import { Prices, pricesFold } from '../spend/prices.js';
+import { variable } from './environment.js';
+import type { Service } from './features/feature.js';
+import { ownWorkspace } from './name-option.js';
+
+/** What a request must pass, besides the rules. */
+export interface ProxyGuards {
+  readonly access: Access;
+  readonly budgets: Budgets;
+  readonly meter: (request: MeteredRequest) => Meter;
+  readonly filters: Filters;
+}
+
+function providerKeys(): Record<string, string> {
+  return Object.fromEntries(
+    PROVIDERS.flatMap((provider) => {
+      const name = providerKeyVariable(provider);
+      const key = variable(name);
+      return key === undefined ? [] : [[provider, headerWordOf(name, key)]];
+    }),
+  );
+}
+
+export async function proxyGuards({ settings, keyring, journal, follower, view }: Service): Promise<ProxyGuards> {
+  const access = new Access(
+    { host: settings.host, workspace: ownWorkspace(), providerKeys: providerKeys() },
+    keyring,
+    () => follower.catchUp(),
+  );
+  const prices = await Prices.load((await view(pricesFold)).state);
+  const budgets = new Budgets((await view(ledgerFold)).state, journal, follower);
+  const filters: Filters = { any: false, judge: () => Promise.resolve(undefined) };
+  return { access, budgets, meter: (request) => new Meter(request, prices, budgets), filters };
+}

@@ -1,0 +1,92 @@
+import { BlockList, isIPv6 } from 'node:net';
+import type { Payer } from '../journal/proxy-events.js';
+import { VIRTUAL_PREFIX } from './issue.js';
+import { keyFor, type Keyring } from './keyring.js';
+import type { Refusal } from './refusal.js';
+
+export const PROVIDERS = ['openai', 'anthropic', 'google'] as const;
+export type Provider = (typeof PROVIDERS)[number];
+
+export const providerKeyVariable = (provider: Provider): string => `BRIDGE_${provider.toUpperCase()}_API_KEY`;
+
+export interface AccessSettings {
+  /** The address that the proxy listens on. */
+  readonly host: string;
+  /** Where the spend of clients that bring their own provider key is counted. */
+  readonly workspace: string;
+  readonly providerKeys: Partial<Record<Provider, string>>;
+}
+
+export interface Credentials {
+  readonly provider: Provider;
+  /** The key as the client sent it, without `Bearer`. */
+  readonly secret: string | undefined;
+  /** From `x-workspace-id`. */
+  readonly workspace?: string;
+}
+
+export type Admission =
+  /** With a `providerKey`, it replaces every credential of the client's. Without, the client's own goes on. */
+  | { readonly payer: Payer; readonly providerKey?: string; readonly refusal?: undefined }
+  | { readonly payer: Payer; readonly refusal: Refusal };
+
+const LOOPBACK = new BlockList();
+LOOPBACK.addSubnet('127.0.0.0', 8);
+LOOPBACK.addAddress('::1', 'ipv6');
+
+const isLoopback = (host: string): boolean =>
+  host.toLowerCase() === 'localhost' || LOOPBACK.check(host, isIPv6(host) ? 'ipv6' : 'ipv4');
+
+const MAKE_ONE = 'Make one with "trueforge-bridge keys create NAME --role proxy".';
+
+/** Who may use the proxy, and on whose provider key. */
+export class Access {
+  #closed: boolean;
+
+  constructor(
+    private readonly settings: AccessSettings,
+    private readonly keyring: Keyring,
+    /** Brings the keyring level with the journal. */
+    private readonly refresh: () => Promise<void>,
+  ) {
+    this.#closed = !isLoopback(settings.host) || Object.values(settings.providerKeys).some(Boolean);
+  }
+
+  /** A revoked key counts too: revoking the last one must not let everybody in. */
+  get requiresVirtualKey(): boolean {
+    return (this.#closed ||= Object.values(this.keyring).some(({ role }) => role === 'proxy'));
+  }
+
+  /** Has no effects, so it can also answer whether a key would be accepted. */
+  async admit({ provider, secret, workspace }: Credentials): Promise<Admission> {
+    let payer: Payer = { workspace: this.settings.workspace };
+    const refuse = (status: number, code: string, message: string): Admission => ({
+      payer,
+      refusal: { status, code, message },
+    });
+
+    if (!secret) return refuse(401, 'missing_key', 'The request has no API key.');
+    if (!secret.startsWith(VIRTUAL_PREFIX)) {
+      if (this.requiresVirtualKey) return refuse(401, 'vk_required', `This proxy takes only virtual keys. ${MAKE_ONE}`);
+      if (!keyFor(this.keyring, secret)) return { payer };
+      return refuse(401, 'vk_required', `This key is for the bridge's API, and no provider may see it. ${MAKE_ONE}`);
+    }
+
+    // The key may have been made a moment ago, by another process.
+    if (!keyFor(this.keyring, secret)) await this.refresh().catch(() => undefined);
+    const key = keyFor(this.keyring, secret);
+    if (key?.role !== 'proxy') return refuse(401, 'vk_required', `This virtual key is unknown or revoked. ${MAKE_ONE}`);
+
+    payer = { workspace: key.workspace ?? payer.workspace, member: key.member, key: key.name };
+    if (workspace && workspace !== payer.workspace) {
+      return refuse(403, 'workspace_mismatch', `The key belongs to ${payer.workspace}, and x-workspace-id does not.`);
+    }
+    const providerKey = this.settings.providerKeys[provider];
+    if (providerKey) return { payer, providerKey };
+    return refuse(
+      403,
+      'no_provider_key',
+      `The proxy has no ${provider} key. Set ${providerKeyVariable(provider)} on it.`,
+    );
+  }
+}

@@ -1,0 +1,7 @@
+/** Why the proxy turns a request away. The message is for the client, and never holds a key. */
+export interface Refusal {
+  readonly status: number;
+  readonly code: string;
+  readonly message: string;
+  readonly headers?: Readonly<Record<string, string>>;
+}
