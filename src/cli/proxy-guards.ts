@@ -1,6 +1,6 @@
 import type { Filters } from '../filters/context.js';
 import { headerWordOf } from '../http/settings.js';
-import { Access, providerKeyVariable, PROVIDERS } from '../keys/access.js';
+import { Access, HOLDS_PROVIDER_KEY } from '../keys/access.js';
 import { Budgets } from '../spend/budgets.js';
 import { ledgerFold } from '../spend/ledger.js';
 import { Meter, type MeteredRequest } from '../spend/meter.js';
@@ -17,15 +17,13 @@ export interface ProxyGuards {
   readonly filters: Filters;
 }
 
-function providerKeys(): Record<string, string> {
-  return Object.fromEntries(
-    PROVIDERS.flatMap((provider) => {
-      const name = providerKeyVariable(provider);
-      const key = variable(name);
-      return key === undefined ? [] : [[provider, headerWordOf(name, key)]];
+const providerKeys = (): Map<string, string> =>
+  new Map(
+    Object.keys(process.env).flatMap((name) => {
+      const key = HOLDS_PROVIDER_KEY.test(name) && variable(name);
+      return key ? [[name.toUpperCase(), headerWordOf(name, key)]] : [];
     }),
   );
-}
 
 export async function proxyGuards({ settings, keyring, journal, follower, view }: Service): Promise<ProxyGuards> {
   const access = new Access(

@@ -41,7 +41,7 @@ export interface Trace extends Payer, Metered {
   /** From `x-loop-run-id`. */
   readonly run_id?: string;
   readonly harnessType: string;
-  readonly api: 'openai-chat' | 'openai-responses' | 'anthropic' | 'gemini';
+  readonly api: 'openai-chat' | 'openai-responses' | 'anthropic' | 'gemini' | 'embeddings';
   readonly requestedModel: string;
   readonly actualModelRouted?: string;
   readonly enforcementAction: EnforcementAction;

@@ -1,24 +1,32 @@
 import { BlockList, isIPv6 } from 'node:net';
 import type { Payer } from '../journal/proxy-events.js';
 import { VIRTUAL_PREFIX } from './issue.js';
-import { keyFor, type Keyring } from './keyring.js';
+import { type Key, keyFor, type Keyring } from './keyring.js';
 import type { Refusal } from './refusal.js';
 
-export const PROVIDERS = ['openai', 'anthropic', 'google'] as const;
-export type Provider = (typeof PROVIDERS)[number];
+const BUILT_IN = ['openai', 'anthropic', 'google'];
 
-export const providerKeyVariable = (provider: Provider): string => `BRIDGE_${provider.toUpperCase()}_API_KEY`;
+/** Not the providers' usual names, which may hold a client's key, or a virtual one. */
+export const providerKeyVariable = (provider: string): string =>
+  BUILT_IN.includes(provider)
+    ? `BRIDGE_${provider.toUpperCase()}_API_KEY`
+    : `BRIDGE_UPSTREAM_${provider.toUpperCase().replaceAll('-', '_')}_API_KEY`;
+
+/** Whether a variable is one of those. */
+export const HOLDS_PROVIDER_KEY = new RegExp(`^BRIDGE_(?:${BUILT_IN.join('|')}|UPSTREAM_\\w+)_API_KEY$`, 'i');
 
 export interface AccessSettings {
   /** The address that the proxy listens on. */
   readonly host: string;
   /** Where the spend of clients that bring their own provider key is counted. */
   readonly workspace: string;
-  readonly providerKeys: Partial<Record<Provider, string>>;
+  /** By `providerKeyVariable`. */
+  readonly providerKeys: ReadonlyMap<string, string>;
 }
 
 export interface Credentials {
-  readonly provider: Provider;
+  /** The upstream's name. */
+  readonly provider: string;
   /** The key as the client sent it, without `Bearer`. */
   readonly secret: string | undefined;
   /** From `x-workspace-id`. */
@@ -49,7 +57,7 @@ export class Access {
     /** Brings the keyring level with the journal. */
     private readonly refresh: () => Promise<void>,
   ) {
-    this.#closed = !isLoopback(settings.host) || Object.values(settings.providerKeys).some(Boolean);
+    this.#closed = !isLoopback(settings.host) || settings.providerKeys.size > 0;
   }
 
   /** A revoked key counts too: revoking the last one must not let everybody in. */
@@ -57,7 +65,16 @@ export class Access {
     return (this.#closed ||= Object.values(this.keyring).some(({ role }) => role === 'proxy'));
   }
 
-  /** Has no effects, so it can also answer whether a key would be accepted. */
+  holdsKeyOf(provider: string): boolean {
+    return this.settings.providerKeys.has(providerKeyVariable(provider));
+  }
+
+  /** What a client that sent `secret` can use here. */
+  async accepts(secret: string | undefined): Promise<'own_key' | 'virtual_key' | 'nothing'> {
+    if (await this.#virtualKey(secret ?? '')) return 'virtual_key';
+    return this.requiresVirtualKey ? 'nothing' : 'own_key';
+  }
+
   async admit({ provider, secret, workspace }: Credentials): Promise<Admission> {
     let payer: Payer = { workspace: this.settings.workspace };
     const refuse = (status: number, code: string, message: string): Admission => ({
@@ -72,21 +89,28 @@ export class Access {
       return refuse(401, 'vk_required', `This key is for the bridge's API, and no provider may see it. ${MAKE_ONE}`);
     }
 
-    // The key may have been made a moment ago, by another process.
-    if (!keyFor(this.keyring, secret)) await this.refresh().catch(() => undefined);
-    const key = keyFor(this.keyring, secret);
-    if (key?.role !== 'proxy') return refuse(401, 'vk_required', `This virtual key is unknown or revoked. ${MAKE_ONE}`);
+    const key = await this.#virtualKey(secret);
+    if (!key) return refuse(401, 'vk_required', `This virtual key is unknown or revoked. ${MAKE_ONE}`);
 
     payer = { workspace: key.workspace ?? payer.workspace, member: key.member, key: key.name };
     if (workspace && workspace !== payer.workspace) {
       return refuse(403, 'workspace_mismatch', `The key belongs to ${payer.workspace}, and x-workspace-id does not.`);
     }
-    const providerKey = this.settings.providerKeys[provider];
+    const providerKey = this.settings.providerKeys.get(providerKeyVariable(provider));
     if (providerKey) return { payer, providerKey };
     return refuse(
       403,
       'no_provider_key',
       `The proxy has no ${provider} key. Set ${providerKeyVariable(provider)} on it.`,
     );
+  }
+
+  async #virtualKey(secret: string): Promise<Key | undefined> {
+    if (!secret.startsWith(VIRTUAL_PREFIX)) return undefined;
+    const known = keyFor(this.keyring, secret);
+    if (known) return known;
+    // It may have been made a moment ago, by another process.
+    await this.refresh().catch(() => undefined);
+    return keyFor(this.keyring, secret);
   }
 }

@@ -113,7 +113,8 @@ export class Meter {
   }
 
   #estimate({ inputBytes, maxOutputTokens: limit = 0 }: Size): number | null {
-    const output = limit > 0 ? Math.min(Math.ceil(limit), MAX_OUTPUT_TOKENS) : USUAL_OUTPUT_TOKENS;
+    const allowed = limit > 0 ? Math.min(Math.ceil(limit), MAX_OUTPUT_TOKENS) : USUAL_OUTPUT_TOKENS;
+    const output = this.request.api === 'embeddings' ? 0 : allowed;
     const usd = this.prices.costOf({ input: estimatedTokens(inputBytes), output }, this.request.model);
     return usd === null ? null : roundUsd(usd * MARGIN);
   }

@@ -96,6 +96,7 @@ const READERS: Record<Trace['api'], (report: Report) => Partial<Usage>> = {
   'openai-responses': (report) => openai(report, 'input_tokens', 'output_tokens'),
   anthropic,
   gemini,
+  embeddings: (report) => ({ input: count(report, 'prompt_tokens') ?? count(report, 'promptTokenCount'), output: 0 }),
 };
 
 /** Reads a provider's `usage` or `usageMetadata`. Undefined unless it tells of both input and output. */
