@@ -1,3 +1,79 @@
-import { Command } from 'commander';
+import { Command, Option } from 'commander';
+import { createParser, type EventSourceMessage } from 'eventsource-parser';
+import { defer, lastValueFrom, tap } from 'rxjs';
+import { retryWithBackoff } from '../../operators/retry-with-backoff.js';
+import { messageOf, UserError } from '../errors.js';
+import type { Exchange } from '../http/client.js';
+import type { Verdict } from '../journal/events.js';
+import { printable } from '../printable.js';
+import { HEARTBEAT_MS, START_HEADER } from '../server/replies.js';
+import type { VerdictFilter } from '../server/verdicts/filter.js';
+import { Refused, requestApi } from './api-client.js';
+import { printJson, printLine } from './output.js';
+import { verdictLine } from './verdict-line.js';
 
-export const command = new Command('tail');
+const BACKOFF = { baseMs: 100, capMs: 2000 };
+const MAX_FRAME_LENGTH = 64 * 2 ** 20;
+
+/** The events of a stream, read no faster than they are taken. Silence for several heartbeats ends it. */
+async function* eventsIn(stream: Exchange): AsyncGenerator<EventSourceMessage> {
+  const events: EventSourceMessage[] = [];
+  const parser = createParser({ maxBufferSize: MAX_FRAME_LENGTH, onEvent: (event) => events.push(event) });
+  const silence = setTimeout(() => stream.destroy(new Error('It fell silent.')), 3 * HEARTBEAT_MS);
+  try {
+    for await (const text of stream.setEncoding('utf8')) {
+      silence.refresh();
+      parser.feed(text as string);
+      yield* events.splice(0);
+    }
+  } finally {
+    clearTimeout(silence);
+  }
+}
+
+function startOf(stream: Exchange): string {
+  const start = stream.response?.headers[START_HEADER];
+  if (typeof start === 'string') return start;
+  stream.destroy();
+  throw new UserError('That address is not a trueforge-bridge daemon. Check BRIDGE_URL.');
+}
+
+async function tail({ json, ...query }: VerdictFilter & { json?: boolean }): Promise<void> {
+  const say = (text: string): unknown => process.stderr.write(`${text}\n`);
+  let lastId: string | undefined;
+  let connected = false;
+
+  /** Emits once it is connected, and always ends in an error. */
+  async function* follow(): AsyncGenerator<void> {
+    const headers = lastId === undefined ? undefined : { 'last-event-id': lastId };
+    const stream = await requestApi('/verdicts', { query, headers }, (exchange) => exchange);
+    if (lastId !== undefined) say('Reconnected. No verdict was missed.');
+    else if (!json) say('Following verdicts. Ctrl-C stops.');
+    lastId = startOf(stream);
+    connected = true;
+    yield;
+    for await (const { id, data } of eventsIn(stream)) {
+      const verdict = JSON.parse(data) as Verdict;
+      await (json ? printJson(verdict) : printLine(verdictLine(verdict)));
+      lastId = id;
+    }
+    throw new Error('The daemon closed it.');
+  }
+
+  const error = (cause: unknown): void => {
+    if (connected) say(`The stream broke off. ${printable(messageOf(cause))} Reconnecting…`);
+    connected = false;
+  };
+  // A first try that fails is more likely a mistake than an outage.
+  const when = (cause: unknown): boolean => lastId !== undefined && !(cause instanceof Refused && cause.status < 500 && cause.status !== 429);
+  await lastValueFrom(defer(follow).pipe(tap({ error }), retryWithBackoff({ ...BACKOFF, when })));
+}
+
+export const command = new Command('tail')
+  .description("Follow the daemon's verdicts as they are made, with none missed across its restarts")
+  .option('--session <id>', 'only this session')
+  .option('--agent <name>', 'only this agent')
+  .option('--tool <name>', 'only this tool: shell, or mcp__ops__shell for one server')
+  .addOption(new Option('--decision <decision>', 'only this decision').choices(['allow', 'deny', 'hold']))
+  .option('--json', 'one JSON object a line')
+  .action(tail);

@@ -55,3 +55,10 @@ export function pageOf<Item>(
   const older = items.filter((item) => seqOf(item) < before).sort((a, b) => seqOf(b) - seqOf(a));
   return { data: older.slice(0, limit), next: older.length > limit ? seqOf(older[limit - 1]!) : undefined };
 }
+
+/** The period of a query that has nothing else. It ends now, and is `defaultMs` long, unless the query says otherwise. */
+export function periodIn(query: unknown, defaultMs: number): { since: Date; until: Date } {
+  const { until = new Date(), since = new Date(until.getTime() - defaultMs) } = parse(z.strictObject(period), query);
+  if (since > until) throw new ApiError(400, 'bad_request', 'since: It is later than the end of the period.');
+  return { since, until };
+}

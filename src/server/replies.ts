@@ -1,6 +1,7 @@
-import type { Decision } from '../gate/judgement.js';
+
 import type { JournalEvent } from '../journal/events.js';
 import type { RuleInfo } from '../policy/policy.js';
+import type { Tally } from '../report/counting.js';
 
 export interface Me {
   readonly name: string;
@@ -9,7 +10,7 @@ export interface Me {
 
 export type LogItem = JournalEvent & { readonly seq: number };
 
-export type Tally = Record<Decision, number>;
+
 
 export interface Stats {
   readonly step_ms: number;
@@ -25,3 +26,9 @@ export interface Rules {
   /** Null until the first rules have loaded. */
   readonly policy_hash: string | null;
 }
+
+/** The verdict stream is never silent for longer. */
+export const HEARTBEAT_MS = 15_000;
+
+/** Names the entry that a stream starts after, for clients whose parser hides an id that comes with no data. */
+export const START_HEADER = 'bridge-after';
