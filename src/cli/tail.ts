@@ -65,7 +65,8 @@ async function tail({ json, ...query }: VerdictFilter & { json?: boolean }): Pro
     connected = false;
   };
   // A first try that fails is more likely a mistake than an outage.
-  const when = (cause: unknown): boolean => lastId !== undefined && !(cause instanceof Refused && cause.status < 500 && cause.status !== 429);
+  const when = (cause: unknown): boolean =>
+    lastId !== undefined && !(cause instanceof Refused && cause.status < 500 && cause.status !== 429);
   await lastValueFrom(defer(follow).pipe(tap({ error }), retryWithBackoff({ ...BACKOFF, when })));
 }
 

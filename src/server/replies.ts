@@ -1,4 +1,3 @@
-
 import type { JournalEvent } from '../journal/events.js';
 import type { RuleInfo } from '../policy/policy.js';
 import type { Tally } from '../report/counting.js';
@@ -9,8 +8,6 @@ export interface Me {
 }
 
 export type LogItem = JournalEvent & { readonly seq: number };
-
-
 
 export interface Stats {
   readonly step_ms: number;

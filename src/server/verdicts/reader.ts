@@ -26,7 +26,11 @@ export class Reader {
   async replay(journal: JournalReader, afterSeq: number, lastSeq: number): Promise<void> {
     if (afterSeq >= lastSeq) return;
     // The other filters are left to `matches`, since the store could scan far for one match, and hold up approvals.
-    for await (const { seq, event } of journal.read({ afterSeq, events: ['verdict'], sessionId: this.filter.session })) {
+    for await (const { seq, event } of journal.read({
+      afterSeq,
+      events: ['verdict'],
+      sessionId: this.filter.session,
+    })) {
       if (seq > lastSeq || this.sink.destroyed) return;
       if (event.event !== 'verdict' || !matches(this.filter, event)) continue;
       if (!this.sink.write(frameOf(seq, event))) await this.#drained();
