@@ -2,7 +2,6 @@ import {
   concat,
   concatMap,
   defaultIfEmpty,
-  defer,
   EMPTY,
   filter,
   from,
@@ -15,50 +14,72 @@ import {
   takeUntil,
   tap,
 } from 'rxjs';
+import { haltJudgement } from '../src/control/settlements.js';
 import type { Gatekeeper } from '../src/gate/gatekeeper.js';
-import type { JournalEvent, Verdict } from '../src/journal/events.js';
+import type { Judgement } from '../src/gate/judgement.js';
+import type { Halt } from '../src/journal/control-events.js';
+import type { JournalEvent, RecordedCall, Verdict } from '../src/journal/events.js';
 import { decide } from '../src/session/decide.js';
-import { heldOnlyIfListed, isForced, overtaken, settleHolds } from '../src/session/holds.js';
-import { type Context, proposed, verdictOn } from '../src/session/records.js';
+import { FORCED_WAIT_MS, heldOnlyIfListed, isForced, overtaken } from '../src/session/holds.js';
+import { coversHookGate, paired, type Twin } from '../src/session/pairing.js';
+import { type Context, iso, proposed, recordedCall, verdictOn } from '../src/session/records.js';
 import { refusedFirst, unjudgedOf, withoutStale } from '../src/session/triage.js';
 import type { ToolCall } from '../src/trueforge/resolve.js';
 import type { Pause, Step, WaitingCall } from '../src/trueforge/steps.js';
 
-/** How long a refused call may stay open to approval by hand while the hook gate is asked about its siblings. */
-const FORCED_WAIT_MS = 2000;
-
 export type Judged = JournalEvent | Pause<ToolCall>;
+
+/** What only a running daemon has. */
+export interface Live {
+  readonly holdTimeoutMs: number;
+  readonly halt: () => Halt | undefined;
+  readonly takeTwin: (call: RecordedCall) => Twin | undefined;
+  readonly gateTook: (ms: number) => void;
+}
 
 export interface Judging {
   readonly gate: Gatekeeper;
   /** Its state must include each event emitted so far, which `record`, placed next, sees to. */
   readonly context: () => Context;
-  /** Absent in replay, where no pause is too old and no hold is ended. */
-  readonly live?: { readonly holdTimeoutMs: number };
+  /** Absent in replay, where no pause is too old. */
+  readonly live?: Live;
 }
 
 function verdictsOn(
   calls: WaitingCall<ToolCall>[],
   pause: Pause<ToolCall>,
-  { gate, context }: Judging,
+  { gate, context, live }: Judging,
 ): Observable<Verdict> {
   let patient = true;
   const outOfPatience = interval(FORCED_WAIT_MS).pipe(
-    filter(() => isForced(pause, context().state)),
+    filter(() => isForced(pause, context().state) || live?.halt() !== undefined),
     tap(() => (patient = false)),
   );
 
   const verdictOf = (waiting: WaitingCall<ToolCall>): Observable<Verdict> => {
+    const recorded = recordedCall(waiting.call, context());
+    const twin = live?.takeTwin(recorded);
+    const startedAt = performance.now();
     const proposal = proposed(waiting.call, context());
     const byRules = gate.byRules(proposal, context().state.history);
-    const judgement =
-      byRules.decision === 'deny' || !gate.byHookGate
-        ? of(byRules)
-        : (patient ? gate.byHookGate(proposal, byRules) : EMPTY).pipe(
-            takeUntil(outOfPatience),
-            defaultIfEmpty(overtaken(byRules)),
-          );
-    return judgement.pipe(map((final) => verdictOn(waiting.call, heldOnlyIfListed(final, waiting), context())));
+
+    const conclude = (judgement: Judgement): Verdict => {
+      live?.gateTook(performance.now() - startedAt);
+      const halt = live?.halt();
+      const own = halt ? haltJudgement(halt, judgement) : judgement;
+      const final = heldOnlyIfListed(twin ? paired(own, twin) : own, waiting);
+      const { now } = context();
+      const verdict = verdictOn(waiting.call, final, context(), { ...recorded, at: iso(now) });
+      return live && final.decision === 'hold' ? { ...verdict, expires_at: iso(now + live.holdTimeoutMs) } : verdict;
+    };
+    if (byRules.decision === 'deny' || !gate.byHookGate || live?.halt() || coversHookGate(twin, recorded)) {
+      return of(conclude(byRules));
+    }
+    return (patient ? gate.byHookGate(proposal, byRules) : EMPTY).pipe(
+      takeUntil(outOfPatience),
+      defaultIfEmpty(overtaken(byRules)),
+      map(conclude),
+    );
   };
 
   // A count must not include a call that the hook gate goes on to refuse.
@@ -71,11 +92,14 @@ function judgePause(pause: Pause<ToolCall>, judging: Judging): Observable<Judged
   const { fresh, alerts } = live ? withoutStale(unjudged, pause.turnId, context()) : { fresh: unjudged, alerts: [] };
   const verdicts = verdictsOn(fresh, pause, judging);
   const canAnswerOneByOne = pause.contract === 'same-turn' && gate.byHookGate;
-  return concat(
-    alerts,
-    canAnswerOneByOne ? verdicts.pipe(mergeMap((verdict) => [verdict, pause])) : verdicts,
-    defer(() => [...(live ? settleHolds(pause, context(), live.holdTimeoutMs) : []), pause]),
-  );
+  return concat(alerts, canAnswerOneByOne ? verdicts.pipe(mergeMap((verdict) => [verdict, pause])) : verdicts, [pause]);
+}
+
+/** A call that never paused was governed all the same if the proxy allowed it. */
+function markPaired(event: JournalEvent, live: Live | undefined): JournalEvent {
+  if (event.event !== 'observed') return event;
+  const twin = live?.takeTwin(event);
+  return twin ? { ...event, paired_with: twin.trace_id } : event;
 }
 
 /**
@@ -83,5 +107,10 @@ function judgePause(pause: Pause<ToolCall>, judging: Judging): Observable<Judged
  * and is then passed on to be answered.
  */
 export function judge(judging: Judging): OperatorFunction<Step<ToolCall>, Judged> {
-  return concatMap((step) => (step.kind === 'pause' ? judgePause(step, judging) : decide(step, judging.context())));
+  const { gate, context, live } = judging;
+  return concatMap((step) =>
+    step.kind === 'pause'
+      ? judgePause(step, judging)
+      : decide(step, context(), gate).map((event) => markPaired(event, live)),
+  );
 }

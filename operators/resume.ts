@@ -2,7 +2,7 @@ import { catchError, concatMap, defer, EMPTY, map, type Observable, of, type Ope
 import { messageOf } from '../src/errors.js';
 import { maskText } from '../src/gate/mask.js';
 import type { Delivery, Intent } from '../src/journal/events.js';
-import { isStillOpen, outcomeOf, type Parcel, planDelivery, type Timing } from '../src/session/delivery.js';
+import { isStillOpen, letsRun, outcomeOf, type Parcel, planDelivery, type Timing } from '../src/session/delivery.js';
 import { type Context, iso } from '../src/session/records.js';
 import type { ToolCall } from '../src/trueforge/resolve.js';
 import type { Reading } from '../src/trueforge/session-reader.js';
@@ -18,6 +18,9 @@ export interface Resuming {
   /** Emits once all that was recorded is on disk. */
   readonly committed: () => Observable<unknown>;
   readonly lookAgain: () => Observable<Reading>;
+  readonly isHalted: () => boolean;
+  /** Throws if this process may no longer answer. */
+  readonly assertLeading: () => void;
   /** Emits once TrueForge has accepted the answer, with the id of the turn that it started, if any. */
   readonly send: (pause: Pause<ToolCall>, parcel: Parcel) => Observable<string | undefined>;
 }
@@ -28,7 +31,7 @@ export type Resumption =
   | { readonly outcome: 'settling'; readonly until: number };
 
 function deliver(pause: Pause<ToolCall>, parcel: Parcel, resuming: Resuming): Observable<Resumption> {
-  const { context, timing, record, committed, lookAgain, send } = resuming;
+  const { context, timing, record, committed, lookAgain, isHalted, assertLeading, send } = resuming;
   const about = (): Omit<Intent, 'event'> => {
     const { now, sessionId } = context();
     return { at: iso(now), session_id: sessionId, turn_id: pause.turnId, targets: parcel.targets };
@@ -64,16 +67,19 @@ function deliver(pause: Pause<ToolCall>, parcel: Parcel, resuming: Resuming): Ob
   return committed().pipe(
     concatMap(() => confirmed),
     concatMap((open): Observable<Resumption> => {
-      if (open) return sent;
-      recordFailure('deferred', 'Not sent: the session moved on first.');
+      if (open && !(isHalted() && letsRun(pause, parcel, context().state))) {
+        assertLeading();
+        return sent;
+      }
+      recordFailure('deferred', `Not sent: the session ${open ? 'was halted' : 'moved on'} first.`);
       return of({ outcome: 'overtaken' });
     }),
   );
 }
 
 /**
- * Answers each pause that is ready, at most once: commit the intent, confirm that the pause is still open, send, and
- * record the reply. It errors only when nothing was sent or applied, so that trying again later is safe.
+ * Answers each pause that is ready, at most once: commit the intent, confirm that the pause is still open and that no halt
+ * has come, send, and record the reply. It errors only when nothing was sent or applied, so that trying again later is safe.
  */
 export function resume(resuming: Resuming): OperatorFunction<Pause<ToolCall>, Resumption> {
   return concatMap((pause) => {

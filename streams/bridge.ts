@@ -1,15 +1,32 @@
 import { LRUCache } from 'lru-cache';
 import type { Logger } from 'pino';
-import { concatMap, connect, defer, ignoreElements, merge, type Observable, take, takeUntil, tap } from 'rxjs';
+import {
+  concatMap,
+  connect,
+  defer,
+  filter,
+  ignoreElements,
+  map,
+  merge,
+  type Observable,
+  take,
+  takeUntil,
+  tap,
+} from 'rxjs';
 import { limitConcurrency } from '../operators/limit-concurrency.js';
 import { perKey } from '../operators/per-key.js';
+import { retryWithBackoff } from '../operators/retry-with-backoff.js';
+import type { LiveDesk } from '../src/control/desk.js';
 import type { Gatekeeper } from '../src/gate/gatekeeper.js';
 import type { Journal } from '../src/journal/journal.js';
+import type { DaemonMeter } from '../src/server/daemon-meter.js';
 import type { Readiness } from '../src/server/readiness.js';
+import type { Proxied } from '../src/session/pairing.js';
+import type { Owner } from '../src/session/records.js';
 import type { TrueForge } from '../src/trueforge/client.js';
-import type { SessionMemory } from './look.js';
 import { sessionFeed } from './session-feed.js';
-import { watchSession } from './session.js';
+import { type Idle, watchSession } from './session.js';
+import { wakeUps } from './wake-ups.js';
 
 /** Few enough that, however many sessions are busy, a pause is answered while the read that found it is fresh. */
 const CONCURRENT_LOOKS = 40;
@@ -23,6 +40,11 @@ export interface BridgeOptions {
   readonly trueforge: TrueForge;
   readonly gatekeepers: Observable<Gatekeeper>;
   readonly journal: Journal;
+  readonly desk: LiveDesk;
+  readonly proxied: Proxied;
+  readonly meter: DaemonMeter;
+  /** Throws if this process may no longer answer. */
+  readonly assertLeading: () => void;
   readonly readiness: Readiness;
   readonly log: Logger;
   /** Emits when the daemon starts to shut down, and to anyone who subscribes after that. */
@@ -33,30 +55,43 @@ export interface BridgeOptions {
   readonly holdTimeoutMs: number;
 }
 
+/**
+ * Up to when TrueForge's sessions are known to be in the journal. Commands and proxies append while no daemon runs, so
+ * only what a daemon alone writes counts, and failing that, the journal's beginning.
+ */
+async function journalledUntil(journal: Journal): Promise<number> {
+  const { entries } = await journal.page({ events: ['intent', 'observed', 'usage'] }, { limit: 1 });
+  const [mark] = entries.length > 0 ? entries : (await journal.page({}, { beforeSeq: 2, limit: 1 })).entries;
+  return mark ? Date.parse(mark.event.at) - CATCH_UP_MARGIN_MS : Infinity;
+}
+
 function governSessions(gate: () => Gatekeeper, options: BridgeOptions): Observable<never> {
-  const { journal, log, stopping } = options;
-  const sessionOptions = {
-    ...options,
-    gate,
-    startedAt: Date.now(),
-    limitLooks: limitConcurrency(CONCURRENT_LOOKS, SLOW_LOOK_MS),
-    idle: new LRUCache<string, SessionMemory>({
-      maxSize: IDLE_MEMORY,
-      sizeCalculation: ({ ledger: { state } }) =>
-        20 + Object.keys(state.reported).length + Object.keys(state.attempts).length,
-    }),
-  };
-  return defer(() => journal.head()).pipe(
-    concatMap((head) =>
-      sessionFeed({
-        ...options,
-        journalledUntil: head ? Date.parse(head.event.at) - CATCH_UP_MARGIN_MS : Infinity,
-        warn: (message) => log.warn({ event: 'session_problem' }, message),
-      }),
-    ),
+  const { journal, desk, sessionIds, log, stopping } = options;
+  const watched = new Map<string, Owner>();
+  const idle = new LRUCache<string, Idle>({
+    maxSize: IDLE_MEMORY,
+    sizeCalculation: ({ memory: { ledger } }) =>
+      20 + Object.keys(ledger.state.reported).length + Object.keys(ledger.state.attempts).length,
+  });
+  const limitLooks = limitConcurrency(CONCURRENT_LOOKS, SLOW_LOOK_MS);
+  const sessionOptions = { ...options, gate, startedAt: Date.now(), limitLooks, watched, idle };
+
+  const warn = (message: string): void => log.warn({ event: 'session_problem' }, message);
+  const changed = defer(() => journalledUntil(journal)).pipe(
+    retryWithBackoff({ baseMs: 100, capMs: 2000 }),
+    concatMap((until) => sessionFeed({ ...options, journalledUntil: until, warn })),
+    map(({ id, agent }): Owner => ({ sessionId: id, agent })),
+  );
+  const withCalls = (): Owner[] => [
+    ...watched.values(),
+    ...[...idle.values()].filter(({ memory }) => memory.reader.transcript.pause()).map(({ owner }) => owner),
+  ];
+  const woken = wakeUps(desk, withCalls).pipe(filter(({ sessionId }) => sessionIds?.includes(sessionId) ?? true));
+
+  return merge(changed, woken).pipe(
     takeUntil(stopping),
     perKey(
-      ({ id }) => id,
+      ({ sessionId }) => sessionId,
       (changes, sessionId) => watchSession(sessionId, changes, sessionOptions),
     ),
   );

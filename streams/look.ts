@@ -1,36 +1,28 @@
-import {
-  concatMap,
-  defaultIfEmpty,
-  defer,
-  EMPTY,
-  filter,
-  map,
-  type Observable,
-  of,
-  takeUntil,
-  tap,
-  throwIfEmpty,
-  timeout,
-  toArray,
-} from 'rxjs';
+import { concatMap, defer, map, type Observable, of, tap, toArray } from 'rxjs';
 import { approvalPauses } from '../operators/approval-pauses.js';
 import { judge } from '../operators/judge.js';
 import { record } from '../operators/record.js';
 import { resolveCalls } from '../operators/resolve-calls.js';
 import { resume, type Resumption } from '../operators/resume.js';
+import { settleHolds } from '../operators/settle-holds.js';
+import { decisionsOn, haltOn, openHold } from '../src/control/controls.js';
+import type { Ending, LiveDesk } from '../src/control/desk.js';
 import type { Gatekeeper } from '../src/gate/gatekeeper.js';
-import type { Parcel } from '../src/session/delivery.js';
+import type { Halt } from '../src/journal/control-events.js';
+import type { JournalEvent } from '../src/journal/events.js';
+import type { DaemonMeter } from '../src/server/daemon-meter.js';
+import { type Timing, waitingSince } from '../src/session/delivery.js';
+import { openHolds, settle, SETTLEMENTS } from '../src/session/holds.js';
 import type { Ledger } from '../src/session/ledger.js';
-import { SILENCE_MS } from '../src/session/pace.js';
-import type { Context } from '../src/session/records.js';
+import { type Proxied, takeTwin } from '../src/session/pairing.js';
+import type { Context, Owner } from '../src/session/records.js';
 import type { TrueForge } from '../src/trueforge/client.js';
-import type { ToolCall } from '../src/trueforge/resolve.js';
-import type { Reading, SessionReader } from '../src/trueforge/session-reader.js';
-import type { Pause } from '../src/trueforge/steps.js';
+import { type Reading, SessionReader } from '../src/trueforge/session-reader.js';
+import { sendAnswer } from './send-answer.js';
 
 /** What is kept of a session between looks. All of it can be rebuilt from TrueForge and the journal. */
 export interface SessionMemory {
-  readonly reader: SessionReader;
+  reader: SessionReader;
   readonly ledger: Ledger;
   /** No answer with an unknown outcome was sent after this. */
   doubtSince: number;
@@ -41,6 +33,11 @@ export interface SessionMemory {
 export interface LookOptions {
   readonly trueforge: TrueForge;
   readonly gate: () => Gatekeeper;
+  readonly desk: LiveDesk;
+  readonly proxied: Proxied;
+  readonly meter: DaemonMeter;
+  /** Throws if this process may no longer answer. */
+  readonly assertLeading: () => void;
   readonly limitLooks: <T>(look: Observable<T>) => Observable<T>;
   /** Emits when the daemon starts to shut down, and to anyone who subscribes after that. */
   readonly stopping: Observable<unknown>;
@@ -49,74 +46,103 @@ export interface LookOptions {
   readonly holdTimeoutMs: number;
 }
 
-/** Emits once the answer is accepted, and completes once it is worth looking again. */
-function send(
-  sessionId: string,
-  pause: Pause<ToolCall>,
-  { items }: Parcel,
-  options: LookOptions,
-): Observable<string | undefined> {
-  const { trueforge, stopping } = options;
-  if (pause.contract === 'same-turn') {
-    return defer(() => trueforge.answerInTurn(sessionId, pause.turnId, items)).pipe(map(() => undefined));
+/** A view that lags may be why an ending failed. If it has no such hold even when level, the ledger is what lags. */
+async function endHolds(endings: readonly Ending[], ledger: Ledger, desk: LiveDesk): Promise<boolean> {
+  await ledger.committed();
+  if (await desk.end(endings)) {
+    for (const { verdict } of endings) ledger.adopt(verdict);
+    return true;
   }
-  // The reply streams the new turn, which saves subscribing to it and, on a hosted server, up to a second.
-  return defer(() => trueforge.answerWithTurn(sessionId, pause.turnId, items)).pipe(
-    concatMap((frames) =>
-      frames.pipe(
-        timeout({ each: SILENCE_MS, with: () => EMPTY }),
-        // A proxy's sign-in page comes with a 200 too.
-        throwIfEmpty(() => new Error('The reply showed no new turn.')),
-        takeUntil(stopping),
-        filter((_frame, index) => index === 0),
-        map((created) => created.turn_id),
-        defaultIfEmpty(undefined),
-      ),
-    ),
-  );
+  await desk.catchUp();
+  if (endings.every(({ verdict }) => openHold(desk.controls, verdict.hold_id))) return false;
+  throw new Error('Another process has settled a hold of this session.');
 }
 
 /**
  * One look at a session: read what TrueForge has stored, journal what happened, judge what waits, and answer what can
- * be. Start-up, a live pause, a lost event and a retry all take this one path. It emits once all of it is on disk.
+ * be. Start-up, a live pause, a person's decision and a retry all take this one path. It emits once all is on disk.
  */
-export function look(
-  { sessionId, agent }: Pick<Context, 'sessionId' | 'agent'>,
-  memory: SessionMemory,
-  options: LookOptions,
-): Observable<Resumption[]> {
-  const { reader, ledger } = memory;
-  const { gate, limitLooks, startedAt, settleMs, holdTimeoutMs } = options;
-  const context = (): Context => ({ sessionId, agent, state: ledger.state, now: Date.now() });
+export function look(owner: Owner, memory: SessionMemory, options: LookOptions): Observable<Resumption[]> {
+  const { trueforge, desk, proxied, meter, limitLooks, assertLeading, startedAt, settleMs, holdTimeoutMs } = options;
+  const { ledger } = memory;
+  const decisions = decisionsOn(openHolds(ledger.state), desk.controls);
+  // An approval rests on the call as TrueForge has it now, and not as it was remembered.
+  if ([...decisions.values()].some(({ approved }) => approved)) {
+    memory.reader = new SessionReader(trueforge, owner.sessionId);
+  }
+  const { reader } = memory;
+
+  const context = (): Context => ({ ...owner, state: ledger.state, now: Date.now() });
+  const halt = (): Halt | undefined => haltOn(desk.controls, owner);
+  const enter = (event: JournalEvent): void => ledger.record(event);
   const read = defer(() => reader.look());
-  const committed = (): Observable<unknown> => defer(() => ledger.committed());
+  const committed = (): Observable<unknown> => defer(() => ledger.committed().then(() => desk.level()));
 
   const govern = (reading: Reading): Observable<Resumption> => {
     reader.accept(reading);
     if (reading.events.length > 0) memory.newsAt = reading.readAt;
+    else if (reader.transcript.turn.id === '') {
+      for (const hold of openHolds(ledger.state)) enter(settle(hold, SETTLEMENTS.deleted, Date.now()));
+    }
+    const gate = options.gate();
+    const timing = (): Timing => ({ readAt: reading.readAt, doubtSince: memory.doubtSince, startedAt, settleMs });
+
     return of(reading.events).pipe(
       approvalPauses(reader.transcript),
       resolveCalls(),
-      judge({ gate: gate(), context, live: { holdTimeoutMs } }),
+      judge({
+        gate,
+        context,
+        live: {
+          holdTimeoutMs,
+          halt,
+          takeTwin: (call) => takeTwin(proxied, call),
+          gateTook: (ms) => meter.gateTook(ms),
+        },
+      }),
       record(ledger),
+      settleHolds({
+        gate,
+        context,
+        timing,
+        standing: () => ({ decisions, halt: halt(), turnIsOver: reader.transcript.turn.status === 'over' }),
+        record: enter,
+        end: (endings) => defer(() => endHolds(endings, ledger, desk)),
+      }),
       resume({
         context,
         committed,
-        timing: () => ({ readAt: reading.readAt, doubtSince: memory.doubtSince, startedAt, settleMs }),
-        record: (event) => ledger.record(event),
+        timing,
+        record: enter,
         lookAgain: () => read,
-        send: (pause, parcel) => send(sessionId, pause, parcel, options),
+        isHalted: () => halt() !== undefined,
+        assertLeading,
+        send: (pause, parcel) =>
+          sendAnswer(owner.sessionId, pause, parcel, options).pipe(
+            tap(() => {
+              const since = waitingSince(pause, parcel, ledger.state);
+              if (since) meter.pauseWaited(Date.now() - since);
+            }),
+          ),
       }),
       tap(({ outcome }) => {
-        if (outcome === 'unknown') memory.doubtSince = Date.now();
+        if (outcome !== 'unknown') return;
+        memory.doubtSince = Date.now();
+        meter.inDoubt();
       }),
     );
   };
 
+  // The proxy records its verdict before TrueForge gets the call, so catching up after the read is sure to find it.
+  const withTwins = (reading: Reading): Observable<Resumption> =>
+    proxied.inUse && reading.events.length > 0
+      ? defer(() => desk.catchUp()).pipe(concatMap(() => govern(reading)))
+      : govern(reading);
+
   return read.pipe(
-    concatMap(govern),
+    concatMap(withTwins),
     limitLooks,
     toArray(),
-    concatMap((resumptions) => committed().pipe(map(() => resumptions))),
+    concatMap((resumptions) => defer(() => ledger.committed()).pipe(map(() => resumptions))),
   );
 }

@@ -20,14 +20,15 @@ import {
 import { reconcile } from '../operators/reconcile.js';
 import type { Resumption } from '../operators/resume.js';
 import { backoffMs } from '../operators/retry-with-backoff.js';
+import { expiryOf } from '../src/control/controls.js';
 import { messageOf } from '../src/errors.js';
 import { maskText } from '../src/gate/mask.js';
 import type { Journal } from '../src/journal/journal.js';
 import type { Readiness } from '../src/server/readiness.js';
-import { expiryOf, holdsIn, openHolds } from '../src/session/holds.js';
+import { openHolds } from '../src/session/holds.js';
 import { loadLedger } from '../src/session/ledger.js';
-import { nextLookMs, turnToFollow, unknownShapeOf } from '../src/session/pace.js';
-import type { SessionSummary } from '../src/trueforge/client.js';
+import { nextLookMs, SLOWEST_MS, turnToFollow, unknownShapeOf } from '../src/session/pace.js';
+import type { Owner } from '../src/session/records.js';
 import { failureOf, isRefusal, TrueForgeError } from '../src/trueforge/http.js';
 import { SessionReader } from '../src/trueforge/session-reader.js';
 import { look, type LookOptions, type SessionMemory } from './look.js';
@@ -37,10 +38,17 @@ const BACKOFF = { baseMs: 100, capMs: 5000 };
 /** After this many failed looks in a row, a session counts as ungoverned. */
 const FAILURES_UNTIL_NOT_READY = 5;
 
+export interface Idle {
+  readonly owner: Owner;
+  readonly memory: SessionMemory;
+}
+
 export interface SessionOptions extends LookOptions {
   readonly journal: Journal;
   /** Where a session's memory waits while it is idle. */
-  readonly idle: LRUCache<string, SessionMemory>;
+  readonly idle: LRUCache<string, Idle>;
+  /** The sessions that are not. */
+  readonly watched: Map<string, Owner>;
   readonly readiness: Readiness;
   readonly log: Logger;
 }
@@ -49,7 +57,7 @@ export interface SessionOptions extends LookOptions {
 class SessionWatch {
   readonly #followed = new Subject<string | undefined>();
   #memory: SessionMemory | undefined;
-  #agent: string | null = null;
+  #owner: Owner;
   #changedAt = 0;
   #streamIsDown = false;
   #failures = 0;
@@ -58,14 +66,17 @@ class SessionWatch {
     private readonly sessionId: string,
     private readonly options: SessionOptions,
   ) {
-    this.#memory = options.idle.get(sessionId);
+    this.#owner = { sessionId, agent: null };
+    this.#memory = options.idle.get(sessionId)?.memory;
     options.idle.delete(sessionId);
   }
 
-  run(changes: Observable<SessionSummary>): Observable<never> {
+  run(changes: Observable<Owner>): Observable<never> {
+    const { idle, watched, meter, stopping } = this.options;
+    meter.following(1);
     const fromFeed = changes.pipe(
-      tap(({ agent }) => {
-        this.#agent = agent;
+      tap((owner) => {
+        watched.set(this.sessionId, (this.#owner = owner));
         this.#changedAt = Date.now();
       }),
     );
@@ -74,9 +85,13 @@ class SessionWatch {
       switchMap((turnId) => this.#hintsFrom(turnId)),
     );
     return merge(fromStream, fromFeed).pipe(
-      takeUntil(this.options.stopping),
+      takeUntil(stopping),
       reconcile(() => this.#pass()),
-      finalize(() => this.options.idle.set(this.sessionId, this.#memory)),
+      finalize(() => {
+        meter.following(-1);
+        watched.delete(this.sessionId);
+        if (this.#memory) idle.set(this.sessionId, { owner: this.#owner, memory: this.#memory });
+      }),
     );
   }
 
@@ -91,9 +106,8 @@ class SessionWatch {
 
   /** Emits how long the next look can wait, unless the session is now idle. It never errors. */
   #pass(): Observable<number> {
-    const session = { sessionId: this.sessionId, agent: this.#agent };
     return (this.#memory ? of(this.#memory) : defer(() => this.#recall())).pipe(
-      concatMap((memory) => look(session, memory, this.options).pipe(map((done) => this.#afterLook(memory, done)))),
+      concatMap((memory) => look(this.#owner, memory, this.options).pipe(map((done) => this.#afterLook(memory, done)))),
       catchError((error: unknown) => of(this.#afterFailure(error))),
       filter((ms) => ms < Infinity),
     );
@@ -125,10 +139,9 @@ class SessionWatch {
       // Only a same-turn answer leaves a stream open to say what comes of it.
       return resumption.outcome === 'accepted' && transcript.turn.contract === 'same-turn' ? Infinity : 0;
     });
-    const pause = transcript.pause();
-    const holds = pause ? holdsIn(pause, ledger.state) : [];
-    const expiries = holds.map((hold) => expiryOf(hold, this.options.holdTimeoutMs) - now);
-    return Math.max(0, Math.min(nextLookMs(situation), ...waits, ...expiries));
+    // Nothing tells of a session's deletion, so one with a hold is looked at now and then.
+    const holds = openHolds(ledger.state).map((hold) => Math.min(SLOWEST_MS, expiryOf(hold) - now));
+    return Math.max(0, Math.min(nextLookMs(situation), ...waits, ...holds));
   }
 
   #afterFailure(error: unknown): number {
@@ -139,6 +152,7 @@ class SessionWatch {
       this.#report(undefined);
       return Infinity;
     }
+    this.options.meter.retried();
     if (this.#failures >= FAILURES_UNTIL_NOT_READY) this.#report(`cannot be governed: ${messageOf(error)}`);
     return Math.max(backoffMs(BACKOFF, this.#failures), failureOf(error).retryAfterMs ?? 0);
   }
@@ -155,6 +169,6 @@ class SessionWatch {
 /** Governs a session from its first change until it is idle again. Its failures are its own, and end nothing. */
 export const watchSession = (
   sessionId: string,
-  changes: Observable<SessionSummary>,
+  changes: Observable<Owner>,
   options: SessionOptions,
 ): Observable<never> => defer(() => new SessionWatch(sessionId, options).run(changes));

@@ -64,6 +64,12 @@ export const controlsFold: Fold<Controls> = {
 export const openHold = ({ holds }: Controls, id = ''): OpenHold | undefined =>
   Object.hasOwn(holds, id) ? holds[id] : undefined;
 
+/** The decisions on some holds, by `hold_id`. */
+export function decisionsOn(holds: readonly Verdict[], controls: Controls): Map<string, HoldDecision> {
+  const decisions = holds.flatMap(({ hold_id }) => openHold(controls, hold_id)?.decision ?? []);
+  return new Map(decisions.map((decision) => [decision.hold_id, decision]));
+}
+
 export const closedHold = ({ closed }: Controls, id: string | undefined): ClosedHold | undefined =>
   closed.findLast(({ hold_id }) => hold_id === id);
 

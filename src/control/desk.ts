@@ -1,5 +1,4 @@
-import type { Observable } from 'rxjs';
-import { filter, mergeAll, map } from 'rxjs';
+import { filter, map, mergeAll, type Observable } from 'rxjs';
 import type { HoldDecision } from '../journal/control-events.js';
 import type { JournalEvent, Verdict } from '../journal/events.js';
 import { advance } from '../journal/fold.js';
@@ -76,11 +75,16 @@ export class LiveDesk extends Desk {
     );
   }
 
+  /** Resolves once every view of the journal includes all that was recorded before the call. */
+  catchUp(): Promise<void> {
+    return this.follower.catchUp();
+  }
+
   /**
    * Resolves once `controls` includes all that any process recorded before this one's last commit. Ask after a verdict
    * is on disk, and no earlier halt can be missed. It reads nothing unless another process has written.
    */
   async level(): Promise<void> {
-    if (this.follower.seq < this.#ownSeq) await this.follower.catchUp();
+    if (this.follower.seq < this.#ownSeq) await this.catchUp();
   }
 }

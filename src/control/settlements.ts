@@ -18,7 +18,7 @@ export const abandoned = (reason: string): Settlement => byBridge('HOLD_ABANDONE
 
 /** The verdict that ends a hold. What rode along with the hold is left out, or it would be reported twice. */
 export function settle(
-  { warnings, shadow, gate_decision_id, expires_at, approver, ...hold }: Verdict,
+  { warnings, shadow, gate_decision_id, expires_at, approver, tokens, ...hold }: Verdict,
   how: Settlement,
   now: number,
 ): Verdict {

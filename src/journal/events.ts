@@ -1,5 +1,5 @@
 import type { Judgement } from '../gate/judgement.js';
-import type { ActivityEvent } from './activity-events.js';
+import type { ActivityEvent, Tokens } from './activity-events.js';
 import type { Actor, ControlEvent } from './control-events.js';
 import type { KeyEvent } from './key-events.js';
 import type { ProxyEvent } from './proxy-events.js';
@@ -31,9 +31,16 @@ export interface RecordedCall extends SessionEvent, CallIdentity {
   readonly writes: boolean;
   readonly proposed_at: string;
   readonly harnessType: string;
+  /** Whose session it is, where that is known. */
+  readonly member?: string;
+  /** What the model's message took. Only the last call of a message has it. */
+  readonly tokens?: Tokens;
 }
 
-/** A call has one verdict, or two when the first is `hold`: the second settles it, and has the same `hold_id`. */
+/**
+ * A call's last verdict is the one that stands. A `hold` is followed by the verdict that settles it, with the same
+ * `hold_id`, and an allow that has not been sent yet can be followed by a denial, as under a halt.
+ */
 export interface Verdict extends RecordedCall, Judgement {
   readonly event: 'verdict';
   readonly hold_id?: string;
@@ -52,6 +59,8 @@ export interface Verdict extends RecordedCall, Judgement {
 export interface CallResult {
   readonly ok: boolean;
   readonly finished_at: string;
+  /** The signs of planted instructions in the result, by name. */
+  readonly injection?: readonly string[];
 }
 
 /** A call that ran without a verdict from the bridge. */
@@ -59,6 +68,8 @@ export interface Observed extends RecordedCall, CallResult {
   readonly event: 'observed';
   /** What the rules would have said, had they been asked in time. */
   readonly judged?: Judgement;
+  /** A person allowed it in TrueForge before the bridge saw the pause. */
+  readonly approved?: true;
   /** The trace in which the proxy allowed this call, which was then governed after all. */
   readonly paired_with?: string;
 }

@@ -4,7 +4,7 @@ import type { StoredEvent } from '../trueforge/client.js';
 import { failureOf, isRefusal } from '../trueforge/http.js';
 import type { ToolCall } from '../trueforge/resolve.js';
 import type { Reading } from '../trueforge/session-reader.js';
-import type { Pause } from '../trueforge/steps.js';
+import type { Pause, WaitingCall } from '../trueforge/steps.js';
 import type { AnswerItem } from '../trueforge/wire.js';
 import { keyOf } from './records.js';
 import type { Attempt, SessionState } from './state.js';
@@ -31,27 +31,53 @@ export interface Timing {
 
 const NONE: Plan = { action: 'none' };
 
-const targetOf = (pause: Pause<ToolCall>, { to }: Answer<ToolCall>): string =>
+const targetOf = (pause: Pause<ToolCall>, { to }: Pick<Answer<ToolCall>, 'to'>): string =>
   pause.contract === 'new-turn' ? pause.turnId : `${to.requestId}/${to.call.id}`;
+
+const settlesAt = (attempt: Attempt, timing: Timing): number =>
+  Math.max(attempt.at, timing.doubtSince) + timing.settleMs;
+
+/** While a thread still works, an answer can sit in TrueForge's queue and its call look open. */
+const isLost = (attempt: Attempt, pause: Pause<ToolCall>, timing: Timing): boolean =>
+  pause.resting && timing.readAt >= settlesAt(attempt, timing);
+
+/** A same-turn queue can die with its server, and there a repeat is refused. A new-turn repeat runs the tool again. */
+const isDelivered = (attempt: Attempt | undefined, pause: Pause<ToolCall>, timing: Timing): boolean =>
+  attempt?.outcome === 'accepted' && !(pause.contract === 'same-turn' && isLost(attempt, pause, timing));
+
+const isUnsettled = (attempt: Attempt | undefined, pause: Pause<ToolCall>, timing: Timing): boolean =>
+  attempt !== undefined && attempt.outcome === undefined && !isLost(attempt, pause, timing);
+
+/** Whether it is too late to change what a call is told. */
+export function mayHaveArrived(
+  pause: Pause<ToolCall>,
+  to: WaitingCall<ToolCall>,
+  state: SessionState,
+  timing: Timing,
+): boolean {
+  const attempt = state.attempts[targetOf(pause, { to })];
+  return isDelivered(attempt, pause, timing) || isUnsettled(attempt, pause, timing);
+}
+
+/** Whether sending a parcel could make a tool run: one that it allows, or an unlisted one that it sets off. */
+export const letsRun = (pause: Pause<ToolCall>, { items }: Parcel, state: SessionState): boolean =>
+  items.some((item) => item.type === 'user.tool_approval' && item.approval.status === 'allow') ||
+  pause.waiting.some(({ call, waitsFor }) => waitsFor === 'resume' && state.rulings[keyOf(call)]?.decision === 'allow');
 
 /** Decides whether to answer a pause now. Its one duty is never to send an answer that may already have arrived. */
 export function planDelivery(pause: Pause<ToolCall>, state: SessionState, timing: Timing): Plan {
   const attemptAt = (answer: Answer<ToolCall>): Attempt | undefined => state.attempts[targetOf(pause, answer)];
-  const settlesAt = (attempt: Attempt): number => Math.max(attempt.at, timing.doubtSince) + timing.settleMs;
-  // While a thread still works, an answer can sit in TrueForge's queue and its call look open.
-  const isLost = (attempt: Attempt): boolean => pause.resting && timing.readAt >= settlesAt(attempt);
-
-  const answers = answersFor(pause, (call) => state.rulings[keyOf(call)]).filter((answer) => {
-    const attempt = attemptAt(answer);
-    // A same-turn queue can die with its server, and there a repeat is refused. A new-turn repeat runs the tool again.
-    return attempt?.outcome !== 'accepted' || (pause.contract === 'same-turn' && isLost(attempt));
-  });
+  const answers = answersFor(pause, (call) => state.rulings[keyOf(call)]).filter(
+    (answer) => !isDelivered(attemptAt(answer), pause, timing),
+  );
   if (answers.length === 0) return NONE;
 
   const attempts = answers.flatMap((answer) => attemptAt(answer) ?? []);
-  const unsettled = attempts.filter((attempt) => attempt.outcome === undefined && !isLost(attempt));
-  if (unsettled.length > 0)
-    return pause.resting ? { action: 'wait', until: Math.max(...unsettled.map(settlesAt)) } : NONE;
+  const unsettled = attempts.filter((attempt) => isUnsettled(attempt, pause, timing));
+  if (unsettled.length > 0) {
+    const until = Math.max(...unsettled.map((attempt) => settlesAt(attempt, timing)));
+    return pause.resting ? { action: 'wait', until } : NONE;
+  }
 
   const targets = [...new Set(answers.map((answer) => targetOf(pause, answer)))];
   // The same batch would be refused again. After a restart it gets one more try, as the cause may have been mended.
@@ -77,4 +103,11 @@ export function isStillOpen(pause: Pause<ToolCall>, parcel: Parcel, { events, af
     event.type === 'user.tool_approval_policy' ||
     parcel.items.some((item) => 'tool_call_id' in event && event.tool_call_id === item.tool_call_id);
   return !afresh && !events.some(touches);
+}
+
+/** When the calls that a parcel answers began to wait. Undefined if that is unknown, or if they waited for a person. */
+export function waitingSince(pause: Pause<ToolCall>, { items }: Parcel, state: SessionState): number | undefined {
+  const ids = new Set(items.map((item) => item.tool_call_id));
+  const answered = pause.waiting.filter(({ call }) => ids.has(call.id));
+  return answered.some(({ call }) => state.held[keyOf(call)]) ? undefined : answered[0]?.since || undefined;
 }

@@ -1,41 +1,30 @@
+import { expiryOf } from '../control/controls.js';
+import type { Ending } from '../control/desk.js';
+import { abandoned, byBridge, refusalOf, settle, type Settlement } from '../control/settlements.js';
 import type { Judgement } from '../gate/judgement.js';
-import type { Verdict } from '../journal/events.js';
+import type { Halt, HoldDecision } from '../journal/control-events.js';
+import { callKey, type Verdict } from '../journal/events.js';
 import { CANNOT_BE_HELD, PROPOSE_AGAIN } from '../trueforge/answers.js';
 import type { ToolCall } from '../trueforge/resolve.js';
-import type { Pause, StoredCall, WaitingCall } from '../trueforge/steps.js';
-import { type Context, iso, keyOf } from './records.js';
+import type { Pause, WaitingCall } from '../trueforge/steps.js';
+import { type Context, keyOf } from './records.js';
 import type { SessionState } from './state.js';
 
-type Settlement = Required<Pick<Verdict, 'decision' | 'code' | 'reason' | 'settled_by'>>;
+export { settle };
 
 export const SETTLEMENTS = {
   approved: { decision: 'allow', code: 'HOLD_APPROVED', settled_by: 'person', reason: 'Approved in TrueForge.' },
   denied: { decision: 'deny', code: 'HOLD_DENIED', settled_by: 'person', reason: 'Denied in TrueForge.' },
-  abandoned: {
-    decision: 'deny',
-    code: 'HOLD_ABANDONED',
-    settled_by: 'bridge',
-    reason: 'The session moved on before anyone decided.',
-  },
-  overtaken: { decision: 'deny', code: 'ASK_AGAIN', settled_by: 'bridge', reason: PROPOSE_AGAIN },
+  abandoned: abandoned('The session moved on before this call was answered.'),
+  deleted: abandoned('The session was deleted before this call was answered.'),
+  overtaken: byBridge('ASK_AGAIN', PROPOSE_AGAIN),
 } as const satisfies Record<string, Settlement>;
 
-/** The verdict that ends a hold. What rode along with the hold is left out, or it would be reported twice. */
-export function settle(
-  { warnings, shadow, gate_decision_id, ...hold }: Verdict,
-  how: Settlement,
-  now: number,
-): Verdict {
-  return { ...hold, ...how, at: iso(now) };
-}
+/** How long a refused call may stay open to approval by hand while the hook gate is asked about its siblings. */
+export const FORCED_WAIT_MS = 2000;
 
 export const openHolds = (state: SessionState): Verdict[] =>
   Object.values(state.open).filter((verdict) => verdict.decision === 'hold');
-
-export const holdsIn = (pause: Pause<StoredCall>, state: SessionState): Verdict[] =>
-  pause.waiting.flatMap(({ call }) => state.open[keyOf(call)] ?? []).filter(({ decision }) => decision === 'hold');
-
-export const expiryOf = (hold: Verdict, timeoutMs: number): number => Date.parse(hold.at) + timeoutMs;
 
 /** Nobody is asked about a call that no request lists, so holding one would let it run unseen. */
 export const heldOnlyIfListed = (judgement: Judgement, { waitsFor }: WaitingCall<ToolCall>): Judgement =>
@@ -53,15 +42,55 @@ export function overtaken({ policy_hash }: Judgement): Judgement {
 export const isForced = (pause: Pause<ToolCall>, state: SessionState): boolean =>
   pause.contract === 'new-turn' && pause.waiting.some(({ call }) => state.rulings[keyOf(call)]?.decision === 'deny');
 
-/** Ends the holds of a pause that have run out of time, and those that a refusal beside them overtakes. */
-export function settleHolds(pause: Pause<ToolCall>, { state, now }: Context, timeoutMs: number): Verdict[] {
-  const holds = holdsIn(pause, state);
-  const hasExpired = (hold: Verdict): boolean => now >= expiryOf(hold, timeoutMs);
-  const forced = isForced(pause, state) || (pause.contract === 'new-turn' && holds.some(hasExpired));
+/** What people have said, and what has become of the session's newest turn. */
+export interface Standing {
+  /** By `hold_id`. Only those that came before TrueForge was read, so that no approval rests on an older reading. */
+  readonly decisions: ReadonlyMap<string | undefined, HoldDecision>;
+  readonly halt: Halt | undefined;
+  readonly turnIsOver: boolean;
+}
 
-  return holds.flatMap((hold) => {
-    if (!hasExpired(hold)) return forced ? settle(hold, SETTLEMENTS.overtaken, now) : [];
-    const reason = `The hold timed out: nobody approved this call within ${timeoutMs / 1000} s. It was held because: ${hold.reason}`;
-    return settle(hold, { decision: 'deny', code: 'HOLD_EXPIRED', settled_by: 'timeout', reason }, now);
-  });
+export interface Approval {
+  readonly hold: Verdict;
+  readonly decision: HoldDecision;
+  /** As TrueForge has it now. */
+  readonly call: ToolCall;
+}
+
+/** Whether a `new-turn` pause, which is answered whole, waits for nothing but its approvals to be carried out. */
+function lacksOnlyApprovals(pause: Pause<ToolCall>, state: SessionState, { decisions }: Standing): boolean {
+  const isReady = ({ call }: WaitingCall<ToolCall>): boolean => {
+    const verdict = state.open[keyOf(call)];
+    return verdict?.decision === 'allow' || decisions.has(verdict?.hold_id);
+  };
+  return !pause.needsPerson && pause.waiting.every(isReady);
+}
+
+/**
+ * The holds of a session that end now, and the approvals that are due to be checked. An approval is kept until its
+ * answer can be sent, so that the check is the last thing before that.
+ */
+export function dueHolds(
+  pause: Pause<ToolCall> | undefined,
+  { state, now }: Context,
+  standing: Standing,
+): { endings: Ending[]; approvals: Approval[] } {
+  const calls = new Map(pause?.waiting.map(({ call }) => [keyOf(call), call]));
+  const forced = !!pause && isForced(pause, state);
+  const canAnswer = !!pause && (pause.contract === 'same-turn' || forced || lacksOnlyApprovals(pause, state, standing));
+  const due = { endings: [] as Ending[], approvals: [] as Approval[] };
+
+  for (const hold of openHolds(state)) {
+    const decision = standing.decisions.get(hold.hold_id);
+    const call = calls.get(callKey(hold));
+    const isLate = now >= expiryOf(hold);
+    const end = (how: Settlement): unknown => due.endings.push({ verdict: settle(hold, how, now), knowing: decision });
+
+    const refusal = refusalOf(hold, { decision, halt: standing.halt, now });
+    if (refusal) end(refusal);
+    else if (!call && (standing.turnIsOver || isLate)) end(SETTLEMENTS.abandoned);
+    else if (call && decision && (canAnswer || isLate)) due.approvals.push({ hold, decision, call });
+    else if (call && forced) end(SETTLEMENTS.overtaken);
+  }
+  return due;
 }

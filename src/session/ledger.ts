@@ -24,6 +24,11 @@ export class Ledger {
     this.#written.catch(() => undefined);
   }
 
+  /** Folds in an event that has reached the journal some other way. */
+  adopt(event: JournalEvent): void {
+    evolve(this.state, event);
+  }
+
   /** Rejects for good once a write has failed, as the state is then ahead of the journal and must be loaded again. */
   committed(): Promise<unknown> {
     return this.#written;
@@ -32,7 +37,7 @@ export class Ledger {
 
 export async function loadLedger(journal: Journal, sessionId: string): Promise<Ledger> {
   // The number is that of `SessionState`'s shape. After a change to it, old snapshots are ignored and rebuilt.
-  const name = `session/1/${sessionId}`;
+  const name = `session/2/${sessionId}`;
   const saved = await journal.loadSnapshot<SessionState>(name);
   const state = saved?.state ?? initialState();
   let seq = saved?.seq ?? 0;

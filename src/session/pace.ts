@@ -4,8 +4,8 @@ import type { Transcript } from '../trueforge/transcript.js';
 export const STALE_AFTER_MS = 24 * 60 * 60 * 1000;
 /** An open stream proves nothing: its turn may have been replaced, or its server may have died. */
 export const SILENCE_MS = 5000;
+export const SLOWEST_MS = 30_000;
 
-const SLOWEST_MS = 30_000;
 const POLL_MS = { fastest: 100, slowest: 2000 };
 /** A running turn that has been still for this long was most likely left behind by a crash. */
 const ABANDONED_AFTER_MS = 10 * 60 * 1000;

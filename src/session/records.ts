@@ -11,12 +11,23 @@ import { alertKey, type SessionState } from './state.js';
 
 const HARNESS = 'trueforge-server';
 
-/** All that a decision depends on, apart from what it is about. Time is passed in, so that replay is exact. */
-export interface Context {
+/** Whose calls they are. */
+export interface Owner {
   readonly sessionId: string;
   readonly agent: string | null;
-  readonly state: SessionState;
+  readonly member?: string;
+  /** By default, a TrueForge server. */
+  readonly harness?: string;
+}
+
+/** Time is passed in, so that replay is exact. */
+export interface Moment extends Owner {
   readonly now: number;
+}
+
+/** All that a decision depends on, apart from what it is about. */
+export interface Context extends Moment {
+  readonly state: SessionState;
 }
 
 export const iso = (ms: number): string => new Date(ms).toISOString();
@@ -26,11 +37,11 @@ export const keyOf = ({ messageId, id }: Pick<ToolCall, 'messageId' | 'id'>): st
 
 export const proposed = (
   { server, tool, input, fault, proposedAt }: ToolCall,
-  { sessionId, agent }: Context,
+  { sessionId, agent, harness = HARNESS }: Owner,
 ): ProposedCall => ({
   sessionId,
   agent,
-  harness: HARNESS,
+  harness,
   server,
   tool,
   input,
@@ -42,7 +53,8 @@ export const proposed = (
 const maskName = (name: string): string => maskText(name).slice(0, 512);
 
 /** The one step between raw arguments and everything that is kept, logged or sent on. */
-export function recordedCall(call: ToolCall, { sessionId, agent, now }: Context): RecordedCall {
+export function recordedCall(call: ToolCall, moment: Moment): RecordedCall {
+  const { sessionId, agent, member, harness = HARNESS, now } = moment;
   const { input, masked } = maskInput(call.input);
   const { actions, writes } = footprintOf({ ...call, input: isObject(call.input) ? call.input : {} });
   return {
@@ -61,7 +73,9 @@ export function recordedCall(call: ToolCall, { sessionId, agent, now }: Context)
     actions,
     writes,
     proposed_at: iso(call.proposedAt),
-    harnessType: HARNESS,
+    harnessType: harness,
+    ...(member !== undefined && { member }),
+    ...(call.tokens && { tokens: call.tokens }),
   };
 }
 
@@ -71,11 +85,16 @@ const holdIdOf = (call: ToolCall, sessionId: string): string =>
     .digest('hex')
     .slice(0, 16)}`;
 
-export const verdictOn = (call: ToolCall, judgement: Judgement, context: Context): Verdict => ({
+export const verdictOn = (
+  call: ToolCall,
+  judgement: Judgement,
+  moment: Moment,
+  recorded = recordedCall(call, moment),
+): Verdict => ({
   event: 'verdict',
-  ...recordedCall(call, context),
+  ...recorded,
   ...judgement,
-  ...(judgement.decision === 'hold' && { hold_id: holdIdOf(call, context.sessionId) }),
+  ...(judgement.decision === 'hold' && { hold_id: holdIdOf(call, moment.sessionId) }),
 });
 
 /** An alert, unless the session already has it. */

@@ -27,6 +27,8 @@ export interface SessionState {
   readonly reported: Record<string, true>;
   /** The verdicts of calls that are held, or allowed and not yet over. */
   readonly open: Record<string, Verdict>;
+  /** Calls that were ever held. */
+  readonly held: Record<string, true>;
   readonly attempts: Record<string, Attempt>;
   readonly alerts: Record<string, true>;
   history: History;
@@ -36,6 +38,7 @@ export const initialState = (): SessionState => ({
   rulings: {},
   reported: {},
   open: {},
+  held: {},
   attempts: {},
   alerts: {},
   history: emptyHistory(),
@@ -67,6 +70,7 @@ export function evolve(state: SessionState, event: JournalEvent): SessionState {
       } else {
         state.rulings[key] = { decision: event.decision };
         if (!state.open[key]) state.history = begin(state.history, key, footprint(event));
+        if (event.decision === 'hold') state.held[key] = true;
         state.open[key] = event;
       }
       break;
@@ -91,6 +95,11 @@ export function evolve(state: SessionState, event: JournalEvent): SessionState {
       for (const target of event.targets) state.attempts[target] = attempt;
       break;
     }
+    case 'thread':
+    case 'usage':
+    case 'suspect_prompt':
+      state.alerts[alertKey(event.event, event.source_event_id)] = true;
+      break;
     case 'alert':
       state.alerts[alertKey(event.type, event.subject)] = true;
       break;

@@ -4,7 +4,7 @@ import { resume } from '../../operators/resume.js';
 import { evolve } from '../../src/session/state.js';
 import { TrueForgeError } from '../../src/trueforge/http.js';
 import { marbles } from '../support/marbles.js';
-import { allowed, given, held, intent, NOW, pauseOf } from '../support/steps.js';
+import { allowed, denied, given, held, intent, NOW, pauseOf } from '../support/steps.js';
 import { created, inTurn } from '../support/wire.js';
 
 const failure = (details) => new TrueForgeError('failed', details);
@@ -14,7 +14,7 @@ const outcomes = { a: 'accepted', r: 'refused', o: 'overtaken', u: 'unknown', w:
 /** Runs pauses that were read at frame 0, and gives what was recorded. Each `…ed` is when that step was under way. */
 function resuming(scene) {
   const { source = 'p', past = [allowed('a')], commit = '--(c|)', look = '-(s|)', send = '-(t|)' } = scene;
-  const { error, subscription, expected, looked = [], sent = [] } = scene;
+  const { error, subscription, expected, looked = [], sent = [], haltedAt = Infinity } = scene;
   const recorded = [];
   marbles(({ cold, expectObservable, expectSubscriptions }) => {
     const context = given(...past);
@@ -32,6 +32,10 @@ function resuming(scene) {
         // A commit covers only what was recorded before it was asked for.
         committed: () => (recorded.at(-1)?.event === 'intent' ? committing : cold('#', undefined, 'no intent')),
         lookAgain: () => looking,
+        isHalted: () => asyncScheduler.now() >= haltedAt,
+        assertLeading() {
+          if (scene.deposed) throw error;
+        },
         send: () => sending,
       }),
       map(({ outcome }) => outcome),
@@ -60,6 +64,15 @@ it.each([
     { ...late, look: '-#', error: failure(), expected: '102ms #' },
     'intent deferred',
   ],
+
+  ['sends no allow once a halt has come', { haltedAt: 1, expected: '--o' }, 'intent deferred'],
+  ['sends none if it came while confirming', { ...late, haltedAt: 102, expected: '102ms o' }, 'intent deferred'],
+  [
+    'sends a denial under a halt',
+    { past: [denied('a')], haltedAt: 0, expected: '---a', sent: '--^!' },
+    'intent accepted',
+  ],
+  ['sends nothing once its lease has lapsed', { deposed: true, error: new Error('lapsed'), expected: '--#' }, 'intent'],
 
   ['records a refusal', { ...failing({ status: 422, fromTrueForge: true }), expected: '---r' }, 'intent refused'],
   ['fails if it is safe to try again', { ...failing({ status: 429 }), expected: '---#' }, 'intent deferred'],

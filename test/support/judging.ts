@@ -11,9 +11,10 @@ export const gateOf = (decisions = {}, more = {}) => ({
 });
 
 /** Judges steps and folds the events in, as the daemon does. Each value is put in a few words, such as `a ALLOWED`. */
-export function judged(steps, gate, { context = given(), live = { holdTimeoutMs: 60_000 } } = {}) {
+export function judged(steps, gate, { context = given(), live = {} } = {}) {
+  const daemon = { holdTimeoutMs: 60_000, halt() {}, takeTwin() {}, gateTook() {}, ...live };
   return steps.pipe(
-    judge({ gate, context: () => context, live: live || undefined }),
+    judge({ gate, context: () => context, live: live ? daemon : undefined }),
     tap((value) => value.event && evolve(context.state, value)),
     map((value) => value.kind ?? value.type ?? `${value.tool_call_id} ${value.code ?? value.event}`),
   );

@@ -1,14 +1,21 @@
 import { bridge } from '../../../streams/bridge.js';
+import { daemonMeter } from '../../server/daemon-meter.js';
+import { proxiedFold } from '../../session/pairing.js';
 import { TrueForge } from '../../trueforge/client.js';
 import type { RunSettings } from '../run-settings.js';
 import type { FeatureOf } from './feature.js';
+import { deskOf } from './holds.js';
 
 export const pauses =
   (settings: RunSettings): FeatureOf =>
-  (service) => ({
+  async (service) => ({
     work: bridge({
       ...settings,
       ...service,
+      desk: await deskOf(service),
+      proxied: (await service.view(proxiedFold)).state,
+      meter: daemonMeter(service.metrics),
+      assertLeading: () => undefined,
       trueforge: new TrueForge(settings.trueforge),
       tokenRenews: settings.trueforge.apiKeyFile !== undefined,
     }),

@@ -2,7 +2,6 @@ import { randomUUID } from 'node:crypto';
 import type { Judgement } from '../../gate/judgement.js';
 import { maskInput } from '../../gate/mask.js';
 import { verdictOn } from '../../session/records.js';
-import { initialState } from '../../session/state.js';
 import { type GuardedCall, jsonOf } from './call.js';
 import type { GateVerdict } from './types.js';
 
@@ -21,7 +20,7 @@ export function verdictOf(call: GuardedCall, judgement: Judgement): GateVerdict 
       id: judgement.decision === 'hold' ? randomUUID() : '',
     },
     judgement,
-    { sessionId: sessionId ?? '', agent, state: initialState(), now: Date.now() },
+    { sessionId: sessionId ?? '', agent, now: Date.now() },
   );
   return {
     ...verdict,

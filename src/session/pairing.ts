@@ -1,0 +1,105 @@
+import type { Judgement } from '../gate/judgement.js';
+import type { RecordedCall, Verdict } from '../journal/events.js';
+import type { Fold } from '../journal/fold.js';
+import { STALE_AFTER_MS } from './pace.js';
+
+/** At least this many of the proxy's latest allows are remembered. A call that is forgotten is judged on its own. */
+const GENERATION = 2500;
+
+/** What the daemon needs to know of the proxy's verdict on a call. */
+export interface Twin extends Pick<Verdict, 'at' | 'server' | 'tool' | 'input_hash' | 'approver' | 'reason'> {
+  readonly trace_id: string;
+  /** False while it is held. */
+  readonly allowed: boolean;
+  readonly askedHookGate: boolean;
+  /** The rules whose warnings and shadow matches the proxy has recorded. */
+  readonly noted: readonly string[];
+}
+
+/** The calls that a model proxy has allowed and that the daemon has not come across yet. */
+export interface Proxied {
+  /** Whether a proxy has ever shared this journal. */
+  inUse: boolean;
+  recent: Record<string, Twin>;
+  older: Record<string, Twin>;
+  added: number;
+}
+
+/** The prefix keeps a model's id from meaning anything to an object. */
+const keyOf = ({ tool_call_id }: Pick<RecordedCall, 'tool_call_id'>): string => `id:${tool_call_id}`;
+
+const twinAt = ({ recent, older }: Proxied, key: string): Twin | undefined => recent[key] ?? older[key];
+
+function drop(proxied: Proxied, key: string, traceId: string): void {
+  if (twinAt(proxied, key)?.trace_id !== traceId) return;
+  delete proxied.recent[key];
+  delete proxied.older[key];
+}
+
+function add(proxied: Proxied, verdict: Verdict, trace_id: string): void {
+  const { at, server, tool, input_hash, approver, reason, warnings = [], shadow = [] } = verdict;
+  if (++proxied.added % GENERATION === 0) Object.assign(proxied, { older: proxied.recent, recent: {} });
+  // What rode along with a hold is not in the verdict that settles it.
+  const hold = verdict.settled_by && twinAt(proxied, keyOf(verdict));
+  proxied.recent[keyOf(verdict)] = {
+    ...{ trace_id, at, server, tool, input_hash, approver, reason },
+    allowed: verdict.decision === 'allow',
+    askedHookGate: verdict.gate_decision_id !== undefined,
+    noted: hold?.noted ?? [...warnings, ...shadow].map(({ rule_id }) => rule_id),
+  };
+}
+
+export const proxiedFold: Fold<Proxied> = {
+  name: 'proxied/1',
+  events: ['proxy_started', 'verdict', 'observed', 'finished'],
+  initial: () => ({ inUse: false, recent: {}, older: {}, added: 0 }),
+  evolve(proxied, { event }) {
+    if (event.event === 'proxy_started') proxied.inUse = true;
+    else if (event.event === 'verdict' && event.trace_id !== undefined) {
+      proxied.inUse = true;
+      if (event.decision === 'deny') drop(proxied, keyOf(event), event.trace_id);
+      else add(proxied, event, event.trace_id);
+    } else if (event.event === 'finished') {
+      // The proxy kept an allowed call back after all. Its turn is its trace.
+      if (proxied.inUse && event.ran === false) drop(proxied, keyOf(event), event.turn_id);
+    } else if ('paired_with' in event && event.paired_with !== undefined) {
+      drop(proxied, keyOf(event), event.paired_with);
+    }
+  },
+};
+
+const squashed = (name: string): string => name.replace(/[^a-z0-9]/gi, '_');
+
+/** The wire shows no server, and may show an alias: `shell1` for `shell`, or `rows_delete` for `rows.delete`. */
+function isSameTool(twin: Twin, { server, tool }: RecordedCall): boolean {
+  if (twin.server !== null) return twin.server === server && twin.tool === tool;
+  return squashed(twin.tool).startsWith(squashed(tool)) && /^\d*$/.test(twin.tool.slice(tool.length));
+}
+
+/** The proxy's verdict on this very call, if there is one. It is given out once. */
+export function takeTwin(proxied: Proxied, call: RecordedCall): Twin | undefined {
+  const twin = twinAt(proxied, keyOf(call));
+  if (!twin?.allowed || twin.input_hash !== call.input_hash || !isSameTool(twin, call)) return undefined;
+  drop(proxied, keyOf(call), twin.trace_id);
+  return Date.parse(call.at) - Date.parse(twin.at) <= STALE_AFTER_MS ? twin : undefined;
+}
+
+/** The hook gate sees the server's name in the tool's, so it has something to add unless the proxy knew that too. */
+export const coversHookGate = (twin: Twin | undefined, { server, tool }: RecordedCall): boolean =>
+  twin !== undefined && twin.askedHookGate && twin.server === server && twin.tool === tool;
+
+/** The daemon's judgement of a call that the proxy has allowed. A person's approval there lifts a hold here. */
+export function paired(
+  { warnings, shadow, ...judgement }: Judgement,
+  { trace_id, approver, reason, noted }: Twin,
+): Judgement & Pick<Verdict, 'paired_with' | 'approver'> {
+  const isNew = ({ rule_id }: { rule_id: string }): boolean => !noted.includes(rule_id);
+  const [newWarnings, newShadow] = [warnings?.filter(isNew), shadow?.filter(isNew)];
+  return {
+    ...judgement,
+    ...(approver && judgement.decision === 'hold' && { decision: 'allow', code: 'HOLD_APPROVED', approver, reason }),
+    ...(newWarnings?.length && { warnings: newWarnings }),
+    ...(newShadow?.length && { shadow: newShadow }),
+    paired_with: trace_id,
+  };
+}

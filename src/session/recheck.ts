@@ -1,0 +1,37 @@
+import { haltJudgement } from '../control/settlements.js';
+import type { Gatekeeper } from '../gate/gatekeeper.js';
+import type { Judgement } from '../gate/judgement.js';
+import type { Halt } from '../journal/control-events.js';
+import { callKey, type Verdict } from '../journal/events.js';
+import type { History } from '../policy/history.js';
+import type { ToolCall } from '../trueforge/resolve.js';
+import { type Context, iso, proposed, recordedCall } from './records.js';
+
+/** The history from a call's own place in it: without itself, and without later calls that have not run yet. */
+function before(history: History, key: string): History {
+  const place = history.running.findIndex((call) => call.key === key);
+  return place < 0 ? history : { ...history, running: history.running.slice(0, place) };
+}
+
+/** What today's rules say of a call that was held, given what TrueForge now has in its place. */
+export function recheck(held: Verdict, call: ToolCall, gate: Gatekeeper, context: Context): Judgement {
+  const { server, tool, input_hash } = recordedCall(call, context);
+  if (server !== held.server || tool !== held.tool || input_hash !== held.input_hash) {
+    const reason = 'The call has changed since it was held, so its approval does not cover it.';
+    return { decision: 'deny', code: 'CALL_CHANGED', reason, policy_hash: held.policy_hash };
+  }
+  return gate.byRules(proposed(call, context), before(context.state.history, callKey(held)));
+}
+
+/** The verdict that takes back an allow which has not been sent, if a halt has come or its approval no longer holds. */
+export function revocationOf(
+  allowed: Verdict,
+  call: ToolCall,
+  { gate, halt }: { gate: Gatekeeper; halt: Halt | undefined },
+  context: Context,
+): Verdict | undefined {
+  const judgement = halt ? haltJudgement(halt, allowed) : allowed.settled_by && recheck(allowed, call, gate, context);
+  if (judgement?.decision !== 'deny') return undefined;
+  const { warnings, shadow, gate_decision_id, rule_id, remote_rule, approver, tokens, ...recorded } = allowed;
+  return { ...recorded, ...judgement, ...(allowed.settled_by && { settled_by: 'bridge' }), at: iso(context.now) };
+}

@@ -1,0 +1,25 @@
+import { defer, merge, mergeMap, type Observable } from 'rxjs';
+import { haltOn, openHold } from '../src/control/controls.js';
+import type { LiveDesk } from '../src/control/desk.js';
+import type { JournalEvent, Verdict } from '../src/journal/events.js';
+import type { Owner } from '../src/session/records.js';
+
+/** The proxy ends its own holds. */
+const ownersOf = (holds: readonly (Verdict | undefined)[]): Owner[] =>
+  holds.flatMap((hold) =>
+    hold && hold.trace_id === undefined ? { sessionId: hold.session_id, agent: hold.agent, member: hold.member } : [],
+  );
+
+/**
+ * Emits a session that needs a look for a reason that TrueForge cannot show: it had a hold when the daemon started,
+ * someone has decided on its hold, or it has been halted while it was among `withCalls`.
+ */
+export function wakeUps(desk: LiveDesk, withCalls: () => Owner[]): Observable<Owner> {
+  const holding = (): Owner[] => ownersOf(Object.values(desk.controls.holds).map(({ verdict }) => verdict));
+  const wokenBy = (event: JournalEvent): Owner[] => {
+    if (event.event === 'hold_decision') return ownersOf([openHold(desk.controls, event.hold_id)?.verdict]);
+    if (event.event !== 'halt') return [];
+    return [...holding(), ...withCalls()].filter((owner) => haltOn({ halts: [event] }, owner));
+  };
+  return merge(desk.news.pipe(mergeMap(wokenBy)), defer(holding));
+}
