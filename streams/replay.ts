@@ -51,7 +51,7 @@ class SessionReplay {
     const replayed: Replayed[] = [];
 
     const keep = (event: JournalEvent): void => {
-      const key = 'source_event_id' in event ? callKey(event) : '';
+      const key = 'tool_call_id' in event ? callKey(event) : '';
       // Under these rules a denied call would not have run, whatever the recording shows.
       if (event.event === 'observed' && state.rulings[key]) return;
       if (event.event === 'alert' && event.type === 'VERDICT_OVERRIDDEN') return;

@@ -12,3 +12,7 @@ export function injectionSigns(text: string): Sign[] {
   const visible = read.replace(INVISIBLE, '');
   return SIGNS.filter(([, pattern]) => pattern.test(visible)).map(([sign]) => sign);
 }
+
+/** The same for a message's content, which may be text or a list of parts. */
+export const signsIn = (content: unknown): Sign[] =>
+  injectionSigns(typeof content === 'string' ? content : (JSON.stringify(content) ?? ''));

@@ -1,10 +1,14 @@
+import type { Gatekeeper } from '../gate/gatekeeper.js';
+import { signsIn } from '../injection/scan.js';
 import type { Finished, JournalEvent, Verdict } from '../journal/events.js';
 import { succeeded } from '../policy/footprint.js';
 import type { ToolCall } from '../trueforge/resolve.js';
 import type { Pause, Step } from '../trueforge/steps.js';
+import { onActivity } from './activity.js';
 import { settle, SETTLEMENTS } from './holds.js';
-import { alertOnce, type Context, iso, keyOf, recordedCall } from './records.js';
+import { alertOnce, type Context, iso, keyOf, proposed, recordedCall } from './records.js';
 
+type Rules = Pick<Gatekeeper, 'byRules'>;
 type StepOf<Kind> = Extract<Step<ToolCall>, { kind: Kind }>;
 
 function finished(verdict: Verdict, result: Pick<Finished, 'ran' | 'ok' | 'finished_at'>, now: number): Finished {
@@ -18,21 +22,32 @@ function onAnswer({ call, allowed, at }: StepOf<'answer'>, { state, now }: Conte
   return open && !allowed ? [finished(open, { ran: false, ok: false, finished_at: iso(at) }, now)] : [];
 }
 
-function onResult({ call, content, at }: StepOf<'result'>, context: Context): JournalEvent[] {
+function onResult({ call, content, at, approved }: StepOf<'result'>, context: Context, gate?: Rules): JournalEvent[] {
   const { state, now } = context;
   const key = keyOf(call);
   if (state.reported[key]) return [];
 
-  const result = { ok: succeeded(content), finished_at: iso(at) };
+  const injection = signsIn(content);
+  const result = { ok: succeeded(content), finished_at: iso(at), ...(injection.length > 0 && { injection }) };
   const open = state.open[key];
   if (open) {
     const approval = open.decision === 'hold' ? [settle(open, SETTLEMENTS.approved, now)] : [];
     return [...approval, finished(open, { ran: true, ...result }, now)];
   }
-  const observed = { event: 'observed', ...recordedCall(call, context), ...result } as const;
-  if (!state.rulings[key]) return [observed];
+  const observed = {
+    event: 'observed',
+    ...recordedCall(call, context),
+    ...result,
+    ...(approved && { approved }),
+  } as const;
+  // By the rules alone: the hook gate would make the next pause wait.
+  if (!state.rulings[key]) return [{ ...observed, judged: gate?.byRules(proposed(call, context), state.history) }];
   const message = `${observed.tool} (${call.id}) ran although the bridge denied it: someone else answered first.`;
-  return [observed, ...alertOnce(context, { turnId: call.turnId, type: 'VERDICT_OVERRIDDEN', subject: key, message })];
+  // Its verdict has counted its tokens.
+  return [
+    { ...observed, tokens: undefined },
+    ...alertOnce(context, { turnId: call.turnId, type: 'VERDICT_OVERRIDDEN', subject: key, message }),
+  ];
 }
 
 function onResumed({ turnId, previousTurnId }: StepOf<'resumed'>, context: Context): JournalEvent[] {
@@ -53,12 +68,14 @@ function onCaughtUp({ alive }: StepOf<'caught-up'>, { state, now }: Context): Jo
 }
 
 /** What the journal should gain from something that happened in TrueForge. A step seen again adds nothing. */
-export function decide(step: Exclude<Step<ToolCall>, Pause<ToolCall>>, context: Context): JournalEvent[] {
+export function decide(step: Exclude<Step<ToolCall>, Pause<ToolCall>>, context: Context, gate?: Rules): JournalEvent[] {
   switch (step.kind) {
     case 'answer':
       return onAnswer(step, context);
     case 'result':
-      return onResult(step, context);
+      return onResult(step, context, gate);
+    case 'activity':
+      return onActivity(step, context);
     case 'resumed':
       return onResumed(step, context);
     case 'caught-up':

@@ -1,3 +1,4 @@
+import { tokensOf } from './activities.js';
 import type { StoredCall, WaitingCall } from './steps.js';
 import type { EventOf, WireRequest } from './wire.js';
 
@@ -22,8 +23,10 @@ export class OpenCalls {
 
   /** If a message uses one id twice, TrueForge runs only the last. */
   propose(turnId: string, message: EventOf<'model.message'>, at: number): void {
-    for (const wire of message.tool_calls ?? []) {
-      this.#add({ turnId, threadId: message.thread_id, messageId: message.id, id: wire.id, proposedAt: at, wire });
+    const { thread_id: threadId, id: messageId, tool_calls: calls } = message;
+    for (const wire of calls ?? []) {
+      const tokens = wire === calls?.at(-1) ? tokensOf(message) : undefined;
+      this.#add({ turnId, threadId, messageId, id: wire.id, proposedAt: at, wire, tokens });
     }
   }
 

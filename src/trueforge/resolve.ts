@@ -46,11 +46,11 @@ function targetOf({ function: called, tool_info: info }: WireToolCall): Target {
   return isBuiltIn && tool === WRAPPER_TOOL ? unwrap(input) : { server, tool, input };
 }
 
-export function resolveCall({ turnId, threadId, messageId, id, proposedAt, wire }: StoredCall): ToolCall {
+export function resolveCall({ turnId, threadId, messageId, id, proposedAt, wire, tokens }: StoredCall): ToolCall {
   const target = wire
     ? targetOf(wire)
     : { server: null, tool: 'unknown', input: null, fault: `no stored message ${messageId} holds it` };
-  return { turnId, threadId, messageId, id, proposedAt, ...target };
+  return { turnId, threadId, messageId, id, proposedAt, tokens, ...target };
 }
 
 export const resolvePause = (pause: Pause<StoredCall>): Pause<ToolCall> => ({

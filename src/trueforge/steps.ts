@@ -1,3 +1,4 @@
+import type { Tokens } from '../journal/activity-events.js';
 import type { WireToolCall } from './wire.js';
 
 export type Contract = 'new-turn' | 'same-turn';
@@ -10,6 +11,21 @@ export interface StoredCall {
   readonly id: string;
   readonly proposedAt: number;
   readonly wire?: WireToolCall;
+  /** What its message took. Only the last call of a message has it. */
+  readonly tokens?: Tokens;
+}
+
+/** Something that is no call, and that findings rest on. */
+export interface Activity {
+  readonly kind: 'activity';
+  readonly turnId: string;
+  readonly threadId: string;
+  readonly eventId: string;
+  readonly at: number;
+  readonly what:
+    | { readonly event: 'thread'; readonly status: 'started' | 'ended'; readonly parent_thread_id?: string }
+    | { readonly event: 'usage'; readonly tokens: Tokens }
+    | { readonly event: 'prompt'; readonly content: unknown };
 }
 
 export interface WaitingCall<Call> {
@@ -44,8 +60,16 @@ export interface Oddity {
 export type Step<Call> =
   | Pause<Call>
   | Oddity
+  | Activity
   | { readonly kind: 'answer'; readonly call: Call; readonly allowed: boolean; readonly at: number }
-  | { readonly kind: 'result'; readonly call: Call; readonly content: unknown; readonly at: number }
+  /** It is `approved` if an answer to this very call allowed it. */
+  | {
+      readonly kind: 'result';
+      readonly call: Call;
+      readonly content: unknown;
+      readonly at: number;
+      readonly approved?: true;
+    }
   | { readonly kind: 'resumed'; readonly turnId: string; readonly previousTurnId: string }
   /** Ends a reading. A call that is not `alive` by now can no longer run or report. */
   | { readonly kind: 'caught-up'; readonly alive: (messageId: string, callId: string) => boolean };

@@ -1,3 +1,4 @@
+import { Activities } from './activities.js';
 import { OpenCalls } from './open-calls.js';
 import { resolveCall } from './resolve.js';
 import type { Contract, Oddity, Pause, Step, StoredCall } from './steps.js';
@@ -25,6 +26,7 @@ const repeatsDenial = (content: unknown): boolean =>
 /** Folds one branch of a session's events, oldest first, into what has happened to its calls and what waits now. */
 export class Transcript {
   readonly #calls = new OpenCalls();
+  readonly #activities = new Activities();
   /** Threads that have not moved since a refusal. A queued answer's echo can sort before the pause that it ends. */
   readonly #justRefused = new Set<string>();
   #turn: Turn = { id: '', status: 'over' };
@@ -53,12 +55,15 @@ export class Transcript {
       const event = parseEvent(raw);
       if (!event) return [];
       this.#lastEventAt = Date.parse(event.created_at ?? '') || this.#lastEventAt;
-      return this.#fold(event);
+      const { clearings } = this;
+      const steps = this.#fold(event);
+      const activities = this.#activities.of(event, { turnId, at: this.#lastEventAt }, this.clearings > clearings);
+      return activities.length > 0 ? [...steps, ...activities] : steps;
     } catch (error) {
       if (!(error instanceof ShapeError)) throw error;
       // Without its message a call is unresolved, and so denied. Without the other events, what waits is unknown.
       const { type } = raw as WireEvent;
-      return type === 'model.message' || type === 'tool.response' ? [] : [this.#unknownShape(error.message)];
+      return /^(?:model\.message|tool\.response|thread\..*)$/.test(type) ? [] : [this.#unknownShape(error.message)];
     }
   }
 
@@ -118,6 +123,9 @@ export class Transcript {
         return this.#policySet(event);
       case 'tool.response':
         return this.#responded(event);
+      case 'thread.created':
+      case 'thread.done':
+        return [];
     }
   }
 
@@ -207,7 +215,7 @@ export class Transcript {
     // A tool may return any text, so the text alone proves nothing.
     if (this.#calls.mayBeDenied(open) && repeatsDenial(content)) return this.#answered(threadId, callId, false);
     this.#calls.close(open);
-    return [{ kind: 'result', call: open.call, content, at: this.#lastEventAt }];
+    return [{ kind: 'result', call: open.call, content, at: this.#lastEventAt, approved: open.answered }];
   }
 
   #unknownShape(cause: string): Oddity {

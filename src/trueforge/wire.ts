@@ -17,6 +17,17 @@ const toolCall = z.object({
     .nullish(),
 });
 
+/** What only findings use is dropped when it cannot be read, so that it never costs a verdict. */
+const optional = <Schema extends z.ZodType>(schema: Schema) => schema.optional().catch(undefined);
+const count = z.number().nonnegative();
+
+const thread = z.object({
+  type: z.enum(['thread.created', 'thread.done']),
+  ...stamped,
+  thread_id: optional(z.string()),
+  parent: optional(z.object({ thread_id: threadId })),
+});
+
 const request = z.object({
   type: z.enum(['tool.approval_required', 'tool.response_required']),
   ...stamped,
@@ -62,7 +73,10 @@ const EVENTS = {
     id: z.string(),
     thread_id: threadId,
     tool_calls: z.array(toolCall).nullish(),
+    usage: optional(z.object({ input_tokens: count, output_tokens: count })),
   }),
+  'thread.created': thread,
+  'thread.done': thread,
   'mcp.auth_required': z.object({ type: z.literal('mcp.auth_required'), ...stamped }),
   'tool.approval_required': request,
   'tool.response_required': request,
