@@ -1,3 +1,4 @@
+import type { IncidentResolved } from '../journal/activity-events.js';
 import type { Finding, IncidentType, Sighting } from './finding.js';
 
 /** The bridge never sets `INVESTIGATING`, but Intutic's clients may ask for it. */
@@ -10,6 +11,20 @@ export interface Resolution {
   readonly resolved_at: string | null;
   readonly resolution_note: string | null;
 }
+
+export interface Resolved extends Resolution {
+  readonly event: 'resolved';
+  readonly id: string;
+}
+
+export const resolvedBy = ({ incident_id, at, note, by }: IncidentResolved): Resolved => ({
+  event: 'resolved',
+  id: incident_id,
+  resolution_status: 'RESOLVED',
+  resolved_by: by.name,
+  resolved_at: at,
+  resolution_note: note,
+});
 
 /** A finding and what became of it, under the keys of Intutic's incident. */
 export interface Incident extends Sighting, Resolution {

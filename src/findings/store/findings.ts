@@ -4,8 +4,10 @@ import type { Trace } from '../../journal/proxy-events.js';
 import type { Store } from '../../journal/store/open.js';
 import type { Finding, IncidentType, Severity } from '../finding.js';
 import { type Incident, type IncidentList, incidentOf, type Resolution, type Status } from '../incident.js';
+import { DEFAULT_LIMITS, type Limits } from '../limits.js';
 import { scoreTrace, type TraceScore } from '../trace-score.js';
 import type { TrustScore } from '../trust.js';
+import { readShelf } from './saved-memory.js';
 import { type Db, type IncidentRow, keyText, type Tables, tablesOf } from './tables.js';
 
 export interface IncidentFilter {
@@ -66,11 +68,15 @@ export class Findings {
 
   /** Lowest first, to two decimals. */
   async trustScores(): Promise<TrustScore[]> {
-    const rows = await this.db.selectFrom('findings_1_memory').select('value').where('shelf', '=', 'trust').execute();
-    return rows
-      .map(({ value }) => JSON.parse(value) as TrustScore)
+    return (await readShelf<TrustScore>(this.db, 'trust'))
+      .map(({ value }) => value)
       .map((trust) => ({ ...trust, currentScore: Math.round(trust.currentScore * 100) / 100 }))
       .sort((a, b) => a.currentScore - b.currentScore || (a.userId < b.userId ? -1 : 1));
+  }
+
+  async limits(): Promise<Limits> {
+    const [saved] = await readShelf<Limits>(this.db, 'limits');
+    return saved?.value ?? DEFAULT_LIMITS;
   }
 
   /** The traces among a page of entries, in the same order, each with its score. It takes one query. */

@@ -1,6 +1,7 @@
 import type { Kysely } from 'kysely';
+import { sha256 } from '../../gate/input-hash.js';
 import type { Store } from '../../journal/store/open.js';
-import type { Resolution } from '../incident.js';
+import type { Resolution, Resolved } from '../incident.js';
 import type { WasteMark } from '../trace-score.js';
 
 export interface IncidentRow extends Pick<Resolution, 'resolution_status'> {
@@ -19,18 +20,18 @@ export interface IncidentRow extends Pick<Resolution, 'resolution_status'> {
 
 /** The names hold a version. Raise it when a detector or a shape changes, and all is rebuilt from the journal. */
 export interface Tables {
-  /** One row: the last entry that the other tables take in. */
-  findings_1_cursor: { id: number; seq: number; hash: string };
+  /** One row: the last entry that the other tables take in, and the last incident's number. */
+  findings_1_cursor: { id: number; seq: number; incidents: number };
   findings_1_incidents: IncidentRow;
   findings_1_waste: WasteMark & { seq: number };
-  /** What the detectors remember, as JSON. */
-  findings_1_memory: { shelf: string; key: string; used: number; value: string };
+  /** What the detectors remember: each `Shelved` item as JSON, under the `keyText` of its key. */
+  findings_1_memory: { shelf: string; key: string; item: string };
 }
 
 export type Db = Kysely<Tables>;
 
-/** Outside text may hold a NUL or half a character, which neither database keeps. JSON escapes both. */
-export const keyText = (text: string | null): string => JSON.stringify(text);
+/** Outside text may be too long to index, or hold what neither database keeps. */
+export const keyText = (text: string | null): string => sha256(text ?? '').slice(0, 32);
 
 async function createTables(db: Db): Promise<void> {
   const table = (name: keyof Tables) => db.schema.createTable(name).ifNotExists();
@@ -55,40 +56,54 @@ async function createTables(db: Db): Promise<void> {
       .execute();
   }
   await table('findings_1_waste')
-    .addColumn('seq', 'integer', (column) => column.primaryKey())
+    .addColumn('seq', 'bigint', (column) => column.primaryKey())
     .addColumn('reason', 'text')
     .addColumn('tokens', 'double precision')
     .execute();
   await table('findings_1_memory')
     .addColumn('shelf', 'text')
     .addColumn('key', 'text')
-    .addColumn('used', 'double precision')
-    .addColumn('value', 'text')
+    .addColumn('item', 'text')
     .addPrimaryKeyConstraint('findings_1_memory_key', ['shelf', 'key'])
     .execute();
   await table('findings_1_cursor')
     .addColumn('id', 'integer', (column) => column.primaryKey())
-    .addColumn('seq', 'integer')
-    .addColumn('hash', 'text')
+    .addColumn('seq', 'bigint')
+    .addColumn('incidents', 'integer')
     .execute();
   await db
     .insertInto('findings_1_cursor')
-    .values({ id: 1, seq: 0, hash: '' })
+    .values({ id: 1, seq: 0, incidents: 0 })
     .onConflict((conflict) => conflict.doNothing())
     .execute();
 }
 
-const exist = async (db: Db): Promise<boolean> =>
-  (await db.introspection.getTables()).some(({ name }) => name === 'findings_1_cursor');
-
 /** Makes the tables if they are missing. */
 export async function tablesOf(store: Pick<Store, 'derived'>): Promise<Db> {
   const db = store.derived<Tables>();
-  try {
-    if (!(await exist(db))) await db.transaction().execute(createTables);
-  } catch (error) {
-    // In PostgreSQL, the slower of two processes that create a table fails.
-    if (!(await exist(db))) throw error;
-  }
+  const tables = await db.introspection.getTables();
+  if (!tables.some(({ name }) => name === 'findings_1_cursor')) await db.transaction().execute(createTables);
   return db;
+}
+
+export const readCursor = (db: Db): Promise<Omit<Tables['findings_1_cursor'], 'id'>> =>
+  db.selectFrom('findings_1_cursor').select(['seq', 'incidents']).executeTakeFirstOrThrow();
+
+/** Empties the tables, so that they are derived again from the first entry. */
+export const clearTables = (db: Db): Promise<void> =>
+  db.transaction().execute(async (transaction) => {
+    for (const table of ['findings_1_incidents', 'findings_1_waste', 'findings_1_memory'] as const) {
+      await transaction.deleteFrom(table).execute();
+    }
+    await transaction.updateTable('findings_1_cursor').set({ seq: 0, incidents: 0 }).execute();
+  });
+
+/** Of two resolutions, the later stands. */
+export async function markResolved(db: Db, { event, id, ...resolution }: Resolved): Promise<void> {
+  const { resolution_status } = resolution;
+  await db
+    .updateTable('findings_1_incidents')
+    .set({ resolution_status, resolution: JSON.stringify(resolution) })
+    .where('id', '=', id)
+    .execute();
 }

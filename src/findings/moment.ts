@@ -1,0 +1,110 @@
+import type { Judgement } from '../gate/judgement.js';
+import type { Thread, Tokens } from '../journal/activity-events.js';
+import { isCounted, type Observed, type Verdict } from '../journal/events.js';
+import type { Entry } from '../journal/journal.js';
+import type { Trace } from '../journal/proxy-events.js';
+import type { Evidence } from './finding.js';
+
+/** The proxy's session id for every request that names none. */
+const NO_SESSION = 'unknown';
+
+export interface SeenCall {
+  readonly record: Verdict | Observed;
+  /** What the rules said, before or after the fact. */
+  readonly judgement: Judgement | undefined;
+  /** The bridge denied it, so it did not run. */
+  readonly stopped: boolean;
+  /** The proxy's verdict has already been seen, though outside this session. */
+  readonly echo: boolean;
+}
+
+export interface Spend extends Tokens {
+  readonly usd: number | null;
+  readonly bySubAgent: boolean;
+  /** The proxy's trace has already been seen, though outside this session. */
+  readonly echo: boolean;
+}
+
+/** What one entry tells the detectors, whether the daemon or the proxy wrote it. */
+export interface Moment {
+  readonly at: number;
+  readonly evidence: Evidence;
+  /** Null for requests with no session id. They may be of many conversations, so their order means nothing. */
+  readonly sessionId: string | null;
+  readonly member?: string;
+  readonly agent?: string | null;
+  readonly call?: SeenCall;
+  readonly spend?: Spend;
+  readonly injection?: { readonly signs: readonly string[]; readonly inResult: boolean };
+  readonly thread?: Thread;
+  readonly trace?: Trace;
+  /** Says which denied call ran all the same. */
+  readonly overridden?: string;
+}
+
+const spendOf = (tokens: Tokens | undefined, threadId: string, echo: boolean): Spend | undefined =>
+  tokens && { input: tokens.input, output: tokens.output, usd: null, bySubAgent: threadId !== 'main', echo };
+
+const sessionNamed = (id: string = NO_SESSION): string | null => (id === NO_SESSION ? null : id);
+
+function ofCall(record: Verdict | Observed, seq: number): Moment {
+  const isVerdict = record.event === 'verdict';
+  const echo = isVerdict && !isCounted(record);
+  const signs = isVerdict ? undefined : record.injection;
+  return {
+    at: Date.parse(record.at),
+    evidence: { seq, tool_call_id: record.tool_call_id.slice(0, 128) },
+    sessionId: sessionNamed(record.session_id),
+    member: record.member,
+    agent: record.agent,
+    call: { record, judgement: isVerdict ? record : record.judged, stopped: isVerdict && record.decision === 'deny', echo },
+    spend: spendOf(record.tokens, record.thread_id, echo),
+    injection: signs && { signs, inResult: true },
+  };
+}
+
+function ofTrace(trace: Trace): Pick<Moment, 'member' | 'trace' | 'spend' | 'injection'> {
+  const { member, rawInputTokens: input, outputTokens, actualCostUsd: usd, findings = [] } = trace;
+  const planted = findings.filter(({ kind }) => kind === 'injection');
+  const signs = [...new Set(planted.map(({ name }) => name))];
+  return {
+    member,
+    trace,
+    spend: input === null ? undefined : { input, output: outputTokens ?? 0, usd, bySubAgent: false, echo: false },
+    injection: signs.length > 0 ? { signs, inResult: planted.some(({ where }) => where === 'tool_result') } : undefined,
+  };
+}
+
+/** Undefined for an entry that says nothing new about a session's conduct. */
+export function momentOf({ seq, event }: Pick<Entry, 'seq' | 'event'>): Moment | undefined {
+  const saying = (sessionId: string | undefined, rest: Partial<Moment>): Moment => ({
+    at: Date.parse(event.at),
+    evidence: { seq },
+    sessionId: sessionNamed(sessionId),
+    ...('agent' in event && { agent: event.agent }),
+    ...('member' in event && { member: event.member }),
+    ...rest,
+  });
+  switch (event.event) {
+    case 'verdict':
+      return event.settled_by ? undefined : ofCall(event, seq);
+    case 'observed':
+      return ofCall(event, seq);
+    case 'finished': {
+      const { injection: signs, session_id, tool_call_id } = event;
+      return signs && saying(session_id, { injection: { signs, inResult: true }, evidence: { seq, tool_call_id } });
+    }
+    case 'alert':
+      return event.type === 'VERDICT_OVERRIDDEN' ? saying(event.session_id, { overridden: event.message }) : undefined;
+    case 'trace':
+      return saying(event.session_id, ofTrace(event));
+    case 'thread':
+      return saying(event.session_id, { thread: event });
+    case 'usage':
+      return saying(event.session_id, { spend: spendOf(event.tokens, event.thread_id, false) });
+    case 'suspect_prompt':
+      return saying(event.session_id, { injection: { signs: event.injection, inResult: false } });
+    default:
+      return undefined;
+  }
+}
