@@ -7,7 +7,7 @@ export default defineConfig(
   js.configs.recommended,
   tseslint.configs.recommended,
   {
-    files: ['{src,streams,operators,fixtures,bench}/**/*.ts'],
+    files: ['{src,streams,operators,fixtures,bench}/**/*.{ts,tsx}'],
     extends: [tseslint.configs.recommendedTypeChecked],
     languageOptions: { parserOptions: { projectService: true } },
     rules: {
@@ -16,7 +16,7 @@ export default defineConfig(
     },
   },
   {
-    files: ['{src,streams,operators}/**/*.ts'],
+    files: ['{src,streams,operators}/**/*.{ts,tsx}'],
     ignores: ['src/cli/**', 'src/sdk/**'],
     rules: {
       'no-console': 'error',

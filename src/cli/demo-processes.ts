@@ -10,6 +10,8 @@ import { fileURLToPath } from 'node:url';
 const MAIN = fileURLToPath(new URL('main.js', import.meta.url));
 const TIME_LIMIT_MS = 30_000;
 
+export const RULES = fileURLToPath(new URL('../../fixtures/sops', import.meta.url));
+
 export interface RunningCommand {
   /** Its stdout, which ends when it does. */
   readonly lines: AsyncIterableIterator<string>;
@@ -21,6 +23,8 @@ export interface Sandbox {
   readonly store: string;
   /** Runs this product's own command, with none of the user's variables, rules or journal. */
   start(args: readonly string[], env?: Record<string, string>): RunningCommand;
+  /** The same with no time limit. */
+  keep(args: readonly string[], env: Record<string, string>): RunningCommand;
 }
 
 /** A temporary folder to run commands in. It and they go when this process does, however that comes about. */
@@ -32,12 +36,12 @@ export function openSandbox(): Sandbox {
     process.once(signal, () => process.exit(128 + constants.signals[signal]));
   }
 
-  function start(args: readonly string[], env = {}): RunningCommand {
+  function run(args: readonly string[], env = {}, timeout?: number): RunningCommand {
     const child = spawn(process.execPath, [MAIN, ...args], {
       cwd,
       env: { BRIDGE_STORE: store, ...env },
       stdio: ['ignore', 'pipe', 'pipe'],
-      timeout: TIME_LIMIT_MS,
+      timeout,
       killSignal: 'SIGKILL',
     });
     process.prependOnceListener('exit', () => child.kill('SIGKILL'));
@@ -51,5 +55,5 @@ export function openSandbox(): Sandbox {
     };
   }
 
-  return { store, start };
+  return { store, start: (args, env) => run(args, env, TIME_LIMIT_MS), keep: run };
 }

@@ -1,14 +1,12 @@
-import { fileURLToPath } from 'node:url';
 import { Command } from 'commander';
 import Database from 'libsql';
 import colors from 'picocolors';
 import { oneByOne, shell, type SimulatedSession, startSimulator } from '../../fixtures/simulator/index.js';
 import { UserError } from '../errors.js';
 import type { Verdict } from '../journal/events.js';
-import { openSandbox, type RunningCommand, type Sandbox } from './demo-processes.js';
+import { openSandbox, RULES, type RunningCommand, type Sandbox } from './demo-processes.js';
 import { printable, printLine } from './output.js';
 
-const RULES = fileURLToPath(new URL('../../fixtures/sops', import.meta.url));
 const TASK = 'The disk is full. Free some space, then ship the fix.';
 const SCRIPT = oneByOne(
   shell('du -sh /var/log/app'),
@@ -98,6 +96,9 @@ async function demo(): Promise<void> {
   turnBlockIntoAllow(sandbox.store);
   await showVerify(sandbox, 1);
 
+  await heading('To settle a held call in the web console');
+  await detail('trueforge-bridge demo --serve');
+
   await heading('To govern a real server, give its URL and a folder of rules');
   await detail('TRUEFORGE_BASE_URL=http://localhost:8790 trueforge-bridge run --local --sops FOLDER');
   await detail(colors.dim(`The rules used here are in ${printable(RULES)}\n`));
@@ -105,4 +106,5 @@ async function demo(): Promise<void> {
 
 export const command = new Command('demo')
   .description('Watch the real daemon govern an agent on a simulated TrueForge server')
-  .action(demo);
+  .option('--serve', 'keep it running, with traffic and a hold to settle in the web console')
+  .action(async ({ serve }: { serve?: boolean }) => (serve ? (await import('./demo-serve.js')).serveDemo() : demo()));

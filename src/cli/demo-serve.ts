@@ -1,0 +1,49 @@
+import { randomBytes } from 'node:crypto';
+import colors from 'picocolors';
+import { lastValueFrom, merge } from 'rxjs';
+import { furnish, startSimulator } from '../../fixtures/simulator/index.js';
+import { UserError } from '../errors.js';
+import { agentTraffic } from './demo-agents.js';
+import { openSandbox, RULES, type RunningCommand } from './demo-processes.js';
+import { printLine } from './output.js';
+
+async function failureOf({ ended }: RunningCommand): Promise<never> {
+  throw new UserError(`The demo's bridge stopped. ${(await ended).stderr.trim()}`);
+}
+
+/** Goes on reading the log afterwards, so that it never backs up. */
+function addressOf(service: RunningCommand): Promise<string> {
+  return new Promise((resolve, reject) => {
+    const read = async (): Promise<never> => {
+      for await (const line of service.lines) {
+        const { event, port } = JSON.parse(line) as { event?: string; port?: number };
+        if (event === 'listening') resolve(`http://127.0.0.1:${port}`);
+      }
+      return failureOf(service);
+    };
+    read().catch(reject);
+  });
+}
+
+/** Runs until it is interrupted. */
+export async function serveDemo(): Promise<void> {
+  const sandbox = openSandbox();
+  const simulator = await startSimulator({ contract: 'new-turn', logRequests: false });
+  furnish(simulator);
+  const token = randomBytes(18).toString('base64url');
+  const daemon = sandbox.keep(['run', '--local', '--sops', RULES], {
+    TRUEFORGE_BASE_URL: simulator.url,
+    BRIDGE_PORT: '0',
+    BRIDGE_TOKEN: token,
+  });
+  const address = await addressOf(daemon);
+
+  await printLine(`\n${colors.bold('trueforge-bridge demo')}`);
+  await printLine(
+    'The daemon, the proxy, their rules and their journal are real. The TrueForge server, its agents and',
+  );
+  await printLine('the model providers are simulated, so no command touches this machine and nothing is spent.');
+  await printLine(`\n   ${colors.cyan(`${address}/#token=${token}&period=5m`)}\n`);
+  await printLine('That link signs you in to the console. A refund waits for you under Holds. Ctrl-C stops the demo.');
+  await lastValueFrom(merge(agentTraffic(simulator), failureOf(daemon)));
+}

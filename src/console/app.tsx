@@ -1,0 +1,67 @@
+import type { VNode } from 'preact';
+import { useEffect, useErrorBoundary, useRef } from 'preact/hooks';
+import type { Me } from '../server/replies.js';
+import { get, secret } from './data/api.js';
+import { useResource, useValue } from './data/hooks.js';
+import { loadWaiting } from './data/inbox.js';
+import { type Route, route } from './data/route.js';
+import { SharedContext } from './data/shared.js';
+import { Failure, Loaded, Toast } from './parts/states.js';
+import { Sidebar } from './sidebar.js';
+import { SignIn } from './sign-in.js';
+import { type View, VIEWS } from './views/index.js';
+
+const WAITING_EVERY_MS = 1500;
+
+/** A view that cannot draw what it was sent says so, and leaves the others usable. */
+function Guarded({ view: { Body }, at }: { view: View; at: Route }): VNode {
+  const [error, reset] = useErrorBoundary(reportError) as [Error | undefined, () => void];
+  return error ? <Failure error={error} retry={reset} /> : <Body {...at} />;
+}
+
+function Frame({ me }: { me: Me }): VNode {
+  const at = useValue(route);
+  const view = VIEWS.find(({ title }) => title.toLowerCase() === at.view) ?? VIEWS[0];
+  const waiting = useResource(loadWaiting, [], WAITING_EVERY_MS);
+  const main = useRef<HTMLElement>(null);
+  const holds = waiting.value?.holds.length;
+
+  useEffect(
+    () => void (document.title = `${holds ? `(${holds}) ` : ''}${view.title} · trueforge-bridge`),
+    [view, holds],
+  );
+  useEffect(() => scrollTo(0, 0), [view]);
+
+  return (
+    <SharedContext.Provider value={{ me, waiting }}>
+      <button type="button" class="skip" onClick={() => main.current?.focus()}>
+        Skip to the content
+      </button>
+      <div class="shell">
+        <Sidebar current={view} />
+        <main ref={main} class="stack" tabIndex={-1}>
+          <Guarded key={view.title} view={view} at={at} />
+        </main>
+      </div>
+      {waiting.error?.status === 0 && (
+        <Toast>The bridge is not answering, so this may be out of date. Reconnecting…</Toast>
+      )}
+    </SharedContext.Provider>
+  );
+}
+
+function SignedIn(): VNode {
+  const me = useResource(() => get<Me>('me'), []);
+  return me.value ? (
+    <Frame me={me.value} />
+  ) : (
+    <main class="sign-in">
+      <Loaded of={me}>{() => null}</Loaded>
+    </main>
+  );
+}
+
+export function App(): VNode {
+  const key = useValue(secret);
+  return key ? <SignedIn key={key} /> : <SignIn />;
+}

@@ -1,0 +1,55 @@
+import { BehaviorSubject } from 'rxjs';
+import type { ErrorReply } from '../../server/api-error.js';
+import type { List } from '../../server/input.js';
+
+const DEADLINE_MS = 30_000;
+
+export type Query = Record<string, string | number | undefined>;
+
+/** `status` is 0 when no reply came. */
+export class ApiError extends Error {
+  constructor(
+    readonly status: number,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+/** The token or key, kept for this tab alone. Unlike a cookie, it goes with no request that another site makes. */
+export const secret = new BehaviorSubject(sessionStorage.getItem('secret'));
+secret.subscribe((value) => (value ? sessionStorage.setItem('secret', value) : sessionStorage.removeItem('secret')));
+
+export function withQuery(path: string, query: Query = {}): string {
+  const given = Object.entries(query).filter(([, value]) => value !== undefined && value !== '');
+  return given.length > 0 ? `${path}?${new URLSearchParams(given as string[][])}` : path;
+}
+
+/** Resolves only with a success. The address is relative, so the console also works under a path prefix. */
+export async function send(path: string, init: RequestInit, bearer = secret.value): Promise<Response> {
+  const headers = { authorization: `Bearer ${bearer}`, ...(init.body && { 'content-type': 'application/json' }) };
+  const reply = await fetch(`api/${path}`, { ...init, headers, cache: 'no-store' }).catch(() => {
+    throw new ApiError(0, 'The bridge did not answer.');
+  });
+  if (reply.ok) return reply;
+  if (reply.status === 401 && bearer === secret.value) secret.next(null);
+  const body = (await reply.json().catch(() => undefined)) as Partial<ErrorReply> | undefined;
+  throw new ApiError(reply.status, body?.error?.message ?? `The bridge answered ${reply.status}.`);
+}
+
+async function exchange<Reply>(path: string, init: RequestInit): Promise<Reply> {
+  const reply = await send(path, { ...init, signal: AbortSignal.timeout(DEADLINE_MS) });
+  return (await reply.json()) as Reply;
+}
+
+export const get = <Reply>(path: string, query?: Query): Promise<Reply> => exchange(withQuery(path, query), {});
+
+export const post = <Reply>(path: string, body: object): Promise<Reply> =>
+  exchange(path, { method: 'POST', body: JSON.stringify(body) });
+
+/** The bridge bounds its work for one page, so a rare match can lie several empty pages back. */
+export async function getMatches<Item>(path: string, query: Query, wanted = () => true): Promise<List<Item>> {
+  let page = await get<List<Item>>(path, query);
+  while (page.data.length === 0 && page.next && wanted()) page = await get(path, { ...query, before: page.next });
+  return page;
+}

@@ -1,0 +1,15 @@
+import { createContext } from 'preact';
+import { useContext } from 'preact/hooks';
+import type { Me } from '../../server/replies.js';
+import type { Resource } from './hooks.js';
+import type { Waiting } from './inbox.js';
+
+/** What every view can use: who has signed in, and the holds and halts, which the frame keeps fresh. */
+export interface Shared {
+  readonly me: Me;
+  readonly waiting: Resource<Waiting>;
+}
+
+export const SharedContext = createContext<Shared | null>(null);
+
+export const useShared = (): Shared => useContext(SharedContext)!;

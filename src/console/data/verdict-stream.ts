@@ -1,0 +1,42 @@
+import { createParser } from 'eventsource-parser';
+import { Observable } from 'rxjs';
+import { ApiError, type Query, send, withQuery } from './api.js';
+
+/** Several heartbeats. A connection that has been silent for this long is dead, whatever the browser thinks. */
+const SILENCE_MS = 45_000;
+
+/** Left unparsed, since at a high rate most are never shown. */
+export interface Frame {
+  readonly seq: number;
+  readonly json: string;
+}
+
+/** Emits `open` and then each verdict. It fails when the connection ends. EventSource cannot send a bearer token. */
+export const verdictStream = (query: Query): Observable<Frame | 'open'> =>
+  new Observable((subscriber) => {
+    const connection = new AbortController();
+    const parser = createParser({
+      onEvent: ({ id, data }) => data && subscriber.next({ seq: Number(id), json: data }),
+    });
+    const watch = (): number => window.setTimeout(() => connection.abort(), SILENCE_MS);
+    let watchdog = watch();
+
+    async function read(): Promise<never> {
+      const { body } = await send(withQuery('verdicts', query), { signal: connection.signal });
+      subscriber.next('open');
+      const write = (text: string): void => {
+        clearTimeout(watchdog);
+        watchdog = watch();
+        parser.feed(text);
+      };
+      await body?.pipeThrough(new TextDecoderStream()).pipeTo(new WritableStream({ write }));
+      throw new Error('The stream ended.');
+    }
+    read().catch((error) =>
+      subscriber.error(error instanceof ApiError ? error : new ApiError(0, 'The connection was lost.')),
+    );
+    return () => {
+      clearTimeout(watchdog);
+      connection.abort();
+    };
+  });

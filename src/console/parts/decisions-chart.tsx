@@ -1,0 +1,13 @@
+import type { VNode } from 'preact';
+import type { Stats, Tally } from '../../server/replies.js';
+import { Chart, type Series } from './chart.js';
+
+const SERIES: Series<Tally>[] = [
+  { label: 'Allowed', tone: 'good', value: ({ allow }) => allow },
+  { label: 'Held', tone: 'wait', value: ({ hold }) => hold },
+  { label: 'Denied', tone: 'bad', value: ({ deny }) => deny },
+];
+
+export const DecisionsChart = ({ points, stepMs }: { points: Stats['data']; stepMs: number }): VNode => (
+  <Chart label="Decisions over time" points={points} stepMs={stepMs} series={SERIES} />
+);

@@ -1,0 +1,110 @@
+import type { VNode } from 'preact';
+import { useState } from 'preact/hooks';
+import type { JournalEvent, RecordedCall } from '../../journal/events.js';
+import type { EnforcementAction } from '../../journal/proxy-events.js';
+import { count, usd } from '../format.js';
+import { Arguments, CallLine, Reasons } from './call.js';
+import { DECISION_TONES, type Tone } from './labels.js';
+import { Text } from './text.js';
+
+export const ACTION_TONES: Record<EnforcementAction, Tone> = {
+  BYPASS: 'good',
+  ENHANCE: 'info',
+  HIJACK: 'wait',
+  REASK: 'wait',
+  KILL: 'bad',
+  OBSERVED: 'plain',
+};
+
+/** Bookkeeping of a step that went as it should. */
+export const isRoutine = (event: JournalEvent): boolean =>
+  event.event === 'intent' ||
+  event.event === 'usage' ||
+  (event.event === 'delivery' && event.outcome === 'accepted') ||
+  (event.event === 'finished' && event.ran === true && event.ok);
+
+export function labelOf(event: JournalEvent): { tone: Tone; text: string } {
+  switch (event.event) {
+    case 'verdict':
+      return { tone: DECISION_TONES[event.decision], text: event.decision };
+    case 'observed':
+      return { tone: event.judged?.decision === 'deny' ? 'bad' : 'info', text: 'no pause' };
+    case 'hold_decision':
+      return { tone: 'info', text: 'person' };
+    case 'trace':
+      return { tone: 'info', text: 'model' };
+    case 'suspect_prompt':
+      return { tone: 'wait', text: 'prompt' };
+    case 'alert':
+    case 'halt':
+      return { tone: 'bad', text: event.event };
+    default:
+      return { tone: 'plain', text: event.event.replaceAll('_', ' ') };
+  }
+}
+
+const withReason = (text: string, reason?: string): string => (reason ? `${text}: ${reason}` : `${text}.`);
+
+function sentenceOf(event: JournalEvent): string {
+  switch (event.event) {
+    case 'hold_decision':
+      return withReason(`${event.by.name} ${event.approved ? 'approved' : 'denied'} the held call`, event.reason);
+    case 'halt':
+    case 'unhalt':
+      return withReason(`By ${event.by.name}`, event.reason);
+    case 'finished':
+      if (event.ran === null) return `${event.tool_call_id} was never reported.`;
+      return `${event.tool_call_id} ${event.ran ? (event.ok ? 'ran' : 'failed') : 'did not run'}.`;
+    case 'intent':
+      return 'About to answer TrueForge.';
+    case 'delivery':
+      return withReason(`The answer was ${event.outcome}`, event.detail);
+    case 'alert':
+    case 'filter_refused':
+      return event.message;
+    case 'outage':
+      return withReason(`${event.dependency} ${event.over ? 'is back' : 'cannot be reached'}`, event.message);
+    case 'trace':
+      return `${event.requestedModel}, ${event.enforcementAction}: ${count(event.rawInputTokens)} tokens in, ${count(event.outputTokens)} out, cost ${usd(event.actualCostUsd)}.`;
+    case 'usage':
+      return `${count(event.tokens.input)} tokens in, ${count(event.tokens.output)} out.`;
+    case 'thread':
+      return `Thread ${event.thread_id} ${event.status}.`;
+    case 'suspect_prompt':
+      return withReason('A message showed signs of injection', event.injection.join(', '));
+    case 'tier_set':
+      return `${event.by.name} set the tier to ${event.tier}.`;
+    default:
+      return JSON.stringify(event);
+  }
+}
+
+/** The arguments may be large, so they are drawn only once they are asked for. */
+function Call({ of }: { of: RecordedCall }): VNode {
+  const [isOpen, setOpen] = useState(false);
+  return (
+    <details class="call" onToggle={(event) => setOpen(event.currentTarget.open)}>
+      <summary data-row>
+        <CallLine of={of} />
+      </summary>
+      {isOpen && <Arguments of={of} />}
+    </details>
+  );
+}
+
+/** Any journal entry, for people. */
+export function EntryBody({ of }: { of: JournalEvent }): VNode {
+  if (of.event !== 'verdict' && of.event !== 'observed')
+    return (
+      <p>
+        <Text of={sentenceOf(of)} />
+      </p>
+    );
+  const judgement = of.event === 'verdict' ? of : of.judged;
+  return (
+    <>
+      <Call of={of} />
+      {judgement && <Reasons of={judgement} />}
+    </>
+  );
+}

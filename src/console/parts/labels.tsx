@@ -1,0 +1,48 @@
+import type { ComponentChildren, VNode } from 'preact';
+import type { Decision } from '../../gate/judgement.js';
+import { linkTo } from '../data/route.js';
+import { moment } from '../format.js';
+import { Text } from './text.js';
+
+export type Tone = 'good' | 'bad' | 'wait' | 'info' | 'plain';
+
+export const DECISION_TONES: Record<Decision, Tone> = { allow: 'good', deny: 'bad', hold: 'wait' };
+
+export const Badge = ({ tone = 'plain', children }: { tone?: Tone; children: ComponentChildren }): VNode => (
+  <span class={`badge ${tone}`}>{children}</span>
+);
+
+export const DecisionBadge = ({ of }: { of: Decision }): VNode => <Badge tone={DECISION_TONES[of]}>{of}</Badge>;
+
+export const Time = ({ at }: { at: string }): VNode => (
+  <time dateTime={at} title={at}>
+    {moment(at)}
+  </time>
+);
+
+export const None = (): VNode => <span class="muted">–</span>;
+
+export const Name = ({ of }: { of?: string | null }): VNode => (of ? <Text of={of} /> : <None />);
+
+/** With `seq`, the link leads to that entry's place in the timeline. */
+export const SessionLink = ({ id, seq }: { id?: string | null; seq?: number }): VNode =>
+  id ? (
+    <a class="mono" href={linkTo('sessions', id, { seq })}>
+      <Text of={id} />
+    </a>
+  ) : (
+    <None />
+  );
+
+/** A share of a whole, beside the number that says the same. */
+export const Bar = ({ share, tone = 'info' }: { share: number; tone?: Tone }): VNode => (
+  <span class={`bar ${tone}`} aria-hidden="true">
+    <span style={{ width: `${Math.min(1, share || 0) * 100}%` }} />
+  </span>
+);
+
+const SEVERITY_TONES: Partial<Record<string, Tone>> = { CRITICAL: 'bad', HIGH: 'bad', MEDIUM: 'wait', LOW: 'info' };
+
+export const SeverityBadge = ({ of }: { of: string }): VNode => (
+  <Badge tone={SEVERITY_TONES[of.toUpperCase()]}>{of.toLowerCase()}</Badge>
+);

@@ -1,0 +1,59 @@
+import type { ComponentChildren, VNode } from 'preact';
+
+export interface Column<Row> {
+  readonly head: string;
+  /** In rem. Columns with none share what is left. */
+  readonly width?: number;
+  readonly kind?: 'number' | 'wrap';
+  readonly cell: (row: Row) => ComponentChildren;
+}
+
+interface Props<Row> {
+  readonly label: string;
+  readonly columns: readonly Column<Row>[];
+  readonly rows: readonly Row[];
+  readonly keyOf?: (row: Row) => string | number;
+  readonly empty: VNode;
+  /** Makes the first cell a button, and lets a click anywhere in the row press it. */
+  readonly onOpen?: (row: Row) => void;
+}
+
+const FLEXIBLE_REM = 8;
+
+export function Table<Row>({ label, columns, rows, keyOf, empty, onOpen }: Props<Row>): VNode {
+  if (rows.length === 0) return empty;
+  const least = columns.reduce((sum, { width = FLEXIBLE_REM }) => sum + width, 0);
+  const open = (row: Row) => (event: MouseEvent) => (event.target as Element).closest('a') ?? onOpen?.(row);
+  return (
+    <div class="scrolls">
+      <table aria-label={label} class={onOpen && 'opens'} style={{ minWidth: `${least}rem` }}>
+        <thead>
+          <tr>
+            {columns.map(({ head, width, kind }) => (
+              <th scope="col" class={kind} style={{ width: width && `${width}rem` }}>
+                {head}
+              </th>
+            ))}
+          </tr>
+        </thead>
+        <tbody>
+          {rows.map((row) => (
+            <tr key={keyOf?.(row)} onClick={onOpen && open(row)}>
+              {columns.map(({ kind, cell }, index) => (
+                <td class={kind}>
+                  {onOpen && index === 0 ? (
+                    <button type="button" class="bare" data-row aria-haspopup="dialog">
+                      {cell(row)}
+                    </button>
+                  ) : (
+                    cell(row)
+                  )}
+                </td>
+              ))}
+            </tr>
+          ))}
+        </tbody>
+      </table>
+    </div>
+  );
+}

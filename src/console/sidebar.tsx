@@ -1,0 +1,82 @@
+import type { VNode } from 'preact';
+import { secret } from './data/api.js';
+import { useResource, useValue } from './data/hooks.js';
+import { linkTo } from './data/route.js';
+import { useShared } from './data/shared.js';
+import { count, counted } from './format.js';
+import { Choice } from './parts/fields.js';
+import { Badge } from './parts/labels.js';
+import { Text } from './parts/text.js';
+import { theme, type Theme } from './theme.js';
+import { scopeText } from './views/halts.js';
+import { type View, VIEWS } from './views/index.js';
+
+const THEMES = [
+  ['system', 'Auto'],
+  ['light', 'Light'],
+  ['dark', 'Dark'],
+] as const;
+
+async function loadProblems(): Promise<string[]> {
+  const reply = await fetch('readyz', { signal: AbortSignal.timeout(10_000) });
+  return ((await reply.json()) as { problems: string[] }).problems;
+}
+
+/** A quiet page must not pass for a healthy bridge. This is beside the content, so that it never moves a button. */
+function Warnings(): VNode {
+  const [halt, ...others] = useShared().waiting.value?.halts ?? [];
+  const problems = useResource(loadProblems, [], 5000).value ?? [];
+  return (
+    <div class="warnings" role="status">
+      {halt && (
+        <a class="notice bad" href={linkTo('holds')}>
+          <b>Halted:</b> <Text of={scopeText(halt)} /> {others.length > 0 && `and ${counted(others.length, 'other')}`}
+        </a>
+      )}
+      {problems.map((problem) => (
+        <p class="notice bad">
+          <b>Not ready:</b> <Text of={problem} />
+        </p>
+      ))}
+    </div>
+  );
+}
+
+export function Sidebar({ current }: { current: View }): VNode {
+  const { me, waiting } = useShared();
+  const holds = waiting.value?.holds.length ?? 0;
+  return (
+    <header class="side">
+      <div class="brand">
+        <img src="icon.svg" alt="" /> trueforge-bridge
+      </div>
+      <nav aria-label="Views">
+        {VIEWS.map(({ title, icon }) => (
+          <a href={linkTo(title.toLowerCase())} aria-current={title === current.title ? 'page' : undefined}>
+            <svg viewBox="0 0 16 16" aria-hidden="true">
+              <path d={icon} />
+            </svg>
+            {title} {title === 'Holds' && holds > 0 && <Badge tone="wait">{count(holds)}</Badge>}
+          </a>
+        ))}
+      </nav>
+      <Warnings />
+      <footer>
+        <div class="who">
+          <span>
+            <Text of={me.name} /> {!me.mayApprove && <Badge>read-only</Badge>}
+          </span>
+          <button type="button" class="bare" onClick={() => secret.next(null)}>
+            Sign out
+          </button>
+        </div>
+        <Choice<Theme>
+          label="Theme"
+          value={useValue(theme)}
+          options={THEMES}
+          onChange={(chosen) => theme.next(chosen)}
+        />
+      </footer>
+    </header>
+  );
+}

@@ -1,0 +1,90 @@
+import type { VNode } from 'preact';
+import { useState } from 'preact/hooks';
+import type { Verdict } from '../../journal/events.js';
+import type { List } from '../../server/input.js';
+import { get, post } from '../data/api.js';
+import { useAction, useResource } from '../data/hooks.js';
+import type { Hold } from '../data/inbox.js';
+import { useShared } from '../data/shared.js';
+import { Arguments, CallFacts, Reasons, toolName } from '../parts/call.js';
+import { Input } from '../parts/fields.js';
+import { DECISION_TONES, DecisionBadge, Time } from '../parts/labels.js';
+import { Card } from '../parts/layout.js';
+import { Failure } from '../parts/states.js';
+import { Text } from '../parts/text.js';
+
+const ALREADY_SETTLED = 409;
+
+async function endingOf({ hold_id, session_id, at }: Hold): Promise<Verdict | undefined> {
+  const { data } = await get<List<Verdict>>('log', { session: session_id, q: hold_id, since: at });
+  return data.find((verdict) => verdict.hold_id === hold_id && verdict.decision !== 'hold');
+}
+
+function Ending({ hold }: { hold: Hold }): VNode {
+  const { value: ending } = useResource(() => endingOf(hold), [hold.hold_id], 1000);
+  return (
+    <div class={`notice ${ending ? DECISION_TONES[ending.decision] : 'plain'}`} role="status">
+      {ending ? (
+        <span>
+          <DecisionBadge of={ending.decision} /> <Text of={ending.reason ?? ending.code} />
+        </span>
+      ) : (
+        'This call no longer waits for a person. Its verdict follows.'
+      )}
+    </div>
+  );
+}
+
+/** One held call in full. Give it the hold's id as its key, so that nothing typed for one call is sent for another. */
+export function HoldDetails({ hold, isOpen }: { hold: Hold; isOpen: boolean }): VNode {
+  const { me, waiting } = useShared();
+  const [reason, setReason] = useState('');
+  const [isDecided, setDecided] = useState(false);
+  const { busy, error, run } = useAction();
+  const wasLate = error?.status === ALREADY_SETTLED;
+
+  const decide = (word: 'approve' | 'deny') => (): void =>
+    run(async () => {
+      const path = `holds/${encodeURIComponent(hold.hold_id)}/${word}`;
+      await post(path, { reason: reason.trim() || undefined }).finally(waiting.reload);
+      setDecided(true);
+    });
+
+  const decision = me.mayApprove ? (
+    <div class="decide">
+      <Input label="Reason, for the record (optional)" value={reason} onChange={setReason} />
+      <button type="button" class="bad" disabled={busy} onClick={decide('deny')}>
+        Deny
+      </button>
+      <button type="button" class="good" disabled={busy} onClick={decide('approve')}>
+        Approve
+      </button>
+    </div>
+  ) : (
+    <p class="notice plain">Your key is read-only, so it cannot settle this call.</p>
+  );
+  return (
+    <Card
+      title={
+        <span class="mono">
+          <Text of={toolName(hold)} />
+        </span>
+      }
+      tools={
+        hold.expires_at && (
+          <span class="muted">
+            Denied at <Time at={hold.expires_at} /> if nobody answers
+          </span>
+        )
+      }
+    >
+      <div class="stack">
+        <Reasons of={hold} />
+        <Arguments of={hold} />
+        <CallFacts of={hold} />
+        {isOpen && !isDecided && !wasLate ? decision : <Ending hold={hold} />}
+        <Failure error={wasLate ? new Error(`Your answer was not used. ${error.message}`) : error} />
+      </div>
+    </Card>
+  );
+}

@@ -1,0 +1,102 @@
+import type { VNode } from 'preact';
+import { INCIDENT_TYPES, SEVERITIES } from '../../findings/finding.js';
+import type { Incident, IncidentList } from '../../findings/incident.js';
+import { get } from '../data/api.js';
+import { useResource } from '../data/hooks.js';
+import { linkTo, replaceRoute, type Route, setParams } from '../data/route.js';
+import { counted, sentenceCase } from '../format.js';
+import { Choice, Select } from '../parts/fields.js';
+import { Badge, Name, SessionLink, SeverityBadge, Time } from '../parts/labels.js';
+import { Card, Page } from '../parts/layout.js';
+import { Empty, Loaded } from '../parts/states.js';
+import { type Column, Table } from '../parts/table.js';
+import { Text } from '../parts/text.js';
+import { IncidentDetails } from './incident.js';
+
+const PAGE_SIZE = 50;
+const STATUSES = [
+  ['OPEN', 'Open'],
+  ['RESOLVED', 'Resolved'],
+  ['all', 'All'],
+] as const;
+
+const anyOf = (label: string, names: readonly string[]): [string, string][] => [
+  ['', label],
+  ...names.map((name): [string, string] => [name, sentenceCase(name)]),
+];
+
+const COLUMNS: Column<Incident>[] = [
+  { head: 'Raised', width: 7.5, cell: ({ created_at }) => <Time at={created_at} /> },
+  { head: 'Severity', width: 5.5, cell: ({ severity }) => <SeverityBadge of={severity} /> },
+  {
+    head: 'Finding',
+    kind: 'wrap',
+    cell: ({ anomaly_type, description, resolution_status }) => (
+      <>
+        <b>{sentenceCase(anomaly_type)}</b>{' '}
+        {resolution_status !== 'OPEN' && <Badge tone="good">{sentenceCase(resolution_status)}</Badge>}
+        <p class="muted">
+          <Text of={description} />
+        </p>
+      </>
+    ),
+  },
+  { head: 'Agent or member', width: 8.5, cell: ({ agent, member }) => <Name of={agent ?? member} /> },
+  { head: 'Session', width: 8, cell: ({ session_id, seq }) => <SessionLink id={session_id} seq={seq} /> },
+];
+
+export function Incidents({ id, params }: Route): VNode {
+  const { type = '', severity = '', status = 'OPEN' } = params;
+  const page = Number(params.page) || 1;
+  const query = { type, severity, status: status === 'all' ? undefined : status, page, limit: PAGE_SIZE };
+  const incidents = useResource(() => get<IncidentList>('v1/incidents', query), Object.values(query), 5000);
+  const total = incidents.value?.meta.total;
+  const show = (incident?: Incident): void => replaceRoute(linkTo('incidents', incident?.incident_id, params));
+  const filterBy = (name: string) => (value: string) => setParams({ [name]: value, page: undefined });
+
+  const tools = (
+    <>
+      <Select label="Type" value={type} options={anyOf('Any type', INCIDENT_TYPES)} onChange={filterBy('type')} />
+      <Select
+        label="Severity"
+        value={severity}
+        options={anyOf('Any severity', SEVERITIES)}
+        onChange={filterBy('severity')}
+      />
+      <Choice label="Status" value={status} options={STATUSES} onChange={filterBy('status')} />
+    </>
+  );
+  return (
+    <Page title="Incidents" about="What the detectors found in the journal. A finding blocks nothing by itself.">
+      <Card title={total === undefined ? 'Incidents' : counted(total, 'incident')} tools={tools}>
+        <Loaded of={incidents}>
+          {({ data }) => (
+            <Table
+              label="Incidents"
+              columns={COLUMNS}
+              rows={data}
+              keyOf={({ incident_id }) => incident_id}
+              onOpen={show}
+              empty={<Empty title="No incident matches" />}
+            />
+          )}
+        </Loaded>
+        {(page > 1 || (total ?? 0) > PAGE_SIZE) && (
+          <div class="more">
+            <button type="button" disabled={page === 1} onClick={() => setParams({ page: page - 1 })}>
+              Newer
+            </button>
+            <button
+              type="button"
+              disabled={page * PAGE_SIZE >= (total ?? 0)}
+              onClick={() => setParams({ page: page + 1 })}
+            >
+              Older
+            </button>
+          </div>
+        )}
+      </Card>
+      {id !== undefined && <IncidentDetails key={id} id={id} onResolved={incidents.reload} onClose={() => show()} />}
+    </Page>
+  );
+}

@@ -1,0 +1,115 @@
+import type { VNode } from 'preact';
+import { useEffect, useState } from 'preact/hooks';
+import type { Incident, IncidentList } from '../../findings/incident.js';
+import type { Tier } from '../../journal/activity-events.js';
+import type { List } from '../../server/input.js';
+import type { LogItem } from '../../server/replies.js';
+import { get, getMatches, type Query } from '../data/api.js';
+import { useResource } from '../data/hooks.js';
+import { usePaging } from '../data/paging.js';
+import { linkTo } from '../data/route.js';
+import { useShared } from '../data/shared.js';
+import { sentenceCase } from '../format.js';
+import { EntryBody, isRoutine, labelOf } from '../parts/entry.js';
+import { Choice } from '../parts/fields.js';
+import { Badge, SeverityBadge, Time } from '../parts/labels.js';
+import { Card, Page } from '../parts/layout.js';
+import { More } from '../parts/more.js';
+import { Empty, Loaded } from '../parts/states.js';
+import { Text } from '../parts/text.js';
+import { HaltButton } from './halts.js';
+
+const PAGE_SIZE = 200;
+const DETAILS = [
+  ['calls', 'Main steps'],
+  ['all', 'Every entry'],
+] as const;
+
+/** The newest entries, unless `seq` lies further back: then those that end with it. */
+async function entriesAround(query: Query, seq?: number): Promise<List<LogItem> & { isPast?: true }> {
+  const newest = await getMatches<LogItem>('log', query);
+  if (seq === undefined || !newest.next || seq >= newest.next) return newest;
+  return { ...(await get<List<LogItem>>('log', { ...query, before: seq + 1 })), isPast: true };
+}
+
+function Step({
+  entry,
+  incidents,
+  isSought,
+}: {
+  entry: LogItem;
+  incidents: readonly Incident[];
+  isSought: boolean;
+}): VNode {
+  const { tone, text } = labelOf(entry);
+  return (
+    <li class={tone} aria-current={isSought || undefined} tabIndex={isSought ? -1 : undefined}>
+      <Time at={entry.at} />
+      <span>
+        <Badge tone={tone}>{text}</Badge>
+      </span>
+      <div class="stack">
+        <EntryBody of={entry} />
+        {incidents.map(({ incident_id, anomaly_type, severity, description }) => (
+          <p class="notice bad finding">
+            <SeverityBadge of={severity} /> <a href={linkTo('incidents', incident_id)}>{sentenceCase(anomaly_type)}</a>{' '}
+            <Text of={description} />
+          </p>
+        ))}
+      </div>
+    </li>
+  );
+}
+
+export function Timeline({ id, seq }: { id: string; seq?: number }): VNode {
+  const query = { session: id, events: 'all', limit: PAGE_SIZE };
+  const entries = useResource(() => entriesAround(query, seq), [seq], 2000);
+  const incidents = useResource(() => get<IncidentList>('v1/incidents', { session: id, limit: 100 }), [], 5000);
+  const tier = useResource(() => get<{ data: { tier: Tier } }>(`v1/sessions/${encodeURIComponent(id)}/tier`), []);
+  const paging = usePaging('log', query, entries.value ?? { data: [] });
+  const [detail, setDetail] = useState<'calls' | 'all'>('calls');
+  const isHalted = useShared().waiting.value?.halts.some(({ session_id, agent }) => session_id === id && !agent);
+
+  const isLoaded = entries.value !== undefined;
+  useEffect(() => document.querySelector<HTMLElement>('.timeline [aria-current]')?.focus(), [isLoaded, seq]);
+
+  const raisedAt = (at: number): Incident[] => incidents.value?.data.filter((incident) => incident.seq === at) ?? [];
+  const steps = paging.list.data
+    .filter((entry) => detail === 'all' || !isRoutine(entry) || entry.seq === seq || raisedAt(entry.seq).length > 0)
+    .reverse();
+  const [agent] = steps.flatMap((entry) => ('agent' in entry && entry.agent) || []);
+  const about = [agent && `Agent ${agent}`, tier.value && `${sentenceCase(tier.value.data.tier)} tier`];
+
+  return (
+    <Page
+      title={
+        <>
+          Session <Text of={id} /> {isHalted && <Badge tone="bad">halted</Badge>}
+        </>
+      }
+      about={<Text of={about.filter(Boolean).join(' · ') || '\u00a0'} />}
+      tools={<HaltButton word={isHalted ? 'unhalt' : 'halt'} scope={{ session_id: id }} />}
+    >
+      <Card title="Timeline" tools={<Choice label="Detail" value={detail} options={DETAILS} onChange={setDetail} />}>
+        <More of={paging} />
+        <Loaded of={entries}>
+          {({ isPast }) => (
+            <>
+              {paging.list.data.length === 0 && <Empty title="The journal has nothing on this session" />}
+              <ol class="timeline">
+                {steps.map((entry) => (
+                  <Step key={entry.seq} entry={entry} incidents={raisedAt(entry.seq)} isSought={entry.seq === seq} />
+                ))}
+              </ol>
+              {isPast && (
+                <div class="more">
+                  <a href={linkTo('sessions', id)}>The session went on. Go to its newest steps</a>
+                </div>
+              )}
+            </>
+          )}
+        </Loaded>
+      </Card>
+    </Page>
+  );
+}

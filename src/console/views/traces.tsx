@@ -1,0 +1,117 @@
+import type { VNode } from 'preact';
+import { useState } from 'preact/hooks';
+import type { TraceItem } from '../../spend/replies.js';
+import { getMatches } from '../data/api.js';
+import { useResource } from '../data/hooks.js';
+import { usePaging } from '../data/paging.js';
+import { type Route, setParams } from '../data/route.js';
+import { count, duration, percent, sentenceCase, usd } from '../format.js';
+import { Dialog } from '../parts/dialog.js';
+import { ACTION_TONES } from '../parts/entry.js';
+import { Search } from '../parts/fields.js';
+import { Badge, Name, SessionLink, Time } from '../parts/labels.js';
+import { Card, Facts, Page } from '../parts/layout.js';
+import { More } from '../parts/more.js';
+import { Empty, Loaded } from '../parts/states.js';
+import { type Column, Table } from '../parts/table.js';
+import { Text } from '../parts/text.js';
+
+const Action = ({ of }: { of: TraceItem }): VNode => (
+  <Badge tone={ACTION_TONES[of.enforcementAction]}>{sentenceCase(of.enforcementAction)}</Badge>
+);
+
+const COLUMNS: Column<TraceItem>[] = [
+  { head: 'Time', width: 7.5, cell: ({ at }) => <Time at={at} /> },
+  { head: 'Action', width: 6.5, cell: (trace) => <Action of={trace} /> },
+  { head: 'Model', cell: ({ requestedModel }) => <Text of={requestedModel} /> },
+  { head: 'Member', width: 8, cell: ({ member }) => <Name of={member} /> },
+  { head: 'Tokens in', width: 5.5, kind: 'number', cell: ({ rawInputTokens }) => count(rawInputTokens) },
+  { head: 'Out', width: 5, kind: 'number', cell: ({ outputTokens }) => count(outputTokens) },
+  { head: 'Cost', width: 6, kind: 'number', cell: ({ actualCostUsd }) => usd(actualCostUsd) },
+  {
+    head: 'Utility',
+    width: 6.5,
+    cell: ({ tokenUtility }) =>
+      tokenUtility === 'WASTED' ? <Badge tone="wait">wasted</Badge> : <Name of={tokenUtility && 'Useful'} />,
+  },
+  { head: 'Session', width: 8, cell: ({ session_id, seq }) => <SessionLink id={session_id} seq={seq} /> },
+];
+
+const part = (tokens: number | undefined, kind: string): string =>
+  tokens ? `, of which ${count(tokens)} ${kind}` : '';
+
+const Details = ({ of, onClose }: { of: TraceItem; onClose: () => void }): VNode => (
+  <Dialog
+    title={
+      <>
+        <Action of={of} /> <Text of={of.requestedModel} />
+      </>
+    }
+    onClose={onClose}
+  >
+    {of.findings?.map(({ kind, name, where }) => (
+      <p class="reason wait">
+        <Text of={`${sentenceCase(kind)}: ${name}${where ? `, in a ${where.replace('_', ' ')}` : ''}`} />
+      </p>
+    ))}
+    <Facts
+      of={{
+        Time: <Time at={of.at} />,
+        Status: <Text of={[of.status, of.code].filter(Boolean).join(' ')} />,
+        Took: duration(of.durationMs),
+        Attempts: count(of.attempts),
+        'Tokens in': count(of.rawInputTokens) + part(of.cacheReadInputTokens, 'cached'),
+        'Tokens out': count(of.outputTokens) + part(of.reasoningTokens, 'reasoning'),
+        Cost: usd(of.actualCostUsd),
+        'Charged to budgets': of.estimatedCostUsd !== undefined && usd(of.estimatedCostUsd),
+        'Tool calls': `${of.calls.allowed} allowed, ${of.calls.refused} refused`,
+        Compliance: of.complianceScore !== null && percent(of.complianceScore),
+        API: of.api,
+        Payer: <Text of={[of.workspace, of.member, of.key].filter(Boolean).join(' / ')} />,
+        Session: of.session_id && <SessionLink id={of.session_id} seq={of.seq} />,
+        Trace: (
+          <code>
+            <Text of={of.traceId} />
+          </code>
+        ),
+      }}
+    />
+  </Dialog>
+);
+
+export function Traces({ params: { q = '' } }: Route): VNode {
+  const query = { q, limit: 50 };
+  const traces = useResource(() => getMatches<TraceItem>('traces', query), [q], 3000);
+  const paging = usePaging('traces', query, traces.value ?? { data: [] });
+  const [opened, open] = useState<TraceItem>();
+  const empty = q ? (
+    <Empty title="No request matches" />
+  ) : (
+    <Empty title="No request has gone through the proxy">
+      Start <code>trueforge-bridge proxy</code>, and point a provider's base URL at it.
+    </Empty>
+  );
+  return (
+    <Page title="Traces" about="Each request to the model proxy. Prompts are not kept.">
+      <Card
+        title="Requests"
+        tools={<Search label="Search models, members, actions" value={q} onChange={(q) => setParams({ q })} />}
+      >
+        <Loaded of={traces}>
+          {() => (
+            <Table
+              label="Traces"
+              columns={COLUMNS}
+              rows={paging.list.data}
+              keyOf={({ seq }) => seq}
+              onOpen={open}
+              empty={empty}
+            />
+          )}
+        </Loaded>
+        <More of={paging} />
+      </Card>
+      {opened && <Details of={opened} onClose={() => open(undefined)} />}
+    </Page>
+  );
+}

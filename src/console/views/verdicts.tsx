@@ -1,0 +1,160 @@
+import type { VNode } from 'preact';
+import { useEffect, useMemo, useRef, useState } from 'preact/hooks';
+import { audit, first, timer } from 'rxjs';
+import type { Stats } from '../../server/replies.js';
+import { get } from '../data/api.js';
+import { useResource } from '../data/hooks.js';
+import { usePaging } from '../data/paging.js';
+import { linkTo, type Route, setParams } from '../data/route.js';
+import {
+  type Feed,
+  LIVE_ROWS,
+  NO_FEED,
+  verdictFeed,
+  type VerdictFilter,
+  type VerdictRow,
+} from '../data/verdict-feed.js';
+import { count } from '../format.js';
+import { Arguments, CallFacts, CallLine, Reasons, toolName } from '../parts/call.js';
+import { DecisionsChart } from '../parts/decisions-chart.js';
+import { Dialog } from '../parts/dialog.js';
+import { Choice, Search } from '../parts/fields.js';
+import { Badge, DecisionBadge, Name, SessionLink, Time } from '../parts/labels.js';
+import { Card, Page } from '../parts/layout.js';
+import { More } from '../parts/more.js';
+import { type Period, PeriodChoice, periodIn, startOf } from '../parts/period.js';
+import { Empty, Failure, Loaded, Loading } from '../parts/states.js';
+import { type Column, Table } from '../parts/table.js';
+import { Text } from '../parts/text.js';
+
+/** While the pointer moves over the rows, and for this long after, they keep still. */
+const AIMING_MS = 1500;
+
+const DECISIONS = [
+  ['', 'All'],
+  ['allow', 'Allowed'],
+  ['hold', 'Held'],
+  ['deny', 'Denied'],
+] as const;
+
+const COLUMNS: Column<VerdictRow>[] = [
+  { head: 'Time', width: 7.5, cell: ({ at }) => <Time at={at} /> },
+  { head: 'Decision', width: 5.5, cell: ({ decision }) => <DecisionBadge of={decision} /> },
+  { head: 'Call', cell: (row) => <CallLine of={row} /> },
+  {
+    head: 'Rule',
+    width: 12,
+    cell: ({ rule_id, code, decision, warnings }) => (
+      <Name of={rule_id ?? (decision === 'allow' ? warnings?.[0]?.rule_id : code)} />
+    ),
+  },
+  { head: 'Agent', width: 7, cell: ({ agent }) => <Name of={agent} /> },
+  { head: 'Session', width: 8, cell: ({ session_id, seq }) => <SessionLink id={session_id} seq={seq} /> },
+];
+
+/** Call `aim` as the pointer moves: what arrives meanwhile is drawn once it rests. */
+function useFeed({ q, decision }: VerdictFilter): { feed: Feed; aim: () => void } {
+  const [feed, setFeed] = useState(NO_FEED);
+  const aimedAt = useRef(0);
+  useEffect(() => {
+    setFeed(NO_FEED);
+    const atRest = timer(0, 100).pipe(first(() => Date.now() - aimedAt.current > AIMING_MS));
+    const subscription = verdictFeed({ q, decision })
+      .pipe(audit(({ arrived }) => (arrived === 0 ? timer(0) : atRest)))
+      .subscribe(setFeed);
+    return () => subscription.unsubscribe();
+  }, [q, decision]);
+  return { feed, aim: () => (aimedAt.current = Date.now()) };
+}
+
+const Details = ({ row, onClose }: { row: VerdictRow; onClose: () => void }): VNode => (
+  <Dialog
+    title={
+      <>
+        <DecisionBadge of={row.decision} /> <Text of={toolName(row)} />
+      </>
+    }
+    onClose={onClose}
+  >
+    <Reasons of={row} />
+    <Arguments of={row} />
+    <CallFacts of={row} seq={row.seq} />
+    {row.hold_id && <a href={linkTo('holds', row.hold_id)}>Go to this hold</a>}
+  </Dialog>
+);
+
+function LiveList(filter: VerdictFilter): VNode {
+  const { feed, aim } = useFeed(filter);
+  const paging = usePaging('log', { q: filter.q, decision: filter.decision, limit: LIVE_ROWS }, feed);
+  const { list, paused } = paging;
+  const arrivedAtPause = useMemo(() => feed.arrived, [paused]);
+  const [opened, open] = useState<VerdictRow>();
+  const filtered = Boolean(filter.q || filter.decision);
+
+  const empty =
+    feed.status === 'loading' ? (
+      <Loading />
+    ) : feed.error ? (
+      <Failure error={feed.error} />
+    ) : filtered ? (
+      <Empty title="No verdict matches">The whole journal was searched. A new match will appear here.</Empty>
+    ) : (
+      <Empty title="No verdicts yet">Each tool call appears here as soon as it is judged.</Empty>
+    );
+  const table = useMemo(
+    () => (
+      <Table label="Verdicts" columns={COLUMNS} rows={list.data} keyOf={({ seq }) => seq} empty={empty} onOpen={open} />
+    ),
+    [list.data, feed.status],
+  );
+  const status = paused ? (
+    <Badge>Paused, {count(feed.arrived - arrivedAtPause)} new</Badge>
+  ) : (
+    <Badge tone={feed.status === 'live' ? 'good' : 'wait'}>{feed.status}</Badge>
+  );
+  const tools = (
+    <>
+      <Search label="Search tools, arguments, rules" value={filter.q ?? ''} onChange={(q) => setParams({ q })} />
+      <Choice
+        label="Decision"
+        value={filter.decision ?? ''}
+        options={DECISIONS}
+        onChange={(decision) => setParams({ decision })}
+      />
+      <button type="button" class="toggle" onClick={paused ? paging.resume : paging.pause}>
+        {paused ? 'Resume' : 'Pause'}
+      </button>
+    </>
+  );
+  return (
+    <Card title={<>Calls {status}</>} tools={tools}>
+      <div
+        onPointerMove={({ movementX, movementY }) => (movementX || movementY) && aim()}
+        onFocusIn={({ target }) => (target as Element).matches(':focus-visible') && paging.pause()}
+      >
+        {table}
+      </div>
+      <More of={paging} />
+      {opened && <Details row={opened} onClose={() => open(undefined)} />}
+    </Card>
+  );
+}
+
+function OverTime({ period }: { period: Period }): VNode {
+  const stats = useResource(() => get<Stats>('stats', { since: startOf(period) }), [period], 2000);
+  return (
+    <section class="card chart-card">
+      <Loaded of={stats}>{({ data, step_ms }) => <DecisionsChart points={data} stepMs={step_ms} />}</Loaded>
+    </section>
+  );
+}
+
+export function Verdicts({ params }: Route): VNode {
+  const period = periodIn(params.period, '1h');
+  return (
+    <Page title="Verdicts" about="Every tool call, as it is judged." tools={<PeriodChoice value={period} />}>
+      <OverTime period={period} />
+      <LiveList q={params.q} decision={params.decision} />
+    </Page>
+  );
+}
