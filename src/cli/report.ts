@@ -1,3 +1,46 @@
-import { Command } from 'commander';
+import { Command, Option } from 'commander';
+import { UserError } from '../errors.js';
+import { caughtUpFindings } from '../findings/store/catch-up.js';
+import { openJournal } from '../journal/store/open.js';
+import { makeReport } from '../report/make-report.js';
+import { DEFAULT_PERIOD_MS, type Report } from '../report/report.js';
+import { type Period, Rollups } from '../report/rollups.js';
+import { storeLocation, variable } from './environment.js';
+import { printJson, printLine } from './output.js';
+import { Progress } from './policy/progress.js';
+import { reportCsv, reportTables } from './report-layout.js';
+import { parseTime } from './time-option.js';
 
-export const command = new Command('report');
+async function fromStore(period: Period): Promise<Report> {
+  const store = await openJournal(storeLocation(), { create: false });
+  const progress = new Progress();
+  try {
+    const findings = await caughtUpFindings(store, (done, all) => progress.update(done, done / all));
+    const rollups = await Rollups.open(store, findings);
+    for await (const { done, all } of rollups.rollUp()) progress.update(done, done / all);
+    return await makeReport(rollups, findings, period);
+  } finally {
+    progress.clear();
+    await store.close();
+  }
+}
+
+async function fromDaemon(period: Period): Promise<Report> {
+  const { apiGet } = await import('./api-client.js');
+  return apiGet('/report', { ...period });
+}
+
+async function report(options: Partial<Period> & { json?: boolean; csv?: boolean }): Promise<void> {
+  const { until = new Date(), since = new Date(until.getTime() - DEFAULT_PERIOD_MS), json, csv } = options;
+  if (since > until) throw new UserError('--since is later than --until, which is now by default. Swap them.');
+  const made = await (variable('BRIDGE_URL') ? fromDaemon : fromStore)({ since, until });
+  await (json ? printJson(made) : printLine(csv ? reportCsv(made).trimEnd() : reportTables(made)));
+}
+
+export const command = new Command('report')
+  .description('Sum up a period: decisions, top rules, incidents, trust, spend and waste')
+  .option('--since <time>', 'from an ISO time, a UTC day or a span ago (default: 7 days before the end)', (text) => parseTime(text, 'start'))
+  .option('--until <time>', 'up to and including this time or day (default: now)', (text) => parseTime(text, 'end'))
+  .option('--json', 'one JSON object')
+  .addOption(new Option('--csv', 'one table for a spreadsheet').conflicts('json'))
+  .action(report);

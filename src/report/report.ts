@@ -1,7 +1,10 @@
-import type { Decision } from '../gate/judgement.js';
+import type { IncidentType, Severity } from '../findings/finding.js';
+import type { Tally } from './counting.js';
+
+export const DEFAULT_PERIOD_MS = 7 * 86_400_000;
 
 export interface Spend {
-  /** The member or the model. Null for requests whose key has no member. */
+  /** The member or the model. Null for a key with no member, and for a request that reached no model. */
   readonly name: string | null;
   readonly requests: number;
   readonly input_tokens: number;
@@ -10,21 +13,32 @@ export interface Spend {
   readonly cost_usd: number;
   readonly unpriced_requests: number;
   readonly wasted_requests: number;
+  readonly wasted_tokens: number;
   readonly wasted_usd: number;
 }
 
-/** What happened in a period. Lists are sorted with the largest, or the least trusted, first. */
+export interface IncidentCount {
+  readonly type: IncidentType;
+  readonly severity: Severity;
+  readonly agent: string | null;
+  readonly count: number;
+  readonly open: number;
+  /** This also covers sessions that bypass the proxy, and so have no spend. */
+  readonly wasted_tokens: number;
+}
+
+/** What happened in a period. Lists begin with the largest, the most severe or the least trusted. */
 export interface Report {
   readonly since: string;
   readonly until: string;
-  readonly decisions: Record<Decision, number>;
+  readonly decisions: Tally;
   /** Calls that ran with no verdict. */
   readonly observed: number;
   readonly step_ms: number;
   /** Oldest first, with no gaps. */
-  readonly timeline: readonly (Record<Decision, number> & { at: string; cost_usd: number; wasted_usd: number })[];
+  readonly timeline: readonly (Tally & { at: string; cost_usd: number; wasted_usd: number })[];
   readonly rules: readonly { rule_id: string; deny: number; hold: number; warn: number; shadow: number }[];
-  readonly incidents: readonly { type: string; severity: string; agent: string | null; count: number; open: number }[];
+  readonly incidents: readonly IncidentCount[];
   /** As they stand now. */
   readonly trust: readonly { member: string; score: number }[];
   readonly spend: { total: Spend; by_member: readonly Spend[]; by_model: readonly Spend[] };

@@ -6,7 +6,7 @@ import type { Journal } from '../journal/journal.js';
 import { about, SECONDS_BUCKETS } from './metrics/metric.js';
 import type { Readiness } from './readiness.js';
 
-const ALERT_LEVELS: Record<AlertType, 'warn' | 'error'> = {
+export const ALERT_LEVELS: Record<AlertType, 'warn' | 'error'> = {
   STALE_PAUSE: 'warn',
   TURN_ENDED_WITH_OPEN_CALLS: 'warn',
   APPROVAL_POLICY_SET: 'error',

@@ -1,0 +1,69 @@
+import Table from 'cli-table3';
+import { stringify } from 'csv-stringify/sync';
+import colors from 'picocolors';
+import { cutText } from '../gate/mask.js';
+import { printable } from '../printable.js';
+import type { Report } from '../report/report.js';
+import { dollars } from '../spend/ledger.js';
+
+type Cell = string | number | null;
+
+interface Section {
+  readonly name: string;
+  readonly title: string;
+  readonly rows: readonly Partial<Record<string, Cell>>[];
+}
+
+const WIDEST_CELL = 60;
+
+/** The same whatever the period holds, so that what imports one file can import the next. */
+const CSV_COLUMNS = [
+  ...['section', 'rule_id', 'type', 'severity', 'agent', 'member', 'model'],
+  ...['allow', 'deny', 'hold', 'observed', 'warn', 'shadow', 'count', 'open', 'score'],
+  ...['requests', 'input_tokens', 'output_tokens', 'cost_usd', 'unpriced_requests'],
+  ...['wasted_requests', 'wasted_tokens', 'wasted_usd'],
+];
+
+const sectionsOf = ({ decisions, observed, rules, incidents, trust, spend }: Report): Section[] => [
+  { name: 'decisions', title: 'Decisions', rows: [{ ...decisions, observed }] },
+  { name: 'rules', title: 'Top rules', rows: rules },
+  { name: 'incidents', title: 'Incidents', rows: incidents.map((row) => ({ ...row })) },
+  { name: 'trust', title: 'Trust, as it stands now', rows: trust },
+  { name: 'members', title: 'Spend by member', rows: spend.by_member.map(({ name, ...row }) => ({ member: name, ...row })) },
+  { name: 'models', title: 'Spend by model', rows: spend.by_model.map(({ name, ...row }) => ({ model: name, ...row })) },
+];
+
+function shown(column: string, cell: Cell = null): Table.Cell {
+  if (typeof cell === 'number') {
+    return { content: column.endsWith('_usd') ? dollars(cell) : cell.toLocaleString('en-US'), hAlign: 'right' };
+  }
+  const text = printable(cell ?? '(none)');
+  return text.length > WIDEST_CELL ? `${cutText(text, WIDEST_CELL)}…` : text;
+}
+
+function tableOf({ title, rows }: Section): string {
+  if (!rows[0]) return `${colors.bold(title)}: none`;
+  const columns = Object.keys(rows[0]);
+  const head = columns.map((column) => column.replace(/_(usd|id)$/, '').replace('_', '\n'));
+  const table = new Table({ head, style: { head: [], border: [], compact: true } });
+  for (const row of rows) table.push(columns.map((column) => shown(column, row[column])));
+  return `${colors.bold(title)}\n${table.toString()}`;
+}
+
+export function reportTables(report: Report): string {
+  const { requests, cost_usd, wasted_usd } = report.spend.total;
+  const spent = `${dollars(cost_usd)} spent on ${requests.toLocaleString('en-US')} requests, ${dollars(wasted_usd)} of it wasted.`;
+  return [`From ${report.since} to ${report.until}`, ...sectionsOf(report).map(tableOf), ...(requests > 0 ? [spent] : [])].join('\n\n');
+}
+
+/**
+ * A spreadsheet runs a cell that starts like a formula, also after spaces or in full-width forms. Where it splits on
+ * semicolons, one starts a cell too.
+ */
+const inert = (text: string): string => text.replace(/(^|;)(?=[\s"]*[-=+@\uff0d\uff1d\uff0b\uff20])/g, "$1'");
+
+/** One table: `section` says what a row is, and the columns of other sections are empty. */
+export function reportCsv(report: Report): string {
+  const rows = sectionsOf(report).flatMap(({ name, rows }) => rows.map((row) => ({ section: name, ...row })));
+  return stringify(rows, { header: true, columns: CSV_COLUMNS, quoted_string: true, cast: { string: (text) => inert(printable(text)) } });
+}
