@@ -29,8 +29,16 @@ const sectionsOf = ({ decisions, observed, rules, incidents, trust, spend }: Rep
   { name: 'rules', title: 'Top rules', rows: rules },
   { name: 'incidents', title: 'Incidents', rows: incidents.map((row) => ({ ...row })) },
   { name: 'trust', title: 'Trust, as it stands now', rows: trust },
-  { name: 'members', title: 'Spend by member', rows: spend.by_member.map(({ name, ...row }) => ({ member: name, ...row })) },
-  { name: 'models', title: 'Spend by model', rows: spend.by_model.map(({ name, ...row }) => ({ model: name, ...row })) },
+  {
+    name: 'members',
+    title: 'Spend by member',
+    rows: spend.by_member.map(({ name, ...row }) => ({ member: name, ...row })),
+  },
+  {
+    name: 'models',
+    title: 'Spend by model',
+    rows: spend.by_model.map(({ name, ...row }) => ({ model: name, ...row })),
+  },
 ];
 
 function shown(column: string, cell: Cell = null): Table.Cell {
@@ -53,7 +61,11 @@ function tableOf({ title, rows }: Section): string {
 export function reportTables(report: Report): string {
   const { requests, cost_usd, wasted_usd } = report.spend.total;
   const spent = `${dollars(cost_usd)} spent on ${requests.toLocaleString('en-US')} requests, ${dollars(wasted_usd)} of it wasted.`;
-  return [`From ${report.since} to ${report.until}`, ...sectionsOf(report).map(tableOf), ...(requests > 0 ? [spent] : [])].join('\n\n');
+  return [
+    `From ${report.since} to ${report.until}`,
+    ...sectionsOf(report).map(tableOf),
+    ...(requests > 0 ? [spent] : []),
+  ].join('\n\n');
 }
 
 /**
@@ -65,5 +77,10 @@ const inert = (text: string): string => text.replace(/(^|;)(?=[\s"]*[-=+@\uff0d\
 /** One table: `section` says what a row is, and the columns of other sections are empty. */
 export function reportCsv(report: Report): string {
   const rows = sectionsOf(report).flatMap(({ name, rows }) => rows.map((row) => ({ section: name, ...row })));
-  return stringify(rows, { header: true, columns: CSV_COLUMNS, quoted_string: true, cast: { string: (text) => inert(printable(text)) } });
+  return stringify(rows, {
+    header: true,
+    columns: CSV_COLUMNS,
+    quoted_string: true,
+    cast: { string: (text) => inert(printable(text)) },
+  });
 }

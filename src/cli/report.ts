@@ -39,7 +39,9 @@ async function report(options: Partial<Period> & { json?: boolean; csv?: boolean
 
 export const command = new Command('report')
   .description('Sum up a period: decisions, top rules, incidents, trust, spend and waste')
-  .option('--since <time>', 'from an ISO time, a UTC day or a span ago (default: 7 days before the end)', (text) => parseTime(text, 'start'))
+  .option('--since <time>', 'from an ISO time, a UTC day or a span ago (default: 7 days before the end)', (text) =>
+    parseTime(text, 'start'),
+  )
   .option('--until <time>', 'up to and including this time or day (default: now)', (text) => parseTime(text, 'end'))
   .option('--json', 'one JSON object')
   .addOption(new Option('--csv', 'one table for a spreadsheet').conflicts('json'))

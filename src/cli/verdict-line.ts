@@ -1,5 +1,7 @@
 import colors from 'picocolors';
+import { cutText } from '../gate/mask.js';
 import { type Finished, type JournalEvent, type RecordedCall, sessionOf, type Verdict } from '../journal/events.js';
+import { dollars } from '../spend/ledger.js';
 import { printable } from './output.js';
 
 const INPUT_WIDTH = 200;
@@ -8,20 +10,22 @@ const DECISION_COLORS = { allow: colors.green, deny: colors.red, hold: colors.ye
 function callText({ server, tool, input }: RecordedCall): string {
   const text = JSON.stringify(input) ?? '';
   const cut = text.length - INPUT_WIDTH;
-  const shown = cut > 0 ? `${text.slice(0, INPUT_WIDTH)}… (${cut} more characters)` : text;
+  const shown = cut > 0 ? `${cutText(text, INPUT_WIDTH)}… (${cut} more characters)` : text;
   return `${server === null ? tool : `${server}/${tool}`} ${shown}`;
 }
 
-const line = (event: JournalEvent, label: string, parts: (string | false | undefined)[]): string =>
+type Parts = (string | false | undefined)[];
+
+const line = (event: JournalEvent, label: string, parts: Parts): string =>
   `${colors.dim(printable(event.at))}  ${label}  ${printable([sessionOf(event), ...parts].filter(Boolean).join('  '))}`;
 
 /** One line for people: when, what was decided, in which session, about which call, and why. */
 export function verdictLine(verdict: Verdict): string {
-  const { decision, code, rule_id, reason, settled_by, warnings = [], shadow = [] } = verdict;
+  const { decision, code, rule_id, reason, settled_by, approver, hold_id, warnings = [], shadow = [] } = verdict;
   return line(verdict, DECISION_COLORS[decision](decision.toUpperCase().padEnd(5)), [
     callText(verdict),
     reason !== undefined && `[${rule_id ?? code}] ${reason}`,
-    settled_by && `(hold settled by ${settled_by})`,
+    settled_by ? `(hold settled by ${approver?.name ?? settled_by})` : hold_id && `(${hold_id})`,
     ...warnings.map((warning) => `warning: [${warning.rule_id}] ${warning.reason}`),
     ...shadow.map((rule) => `shadow ${rule.effect}: [${rule.rule_id}] ${rule.reason}`),
   ]);
@@ -32,24 +36,73 @@ function endingOf({ ran, ok }: Finished): string {
   return ran ? (ok ? 'ran' : 'failed') : 'did not run';
 }
 
+function partsOf(event: Exclude<JournalEvent, Verdict>): Parts {
+  switch (event.event) {
+    case 'observed': {
+      const { ok, judged } = event;
+      const refusal = judged && judged.decision !== 'allow' && `ran against [${judged.rule_id ?? judged.code}] ${judged.reason}`;
+      return [callText(event), !ok && 'failed', refusal];
+    }
+    case 'finished':
+      return [event.tool_call_id, endingOf(event)];
+    case 'intent':
+      return [`answering ${event.targets.join(', ')}`];
+    case 'delivery':
+      return [`answer to ${event.targets.join(', ')} ${event.outcome}`, event.detail];
+    case 'alert':
+      return [`[${event.type}] ${event.message}`];
+    case 'hold_decision':
+      return [`${event.hold_id} ${event.approved ? 'approved' : 'denied'}`, event.reason];
+    case 'halt':
+    case 'unhalt':
+      return [event.agent === undefined ? event.session_id === undefined && 'everything' : `agent ${event.agent}`, event.reason];
+    case 'key_created':
+      return [`${event.name} (${event.role})`, event.member && `for ${event.member}`];
+    case 'key_revoked':
+      return [event.name];
+    case 'trace':
+      return [
+        `${event.requestedModel} ${event.enforcementAction} ${event.status}`,
+        event.code && `[${event.code}]`,
+        `${event.rawInputTokens ?? '?'} tokens in, ${event.outputTokens ?? '?'} out`,
+        event.actualCostUsd !== null && dollars(event.actualCostUsd),
+        event.member && `for ${event.member}`,
+      ];
+    case 'reservation':
+      return [`${dollars(event.usd)} for ${event.trace_id}`];
+    case 'budget_set': {
+      const { account, period, limit_usd } = event;
+      return [Object.values(account).join(' '), `${period} ${limit_usd === null ? 'removed' : dollars(limit_usd)}`];
+    }
+    case 'price_set':
+      return [event.model, event.price ? JSON.stringify(event.price) : 'back to the list price'];
+    case 'filter_refused':
+      return [`${event.file}: ${event.message}`];
+    case 'thread':
+      return [`${event.thread_id} ${event.status}`, event.parent_thread_id && `under ${event.parent_thread_id}`];
+    case 'usage':
+      return [`${event.tokens.input} tokens in, ${event.tokens.output} out`];
+    case 'suspect_prompt':
+      return [event.injection.join(', ')];
+    case 'outage':
+      return [`${event.dependency} ${event.over ? 'is back' : 'cannot be reached'}`, event.message];
+    case 'incident_resolved':
+      return [event.incident_id, event.note];
+    case 'tier_set':
+      return [event.tier];
+    case 'limits_set':
+      return Object.entries(event.limits).map(([name, value]) => `${name}=${value}`);
+    case 'proxy_started':
+    case 'clock':
+      return [];
+    default:
+      // An event that a later version wrote.
+      return [JSON.stringify(event)];
+  }
+}
+
 /** Any journal event, in the same layout. */
 export function eventLine(event: JournalEvent): string {
-  switch (event.event) {
-    case 'verdict':
-      return verdictLine(event);
-    case 'observed':
-      return line(event, event.event, [callText(event), !event.ok && 'failed']);
-    case 'finished':
-      return line(event, event.event, [event.tool_call_id, endingOf(event)]);
-    case 'intent':
-      return line(event, event.event, [`answering ${event.targets.join(', ')}`]);
-    case 'delivery':
-      return line(event, event.event, [`answer to ${event.targets.join(', ')} ${event.outcome}`, event.detail]);
-    case 'alert':
-      return line(event, event.event, [`[${event.type}] ${event.message}`]);
-    default: {
-      const { at, event: kind, session_id, ...rest } = { session_id: undefined, ...event };
-      return line(event, kind, [JSON.stringify(rest)]);
-    }
-  }
+  if (event.event === 'verdict') return verdictLine(event);
+  return line(event, event.event, [...partsOf(event), 'by' in event && `(by ${event.by.name}, via ${event.by.via})`]);
 }

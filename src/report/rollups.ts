@@ -48,7 +48,10 @@ export class Rollups {
 
   /** Sums the blocks that are new and whose waste is known, and yields how many entries are done after each. */
   async *rollUp(): AsyncGenerator<{ done: number; all: number }> {
-    const { seq: scoredSeq } = await this.sources.findings.db.selectFrom('findings_1_cursor').select('seq').executeTakeFirstOrThrow();
+    const { seq: scoredSeq } = await this.sources.findings.db
+      .selectFrom('findings_1_cursor')
+      .select('seq')
+      .executeTakeFirstOrThrow();
     for (let lastSeq = (await this.#summedSeq()) + BLOCK_SIZE; lastSeq <= scoredSeq; lastSeq += BLOCK_SIZE) {
       const sums = new Sums();
       await addEntries(sums, this.sources, { afterSeq: lastSeq - BLOCK_SIZE, lastSeq });
@@ -93,7 +96,12 @@ export class Rollups {
   }
 
   async #summedSeq(): Promise<number> {
-    const last = await this.db.selectFrom(TABLE).select('last_seq').orderBy('last_seq', 'desc').limit(1).executeTakeFirst();
+    const last = await this.db
+      .selectFrom(TABLE)
+      .select('last_seq')
+      .orderBy('last_seq', 'desc')
+      .limit(1)
+      .executeTakeFirst();
     return last?.last_seq ?? 0;
   }
 }

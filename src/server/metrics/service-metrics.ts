@@ -17,7 +17,11 @@ export function countCommits(registry: Registry, commits: Observable<readonly En
   const verdict = counterBy(registry, 'verdicts_total', 'Verdicts.', 'decision', ['allow', 'deny', 'hold']);
   const fallback = counterBy(registry, 'fallback_denials_total', 'Denials that nobody chose.', 'code', FALLBACK_CODES);
   const observed = new Counter(about(registry, 'observed_calls_total', 'Calls that ran with no verdict.'));
-  const answer = counterBy(registry, 'answers_total', 'Answers to TrueForge.', 'outcome', ['accepted', 'deferred', 'refused']);
+  const answer = counterBy(registry, 'answers_total', 'Answers to TrueForge.', 'outcome', [
+    'accepted',
+    'deferred',
+    'refused',
+  ]);
   const alert = counterBy(registry, 'alerts_total', 'Alerts in the journal.', 'type', Object.keys(ALERT_LEVELS));
 
   commits.subscribe((entries) => {
