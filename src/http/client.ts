@@ -5,12 +5,14 @@ import got, { type Request, type Response } from 'got';
 /** A request under way, which is also the stream of its reply's body. Destroying it cancels it. */
 export type Exchange = Request;
 
-export type Send = (url: string, headers: Record<string, string>, json?: object) => Exchange;
+export type WriteMethod = 'POST' | 'PUT' | 'PATCH';
+
+export type Send = (url: string, headers: Record<string, string>, json?: object, method?: WriteMethod) => Exchange;
 
 export class TooLargeError extends Error {}
 
 /**
- * Makes a sender of GETs, and of POSTs where there is `json`, over one pool of sockets. It retries nothing, which is
+ * Makes a sender of GETs, and of writes where there is `json`, over one pool of sockets. It retries nothing, which is
  * left to operators, and follows no redirect, so a key goes only where it was meant to.
  */
 export function httpClient(): Send {
@@ -25,7 +27,7 @@ export function httpClient(): Send {
     // So that the bytes counted against a limit are the bytes kept.
     decompress: false,
   });
-  return (url, headers, json) => stream(url, json ? { method: 'POST', headers, json } : { headers });
+  return (url, headers, json, method = 'POST') => stream(url, json ? { method, headers, json } : { headers });
 }
 
 /** The status and headers. Its error listener stays, so that a later failure of an unread body harms nobody. */

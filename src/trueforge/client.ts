@@ -9,14 +9,23 @@ export interface Page<Item> {
   readonly next?: string;
 }
 
-const pageOf = <Item extends z.ZodType>(item: Item): z.ZodType<Page<z.output<Item>>> =>
+export const pageOf = <Item extends z.ZodType>(item: Item): z.ZodType<Page<z.output<Item>>> =>
   z
     .object({ data: z.array(item), pagination: z.object({ next_page_token: z.string().nullish() }).nullish() })
     .transform(({ data, pagination }) => ({ items: data, next: pagination?.next_page_token || undefined }));
 
 const session = z
-  .object({ id: z.string(), updated_at: z.string(), agent: z.object({ name: z.string().nullish() }).nullish() })
-  .transform(({ id, updated_at, agent }) => ({ id, updatedAt: Date.parse(updated_at), agent: agent?.name ?? null }));
+  .object({
+    id: z.string(),
+    updated_at: z.string(),
+    agent: z.object({ name: z.string().nullish() }).nullish(),
+    created_by: z.string().nullish().catch(null),
+    created_by_subject: z.object({ subject_id: z.string() }).nullish().catch(null),
+  })
+  .transform(({ id, updated_at, agent, created_by, created_by_subject }) => {
+    const member = created_by_subject?.subject_id ?? created_by;
+    return { id, updatedAt: Date.parse(updated_at), agent: agent?.name ?? null, ...(member ? { member } : {}) };
+  });
 
 const storedEvent = z
   .object({ turn_id: z.string(), event: z.custom<object>((event) => typeof event === 'object' && event !== null) })

@@ -1,7 +1,15 @@
 import { readFile } from 'node:fs/promises';
 import type { Response } from 'got';
 import { messageOf } from '../errors.js';
-import { type Exchange, httpClient, jsonOf, responseOf, TooLargeError, within } from '../http/client.js';
+import {
+  type Exchange,
+  httpClient,
+  jsonOf,
+  responseOf,
+  TooLargeError,
+  within,
+  type WriteMethod,
+} from '../http/client.js';
 
 /** The most that one reply or stream may hold, and so the most that one event may. */
 export const MAX_REPLY_BYTES = 64 * 2 ** 20;
@@ -62,17 +70,17 @@ export class Http {
     return `${this.#connection.baseUrl}/api/v1${path}`;
   }
 
-  /** A GET, or a POST if there is a body. Resolves with the reply's body once a 2xx status has arrived. */
-  async open(path: string, body?: object): Promise<Exchange> {
+  /** A GET, or a write if there is a body. Resolves with the reply's body once a 2xx status has arrived. */
+  async open(path: string, body?: object, method?: WriteMethod): Promise<Exchange> {
     const token = this.#token;
     try {
-      return await this.#send(path, body);
+      return await this.#send(path, body, method);
     } catch (error) {
       const { apiKeyFile } = this.#connection;
       if (failureOf(error).status !== 401 || !apiKeyFile) throw error;
       this.#token = (await readFile(apiKeyFile, 'utf8').catch(() => token))?.trim();
       if (this.#token === token) throw error;
-      return this.#send(path, body);
+      return this.#send(path, body, method);
     }
   }
 
@@ -82,11 +90,12 @@ export class Http {
     return json;
   }
 
-  async #send(path: string, json: object | undefined): Promise<Exchange> {
+  async #send(path: string, json: object | undefined, method?: WriteMethod): Promise<Exchange> {
     const exchange = this.#request(
       this.urlOf(path),
       this.#token ? { authorization: `Bearer ${this.#token}` } : {},
       json,
+      method,
     );
     const response = await within(json ? WRITE_TIMEOUT_MS : READ_TIMEOUT_MS, exchange, responseOf(exchange)).catch(
       this.#noAnswer,
