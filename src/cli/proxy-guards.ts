@@ -5,6 +5,7 @@ import { Budgets } from '../spend/budgets.js';
 import { ledgerFold } from '../spend/ledger.js';
 import { Meter, type MeteredRequest } from '../spend/meter.js';
 import { Prices, pricesFold } from '../spend/prices.js';
+import { customFilters } from './custom-filters.js';
 import { variable } from './environment.js';
 import type { Service } from './features/feature.js';
 import { ownWorkspace } from './name-option.js';
@@ -25,7 +26,8 @@ const providerKeys = (): Map<string, string> =>
     }),
   );
 
-export async function proxyGuards({ settings, keyring, journal, follower, view }: Service): Promise<ProxyGuards> {
+export async function proxyGuards(service: Service): Promise<ProxyGuards> {
+  const { settings, keyring, journal, follower, view } = service;
   const access = new Access(
     { host: settings.host, workspace: ownWorkspace(), providerKeys: providerKeys() },
     keyring,
@@ -33,6 +35,5 @@ export async function proxyGuards({ settings, keyring, journal, follower, view }
   );
   const prices = await Prices.load((await view(pricesFold)).state);
   const budgets = new Budgets((await view(ledgerFold)).state, journal, follower);
-  const filters: Filters = { any: false, judge: () => Promise.resolve(undefined) };
-  return { access, budgets, meter: (request) => new Meter(request, prices, budgets), filters };
+  return { access, budgets, meter: (request) => new Meter(request, prices, budgets), filters: customFilters(service) };
 }

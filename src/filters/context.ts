@@ -12,13 +12,29 @@ export interface FilterContext {
   /** The names of the conversation's calls, oldest first, ending with `tool_calls`. */
   readonly tool_sequence: readonly string[];
   readonly estimated_input_tokens: number;
-  /** Infinity, where no budget applies, is given as the largest number. */
+  /** Infinity where no budget applies. */
   readonly budget_remaining_usd: number;
+  readonly injection_findings?: readonly string[];
   readonly dlp_findings: readonly {
     readonly pattern_name: string;
     readonly category?: string;
     readonly action?: string;
   }[];
+}
+
+/** JSON has no Infinity. */
+const NO_BUDGET_USD = 1_000_000_000;
+
+/** With what Intutic derives for filters, whose languages may have no maps to derive it with. */
+export function contextJson(context: FilterContext): string {
+  const counts = new Map<string, number>();
+  for (const name of context.tool_sequence) counts.set(name, (counts.get(name) ?? 0) + 1);
+  return JSON.stringify({
+    ...context,
+    budget_remaining_usd: Math.min(context.budget_remaining_usd, NO_BUDGET_USD),
+    new_tool_calls: context.tool_calls.map(({ name }) => name),
+    tool_call_counts: [...counts],
+  });
 }
 
 export interface FilterObjection {

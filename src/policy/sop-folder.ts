@@ -21,7 +21,7 @@ export interface LocalRules {
   readonly stamp: string;
 }
 
-const isFolder = (path: string): boolean => existsSync(path) && statSync(path).isDirectory();
+export const isFolder = (path: string): boolean => existsSync(path) && statSync(path).isDirectory();
 
 /** The folder that was asked for, or else the nearest `.intutic/sops`. A blank `explicit` counts as none. */
 export function findSopsDir({ explicit, cwd }: { explicit?: string | undefined; cwd: string }): string | undefined {
