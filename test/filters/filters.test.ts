@@ -143,7 +143,9 @@ describe('the sandbox', () => {
   });
 
   it('keeps only the first lines of a flood of logs', async () => {
-    const flood = filter('(loop $l (call $log (i32.const 0) (i32.const 99999)) (br $l)) (i32.const 0)', { before: LOG });
+    const flood = filter('(loop $l (call $log (i32.const 0) (i32.const 99999)) (br $l)) (i32.const 0)', {
+      before: LOG,
+    });
     const { judge, logs } = chainOf({ 'f.wasm': flood }, hasty);
     await judge();
     expect(logs).toHaveLength(20);

@@ -52,18 +52,17 @@ describe('a virtual key', () => {
     expect(await given({ held: HELD, unread: [VIRTUAL] })('vk_one')).toEqual(admitted);
   });
 
-  it.each([
-    ['missing_key', { held: HELD }, undefined],
-    ['vk_required', {}, 'vk_unknown'],
-    ['vk_required', { held: HELD, events: [VIRTUAL, REVOKED] }, 'vk_one'],
-    ['vk_required', { events: [made('bk_one', 'approve')] }, 'bk_one'],
-    ['workspace_mismatch', { held: HELD, events: [VIRTUAL] }, 'vk_one', { workspace: 'other' }],
-    ['no_provider_key', { held: HELD, events: [VIRTUAL] }, 'vk_one', { provider: 'anthropic' }],
-  ].map(([code, state, secret, more]) => ({ code, state, secret, more })))(
-    'or what stands in for one gets $code: $secret',
-    async ({ code, state, secret, more }) => {
-      const { refusal, providerKey } = await given(state)(secret, more);
-      expect([refusal.code, providerKey]).toEqual([code, undefined]);
-    },
-  );
+  it.each(
+    [
+      ['missing_key', { held: HELD }, undefined],
+      ['vk_required', {}, 'vk_unknown'],
+      ['vk_required', { held: HELD, events: [VIRTUAL, REVOKED] }, 'vk_one'],
+      ['vk_required', { events: [made('bk_one', 'approve')] }, 'bk_one'],
+      ['workspace_mismatch', { held: HELD, events: [VIRTUAL] }, 'vk_one', { workspace: 'other' }],
+      ['no_provider_key', { held: HELD, events: [VIRTUAL] }, 'vk_one', { provider: 'anthropic' }],
+    ].map(([code, state, secret, more]) => ({ code, state, secret, more })),
+  )('or what stands in for one gets $code: $secret', async ({ code, state, secret, more }) => {
+    const { refusal, providerKey } = await given(state)(secret, more);
+    expect([refusal.code, providerKey]).toEqual([code, undefined]);
+  });
 });

@@ -110,7 +110,8 @@ describe('the totals', () => {
 
   it('stay bounded', () => {
     const state = spendingFold.initial();
-    for (let n = 0; n < 200; n++) spendingFold.evolve(state, { event: spent(1, { at: new Date(n * 864e5).toISOString() }) });
+    for (let n = 0; n < 200; n++)
+      spendingFold.evolve(state, { event: spent(1, { at: new Date(n * 864e5).toISOString() }) });
     for (let n = 0; n < 600; n++) spendingFold.evolve(state, { event: spent(1, { requestedModel: `m${n}` }) });
     const { by_day, by_model } = spendReply(ledgerFold.initial(), state, NOON);
     expect([by_day.length, by_model.length]).toEqual([92, 501]);

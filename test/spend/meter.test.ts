@@ -116,7 +116,9 @@ describe('reserving', () => {
   it('tells a client when a spent budget starts again, and not to retry', async () => {
     const { status, message, headers } = await (await replica(1)).request().reserve(SIZE);
     expect([status, headers['x-should-retry']]).toEqual([429, 'false']);
-    expect(message).toContain('The daily budget of workspace w has $1.00 left of $1.00, and this request may cost $1.20.');
+    expect(message).toContain(
+      'The daily budget of workspace w has $1.00 left of $1.00, and this request may cost $1.20.',
+    );
     expect(Number(headers['retry-after'])).toBeLessThanOrEqual(86_400);
   });
 

@@ -53,10 +53,11 @@ describe('usage', () => {
     expect(readUsage(api, report)).toMatchObject({ input: 1000, cacheRead: 400, output: 300, reasoning: 200 });
   });
 
-  it.each([{}, { prompt_tokens: 5 }, ...[-1, '7', 1.5, 1e300].map((n) => ({ prompt_tokens: 5, completion_tokens: n }))])(
-    'is unknown for %j',
-    (report) => expect(readUsage('openai-chat', report)).toBeUndefined(),
-  );
+  it.each([
+    {},
+    { prompt_tokens: 5 },
+    ...[-1, '7', 1.5, 1e300].map((n) => ({ prompt_tokens: 5, completion_tokens: n })),
+  ])('is unknown for %j', (report) => expect(readUsage('openai-chat', report)).toBeUndefined());
 });
 
 describe('prices', () => {
