@@ -102,22 +102,13 @@ function governSessions(gate: () => Gatekeeper, options: BridgeOptions): Observa
  * emitted and the work in flight is done.
  */
 export function bridge(options: BridgeOptions): Observable<never> {
-  const { gatekeepers, readiness, log, stopping } = options;
-  readiness.awaiting('rules', 'The rules have not loaded yet.');
+  const { gatekeepers, readiness, stopping } = options;
   readiness.awaiting('trueforge', 'TrueForge has not been reached yet.');
 
   let current: Gatekeeper;
   return gatekeepers.pipe(
     takeUntil(stopping),
-    tap((gate) => {
-      current = gate;
-      log.info({ event: 'rules_loaded', rules: gate.ruleCount }, `${gate.ruleCount} rules loaded.`);
-      const governsNothing = gate.ruleCount === 0 && !gate.byHookGate;
-      readiness.report(
-        'rules',
-        governsNothing ? 'There are no rules and no hook gate, so every call would be allowed.' : undefined,
-      );
-    }),
+    tap((gate) => (current = gate)),
     connect((gates) =>
       merge(
         gates.pipe(ignoreElements()),

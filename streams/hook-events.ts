@@ -5,10 +5,10 @@ import type { Problem } from '../src/gate/gatekeeper.js';
 import type { ControlPlane } from '../src/intutic/client.js';
 import { hookEventsOf, MAX_BATCH_EVENTS } from '../src/intutic/hook-event.js';
 import { Outbox } from '../src/intutic/outbox.js';
-import type { Journal } from '../src/journal/journal.js';
+import { CURSOR, type Journal } from '../src/journal/journal.js';
 import { backgroundJob } from './background-job.js';
 
-const SNAPSHOT = 'hook-events';
+const SNAPSHOT = `${CURSOR}hook-events`;
 /** It follows the daemon's drain, and the two must end within the 10 s after which Docker kills. */
 const FLUSH_DEADLINE_MS = 3000;
 

@@ -8,6 +8,7 @@ import { flag, MAX_MS, requiredVariable, storeLocation, wholeNumber, variable } 
 
 /** What `run` and `proxy` have in common. */
 export interface ServiceSettings {
+  readonly role: 'run' | 'proxy';
   readonly controlPlane?: ControlPlane;
   readonly store: string;
   readonly host: string;
@@ -64,6 +65,7 @@ function sessionIds(): string[] | undefined {
 }
 
 export const serviceSettings = (local: boolean, portVariable: string, defaultPort: number): ServiceSettings => ({
+  role: 'proxy',
   controlPlane: local ? undefined : controlPlane(),
   store: storeLocation(),
   host: variable('BRIDGE_HOST') ?? '127.0.0.1',
@@ -77,6 +79,7 @@ export const serviceSettings = (local: boolean, portVariable: string, defaultPor
 export const runSettings = (local: boolean): RunSettings => ({
   trueforge: trueforgeConnection(),
   ...serviceSettings(local, 'BRIDGE_PORT', 8795),
+  role: 'run',
   sessionIds: sessionIds(),
   settleMs: wholeNumber('BRIDGE_SETTLE_MS', 10_000, 1, MAX_MS),
 });

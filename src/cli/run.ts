@@ -1,5 +1,4 @@
 import { Command } from 'commander';
-import { acquireLease } from '../journal/store/lease.js';
 import { coverage } from './features/coverage.js';
 import { pauses } from './features/pauses.js';
 import { runSettings } from './run-settings.js';
@@ -8,7 +7,6 @@ import { sopsOption } from './sops-option.js';
 
 async function run({ local = false, sops }: { local?: boolean; sops?: string }): Promise<void> {
   const settings = runSettings(local);
-  acquireLease(settings.store);
   await serve(settings, sops, [pauses(settings), coverage(settings)]);
 }
 

@@ -30,22 +30,34 @@ export async function advance<State>(
 export const loadFold = async <State>(journal: Journal, fold: Fold<State>): Promise<Snapshot<State>> =>
   advance(journal, fold, (await journal.loadSnapshot<State>(fold.name)) ?? { seq: 0, state: fold.initial() });
 
-/** Loads a fold and keeps it level with the follower: from then on, `state` is as of `follower.seq`. */
+/**
+ * Loads a fold, or goes on from `start`, and keeps it level with the follower. From then on `state` is as of the
+ * view's `seq`, which is never behind the follower's.
+ */
 export async function followFold<State>(
   journal: Journal,
   follower: Follower,
   fold: Fold<State>,
+  start?: Snapshot<State>,
 ): Promise<Snapshot<State>> {
-  let loaded = await loadFold(journal, fold);
-  while (loaded.seq < follower.seq) loaded = await advance(journal, fold, loaded);
-
-  const view = { ...loaded };
-  follower.batches.subscribe((entries) => {
+  const view = { ...(await (start ? advance(journal, fold, start) : loadFold(journal, fold))) };
+  const apply = (entries: readonly Entry[]): void => {
     for (const entry of entries) {
       if (entry.seq <= view.seq) continue;
       if (fold.events.includes(entry.event.event)) fold.evolve(view.state, entry);
       view.seq = entry.seq;
     }
-  });
+  };
+
+  // A busy journal's head moves during every read, so what is followed during the last one is kept for after it.
+  const meanwhile: (readonly Entry[])[] = [];
+  const keeping = follower.batches.subscribe((entries) => meanwhile.push(entries));
+  try {
+    if (view.seq < follower.seq) Object.assign(view, await advance(journal, fold, view));
+  } finally {
+    keeping.unsubscribe();
+  }
+  meanwhile.forEach(apply);
+  follower.batches.subscribe(apply);
   return view;
 }

@@ -1,18 +1,32 @@
 import { type Observable, Subject } from 'rxjs';
+import { UserError } from '../errors.js';
 import type { Entry, JournalReader } from './journal.js';
 
 const BATCH_SIZE = 250;
+
+/** Entries that were followed are gone, so nothing that was made from them can be trusted. */
+export class RewoundError extends UserError {
+  constructor(seq: number) {
+    super(
+      `The journal has lost entry ${seq}, as after a restore or a failover. Start again to go on from what is left.`,
+    );
+  }
+}
 
 /** Every entry from now on, whichever process appends it: in order, once, and with no gap. */
 export class Follower {
   readonly #batches = new Subject<readonly Entry[]>();
   #reading: Promise<unknown> = Promise.resolve();
   #nextRead: Promise<void> | undefined;
+  /** A store that was away may come back as an older copy of itself. */
+  #wasAway = false;
 
   constructor(
-    private readonly journal: JournalReader,
+    /** With `headSeq`, finding nothing new costs next to nothing. */
+    private readonly journal: JournalReader & { headSeq?(): Promise<number> },
     /** The last entry that has been emitted. */
     public seq: number,
+    private hash?: string,
   ) {}
 
   /** Subscribers run just after a commit, ahead of the answer that waits for it, so they must be quick. */
@@ -22,7 +36,7 @@ export class Follower {
 
   /** Takes this process's own commits, which then need not be read back. */
   offer(entries: readonly Entry[]): void {
-    if ((entries[0]?.seq ?? 0) <= this.seq + 1) this.#emit(entries);
+    if (!this.#wasAway && (entries[0]?.seq ?? 0) <= this.seq + 1) this.#emit(entries);
     else this.catchUp().catch(() => undefined);
   }
 
@@ -30,13 +44,18 @@ export class Follower {
   catchUp(): Promise<void> {
     if (!this.#nextRead) {
       this.#nextRead = this.#reading.then(() => this.#read());
-      this.#reading = this.#nextRead.catch(() => undefined);
+      this.#reading = this.#nextRead.catch(() => (this.#wasAway = true));
     }
     return this.#nextRead;
   }
 
   async #read(): Promise<void> {
     this.#nextRead = undefined;
+    const seqBefore = this.seq;
+    const headSeq = (await this.journal.headSeq?.()) ?? Infinity;
+    if (this.#wasAway || headSeq < seqBefore) await this.#refuseRewind();
+    if (headSeq <= this.seq) return;
+
     let batch: Entry[] = [];
     for await (const entry of this.journal.read({ afterSeq: this.seq })) {
       if (batch.push(entry) < BATCH_SIZE) continue;
@@ -46,10 +65,20 @@ export class Follower {
     this.#emit(batch);
   }
 
+  async #refuseRewind(): Promise<void> {
+    const { seq, hash } = this;
+    let found: string | undefined;
+    for await (const entry of this.journal.read({ afterSeq: seq - 1, beforeSeq: seq + 1 })) found = entry.hash;
+    if (hash !== undefined && found !== hash) throw new RewoundError(seq);
+    this.#wasAway = false;
+  }
+
   #emit(entries: readonly Entry[]): void {
     const news = entries.filter(({ seq }) => seq > this.seq);
-    if (news.length === 0) return;
-    this.seq += news.length;
+    const last = news.at(-1);
+    if (!last) return;
+    this.seq = last.seq;
+    this.hash = last.hash;
     this.#batches.next(news);
   }
 }

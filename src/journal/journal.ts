@@ -11,6 +11,7 @@ export interface Entry {
 
 export interface EntryFilter {
   readonly afterSeq?: number;
+  readonly beforeSeq?: number;
   readonly events?: readonly JournalEvent['event'][];
   readonly sessionId?: string;
   /** The plain or the qualified name. */
@@ -27,6 +28,9 @@ export interface Snapshot<State> {
   readonly seq: number;
   readonly state: State;
 }
+
+/** Starts the name of a snapshot that says how far something has been sent. No entry can rebuild one, so exports carry them. */
+export const CURSOR = 'cursor/';
 
 /** Part of a list, newest first. It may be short and still have a `next`, as the work for one page is bounded. */
 export interface Page {

@@ -1,6 +1,5 @@
 import { readdirSync } from 'node:fs';
 import { beforeAll, expect, it } from '@jest/globals';
-import { acquireLease } from '../../src/journal/store/lease.js';
 import { openJournal } from '../../src/journal/store/open.js';
 import { newPath, storeWith, verdict, verdicts } from '../journal/store/support.js';
 import { cli, jsonLines, scratch } from '../support/cli.js';
@@ -64,12 +63,11 @@ it('says so when nothing matches', async () => {
 
 it('prints every verdict of a store that a daemon is using', async () => {
   const path = newPath();
-  const lease = acquireLease(path);
   const journal = await openJournal(path, { create: true });
+  await journal.lease('daemon');
   await journal.append(verdicts(1200));
   expect(jsonLines((await log(['--json'], path)).stdout)).toHaveLength(1200);
   await journal.close();
-  lease.release();
 });
 
 it.each([

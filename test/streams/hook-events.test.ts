@@ -86,7 +86,7 @@ it.each(['502', 'html', 'lost-reply', '429'])('loses and doubles nothing through
   const setup = await given(blocks(3));
   setup.server.fail('hook-events', fault, 2);
   collect(reportHookEvents(setup));
-  await eventually(async () => expect((await journal.loadSnapshot('hook-events'))?.seq).toBe(3));
+  await eventually(async () => expect((await journal.loadSnapshot('cursor/hook-events'))?.seq).toBe(3));
   expect(setup.server.incidents).toHaveLength(3);
   expect(setup.problems).toHaveLength(fault === '429' ? 0 : 1);
 });

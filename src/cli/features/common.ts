@@ -9,8 +9,8 @@ import { spend } from './spend.js';
 import { verdicts } from './verdicts.js';
 import { webhook } from './webhook.js';
 
-/** What `run` and `proxy` both have. */
-export const COMMON_FEATURES: readonly FeatureOf[] = [
+/** What `run` and `proxy` both have. A key also names the lease of its feature's errand. */
+export const COMMON_FEATURES: Readonly<Record<string, FeatureOf>> = {
   holds,
   verdicts,
   spend,
@@ -20,4 +20,4 @@ export const COMMON_FEATURES: readonly FeatureOf[] = [
   webConsole,
   webhook,
   hookEvents,
-];
+};

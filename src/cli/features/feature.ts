@@ -13,6 +13,16 @@ import type { LocalRules } from '../../policy/sop-folder.js';
 import type { Readiness } from '../../server/readiness.js';
 import type { ServiceSettings } from '../run-settings.js';
 
+/** One unbroken time as the replica that answers pauses. */
+export interface Term {
+  /** Refuses to append once another replica has taken over. */
+  readonly journal: Journal;
+  /** Its problems are forgotten when the term ends. */
+  readonly readiness: Readiness;
+  /** Throws if the lease has lapsed. It asks no database. */
+  readonly assertLeading: () => void;
+}
+
 /** What a long-running process, `run` or `proxy`, gives each of its features. */
 export interface Service {
   readonly settings: ServiceSettings;
@@ -32,6 +42,9 @@ export interface Service {
   readonly onProblem: (problem: Problem) => void;
   /** Emits when the process starts to shut down, and to anyone who subscribes after that. */
   readonly stopping: Observable<unknown>;
+  /** For `run`'s one job of answering pauses: makes it anew for each term, with the views up to date. */
+  readonly whileLeading: <T>(job: (term: Term) => Observable<T>) => Observable<T>;
+  readonly isLeading: () => boolean;
 }
 
 export interface Feature {
@@ -43,9 +56,9 @@ export interface Feature {
   readonly work?: Observable<unknown>;
   /** Runs in every process, until shutdown. */
   readonly background?: Observable<unknown>;
-  /** Runs in only one of the processes that share a store, until shutdown. */
+  /** Runs in only one of the processes that share a store. It may be unsubscribed, and subscribed again later. */
   readonly errand?: Observable<unknown>;
-  /** Called at shutdown, in the process that ran the errands. */
+  /** Called at shutdown, in the process that ran the errand. */
   readonly flush?: () => Promise<void>;
 }
 

@@ -8,15 +8,15 @@ import { deskOf } from './holds.js';
 
 export const pauses =
   (settings: RunSettings): FeatureOf =>
-  async (service) => ({
-    work: bridge({
+  async (service) => {
+    const options = {
       ...settings,
       ...service,
-      desk: await deskOf(service),
       proxied: (await service.view(proxiedFold)).state,
       meter: daemonMeter(service.metrics),
-      assertLeading: () => undefined,
       trueforge: new TrueForge(settings.trueforge),
       tokenRenews: settings.trueforge.apiKeyFile !== undefined,
-    }),
-  });
+    };
+    const desk = await deskOf(service);
+    return { work: service.whileLeading((term) => bridge({ ...options, ...term, desk: desk })) };
+  };

@@ -1,110 +1,135 @@
-import { setImmediate as endOfTick } from 'node:timers/promises';
-import type { CompiledQuery, Kysely } from 'kysely';
+import { setImmediate as endOfTick, setTimeout as sleep } from 'node:timers/promises';
+import type { Kysely } from 'kysely';
 import { Subject } from 'rxjs';
 import type { JournalEvent } from '../events.js';
 import type { Entry, JournalReader } from '../journal.js';
-import { entryHash, filterColumns, GENESIS_HASH } from './chain.js';
-import { readEntries, readHead } from './reader.js';
-import { type EntryRow, FORMAT_VERSION, refuseNewerFormat, type Tables } from './schema.js';
+import { type Backend, FencedError, type Lease, StoreAwayError } from './backend.js';
+import { link, unlinkedRow } from './chain.js';
+import { hashAt, Reader } from './reader.js';
+import type { EntryRow, Tables } from './schema.js';
+import { Writer } from './writer.js';
 
-/** Few enough that a statement for each size stays prepared, and far below any limit on parameters. */
-const ROWS_PER_INSERT = 32;
+/** Longer than a lease lasts: a leader that gives up has lost its term, and the next one reads the journal afresh. */
+const DOUBT_MS = 5000;
 
-/** `seq` and `hash` are filled in once the chain's head is locked. */
-function unchainedRow(event: JournalEvent): EntryRow {
-  const columns = filterColumns(event);
-  // Found here, a bad event fails its own append and not the whole commit.
-  if (Number.isNaN(columns.at)) throw new TypeError(`A journal event needs a time, and this ${event.event} lacks one`);
-  return { seq: 0, version: FORMAT_VERSION, hash: '', body: JSON.stringify(event), ...columns };
+export type Decide = (reader: JournalReader) => Promise<readonly JournalEvent[]>;
+
+/** One call's events. With a `lease`, they are written only if that is still current. */
+interface Append {
+  readonly events: readonly JournalEvent[];
+  readonly rows: readonly EntryRow[];
+  readonly lease: Lease | undefined;
+  fenced: boolean;
 }
 
-interface Group {
-  readonly events: JournalEvent[];
-  readonly rows: EntryRow[];
+function appendOf(events: readonly JournalEvent[], lease: Lease | undefined): Append {
+  const rows = events.map((event) => unlinkedRow(event));
+  // Found here, a bad event fails its own append and not the whole commit.
+  const timeless = rows.find(({ at }) => Number.isNaN(at));
+  if (timeless) throw new TypeError(`A journal event needs a time, and this ${timeless.event} lacks one`);
+  return { events, rows, lease, fenced: false };
 }
 
 /** Groups the appends of one tick into one transaction, so that they share one flush to disk. */
 export class Appender {
   readonly commits = new Subject<readonly Entry[]>();
-  readonly #db: Kysely<Tables>;
-  readonly #selectHead: CompiledQuery<Pick<EntryRow, 'seq' | 'version' | 'hash'>>;
-  readonly #insertBySize: CompiledQuery[] = [];
-  #gathering: (Group & { committed: Promise<void> }) | undefined;
+  readonly failures = new Subject<unknown>();
+  readonly #writer: Writer;
+  #gathering: { appends: Append[]; committed: Promise<void> } | undefined;
   #settled: Promise<unknown> = Promise.resolve();
+  #closed = false;
 
-  constructor(db: Kysely<Tables>) {
-    this.#db = db;
-    this.#selectHead = db
-      .selectFrom('entries')
-      .select(['seq', 'version', 'hash'])
-      .orderBy('seq', 'desc')
-      .limit(1)
-      .compile();
+  constructor(private readonly backend: Backend) {
+    this.#writer = new Writer(backend.db);
   }
 
-  async append(events: readonly JournalEvent[]): Promise<void> {
+  async append(events: readonly JournalEvent[], lease?: Lease): Promise<void> {
     if (events.length === 0) return;
-    const rows = events.map(unchainedRow);
-    const group = (this.#gathering ??= this.#nextGroup());
-    for (const row of rows) group.rows.push(row);
-    for (const event of events) group.events.push(event);
-    await group.committed;
+    const append = appendOf(events, lease);
+    if (!this.#gathering || this.#closed) {
+      const appends: Append[] = [];
+      const committed = this.#inTurn(async () => {
+        await endOfTick();
+        if (this.#gathering?.appends === appends) this.#gathering = undefined;
+        return this.#commit(() => appends);
+      });
+      this.#gathering = { appends, committed };
+    }
+    this.#gathering.appends.push(append);
+    await this.#gathering.committed;
+    if (append.fenced) throw new FencedError();
   }
 
-  appendExclusively(decide: (reader: JournalReader) => Promise<readonly JournalEvent[]>): Promise<void> {
-    const committed = this.#settled.then(() =>
-      this.#commit(async (transaction) => {
-        const reader: JournalReader = {
-          read: (filter = {}) => readEntries(transaction, filter),
-          head: () => readHead(transaction),
-        };
-        const events = [...(await decide(reader))];
-        return { events, rows: events.map(unchainedRow) };
-      }),
+  async appendExclusively(decide: Decide, lease?: Lease): Promise<void> {
+    let append: Append | undefined;
+    // Later appends must not join a group that is ahead of this one.
+    this.#gathering = undefined;
+    await this.#inTurn(() =>
+      this.#commit(async (transaction) => [
+        (append = appendOf(await decide(new Reader(this.backend, transaction)), lease)),
+      ]),
     );
-    this.#settled = committed.catch(() => undefined);
-    return committed;
+    if (append?.fenced) throw new FencedError();
   }
 
-  /** Resolves once every append made so far has succeeded or failed. */
-  async drain(): Promise<void> {
+  /** Refuses further appends, and resolves once the earlier ones have succeeded or failed. */
+  async close(): Promise<void> {
+    this.#closed = true;
     await this.#settled;
   }
 
-  #nextGroup(): Group & { committed: Promise<void> } {
-    const group: Group = { events: [], rows: [] };
-    const committed = Promise.all([this.#settled, endOfTick()]).then(() => {
-      this.#gathering = undefined;
-      return this.#commit(() => group);
-    });
-    this.#settled = committed.catch(() => undefined);
-    return { ...group, committed };
+  #inTurn(commit: () => Promise<void>): Promise<void> {
+    if (this.#closed) return Promise.reject(new Error('The journal is closed'));
+    const committed = this.#settled.then(commit);
+    this.#settled = committed.catch((error: unknown) => this.failures.next(error));
+    return committed;
   }
 
-  /** The head is read anew each time, because another process may have appended. */
-  async #commit(prepare: (transaction: Kysely<Tables>) => Group | Promise<Group>): Promise<void> {
-    const entries = await this.#db.transaction().execute(async (transaction) => {
-      const { events, rows } = await prepare(transaction);
-      const [head] = (await transaction.executeQuery(this.#selectHead)).rows;
-      if (head) refuseNewerFormat(head.version);
-      let { seq, hash } = head ?? { seq: 0, hash: GENESIS_HASH };
-      for (const row of rows) {
-        row.seq = ++seq;
-        row.hash = hash = entryHash(hash, seq, row.version, row.body);
-      }
-      for (let start = 0; start < rows.length; start += ROWS_PER_INSERT) {
-        await transaction.executeQuery(this.#insert(rows.slice(start, start + ROWS_PER_INSERT)));
-      }
-      return rows.map(({ seq, hash }, index) => ({ seq, hash, event: events[index]! }));
-    });
+  async #commit(prepare: (transaction: Kysely<Tables>) => Append[] | Promise<Append[]>): Promise<void> {
+    let entries: Entry[] = [];
+    try {
+      await this.backend.db.transaction().execute(async (transaction) => {
+        entries = await this.#write(transaction, await prepare(transaction));
+      });
+    } catch (error) {
+      const last = entries.at(-1);
+      if (!last || !(error instanceof StoreAwayError) || !(await this.#wasCommitted(last))) throw error;
+    }
     if (entries.length > 0) this.commits.next(entries);
   }
 
-  /** Compiles once for each number of rows. Every row has the same keys in the same order, which is the columns'. */
-  #insert(rows: EntryRow[]): CompiledQuery {
-    const compiled = (this.#insertBySize[rows.length] ??= this.#db.insertInto('entries').values(rows).compile());
-    const parameters: unknown[] = [];
-    for (const row of rows) parameters.push(...(Object.values(row) as unknown[]));
-    return { ...compiled, parameters };
+  async #write(transaction: Kysely<Tables>, appends: readonly Append[]): Promise<Entry[]> {
+    const stale = new Set<Lease | undefined>();
+    for (const lease of new Set(appends.map((append) => append.lease))) {
+      if (lease && !(await lease.isCurrent(transaction))) stale.add(lease);
+    }
+    for (const append of appends) append.fenced = stale.has(append.lease);
+    const allowed = appends.filter(({ fenced }) => !fenced);
+
+    let tip = await this.#writer.tip(transaction);
+    const linked: EntryRow[] = [];
+    const entries: Entry[] = [];
+    for (const { rows, events } of allowed) {
+      for (const [index, row] of rows.entries()) {
+        tip = link(tip, row);
+        linked.push(row);
+        entries.push({ seq: row.seq, hash: row.hash, event: events[index]! });
+      }
+    }
+    await this.#writer.insert(transaction, linked);
+    return entries;
+  }
+
+  /** The reply to a commit was lost. Once the write lock is free again, that commit has either landed or never will. */
+  async #wasCommitted({ seq, hash }: Entry): Promise<boolean> {
+    const deadline = performance.now() + DOUBT_MS;
+    do {
+      try {
+        return hash === (await this.backend.db.transaction().execute((transaction) => hashAt(transaction, seq)));
+      } catch {
+        await sleep(100);
+      }
+    } while (performance.now() < deadline);
+    return false;
   }
 }

@@ -1,22 +1,30 @@
 import { hash } from 'node:crypto';
-import { qualifiedName } from '../../policy/call.js';
-import { type JournalEvent, sessionOf } from '../events.js';
-import type { FilterColumns } from './schema.js';
+import type { JournalEvent } from '../events.js';
+import { filterColumns } from './columns.js';
+import { type EntryRow, FORMAT_VERSION } from './schema.js';
 
 /** What the first entry is chained to, and so the head of an empty journal. */
 export const GENESIS_HASH = '0'.repeat(64);
 
-export const entryHash = (previousHash: string, seq: number, version: number, body: string): string =>
-  hash('sha256', `${previousHash}\n${seq}\n${version}\n${body}`);
+/** As much of the newest entry as the next one depends on. */
+export type Tip = Pick<EntryRow, 'seq' | 'hash' | 'latest_at'>;
 
-export function filterColumns(event: JournalEvent): FilterColumns {
-  const isCall = 'tool' in event;
-  return {
-    event: event.event,
-    session_id: sessionOf(event) ?? '',
-    at: Date.parse(event.at),
-    tool: isCall ? event.tool : null,
-    qualified_tool: isCall ? qualifiedName(event) : null,
-    decision: 'decision' in event ? event.decision : null,
-  };
+export const GENESIS: Tip = { seq: 0, hash: GENESIS_HASH, latest_at: 0 };
+
+/** A row that `link` has yet to give its place. */
+export const unlinkedRow = (event: JournalEvent, version = FORMAT_VERSION, body = JSON.stringify(event)): EntryRow => ({
+  seq: 0,
+  version,
+  latest_at: 0,
+  ...filterColumns(event),
+  hash: '',
+  body,
+});
+
+/** Makes a row the one after `tip`, in place. */
+export function link(tip: Tip, row: EntryRow): EntryRow {
+  row.seq = tip.seq + 1;
+  row.hash = hash('sha256', `${tip.hash}\n${row.seq}\n${row.version}\n${row.body}`);
+  row.latest_at = Math.max(tip.latest_at, row.at);
+  return row;
 }

@@ -2,13 +2,12 @@ import { closeSync, mkdirSync, openSync, realpathSync, statSync } from 'node:fs'
 import { dirname, resolve } from 'node:path';
 import { messageOf, UserError } from '../../errors.js';
 
-/** The absolute path that a location names. A URL may hold a password, so no message repeats one. */
+export const isPostgres = (location: string): boolean => /^postgres(ql)?:/i.test(location);
+
+/** The absolute path that a location names. Anything else may hold a password, so no message repeats it. */
 export function storePath(location: string): string {
-  if (/^postgres(ql)?:/i.test(location)) {
-    throw new UserError('PostgreSQL is not supported by this version. Set BRIDGE_STORE to the path of a SQLite file.');
-  }
-  if (/^(file:|:memory:$)|:\/\//i.test(location)) {
-    throw new UserError('BRIDGE_STORE is not a path. Set it to the path of a SQLite file, such as .intutic/bridge.db.');
+  if (/^(file:|:memory:$)|:\/\/|\b(host|dbname|password) *=/i.test(location)) {
+    throw new UserError('BRIDGE_STORE is not a path or a postgres:// URL. Set it to one, such as .intutic/bridge.db.');
   }
   return resolve(location);
 }

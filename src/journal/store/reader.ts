@@ -1,105 +1,113 @@
-import { isUtf8 } from 'node:buffer';
 import { setImmediate as nextTick } from 'node:timers/promises';
-import { type Kysely, type SelectQueryBuilder, sql } from 'kysely';
+import { type CompiledQuery, type Kysely, sql } from 'kysely';
 import { UserError } from '../../errors.js';
-import { isObject } from '../../policy/call.js';
-import type { JournalEvent } from '../events.js';
-import type { Entry, EntryFilter, Page } from '../journal.js';
+import type { Entry, EntryFilter, JournalReader, Page } from '../journal.js';
+import type { Backend } from './backend.js';
 import { GENESIS_HASH } from './chain.js';
-import { refuseNewerFormat, type Tables } from './schema.js';
-import { bytesOf, isDamage } from './sqlite.js';
+import { type EntryQuery, type Plan, planOf } from './plan.js';
+import type { Tables } from './schema.js';
+import { type StoredEntry, toEntry } from './stored.js';
+import { NO_END, type Range, rangeOf } from './time-range.js';
 
-const PAGE_SIZE = 250;
-const ENTRY_COLUMNS = ['seq', 'version', bytesOf(sql`hash || body`).as('record')] as const;
+export const BATCH_SIZE = 250;
+/** A page that is not full by then is returned as it is. */
+const PAGE_MS = 40;
 
-/**
- * Runs a query a page at a time, oldest first, up to about where the journal ended when it began.
- * No cursor stays open between pages, so a slow consumer holds up neither appends nor checkpoints.
- */
-export async function* pages<Row extends { seq: number }>(
-  db: Kysely<Tables>,
-  query: SelectQueryBuilder<Tables, 'entries', Row>,
-  afterSeq: number,
-): AsyncGenerator<Row[]> {
-  let lastSeq: number | undefined;
-  for (;;) {
-    const rows = await query.where('seq', '>', afterSeq).orderBy('entries.seq').limit(PAGE_SIZE).execute();
-    const lastOfFullPage = rows[PAGE_SIZE - 1];
-    yield rows;
-    if (!lastOfFullPage) return;
-    afterSeq = lastOfFullPage.seq;
-    if (lastSeq === undefined) query = query.where('seq', '<=', (lastSeq = await headSeq(db)));
-    // Lets other work run, and lets libsql free the page's native memory.
-    await nextTick();
+type Order = 'asc' | 'desc';
+
+export async function hashAt(db: Kysely<Tables>, seq: number): Promise<string | undefined> {
+  if (seq === 0) return GENESIS_HASH;
+  return (await db.selectFrom('entries').select('hash').where('seq', '=', seq).executeTakeFirst())?.hash;
+}
+
+/** Reads in short queries. No cursor stays open between them, so a slow consumer holds up neither appends nor checkpoints. */
+export class Reader implements JournalReader {
+  readonly #all: EntryQuery;
+  #selectHeadSeq: CompiledQuery<{ seq: number | null }> | undefined;
+
+  constructor(
+    private readonly backend: Backend,
+    private readonly db: Kysely<Tables> = backend.db,
+  ) {
+    this.#all = db.selectFrom('entries').select(['seq', 'version', backend.text(sql`hash || body`).as('record')]);
   }
-}
 
-export async function headSeq(db: Kysely<Tables>): Promise<number> {
-  const head = await db.selectFrom('entries').select('seq').orderBy('seq', 'desc').limit(1).executeTakeFirst();
-  return head?.seq ?? 0;
-}
-
-/** Undefined if the bytes are not JSON in UTF-8. */
-export function parseStored(bytes: Buffer): unknown {
-  try {
-    return isUtf8(bytes) ? JSON.parse(bytes.toString()) : undefined;
-  } catch {
-    return undefined;
+  async headSeq(): Promise<number> {
+    this.#selectHeadSeq ??= sql<{ seq: number | null }>`select max(seq) as seq from entries`.compile(this.db);
+    return (await this.db.executeQuery(this.#selectHeadSeq)).rows[0]?.seq ?? 0;
   }
-}
 
-export function parseBody(bytes: Buffer): JournalEvent | undefined {
-  const event = parseStored(bytes) as JournalEvent;
-  return isObject(event) ? event : undefined;
-}
-
-function toEntry({ seq, version, record }: { seq: number; version: number; record: ArrayBuffer }): Entry {
-  refuseNewerFormat(version);
-  const bytes = Buffer.from(record);
-  const event = parseBody(bytes.subarray(GENESIS_HASH.length));
-  if (!event) throw new UserError(`Entry ${seq} of the journal is damaged. Run "trueforge-bridge verify".`);
-  return { seq, hash: bytes.toString('latin1', 0, GENESIS_HASH.length), event };
-}
-
-type EntryQuery = SelectQueryBuilder<Tables, 'entries', { seq: number; version: number; record: ArrayBuffer }>;
-
-function matching(db: Kysely<Tables>, filter: EntryFilter): EntryQuery {
-  const { events, sessionId, tool, decision, contains, since, until } = filter;
-  let query = db.selectFrom('entries').select(ENTRY_COLUMNS);
-  if (events) query = query.where('event', 'in', events);
-  if (sessionId !== undefined) query = query.where('session_id', '=', sessionId);
-  if (tool !== undefined) query = query.where((is) => is('tool', '=', tool).or('qualified_tool', '=', tool));
-  if (decision) query = query.where('decision', '=', decision);
-  if (contains) query = query.where(sql`instr(lower(body), ${contains.toLowerCase()})`, '>', 0);
-  if (since) query = query.where('at', '>=', since.getTime());
-  if (until) query = query.where('at', '<=', until.getTime());
-  return query;
-}
-
-export const readPage = async (
-  db: Kysely<Tables>,
-  filter: EntryFilter,
-  { beforeSeq, limit }: { beforeSeq?: number; limit: number },
-): Promise<Page> => {
-  let query = matching(db, filter).where('seq', '>', filter.afterSeq ?? 0);
-  if (beforeSeq !== undefined) query = query.where('seq', '<', beforeSeq);
-  const entries = (await query.orderBy('entries.seq', 'desc').limit(limit).execute()).map(toEntry);
-  return { entries, next: entries[limit - 1]?.seq };
-};
-
-export async function* readEntries(db: Kysely<Tables>, filter: EntryFilter): AsyncGenerator<Entry> {
-  const { afterSeq = 0, events } = filter;
-  if (events?.length === 0) return;
-  const query = matching(db, filter);
-  try {
-    for await (const rows of pages(db, query, afterSeq)) for (const row of rows) yield toEntry(row);
-  } catch (error) {
-    if (!isDamage(error)) throw error;
-    throw new UserError(`The journal's file is damaged. Run "trueforge-bridge verify".`, { cause: error });
+  async head(): Promise<Entry | undefined> {
+    const row = await this.#all.orderBy('seq', 'desc').limit(1).executeTakeFirst();
+    return row && toEntry(row);
   }
-}
 
-export async function readHead(db: Kysely<Tables>): Promise<Entry | undefined> {
-  const row = await db.selectFrom('entries').select(ENTRY_COLUMNS).orderBy('seq', 'desc').limit(1).executeTakeFirst();
-  return row && toEntry(row);
+  async *read(filter: EntryFilter = {}): AsyncGenerator<Entry> {
+    for await (const { rows } of this.batches(filter)) for (const row of rows) yield toEntry(row);
+  }
+
+  async page(filter: EntryFilter, at: { beforeSeq?: number; limit: number }): Promise<Page> {
+    const { limit, beforeSeq = filter.beforeSeq } = at;
+    const deadline = performance.now() + PAGE_MS;
+    const entries: Entry[] = [];
+    for await (const { rows, next } of this.batches({ ...filter, beforeSeq }, 'desc', limit + 1)) {
+      for (const row of rows) {
+        if (entries.length === limit) return { entries, next: row.seq + 1 };
+        entries.push(toEntry(row));
+      }
+      if (next !== undefined && (entries.length === limit || performance.now() > deadline)) return { entries, next };
+    }
+    return { entries };
+  }
+
+  /** Goes up to about where the journal ended when it began. `next` is the last number covered, unless that was all. */
+  async *batches(
+    filter: EntryFilter,
+    order: Order = 'asc',
+    size = BATCH_SIZE,
+  ): AsyncGenerator<{ rows: StoredEntry[]; next?: number }> {
+    if (filter.events?.length === 0) return;
+    try {
+      const plan = planOf(this.#all, filter, this.backend.like);
+      const left = await rangeOf(this.db, filter);
+      if (plan.stride) left.before = Math.min(left.before, (await this.headSeq()) + 1);
+      while (left.before - left.after > 1) {
+        const { after, before } = await this.#nextStretch(plan, left, order);
+        const within = plan.query.where('seq', '>', after).where('seq', '<', before);
+        const rows = await within.orderBy('seq', order).limit(size).execute();
+        const covered = rows[size - 1]?.seq ?? (order === 'asc' ? before - 1 : after + 1);
+        left[order === 'asc' ? 'after' : 'before'] = covered;
+        if (rows.length === size && left.before === NO_END) left.before = (await this.headSeq()) + 1;
+        const next = left.before - left.after > 1 ? covered : undefined;
+        yield { rows: rows.filter(plan.accepts), next };
+        // Lets other work run, and lets libsql free the batch's native memory.
+        if (next !== undefined) await nextTick();
+      }
+    } catch (error) {
+      if (!this.backend.isDamage(error)) throw error;
+      throw new UserError(`The journal's file is damaged. Run "trueforge-bridge verify".`, { cause: error });
+    }
+  }
+
+  /** The near part of a range, in which a query has at most a stride of rows to go through for each key. */
+  async #nextStretch({ index, stride }: Plan, { after, before }: Range, order: Order): Promise<Range> {
+    if (stride === undefined || before - after <= stride) return { after, before };
+    const edges = index ? [] : [order === 'asc' ? after + stride : before - stride];
+    for (const key of index?.keys ?? []) {
+      const edge = await this.db
+        .selectFrom('entries')
+        .select('seq')
+        .where(index!.column, '=', key)
+        .where('seq', '>', after)
+        .where('seq', '<', before)
+        .orderBy('seq', order)
+        .limit(1)
+        .offset(stride)
+        .executeTakeFirst();
+      if (edge) edges.push(edge.seq);
+    }
+    return order === 'asc'
+      ? { after, before: Math.min(before, ...edges) }
+      : { after: Math.max(after, ...edges), before };
+  }
 }

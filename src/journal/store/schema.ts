@@ -1,4 +1,4 @@
-import type { Kysely } from 'kysely';
+import { type Kysely, sql, type SqlBool } from 'kysely';
 import { UserError } from '../../errors.js';
 
 /** What filters look at. Each is copied from the entry's body, and `verify` checks that it still agrees. */
@@ -10,11 +10,15 @@ export interface FilterColumns {
   tool: string | null;
   qualified_tool: string | null;
   decision: string | null;
+  /** The kind of event, or a verdict's `deny` or `hold`. Null for the routine entries of an approval. */
+  topic: string | null;
 }
 
 export interface EntryRow extends FilterColumns {
   seq: number;
   version: number;
+  /** The latest `at` up to this entry. Unlike `at`, which several clocks write, it never goes back. */
+  latest_at: number;
   hash: string;
   /** The event as JSON: the very bytes that were hashed. */
   body: string;
@@ -23,37 +27,60 @@ export interface EntryRow extends FilterColumns {
 export interface Tables {
   bridge_format: { version: number };
   entries: EntryRow;
-  snapshots: { name: string; seq: number; state: string };
+  /** `hash` is that of entry `seq`, and ties the snapshot to one chain. */
+  snapshots: { name: string; seq: number; hash: string; state: string };
+  /** Empty in SQLite, where a lease is a lock on a file. */
+  leases: { name: string; token: string; holder: string; expires_at: number };
 }
 
+export const TABLE_NAMES: readonly string[] = ['bridge_format', 'entries', 'snapshots', 'leases'];
+
+export const LATE_MS = 60_000;
+/** The conditions of two partial indexes. A query must repeat one to the letter to use its index. */
+export const IS_MILESTONE = sql<SqlBool>`seq % 256 = 0`;
+export const IS_LATE = sql<SqlBool>`latest_at - at > ${sql.lit(LATE_MS)}`;
+
+/** A 64-bit key. SQLite keeps rows in its order only if it is spelled `integer`. */
+export type KeyType = 'integer' | 'bigint';
+
 /** Step N takes a store from format N to N + 1, in SQL that SQLite and PostgreSQL share. */
-const MIGRATIONS: readonly ((db: Kysely<Tables>) => Promise<void>)[] = [
-  async ({ schema }) => {
-    await schema
-      .createTable('bridge_format')
-      .addColumn('version', 'integer', (column) => column.primaryKey())
-      .execute();
-    await schema
-      .createTable('entries')
-      .addColumn('seq', 'integer', (column) => column.primaryKey())
-      .addColumn('version', 'integer', (column) => column.notNull())
-      .addColumn('event', 'text', (column) => column.notNull())
-      .addColumn('session_id', 'text', (column) => column.notNull())
-      .addColumn('at', 'bigint', (column) => column.notNull())
-      .addColumn('tool', 'text')
-      .addColumn('qualified_tool', 'text')
-      .addColumn('decision', 'text')
-      .addColumn('hash', 'text', (column) => column.notNull())
-      .addColumn('body', 'text', (column) => column.notNull())
-      .execute();
-    // The only index, since each one is paid for on every approval.
-    await schema.createIndex('entries_by_session').on('entries').columns(['session_id', 'seq']).execute();
-    await schema
-      .createTable('snapshots')
-      .addColumn('name', 'text', (column) => column.primaryKey())
-      .addColumn('seq', 'integer', (column) => column.notNull())
-      .addColumn('state', 'text', (column) => column.notNull())
-      .execute();
+const MIGRATIONS: readonly ((db: Kysely<Tables>, keyType: KeyType) => Promise<void>)[] = [
+  async ({ schema }, keyType) => {
+    const steps = [
+      schema.createTable('bridge_format').addColumn('version', 'integer', (column) => column.primaryKey()),
+      schema
+        .createTable('entries')
+        .addColumn('seq', keyType, (column) => column.primaryKey())
+        .addColumn('at', 'bigint', (column) => column.notNull())
+        .addColumn('latest_at', 'bigint', (column) => column.notNull())
+        .addColumn('version', 'integer', (column) => column.notNull())
+        .addColumn('event', 'text', (column) => column.notNull())
+        .addColumn('session_id', 'text', (column) => column.notNull())
+        .addColumn('tool', 'text')
+        .addColumn('qualified_tool', 'text')
+        .addColumn('decision', 'text')
+        .addColumn('topic', 'text')
+        .addColumn('hash', 'text', (column) => column.notNull())
+        .addColumn('body', 'text', (column) => column.notNull()),
+      // The only index that every approval pays for.
+      schema.createIndex('entries_by_session').on('entries').columns(['session_id', 'seq']),
+      schema.createIndex('entries_by_topic').on('entries').columns(['topic', 'seq']).where('topic', 'is not', null),
+      schema.createIndex('milestones_by_time').on('entries').columns(['latest_at', 'seq']).where(IS_MILESTONE),
+      schema.createIndex('late_entries_by_time').on('entries').columns(['at', 'latest_at', 'seq']).where(IS_LATE),
+      schema
+        .createTable('snapshots')
+        .addColumn('name', 'text', (column) => column.primaryKey())
+        .addColumn('seq', 'bigint', (column) => column.notNull())
+        .addColumn('hash', 'text', (column) => column.notNull())
+        .addColumn('state', 'text', (column) => column.notNull()),
+      schema
+        .createTable('leases')
+        .addColumn('name', 'text', (column) => column.primaryKey())
+        .addColumn('token', 'text', (column) => column.notNull())
+        .addColumn('holder', 'text', (column) => column.notNull())
+        .addColumn('expires_at', 'bigint', (column) => column.notNull()),
+    ];
+    for (const step of steps) await step.execute();
   },
 ];
 
@@ -66,22 +93,4 @@ export function refuseNewerFormat(version: number): void {
   );
 }
 
-/** The store's format: 0 for an empty database, and undefined for somebody else's. */
-export async function formatOf(db: Kysely<Tables>): Promise<number | undefined> {
-  const tables = await db.introspection.getTables();
-  if (tables.length === 0) return 0;
-  if (!tables.some(({ name }) => name === 'bridge_format')) return undefined;
-  const newest = await db.selectFrom('bridge_format').select('version').orderBy('version', 'desc').executeTakeFirst();
-  return newest?.version;
-}
-
-/** The format is read under the write lock, so processes that start together migrate once. */
-export function migrate(db: Kysely<Tables>): Promise<void> {
-  return db.transaction().execute(async (transaction) => {
-    let version = (await formatOf(transaction)) ?? 0;
-    for (const step of MIGRATIONS.slice(version)) {
-      await step(transaction);
-      await transaction.insertInto('bridge_format').values({ version: ++version }).execute();
-    }
-  });
-}
+export const migrationsAfter = (format: number): typeof MIGRATIONS => MIGRATIONS.slice(format);

@@ -1,125 +1,59 @@
-import { accessSync, constants, existsSync, statSync } from 'node:fs';
-import { dirname } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
-import { pathToFileURL } from 'node:url';
-import {
-  type CompiledQuery,
-  type DatabaseConnection,
-  Kysely,
-  type QueryResult,
-  type RawBuilder,
-  sql,
-  SqliteDialect,
-  SqliteDriver,
-} from 'kysely';
-import Database from 'libsql';
-import { LRUCache } from 'lru-cache';
+import { accessSync, constants, realpathSync, statSync } from 'node:fs';
+import { type Kysely, sql } from 'kysely';
+import { messageOf, UserError } from '../../errors.js';
+import type { Backend } from './backend.js';
+import { type Database, formatOf, migrate, noJournal, notAJournal } from './format.js';
+import { cannotOpen, ensurePrivateFile } from './location.js';
 import type { Tables } from './schema.js';
+import { connect, isDamage, sqliteCode } from './sqlite-driver.js';
+import { fileLease } from './sqlite-lease.js';
 
-const LOCK_WAIT_MS = 5000;
+const tables = async (db: Kysely<Tables>): Promise<string[]> =>
+  (await sql<{ name: string }>`select name from sqlite_schema`.execute(db)).rows.map(({ name }) => name);
 
-export const sqliteCode = (error: unknown): string => (error instanceof Database.SqliteError ? error.code : '');
+const backendOn = (db: Kysely<Tables>, file: string): Backend => ({
+  db,
+  name: file,
+  replicated: false,
+  like: 'like',
+  // libsql cuts a string at a NUL, and aborts the process on one that is not UTF-8.
+  text: (expression) => sql`cast(ifnull(${expression}, '') as blob)`,
+  typeOf: (column) => sql`typeof(${sql.ref(column)})`,
+  isDamage,
+  async findDamage() {
+    const { rows } = await sql<{ integrity_check: string }>`pragma integrity_check(1)`.execute(db);
+    return rows.find(({ integrity_check }) => integrity_check !== 'ok')?.integrity_check;
+  },
+  bulkLoad: (load) => db.transaction().execute(load),
+  lease: (name) => Promise.resolve().then(() => fileLease(file, name)),
+  async close(wasWritten) {
+    // Leaves the whole journal in the one file, ready to copy. If that fails, the rest is still safe in the WAL.
+    if (wasWritten) await sql`pragma wal_checkpoint(truncate)`.execute(db).catch(() => undefined);
+    await db.destroy();
+  },
+});
 
-export const isBusy = (error: unknown): boolean => sqliteCode(error).startsWith('SQLITE_BUSY');
-
-export const isDamage = (error: unknown): boolean => sqliteCode(error).startsWith('SQLITE_CORRUPT');
-
-/** Text is fetched as bytes: libsql cuts a string at a NUL, and aborts the process on one that is not UTF-8. */
-export const bytesOf = (text: RawBuilder<unknown>): RawBuilder<ArrayBuffer> => sql`cast(ifnull(${text}, '') as blob)`;
-
-/** Waits for another process's lock. SQLite's own busy timeout would stop the event loop while it waited. */
-async function whenUnlocked<T>(attempt: () => T): Promise<T> {
-  const deadline = performance.now() + LOCK_WAIT_MS;
-  for (;;) {
-    try {
-      return attempt();
-    } catch (error) {
-      if (!isBusy(error) || performance.now() > deadline) throw error;
-      await sleep(1 + Math.random() * 4);
-    }
-  }
-}
-
-/** Kysely's driver, changed to reuse statements and to take the write lock as a transaction begins. */
-class JournalDriver extends SqliteDriver implements DatabaseConnection {
-  readonly #path: string;
-  readonly #inode: bigint;
-  readonly #database: Database.Database;
-  readonly #statements = new LRUCache<string, Database.Statement<unknown[]>>({ max: 200 });
-  #lastInQueue: Promise<void> | undefined;
-  #release: (() => void) | undefined;
-
-  constructor(path: string, database: Database.Database) {
-    super({ database });
-    this.#path = path;
-    this.#inode = statSync(path, { bigint: true }).ino;
-    this.#database = database;
-  }
-
-  /** A queue. Kysely's own mutex wakes every waiter at each release, which is quadratic when many sessions load. */
-  override async acquireConnection(): Promise<DatabaseConnection> {
-    const ahead = this.#lastInQueue;
-    let release!: () => void;
-    this.#lastInQueue = new Promise((resolve) => (release = resolve));
-    await ahead;
-    this.#release = release;
-    return this;
-  }
-
-  override releaseConnection(): Promise<void> {
-    this.#release?.();
-    return Promise.resolve();
-  }
-
-  override beginTransaction(): Promise<void> {
-    // Writes to a file that has lost its name would succeed, and nobody could ever read them.
-    if (statSync(this.#path, { bigint: true, throwIfNoEntry: false })?.ino !== this.#inode) {
-      return Promise.reject(new Error(`${this.#path} was deleted or replaced while in use`));
-    }
-    return this.#exec('begin immediate');
-  }
-
-  override commitTransaction(): Promise<void> {
-    return this.#exec('commit');
-  }
-
-  /** After a full disk or an I/O error, SQLite has already rolled back. */
-  override async rollbackTransaction(): Promise<void> {
-    if (this.#database.inTransaction) await this.#exec('rollback');
-  }
-
-  executeQuery<Row>({ sql: text, parameters }: CompiledQuery): Promise<QueryResult<Row>> {
-    return whenUnlocked(() => {
-      let statement = this.#statements.get(text);
-      if (!statement) this.#statements.set(text, (statement = this.#database.prepare(text)));
-      if (statement.reader) return { rows: statement.all(parameters) as Row[] };
-      statement.run(parameters);
-      return { rows: [] };
-    });
-  }
-
-  async *streamQuery<Row>(query: CompiledQuery): AsyncIterableIterator<QueryResult<Row>> {
-    yield await this.executeQuery<Row>(query);
-  }
-
-  #exec(text: string): Promise<void> {
-    return whenUnlocked(() => void this.#database.exec(text));
-  }
-}
-
-/** SQLite cannot make its side files beside a backup on a read-only volume, and must be told to do without. */
-function isReadOnlyCopy(path: string): boolean {
+export async function openSqlite(path: string, create: boolean): Promise<Backend> {
+  let db: Kysely<Tables> | undefined;
   try {
-    accessSync(dirname(path), constants.W_OK);
-    return false;
-  } catch {
-    return !existsSync(`${path}-wal`);
+    // SQLite would settle for reading a write-protected file, and then never write to it.
+    if (create) accessSync(ensurePrivateFile(path), constants.W_OK);
+    else if (!statSync(path).isFile()) throw new Error('it is not a file');
+    const file = realpathSync(path);
+    db = connect(file);
+    const database: Database = { db, name: path, keyType: 'integer', tables };
+    const format = await formatOf(database);
+    if (format === 0 && !create) throw noJournal(path);
+    if (create) await sql`pragma journal_mode = wal`.execute(db);
+    await sql`pragma synchronous = full`.execute(db);
+    await migrate(database, format);
+    return backendOn(db, file);
+  } catch (error) {
+    await db?.destroy();
+    if (error instanceof UserError) throw error;
+    if ((error as NodeJS.ErrnoException).code === 'ENOENT') throw noJournal(path);
+    if (sqliteCode(error) === 'SQLITE_NOTADB') throw notAJournal(path);
+    if (isDamage(error)) throw new UserError(`${path} is damaged: ${messageOf(error)}. Restore it from a backup.`);
+    throw cannotOpen(path, error);
   }
-}
-
-/** Connects to a file that exists. It never creates one. */
-export function connect(path: string): Kysely<Tables> {
-  const database = new Database(`${pathToFileURL(path).href}?${isReadOnlyCopy(path) ? 'immutable=1' : 'mode=rw'}`);
-  const driver = new JournalDriver(path, database);
-  return new Kysely({ dialect: Object.assign(new SqliteDialect({ database }), { createDriver: () => driver }) });
 }

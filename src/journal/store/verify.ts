@@ -1,12 +1,13 @@
-import { type Kysely, sql } from 'kysely';
+import { setImmediate as nextTick } from 'node:timers/promises';
+import { sql } from 'kysely';
 import { messageOf } from '../../errors.js';
-import { entryHash, filterColumns, GENESIS_HASH } from './chain.js';
-import { pages, parseBody } from './reader.js';
-import type { Tables } from './schema.js';
-import { bytesOf, isDamage } from './sqlite.js';
+import type { Backend, StoredText } from './backend.js';
+import { GENESIS, GENESIS_HASH, link, type Tip, unlinkedRow } from './chain.js';
+import { BATCH_SIZE, Reader } from './reader.js';
+import { parseEvent, textOf } from './stored.js';
 
 export interface Problem {
-  readonly kind: 'altered' | 'missing' | 'damaged' | 'head_not_found';
+  readonly kind: 'altered' | 'missing' | 'damaged' | 'head_not_found' | 'view_differs';
   /** The first entry that is wrong, where one can be named. */
   readonly seq?: number;
   readonly message: string;
@@ -21,12 +22,18 @@ export interface Verification {
   readonly problem?: Problem;
 }
 
-const CHECKED_COLUMNS = ['version', 'event', 'session_id', 'at', 'tool', 'qualified_tool', 'decision', 'hash'] as const;
-
-// Types are checked too: a name stored as a blob would look right, while no filter matched it.
-const TYPED_COLUMNS = sql.raw(
-  CHECKED_COLUMNS.map((name) => `typeof(${name}) || ':' || ifnull(${name}, '')`).join(` || ' ' || `),
-);
+const CHECKED_COLUMNS = [
+  'version',
+  'event',
+  'session_id',
+  'at',
+  'latest_at',
+  'tool',
+  'qualified_tool',
+  'decision',
+  'topic',
+  'hash',
+] as const;
 
 const asStored = (value: string | number | null): string =>
   value === null ? 'null:' : `${typeof value === 'number' ? 'integer' : 'text'}:${value}`;
@@ -34,59 +41,75 @@ const asStored = (value: string | number | null): string =>
 interface StoredRow {
   seq: number;
   version: number;
-  columns: ArrayBuffer;
-  body: ArrayBuffer;
+  columns: StoredText;
+  body: StoredText;
 }
 
-/** Rebuilds a row from its body and the hash before it. Returns its hash if every stored byte agrees. */
-function hashIfSound(row: StoredRow, previousHash: string): string | undefined {
-  const body = Buffer.from(row.body);
-  const event = parseBody(body);
-  if (!event) return undefined;
-  const hash = entryHash(previousHash, row.seq, row.version, body.toString());
-  const expected = { version: row.version, hash, ...filterColumns(event) };
-  const columns = CHECKED_COLUMNS.map((name) => asStored(expected[name])).join(' ');
-  return Buffer.from(columns).equals(Buffer.from(row.columns)) ? hash : undefined;
-}
-
-/** An entry can be sound and still be hidden from `log --session`, if the index has lost it. */
-async function fileProblem(db: Kysely<Tables>): Promise<Problem | undefined> {
-  const { rows } = await sql<{ integrity_check: string }>`pragma integrity_check(1)`.execute(db);
-  const finding = rows[0]?.integrity_check;
-  return finding === 'ok' ? undefined : { kind: 'damaged', message: `The file is damaged: ${finding}.` };
-}
-
-/** Walks the whole chain. `keptHead`, a head hash from any earlier time, must be one of its links. */
-export async function verifyChain(db: Kysely<Tables>, keptHead = GENESIS_HASH): Promise<Verification> {
-  let entries = 0;
-  let head = GENESIS_HASH;
-  let keptHeadSeen = keptHead === head;
-  const result = (problem?: Problem): Verification => ({ ok: !problem, entries, head, ...(problem && { problem }) });
-
-  const query = db
+/** Every row there is, even one whose number no read would ask for. */
+async function* storedRows(backend: Backend): AsyncGenerator<StoredRow[]> {
+  // Types are checked too: a name stored as a blob would look right, while no filter matched it.
+  const typed = CHECKED_COLUMNS.map(
+    (name) => sql`${backend.typeOf(name)} || ':' || coalesce(cast(${sql.ref(name)} as text), '')`,
+  );
+  const query = backend.db
     .selectFrom('entries')
     .select([
       'seq',
       sql<number>`cast(version as integer)`.as('version'),
-      bytesOf(TYPED_COLUMNS).as('columns'),
-      bytesOf(sql`body`).as('body'),
-    ]);
+      backend.text(sql.join(typed, sql` || ' ' || `)).as('columns'),
+      backend.text(sql`body`).as('body'),
+    ])
+    .where('seq', '<=', await new Reader(backend).headSeq())
+    .orderBy('seq')
+    .limit(BATCH_SIZE);
+  for (let rows = await query.execute(); rows.length > 0;) {
+    yield rows;
+    // Lets libsql free the batch's native memory.
+    await nextTick();
+    rows = await query.where('seq', '>', rows.at(-1)!.seq).execute();
+  }
+}
+
+/** Rebuilds a row from its body and the one before it. Returns it if every stored byte agrees. */
+function ifSound(row: StoredRow, previous: Tip): Tip | undefined {
+  const body = textOf(row.body);
+  const event = parseEvent(body);
+  if (!event) return undefined;
+  const expected = link(previous, unlinkedRow(event, row.version, body));
+  const columns = CHECKED_COLUMNS.map((name) => asStored(expected[name])).join(' ');
+  return expected.seq === row.seq && columns === textOf(row.columns) ? expected : undefined;
+}
+
+/** Walks the whole chain. `keptHead`, a head hash from any earlier time, must be one of its links. */
+export async function verifyChain(backend: Backend, keptHead = GENESIS_HASH): Promise<Verification> {
+  let tip = GENESIS;
+  let keptHeadSeen = keptHead === tip.hash;
+  const result = (problem?: Problem): Verification => ({
+    ok: !problem,
+    entries: tip.seq,
+    head: tip.hash,
+    ...(problem && { problem }),
+  });
+
   try {
-    for await (const rows of pages(db, query, -Number.MAX_VALUE)) {
+    for await (const rows of storedRows(backend)) {
       for (const row of rows) {
-        const seq = entries + 1;
+        const seq = tip.seq + 1;
         if (row.seq > seq) return result({ kind: 'missing', seq, message: `Entry ${seq} is missing.` });
-        const hash = row.seq === seq && hashIfSound(row, head);
-        if (!hash) return result({ kind: 'altered', seq: row.seq, message: `Entry ${row.seq} was altered.` });
-        entries = seq;
-        head = hash;
-        keptHeadSeen ||= hash === keptHead;
+        const sound = ifSound(row, tip);
+        if (!sound) return result({ kind: 'altered', seq: row.seq, message: `Entry ${row.seq} was altered.` });
+        tip = sound;
+        keptHeadSeen ||= tip.hash === keptHead;
       }
     }
-    if (keptHeadSeen) return result(await fileProblem(db));
+    if (keptHeadSeen) {
+      // An entry can be sound and still be hidden from `log --session`, if the index has lost it.
+      const damage = await backend.findDamage();
+      return result(damage === undefined ? undefined : { kind: 'damaged', message: `The file is damaged: ${damage}.` });
+    }
   } catch (error) {
-    if (!isDamage(error)) throw error;
-    return result({ kind: 'damaged', message: `The file is damaged after entry ${entries}: ${messageOf(error)}.` });
+    if (!backend.isDamage(error)) throw error;
+    return result({ kind: 'damaged', message: `The file is damaged after entry ${tip.seq}: ${messageOf(error)}.` });
   }
   const message = `No entry has the hash ${keptHead}: entries were cut from the end, or the chain was rewritten.`;
   return result({ kind: 'head_not_found', message });

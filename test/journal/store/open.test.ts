@@ -35,8 +35,6 @@ describe('opening', () => {
   });
 
   it.each([
-    ['postgres://bridge:hunter2@127.0.0.1/db', 'PostgreSQL is not supported by this version'],
-    ['POSTGRESQL://bridge:hunter2@127.0.0.1/db', 'PostgreSQL is not supported by this version'],
     ['mysql://bridge:hunter2@127.0.0.1/db', 'BRIDGE_STORE is not a path'],
     [':memory:', 'BRIDGE_STORE is not a path'],
   ])('refuses %s without repeating it', async (location, message) => {

@@ -57,9 +57,9 @@ export function runSql(path, statements) {
 
 const built = (name) => JSON.stringify(pathToFileURL(join(ROOT, 'dist/src/journal/store', name)).href);
 
-/** Runs code in another process, with `openJournal`, `acquireLease`, `path` and a sample `event` in scope. */
+/** Runs code in another process, with `openJournal`, `path` and a sample `event` in scope. */
 export function inProcess(path, code, { before = ':' } = {}) {
-  const script = `import { openJournal } from ${built('open.js')}; import { acquireLease } from ${built('lease.js')};
+  const script = `import { openJournal } from ${built('open.js')};
     const path = ${JSON.stringify(path)}, event = ${JSON.stringify(verdict())}; ${code}`;
   const node = [process.execPath, '--expose-gc', '--input-type=module', '-e', script];
   const child = spawn('sh', ['-c', `${before}; exec "$@"`, 'sh', ...node], { stdio: ['pipe', 'pipe', 'inherit'] });
