@@ -74,18 +74,27 @@ const VALUE = oneOf(
   raw`(?<lead>(?:${QUOTE})?(?:${SCHEME})?)(?!${SCHEME}|${NOT_A_VALUE})(?<bare>${BARE_VALUE})`,
 );
 
+const KEY_BLOCK = raw`(?<pemStart>-----BEGIN [A-Z0-9 ]{0,24}PRIVATE KEY(?: BLOCK)?-----)(?<pem>(?:(?!-----)[^]){0,16384})`;
+const URL_PASSWORD = raw`(?<user>://[^\s:/'"\x60;|&<>()]{0,128}:)(?<password>[^\s/'"\x60]{1,256})(?=@)`;
+const COOKIES = raw`(?<cookieName>${anyCase('cookie')}(?:${QUOTE})?: ?(?:${QUOTE})?)(?<cookies>(?:[\w.-]{1,128}=${BARE_VALUE}(?:; ?)?){1,64})`;
+const BEARER = raw`(?<scheme>[Bb]earer )(?<bearer>(?=[A-Za-z._~+/-]{0,64}\d|[\w.~+/-]{24})[\w.~+/=-]{12,4096})`;
+
+const PERSONAL = [
+  raw`(?<card>${starting('[2-6]', raw`[\w.-]`)}\d{3}(?<gap>[ -]?)(?:\d{4}\k<gap>\d{4}\k<gap>\d{4}|\d{6}\k<gap>\d{4,5})(?!\w|[.-]\d))`,
+  raw`(?<iban>${starting(raw`[A-Z]{2}\d\d`)}(?: ?[A-Z0-9]{4}){2,7}(?: ?[A-Z0-9]{1,3})?(?!\w))`,
+  raw`(?<ssn>${starting(raw`\d{3}-`, raw`[\w-]`)}(?<!000-|666-|9\d\d-)(?!00)\d\d-(?!0000)\d{4}(?![\w-]))`,
+];
+
+const SELF_EVIDENT = [KEY_BLOCK, raw`(?<token>${TOKEN})`, URL_PASSWORD];
+
 /** Every kind of secret, in one pass. Each quantifier is bounded, so a scan takes time in step with the text. */
 export const SECRETS = new RegExp(
-  [
-    raw`(?<pemStart>-----BEGIN [A-Z0-9 ]{0,24}PRIVATE KEY(?: BLOCK)?-----)(?<pem>(?:(?!-----)[^]){0,16384})`,
-    raw`(?<token>${TOKEN})`,
-    raw`(?<user>://[^\s:/'"\x60;|&<>()]{0,128}:)(?<password>[^\s/'"\x60]{1,256})(?=@)`,
-    raw`(?<cookieName>${anyCase('cookie')}(?:${QUOTE})?: ?(?:${QUOTE})?)(?<cookies>(?:[\w.-]{1,128}=${BARE_VALUE}(?:; ?)?){1,64})`,
-    raw`(?<introduction>${INTRODUCTION})${VALUE}`,
-    raw`(?<scheme>[Bb]earer )(?<bearer>(?=[A-Za-z._~+/-]{0,64}\d|[\w.~+/-]{24})[\w.~+/=-]{12,4096})`,
-    raw`(?<card>${starting('[2-6]', raw`[\w.-]`)}\d{3}(?<gap>[ -]?)(?:\d{4}\k<gap>\d{4}\k<gap>\d{4}|\d{6}\k<gap>\d{4,5})(?!\w|[.-]\d))`,
-    raw`(?<iban>${starting(raw`[A-Z]{2}\d\d`)}(?: ?[A-Z0-9]{4}){2,7}(?: ?[A-Z0-9]{1,3})?(?!\w))`,
-    raw`(?<ssn>${starting(raw`\d{3}-`, raw`[\w-]`)}(?<!000-|666-|9\d\d-)(?!00)\d\d-(?!0000)\d{4}(?![\w-]))`,
-  ].join('|'),
+  [...SELF_EVIDENT, COOKIES, raw`(?<introduction>${INTRODUCTION})${VALUE}`, BEARER, ...PERSONAL].join('|'),
   'g',
 );
+
+/** A long word after a secret's name. The name is looked for last, which lets the engine skip through code. */
+const NAMED_WORD = raw`(?<assign>[=:](?=[ \t"'\\]{0,6}[\w+/-]{16})(?<=${SECRET_NAME}[ \t"'\\]{0,6}[=:])[ \t"'\\]{0,6})(?!${TOKEN})(?<word>[\w+/-]{16,512}={0,2})`;
+
+/** What can be told for a secret in prose and source code, where `token = next` is none. */
+export const PROMPT_SECRETS = new RegExp([...SELF_EVIDENT, NAMED_WORD, BEARER, ...PERSONAL].join('|'), 'g');

@@ -1,0 +1,50 @@
+import { hash } from 'node:crypto';
+import { CUT_OFF, type Rebuff, type WireCall } from '../api.js';
+import { type Json, objectsOf, textOf } from '../json.js';
+
+/** `server_tool_use` and `mcp_tool_use` only tell of what the provider has run itself. */
+export const isCall = (block: Json): boolean => block.type === 'tool_use';
+
+/** `text` is the streamed input, where there was any. */
+export const callOf = ({ id, name, input = {} }: Json, text?: string): WireCall => ({
+  id: textOf(id),
+  name: textOf(name),
+  arguments: text || JSON.stringify(input),
+});
+
+const LIMITS: readonly unknown[] = ['max_tokens', 'model_context_window_exceeded'];
+
+/** Marks the call that an answer ends with, if it was stopped there. */
+export const markCutOff = (calls: WireCall[], blocks: readonly Json[], stopReason: unknown): WireCall[] =>
+  LIMITS.includes(stopReason) && isCall(blocks.at(-1) ?? {})
+    ? calls.with(-1, { ...calls.at(-1)!, fault: CUT_OFF })
+    : calls;
+
+export function withIds(blocks: readonly Json[], ids: readonly string[]): Json[] {
+  let next = 0;
+  return blocks.map((block) => (isCall(block) ? { ...block, id: ids[next++] } : block));
+}
+
+/** A short name for a thinking block, and undefined for any other. */
+export function thoughtId({ type, signature, data }: Json): string | undefined {
+  const seal = textOf(type === 'thinking' ? signature : type === 'redacted_thinking' && data);
+  return seal && hash('sha256', seal, 'base64');
+}
+
+/** Every block goes back as it came, as the provider checks thinking against its signature. */
+export function followUp(request: Json, blocks: readonly Json[], rebuffs: readonly Rebuff[], container: unknown): Json {
+  const ids = rebuffs.map(({ id }) => id);
+  const content = withIds(blocks, ids).filter(({ type, text }) => type !== 'text' || text !== '');
+  const results = rebuffs.map(({ id, text }) => ({
+    type: 'tool_result',
+    tool_use_id: id,
+    content: text,
+    is_error: true,
+  }));
+  return {
+    ...request,
+    // Code that the provider runs, and that made the call, waits in its container.
+    container: request.container ?? objectsOf([container])[0]?.id,
+    messages: [...objectsOf(request.messages), { role: 'assistant', content }, { role: 'user', content: results }],
+  };
+}

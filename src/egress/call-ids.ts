@@ -1,0 +1,36 @@
+import { randomBytes } from 'node:crypto';
+import { LRUCache } from 'lru-cache';
+import type { WireCall } from './api.js';
+
+const REMEMBERED = 20_000;
+/** An id as long as this was drawn at random, and a shorter one may be a counter. */
+const RANDOM_LENGTH = 20;
+const USABLE = /^[\x21-\x7e]{1,200}$/;
+/** Mistral takes back no other form. */
+const MISTRAL = /^[A-Za-z0-9]{9}$/;
+
+const freshId = (like = ''): string =>
+  MISTRAL.test(like)
+    ? randomBytes(32).toString('base64').replace(/[+/]/g, '').slice(0, 9)
+    : `call_${randomBytes(12).toString('hex')}`;
+
+/**
+ * TrueForge gives a call whose id it has seen the earlier call's decision, and the daemon knows by its id that the
+ * proxy has judged a call. So no id is released twice, in one conversation or in two.
+ */
+export class CallIds {
+  readonly #used = new LRUCache<string, true>({ max: REMEMBERED });
+
+  markUsed(id: string): void {
+    this.#used.set(id, true);
+  }
+
+  /** `earlier` are the ids in the request's conversation. An approval must not pass to a namesake, hence `isHeld`. */
+  assign({ id, keepsId }: WireCall, earlier: ReadonlySet<string | undefined>, isHeld: boolean): string {
+    const isUnique = id !== undefined && USABLE.test(id) && !earlier.has(id) && !this.#used.has(id);
+    const keeps = id !== undefined && (keepsId || (isUnique && (!isHeld || id.length >= RANDOM_LENGTH)));
+    const assigned = keeps ? id : freshId(id);
+    this.markUsed(assigned);
+    return assigned;
+  }
+}

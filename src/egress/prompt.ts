@@ -1,0 +1,80 @@
+import { injectionSigns } from '../injection/scan.js';
+import type { Advisory } from '../journal/proxy-events.js';
+import { maskPrompt, type SecretKind } from '../secrets/mask-prompt.js';
+import type { Said } from './api.js';
+import { badRequest } from './failures.js';
+import { type Json, parseObject } from './json.js';
+
+const MAX_DEPTH = 200;
+/** No secret that can be told is shorter. */
+const SHORTEST = 8;
+
+/** What the provider wrote, and checks when it comes back. */
+const SEALED = new Set([
+  'signature',
+  'thinking',
+  'thoughtSignature',
+  'thought_signature',
+  'encrypted_content',
+  'encrypted_index',
+]);
+const MAY_BE_A_FILE = new Set(['data', 'file_data', 'url', 'image_url', 'result']);
+const BASE64 = /^(?:data:[^,]{0,100};base64,|[\w+/-]{256})/;
+
+/** Masks every text of a request, in place. */
+class Masking {
+  readonly found = new Set<SecretKind>();
+  readonly #note = (kind: SecretKind): unknown => this.found.add(kind);
+
+  within(node: object, depth: number): void {
+    if (depth > MAX_DEPTH) throw badRequest(`The request nests more than ${MAX_DEPTH} levels deep.`);
+    const fields = node as Json;
+    // An MCP server's token is sent for the provider to use.
+    if (fields.type === 'mcp' && fields.server_label) return;
+    for (const key of Array.isArray(node) ? node.keys() : Object.keys(node)) {
+      const value = fields[key];
+      if (typeof value === 'object' && value !== null) this.within(value, depth + 1);
+      else if (typeof value === 'string' && value.length >= SHORTEST) {
+        const masked = this.#text(key as string, value, depth);
+        if (masked !== value) fields[key] = masked;
+      }
+    }
+  }
+
+  #text(key: string, text: string, depth: number): string {
+    if (SEALED.has(key) || (MAY_BE_A_FILE.has(key) && BASE64.test(text))) return text;
+    const masked = maskPrompt(text, this.#note);
+    // A call's arguments must stay JSON, which they would not if a number were masked.
+    const fields = key === 'arguments' && masked !== text && !parseObject(masked) && parseObject(text);
+    if (!fields) return masked;
+    this.within(fields, depth + 1);
+    return JSON.stringify(fields);
+  }
+}
+
+/** Masks the secrets in a request, in place, and returns their kinds. */
+export function maskRequest(request: Json): SecretKind[] {
+  const masking = new Masking();
+  masking.within(request, 0);
+  return [...masking.found];
+}
+
+/** What has been said since the model last spoke. All before that was new in an earlier request. */
+export const newsIn = (conversation: readonly Said[]): Said[] =>
+  conversation.slice(conversation.findLastIndex(({ kind }) => kind === 'model' || kind === 'call') + 1);
+
+function textsIn(content: unknown, key = ''): string[] {
+  if (typeof content === 'string') return MAY_BE_A_FILE.has(key) && BASE64.test(content) ? [] : [content];
+  if (typeof content !== 'object' || content === null) return [];
+  return Object.entries(content).flatMap(([name, value]) => textsIn(value, name));
+}
+
+export const textIn = (content: unknown): string => textsIn(content).join('\n');
+
+export function injectionsIn(news: readonly Said[]): Advisory[] {
+  const signsIn = (kind: 'user' | 'result', where: Advisory['where']): Advisory[] => {
+    const text = textIn(news.map((said) => (said.kind === kind ? said.content : undefined)));
+    return text === '' ? [] : injectionSigns(text).map((name) => ({ kind: 'injection', name, where }));
+  };
+  return [...signsIn('user', 'prompt'), ...signsIn('result', 'tool_result')];
+}

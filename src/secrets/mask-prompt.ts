@@ -1,0 +1,38 @@
+import { isCardNumber, isIban } from './check-digits.js';
+import { CREDENTIAL, maskText, maskValue, PII, SECRET } from './mask-text.js';
+import { PROMPT_SECRETS } from './secret-patterns.js';
+
+export type SecretKind =
+  'private_key' | 'anthropic_key' | 'token' | 'url_password' | 'named_secret' | 'bearer_token' | 'card' | 'iban' | 'ssn';
+
+type Groups = Partial<Record<string, string>>;
+
+/** A name in code has few digits and one style of letter. A generated secret has no such habits. */
+const looksGenerated = (word: string): boolean =>
+  /^[\da-f-]{32,}$/i.test(word) || (word.match(/\d(?=[A-Za-z])|[+/](?=[A-Z])/g)?.length ?? 0) >= 2;
+
+function readMatch(whole: string, found: Groups): [SecretKind, string] {
+  if (found.token) return [whole.startsWith('sk-ant-') ? 'anthropic_key' : 'token', SECRET];
+  if (found.pem !== undefined) {
+    // Code that only names the marker holds no key.
+    return /[A-Za-z0-9+/]{40}/.test(found.pem) ? ['private_key', SECRET] : ['token', maskText(whole)];
+  }
+  if (found.password) return ['url_password', found.user + maskValue(found.password)];
+  if (found.word) return ['named_secret', looksGenerated(found.word) ? found.assign + CREDENTIAL : whole];
+  if (found.bearer) return ['bearer_token', found.scheme + CREDENTIAL];
+  if (found.card) return ['card', isCardNumber(whole) ? PII : whole];
+  if (found.iban) return ['iban', isIban(whole) ? PII : whole];
+  return ['ssn', PII];
+}
+
+/**
+ * Masks text that a model will read, and tells `onSecret` of each secret. It is more sparing than `maskText`: an agent
+ * writes back what it reads, so a false alarm here would end up in somebody's source file.
+ */
+export function maskPrompt(text: string, onSecret: (kind: SecretKind) => void): string {
+  return text.replace(PROMPT_SECRETS, (whole, ...rest: unknown[]) => {
+    const [kind, masked] = readMatch(whole, rest.at(-1) as Groups);
+    if (masked !== whole) onSecret(kind);
+    return masked;
+  });
+}
