@@ -1,3 +1,40 @@
-import { Command } from 'commander';
+import { Command, Option } from 'commander';
+import { scopeName } from '../control/commands.js';
+import { controls, notBlank, reasonOption } from './controls-access.js';
+import { printable, printJson, printLine } from './output.js';
+import { printRows } from './rows.js';
 
-export const command = new Command('halt');
+export interface HaltOptions {
+  session?: string;
+  agent?: string;
+  reason?: string;
+  json?: boolean;
+}
+
+export const haltCommand = (name: string): Command =>
+  new Command(name)
+    .addOption(new Option('--session <id>', 'only this session').argParser(notBlank).conflicts('agent'))
+    .option('--agent <name>', "only this agent's sessions", notBlank)
+    .addOption(reasonOption())
+    .option('--json', 'one JSON object a line');
+
+async function listHalts(json: boolean | undefined): Promise<void> {
+  await printRows(await controls().halts(), {
+    json,
+    empty: 'Nothing is halted.',
+    head: ['HALTED', 'SINCE', 'BY', 'REASON'],
+    cells: (halt) => [scopeName(halt), halt.at, halt.by.name, halt.reason],
+  });
+}
+
+async function halt({ list, session, agent, reason, json }: HaltOptions & { list?: boolean }): Promise<void> {
+  if (list) return listHalts(json);
+  const recorded = await controls().change('halt', { session_id: session, agent }, reason);
+  if (json) return printJson(recorded);
+  await printLine(printable(`Halted ${scopeName(recorded)}. Each call is denied until the same is given to "unhalt".`));
+}
+
+export const command = haltCommand('halt')
+  .description('The emergency stop: deny every call of one session, one agent, or everything')
+  .addOption(new Option('--list', 'show what is halted, and change nothing').conflicts(['session', 'agent', 'reason']))
+  .action(halt);

@@ -1,3 +1,75 @@
 import { Command } from 'commander';
+import colors from 'picocolors';
+import type { Decided } from '../control/outcome.js';
+import { UserError } from '../errors.js';
+import type { Verdict } from '../journal/events.js';
+import { controls, notBlank, reasonOption } from './controls-access.js';
+import { printable, printJson, printLine } from './output.js';
 
-export const command = new Command('holds');
+const LABEL_WIDTH = 11;
+
+/** Nothing is cut, since an approver answers for all of it. */
+function holdText(hold: Verdict): string {
+  const { hold_id = '', server, tool, agent, rule_id, reason, warnings = [] } = hold;
+  const [firstLine = '', ...lines] = JSON.stringify(hold.input, null, 2).split('\n');
+  const rows: [string, string][] = [
+    ['session', agent === null ? hold.session_id : `${hold.session_id} (agent ${agent})`],
+    ['why', `[${rule_id}] ${reason}`],
+    ...warnings.map((warning): [string, string] => ['warning', `[${warning.rule_id}] ${warning.reason}`]),
+    ['held', `${hold.at}, denied at ${hold.expires_at}`],
+    ['tool', server === null ? tool : `${server}/${tool}`],
+    ['arguments', firstLine],
+    ...lines.map((line): [string, string] => ['', line]),
+  ];
+  const body = rows.map(([label, text]) => `  ${colors.dim(label.padEnd(LABEL_WIDTH))}${printable(text)}`);
+  return [colors.yellow(printable(hold_id)), ...body, ''].join('\n');
+}
+
+async function list({ json }: { json?: boolean }): Promise<void> {
+  const holds = await controls().holds();
+  for (const hold of holds) await (json ? printJson(hold) : printLine(holdText(hold)));
+  if (holds.length === 0 && !json) process.stderr.write('No call is waiting for a person.\n');
+}
+
+function outcomeText({ decision: { hold_id, approved, by }, outcome }: Decided): string {
+  const done = `${approved ? 'Approved' : 'Denied'} ${hold_id} as ${by.name}.`;
+  if (outcome) return done;
+  const when = approved ? 'once it runs and the other calls of that step are decided' : 'once it runs';
+  return `${done} The daemon will carry that out ${when}.`;
+}
+
+async function decide(
+  word: 'approve' | 'deny',
+  id: string,
+  { reason, json }: { reason?: string; json?: boolean },
+): Promise<void> {
+  const decided = await controls().decide(id, word, reason);
+  if (json) await printJson(decided);
+  const { outcome } = decided;
+  if (outcome && (outcome.decision === 'allow') !== (word === 'approve')) {
+    const ending = outcome.decision === 'allow' ? 'allowed' : 'denied';
+    throw new UserError(`Your decision is recorded, but the call was ${ending}: [${outcome.code}] ${outcome.reason}`);
+  }
+  if (!json) await printLine(printable(outcomeText(decided)));
+}
+
+export const command = new Command('holds').description('Settle the calls that wait for a person');
+
+command
+  .command('list')
+  .description('Show each waiting call in full, oldest first')
+  .option('--json', 'one JSON object a line')
+  .action(list);
+
+for (const [word, description] of [
+  ['approve', 'Let this one call run, if it is unchanged and no rule blocks it'],
+  ['deny', 'Refuse the call, and tell the agent the reason'],
+] as const) {
+  command
+    .command(word)
+    .description(description)
+    .argument('<id>', 'the hold, as "holds list" shows it', notBlank)
+    .addOption(reasonOption())
+    .option('--json', 'the decision and its outcome, as JSON')
+    .action((id: string, options: { reason?: string; json?: boolean }) => decide(word, id, options));
+}

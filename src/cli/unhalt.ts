@@ -1,3 +1,15 @@
-import { Command } from 'commander';
+import { scopeName } from '../control/commands.js';
+import { controls } from './controls-access.js';
+import { haltCommand, type HaltOptions } from './halt.js';
+import { printable, printJson, printLine } from './output.js';
 
-export const command = new Command('unhalt');
+async function unhalt({ session, agent, reason, json }: HaltOptions): Promise<void> {
+  const recorded = await controls().change('unhalt', { session_id: session, agent }, reason);
+  if (json) return printJson(recorded);
+  const left = (await controls().halts()).map(scopeName).join(', ');
+  await printLine(printable(`Lifted the halt on ${scopeName(recorded)}.${left && ` Still halted: ${left}.`}`));
+}
+
+export const command = haltCommand('unhalt')
+  .description('Lift the halt on one session, on one agent, or the one on everything')
+  .action(unhalt);

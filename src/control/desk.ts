@@ -6,6 +6,8 @@ import type { Follower } from '../journal/follower.js';
 import type { Entry, Journal, Snapshot } from '../journal/journal.js';
 import { type Controls, controlsFold, haltOnHold, openHold } from './controls.js';
 
+type Appending = Pick<Journal, 'appendExclusively'>;
+
 /** A verdict that would end a hold, and the decision, if any, that was known when it was made. */
 export interface Ending {
   readonly verdict: Verdict;
@@ -15,8 +17,8 @@ export interface Ending {
 /** Where holds and halts are changed. Each change is decided under the journal's lock, so the first one wins. */
 export class Desk {
   constructor(
-    private readonly journal: Pick<Journal, 'appendExclusively'>,
-    private readonly view: Snapshot<Controls>,
+    private readonly journal: Appending,
+    protected readonly view: Snapshot<Controls>,
   ) {}
 
   /** It may lag behind other processes by a moment. */
@@ -29,12 +31,29 @@ export class Desk {
     decide: (controls: Controls, now: number) => readonly Event[],
   ): Promise<readonly Event[]> {
     let events: readonly Event[] = [];
+    const declined: unknown[] = [];
     await this.journal.appendExclusively(async (reader) => {
       const { seq, state } = this.view;
       const latest = await advance(reader, controlsFold, { seq, state: { ...state, holds: { ...state.holds } } });
-      return (events = decide(latest.state, Date.now()));
+      try {
+        events = decide(latest.state, Date.now());
+      } catch (error) {
+        // Thrown from here, it would count as the journal's failure.
+        declined.push(error);
+      }
+      return events;
     });
+    if (declined.length > 0) throw declined[0];
     return events;
+  }
+
+  /** Records the event that a command gives, unless it is declined. */
+  async run<Command, Event extends JournalEvent>(
+    handle: (controls: Controls, command: Command, now: number) => Event,
+    command: Command,
+  ): Promise<Event> {
+    const [event] = await this.transact((controls, now) => [handle(controls, command, now)]);
+    return event!;
   }
 
   /** Records all of the endings, or none if someone else was first with a decision, a halt or an ending. */
@@ -58,21 +77,35 @@ const concernsHolds = (event: JournalEvent): boolean =>
 export class LiveDesk extends Desk {
   /** Each hold, decision, settlement and halt, from any process, once `controls` includes it. */
   readonly news: Observable<JournalEvent>;
-  #ownSeq = 0;
 
-  constructor(
-    journal: Pick<Journal, 'appendExclusively'>,
+  private constructor(
+    journal: Appending,
     view: Snapshot<Controls>,
     private readonly follower: Follower,
-    ownCommits: Observable<readonly Entry[]>,
+    private readonly lastCommit: { seq: number },
   ) {
     super(journal, view);
-    ownCommits.subscribe((entries) => (this.#ownSeq = entries.at(-1)?.seq ?? this.#ownSeq));
     this.news = follower.batches.pipe(
       mergeAll(),
       map(({ event }) => event),
       filter(concernsHolds),
     );
+  }
+
+  static following(
+    journal: Appending,
+    view: Snapshot<Controls>,
+    follower: Follower,
+    ownCommits: Observable<readonly Entry[]>,
+  ): LiveDesk {
+    const lastCommit = { seq: 0 };
+    ownCommits.subscribe((entries) => (lastCommit.seq = entries.at(-1)?.seq ?? lastCommit.seq));
+    return new LiveDesk(journal, view, follower, lastCommit);
+  }
+
+  /** The same desk, writing through another journal, such as one that is fenced by a lease. */
+  through(journal: Appending): LiveDesk {
+    return new LiveDesk(journal, this.view, this.follower, this.lastCommit);
   }
 
   /** Resolves once every view of the journal includes all that was recorded before the call. */
@@ -85,6 +118,6 @@ export class LiveDesk extends Desk {
    * is on disk, and no earlier halt can be missed. It reads nothing unless another process has written.
    */
   async level(): Promise<void> {
-    if (this.follower.seq < this.#ownSeq) await this.catchUp();
+    if (this.follower.seq < this.lastCommit.seq) await this.catchUp();
   }
 }

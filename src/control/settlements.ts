@@ -28,7 +28,7 @@ export function settle(
   return { ...(isByGate ? uncited : hold), ...how, at: new Date(now).toISOString() };
 }
 
-const signed = (verb: string, { by, reason }: Halt | HoldDecision): string =>
+export const signed = (verb: string, { by, reason }: Halt | HoldDecision): string =>
   `${verb} by ${by.name}${reason === undefined ? '.' : `: ${reason}`}`;
 
 /** What is said of any call while a halt covers it. */

@@ -12,6 +12,7 @@ import { ControlPlaneError } from './failure.js';
 import { callerFields, MAX_REASON, MAX_TOOL_NAME } from './fields.js';
 import type { HookEvent } from './hook-event.js';
 import { RateLimit } from './rate-limit.js';
+import { type HoldRecord, readHoldReceipt, readReview, type Review } from './review.js';
 import { readAnswer, readReceipt, readRules, readVerdict, type RemoteRules } from './wire.js';
 
 const DEFAULT_TIMEOUT_MS = 5000;
@@ -84,6 +85,22 @@ export class ControlPlane {
     const events = batch.map((event) => ({ ...event, workspaceId: this.workspaceId }));
     return this.#request('hook-events', MAX_ANSWER_BYTES, { events }).pipe(
       map((answer) => (answer.status < 300 && readReceipt(answer.body)) || this.#fail(answer, 'a receipt')),
+    );
+  }
+
+  /** Puts holds in the review queue, and emits how many of them it dropped. */
+  fileHolds(holds: readonly HoldRecord[]): Observable<{ dropped: number }> {
+    return this.#request('decisions', MAX_ANSWER_BYTES, { holds }).pipe(
+      map((answer) => (answer.status < 300 && readHoldReceipt(answer.body)) || this.#fail(answer, 'a receipt')),
+    );
+  }
+
+  review(holdId: string): Observable<Review> {
+    return this.#request(`decisions/${holdId}`, MAX_ANSWER_BYTES).pipe(
+      map((answer): Review => {
+        if (answer.status === 404) return { status: 'unknown hold' };
+        return (answer.status === 200 && readReview(answer.body)) || this.#fail(answer, "a hold's status");
+      }),
     );
   }
 

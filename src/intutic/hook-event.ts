@@ -3,11 +3,10 @@ import { sha256 } from '../gate/input-hash.js';
 import type { Judgement } from '../gate/judgement.js';
 import { cutText } from '../gate/mask.js';
 import { qualifiedName } from '../policy/call.js';
-import { callerFields, MAX_REASON, MAX_TOOL_NAME } from './fields.js';
+import { callerFields, MAX_REASON, MAX_TOOL_NAME, shownInput } from './fields.js';
 
 export const MAX_BATCH_EVENTS = 500;
 export const MAX_BATCH_BYTES = 512 * 1024;
-const MAX_INPUT_LENGTH = 8 * 1024;
 
 /** As the control plane takes it, less the workspace, which the client adds. */
 export interface HookEvent {
@@ -59,11 +58,6 @@ function noteReports({ warnings = [], shadow = [], decision, gate_decision_id }:
   if (flags.length === 0) return reports;
   const gateDecisionId = decision === 'allow' ? gate_decision_id : undefined;
   return [{ event: 'tool_flagged', reason: flags.map(citingRule).join('; '), gateDecisionId }, ...reports];
-}
-
-function shownInput(input: unknown): unknown {
-  const json = JSON.stringify(input ?? null);
-  return json.startsWith('{') && json.length <= MAX_INPUT_LENGTH ? input : { excerpt: cutText(json, MAX_INPUT_LENGTH) };
 }
 
 /**

@@ -1,7 +1,7 @@
 import type { IncomingHttpHeaders } from 'node:http';
 
 /** The part of the limit that each kind of request leaves unspent, for the kinds that come after it here. */
-const LEAVES = { gate: 0.05, events: 0.01, rules: 0 };
+const LEAVES = { gate: 0.05, reviews: 0.02, events: 0.01, rules: 0 };
 export type Lane = keyof typeof LEAVES;
 
 /** Intutic counts by the minute, so a later reset is a clock that disagrees with ours. */

@@ -1,0 +1,92 @@
+import { InvalidArgumentError, Option } from 'commander';
+import { changeHalt, decideHold, MAX_REASON_LENGTH } from '../control/commands.js';
+import { type Controls, controlsFold, type HaltScope, undecidedHolds } from '../control/controls.js';
+import { type Decided, withOutcome } from '../control/outcome.js';
+import { UserError } from '../errors.js';
+import type { Actor, ControlEvent, Halt, HoldDecision } from '../journal/control-events.js';
+import type { Verdict } from '../journal/events.js';
+import { advance, loadFold } from '../journal/fold.js';
+import { openJournal } from '../journal/store/open.js';
+import { keyFor, keyringFold } from '../keys/keyring.js';
+import type { List } from '../server/input.js';
+import { apiGet, apiPost } from './api-client.js';
+import { storeLocation, variable } from './environment.js';
+import { changeState, readState } from './store-state.js';
+import { secretIn } from './token.js';
+
+/** Holds and halts, as a command reaches them. Lists are oldest first. */
+interface Access {
+  holds(): Promise<readonly Verdict[]>;
+  halts(): Promise<readonly Halt[]>;
+  decide(id: string, word: 'approve' | 'deny', reason?: string): Promise<Decided>;
+  change(event: Halt['event'], scope: HaltScope, reason?: string): Promise<Halt>;
+}
+
+async function allOf<Item>(path: string): Promise<Item[]> {
+  const items: Item[] = [];
+  let before: number | undefined;
+  do {
+    const page = await apiGet<List<Item>>(path, { before });
+    items.push(...page.data);
+    before = page.next;
+  } while (before !== undefined);
+  return items.reverse();
+}
+
+const throughApi: Access = {
+  holds: () => allOf('/holds'),
+  halts: () => allOf('/halts'),
+  decide: (id, word, reason) => apiPost(`/holds/${encodeURIComponent(id)}/${word}`, { reason }),
+  change: (event, scope, reason) => apiPost(`/${event}`, { ...scope, reason }),
+};
+
+async function keyHolder(): Promise<Actor | undefined> {
+  const secret = secretIn('BRIDGE_KEY');
+  if (secret === undefined) return undefined;
+  const key = keyFor(await readState(keyringFold), secret);
+  if (!key) throw new UserError('The key in BRIDGE_KEY is wrong or revoked. See "trueforge-bridge keys list".');
+  if (key.role !== 'approve') throw new UserError(`The key ${key.name} may not approve. Use one with --role approve.`);
+  return { name: key.name, via: 'key' };
+}
+
+/** Records an event in the name of the key's holder, or else of the system's user. */
+async function record<Event extends ControlEvent>(decide: (controls: Controls, by: Actor) => Event): Promise<Event> {
+  const holder = await keyHolder();
+  let event!: Event;
+  await changeState(controlsFold, { create: false }, (controls, { by }) => [(event = decide(controls, holder ?? by))]);
+  return event;
+}
+
+async function outcomeInStore(decision: HoldDecision): Promise<Decided> {
+  const store = await openJournal(storeLocation(), { create: false });
+  try {
+    let view = await loadFold(store, controlsFold);
+    return await withOutcome(decision, async () => (view = await advance(store, controlsFold, view)).state);
+  } finally {
+    await store.close();
+  }
+}
+
+const onStore: Access = {
+  holds: async () => undecidedHolds(await readState(controlsFold), Date.now()).map(({ verdict }) => verdict),
+  halts: async () => (await readState(controlsFold)).halts,
+  decide: (id, word, reason) =>
+    record((controls, by) => decideHold(controls, { id, approved: word === 'approve', reason, by }, Date.now())).then(outcomeInStore),
+  change: (event, scope, reason) =>
+    record((controls, by) => changeHalt(controls, { event, ...scope, reason, by }, Date.now())),
+};
+
+/** The store works whether or not a daemon runs. Someone who has no access to it sets `BRIDGE_URL`. */
+export const controls = (): Access => (variable('BRIDGE_URL') === undefined ? onStore : throughApi);
+
+export const reasonOption = (): Option =>
+  new Option('--reason <text>', 'why, for the journal').argParser((reason) => {
+    if (reason.length <= MAX_REASON_LENGTH) return reason;
+    throw new UserError(`--reason is over ${MAX_REASON_LENGTH} characters. Shorten it.`);
+  });
+
+/** A shell variable that was never set must not change what is meant. */
+export function notBlank(text: string): string {
+  if (text.trim() === '') throw new InvalidArgumentError('It is empty.');
+  return text.trim();
+}

@@ -1,0 +1,52 @@
+import type { FastifyInstance } from 'fastify';
+import { z } from 'zod';
+import { changeHalt, decideHold, Declined, MAX_REASON_LENGTH } from '../control/commands.js';
+import { undecidedHolds } from '../control/controls.js';
+import type { LiveDesk } from '../control/desk.js';
+import { type Decided, withOutcome } from '../control/outcome.js';
+import type { Halt } from '../journal/control-events.js';
+import type { Verdict } from '../journal/events.js';
+import { ApiError } from './api-error.js';
+import { type List, pageOf, paging, parse, text } from './input.js';
+
+const STATUSES = { not_found: 404, already_settled: 409 };
+
+const HoldsQuery = z.strictObject(paging);
+const HoldParams = z.object({ id: text });
+const Why = z.strictObject({ reason: z.string().max(MAX_REASON_LENGTH).optional() });
+const HaltBody = Why.extend({ session_id: text.optional(), agent: text.optional() }).refine(
+  ({ session_id, agent }) => session_id === undefined || agent === undefined,
+  'Give session_id or agent, not both',
+);
+
+function refuse(error: unknown): never {
+  throw error instanceof Declined ? new ApiError(STATUSES[error.type], error.type, error.message) : error;
+}
+
+export function holdRoutes(api: FastifyInstance, desk: LiveDesk): void {
+  api.get('/holds', async ({ query }): Promise<List<Verdict>> => {
+    const at = parse(HoldsQuery, query);
+    await desk.catchUp();
+    const { data, next } = pageOf(undecidedHolds(desk.controls, Date.now()), ({ seq }) => seq, at);
+    return { data: data.map(({ verdict }) => verdict), next };
+  });
+
+  for (const word of ['approve', 'deny']) {
+    api.post(`/holds/:id/${word}`, async ({ params, body, caller }): Promise<Decided> => {
+      const command = { ...parse(HoldParams, params), ...parse(Why, body), approved: word === 'approve' };
+      const decision = await desk.run(decideHold, { ...command, by: caller.actor }).catch(refuse);
+      return withOutcome(decision, () => desk.controls);
+    });
+  }
+
+  api.get('/halts', async (): Promise<List<Halt>> => {
+    await desk.catchUp();
+    return { data: desk.controls.halts.toReversed() };
+  });
+
+  for (const event of ['halt', 'unhalt'] as const) {
+    api.post(`/${event}`, ({ body, caller }): Promise<Halt> =>
+      desk.run(changeHalt, { ...parse(HaltBody, body), event, by: caller.actor }).catch(refuse),
+    );
+  }
+}
