@@ -83,7 +83,7 @@ export function agentTraffic(simulator: Simulator): Observable<unknown> {
   let holds = 0;
   return merge(
     timer(0, NEW_TASK_MS).pipe(mergeMap((n) => perform(TASKS[n % TASKS.length]!(n)))),
-    timer(0, NEW_MISHAP_MS).pipe(mergeMap(() => merge(...MISHAPS.map(perform)))),
+    ...MISHAPS.map((mishap) => perform(mishap).pipe(repeat({ delay: NEW_MISHAP_MS }))),
     defer(() => perform(largeRefund(holds++))).pipe(repeat({ delay: NEW_HOLD_MS })),
   ).pipe(
     delay(KEEP_SESSION_MS),

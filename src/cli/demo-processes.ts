@@ -6,6 +6,7 @@ import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { text } from 'node:stream/consumers';
 import { fileURLToPath } from 'node:url';
+import { UserError } from '../errors.js';
 
 const MAIN = fileURLToPath(new URL('main.js', import.meta.url));
 const TIME_LIMIT_MS = 30_000;
@@ -56,4 +57,23 @@ export function openSandbox(): Sandbox {
   }
 
   return { store, start: (args, env) => run(args, env, TIME_LIMIT_MS), keep: run };
+}
+
+/** For a service that should never end. */
+export async function failureOf({ ended }: RunningCommand): Promise<never> {
+  throw new UserError(`The demo's bridge stopped. ${(await ended).stderr.trim()}`);
+}
+
+/** Resolves once the service listens. It goes on reading the log afterwards, so that it never backs up. */
+export function addressOf(service: RunningCommand): Promise<string> {
+  return new Promise((resolve, reject) => {
+    const read = async (): Promise<never> => {
+      for await (const line of service.lines) {
+        const { event, port } = JSON.parse(line) as { event?: string; port?: number };
+        if (event === 'listening') resolve(`http://127.0.0.1:${port}`);
+      }
+      return failureOf(service);
+    };
+    read().catch(reject);
+  });
 }

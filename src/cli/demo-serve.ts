@@ -2,28 +2,9 @@ import { randomBytes } from 'node:crypto';
 import colors from 'picocolors';
 import { lastValueFrom, merge } from 'rxjs';
 import { furnish, startSimulator } from '../../fixtures/simulator/index.js';
-import { UserError } from '../errors.js';
 import { agentTraffic } from './demo-agents.js';
-import { openSandbox, RULES, type RunningCommand } from './demo-processes.js';
+import { addressOf, failureOf, openSandbox, RULES } from './demo-processes.js';
 import { printLine } from './output.js';
-
-async function failureOf({ ended }: RunningCommand): Promise<never> {
-  throw new UserError(`The demo's bridge stopped. ${(await ended).stderr.trim()}`);
-}
-
-/** Goes on reading the log afterwards, so that it never backs up. */
-function addressOf(service: RunningCommand): Promise<string> {
-  return new Promise((resolve, reject) => {
-    const read = async (): Promise<never> => {
-      for await (const line of service.lines) {
-        const { event, port } = JSON.parse(line) as { event?: string; port?: number };
-        if (event === 'listening') resolve(`http://127.0.0.1:${port}`);
-      }
-      return failureOf(service);
-    };
-    read().catch(reject);
-  });
-}
 
 /** Runs until it is interrupted. */
 export async function serveDemo(): Promise<void> {

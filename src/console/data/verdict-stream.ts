@@ -1,15 +1,11 @@
 import { createParser } from 'eventsource-parser';
 import { Observable } from 'rxjs';
+import { HEARTBEAT_MS } from '../../server/replies.js';
 import { ApiError, type Query, send, withQuery } from './api.js';
+import type { Frame } from './feed.js';
 
-/** Several heartbeats. A connection that has been silent for this long is dead, whatever the browser thinks. */
-const SILENCE_MS = 45_000;
-
-/** Left unparsed, since at a high rate most are never shown. */
-export interface Frame {
-  readonly seq: number;
-  readonly json: string;
-}
+/** A connection that has been silent for this long is dead, whatever the browser thinks. */
+const SILENCE_MS = 3 * HEARTBEAT_MS;
 
 /** Emits `open` and then each verdict. It fails when the connection ends. EventSource cannot send a bearer token. */
 export const verdictStream = (query: Query): Observable<Frame | 'open'> =>

@@ -1,8 +1,8 @@
 import type { VNode } from 'preact';
-import type { Stats, Tally } from '../../server/replies.js';
+import type { Stats } from '../../server/replies.js';
 import { Chart, type Series } from './chart.js';
 
-const SERIES: Series<Tally>[] = [
+const SERIES: Series<Stats['data'][number]>[] = [
   { label: 'Allowed', tone: 'good', value: ({ allow }) => allow },
   { label: 'Held', tone: 'wait', value: ({ hold }) => hold },
   { label: 'Denied', tone: 'bad', value: ({ deny }) => deny },

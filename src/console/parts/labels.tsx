@@ -24,11 +24,13 @@ export const None = (): VNode => <span class="muted">–</span>;
 
 export const Name = ({ of }: { of?: string | null }): VNode => (of ? <Text of={of} /> : <None />);
 
-/** With `seq`, the link leads to that entry's place in the timeline. */
-export const SessionLink = ({ id, seq }: { id?: string | null; seq?: number }): VNode =>
+const SHORT_ID = 10;
+
+/** With `seq`, the link leads to that entry's place in the timeline. Ids start with a time, so their ends differ most. */
+export const SessionLink = ({ id, seq, short }: { id?: string | null; seq?: number; short?: boolean }): VNode =>
   id ? (
     <a class="mono" href={linkTo('sessions', id, { seq })}>
-      <Text of={id} />
+      <Text of={short && id.length > SHORT_ID ? `…${id.slice(1 - SHORT_ID)}` : id} />
     </a>
   ) : (
     <None />

@@ -42,7 +42,7 @@ const COLUMNS: Column<Incident>[] = [
     ),
   },
   { head: 'Agent or member', width: 8.5, cell: ({ agent, member }) => <Name of={agent ?? member} /> },
-  { head: 'Session', width: 8, cell: ({ session_id, seq }) => <SessionLink id={session_id} seq={seq} /> },
+  { head: 'Session', width: 7, cell: ({ session_id, seq }) => <SessionLink short id={session_id} seq={seq} /> },
 ];
 
 export function Incidents({ id, params }: Route): VNode {

@@ -34,7 +34,7 @@ const COLUMNS: Column<TraceItem>[] = [
     cell: ({ tokenUtility }) =>
       tokenUtility === 'WASTED' ? <Badge tone="wait">wasted</Badge> : <Name of={tokenUtility && 'Useful'} />,
   },
-  { head: 'Session', width: 8, cell: ({ session_id, seq }) => <SessionLink id={session_id} seq={seq} /> },
+  { head: 'Session', width: 7, cell: ({ session_id, seq }) => <SessionLink short id={session_id} seq={seq} /> },
 ];
 
 const part = (tokens: number | undefined, kind: string): string =>

@@ -3,17 +3,11 @@ import { useEffect, useMemo, useRef, useState } from 'preact/hooks';
 import { audit, first, timer } from 'rxjs';
 import type { Stats } from '../../server/replies.js';
 import { get } from '../data/api.js';
+import { type Feed, LIVE_ROWS, NO_FEED, type VerdictRow } from '../data/feed.js';
 import { useResource } from '../data/hooks.js';
 import { usePaging } from '../data/paging.js';
 import { linkTo, type Route, setParams } from '../data/route.js';
-import {
-  type Feed,
-  LIVE_ROWS,
-  NO_FEED,
-  verdictFeed,
-  type VerdictFilter,
-  type VerdictRow,
-} from '../data/verdict-feed.js';
+import { verdictFeed, type VerdictFilter } from '../data/verdict-feed.js';
 import { count } from '../format.js';
 import { Arguments, CallFacts, CallLine, Reasons, toolName } from '../parts/call.js';
 import { DecisionsChart } from '../parts/decisions-chart.js';
@@ -49,7 +43,7 @@ const COLUMNS: Column<VerdictRow>[] = [
     ),
   },
   { head: 'Agent', width: 7, cell: ({ agent }) => <Name of={agent} /> },
-  { head: 'Session', width: 8, cell: ({ session_id, seq }) => <SessionLink id={session_id} seq={seq} /> },
+  { head: 'Session', width: 7, cell: ({ session_id, seq }) => <SessionLink short id={session_id} seq={seq} /> },
 ];
 
 /** Call `aim` as the pointer moves: what arrives meanwhile is drawn once it rests. */
