@@ -4,7 +4,6 @@ import colors from 'picocolors';
 import { cutText } from '../gate/mask.js';
 import { printable } from '../printable.js';
 import type { Report } from '../report/report.js';
-import { dollars } from '../spend/ledger.js';
 
 type Cell = string | number | null;
 
@@ -40,6 +39,10 @@ const sectionsOf = ({ decisions, observed, rules, incidents, trust, spend }: Rep
     rows: spend.by_model.map(({ name, ...row }) => ({ model: name, ...row })),
   },
 ];
+
+/** To a hundredth of a cent, so that a column lines up and a cheap request still shows. */
+const dollars = (usd: number): string =>
+  `$${usd.toLocaleString('en-US', { minimumFractionDigits: 4, maximumFractionDigits: 4 })}`;
 
 function shown(column: string, cell: Cell = null): Table.Cell {
   if (typeof cell === 'number') {

@@ -40,7 +40,8 @@ function partsOf(event: Exclude<JournalEvent, Verdict>): Parts {
   switch (event.event) {
     case 'observed': {
       const { ok, judged } = event;
-      const refusal = judged && judged.decision !== 'allow' && `ran against [${judged.rule_id ?? judged.code}] ${judged.reason}`;
+      const refusal =
+        judged && judged.decision !== 'allow' && `ran against [${judged.rule_id ?? judged.code}] ${judged.reason}`;
       return [callText(event), !ok && 'failed', refusal];
     }
     case 'finished':
@@ -55,7 +56,10 @@ function partsOf(event: Exclude<JournalEvent, Verdict>): Parts {
       return [`${event.hold_id} ${event.approved ? 'approved' : 'denied'}`, event.reason];
     case 'halt':
     case 'unhalt':
-      return [event.agent === undefined ? event.session_id === undefined && 'everything' : `agent ${event.agent}`, event.reason];
+      return [
+        event.agent === undefined ? event.session_id === undefined && 'everything' : `agent ${event.agent}`,
+        event.reason,
+      ];
     case 'key_created':
       return [`${event.name} (${event.role})`, event.member && `for ${event.member}`];
     case 'key_revoked':

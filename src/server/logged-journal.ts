@@ -30,17 +30,25 @@ const NOTABLE = new Set<JournalEvent['event']>([
 
 function logEvent(log: Logger, event: JournalEvent): void {
   if (NOTABLE.has(event.event)) log.info(event);
+  else if (event.event === 'filter_refused') log.error(event, event.message);
   else if (event.event === 'alert') log[ALERT_LEVELS[event.type]](event);
   else if (event.event === 'delivery' && event.outcome === 'refused') log.error(event, 'TrueForge refused an answer.');
 }
 
+/** A process may wrap the journal many times, and all of them share these. */
+function metricsIn(registry: Registry): { commitTime: Histogram; failures: Counter } {
+  const time = about(registry, 'journal_commit_seconds', 'Time from an append until it is on disk.');
+  const failed = about(registry, 'journal_failures_total', 'Appends that failed.');
+  return {
+    commitTime: (registry.getSingleMetric(time.name) ??
+      new Histogram({ ...time, buckets: SECONDS_BUCKETS })) as Histogram,
+    failures: (registry.getSingleMetric(failed.name) ?? new Counter(failed)) as Counter,
+  };
+}
+
 /** The journal as the daemon uses it: an event is logged once it is on disk, and what goes wrong fails `/readyz`. */
 export function loggedJournal(journal: Journal, log: Logger, readiness: Readiness, metrics = new Registry()): Journal {
-  const commitTime = new Histogram({
-    ...about(metrics, 'journal_commit_seconds', 'Time from an append until it is on disk.'),
-    buckets: SECONDS_BUCKETS,
-  });
-  const failures = new Counter(about(metrics, 'journal_failures_total', 'Appends that failed.'));
+  const { commitTime, failures } = metricsIn(metrics);
   let refusals = 0;
   const countRefusals = ({ outcome, detail }: Delivery): void => {
     if (outcome === 'deferred') return;
@@ -81,11 +89,18 @@ export function loggedJournal(journal: Journal, log: Logger, readiness: Readines
     loadSnapshot: (name) => journal.loadSnapshot(name),
     saveSnapshot: (name, snapshot) => journal.saveSnapshot(name, snapshot),
     append: (events) => watched(() => journal.append(events).then(() => events)),
-    appendExclusively: (decide) =>
-      watched(async () => {
-        let decided: readonly JournalEvent[] = [];
-        await journal.appendExclusively(async (reader) => (decided = await decide(reader)));
-        return decided;
-      }),
+    async appendExclusively(decide) {
+      let decided: Promise<readonly JournalEvent[]> = Promise.resolve([]);
+      // A refusal by `decide` is the caller's to handle, and no fault of the journal.
+      const orNothing = (): Promise<readonly JournalEvent[]> => decided.catch(() => []);
+      await watched(async () => {
+        await journal.appendExclusively((reader) => {
+          decided = (async () => decide(reader))();
+          return orNothing();
+        });
+        return orNothing();
+      });
+      await decided;
+    },
   };
 }

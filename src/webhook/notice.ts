@@ -39,7 +39,11 @@ export function holdNotice(verdict: Verdict, isOpen: boolean): Notice {
       Session: verdict.session_id,
       'Denied unless approved by': isOpen ? verdict.expires_at : undefined,
     }),
-    data: { ...verdict, open: isOpen, ...(inputText.length > MAX_INPUT_LENGTH && { input: undefined, input_omitted: true }) },
+    data: {
+      ...verdict,
+      open: isOpen,
+      ...(inputText.length > MAX_INPUT_LENGTH && { input: undefined, input_omitted: true }),
+    },
   };
 }
 

@@ -34,10 +34,16 @@ export function poster({ url, signingKey }: Receiver): (notice: Notice) => Promi
     const payload = payloadOf(notice);
     const timestamp = String(Math.floor(Date.now() / 1000));
     const signature = signingKey && signatureOf(signingKey, notice.id, timestamp, JSON.stringify(payload));
-    const headers = { 'webhook-id': notice.id, 'webhook-timestamp': timestamp, ...(signature && { 'webhook-signature': signature }) };
+    const headers = {
+      'webhook-id': notice.id,
+      'webhook-timestamp': timestamp,
+      ...(signature && { 'webhook-signature': signature }),
+    };
     const exchange = send(url, headers, payload);
     const reply = await within(DEADLINE_MS, exchange, responseOf(exchange)).catch(({ code }: { code?: string }) => {
-      throw new NotDelivered(`The receiver did not answer (${code === undefined || code === 'ERR_GOT_REQUEST_ERROR' ? 'timed out' : code}).`);
+      throw new NotDelivered(
+        `The receiver did not answer (${code === undefined || code === 'ERR_GOT_REQUEST_ERROR' ? 'timed out' : code}).`,
+      );
     });
     exchange.destroy();
     if (reply.statusCode < 300) return;
