@@ -2,7 +2,7 @@ import type { Verdict } from '../../journal/events.js';
 import type { List } from '../../server/input.js';
 
 /** Whatever the rate, the feed keeps no more rows than this. */
-export const LIVE_ROWS = 50;
+export const LIVE_ROWS = 25;
 
 /** Left unparsed, since at a high rate most are never shown. */
 export interface Frame {

@@ -3,7 +3,7 @@ import { useEffect, useMemo, useRef, useState } from 'preact/hooks';
 import { audit, first, timer } from 'rxjs';
 import type { Stats } from '../../server/replies.js';
 import { get } from '../data/api.js';
-import { type Feed, LIVE_ROWS, NO_FEED, type VerdictRow } from '../data/feed.js';
+import { type Feed, NO_FEED, type VerdictRow } from '../data/feed.js';
 import { useResource } from '../data/hooks.js';
 import { usePaging } from '../data/paging.js';
 import { linkTo, type Route, setParams } from '../data/route.js';
@@ -79,7 +79,7 @@ const Details = ({ row, onClose }: { row: VerdictRow; onClose: () => void }): VN
 
 function LiveList(filter: VerdictFilter): VNode {
   const { feed, aim } = useFeed(filter);
-  const paging = usePaging('log', { q: filter.q, decision: filter.decision, limit: LIVE_ROWS }, feed);
+  const paging = usePaging('log', { q: filter.q, decision: filter.decision }, feed);
   const { list, paused } = paging;
   const arrivedAtPause = useMemo(() => feed.arrived, [paused]);
   const [opened, open] = useState<VerdictRow>();
@@ -95,9 +95,10 @@ function LiveList(filter: VerdictFilter): VNode {
     ) : (
       <Empty title="No verdicts yet">Each tool call appears here as soon as it is judged.</Empty>
     );
+  // With no keys the rows' elements are reused, which in a flood takes little over half the time of making new ones.
   const table = useMemo(
     () => (
-      <Table label="Verdicts" columns={COLUMNS} rows={list.data} keyOf={({ seq }) => seq} empty={empty} onOpen={open} />
+      <Table label="Verdicts" columns={COLUMNS} rows={list.data} empty={empty} onOpen={open} />
     ),
     [list.data, feed.status],
   );
