@@ -6,19 +6,28 @@ import { dirname, join, resolve } from 'node:path';
 import { isatty } from 'node:tty';
 import { Command } from 'commander';
 import { UserError } from '../errors.js';
+import { HOLDS_PROVIDER_KEY } from '../keys/access.js';
 import { variable } from './environment.js';
 import { ENV_FILE, proxyVariables, readVariables } from './init-steps/env-file.js';
 import { readIfPresent } from './init-steps/files.js';
 import { printable } from './output.js';
 
 const PASSED_ON = ['SIGINT', 'SIGQUIT', 'SIGTERM', 'SIGHUP', 'SIGUSR1', 'SIGUSR2'] as const;
+const CLIENT_KEYS = ['OPENAI_API_KEY', 'ANTHROPIC_API_KEY', 'GEMINI_API_KEY', 'GOOGLE_API_KEY'];
 
 function nearestEnvFile(folder: string): string | undefined {
   if (existsSync(join(folder, ENV_FILE))) return join(folder, ENV_FILE);
   return dirname(folder) === folder ? undefined : nearestEnvFile(dirname(folder));
 }
 
-/** The file's URLs and count win. Its other variables only fill gaps, so no key in the environment is replaced. */
+/** A command that kept a provider's key could go round the proxy, and its budgets. */
+function withoutProviderKeys(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
+  const virtualKey = env.BRIDGE_PROXY_KEY?.trim();
+  const kept = Object.entries(env).filter(([name]) => !HOLDS_PROVIDER_KEY.test(name));
+  return Object.fromEntries([...kept, ...(virtualKey ? CLIENT_KEYS.map((name) => [name, virtualKey] as const) : [])]);
+}
+
+/** The file's URLs and count win. Its other variables only fill gaps. */
 function environment(): NodeJS.ProcessEnv {
   const file = nearestEnvFile(resolve());
   const saved = readVariables((file && readIfPresent(file)) ?? '');
@@ -40,7 +49,8 @@ function environment(): NodeJS.ProcessEnv {
   // Older clients read these names, and a stale value in one would go round the proxy.
   const { OPENAI_BASE_URL: url } = own;
   const older = { OPENAI_API_BASE: url, OPENAI_API_BASE_URL: url, OPENAI_HOST: url?.replace(/\/v1\/*$/, '') };
-  return { ...saved, ...process.env, ...older, ...own };
+  const gemini = { GOOGLE_GEMINI_BASE_URL: saved.GOOGLE_GEMINI_BASE_URL || derived.INTUTIC_PROXY_URL };
+  return withoutProviderKeys({ ...saved, ...process.env, ...older, ...gemini, ...own });
 }
 
 async function exec(program: string, args: string[]): Promise<void> {

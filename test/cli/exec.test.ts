@@ -9,7 +9,7 @@ const seen = async (options) =>
   JSON.parse((await cli(node('console.log(JSON.stringify(process.env))'), options)).stdout);
 
 describe('exec', () => {
-  it("gives the nearest file's variables, and never replaces a key", async () => {
+  it("gives the nearest file's variables, and leaves the client its own keys", async () => {
     const cwd = join(project('INTUTIC_SOP_COUNT=3\r\nOPENAI_API_KEY=file\nEXTRA="$(id)" # as text\n'), 'app');
     const env = { OPENAI_API_KEY: 'mine', INTUTIC_API_KEY: 'vk_1', OPENAI_BASE_URL: 'http://127.0.0.1:9' };
     const variables = await seen({ cwd, env });
@@ -23,6 +23,13 @@ describe('exec', () => {
       EXTRA: '$(id)',
     });
     expect(variables).not.toHaveProperty('ANTHROPIC_API_KEY');
+  });
+
+  it("gives a virtual key in place of the providers' keys, and none that the proxy holds", async () => {
+    const env = { OPENAI_API_KEY: 'sk-mine', BRIDGE_ANTHROPIC_API_KEY: 'sk-held' };
+    const variables = await seen({ cwd: project('BRIDGE_PROXY_KEY=vk_1'), env });
+    expect(variables).toMatchObject({ OPENAI_API_KEY: 'vk_1', ANTHROPIC_API_KEY: 'vk_1', GEMINI_API_KEY: 'vk_1' });
+    expect(JSON.stringify(variables)).not.toMatch(/sk-(mine|held)/);
   });
 
   it('makes do with INTUTIC_PROXY_URL, and without it says to run init', async () => {

@@ -29,7 +29,13 @@ export const spend: FeatureOf = ({ store, follower, view, metrics }) => {
           { beforeSeq: before, limit },
         );
         const traces = await (await openFindings(store)).scored(entries);
-        return { data: traces.map((trace) => ({ ...trace, anomalyDetected: trace.complianceScore < 1 })), next };
+        return {
+          data: traces.map((trace) => ({
+            ...trace,
+            anomalyDetected: trace.complianceScore < 1 || Boolean(trace.findings?.length),
+          })),
+          next,
+        };
       });
 
       api.get('/spend', async (): Promise<SpendReply> => {

@@ -6,7 +6,7 @@ export const ENV_FILE = '.env.intutic';
 export const DEFAULT_PROXY_URL = 'http://localhost:4000';
 
 export const PROXY_NOTICE =
-  'These URLs send model requests to a proxy that must be running there. This version ships none; the gate needs none.';
+  'These URLs send model requests to a proxy that must be running there: start "trueforge-bridge proxy --local".';
 
 /** Only characters that mean nothing to a shell between double quotes, since people source the file. */
 const PLAIN_URL = /^https?:\/\/[\w.:[\]-]+(?:\/[\w./~%-]*)?$/i;
