@@ -1,3 +1,79 @@
-import { Command } from 'commander';
+import { Command, InvalidArgumentError, Option } from 'commander';
+import { Admin } from '../doctor/admin.js';
+import { apply } from '../doctor/apply.js';
+import { audit } from '../doctor/audit.js';
+import type { Severity } from '../doctor/coverage.js';
+import { plan } from '../doctor/plan.js';
+import { RECENT_SESSIONS, surveyor } from '../doctor/survey.js';
+import { UserError } from '../errors.js';
+import { auditSettings } from './audit-settings.js';
+import { bridgeChecks, proxyCheck, trueforgeCheck } from './doctor-steps/checks.js';
+import { forPeople, forPrograms } from './doctor-steps/printers.js';
+import { variable } from './environment.js';
+import { runSettings } from './run-settings.js';
+import { sopsOption } from './sops-option.js';
 
-export const command = new Command('doctor');
+interface Options {
+  readonly fix?: boolean;
+  readonly dryRun?: boolean;
+  readonly force?: boolean;
+  readonly proxy?: string;
+  readonly sessions: number;
+  readonly local?: boolean;
+  readonly sops?: string;
+  readonly json?: boolean;
+}
+
+function parseCount(text: string): number {
+  if (/^[1-9]\d*$/.test(text)) return Number(text);
+  throw new InvalidArgumentError('Give a whole number, 1 or more.');
+}
+
+async function doctor(options: Options): Promise<void> {
+  if (options.force && !options.fix) throw new UserError('--force only has a meaning with --fix.');
+  const hasAccount = (variable('INTUTIC_API_KEY') ?? variable('INTUTIC_WORKSPACE_ID')) !== undefined;
+  const settings = runSettings(options.local ?? !hasAccount);
+  const scope = { ...auditSettings(settings, options.proxy), recentSessions: options.sessions };
+  const { baseUrl: trueforgeUrl } = settings.trueforge;
+  const print = options.json ? forPrograms : forPeople;
+  const admin = new Admin(settings.trueforge);
+  const look = surveyor(admin, scope);
+
+  let survey = await look();
+  let failedChanges = 0;
+  if (options.fix) {
+    const changes = plan(survey, { ...scope, trueforgeUrl });
+    if (changes.length === 0) await print.nothingToChange();
+    for (const change of changes) {
+      const outcome = await apply(admin, change, survey, { ...options, ...scope });
+      if (outcome.status === 'failed' || outcome.status === 'deferred') failedChanges++;
+      await print.change(change, outcome);
+    }
+    // The report is of what the server holds now, and not of what it was asked to hold.
+    if (changes.length > 0 && !options.dryRun) survey = await look();
+  }
+
+  const coverage = audit(survey);
+  const checks = [
+    trueforgeCheck(survey, trueforgeUrl),
+    ...(await bridgeChecks(settings, options.sops)),
+    proxyCheck(survey, scope),
+  ];
+  const count = (wanted: Severity): number => coverage.gaps.filter(({ severity }) => severity === wanted).length;
+  const failed = failedChanges + checks.filter(({ status }) => status === 'failed').length;
+  const ok = coverage.ok && failed === 0;
+  if (!ok) process.exitCode = 1;
+  await print.report(checks, coverage, { ok, blind: count('blind'), unchecked: count('unchecked'), failed });
+}
+
+export const command = new Command('doctor')
+  .description('Check the set-up, and list every tool that would run unseen by the gate')
+  .option('--fix', 'make every MCP tool pause, and send model providers through the proxy if one is named')
+  .addOption(new Option('--dry-run', 'show what --fix would change, and change nothing').implies({ fix: true }))
+  .option('--force', 'with --fix, change an agent even if that could break a session that is under way')
+  .option('--proxy <url>', 'the model proxy, as TrueForge reaches it (default: BRIDGE_PROXY_URL)')
+  .option('--sessions <count>', 'how many of the newest sessions to read', parseCount, RECENT_SESSIONS)
+  .option('--local', 'do not check the control plane, even if its key is set')
+  .addOption(sopsOption())
+  .option('--json', 'one JSON object a line')
+  .action(doctor);

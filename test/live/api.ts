@@ -33,13 +33,19 @@ export function apiOf(url) {
     return { status: response.status, headers: response.headers, ...JSON.parse((await response.text()) || '{}') };
   }
 
+  async function must(method, path, body?) {
+    const { data, error } = await request(method, path, body);
+    if (error) throw new Error(`${method} ${path}: ${error.message}`);
+    return data;
+  }
+
   async function all(path) {
     const items = [];
     for (let query = ''; ;) {
       const { data, pagination, error } = await request('GET', path + query);
       if (error) throw new Error(`GET ${path}: ${error.message}`);
       items.push(...data);
-      if (!pagination.next_page_token) return items;
+      if (!pagination?.next_page_token) return items;
       query = `${path.includes('?') ? '&' : '?'}page_token=${encodeURIComponent(pagination.next_page_token)}`;
     }
   }
@@ -90,5 +96,5 @@ export function apiOf(url) {
     return self;
   }
 
-  return { request, all, stream, session };
+  return { request, must, all, stream, session };
 }

@@ -4,14 +4,20 @@ import { afterEach, beforeEach } from '@jest/globals';
 import { startSimulator } from '../../fixtures/simulator/index.js';
 import { apiOf } from './api.js';
 import { scriptedModel } from './scripted-model.js';
-import { OPS, serveTools, WAREHOUSE } from './tools.js';
+import { OPS, serveTools, TOOLS, WAREHOUSE } from './tools.js';
 
-const PROVIDER = 'bridge-live';
-const MODEL = `${PROVIDER}/scripted`;
+export const PROVIDER = 'bridge-live';
+export const MODEL = `${PROVIDER}/scripted`;
+export const MODEL_KEY = 'made-up-key-of-the-scripted-model';
+export const MODELS = [{ model_id: 'scripted', name: 'scripted', properties: {} }];
+
+/** Whatever the suite leaves on a server has this in its name. */
+const isOwn = ({ name }) => name.startsWith('bridge-live');
 
 /**
  * A target is a server with no sessions, fresh for each test. `run(script)` starts a session and gives its client,
  * with `told`, the results that its model was given. `executions()` is what the MCP servers were asked to do.
+ * `run` takes the name of a saved `agent`, or an inline `spec`.
  */
 export function useTarget(open) {
   const target = {};
@@ -27,6 +33,8 @@ export function useTarget(open) {
 export async function simulatedTarget(options) {
   const simulator = await startSimulator(options);
   const api = apiOf(simulator.url);
+  for (const [name, tools] of Object.entries(TOOLS)) simulator.setup.mcpServers.set(name, tools);
+  simulator.setup.saveProvider({ type: 'custom', name: PROVIDER, base_url: 'http://127.0.0.1:9/v1', models: MODELS });
   return {
     url: simulator.url,
     api,
@@ -44,20 +52,20 @@ export async function simulatedTarget(options) {
 export async function realTarget() {
   const url = process.env.SUITE_TARGET.replace(/\/+$/, '');
   const api = apiOf(url);
-  async function must(method, path, body?) {
-    const { data, error } = await api.request(method, path, body);
-    if (error) throw new Error(`${method} ${path}: ${error.message}`);
-    return data;
-  }
-  async function deleteOwnSessions() {
+  const { must } = api;
+  /** Returns how much is left that is someone else's. */
+  async function deleteOwn() {
     const sessions = await api.all('/sessions');
-    const own = sessions.filter(({ agent }) => agent.spec?.model.name === MODEL);
+    const own = sessions.filter(({ agent }) => isOwn(agent.spec?.model ?? agent));
     for (const { id } of own) await must('DELETE', `/sessions/${id}`);
-    return sessions.length - own.length;
+    const agents = await api.all('/agents');
+    for (const { id } of agents.filter(isOwn)) await must('DELETE', `/agents/${id}`);
+    const providers = await must('GET', '/settings/model-providers');
+    return sessions.length - own.length + [...agents, ...providers].filter((each) => !isOwn(each)).length;
   }
-  if ((await deleteOwnSessions()) > 0) {
+  if ((await deleteOwn()) > 0) {
     throw new Error(
-      `${url} has sessions of its own, and the daemon under test would answer them. Use an empty server.`,
+      `${url} has sessions, agents or providers of its own, which the tests would answer or change. Use an empty server.`,
     );
   }
 
@@ -69,9 +77,8 @@ export async function realTarget() {
   await once(server.listen(0, '127.0.0.1').unref(), 'listening');
   const local = `http://127.0.0.1:${server.address().port}`;
 
-  const models = [{ model_id: 'scripted', name: 'scripted', properties: {} }];
   await must('PUT', '/settings/model-providers', {
-    manifest: { type: 'custom', name: PROVIDER, base_url: `${local}/v1`, models },
+    manifest: { type: 'custom', name: PROVIDER, base_url: `${local}/v1`, auth: { api_key: MODEL_KEY }, models: MODELS },
   });
   for (const name of [OPS, WAREHOUSE]) {
     const manifest = { type: 'remote', name, url: `${local}/mcp/${name}`, description: 'Test tools that do nothing' };
@@ -81,10 +88,14 @@ export async function realTarget() {
   return {
     url,
     api,
-    async run(script) {
+    modelUrl: `${local}/v1`,
+    modelKeys: model.keys,
+    async run(script, { agent, spec } = {}) {
       const preload = !script.some(({ calls }) => calls?.some(({ wrapped }) => wrapped));
       const mcp_servers = [OPS, WAREHOUSE].map((name) => ({ name, preload }));
-      const { id } = await must('POST', '/sessions', { agent: { spec: { model: { name: MODEL }, mcp_servers } } });
+      const { id } = await must('POST', '/sessions', {
+        agent: agent ? { name: agent } : { spec: spec ?? { model: { name: MODEL }, mcp_servers } },
+      });
       const { prompt, told } = model.load(script);
       await must('POST', `/sessions/${id}/turns`, {
         input: [{ type: 'user.message', content: prompt }],
@@ -94,7 +105,7 @@ export async function realTarget() {
     },
     executions: () => executions,
     async close() {
-      await deleteOwnSessions();
+      await deleteOwn();
       server.close();
       server.closeAllConnections();
     },

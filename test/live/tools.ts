@@ -9,7 +9,7 @@ export const WAREHOUSE = 'bridge-live-warehouse';
 const DESTRUCTIVE = { readOnlyHint: false, destructiveHint: true };
 
 /** Under TrueForge's default selectors, a tool with no annotations never pauses. */
-const TOOLS = {
+export const TOOLS = {
   [OPS]: { shell: DESTRUCTIVE, wipe_disk: undefined, read_file: { readOnlyHint: true } },
   [WAREHOUSE]: { shell: DESTRUCTIVE, 'rows.delete': DESTRUCTIVE },
 };

@@ -1,0 +1,121 @@
+import { accessSync, constants, existsSync, statSync } from 'node:fs';
+import { dirname, resolve } from 'node:path';
+import { firstValueFrom } from 'rxjs';
+import type { Survey, SurveyOptions } from '../../doctor/survey.js';
+import { messageOf } from '../../errors.js';
+import type { ControlPlane } from '../../intutic/client.js';
+import type { RemoteRules } from '../../intutic/wire.js';
+import { openJournal } from '../../journal/store/open.js';
+import { compilePolicy } from '../../policy/compile.js';
+import { loadSops } from '../../policy/sop-folder.js';
+import { counted, placeOf, shortPath } from '../policy/text.js';
+import type { RunSettings } from '../run-settings.js';
+import { sopsDir } from '../sops-option.js';
+import { besideStore, serviceToken } from '../token.js';
+
+export interface Check {
+  readonly name: 'trueforge' | 'intutic' | 'rules' | 'store' | 'proxy';
+  readonly status: 'ok' | 'failed' | 'skipped';
+  readonly detail: string;
+}
+
+async function attempt(name: Check['name'], check: () => string | Promise<string>): Promise<Check> {
+  try {
+    return { name, status: 'ok', detail: await check() };
+  } catch (error) {
+    return { name, status: 'failed', detail: messageOf(error) };
+  }
+}
+
+function checkRules(sops: string | undefined, remote: RemoteRules | undefined, settings: RunSettings): string {
+  const local = !settings.controlPlane;
+  const hookGate = !local && settings.useHookGate;
+  const dir = sopsDir(sops);
+  const folder = loadSops(dir);
+  const policy = compilePolicy({ local: folder, remote: remote?.rules, baseline: local });
+  const [fault, ...more] = [
+    ...folder.problems.filter(({ severity }) => severity === 'error').map((at) => `${placeOf(at)}: ${at.message}`),
+    ...(remote?.problems ?? []),
+    ...policy.problems,
+  ];
+  if (fault) throw new Error(more.length > 0 ? `${fault} And ${more.length} more: see "policy check".` : fault);
+  if (!local && !remote) throw new Error("No call is judged until Intutic's rules can be fetched.");
+
+  const enforced = policy.rules.filter(({ shadow }) => !shadow);
+  if (enforced.length === 0 && !hookGate)
+    throw new Error('No rule is enforced. Add one to the workspace or to .intutic/sops.');
+  const own = enforced.filter(({ file, baseline }) => file !== null && !baseline).length;
+  const ownRules = dir ? `${own} from ${shortPath(dir)}` : 'no rules folder';
+  return `${counted(enforced.length, 'rule')} enforced: ${enforced.length - own} ${local ? 'built in' : 'from Intutic'}, ${ownRules}${hookGate ? '; then the hook gate' : ''}.`;
+}
+
+/** Throws unless the file can be written, or made. */
+function checkWritable(file: string): void {
+  let path = file;
+  while (!existsSync(path)) path = dirname(path);
+  try {
+    if (path !== file && !statSync(path).isDirectory()) throw new Error('not a folder');
+    accessSync(path, constants.W_OK);
+  } catch (cause) {
+    throw new Error(`Cannot write ${file}. Set BRIDGE_STORE to a file that this user may write.`, { cause });
+  }
+}
+
+/** Makes no store where there is none. */
+async function checkStore(location: string): Promise<string> {
+  const isFile = besideStore('token') !== undefined;
+  if (isFile) checkWritable(resolve(location));
+  // With no file to keep it beside, this only checks that the token is set.
+  else serviceToken();
+  const name = isFile ? shortPath(resolve(location)) : 'PostgreSQL';
+  try {
+    const store = await openJournal(location, { create: false });
+    const head = await store.head().finally(() => store.close());
+    return `${name} opens, and ${head ? `its newest entry is number ${head.seq}` : 'is empty'}.`;
+  } catch (error) {
+    if (messageOf(error).startsWith('There is no journal')) return `${name} has no journal yet. "run" will make one.`;
+    throw error;
+  }
+}
+
+async function checkIntutic(controlPlane: ControlPlane | undefined): Promise<[Check, RemoteRules?]> {
+  if (!controlPlane) return [{ name: 'intutic', status: 'skipped', detail: 'Not used, as with "run --local".' }];
+  let remote: RemoteRules | undefined;
+  const check = await attempt('intutic', async () => {
+    remote = await firstValueFrom(controlPlane.rules());
+    return `Accepts the key for workspace ${controlPlane.workspaceId}.`;
+  });
+  return [check, remote];
+}
+
+/** The bridge's own side: what `run` needs in order to judge anything. */
+export async function bridgeChecks(settings: RunSettings, sops: string | undefined): Promise<Check[]> {
+  const [intutic, remote] = await checkIntutic(settings.controlPlane);
+  return [
+    intutic,
+    await attempt('rules', () => checkRules(sops, remote, settings)),
+    await attempt('store', () => checkStore(settings.store)),
+  ];
+}
+
+export function trueforgeCheck({ failures, agents, sessions }: Survey, url: string): Check {
+  const failure = failures.find(({ subject }) => subject === 'server');
+  if (failure) return { name: 'trueforge', status: 'failed', detail: failure.why };
+  const seen = `${counted(agents.length, 'saved agent')} and ${counted(sessions.length, 'recent session')}`;
+  return { name: 'trueforge', status: 'ok', detail: `${url} answers. Read ${seen}.` };
+}
+
+export function proxyCheck({ failures, proxy }: Survey, { virtualKey }: SurveyOptions): Check {
+  const check = (status: Check['status'], detail: string): Check => ({ name: 'proxy', status, detail });
+  const failure = failures.find(({ subject }) => subject === 'proxy');
+  if (failure) return check('failed', failure.why);
+  if (!proxy) return check('skipped', 'None is named by --proxy or BRIDGE_PROXY_URL.');
+  if (virtualKey && proxy.accepts !== 'virtual_key')
+    return check('failed', `${proxy.url} does not accept BRIDGE_PROXY_KEY.`);
+  const takes = {
+    own_key: "passes each provider's own key on",
+    virtual_key: 'accepts the key',
+    nothing: 'needs a virtual key',
+  };
+  return check('ok', `${proxy.url} answers, and ${takes[proxy.accepts]}.`);
+}

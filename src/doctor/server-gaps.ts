@@ -1,0 +1,56 @@
+import type { Provider } from './admin.js';
+import { unlessProxied } from './agent-gaps.js';
+import type { Gap } from './coverage.js';
+import { routeOf, shownUrl } from './routing.js';
+import type { Survey } from './survey.js';
+
+export const isProxied = (provider: Provider | undefined, { proxy }: Survey): boolean =>
+  provider !== undefined && proxy !== undefined && routeOf(provider, proxy).state === 'proxied';
+
+/** The proxy is optional. Once one is named, a provider that goes round it is a way round the rules. */
+function providerGaps(provider: Provider, { proxy, failures }: Survey): Gap[] {
+  const gap = { kind: 'direct_provider', provider: provider.name } as const;
+  const calls = `TrueForge calls it at ${shownUrl(provider)}`;
+  if (failures.some(({ subject }) => subject === 'proxy')) return [];
+  if (!proxy) {
+    const reason = `${calls}, and no proxy is named. Before 0.185, a call that reuses an approved id skips its pause.`;
+    return [{ ...gap, severity: 'note', reason, fix: 'Run "proxy", and give its URL to "doctor --fix --proxy".' }];
+  }
+  const route = routeOf(provider, proxy);
+  if (route.state === 'proxied') return [];
+  if (route.state === 'stuck') return [{ ...gap, severity: 'blind', reason: `${calls}. ${route.why}`, fix: route.fix }];
+  const needsKey = route.state !== 'movable' || route.needsKey;
+  const reason = `${calls}, and not through the proxy${needsKey ? ' with a virtual key' : ''}.`;
+  const fix = `Run "doctor --fix"${needsKey ? ' with BRIDGE_PROXY_KEY set' : ''}.`;
+  return [{ ...gap, severity: 'blind', reason, fix }];
+}
+
+const SIGN_IN = {
+  kind: 'hidden_sessions',
+  reason:
+    "The server has OIDC sign-in, where a session is its creator's alone. The daemon cannot answer other users' " +
+    'pauses, and this audit may not see their sessions.',
+  fix: 'Send every model provider through the proxy.',
+} as const;
+
+const UNWATCHED: Gap = {
+  kind: 'hidden_sessions',
+  severity: 'note',
+  reason: 'TRUEFORGE_SESSION_IDS is set, so other sessions are neither governed nor audited.',
+};
+
+/** The gaps that belong to no one agent. */
+export function serverGaps(survey: Survey): Gap[] {
+  const { failures, hasSignIn, watchesAll, providers } = survey;
+  const allProxied = providers.length > 0 && providers.every((provider) => isProxied(provider, survey));
+  return [
+    ...failures.map(({ what, why }): Gap => ({
+      kind: 'unreadable',
+      severity: 'unchecked',
+      reason: `Could not read ${what}: ${why}`,
+    })),
+    ...(hasSignIn ? [unlessProxied(allProxied, SIGN_IN)] : []),
+    ...(watchesAll ? [] : [UNWATCHED]),
+    ...providers.flatMap((provider) => providerGaps(provider, survey)),
+  ];
+}
