@@ -21,7 +21,8 @@ import { getMatches } from './api.js';
 import { type Change, evolveFeed, type Feed, type Frame, LIVE_ROWS, NO_FEED, type VerdictRow } from './feed.js';
 import { verdictStream } from './verdict-stream.js';
 
-const DRAW_EVERY_MS = 200;
+/** Whatever the rate, the page draws no more often than this. */
+const DRAW_EVERY_MS = 250;
 const MAX_BATCH = 2000;
 const MAX_RETRY_MS = 5000;
 

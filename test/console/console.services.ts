@@ -1,0 +1,170 @@
+import { expect, it } from '@jest/globals';
+import { oneByOne, shell } from '../../fixtures/simulator/index.js';
+import { eventually } from '../support/cli.js';
+import { governed, ran, reaches, told } from '../support/world.js';
+import { button, openPage, press, shows, signedIn, VIEWS, visit } from './browser.js';
+
+const publish = (site) => oneByOne({ tool: 'publish_site', input: { site } });
+const rows = (page) => page.locator('tbody tr');
+const main = (page) => page.getByRole('main');
+const inbox = (page) => page.getByRole('list', { name: 'Held calls' }).getByRole('link');
+const newKey = async (daemon, name, role) => (await daemon.cli('keys', 'create', name, '--role', role)).stdout.trim();
+
+it('signs in with a named key, shows a verdict as it is made, and settles holds in that name', async () => {
+  const { simulator, daemon } = await governed('new-turn');
+  const key = await newKey(daemon, 'on-call', 'approve');
+  const page = await openPage(daemon.url());
+  await page.getByLabel('Token or named key').fill('not-the-key');
+  await page.keyboard.press('Enter');
+  await shows(page.getByRole('alert'), 'not the token');
+  await page.getByLabel('Token or named key').fill(key);
+  await page.keyboard.press('Enter');
+
+  await shows(main(page), 'No verdicts yet');
+  simulator.run(oneByOne(shell('rm -rf build')));
+  await shows(rows(page), /deny\s+ops\/shell rm -rf build\s+no-rm/i);
+
+  const approved = simulator.run(publish('docs'));
+  await visit(page, 'Holds');
+  await shows(page.getByRole('region', { name: 'Arguments' }), /site\s+docs/);
+  await page.getByLabel('Reason').fill('Checked the preview');
+  await press(page, 'Approve');
+  await shows(main(page), 'Approved by on-call: Checked the preview');
+  await reaches(approved, 'done');
+  expect(ran(approved)).toEqual(['publish_site']);
+
+  const denied = simulator.run(publish('shop'));
+  await inbox(page).filter({ hasText: 'shop' }).click();
+  await shows(page.getByRole('region', { name: 'Arguments' }), /site\s+shop/);
+  await page.getByLabel('Reason').fill('Not today');
+  await press(page, 'Deny');
+  await reaches(denied, 'done');
+  expect([ran(denied), told(denied)]).toEqual([[], expect.stringContaining('Denied by on-call: Not today')]);
+  expect(await page.context().cookies()).toEqual([]);
+
+  await daemon.cli('keys', 'revoke', 'on-call');
+  await button(page, 'Sign in').waitFor();
+});
+
+it('moves no row and offers no other call when someone else is first', async () => {
+  const { simulator, daemon } = await governed('same-turn');
+  const page = await signedIn(daemon);
+  await visit(page, 'Holds');
+  await shows(main(page), 'Nothing waits for you');
+  expect(page.url()).not.toContain(daemon.token());
+  const first = simulator.run(publish('first'));
+  await button(page, 'Approve').waitFor();
+  const second = simulator.run(publish('second'));
+  const secondRow = inbox(page).filter({ hasText: 'second' });
+  const place = await secondRow.boundingBox();
+
+  // The other decision arrives between the click and its request.
+  await page.route('**/approve', async (route) => {
+    const path = new URL(route.request().url()).pathname.replace('/api', '').replace(/approve$/, 'deny');
+    await daemon.api(path, { json: { reason: 'Too risky' } });
+    await route.continue();
+  });
+  await press(page, 'Approve');
+  await shows(page.getByRole('alert'), /Your answer was not used.*operator/);
+  await shows(main(page), 'Denied by operator: Too risky');
+
+  simulator.run(publish('third'));
+  await eventually(async () =>
+    expect(await inbox(page).allInnerTexts()).toEqual([/first[^]*settled/i, /second/, /third/].map(expect.stringMatching)),
+  );
+  expect(await secondRow.boundingBox()).toEqual(place);
+  expect(await button(page, 'Approve').count()).toBe(0);
+  expect([ran(first), second.status]).toEqual([[], 'paused']);
+
+  await press(page, 'Clear settled');
+  await shows(page.getByRole('region', { name: 'Arguments' }), 'second');
+  expect(await inbox(page).count()).toBe(2);
+});
+
+it('halts and unhalts, and gives a read-only key none of the buttons', async () => {
+  const { simulator, daemon } = await governed('new-turn');
+  const key = await newKey(daemon, 'auditor', 'read');
+  const page = await signedIn(daemon);
+  await visit(page, 'Holds');
+  await press(page, 'Halt…');
+  await press(page, 'One agent');
+  await page.getByLabel("The agent's name").fill('deployer');
+  await press(page, 'Halt now');
+  await shows(page.getByRole('banner'), 'Halted: agent deployer');
+  const halted = simulator.run(oneByOne(shell('df -h')), { agent: 'deployer' });
+  await reaches(halted, 'done');
+  expect(ran(halted)).toEqual([]);
+
+  simulator.run(publish('docs'));
+  const reader = await signedIn(daemon, key);
+  await visit(reader, 'Holds');
+  await shows(main(reader), /Your key is read-only[^]*agent deployer/);
+  expect(await main(reader).getByRole('button').allInnerTexts()).toEqual(['Clear settled']);
+
+  await press(page, 'Unhalt…');
+  await press(page, 'Unhalt now');
+  await eventually(async () => expect((await daemon.api('/halts')).body.data).toEqual([]));
+});
+
+it('searches from the keyboard, pages back, and misses nothing across a restart', async () => {
+  const { simulator, daemon } = await governed('new-turn');
+  await reaches(simulator.run(oneByOne(...Array.from({ length: 40 }, (_, n) => shell(`echo step-${n}.`)))), 'done');
+  const page = await signedIn(daemon);
+  await shows(rows(page).first(), 'step-39.');
+  expect(await main(page).innerText()).not.toContain('step-0.');
+  await press(page, 'Show older');
+  await eventually(async () => expect(await rows(page).count()).toBe(40));
+
+  await page.keyboard.press('/');
+  await page.keyboard.type('STEP-0.');
+  await eventually(async () => expect(await rows(page).allInnerTexts()).toEqual([expect.stringContaining('step-0.')]));
+  await reaches(simulator.run(oneByOne(shell('echo other'), shell('echo step-0. again'))), 'done');
+  await shows(rows(page).first(), 'step-0. again');
+  expect(await rows(page).count()).toBe(2);
+
+  const BRIDGE_PORT = new URL(daemon.url()).port;
+  await daemon.stop();
+  await shows(main(page), /reconnecting/i);
+  simulator.run(oneByOne(shell('echo step-0. meanwhile')));
+  await daemon.restart({ env: { BRIDGE_PORT } });
+  await shows(rows(page).first(), 'meanwhile');
+
+  await rows(page).first().getByRole('button').focus();
+  await page.keyboard.press('ArrowDown');
+  await page.keyboard.press('Enter');
+  await shows(page.getByRole('dialog'), 'echo step-0. again');
+  await page.keyboard.press('Escape');
+  await page.getByRole('dialog').waitFor({ state: 'detached' });
+  await shows(page.locator('tr:focus-within'), 'again');
+});
+
+it('shows markup and hidden characters from a model as text, in every view', async () => {
+  const markup = '<img src=x onerror=alert(1)><script>alert(2)</script>';
+  const { simulator, daemon } = await governed('new-turn');
+  const long = `${'padding '.repeat(20_000)}the-very-end`;
+  const input = { [markup]: 'key', site: `safe\u202egnp.exe\x1b[2J\u200b\nnext line`, long };
+  const loop = Array(8).fill({ tool: `${markup}\u202e`, input: { text: markup } });
+  const session = simulator.run(oneByOne(...loop, { tool: 'publish_site', input }), { agent: markup });
+  const page = await signedIn(daemon);
+  async function staysText() {
+    expect(await page.locator('main img, main script').count()).toBe(0);
+    expect(await page.locator('body').textContent()).not.toMatch(/[^\P{Cc}\n]|[\u202e\u200b]/u);
+  }
+
+  await shows(rows(page).last(), `${markup}\\u202e`);
+  await visit(page, 'Holds');
+  const call = page.getByRole('region', { name: 'Arguments' });
+  await shows(call, 'safe\\u202egnp.exe\\u001b[2J\\u200b\nnext line');
+  expect(await call.textContent()).toContain(long);
+  await staysText();
+  await page.getByRole('link', { name: session.id }).click();
+  await shows(main(page), /Loop detected/);
+  await staysText();
+
+  for (const view of VIEWS) {
+    await visit(page, view);
+    await page.getByText('Loading…').first().waitFor({ state: 'detached' });
+    await staysText();
+    expect(await page.getByRole('alert').allInnerTexts()).toEqual([]);
+  }
+});
