@@ -7,6 +7,9 @@ import { join } from 'node:path';
 const PROGRAMS = {
   bridge: ['../../src/cli/main.js', 'run'],
   plain: ['./plain-bridge.js'],
+  proxy: ['../../src/cli/main.js', 'proxy', '--local'],
+  bare: ['./bare-proxy.js'],
+  provider: ['./instant-provider.js'],
 } as const;
 
 /** Lets the benchmark ask a subject for its own resource usage. */
@@ -16,10 +19,11 @@ export type SubjectName = keyof typeof PROGRAMS;
 
 export interface Subject {
   peakMegabytes(): Promise<number>;
+  cpuMs(): Promise<number>;
   stop(): Promise<void>;
 }
 
-/** Starts a bridge as its own process, with its store and its log in a temporary folder. */
+/** Starts a program as its own process, with its store and its log in a temporary folder. */
 export function startSubject(name: SubjectName, env: Record<string, string>): Subject {
   const cwd = mkdtempSync(join(tmpdir(), 'bridge-bench-'));
   const log = openSync(join(cwd, 'log'), 'w');
@@ -31,12 +35,13 @@ export function startSubject(name: SubjectName, env: Record<string, string>): Su
     stdio: ['ignore', log, name === 'plain' ? log : 'inherit', 'ipc'],
   });
   const exited = once(child, 'exit');
+  async function usage(): Promise<NodeJS.ResourceUsage> {
+    child.send('usage');
+    return ((await once(child, 'message')) as [NodeJS.ResourceUsage])[0];
+  }
   return {
-    async peakMegabytes() {
-      child.send('usage');
-      const [usage] = (await once(child, 'message')) as [NodeJS.ResourceUsage];
-      return usage.maxRSS / 1024;
-    },
+    peakMegabytes: async () => (await usage()).maxRSS / 1024,
+    cpuMs: () => usage().then(({ userCPUTime, systemCPUTime }) => (userCPUTime + systemCPUTime) / 1000),
     async stop() {
       child.kill('SIGKILL');
       await exited;
