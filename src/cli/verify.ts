@@ -1,8 +1,10 @@
 import { Command, InvalidArgumentError } from 'commander';
-import { openJournal } from '../journal/store/open.js';
+import { viewThatDiffers } from '../journal/rebuild.js';
+import { openJournal, type Store } from '../journal/store/open.js';
 import type { Verification } from '../journal/store/verify.js';
 import { storeLocation } from './environment.js';
 import { printable, printJson, printLine } from './output.js';
+import { SAVED_VIEWS } from './saved-views.js';
 
 function parseHash(text: string): string {
   const hash = text.trim().toLowerCase();
@@ -17,9 +19,18 @@ function summary({ entries, head, problem }: Verification, keptHead: string | un
   return [`The journal verifies: ${counted}${keptHead ? ', and the kept hash is in the chain' : ''}.`, `Head: ${head}`];
 }
 
+/** Keys, halts and budgets are loaded from snapshots, so a sound chain alone would not vouch for them. */
+async function check(store: Store, keptHead: string | undefined): Promise<Verification> {
+  const chain = await store.verify(keptHead);
+  const name = chain.ok && (await viewThatDiffers(store, SAVED_VIEWS));
+  if (!name) return chain;
+  const message = `The snapshot ${name} is not what the entries give. Stop every process on the store and delete that row of the table snapshots: the next start rebuilds it.`;
+  return { ...chain, ok: false, problem: { kind: 'view_differs', message } };
+}
+
 async function verify({ head, json }: { head?: string; json?: boolean }): Promise<void> {
   const journal = await openJournal(storeLocation(), { create: false });
-  const verification = await journal.verify(head).finally(() => journal.close());
+  const verification = await check(journal, head).finally(() => journal.close());
   if (!verification.ok) process.exitCode = 1;
   if (json) await printJson(verification);
   else await printLine(summary(verification, head).map(printable).join('\n'));

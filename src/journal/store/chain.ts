@@ -11,6 +11,9 @@ export type Tip = Pick<EntryRow, 'seq' | 'hash' | 'latest_at'>;
 
 export const GENESIS: Tip = { seq: 0, hash: GENESIS_HASH, latest_at: 0 };
 
+export const entryHash = (previousHash: string, seq: number, version: number, body: string): string =>
+  hash('sha256', `${previousHash}\n${seq}\n${version}\n${body}`);
+
 /** A row that `link` has yet to give its place. */
 export const unlinkedRow = (event: JournalEvent, version = FORMAT_VERSION, body = JSON.stringify(event)): EntryRow => ({
   seq: 0,
@@ -24,7 +27,7 @@ export const unlinkedRow = (event: JournalEvent, version = FORMAT_VERSION, body 
 /** Makes a row the one after `tip`, in place. */
 export function link(tip: Tip, row: EntryRow): EntryRow {
   row.seq = tip.seq + 1;
-  row.hash = hash('sha256', `${tip.hash}\n${row.seq}\n${row.version}\n${row.body}`);
+  row.hash = entryHash(tip.hash, row.seq, row.version, row.body);
   row.latest_at = Math.max(tip.latest_at, row.at);
   return row;
 }

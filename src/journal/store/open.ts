@@ -3,6 +3,8 @@ import type { Observable } from 'rxjs';
 import type { Entry, Journal } from '../journal.js';
 import { Appender } from './appender.js';
 import type { Backend, Lease } from './backend.js';
+import { exportLines } from './export.js';
+import type { Imported } from './import.js';
 import { isPostgres, storePath } from './location.js';
 import { Reader } from './reader.js';
 import { loadSnapshot, saveSnapshot } from './snapshots.js';
@@ -26,6 +28,10 @@ export interface Store extends Journal, Pick<Backend, 'name' | 'replicated' | 'l
   derived<DerivedTables>(): Kysely<DerivedTables>;
   /** Checks the chain. `keptHead` is a head hash that was kept elsewhere, and must still be in it. */
   verify(keptHead?: string): Promise<Verification>;
+  /** The journal as lines of JSON, in batches. */
+  export(): AsyncIterable<string[]>;
+  /** Takes what `export` gave. `name` says in messages where that came from. */
+  import(name: string, batches: AsyncIterable<string[]>): Promise<Imported>;
   /** Waits for the appends already made, and gives back its leases. */
   close(): Promise<void>;
 }
@@ -77,6 +83,11 @@ export async function openJournal(location: string, { create }: { create: boolea
     },
     derived: <DerivedTables>() => backend.db as unknown as Kysely<DerivedTables>,
     verify: (keptHead) => verifyChain(backend, keptHead),
+    export: () => exportLines(backend),
+    async import(name, batches) {
+      wasWritten = true;
+      return (await import('./import.js')).importLines(backend, name, batches);
+    },
     close: () => (closed ??= close()),
   };
 }

@@ -1,23 +1,22 @@
-import { createHash } from 'node:crypto';
-import { copyFileSync, existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import {
+  copyFileSync,
+  existsSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
+import { dirname, join, relative } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { afterEach, describe, expect, it } from '@jest/globals';
+import { describe, expect, it } from '@jest/globals';
 import Database from 'libsql';
 import { UserError } from '../../../src/errors.js';
-import { openJournal } from '../../../src/journal/store/open.js';
 import { eventually, jsonLines, scratch } from '../../support/cli.js';
-import { collect, inProcess, newPath, runSql, storeWith, verdict, verdicts } from './support.js';
+import { inProcess, newPath, runSql, seqs, sqlite, storeWith, verdict, verdicts } from './support.js';
 
-const opened = [];
-afterEach(() => Promise.all(opened.splice(0).map((journal) => journal.close())));
-
-async function open(path = newPath(), create = true) {
-  opened.push(await openJournal(path, { create }));
-  return opened.at(-1);
-}
-
-const seqs = async (journal, filter) => (await collect(journal.read(filter))).map(({ seq }) => seq);
+const { open } = sqlite();
 
 describe('opening', () => {
   it('makes the folder and every file private', async () => {
@@ -36,6 +35,7 @@ describe('opening', () => {
 
   it.each([
     ['mysql://bridge:hunter2@127.0.0.1/db', 'BRIDGE_STORE is not a path'],
+    ['host=127.0.0.1 password=hunter2', 'BRIDGE_STORE is not a path'],
     [':memory:', 'BRIDGE_STORE is not a path'],
   ])('refuses %s without repeating it', async (location, message) => {
     const error = await open(location).catch((thrown) => thrown);
@@ -73,44 +73,6 @@ describe('opening', () => {
 });
 
 describe('appending', () => {
-  it('chains entries by the documented hash', async () => {
-    const journal = await open();
-    expect(await journal.head()).toBeUndefined();
-    const events = [verdict({ input: { text: 'é\u0000\ud800😀' } }), verdict()];
-    await journal.append(events);
-    let hash = '0'.repeat(64);
-    const expected = events.map((event, n) => {
-      hash = createHash('sha256')
-        .update(`${hash}\n${n + 1}\n1\n${JSON.stringify(event)}`)
-        .digest('hex');
-      return { seq: n + 1, hash, event };
-    });
-    expect(await collect(journal.read())).toEqual(expected);
-    expect(await journal.head()).toEqual(expected[1]);
-  });
-
-  it('keeps the order of appends, whatever their size', async () => {
-    const journal = await open();
-    const events = verdicts(5000);
-    const cuts = [0, 1, 1, 33, 65, 5000];
-    await Promise.all(cuts.slice(1).map((end, n) => journal.append(events.slice(cuts[n], end))));
-    expect((await collect(journal.read())).map(({ event }) => event.tool_call_id)).toEqual(
-      events.map((e) => e.tool_call_id),
-    );
-    expect(await journal.verify()).toMatchObject({ ok: true, entries: 5000 });
-  });
-
-  it('fails a malformed event alone', async () => {
-    const journal = await open();
-    const results = await Promise.allSettled([
-      journal.append([verdict(), verdict({ at: 'soon' })]),
-      journal.append([verdict({ input: 1n })]),
-      journal.append([verdict()]),
-    ]);
-    expect(results.map(({ status }) => status)).toEqual(['rejected', 'rejected', 'fulfilled']);
-    expect(await seqs(journal)).toEqual([1]);
-  });
-
   it('rejects every append of a commit that fails, and carries on once the fault clears', async () => {
     const path = newPath();
     const journal = await open(path);
@@ -149,14 +111,6 @@ describe('appending', () => {
     expect(existsSync(path)).toBe(false);
   });
 
-  it('neither reads nor extends entries of a newer format', async () => {
-    const path = await storeWith([verdict()]);
-    const journal = await open(path);
-    runSql(path, 'update entries set version = 99');
-    await expect(journal.append([verdict()])).rejects.toThrow('format 99');
-    await expect(seqs(journal)).rejects.toThrow('format 99');
-  });
-
   it('waits for another writer without stopping the event loop', async () => {
     const path = newPath();
     const journal = await open(path);
@@ -168,71 +122,9 @@ describe('appending', () => {
     await appended;
     expect(await seqs(journal)).toEqual([1]);
   });
-
-  it('finishes earlier appends on close, and refuses later ones', async () => {
-    const path = newPath();
-    const journal = await open(path);
-    await Promise.all([journal.append([verdict()]), journal.close()]);
-    await expect(journal.append([verdict()])).rejects.toThrow('closed');
-    expect(await seqs(await open(path))).toEqual([1]);
-  });
-
-  it('keeps one chain when processes create and fill a store together', async () => {
-    const path = newPath();
-    const code = `const journal = await openJournal(path, { create: true });
-      for (let n = 0; n < 100; n++) await journal.append([event, event]);
-      await journal.close();`;
-    expect(await Promise.all([1, 2, 3].map(() => inProcess(path, code).exited))).toEqual([0, 0, 0]);
-    expect(await (await open(path)).verify()).toMatchObject({ ok: true, entries: 600 });
-  });
-
-  it('keeps every acknowledged append, whole, through SIGKILL', async () => {
-    const path = newPath();
-    const writer = inProcess(
-      path,
-      `const journal = await openJournal(path, { create: true });
-       for (let n = 3; ; n += 3) { await journal.append([event, event, event]); console.log(n); }`,
-    );
-    await eventually(() => expect(writer.stdout).toContain('\n60\n')).finally(() => writer.child.kill('SIGKILL'));
-    await writer.exited;
-    const { ok, entries } = await (await open(path, false)).verify();
-    expect([ok, entries % 3]).toEqual([true, 0]);
-    expect(entries).toBeGreaterThanOrEqual(jsonLines(writer.stdout).at(-1));
-  });
 });
 
 describe('reading', () => {
-  const events = [
-    verdict(),
-    verdict({ session_id: 's2', decision: 'deny', at: '2026-11-14T10:00:00.000Z' }),
-    verdict({ server: null, at: '2026-11-14T11:00:00.000Z' }),
-    { event: 'intent', at: '2026-11-14T12:00:00.000Z', session_id: 's1', turn_id: 't1', targets: ['t1'] },
-  ];
-
-  it.each([
-    [{ afterSeq: 2 }, [3, 4]],
-    [{ sessionId: 's1', afterSeq: 1 }, [3, 4]],
-    [{ sessionId: '' }, []],
-    [{ events: ['intent', 'alert'] }, [4]],
-    [{ events: [] }, []],
-    [{ tool: 'shell' }, [1, 2, 3]],
-    [{ tool: 'mcp__ops__shell', sessionId: 's1' }, [1]],
-    [{ decision: 'deny' }, [2]],
-    [{ since: new Date('2026-11-14T10:00Z'), until: new Date('2026-11-14T11:00Z') }, [2, 3]],
-  ])('filters by %j', async (filter, expected) => {
-    expect(await seqs(await open(await storeWith(events)), filter)).toEqual(expected);
-  });
-
-  it('comes to an end, with no gap, while its reader appends', async () => {
-    const journal = await open(await storeWith(verdicts(600)));
-    let last = 0;
-    for await (const { seq } of journal.read()) {
-      expect(seq).toBe(++last);
-      if (seq % 100 === 0) await journal.append(verdicts(200));
-    }
-    expect(last).toBeGreaterThanOrEqual(600);
-  });
-
   it.each([`'{'`, `'null'`, `cast(x'7bff7d' as text)`])('names an entry whose body is %s', async (body) => {
     const path = await storeWith(verdicts(2));
     runSql(path, `update entries set body = ${body} where seq = 2`);
@@ -240,23 +132,26 @@ describe('reading', () => {
   });
 });
 
-describe('snapshots', () => {
-  it('keeps the latest under each name', async () => {
-    const journal = await open(await storeWith(verdicts(2)));
-    await journal.saveSnapshot('holds', { seq: 1, state: { open: 1 } });
-    await journal.saveSnapshot('holds', { seq: 2, state: { open: 0 } });
-    expect(await journal.loadSnapshot('holds')).toEqual({ seq: 2, state: { open: 0 } });
-    expect(await journal.loadSnapshot('spend')).toBeUndefined();
-  });
-
-  it.each(['delete from entries where seq = 2', `update snapshots set state = '{'`])(
-    'is ignored after: %s',
-    async (change) => {
-      const path = await storeWith(verdicts(2));
-      const journal = await open(path);
-      await journal.saveSnapshot('holds', { seq: 2, state: {} });
-      runSql(path, change);
-      expect(await journal.loadSnapshot('holds')).toBeUndefined();
-    },
+it('refuses a lease by any path to the store, until its holder is killed', async () => {
+  const path = await storeWith([]);
+  const links = scratch();
+  symlinkSync(path, join(links, 'file'));
+  symlinkSync(dirname(path), join(links, 'folder'));
+  const holder = inProcess(
+    join(links, 'file'),
+    `for (const _ of [1, 2]) await (await openJournal(path, { create: true })).lease('daemon');
+     gc();
+     setTimeout(() => console.log('held'), 10);
+     process.stdin.resume();`,
   );
+  try {
+    await eventually(() => expect(holder.stdout).toBe('held\n'));
+    for (const location of [path, relative('.', path), join(links, 'file'), join(links, 'folder/bridge.db')]) {
+      expect(await (await open(location)).lease('daemon')).toBeUndefined();
+    }
+  } finally {
+    holder.child.kill('SIGKILL');
+  }
+  await holder.exited;
+  expect(await (await open(path)).lease('daemon')).toBeDefined();
 });

@@ -2,6 +2,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
+import { afterEach } from '@jest/globals';
 import Database from 'libsql';
 import { openJournal } from '../../../src/journal/store/open.js';
 import { ROOT, scratch } from '../../support/cli.js';
@@ -33,14 +34,33 @@ export const verdicts = (count) => Array.from({ length: count }, (_, n) => verdi
 
 export const newPath = () => join(scratch(), 'bridge.db');
 
-/** The path of a closed store that holds the events. */
-export async function storeWith(events) {
-  const path = newPath();
-  const journal = await openJournal(path, { create: true });
+/** A closed store that holds the events. */
+export async function storeWith(events, location = newPath()) {
+  const journal = await openJournal(location, { create: true });
   await journal.append(events);
   await journal.close();
-  return path;
+  return location;
 }
+
+/** Ways to make stores of one kind. Those that `open` gives are closed after the test. */
+export function stores(newStore, runSql) {
+  const opened = [];
+  afterEach(() => Promise.all(opened.splice(0).map((journal) => journal.close())));
+  return {
+    newStore,
+    runSql,
+    storeWith: async (events) => storeWith(events, await newStore()),
+    async open(location, create = true) {
+      const journal = await openJournal(location ?? (await newStore()), { create });
+      opened.push(journal);
+      return journal;
+    },
+  };
+}
+
+export const sqlite = () => stores(newPath, runSql);
+
+export const seqs = async (journal, filter) => (await collect(journal.read(filter))).map(({ seq }) => seq);
 
 export async function collect(iterable) {
   const all = [];

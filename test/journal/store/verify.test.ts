@@ -21,37 +21,17 @@ it('passes an empty journal, and names of any characters', async () => {
 });
 
 it.each([
-  `body = replace(body, 'ls', 'rm')`,
-  `body = body || ' '`,
   `body = body || char(0)`,
   `body = cast(x'ff' as text)`,
-  `body = '{}'`,
-  `hash = upper(hash)`,
-  `version = 2`,
   `version = '1x'`,
-  `event = 'intent'`,
-  `session_id = 's2'`,
   `session_id = 's1' || char(0)`,
   `session_id = cast('s1' as blob)`,
-  `at = at + 1`,
-  `tool = null`,
-  `qualified_tool = 'shell'`,
-  `decision = 'deny'`,
 ])('names the first entry altered by %s', async (change) => {
   expect(await verifyAfter(`update entries set ${change} where seq in (3, 5)`)).toMatchObject({
     ok: false,
     entries: 2,
     problem: { kind: 'altered', seq: 3 },
   });
-});
-
-it.each([
-  ['delete from entries where seq = 1', 'missing', 1],
-  ['delete from entries where seq in (3, 4)', 'missing', 3],
-  ['delete from entries where seq = 4; update entries set seq = 4 where seq = 5', 'altered', 4],
-  ['update entries set seq = -1 where seq = 5', 'altered', -1],
-])('notices: %s', async (statements, kind, seq) => {
-  expect((await verifyAfter(statements)).problem).toMatchObject({ kind, seq });
 });
 
 it('notices an entry that the session index has lost', async () => {
