@@ -40,7 +40,7 @@ function providerChange(provider: Provider, proxy: Proxy, { trueforgeUrl, virtua
   if (route.state === 'locked') {
     throw refusal(
       `The proxy ${virtualKey ? 'does not accept the key in BRIDGE_PROXY_KEY' : 'needs a virtual key'}. ` +
-        'Make one with "trueforge-bridge keys create" on its store, and put it in BRIDGE_PROXY_KEY.',
+        'Make one with "trueforge-bridge keys create NAME --role proxy" on its store, and put it in BRIDGE_PROXY_KEY.',
     );
   }
   if (route.state !== 'movable') return [];

@@ -1,3 +1,4 @@
+import { VIRTUAL_PREFIX } from '../keys/issue.js';
 import type { Provider } from './admin.js';
 import type { Proxy, Upstream } from './proxy.js';
 
@@ -33,7 +34,7 @@ export function shownUrl({ manifest: { base_url } }: Provider): string {
 }
 
 /** Redaction leaves a key's first three characters. */
-const hasVirtualKey = ({ manifest }: Provider): boolean => manifest.auth?.api_key?.startsWith('vk_') ?? false;
+const hasVirtualKey = ({ manifest }: Provider): boolean => manifest.auth?.api_key?.startsWith(VIRTUAL_PREFIX) ?? false;
 
 const stuck = (why: string, fix: string): Route => ({ state: 'stuck', why, fix });
 

@@ -76,11 +76,18 @@ export function casesOfBothContracts(target) {
     expect(session.told.find(({ id }) => id === 'call_1').content).toContain('JSON');
   });
 
-  it('keeps only the last of two calls with one id', async () => {
+  it('never keeps two calls under one id', async () => {
     const session = await target.run(together(shell('ls', { id: 'twin' }), shell('rm -rf data', { id: 'twin' })));
-    await session.answer(await session.paused(), [allow('twin')]);
+    const turn = await session.paused();
+    const [{ tool_calls: asked }] = await session.events('tool.approval_required');
+    await session.answer(
+      turn,
+      asked.map(({ id }) => allow(id)),
+    );
     await session.ended();
-    expect(commandsRun(target)).toEqual(['rm -rf data']);
+    // The server's range of model libraries has old ones that keep the last call, and new ones that rename it.
+    const isRenamed = !target.simulator && asked.some(({ id }) => id !== 'twin');
+    expect(commandsRun(target).sort()).toEqual(isRenamed ? ['ls', 'rm -rf data'] : ['rm -rf data']);
   });
 
   it('runs an unlisted call on resume even when the listed one is denied', async () => {

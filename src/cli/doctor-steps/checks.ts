@@ -5,7 +5,7 @@ import type { Survey, SurveyOptions } from '../../doctor/survey.js';
 import { messageOf } from '../../errors.js';
 import type { ControlPlane } from '../../intutic/client.js';
 import type { RemoteRules } from '../../intutic/wire.js';
-import { openJournal } from '../../journal/store/open.js';
+import { NoJournal, openJournal } from '../../journal/store/open.js';
 import { compilePolicy } from '../../policy/compile.js';
 import { loadSops } from '../../policy/sop-folder.js';
 import { counted, placeOf, shortPath } from '../policy/text.js';
@@ -73,7 +73,7 @@ async function checkStore(location: string): Promise<string> {
     const head = await store.head().finally(() => store.close());
     return `${name} opens, and ${head ? `its newest entry is number ${head.seq}` : 'is empty'}.`;
   } catch (error) {
-    if (messageOf(error).startsWith('There is no journal')) return `${name} has no journal yet. "run" will make one.`;
+    if (error instanceof NoJournal) return `${name} has no journal yet. "run" will make one.`;
     throw error;
   }
 }
