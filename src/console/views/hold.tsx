@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import { useState } from 'preact/hooks';
+import { useEffect, useRef, useState } from 'preact/hooks';
 import type { Verdict } from '../../journal/events.js';
 import type { List } from '../../server/input.js';
 import { get, post } from '../data/api.js';
@@ -20,10 +20,19 @@ async function endingOf({ hold_id, session_id, at }: Hold): Promise<Verdict | un
   return data.find((verdict) => verdict.hold_id === hold_id && verdict.decision !== 'hold');
 }
 
-function Ending({ hold }: { hold: Hold }): VNode {
-  const { value: ending } = useResource(() => endingOf(hold), [hold.hold_id], 1000);
+/** It takes the place of the buttons, and with `isReply` their focus too. */
+function Ending({ hold, isReply }: { hold: Hold; isReply: boolean }): VNode {
+  const found = useRef<Verdict>(undefined);
+  const { value: ending } = useResource(async () => (found.current ??= await endingOf(hold)), [], 1000);
+  const notice = useRef<HTMLDivElement>(null);
+  useEffect(() => void (isReply && notice.current?.focus()), [isReply]);
   return (
-    <div class={`notice ${ending ? DECISION_TONES[ending.decision] : 'plain'}`} role="status">
+    <div
+      ref={notice}
+      class={`notice ${ending ? DECISION_TONES[ending.decision] : 'plain'}`}
+      role="status"
+      tabIndex={-1}
+    >
       {ending ? (
         <span>
           <DecisionBadge of={ending.decision} /> <Text of={ending.reason ?? ending.code} />
@@ -71,6 +80,7 @@ export function HoldDetails({ hold, isOpen }: { hold: Hold; isOpen: boolean }): 
         </span>
       }
       tools={
+        isOpen &&
         hold.expires_at && (
           <span class="muted">
             Denied at <Time at={hold.expires_at} /> if nobody answers
@@ -82,7 +92,7 @@ export function HoldDetails({ hold, isOpen }: { hold: Hold; isOpen: boolean }): 
         <Reasons of={hold} />
         <Arguments of={hold} />
         <CallFacts of={hold} />
-        {isOpen && !isDecided && !wasLate ? decision : <Ending hold={hold} />}
+        {isOpen && !isDecided && !wasLate ? decision : <Ending hold={hold} isReply={isDecided || wasLate} />}
         <Failure error={wasLate ? new Error(`Your answer was not used. ${error.message}`) : error} />
       </div>
     </Card>

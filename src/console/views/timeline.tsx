@@ -15,7 +15,7 @@ import { Choice } from '../parts/fields.js';
 import { Badge, SeverityBadge, Time } from '../parts/labels.js';
 import { Card, Page } from '../parts/layout.js';
 import { More } from '../parts/more.js';
-import { Empty, Loaded } from '../parts/states.js';
+import { Empty, Failure, Loaded } from '../parts/states.js';
 import { Text } from '../parts/text.js';
 import { HaltButton } from './halts.js';
 
@@ -110,6 +110,7 @@ export function Timeline({ id, seq }: { id: string; seq?: number }): VNode {
           )}
         </Loaded>
       </Card>
+      <Failure error={incidents.error && new Error(`Its incidents could not be read. ${incidents.error.message}`)} />
     </Page>
   );
 }
