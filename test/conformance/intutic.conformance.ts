@@ -3,15 +3,17 @@ import { join } from 'node:path';
 import { describe, expect, it } from '@jest/globals';
 import { firstValueFrom, of } from 'rxjs';
 import { localGatekeeper } from '../../src/gate/gatekeeper.js';
-import { inputHash } from '../../src/gate/input-hash.js';
 import { ControlPlane } from '../../src/intutic/client.js';
+import { holdRecordOf } from '../../src/intutic/review.js';
 import { compilePolicy } from '../../src/policy/compile.js';
 import { emptyHistory } from '../../src/policy/history.js';
 import { loadSops, loadSopsOrThrow } from '../../src/policy/sop-folder.js';
+import { verdictOn } from '../../src/session/records.js';
 import { gatekeepers } from '../../streams/gatekeepers.js';
 import { hookGate } from '../../streams/hook-gate.js';
 import { scratch } from '../support/cli.js';
 import { connected, proposed } from '../support/gate.js';
+import { call, given, JUDGEMENTS } from '../support/steps.js';
 
 /** Intutic's own test vectors (MIT), from packages/shared-types/fixtures in github.com/intutic/intutic. */
 const load = (name) => JSON.parse(readFileSync(join(process.env.SUITE_TARGET, 'intutic-vectors', name), 'utf8'));
@@ -76,6 +78,7 @@ describe('credentials', () => {
 
 describe('hold keys', () => {
   it.each(load('hold-key-vectors.json').vectors)('$name', ({ toolInput, targetHash }) => {
-    expect(inputHash(toolInput)).toBe(targetHash);
+    const hold = verdictOn(call('a', { server: null, tool: ' Deploy', input: toolInput }), JUDGEMENTS.hold, given());
+    expect(holdRecordOf(hold)).toMatchObject({ reason: 'sop.ask', toolNameNormalized: 'deploy', targetHash });
   });
 });

@@ -1,10 +1,10 @@
 import { describe, expect, it } from '@jest/globals';
-import { NEVER } from 'rxjs';
+import { asyncScheduler, NEVER } from 'rxjs';
 import { countSteps } from '../../src/policy/history.js';
 import { STALE_AFTER_MS } from '../../src/session/pace.js';
 import { gateOf, judged } from '../support/judging.js';
 import { marbles } from '../support/marbles.js';
-import { call, given, held, JUDGEMENTS, NOW, pauseOf, waiting } from '../support/steps.js';
+import { call, JUDGEMENTS, NOW, pauseOf, waiting } from '../support/steps.js';
 
 const old = waiting('a', { since: NOW - STALE_AFTER_MS - 1 });
 const steps = {
@@ -23,7 +23,7 @@ const said = {
   h: 'a HELD',
   g: 'a ASK_AGAIN',
   u: 'a HOLD_UNAVAILABLE',
-  x: 'a HOLD_EXPIRED',
+  x: 'a HALTED',
   f: 'a finished',
   o: 'STALE_PAUSE',
   p: 'pause',
@@ -39,8 +39,7 @@ describe('by rules alone', () => {
     ['judges a call once, however often its pause comes', gateOf(), 's----s|', '(abp)p|'],
     ['does not judge a question', gateOf(), 'q---|', '(ap)|'],
     ['lets each call of a batch see those before it', oneCallOnly, 'n----|', '(aBp)|'],
-    ['ends a new-turn hold beside a refusal', gateOf({ a: 'hold', b: 'deny' }), 'n-----|', '(hBgp)|'],
-    ['keeps a same-turn hold beside a refusal', gateOf({ a: 'hold', b: 'deny' }), 's----|', '(hBp)|'],
+    ['holds a call beside a refused one', gateOf({ a: 'hold', b: 'deny' }), 's----|', '(hBp)|'],
     ['denies a held call that no request lists', gateOf({ a: 'hold' }), 'u----|', '(ubp)|'],
     ['reports a day-old pause once, and gives it no verdict', gateOf(), 'o---o|', '(op)p|'],
     ['journals the other steps', gateOf(), 'q---r|', '(ap)f|'],
@@ -54,8 +53,7 @@ describe('by rules alone', () => {
   );
 
   it.each([
-    ['expires a hold', 'q', () => ({ context: { ...given(held('a')), now: NOW + 60_000 } }), '(xp)'],
-    ['in replay, ends no hold', 'q', () => ({ context: { ...given(held('a')), now: NOW + 60_000 }, live: false }), 'p'],
+    ['denies every call under a halt', 'q', () => ({ live: { halt: () => ({ by: { name: 'ana' } }) } }), '(xp)'],
     ['in replay, judges a pause of any age', 'o', () => ({ live: false }), '(ap)'],
   ])('%s', (_name, source, options, expected) =>
     marbles(({ cold, expectObservable }) => {
@@ -144,6 +142,12 @@ describe('with a hook gate', () => {
     }),
   );
 });
+
+it('stops waiting for the hook gate once a halt has come', () =>
+  marbles(({ cold, expectObservable }) => {
+    const live = { halt: () => (asyncScheduler.now() > 3000 ? { by: { name: 'ana' } } : undefined) };
+    expectObservable(judged(cold('q', steps), gateOf({}, { byHookGate: () => NEVER }), { live })).toBe('4s (xp)', said);
+  }));
 
 it('cuts the wait short for a blocked sibling that comes later, when rules use history', () => {
   const seen = [];

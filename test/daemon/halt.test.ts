@@ -1,0 +1,62 @@
+import { describe, expect, it } from '@jest/globals';
+import { CONTRACTS, oneByOne, question, shell, together } from '../../fixtures/simulator/index.js';
+import { eventually, jsonLines } from '../support/cli.js';
+import { holdIds, logsCodes, publish } from '../support/holds.js';
+import { answerRoute, governed, ran, reaches, told } from '../support/world.js';
+
+const runs = async (simulator, options) => {
+  const session = simulator.run(oneByOne(shell('ls')), options);
+  await reaches(session, 'done');
+  return ran(session).length > 0;
+};
+
+it.each(CONTRACTS)('under %s, denies holds, unsent allows and new calls, across a SIGKILL', async (contract) => {
+  const { simulator, daemon } = await governed(contract);
+  const holding = simulator.run(oneByOne(publish()));
+  await holdIds(daemon, holding);
+  const unsent = simulator.createSession({ script: oneByOne(shell('ls')) });
+  const fault = simulator.inject({ route: answerRoute(contract), session: unsent.id, status: 429, times: Infinity });
+  await logsCodes(daemon, unsent.send(), ['ALLOWED']);
+
+  expect((await daemon.cli('halt', '--reason', 'Data is leaking.')).stdout).toContain('Halted everything');
+  fault.lift();
+  await Promise.all([reaches(holding, 'done'), reaches(unsent, 'done')]);
+  expect([ran(holding), ran(unsent)]).toEqual([[], []]);
+  await logsCodes(daemon, holding, ['HELD', 'HALTED']);
+  await logsCodes(daemon, unsent, ['ALLOWED', 'HALTED']);
+  expect(told(unsent)).toMatch(/BLOCKED: Halted by .*: Data is leaking\./);
+
+  await daemon.stop('SIGKILL');
+  const next = await daemon.restart();
+  expect(await runs(simulator)).toBe(false);
+  await next.api('/unhalt', { json: {} });
+  expect(await runs(simulator)).toBe(true);
+  expect(next.logs('alert')).toEqual([]);
+});
+
+describe('a narrower halt', () => {
+  it('covers one agent or one session, wakes an idle one, and is lifted only by name', async () => {
+    const { simulator, daemon } = await governed('new-turn');
+    const asking = simulator.run(together(shell('ls'), question('Sure?')));
+    await logsCodes(daemon, asking, ['ALLOWED']);
+    await Promise.all([daemon.cli('halt', '--agent', 'billing'), daemon.cli('halt', '--session', asking.id)]);
+
+    await logsCodes(daemon, asking, ['ALLOWED', 'HALTED']);
+    expect([await runs(simulator, { agent: 'billing' }), await runs(simulator, { agent: 'docs' })]).toEqual([false, true]);
+    expect(ran(asking)).toEqual([]);
+
+    const [listed, everything, empty] = await Promise.all([
+      daemon.cli('halt', '--list', '--json'),
+      daemon.cli('unhalt'),
+      daemon.cli('halt', '--session', ''),
+    ]);
+    expect(jsonLines(listed.stdout)).toHaveLength(2);
+    expect(everything).toMatchObject({ code: 1, stderr: expect.stringMatching(/no halt on everything.*agent billing/) });
+    expect(empty).toMatchObject({ code: 1, stderr: expect.stringContaining('empty') });
+    expect((await daemon.api('/halt', { json: { session: 'misspelt' } })).status).toBe(400);
+
+    expect((await daemon.cli('unhalt', '--agent', 'billing')).stdout).toContain(`Still halted: session ${asking.id}`);
+    await eventually(async () => expect((await daemon.api('/halts')).body.data).toHaveLength(1));
+    expect(await runs(simulator, { agent: 'billing' })).toBe(true);
+  });
+});

@@ -1,0 +1,64 @@
+import { expect, it } from '@jest/globals';
+import { map, NEVER, tap } from 'rxjs';
+import { settleHolds } from '../../operators/settle-holds.js';
+import { iso } from '../../src/session/records.js';
+import { evolve } from '../../src/session/state.js';
+import { gateOf } from '../support/judging.js';
+import { marbles } from '../support/marbles.js';
+import { allowed, delivery, denied, given, held, intent, NOW, pauseOf } from '../support/steps.js';
+
+const by = { name: 'ana', via: 'key' };
+const halt = { by };
+const late = held('a', { expires_at: iso(NOW) });
+const approved = allowed('a', { settled_by: 'person', approver: by });
+
+it.each([
+  ['passes a pause with no hold straight on', { past: [allowed('a')], expected: 'p|' }, ''],
+  ['passes one on whose hold waits', { past: [held('a')], expected: 'p|' }, ''],
+  ['passes it on only once an ending is on disk', { past: [late], expected: '--(p|)' }, 'a HOLD_EXPIRED'],
+  ['ends the holds that a timeout overtakes', { past: [late, held('b')], expected: '----(p|)' }, 'a HOLD_EXPIRED, b ASK_AGAIN'],
+  ['drops the pause if someone was first', { past: [late], commit: '--(n|)', expected: '--|' }, ''],
+  ['fails if the journal does', { past: [late], commit: '--#', expected: '--#' }, ''],
+  ['ends a hold that has no pause', { past: [late], source: '|', expected: '--|' }, 'a HOLD_EXPIRED'],
+  ['records nothing after unsubscribe', { past: [late], subscription: '^!', expected: '' }, ''],
+
+  ['carries out an approval', { past: [held('a'), allowed('b')], approves: true, expected: '--(p|)' }, 'a HOLD_APPROVED'],
+  [
+    'lets a new block overrule it',
+    { past: [held('a'), allowed('b')], approves: true, gate: gateOf({ a: 'deny' }), expected: '--(p|)' },
+    'a SOP_RULE',
+  ],
+  [
+    'waits only 2 s for the hook gate beside a refusal',
+    { past: [held('a'), denied('b')], approves: true, gate: gateOf({}, { byHookGate: () => NEVER }), expected: '2002ms (p|)' },
+    'a ASK_AGAIN',
+  ],
+  ['takes back an unsent approval that is now blocked', { past: [approved], gate: gateOf({ a: 'deny' }), expected: 'p|' }, 'a SOP_RULE'],
+
+  ['under a halt, denies holds and unsent allows', { past: [held('a'), allowed('b')], halt, expected: '--(p|)' }, 'b HALTED, a HALTED'],
+  ['and one whose send was put off', { past: [allowed('a'), delivery(['t1'], 'deferred')], halt, expected: 'p|' }, 'a HALTED'],
+  ['but not one that may have arrived', { past: [allowed('a'), intent(['t1'])], halt, expected: 'p|' }, ''],
+])('%s', (_name, scene, recorded) => {
+  const { past, gate = gateOf(), source = 'p|', commit = '--(y|)', subscription, expected } = scene;
+  const context = given(...past);
+  const verdicts = [];
+  const record = (verdict) => verdicts.push(verdict) && evolve(context.state, verdict);
+  const decisions = new Map(scene.approves ? [[held('a').hold_id, { approved: true, by }]] : []);
+
+  marbles(({ cold, expectObservable }) => {
+    const pauses = cold(source, { p: pauseOf('new-turn', ['a', 'b']) }).pipe(
+      settleHolds({
+        gate,
+        context: () => context,
+        standing: () => ({ decisions, halt: scene.halt, turnIsOver: false }),
+        timing: () => ({ readAt: NOW, doubtSince: NOW, startedAt: NOW, settleMs: 10_000 }),
+        record,
+        end: (endings) =>
+          cold(commit, { y: true, n: false }).pipe(tap((ended) => ended && endings.forEach(({ verdict }) => record(verdict)))),
+      }),
+      map(() => 'p'),
+    );
+    expectObservable(pauses, subscription).toBe(expected);
+  });
+  expect(verdicts.map(({ tool_call_id, code }) => `${tool_call_id} ${code}`).join(', ')).toBe(recorded);
+});

@@ -1,0 +1,47 @@
+import { expect, it } from '@jest/globals';
+import { firstValueFrom, NEVER, of } from 'rxjs';
+import { changeHalt, decideHold } from '../../src/control/commands.js';
+import { endOrphanedHolds, settlementOf } from '../../streams/held-call.js';
+import { eventually } from '../support/cli.js';
+import { ANA, holdFor, openDesk } from '../support/holds.js';
+import { JUDGEMENTS } from '../support/steps.js';
+
+const says = (approved) => (desk, id) => desk.run(decideHold, { id, approved, by: ANA });
+const halts = (desk) => desk.run(changeHalt, { event: 'halt', by: ANA });
+
+it.each([
+  ['an approval', { steps: [says(true)] }, { decision: 'allow', code: 'HOLD_APPROVED', approver: ANA }],
+  ['a denial', { steps: [says(false)] }, { decision: 'deny', code: 'HOLD_DENIED', approver: ANA }],
+  ['a new block', { steps: [says(true)], again: of(JUDGEMENTS.deny) }, { code: 'SOP_RULE', rule_id: 'no' }],
+  ['a halt', { steps: [halts] }, { code: 'HALTED' }],
+  ['a halt during the second judging', { steps: [says(true), halts], again: NEVER }, { code: 'HALTED' }],
+  ['the timeout', { ms: 30 }, { code: 'HOLD_EXPIRED', settled_by: 'timeout' }],
+])('ends a hold on %s, and records that once', async (_name, { steps = [], again = of(JUDGEMENTS.hold), ms }, ending) => {
+  const { desk, store, events } = await openDesk();
+  const hold = holdFor('a', ms);
+  await store.append([hold]);
+  const settled = firstValueFrom(settlementOf(hold, { desk, judgeAgain: () => again }));
+  for (const step of steps) await step(desk, hold.hold_id);
+
+  expect(await settled).toMatchObject({ ...ending, hold_id: hold.hold_id });
+  await desk.transact(() => []);
+  expect((await events()).filter(({ event }) => event === 'verdict')).toEqual([hold, await settled]);
+});
+
+it('abandons a hold that nobody waits for any more', async () => {
+  const { desk, store, events } = await openDesk();
+  const hold = holdFor('a');
+  await store.append([hold]);
+  settlementOf(hold, { desk, judgeAgain: () => NEVER }).subscribe().unsubscribe();
+  await eventually(async () => expect(await events()).toMatchObject([hold, { code: 'HOLD_ABANDONED' }]));
+});
+
+it("expires the holds of a dead proxy, and leaves a live one's and the daemon's", async () => {
+  const { desk, store } = await openDesk();
+  const proxy = { trace_id: 'tr' };
+  await store.append([holdFor('dead', -9000, proxy), holdFor('live', 60_000, proxy), holdFor('daemon', -9000)]);
+  await firstValueFrom(endOrphanedHolds(desk));
+
+  expect(desk.controls.closed).toMatchObject([{ code: 'HOLD_EXPIRED' }]);
+  expect(Object.values(desk.controls.holds).map(({ verdict }) => verdict.tool_call_id)).toEqual(['live', 'daemon']);
+});

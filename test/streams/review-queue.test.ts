@@ -1,0 +1,69 @@
+import { afterEach, expect, it } from '@jest/globals';
+import { decideHold } from '../../src/control/commands.js';
+import { ControlPlane } from '../../src/intutic/client.js';
+import { reviewQueue } from '../../streams/review-queue.js';
+import { eventually } from '../support/cli.js';
+import { ANA, holdFor, openDesk } from '../support/holds.js';
+import { aWhile, standIn } from '../support/world.js';
+
+let running;
+afterEach(() => running.unsubscribe());
+
+async function reviewing(settings) {
+  const [intutic, { desk, store }] = await Promise.all([standIn(settings), openDesk()]);
+  const controlPlane = new ControlPlane({ baseUrl: intutic.url, apiKey: intutic.apiKey, workspaceId: 'ws_1' });
+  const problems = [];
+  running = reviewQueue({ desk, controlPlane, everyMs: 5, onProblem: ({ message }) => problems.push(message) }).subscribe();
+  const asked = (route) => intutic.requests.filter((request) => request.route === route).length;
+  return { intutic, desk, store, problems, asked };
+}
+
+it('files a hold under its hold key, and takes no status but the two as a decision', async () => {
+  const { intutic, desk, store, asked } = await reviewing();
+  const hold = holdFor('a', 60_000, { tool: 'Shell' });
+  await store.append([hold]);
+  await eventually(() => expect(intutic.queue).toHaveLength(1));
+  expect(intutic.queue[0].hold).toMatchObject({
+    reason: 'sop.ask',
+    toolNameNormalized: 'mcp__ops__shell',
+    targetHash: hold.input_hash,
+    context: { input: { command: 'a' }, hold_id: hold.hold_id },
+  });
+
+  for (const status of [null, 'approved?']) {
+    intutic.queue[0].status = status;
+    const before = asked('review');
+    await eventually(() => expect(asked('review')).toBeGreaterThan(before + 1));
+  }
+  expect(desk.controls.holds[hold.hold_id].decision).toBeUndefined();
+  intutic.queue[0].status = 'REJECTED';
+  await eventually(() => expect(desk.controls.holds[hold.hold_id].decision).toMatchObject({ approved: false }));
+});
+
+it.each(['lost-reply', '502'])('files a hold exactly once after a %s', async (fault) => {
+  const { intutic, store, problems, asked } = await reviewing();
+  intutic.fail('file-holds', fault, 1);
+  await store.append([holdFor('a')]);
+  await eventually(() => expect(asked('review')).toBeGreaterThan(3));
+  expect([intutic.queue.length, problems.length]).toEqual([1, 1]);
+});
+
+it('reports a dropped hold, and stops asking about one that was decided here', async () => {
+  const { intutic, desk, store, problems, asked } = await reviewing();
+  const hold = holdFor('a', 60_000, { input_hash: 'malformed' });
+  await store.append([hold]);
+  await eventually(() => expect(problems).toEqual([expect.stringContaining('dropped 1 of 1')]));
+  await desk.run(decideHold, { id: hold.hold_id, approved: true, by: ANA });
+  const before = asked('review');
+  await aWhile(100);
+  expect(asked('review')).toBeLessThanOrEqual(before + 1);
+  expect(intutic.queue).toEqual([]);
+});
+
+it('stays within the rate limit', async () => {
+  const { intutic, store } = await reviewing({ rateLimit: { limit: 5 } });
+  await store.append([holdFor('a'), holdFor('b')]);
+  await eventually(() => expect(intutic.requests).toHaveLength(4));
+  await aWhile(100);
+  expect(intutic.requests.map(({ status }) => status)).toEqual([200, 200, 200, 200]);
+});
