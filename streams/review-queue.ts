@@ -31,6 +31,7 @@ export interface ReviewOptions {
 class ReviewQueue {
   #tracked = new Map<number, Tracked>();
   #justFiled = false;
+  #reported: string | undefined;
   readonly #startedAt = Date.now();
 
   constructor(private readonly options: ReviewOptions) {}
@@ -45,6 +46,13 @@ class ReviewQueue {
     this.#justFiled = mayFile;
     if (mayFile) return this.#file(unfiled);
     return next ? this.#ask(next) : EMPTY;
+  }
+
+  /** A 404 to a question is a round that worked, so a failure to file would otherwise look new each time. */
+  report(error: unknown): void {
+    const message = `The review queue is out of reach. ${messageOf(error)}`;
+    if (message !== this.#reported) this.options.onProblem({ source: 'control plane', message });
+    this.#reported = message;
   }
 
   #track(): Tracked[] {
@@ -64,6 +72,7 @@ class ReviewQueue {
     for (const tracked of batch) tracked.filed = 'maybe';
     return controlPlane.fileHolds(batch.map(({ hold }) => holdRecordOf(hold))).pipe(
       tap(({ dropped }) => {
+        this.#reported = undefined;
         for (const tracked of batch) tracked.filed = 'yes';
         if (dropped === 0) return;
         const message = `Intutic's review queue dropped ${dropped} of ${batch.length} holds. Settle them with "holds".`;
@@ -94,7 +103,7 @@ class ReviewQueue {
 
 /** Puts each hold in Intutic's review queue, and records what is decided there, until unsubscribed. */
 export function reviewQueue(options: ReviewOptions): Observable<never> {
-  const { controlPlane, onProblem, everyMs = ROUND_MS } = options;
+  const { controlPlane, everyMs = ROUND_MS } = options;
   return defer(() => {
     const queue = new ReviewQueue(options);
     return backgroundJob(
@@ -103,8 +112,7 @@ export function reviewQueue(options: ReviewOptions): Observable<never> {
         everyMs,
         afterFailure: { baseMs: 2 * everyMs, capMs: 15 * everyMs },
         waitMs: () => controlPlane.rateLimit.waitMs('reviews', Date.now()),
-        onFailure: (error) =>
-          onProblem({ source: 'control plane', message: `The review queue is out of reach. ${messageOf(error)}` }),
+        onFailure: (error) => queue.report(error),
       },
     );
   }).pipe(ignoreElements());

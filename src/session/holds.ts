@@ -75,12 +75,14 @@ export function dueHolds(
   { state, now }: Context,
   standing: Standing,
 ): { endings: Ending[]; approvals: Approval[] } {
+  const due = { endings: [] as Ending[], approvals: [] as Approval[] };
+  const holds = openHolds(state);
+  if (holds.length === 0) return due;
+
   const calls = new Map(pause?.waiting.map(({ call }) => [keyOf(call), call]));
   const forced = !!pause && isForced(pause, state);
   const canAnswer = !!pause && (pause.contract === 'same-turn' || forced || lacksOnlyApprovals(pause, state, standing));
-  const due = { endings: [] as Ending[], approvals: [] as Approval[] };
-
-  for (const hold of openHolds(state)) {
+  for (const hold of holds) {
     const decision = standing.decisions.get(hold.hold_id);
     const call = calls.get(callKey(hold));
     const isLate = now >= expiryOf(hold);

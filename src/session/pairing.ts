@@ -76,11 +76,14 @@ function isSameTool(twin: Twin, { server, tool }: RecordedCall): boolean {
   return squashed(twin.tool).startsWith(squashed(tool)) && /^\d*$/.test(twin.tool.slice(tool.length));
 }
 
+/** Those whose pairing has not reached the journal yet, which is what takes them out of the fold. */
+const taken = new WeakSet<Twin>();
+
 /** The proxy's verdict on this very call, if there is one. It is given out once. */
 export function takeTwin(proxied: Proxied, call: RecordedCall): Twin | undefined {
   const twin = twinAt(proxied, keyOf(call));
-  if (!twin?.allowed || twin.input_hash !== call.input_hash || !isSameTool(twin, call)) return undefined;
-  drop(proxied, keyOf(call), twin.trace_id);
+  if (!twin?.allowed || taken.has(twin) || twin.input_hash !== call.input_hash || !isSameTool(twin, call)) return undefined;
+  taken.add(twin);
   return Date.parse(call.at) - Date.parse(twin.at) <= STALE_AFTER_MS ? twin : undefined;
 }
 

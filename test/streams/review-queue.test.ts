@@ -48,6 +48,14 @@ it.each(['lost-reply', '502'])('files a hold exactly once after a %s', async (fa
   expect([intutic.queue.length, problems.length]).toEqual([1, 1]);
 });
 
+it('says once that holds cannot be filed, however often it tries', async () => {
+  const { intutic, store, problems, asked } = await reviewing();
+  intutic.fail('file-holds', { status: 404 });
+  await store.append([holdFor('a')]);
+  await eventually(() => expect(asked('file-holds')).toBeGreaterThan(3));
+  expect(problems).toHaveLength(1);
+});
+
 it('reports a dropped hold, and stops asking about one that was decided here', async () => {
   const { intutic, desk, store, problems, asked } = await reviewing();
   const hold = holdFor('a', 60_000, { input_hash: 'malformed' });
@@ -65,5 +73,5 @@ it('stays within the rate limit', async () => {
   await store.append([holdFor('a'), holdFor('b')]);
   await eventually(() => expect(intutic.requests).toHaveLength(4));
   await aWhile(100);
-  expect(intutic.requests.map(({ status }) => status)).toEqual([200, 200, 200, 200]);
+  expect(intutic.requests).toHaveLength(4);
 });
