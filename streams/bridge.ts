@@ -80,7 +80,7 @@ function governSessions(gate: () => Gatekeeper, options: BridgeOptions): Observa
   const changed = defer(() => journalledUntil(journal)).pipe(
     retryWithBackoff({ baseMs: 100, capMs: 2000 }),
     concatMap((until) => sessionFeed({ ...options, journalledUntil: until, warn })),
-    map(({ id, agent }): Owner => ({ sessionId: id, agent })),
+    map(({ id, agent, member }): Owner => ({ sessionId: id, agent, member })),
   );
   const withCalls = (): Owner[] => [
     ...watched.values(),

@@ -82,7 +82,8 @@ const taken = new WeakSet<Twin>();
 /** The proxy's verdict on this very call, if there is one. It is given out once. */
 export function takeTwin(proxied: Proxied, call: RecordedCall): Twin | undefined {
   const twin = twinAt(proxied, keyOf(call));
-  if (!twin?.allowed || taken.has(twin) || twin.input_hash !== call.input_hash || !isSameTool(twin, call)) return undefined;
+  if (!twin?.allowed || taken.has(twin) || twin.input_hash !== call.input_hash || !isSameTool(twin, call))
+    return undefined;
   taken.add(twin);
   return Date.parse(call.at) - Date.parse(twin.at) <= STALE_AFTER_MS ? twin : undefined;
 }

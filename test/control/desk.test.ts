@@ -24,7 +24,10 @@ it('refuses a timeout that has not heard of a decision', async () => {
 it('refuses a decision that has not heard of a timeout, and ends a hold once', async () => {
   const { one, other, approve, timeout } = await twoDesks();
   expect([await one.desk.end([timeout]), await other.desk.end([timeout])]).toEqual([true, false]);
-  await expect(approve(ANA)).rejects.toMatchObject({ type: 'already_settled', message: expect.stringMatching(/timed out/) });
+  await expect(approve(ANA)).rejects.toMatchObject({
+    type: 'already_settled',
+    message: expect.stringMatching(/timed out/),
+  });
 });
 
 it('refuses a decision after the deadline, though nobody has ended the hold', async () => {

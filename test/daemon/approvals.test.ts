@@ -49,7 +49,10 @@ describe.each(CONTRACTS)('under %s', (contract) => {
 
     const message = sessions[0].turns[0].events.find(({ type }) => type === 'model.message');
     message.tool_calls[0].function.arguments = '{"site":"bank"}';
-    writeFileSync(join(daemon.sops, 'new.md'), '---\ntitle: BLOCK:^publish_site$ WHERE shop:The shop is frozen.\n---\n');
+    writeFileSync(
+      join(daemon.sops, 'new.md'),
+      '---\ntitle: BLOCK:^publish_site$ WHERE shop:The shop is frozen.\n---\n',
+    );
     await eventually(() => expect(daemon.logs('rules_loaded').length).toBeGreaterThan(1));
     for (const id of ids) await decide(daemon, id, 'approve');
 
@@ -116,7 +119,9 @@ it('shows an approver on another machine the whole call, as text, and takes only
   expect(listed.stdout.includes(secret)).toBe(false);
   expect(jsonLines(asJson.stdout)).toMatchObject([{ hold_id: id, session_id: session.id }]);
   expect(refused.map(({ code, stderr }) => `${code} ${stderr}`)).toEqual(
-    [/^1 .*read-only/, /^1 .*may not approve/, /^1 .*wrong or revoked/, /^1 There is no hold/].map(expect.stringMatching),
+    [/^1 .*read-only/, /^1 .*may not approve/, /^1 .*wrong or revoked/, /^1 There is no hold/].map(
+      expect.stringMatching,
+    ),
   );
 
   expect((await remote(ana, 'approve', id, '--reason', `Checked with ${secret}`)).stdout).toContain('as ana');

@@ -42,7 +42,10 @@ describe('a narrower halt', () => {
     await Promise.all([daemon.cli('halt', '--agent', 'billing'), daemon.cli('halt', '--session', asking.id)]);
 
     await logsCodes(daemon, asking, ['ALLOWED', 'HALTED']);
-    expect([await runs(simulator, { agent: 'billing' }), await runs(simulator, { agent: 'docs' })]).toEqual([false, true]);
+    expect([await runs(simulator, { agent: 'billing' }), await runs(simulator, { agent: 'docs' })]).toEqual([
+      false,
+      true,
+    ]);
     expect(ran(asking)).toEqual([]);
 
     const [listed, everything, empty] = await Promise.all([
@@ -51,7 +54,10 @@ describe('a narrower halt', () => {
       daemon.cli('halt', '--session', ''),
     ]);
     expect(jsonLines(listed.stdout)).toHaveLength(2);
-    expect(everything).toMatchObject({ code: 1, stderr: expect.stringMatching(/no halt on everything.*agent billing/) });
+    expect(everything).toMatchObject({
+      code: 1,
+      stderr: expect.stringMatching(/no halt on everything.*agent billing/),
+    });
     expect(empty).toMatchObject({ code: 1, stderr: expect.stringContaining('empty') });
     expect((await daemon.api('/halt', { json: { session: 'misspelt' } })).status).toBe(400);
 

@@ -10,7 +10,11 @@ import { governed, ran, reaches, standIn } from '../support/world.js';
 
 /** What a proxy records of a call that it has let through. */
 const byProxy = ({ id, tool, input, server = null }, more) => ({
-  ...verdictOn(call(id, { server, tool, input }), JUDGEMENTS.allow, { sessionId: 'unknown', agent: null, now: Date.now() }),
+  ...verdictOn(call(id, { server, tool, input }), JUDGEMENTS.allow, {
+    sessionId: 'unknown',
+    agent: null,
+    now: Date.now(),
+  }),
   trace_id: `trace-${id}`,
   gate_decision_id: 'hgd_0',
   ...more,

@@ -12,7 +12,8 @@ it("carries out the review queue's decisions after a SIGKILL, and an approved ca
   await daemon.stop('SIGKILL');
 
   controlPlane.hookGate = ({ toolInput }) => ({ allowed: toolInput.site !== 'blog', reason: 'No blogs.' });
-  for (const entry of controlPlane.queue) entry.status = entry.hold.context.input.site === 'shop' ? 'REJECTED' : 'APPROVED';
+  for (const entry of controlPlane.queue)
+    entry.status = entry.hold.context.input.site === 'shop' ? 'REJECTED' : 'APPROVED';
   const next = await daemon.restart();
   await Promise.all(sessions.map((session) => reaches(session, 'done')));
 

@@ -16,13 +16,21 @@ it.each([
   ['passes a pause with no hold straight on', { past: [allowed('a')], expected: 'p|' }, ''],
   ['passes one on whose hold waits', { past: [held('a')], expected: 'p|' }, ''],
   ['passes it on only once an ending is on disk', { past: [late], expected: '--(p|)' }, 'a HOLD_EXPIRED'],
-  ['ends the holds that a timeout overtakes', { past: [late, held('b')], expected: '----(p|)' }, 'a HOLD_EXPIRED, b ASK_AGAIN'],
+  [
+    'ends the holds that a timeout overtakes',
+    { past: [late, held('b')], expected: '----(p|)' },
+    'a HOLD_EXPIRED, b ASK_AGAIN',
+  ],
   ['drops the pause if someone was first', { past: [late], commit: '--(n|)', expected: '--|' }, ''],
   ['fails if the journal does', { past: [late], commit: '--#', expected: '--#' }, ''],
   ['ends a hold that has no pause', { past: [late], source: '|', expected: '--|' }, 'a HOLD_EXPIRED'],
   ['records nothing after unsubscribe', { past: [late], subscription: '^!', expected: '' }, ''],
 
-  ['carries out an approval', { past: [held('a'), allowed('b')], approves: true, expected: '--(p|)' }, 'a HOLD_APPROVED'],
+  [
+    'carries out an approval',
+    { past: [held('a'), allowed('b')], approves: true, expected: '--(p|)' },
+    'a HOLD_APPROVED',
+  ],
   [
     'lets a new block overrule it',
     { past: [held('a'), allowed('b')], approves: true, gate: gateOf({ a: 'deny' }), expected: '--(p|)' },
@@ -30,13 +38,30 @@ it.each([
   ],
   [
     'waits only 2 s for the hook gate beside a refusal',
-    { past: [held('a'), denied('b')], approves: true, gate: gateOf({}, { byHookGate: () => NEVER }), expected: '2002ms (p|)' },
+    {
+      past: [held('a'), denied('b')],
+      approves: true,
+      gate: gateOf({}, { byHookGate: () => NEVER }),
+      expected: '2002ms (p|)',
+    },
     'a ASK_AGAIN',
   ],
-  ['takes back an unsent approval that is now blocked', { past: [approved], gate: gateOf({ a: 'deny' }), expected: 'p|' }, 'a SOP_RULE'],
+  [
+    'takes back an unsent approval that is now blocked',
+    { past: [approved], gate: gateOf({ a: 'deny' }), expected: 'p|' },
+    'a SOP_RULE',
+  ],
 
-  ['under a halt, denies holds and unsent allows', { past: [held('a'), allowed('b')], halt, expected: '--(p|)' }, 'b HALTED, a HALTED'],
-  ['and one whose send was put off', { past: [allowed('a'), delivery(['t1'], 'deferred')], halt, expected: 'p|' }, 'a HALTED'],
+  [
+    'under a halt, denies holds and unsent allows',
+    { past: [held('a'), allowed('b')], halt, expected: '--(p|)' },
+    'b HALTED, a HALTED',
+  ],
+  [
+    'and one whose send was put off',
+    { past: [allowed('a'), delivery(['t1'], 'deferred')], halt, expected: 'p|' },
+    'a HALTED',
+  ],
   ['but not one that may have arrived', { past: [allowed('a'), intent(['t1'])], halt, expected: 'p|' }, ''],
 ])('%s', (_name, scene, recorded) => {
   const { past, gate = gateOf(), source = 'p|', commit = '--(y|)', subscription, expected } = scene;
@@ -54,7 +79,9 @@ it.each([
         timing: () => ({ readAt: NOW, doubtSince: NOW, startedAt: NOW, settleMs: 10_000 }),
         record,
         end: (endings) =>
-          cold(commit, { y: true, n: false }).pipe(tap((ended) => ended && endings.forEach(({ verdict }) => record(verdict)))),
+          cold(commit, { y: true, n: false }).pipe(
+            tap((ended) => ended && endings.forEach(({ verdict }) => record(verdict))),
+          ),
       }),
       map(() => 'p'),
     );

@@ -60,6 +60,9 @@ it('judges an approved call again from its own place in the history', () => {
   expect(recheck(held('b'), call('b'), counting, given(allowed('a'), held('b'), allowed('c')))).toBe(1);
 });
 
-it.each([{ tool: 'exec' }, { server: 'lab' }, { input: { command: 'A' } }])('finds that %j is not what was held', (change) => {
-  expect(recheck(held('a'), call('a', change), {}, given(held('a')))).toMatchObject({ code: 'CALL_CHANGED' });
-});
+it.each([{ tool: 'exec' }, { server: 'lab' }, { input: { command: 'A' } }])(
+  'finds that %j is not what was held',
+  (change) => {
+    expect(recheck(held('a'), call('a', change), {}, given(held('a')))).toMatchObject({ code: 'CALL_CHANGED' });
+  },
+);

@@ -23,7 +23,12 @@ it.each([
   ['another id', [allowed('a', wire)], { tool_call_id: '__proto__' }, false],
   ['a call that is still held', [held('a', wire)], {}, false],
   ['an allow that was taken back', [allowed('a', wire), denied('a', wire)], {}, false],
-  ['a call kept back', [allowed('a', wire), { event: 'finished', tool_call_id: 'a', turn_id: 'tr', ran: false }], {}, false],
+  [
+    'a call kept back',
+    [allowed('a', wire), { event: 'finished', tool_call_id: 'a', turn_id: 'tr', ran: false }],
+    {},
+    false,
+  ],
   ['one that was paired before', [allowed('a', wire), allowed('a', { paired_with: 'tr' })], {}, false],
   ["the daemon's own verdict", [allowed('a')], {}, false],
   ['a verdict over a day old', [allowed('a', wire)], { at: iso(NOW + STALE_AFTER_MS + 1) }, false],
@@ -49,5 +54,8 @@ it('lifts a hold only for an approval, never a block, and repeats no warning', (
     decision: 'allow',
     warnings: [note('new')],
   });
-  expect([paired(JUDGEMENTS.deny, approved).decision, paired(JUDGEMENTS.hold, unasked).decision]).toEqual(['deny', 'hold']);
+  expect([paired(JUDGEMENTS.deny, approved).decision, paired(JUDGEMENTS.hold, unasked).decision]).toEqual([
+    'deny',
+    'hold',
+  ]);
 });

@@ -16,23 +16,28 @@ it.each([
   ['a halt', { steps: [halts] }, { code: 'HALTED' }],
   ['a halt during the second judging', { steps: [says(true), halts], again: NEVER }, { code: 'HALTED' }],
   ['the timeout', { ms: 30 }, { code: 'HOLD_EXPIRED', settled_by: 'timeout' }],
-])('ends a hold on %s, and records that once', async (_name, { steps = [], again = of(JUDGEMENTS.hold), ms }, ending) => {
-  const { desk, store, events } = await openDesk();
-  const hold = holdFor('a', ms);
-  await store.append([hold]);
-  const settled = firstValueFrom(settlementOf(hold, { desk, judgeAgain: () => again }));
-  for (const step of steps) await step(desk, hold.hold_id);
+])(
+  'ends a hold on %s, and records that once',
+  async (_name, { steps = [], again = of(JUDGEMENTS.hold), ms }, ending) => {
+    const { desk, store, events } = await openDesk();
+    const hold = holdFor('a', ms);
+    await store.append([hold]);
+    const settled = firstValueFrom(settlementOf(hold, { desk, judgeAgain: () => again }));
+    for (const step of steps) await step(desk, hold.hold_id);
 
-  expect(await settled).toMatchObject({ ...ending, hold_id: hold.hold_id });
-  await desk.transact(() => []);
-  expect((await events()).filter(({ event }) => event === 'verdict')).toEqual([hold, await settled]);
-});
+    expect(await settled).toMatchObject({ ...ending, hold_id: hold.hold_id });
+    await desk.transact(() => []);
+    expect((await events()).filter(({ event }) => event === 'verdict')).toEqual([hold, await settled]);
+  },
+);
 
 it('abandons a hold that nobody waits for any more', async () => {
   const { desk, store, events } = await openDesk();
   const hold = holdFor('a');
   await store.append([hold]);
-  settlementOf(hold, { desk, judgeAgain: () => NEVER }).subscribe().unsubscribe();
+  settlementOf(hold, { desk, judgeAgain: () => NEVER })
+    .subscribe()
+    .unsubscribe();
   await eventually(async () => expect(await events()).toMatchObject([hold, { code: 'HOLD_ABANDONED' }]));
 });
 

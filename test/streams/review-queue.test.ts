@@ -13,7 +13,12 @@ async function reviewing(settings) {
   const [intutic, { desk, store }] = await Promise.all([standIn(settings), openDesk()]);
   const controlPlane = new ControlPlane({ baseUrl: intutic.url, apiKey: intutic.apiKey, workspaceId: 'ws_1' });
   const problems = [];
-  running = reviewQueue({ desk, controlPlane, everyMs: 5, onProblem: ({ message }) => problems.push(message) }).subscribe();
+  running = reviewQueue({
+    desk,
+    controlPlane,
+    everyMs: 5,
+    onProblem: ({ message }) => problems.push(message),
+  }).subscribe();
   const asked = (route) => intutic.requests.filter((request) => request.route === route).length;
   return { intutic, desk, store, problems, asked };
 }

@@ -18,5 +18,5 @@ export const pauses =
       tokenRenews: settings.trueforge.apiKeyFile !== undefined,
     };
     const desk = await deskOf(service);
-    return { work: service.whileLeading((term) => bridge({ ...options, ...term, desk: desk })) };
+    return { work: service.whileLeading((term) => bridge({ ...options, ...term, desk: desk.through(term.journal) })) };
   };
