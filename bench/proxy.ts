@@ -1,8 +1,7 @@
 // The model proxy, journal on, beside a direct connection and a bare pass-through proxy. BENCH_SCALE=0.1 is a trial run.
-import { once } from 'node:events';
-import { type AddressInfo, createServer } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
+import { freePort } from '../fixtures/free-port.js';
 import { ask, closeConnections, type Kind, type Question, question } from './support/chat-load.js';
 import { startSubject, type Subject, type SubjectName } from './support/subject.js';
 
@@ -16,14 +15,6 @@ type Server = Subject & { readonly port: number };
 
 const started: Subject[] = [];
 const median = (values: number[]): number => values.toSorted((a, b) => a - b)[values.length >> 1]!;
-
-async function freePort(): Promise<number> {
-  const server = createServer().listen(0, '127.0.0.1');
-  await once(server, 'listening');
-  const { port } = server.address() as AddressInfo;
-  await once(server.close(), 'close');
-  return port;
-}
 
 async function start(name: SubjectName, upstream?: Server): Promise<Server> {
   const port = await freePort();

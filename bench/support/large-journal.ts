@@ -72,7 +72,15 @@ function* callEvents(n: number, session: number, at: string, random: () => numbe
   if (judgement.decision === 'hold') {
     const [hold_id, approved, by] = [`hold_${n}`, random() < 0.7, { name: 'on-call', via: 'key' } as const];
     yield { event: 'verdict', ...call, ...judgement, hold_id };
-    yield { event: 'hold_decision', at, session_id: call.session_id, hold_id, input_hash: call.input_hash, approved, by };
+    yield {
+      event: 'hold_decision',
+      at,
+      session_id: call.session_id,
+      hold_id,
+      input_hash: call.input_hash,
+      approved,
+      by,
+    };
     judgement = { ...judgement, decision: approved ? 'allow' : 'deny' };
     yield { event: 'verdict', ...call, ...judgement, hold_id, settled_by: 'person', approver: by };
   } else yield { event: 'verdict', ...call, ...judgement };

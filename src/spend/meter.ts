@@ -3,7 +3,7 @@ import type { Refusal } from '../keys/refusal.js';
 import { isObject } from '../policy/call.js';
 import type { Budgets } from './budgets.js';
 import { type Prices, roundUsd } from './prices.js';
-import { readUsage, sum, type Usage } from './usage.js';
+import { readUsage, sum, tierOf, type Usage } from './usage.js';
 
 const BYTES_A_TOKEN = 4;
 /** Assumed for a request that sets no limit of its own. */
@@ -24,6 +24,8 @@ export interface Size {
   readonly inputBytes: number;
   /** The request's own limit, times the number of choices that it asks for. */
   readonly maxOutputTokens?: number;
+  /** The request's `service_tier`. It is taken to be the one served, unless a report names another. */
+  readonly serviceTier?: unknown;
 }
 
 interface Attempt extends Size {
@@ -66,7 +68,7 @@ export class Meter {
       });
       if (refusal) return refusal;
     }
-    this.#attempts.push({ ...size, report: Object.create(null) as Attempt['report'] });
+    this.#attempts.push({ ...size, report: { __proto__: null, service_tier: size.serviceTier } });
     return undefined;
   }
 
@@ -74,7 +76,8 @@ export class Meter {
   report(usage: unknown): void {
     const attempt = this.#attempts.at(-1);
     if (!attempt || !isObject(usage)) return;
-    for (const [key, value] of Object.entries(usage)) if (value !== null) attempt.report[key] = value;
+    for (const [key, value] of Object.entries(usage))
+      if (value !== null && value !== undefined) attempt.report[key] = value;
   }
 
   /** `whole`: the answer reached its end. `unbilled`: an error status, or no connection. Else it was cut short. */
@@ -112,10 +115,13 @@ export class Meter {
     };
   }
 
-  #estimate({ inputBytes, maxOutputTokens: limit = 0 }: Size): number | null {
+  #estimate({ inputBytes, maxOutputTokens: limit = 0, serviceTier }: Size): number | null {
     const allowed = limit > 0 ? Math.min(Math.ceil(limit), MAX_OUTPUT_TOKENS) : USUAL_OUTPUT_TOKENS;
     const output = this.request.api === 'embeddings' ? 0 : allowed;
-    const usd = this.prices.costOf({ input: estimatedTokens(inputBytes), output }, this.request.model);
+    const usd = this.prices.costOf(
+      { input: estimatedTokens(inputBytes), output, tier: tierOf(serviceTier) },
+      this.request.model,
+    );
     return usd === null ? null : roundUsd(usd * MARGIN);
   }
 }

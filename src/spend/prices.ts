@@ -1,4 +1,4 @@
-import type { calcPrice, ModelPrice } from '@pydantic/genai-prices';
+import type { calcPrice, ModelPrice, PriceOptions } from '@pydantic/genai-prices';
 import { LRUCache } from 'lru-cache';
 import type { Fold } from '../journal/fold.js';
 import type { Price } from '../journal/proxy-events.js';
@@ -33,7 +33,7 @@ const KEEP_MS = 60_000;
 interface Listing {
   /** The name under which the library knows the model. */
   readonly name: string;
-  readonly providerId?: string;
+  readonly options: PriceOptions;
   readonly rates: ModelPrice;
 }
 
@@ -77,14 +77,14 @@ export class Prices {
       if (price) return roundUsd(costAt(price, usage));
     }
     for (const name of names) {
-      const listing = name.length <= MAX_NAME && this.#listingOf(name);
+      const listing = name.length <= MAX_NAME && this.#listingOf(name, usage.tier);
       if (listing) return roundUsd(this.#costByLibrary(listing, usage));
     }
     return null;
   }
 
   /** Plain text is priced here from the library's rates, since it checks its whole schema on every call. */
-  #costByLibrary({ name, providerId, rates }: Listing, usage: Usage): number {
+  #costByLibrary({ name, options, rates }: Listing, usage: Usage): number {
     const ofText = costAt(priceAt(rates, usage.input), usage);
     if (!usage.extras && !rates.requests_kcount && !rates.output_reasoning_mtok) return ofText;
     const counts = {
@@ -96,26 +96,31 @@ export class Prices {
       ...usage.extras,
     };
     try {
-      return this.calculate(counts, name, { providerId })?.total_price ?? ofText;
+      return this.calculate(counts, name, options)?.total_price ?? ofText;
     } catch {
       // The provider's counts contradict each other, or overlap in a way that it did not report.
       return ofText;
     }
   }
 
-  #listingOf(model: string): Listing | false {
-    let listing = this.#listings.get(model);
-    if (listing === undefined) this.#listings.set(model, (listing = this.#lookUp(model)));
+  #listingOf(model: string, tier = 'default'): Listing | false {
+    const key = `${tier} ${model}`;
+    let listing = this.#listings.get(key);
+    if (listing === undefined) this.#listings.set(key, (listing = this.#lookUp(model, tier)));
     return listing;
   }
 
-  /** Gemini writes `models/NAME`, and routers write `PROVIDER/NAME`. */
-  #lookUp(model: string): Listing | false {
-    const name = model.replace(/^models\//, '');
-    const [, providerId, bare] = /^([^/]+)\/(.+)$/.exec(name) ?? [];
-    for (const candidate of [{ name }, ...(bare ? [{ name: bare, providerId }] : [])]) {
-      const rates = this.calculate({}, candidate.name, candidate as { providerId?: string })?.model_price;
-      if (rates?.input_mtok !== undefined) return { ...candidate, rates };
+  /** Gemini writes `models/NAME`, and routers `PROVIDER/NAME`. The library cannot place all of OpenAI's by name. */
+  #lookUp(model: string, service_tier: string): Listing | false {
+    const plain = model.replace(/^models\//, '');
+    const [, routedTo = 'openai', bare = plain] = /^([^/]+)\/(.+)$/.exec(plain) ?? [];
+    for (const [name, providerId] of [
+      [plain, undefined],
+      [bare, routedTo],
+    ] as const) {
+      const options = { providerId, priceContext: { service_tier } };
+      const rates = this.calculate({}, name, options)?.model_price;
+      if (rates?.input_mtok !== undefined) return { name, options, rates };
     }
     return false;
   }

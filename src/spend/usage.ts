@@ -10,6 +10,8 @@ export interface Usage {
   /** Includes the reasoning. */
   readonly output: number;
   readonly reasoning?: number;
+  /** OpenAI's `service_tier`, where it is not the standard one. */
+  readonly tier?: string;
   /** What else has a price of its own, under the price library's names. */
   readonly extras?: Readonly<Record<string, number>>;
 }
@@ -29,6 +31,9 @@ function extras(counts: Record<string, number | undefined>): Usage['extras'] {
   return used.length > 0 ? Object.fromEntries(used) : undefined;
 }
 
+export const tierOf = (named: unknown): string | undefined =>
+  ['flex', 'priority', 'fast'].find((tier) => tier === named);
+
 /** Both OpenAI APIs count cached tokens within the input, and reasoning within the output. */
 function openai(report: Report, inputKey: string, outputKey: string): Partial<Usage> {
   const input = count(report, inputKey);
@@ -42,6 +47,7 @@ function openai(report: Report, inputKey: string, outputKey: string): Partial<Us
     cacheWrite: count(report, `${inputKey}_details`, 'cache_write_tokens'),
     output: output === undefined ? undefined : output + Math.max(0, beyond),
     reasoning,
+    tier: tierOf(report.service_tier),
     extras: extras({
       input_audio_tokens: count(report, `${inputKey}_details`, 'audio_tokens'),
       output_audio_tokens: count(report, `${outputKey}_details`, 'audio_tokens'),

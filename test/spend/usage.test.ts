@@ -95,6 +95,14 @@ describe('prices', () => {
       expect(prices.costOf(usage, name)).toBe(0.0125);
     }
     expect(prices.costOf(usage, 'models/gemini-2.5-pro')).toBe(0.01125);
+    expect(prices.costOf({ input: 1e6, output: 0 }, 'text-embedding-3-small')).toBe(0.02);
+  });
+
+  it("follow OpenAI's service tier", async () => {
+    const prices = await Prices.load();
+    const costAt = (service_tier) =>
+      prices.costOf(readUsage('openai-responses', { input_tokens: 1e5, output_tokens: 0, service_tier }), 'gpt-5');
+    expect(['auto', 'priority', 'flex'].map(costAt)).toEqual([0.125, 0.25, 0.0625]);
   });
 
   it.each(['in-house-7b', '', '__proto__', 'a/b/c', 'gpt-4o'.repeat(100), 'whisper-1'])(
