@@ -10,6 +10,7 @@ import {
   within,
   type WriteMethod,
 } from '../http/client.js';
+import { checkBeforeWriting } from './last-check.js';
 
 /** The most that one reply or stream may hold, and so the most that one event may. */
 export const MAX_REPLY_BYTES = 64 * 2 ** 20;
@@ -24,6 +25,8 @@ export interface Connection {
   readonly apiKey?: string;
   /** Read again whenever TrueForge rejects the token, since OIDC tokens expire. */
   readonly apiKeyFile?: string;
+  /** Called just before a write leaves. If it throws, nothing is sent. */
+  readonly beforeWrite?: () => void;
 }
 
 interface Failure {
@@ -97,6 +100,7 @@ export class Http {
       json,
       method,
     );
+    if (json && this.#connection.beforeWrite) checkBeforeWriting(exchange, this.#connection.beforeWrite);
     const response = await within(json ? WRITE_TIMEOUT_MS : READ_TIMEOUT_MS, exchange, responseOf(exchange)).catch(
       this.#noAnswer,
     );
