@@ -1,0 +1,89 @@
+import { createHmac } from 'node:crypto';
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import { text } from 'node:stream/consumers';
+import { expect, it } from '@jest/globals';
+import { oneByOne, shell } from '../../fixtures/simulator/index.js';
+import { afterTest, showsMetrics } from '../api/support.js';
+import { cli, eventually } from '../support/cli.js';
+import { governed } from '../support/world.js';
+
+const KEY = Buffer.from('not-a-real-signing-key');
+const publish = { tool: 'publish_site', input: { site: 'döcs' } };
+
+async function receiver() {
+  const state = {
+    status: 200,
+    tries: [],
+    taken: (type) => state.tries.filter((one) => one.status === 200 && one.type === type),
+  };
+  const server = createServer(async (request, response) => {
+    const [body, { headers }] = [await text(request), request];
+    const mac = createHmac('sha256', KEY).update(`${headers['webhook-id']}.${headers['webhook-timestamp']}.${body}`);
+    const signed = headers['webhook-signature'] === `v1,${mac.digest('base64')}`;
+    state.tries.push({ ...JSON.parse(body), id: headers['webhook-id'], signed, status: state.status });
+    if (state.status) response.writeHead(state.status).end(request.url);
+    else request.socket.destroy();
+  }).listen(0, '127.0.0.1');
+  await once(server, 'listening');
+  afterTest(() => server.close().closeAllConnections());
+  const env = {
+    BRIDGE_WEBHOOK_URL: `http://127.0.0.1:${server.address().port}/services/secret-path`,
+    BRIDGE_WEBHOOK_SECRET: `whsec_${KEY.toString('base64')}`,
+  };
+  return Object.assign(state, { env });
+}
+
+it('announces each hold once and signed, through an outage and a SIGKILL, and never logs the URL', async () => {
+  const hook = await receiver();
+  const { simulator, daemon } = await governed('new-turn', { env: hook.env });
+  simulator.run(oneByOne(publish));
+  await eventually(() => expect(hook.taken('hold.created')).toHaveLength(1));
+
+  hook.status = 503;
+  simulator.run(oneByOne(publish));
+  await eventually(() => expect(daemon.process.stdout).toContain('answered with status 503'));
+  hook.status = undefined;
+  await eventually(() => expect(daemon.process.stdout).toContain('did not answer (ECONNRESET)'));
+  await daemon.stop('SIGKILL');
+  hook.status = 200;
+  const next = await daemon.restart();
+
+  await showsMetrics(next, { 'bridge_webhook_messages_total{outcome="delivered"}': 1 });
+  expect(hook.taken('hold.created')).toMatchObject(
+    daemon
+      .verdicts()
+      .map(({ hold_id }) => ({ id: `msg_${hold_id}`, signed: true, data: { hold_id, ...publish, open: true } })),
+  );
+  expect(new Set(hook.tries.map(({ id }) => id)).size).toBe(2);
+  expect(daemon.process.stdout + next.process.stdout).not.toContain('secret-path');
+});
+
+it('announces an incident at its own severity', async () => {
+  const hook = await receiver();
+  const { simulator, daemon } = await governed('new-turn', {
+    env: { ...hook.env, BRIDGE_WEBHOOK_MIN_SEVERITY: 'medium' },
+  });
+  simulator.run(oneByOne(shell('rm -rf /srv', { unlisted: true })));
+  await eventually(() => expect(hook.taken('incident.created')).toHaveLength(1));
+
+  const [incident] = (await daemon.api('/v1/incidents')).body.data;
+  expect(hook.taken('incident.created')).toMatchObject([
+    { signed: true, data: incident, text: `${incident.severity} incident, UNAUTHORIZED_TOOL: ${incident.incident_id}` },
+  ]);
+});
+
+it.each([
+  ['BRIDGE_WEBHOOK_URL', 'hooks/not-a-real-key-4711'],
+  ['BRIDGE_WEBHOOK_SECRET', 'whsec_not-a-real-key-4711'],
+  ['BRIDGE_WEBHOOK_MIN_SEVERITY', 'not-a-real-key-4711'],
+])('does not start with a bad %s, nor repeat it', async (name, value) => {
+  const env = {
+    TRUEFORGE_BASE_URL: 'http://127.0.0.1:9',
+    BRIDGE_PORT: '0',
+    BRIDGE_WEBHOOK_URL: 'http://127.0.0.1:9',
+    [name]: value,
+  };
+  const { code, stdout, stderr } = await cli(['run', '--local'], { env });
+  expect([code, stderr.split(' ')[0], (stdout + stderr).includes('4711')]).toEqual([1, name, false]);
+});
