@@ -37,6 +37,20 @@ groups:
         annotations:
           summary: 'Something answered a pause around the bridge: {{ $labels.type }}.'
 
+      - alert: BridgeBlindSpot
+        expr: max without (instance, pod, kind) (bridge_coverage_gaps{severity="blind"}) > 0
+        for: 30m
+        labels: { severity: warning }
+        annotations:
+          summary: Some tools run with no pause, so the gate never sees them.
+
+      - alert: BridgeAuditIncomplete
+        expr: max without (instance, pod, kind) (bridge_coverage_gaps{severity="unchecked"}) > 0
+        for: 30m
+        labels: { severity: warning }
+        annotations:
+          summary: The audit cannot check everything, so there may be blind spots.
+
       - alert: BridgeJournalSlow
         expr: histogram_quantile(0.95, rate(bridge_journal_commit_seconds_bucket[5m])) > 0.25
         for: 10m

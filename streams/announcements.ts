@@ -2,7 +2,7 @@ import { setImmediate as nextTick } from 'node:timers/promises';
 import { defer, ignoreElements, type Observable } from 'rxjs';
 import type { Backoff } from '../operators/retry-with-backoff.js';
 import { messageOf } from '../src/errors.js';
-import type { Journal } from '../src/journal/journal.js';
+import { CURSOR, type Journal } from '../src/journal/journal.js';
 import type { Feed, Position } from '../src/webhook/feeds.js';
 import type { Notice } from '../src/webhook/notice.js';
 import { NotDelivered } from '../src/webhook/post.js';
@@ -23,7 +23,7 @@ export interface Announcing {
   readonly afterFailure?: Backoff;
 }
 
-const cursorName = (feed: Feed): string => `cursor/webhook-${feed.name}`;
+const cursorName = (feed: Feed): string => `${CURSOR}webhook-${feed.name}`;
 
 const save = (feed: Feed, { journal }: Announcing, state: Position): Promise<void> =>
   journal.saveSnapshot(cursorName(feed), { seq: 0, state });

@@ -3,12 +3,13 @@ import { chmodSync, linkSync, readFileSync, rmSync, writeFileSync } from 'node:f
 import { resolve } from 'node:path';
 import { messageOf, UserError } from '../errors.js';
 import { headerWordOf } from '../http/settings.js';
+import { isPostgres } from '../journal/store/location.js';
 import { storeLocation, variable } from './environment.js';
 
 /** The path of a file that is kept beside the store, if that is a SQLite file. */
 export function besideStore(suffix: string): string | undefined {
   const location = storeLocation();
-  return /^postgres(ql)?:/i.test(location) ? undefined : `${resolve(location)}.${suffix}`;
+  return isPostgres(location) ? undefined : `${resolve(location)}.${suffix}`;
 }
 
 export function secretIn(name: string): string | undefined {

@@ -1,6 +1,7 @@
 import { setImmediate as nextTick } from 'node:timers/promises';
 import type { Kysely } from 'kysely';
 import type { Findings } from '../findings/store/findings.js';
+import type { EntryFilter } from '../journal/journal.js';
 import type { Store } from '../journal/store/open.js';
 import { addEntries, type SavedSums, type Sources, Sums } from './sums.js';
 
@@ -15,6 +16,8 @@ interface Tables {
   /** Times are epoch milliseconds, and `sums` is JSON. */
   [TABLE]: { last_seq: number; first_at: number; last_at: number; sums: string };
 }
+
+const blockUpTo = (lastSeq: number): EntryFilter => ({ afterSeq: lastSeq - BLOCK_SIZE, beforeSeq: lastSeq + 1 });
 
 export interface Period {
   readonly since: Date;
@@ -54,7 +57,7 @@ export class Rollups {
       .executeTakeFirstOrThrow();
     for (let lastSeq = (await this.#summedSeq()) + BLOCK_SIZE; lastSeq <= scoredSeq; lastSeq += BLOCK_SIZE) {
       const sums = new Sums();
-      await addEntries(sums, this.sources, { afterSeq: lastSeq - BLOCK_SIZE, lastSeq });
+      await addEntries(sums, this.sources, blockUpTo(lastSeq));
       const [first_at, last_at] = sums.firstAt === Infinity ? [0, 0] : [sums.firstAt, sums.lastAt];
       await this.db.transaction().execute((transaction) =>
         transaction
@@ -87,11 +90,11 @@ export class Rollups {
       const blocks: Tables[typeof TABLE][] = await touched.where('last_seq', '>', doneSeq).execute();
       for (const { last_seq: lastSeq, first_at, last_at, sums: saved } of blocks) {
         if (since <= first_at && last_at <= until) sums.addSaved(JSON.parse(saved) as SavedSums);
-        else await addEntries(sums, this.sources, { afterSeq: lastSeq - BLOCK_SIZE, lastSeq }, isWanted);
+        else await addEntries(sums, this.sources, blockUpTo(lastSeq), isWanted);
       }
       doneSeq = blocks[BLOCKS_PER_QUERY - 1]?.last_seq;
     }
-    await addEntries(sums, this.sources, { afterSeq: summedSeq, lastSeq: Infinity }, isWanted);
+    await addEntries(sums, this.sources, { afterSeq: summedSeq }, isWanted);
     return sums;
   }
 

@@ -1,6 +1,6 @@
 import type { Findings, ScoredTrace } from '../findings/store/findings.js';
 import { isCounted, type JournalEvent } from '../journal/events.js';
-import type { Entry, JournalReader } from '../journal/journal.js';
+import type { Entry, EntryFilter, JournalReader } from '../journal/journal.js';
 import { chargeOf } from '../spend/ledger.js';
 import { isUnpriced } from '../spend/totals.js';
 import { hitsOf } from './counting.js';
@@ -83,15 +83,14 @@ export interface Sources {
 export async function addEntries(
   sums: Sums,
   { journal, findings }: Sources,
-  { afterSeq, lastSeq }: { afterSeq: number; lastSeq: number },
+  { afterSeq, beforeSeq }: Pick<EntryFilter, 'afterSeq' | 'beforeSeq'>,
   isWanted: (at: string) => boolean = () => true,
 ): Promise<void> {
   const traces: Entry[] = [];
   const addTraces = async (): Promise<void> =>
     (await findings.scored(traces.splice(0))).forEach((trace) => addTrace(sums, trace));
 
-  for await (const entry of journal.read({ afterSeq, events: ['verdict', 'observed', 'trace'] })) {
-    if (entry.seq > lastSeq) break;
+  for await (const entry of journal.read({ afterSeq, beforeSeq, events: ['verdict', 'observed', 'trace'] })) {
     if (!isWanted(entry.event.at)) continue;
     if (entry.event.event !== 'trace') addCall(sums, entry.event);
     else if (traces.push(entry) === TRACES_PER_QUERY) await addTraces();

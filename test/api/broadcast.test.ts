@@ -11,8 +11,8 @@ import { verdict } from '../journal/store/support.js';
 function world() {
   const entries = [];
   const journal = {
-    async *read({ afterSeq }) {
-      for (let index = afterSeq; index < entries.length; index++) {
+    async *read({ afterSeq, beforeSeq }) {
+      for (let index = afterSeq; index < beforeSeq - 1; index++) {
         if (index % 100 === 0) await nextTick();
         yield entries[index];
       }

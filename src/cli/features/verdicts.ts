@@ -2,7 +2,8 @@ import type { AddressInfo } from 'node:net';
 import { Counter } from 'prom-client';
 import { interval, merge, tap } from 'rxjs';
 import type { Gatekeeper } from '../../gate/gatekeeper.js';
-import { recentFold } from '../../report/recent.js';
+import type { Snapshot } from '../../journal/journal.js';
+import { type Recent, recentFold } from '../../report/recent.js';
 import { about, gaugeOf } from '../../server/metrics/metric.js';
 import { HEARTBEAT_MS, type Me } from '../../server/replies.js';
 import { Broadcast } from '../../server/verdicts/broadcast.js';
@@ -19,15 +20,15 @@ export const verdicts: FeatureOf = ({ settings, journal, follower, view, gatekee
   gaugeOf(metrics, 'stream_readers', 'Open connections to the verdict stream.', () => broadcast.size);
 
   // Start-up does not wait for a rebuild. The routes do, and report its failure.
-  const recent = view(recentFold);
-  recent.catch(() => undefined);
+  const recent = (): Promise<Snapshot<Recent>> => view(recentFold);
+  recent().catch(() => undefined);
   let gate: Gatekeeper | undefined;
 
   return {
     api(api) {
       api.server.once('listening', () => {
         const { address, port } = api.server.address() as AddressInfo;
-        announceAddress(settings.portVariable === 'BRIDGE_PORT' ? 'run' : 'proxy', urlOf(address, port));
+        announceAddress(settings.role, urlOf(address, port));
       });
       api.get('/me', ({ caller }): Me => ({ name: caller.actor.name, mayApprove: caller.mayApprove }));
       streamRoute(api, broadcast, follower);

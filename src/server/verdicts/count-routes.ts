@@ -7,16 +7,16 @@ import { ApiError } from '../api-error.js';
 import { parse, periodIn } from '../input.js';
 import type { Rules, Stats } from '../replies.js';
 
-const HOUR_MS = 3_600_000;
+const DEFAULT_PERIOD_MS = 3_600_000;
 
 export function countRoutes(
   api: FastifyInstance,
-  recent: Promise<Snapshot<Recent>>,
+  recent: () => Promise<Snapshot<Recent>>,
   gate: () => Gatekeeper | undefined,
 ): void {
   api.get('/stats', async ({ query }): Promise<Stats> => {
-    const { since, until } = periodIn(query, HOUR_MS);
-    const { seq, state } = await recent;
+    const { since, until } = periodIn(query, DEFAULT_PERIOD_MS);
+    const { seq, state } = await recent();
     const decisions = decisionsOverTime(state, since.getTime(), until.getTime());
     if (!decisions) throw new ApiError(400, 'bad_request', 'Stats go back two years. Ask /api/report for more.');
     return { ...decisions, seq };
@@ -24,7 +24,7 @@ export function countRoutes(
 
   api.get('/rules', async ({ query }): Promise<Rules> => {
     parse(z.strictObject({}), query);
-    const { state } = await recent;
+    const { state } = await recent();
     const { rules = [], policyHash = null } = gate() ?? {};
     const data = rules.map(({ id, text, file, line, effect, shadow, baseline }) => ({
       ...{ id, text, file, line, effect, shadow, baseline },

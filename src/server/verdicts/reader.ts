@@ -4,7 +4,7 @@ import type { JournalReader } from '../../journal/journal.js';
 import { keyOf, matches, type VerdictFilter } from './filter.js';
 
 /** A reader this far behind is dropped. It loses nothing, as it can resume from its last id. */
-export const MAX_UNREAD_BYTES = 8 * 2 ** 20;
+const MAX_UNREAD_BYTES = 8 * 2 ** 20;
 
 export const frameOf = (seq: number, verdict: Verdict): string => `id: ${seq}\ndata: ${JSON.stringify(verdict)}\n\n`;
 
@@ -25,13 +25,10 @@ export class Reader {
   /** Sends what matches in a range of the journal, no faster than it is read. */
   async replay(journal: JournalReader, afterSeq: number, lastSeq: number): Promise<void> {
     if (afterSeq >= lastSeq) return;
-    // The other filters are left to `matches`, since the store could scan far for one match, and hold up approvals.
-    for await (const { seq, event } of journal.read({
-      afterSeq,
-      events: ['verdict'],
-      sessionId: this.filter.session,
-    })) {
-      if (seq > lastSeq || this.sink.destroyed) return;
+    const { session: sessionId, tool, decision } = this.filter;
+    const range = { afterSeq, beforeSeq: lastSeq + 1 };
+    for await (const { seq, event } of journal.read({ ...range, events: ['verdict'], sessionId, tool, decision })) {
+      if (this.sink.destroyed) return;
       if (event.event !== 'verdict' || !matches(this.filter, event)) continue;
       if (!this.sink.write(frameOf(seq, event))) await this.#drained();
     }
