@@ -69,7 +69,11 @@ const cpuSeconds = async (url: string): Promise<number> =>
 
 /** With `thinkMs` of 0 the daemon is as busy as it can be. */
 async function round({ simulator, url }: Scene, readers: number, thinkMs: number): Promise<Round> {
-  const child = fork(new URL('support/stream-readers.js', import.meta.url), [`${url}/api/verdicts`, TOKEN, `${readers}`]);
+  const child = fork(new URL('support/stream-readers.js', import.meta.url), [
+    `${url}/api/verdicts`,
+    TOKEN,
+    `${readers}`,
+  ]);
   await once(child, 'message');
   const chain = Array.from({ length: CHAIN }, (_, step) => ({ thinkMs, calls: [shell(`touch /srv/file-${step}`)] }));
   const [calls, before, cpuBefore] = [SESSIONS * CHAIN, simulator.waits.length, await cpuSeconds(url)];
@@ -94,16 +98,31 @@ async function stream(scene: Scene): Promise<void> {
   const [none, hundred]: [Round[], Round[]] = [[], []];
   for (let turn = 0; turn < ROUNDS; turn++) {
     // The order alternates, as the daemon and the simulator slow a little with every session.
-    for (const readers of turn % 2 ? [100, 0] : [0, 100]) (readers ? hundred : none).push(await round(scene, readers, 0));
+    for (const readers of turn % 2 ? [100, 0] : [0, 100])
+      (readers ? hundred : none).push(await round(scene, readers, 0));
   }
   console.log(`| Median of ${ROUNDS} rounds | No readers | 100 readers | Change |\n| --- | --- | --- | --- |`);
-  for (const [work, key, digits] of [['Approvals a second', 'rate', 0], ["The daemon's CPU for one (ms)", 'cpuMs', 3]] as const) {
-    const [a = 0, b = 0] = [none, hundred].map((rounds) => quantile(rounds.map((one) => one[key]), 0.5));
+  for (const [work, key, digits] of [
+    ['Approvals a second', 'rate', 0],
+    ["The daemon's CPU for one (ms)", 'cpuMs', 3],
+  ] as const) {
+    const [a = 0, b = 0] = [none, hundred].map((rounds) =>
+      quantile(
+        rounds.map((one) => one[key]),
+        0.5,
+      ),
+    );
     console.log(`| ${work} | ${a.toFixed(digits)} | ${b.toFixed(digits)} | ${(100 * (b / a - 1)).toFixed(1)}% |`);
   }
 
-  console.log('\n| From a verdict to its reader | Approvals a second | p50 (ms) | p99 (ms) |\n| --- | --- | --- | --- |');
-  const loads = { '1 reader': await round(scene, 1, 600), '100 readers': await round(scene, 100, 600), '100 readers, flat out': hundred.at(-1)! };
+  console.log(
+    '\n| From a verdict to its reader | Approvals a second | p50 (ms) | p99 (ms) |\n| --- | --- | --- | --- |',
+  );
+  const loads = {
+    '1 reader': await round(scene, 1, 600),
+    '100 readers': await round(scene, 100, 600),
+    '100 readers, flat out': hundred.at(-1)!,
+  };
   for (const [name, { rate, delaysMs }] of Object.entries(loads)) {
     console.log(`| ${name} | ${rate.toFixed(0)} | ${quantile(delaysMs, 0.5)} | ${quantile(delaysMs, 0.99)} |`);
   }
@@ -120,7 +139,9 @@ async function timed(url: string): Promise<number> {
 async function lists({ url }: Scene): Promise<void> {
   // These wait for the views that a journal written from outside lacks.
   for (const path of PATHS) await timed(`${url}/api${path}`);
-  console.log(`\n| On ${ENTRIES.toLocaleString('en-US')} entries | Median (ms) | Slowest of 9 (ms) |\n| --- | --- | --- |`);
+  console.log(
+    `\n| On ${ENTRIES.toLocaleString('en-US')} entries | Median (ms) | Slowest of 9 (ms) |\n| --- | --- | --- |`,
+  );
   for (const path of PATHS) {
     const times = [];
     for (let run = 0; run < 9; run++) times.push(await timed(`${url}/api${path}`));
@@ -133,7 +154,9 @@ async function lists({ url }: Scene): Promise<void> {
   const report = timed(`${url}/api${PATHS.at(-1)}`).finally(() => (reported = true));
   while (!reported) probes.push(await timed(`${url}/healthz`));
   await report;
-  console.log(`\nDuring a report, the slowest of ${probes.length} other requests took ${Math.max(...probes).toFixed(1)} ms.`);
+  console.log(
+    `\nDuring a report, the slowest of ${probes.length} other requests took ${Math.max(...probes).toFixed(1)} ms.`,
+  );
 }
 
 /** Does the errands that a daemon would have kept up with as the journal grew. */

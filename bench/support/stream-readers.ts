@@ -19,9 +19,14 @@ const parser = createParser({
   onEvent: ({ data }) => delaysMs.push(Date.now() - Date.parse((JSON.parse(data) as Verdict).at)),
 });
 // The last to connect is the last to be written to.
-streams.at(-1)?.setEncoding('utf8').on('data', (text: string) => parser.feed(text));
+streams
+  .at(-1)
+  ?.setEncoding('utf8')
+  .on('data', (text: string) => parser.feed(text));
 for (const stream of streams) stream.resume();
 
-process.on('message', () => process.send?.({ delaysMs, open: streams.filter(({ closed }) => !closed).length } satisfies Heard));
+process.on('message', () =>
+  process.send?.({ delaysMs, open: streams.filter(({ closed }) => !closed).length } satisfies Heard),
+);
 process.on('disconnect', () => process.exit());
 process.send?.('connected');

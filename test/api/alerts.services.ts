@@ -12,7 +12,10 @@ const { rules } = parse(read('deploy/alerts.yaml')).groups[0];
 
 function promtool(args, input) {
   const { error, status, stdout, stderr } = spawnSync('promtool', args, { cwd: ROOT, input, encoding: 'utf8' });
-  expect({ error, status, said: stdout + stderr }).toEqual({ status: 0, said: expect.not.stringMatching(/FAILED|error/) });
+  expect({ error, status, said: stdout + stderr }).toEqual({
+    status: 0,
+    said: expect.not.stringMatching(/FAILED|error/),
+  });
 }
 
 it('has alert rules that are valid, fire on each fault and spare a standby', () => {
