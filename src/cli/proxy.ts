@@ -1,3 +1,16 @@
 import { Command } from 'commander';
+import { modelProxy } from './features/proxy.js';
+import { proxySettings } from './proxy-settings.js';
+import { serviceSettings } from './run-settings.js';
+import { serve } from './service.js';
+import { sopsOption } from './sops-option.js';
 
-export const command = new Command('proxy');
+async function proxy({ local = false, sops }: { local?: boolean; sops?: string }): Promise<void> {
+  await serve(serviceSettings(local, 'BRIDGE_PROXY_PORT', 4000), sops, [modelProxy(proxySettings())]);
+}
+
+export const command = new Command('proxy')
+  .description('Run the model proxy: judge every tool call on its way from the model to the agent')
+  .option('--local', 'use no control plane, only local rules and the baseline')
+  .addOption(sopsOption())
+  .action(proxy);

@@ -91,6 +91,8 @@ export interface Api {
   conversation(request: Json): Said[];
   /** The tools on offer, each with a `name`. */
   tools(request: Json): Json[];
+  /** The request with a last message for the model, in the user's place. */
+  withNotice?(request: Json, text: string): Json;
   /** Mends, in place, what an earlier refusal left in the conversation. Says whether it changed anything. */
   mend?(request: Json, looseEnds: LooseEnds): boolean;
   whole(body: Json, context: Context): Answer & Report;

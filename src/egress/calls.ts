@@ -56,5 +56,8 @@ export function judgeByAnyName(
   const asNamed = gate.byRules({ ...call, alias: bareNames[0] }, history);
   return bareNames
     .map((tool) => gate.byRules({ ...call, tool, alias: call.tool }, history))
-    .reduce((strictest, other) => (SEVERITY[other.decision] > SEVERITY[strictest.decision] ? other : strictest), asNamed);
+    .reduce(
+      (strictest, other) => (SEVERITY[other.decision] > SEVERITY[strictest.decision] ? other : strictest),
+      asNamed,
+    );
 }

@@ -102,8 +102,15 @@ export class Client {
     this.#pending += frames;
   }
 
-  comment(text: string): void {
-    if (this.errors.takesComments) this.write(`: ${text}\n\n`);
+  /** Tells programs, as Intutic does, that the text to come stands in for a refused call. */
+  noteRefusal(rule: string | undefined, message: string): void {
+    const code = 'TOOL_DENIED';
+    if (!this.isStreaming) {
+      this.headers['x-intutic-refusal'] = code;
+      if (rule) this.headers['x-intutic-refusal-rule'] = rule.replace(/[^\x20-\x7e]/g, '?').slice(0, 256);
+    } else if (this.errors.takesComments) {
+      this.write(`: intutic-refusal ${JSON.stringify({ code, rule, message })}\n\n`);
+    }
   }
 
   endStream(frames: string): void {

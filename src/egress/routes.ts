@@ -32,6 +32,9 @@ const ERRORS: Record<Dialect, ErrorShape> = {
   google: GOOGLE_ERRORS,
 };
 
+/** The paths on the proxy's port that are for providers, as Fastify takes them. */
+export const PROXIED_PATHS = ['/v1/*', '/v1beta/*', '/v1alpha/*', '/upstreams/*', '/messages'];
+
 const { raw } = String;
 const GOOGLE = '/v1(?:beta|alpha)?';
 const GOOGLE_MODEL = raw`${GOOGLE}/(?:models|tunedModels)/\w[\w.-]*`;
@@ -75,7 +78,9 @@ function dialectOf({ headers }: IncomingMessage, path: string, query: string): D
 }
 
 export function routeOf(request: IncomingMessage, upstreams: Upstreams): Route | NoRoute {
-  const [, whole = '', query = ''] = /^([^?]*)\??(.*)$/s.exec(request.url ?? '')!;
+  const [, asked = '', query = ''] = /^([^?]*)\??(.*)$/s.exec(request.url ?? '')!;
+  // The AI SDK reads ANTHROPIC_BASE_URL as ending in the version, and Anthropic's own SDK does not.
+  const whole = asked === '/messages' ? '/v1/messages' : asked;
   const [prefix, name = dialectOf(request, whole, query)] = /^\/upstreams\/([^/]*)/.exec(whole) ?? [];
   const upstream = upstreams.get(name);
   if (!upstream) {
@@ -87,7 +92,8 @@ export function routeOf(request: IncomingMessage, upstreams: Upstreams): Route |
   const line = `${request.method} ${path}`;
   const found = MATCHERS.find(({ dialect, pattern }) => dialect === upstream.api && pattern.test(line));
   const errors = ERRORS[upstream.api];
-  if (!found) return { errors, refusal: ungovernable('this route', 'docs/proxy.md lists those that it serves.').refusal };
+  if (!found)
+    return { errors, refusal: ungovernable('this route', 'docs/proxy.md lists those that it serves.').refusal };
   if (path.endsWith(':streamGenerateContent') && new URLSearchParams(query).get('alt') !== 'sse') {
     return { errors, refusal: ungovernable('a stream that is one JSON list', 'Add ?alt=sse to the URL.').refusal };
   }

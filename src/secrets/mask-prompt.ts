@@ -3,7 +3,15 @@ import { CREDENTIAL, maskText, maskValue, PII, SECRET } from './mask-text.js';
 import { PROMPT_SECRETS } from './secret-patterns.js';
 
 export type SecretKind =
-  'private_key' | 'anthropic_key' | 'token' | 'url_password' | 'named_secret' | 'bearer_token' | 'card' | 'iban' | 'ssn';
+  | 'private_key'
+  | 'anthropic_key'
+  | 'token'
+  | 'url_password'
+  | 'named_secret'
+  | 'bearer_token'
+  | 'card'
+  | 'iban'
+  | 'ssn';
 
 type Groups = Partial<Record<string, string>>;
 

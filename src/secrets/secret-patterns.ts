@@ -23,6 +23,7 @@ const TOKEN = oneOf(
   raw`SG\.[\w-]{16,64}\.[\w-]{16,128}`, // SendGrid
   raw`npm_[A-Za-z0-9]{30,100}|pypi-AgE[\w-]{20,2048}|${starting('hf_')}[A-Za-z0-9]{30,100}`,
   raw`${starting('vk_')}[\w-]{16,255}`, // Intutic
+  raw`bk_[0-9a-f]{64}`, // The bridge's own
   raw`${starting('eyJ', raw`[\w-]`)}[\w-]{4,4096}\.[\w-]{4,16384}\.[\w-]{0,4096}`, // JWT
 );
 

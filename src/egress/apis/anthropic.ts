@@ -22,6 +22,10 @@ export const anthropic: Api = {
   errors: ANTHROPIC_ERRORS,
   tools: (request) => objectsOf(request.tools),
   conversation: (request) => objectsOf(request.messages).flatMap(saidIn),
+  withNotice: (request, content) => ({
+    ...request,
+    messages: [...objectsOf(request.messages), { role: 'user', content }],
+  }),
   stream: ({ looseEnds }) => new AnthropicRelay(looseEnds),
 
   read(request) {

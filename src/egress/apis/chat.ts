@@ -26,6 +26,10 @@ export const chat: Api = {
   errors: OPENAI_ERRORS,
   tools,
   conversation: (request) => objectsOf(request.messages).flatMap(saidIn),
+  withNotice: (request, content) => ({
+    ...request,
+    messages: [...objectsOf(request.messages), { role: 'user', content }],
+  }),
   stream: ({ request }) => new ChatRelay(request.additions !== undefined),
 
   read(request) {

@@ -15,7 +15,7 @@ export function callOf(part: Json): WireCall {
 
 export function callsIn(parts: readonly Json[], finishReason: unknown): WireCall[] {
   const calls = parts.filter(isCall).map(callOf);
-  const isCutOff = finishReason === 'MAX_TOKENS' && isCall(parts.at(-1) ?? {});
+  const isCutOff = finishReason === 'MAX_TOKENS' && isCall(parts.findLast(({ text }) => text !== '') ?? {});
   return isCutOff ? calls.with(-1, { ...calls.at(-1)!, fault: CUT_OFF }) : calls;
 }
 

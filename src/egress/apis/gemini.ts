@@ -2,7 +2,17 @@ import type { Api, Said } from '../api.js';
 import { ungovernable } from '../failures.js';
 import { type Json, numberOf, objectOf, objectsOf, textOf } from '../json.js';
 import { GOOGLE_ERRORS } from './errors.js';
-import { callOf, callsIn, candidateOf, followUp, isCall, partsOf, STOPPED, withIds, withParts } from './gemini-parts.js';
+import {
+  callOf,
+  callsIn,
+  candidateOf,
+  followUp,
+  isCall,
+  partsOf,
+  STOPPED,
+  withIds,
+  withParts,
+} from './gemini-parts.js';
 import { GeminiRelay } from './gemini-stream.js';
 
 /** Google takes one object wherever a list may stand. */
@@ -27,8 +37,13 @@ export const modelInPath = (path: string): string => /\/([^/:]+):/.exec(path)?.[
 export const gemini: Api = {
   name: 'gemini',
   errors: GOOGLE_ERRORS,
-  tools: ({ tools }) => listed(tools).flatMap((tool) => listed(tool.functionDeclarations ?? tool.function_declarations)),
+  tools: ({ tools }) =>
+    listed(tools).flatMap((tool) => listed(tool.functionDeclarations ?? tool.function_declarations)),
   conversation: (request) => listed(request.contents).flatMap(saidIn),
+  withNotice: (request, text) => ({
+    ...request,
+    contents: [...listed(request.contents), { role: 'user', parts: [{ text }] }],
+  }),
   stream: () => new GeminiRelay(),
 
   read(request, path) {

@@ -78,7 +78,9 @@ export function followUp(request: Json, items: readonly Json[], rebuffs: readonl
   const isLost = (item: Json): boolean => item.type === 'reasoning' && !item.encrypted_content;
   const said =
     request.store === false && items.some(isLost)
-      ? items.filter((item) => !isLost(item)).map((item) => (item.type === APPROVAL ? item : { ...item, id: undefined }))
+      ? items
+          .filter((item) => !isLost(item))
+          .map((item) => (item.type === APPROVAL ? item : { ...item, id: undefined }))
       : items;
   return { ...request, input: [...inputItems(request), ...said, ...results] };
 }

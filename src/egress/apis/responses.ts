@@ -23,9 +23,10 @@ export const responses: Api = {
   errors: RESPONSES_ERRORS,
   tools: (request) =>
     objectsOf(request.tools)
-      .flatMap((tool) => (tool.type === 'namespace' ? objectsOf(tool.tools) : tool))
+      .flatMap((tool) => (tool.type === 'namespace' ? objectsOf(tool.tools) : [tool]))
       .map((tool) => ({ name: tool.type, ...tool })),
   conversation: (request) => inputItems(request).flatMap(saidIn),
+  withNotice: (request, content) => ({ ...request, input: [...inputItems(request), { role: 'user', content }] }),
   stream: (context) => new ResponsesRelay(context),
   mend,
 
