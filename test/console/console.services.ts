@@ -70,7 +70,9 @@ it('moves no row and offers no other call when someone else is first', async () 
 
   simulator.run(publish('third'));
   await eventually(async () =>
-    expect(await inbox(page).allInnerTexts()).toEqual([/first[^]*settled/i, /second/, /third/].map(expect.stringMatching)),
+    expect(await inbox(page).allInnerTexts()).toEqual(
+      [/first[^]*settled/i, /second/, /third/].map(expect.stringMatching),
+    ),
   );
   expect(await secondRow.boundingBox()).toEqual(place);
   expect(await button(page, 'Approve').count()).toBe(0);

@@ -97,9 +97,7 @@ function LiveList(filter: VerdictFilter): VNode {
     );
   // With no keys the rows' elements are reused, which in a flood takes little over half the time of making new ones.
   const table = useMemo(
-    () => (
-      <Table label="Verdicts" columns={COLUMNS} rows={list.data} empty={empty} onOpen={open} />
-    ),
+    () => <Table label="Verdicts" columns={COLUMNS} rows={list.data} empty={empty} onOpen={open} />,
     [list.data, feed.status],
   );
   const status = paused ? (
