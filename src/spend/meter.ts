@@ -102,7 +102,7 @@ export class Meter {
     const usd = charges.some((charge) => charge === null) ? null : roundUsd(sum(...charges)!);
     const isExact = isFinal.every(Boolean);
 
-    const total = (kind: Exclude<keyof Usage, 'extras'>): number | undefined =>
+    const total = (kind: Exclude<keyof Usage, 'extras' | 'tier'>): number | undefined =>
       sum(...usages.map((usage) => usage?.[kind]));
     return {
       rawInputTokens: total('input') ?? null,

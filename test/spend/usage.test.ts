@@ -72,7 +72,10 @@ describe('prices', () => {
           const ours = prices.costOf({ input, cacheRead: 1000, cacheWrite: 500, output: 700, reasoning: 200 }, id);
           if (ours === null) continue;
           const counts = { input_tokens: input, cache_read_tokens: 1000, cache_write_tokens: 500, output_tokens: 700 };
-          expect([id, ours]).toEqual([id, expect.closeTo(calcPrice(counts, id).total_price, 8)]);
+          expect([id, ours]).toEqual([
+            id,
+            expect.closeTo((calcPrice(counts, id) ?? calcPrice(counts, id, { providerId })).total_price, 8),
+          ]);
           compared++;
         }
       }
