@@ -71,7 +71,9 @@ const onStore: Access = {
   holds: async () => undecidedHolds(await readState(controlsFold), Date.now()).map(({ verdict }) => verdict),
   halts: async () => (await readState(controlsFold)).halts,
   decide: (id, word, reason) =>
-    record((controls, by) => decideHold(controls, { id, approved: word === 'approve', reason, by }, Date.now())).then(outcomeInStore),
+    record((controls, by) => decideHold(controls, { id, approved: word === 'approve', reason, by }, Date.now())).then(
+      outcomeInStore,
+    ),
   change: (event, scope, reason) =>
     record((controls, by) => changeHalt(controls, { event, ...scope, reason, by }, Date.now())),
 };

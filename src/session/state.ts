@@ -103,6 +103,8 @@ export function evolve(state: SessionState, event: JournalEvent): SessionState {
     case 'alert':
       state.alerts[alertKey(event.type, event.subject)] = true;
       break;
+    default:
+    // Decisions and halts count through the verdicts that carry them out, and the rest is about no call.
   }
   return state;
 }
