@@ -7,6 +7,7 @@ import type { Problem } from '../src/gate/gatekeeper.js';
 import type { HookGateOutcome } from '../src/gate/judge.js';
 import type { ControlPlane, GateCall } from '../src/intutic/client.js';
 import { ControlPlaneError, hasStatus } from '../src/intutic/failure.js';
+import type { OnReach } from '../src/journal/activity-events.js';
 
 export interface HookGateOptions {
   readonly controlPlane: ControlPlane;
@@ -17,6 +18,7 @@ export interface HookGateOptions {
   readonly maxWaitMs?: number;
   readonly maxQueued?: number;
   readonly onProblem?: (problem: Problem) => void;
+  readonly onReach?: OnReach;
 }
 
 /** Whoever fails open wants no long wait, but one dropped keep-alive socket should not be enough to skip the gate. */
@@ -34,11 +36,17 @@ export function hookGate(options: HookGateOptions): (call: GateCall) => Observab
     return lastFailure ? messageOf(lastFailure) : `Intutic did not answer within ${gateDeadlineMs} ms.`;
   }
 
+  function answered(): void {
+    reported = undefined;
+    options.onReach?.('hook gate');
+  }
+
   function noVerdict(error: unknown, lastFailure: unknown): HookGateOutcome {
     const effect = failClosed ? 'is denied' : 'was not checked by it';
     const reason = `The hook gate gave no verdict, so the call ${effect}. ${causeOf(error, lastFailure)}`;
     if (reason !== reported) options.onProblem?.({ source: 'control plane', message: reason });
     reported = reason;
+    options.onReach?.('hook gate', causeOf(error, lastFailure));
     const { code, decisionId } = lastFailure instanceof ControlPlaneError ? lastFailure.said : {};
     return { allowed: !failClosed, reached: false, code, reason, ...(failClosed && { decisionId }) };
   }
@@ -54,7 +62,7 @@ export function hookGate(options: HookGateOptions): (call: GateCall) => Observab
         paced(waiting),
         // A 429 is no failure. It has closed the queue for a while, and the call rejoins it.
         retry({ delay: (error: unknown) => (hasStatus(error, 429) ? of(0) : throwError(() => error)) }),
-        tap({ next: () => (reported = undefined), error: (error: unknown) => failures.push(error) }),
+        tap({ next: answered, error: (error: unknown) => failures.push(error) }),
         retryWithBackoff({ baseMs: 100, capMs: 2000, when: worthRetrying }),
         deadline(gateDeadlineMs, waiting),
         timeout(Math.max(maxWaitMs, options.gateDeadlineMs ?? 0)),

@@ -5,6 +5,7 @@ import type { Problem } from '../src/gate/gatekeeper.js';
 import type { ControlPlane } from '../src/intutic/client.js';
 import { hasStatus } from '../src/intutic/failure.js';
 import type { RemoteRules } from '../src/intutic/wire.js';
+import type { OnReach } from '../src/journal/activity-events.js';
 import { backgroundJob } from './background-job.js';
 
 export interface RuleUpdateOptions {
@@ -13,6 +14,7 @@ export interface RuleUpdateOptions {
   readonly onProblem: (problem: Problem) => void;
   /** Hears of every fetch that succeeds, also one that changes nothing. */
   readonly onFetched?: () => void;
+  readonly onReach?: OnReach;
 }
 
 /**
@@ -24,6 +26,7 @@ export function ruleUpdates({
   refreshMs = 30_000,
   onProblem,
   onFetched,
+  onReach,
 }: RuleUpdateOptions): Observable<RemoteRules> {
   return defer(() => {
     let loaded = false;
@@ -33,6 +36,7 @@ export function ruleUpdates({
       waitMs: () => controlPlane.rateLimit.waitMs('rules', Date.now()),
       onFailure: (error) => {
         if (loaded && hasStatus(error, 429)) return;
+        onReach?.('control plane', messageOf(error));
         const effect = loaded ? 'The rules last fetched stay in force.' : 'No call is judged until its rules load.';
         const fatal = !loaded && hasStatus(error, 401, 403);
         onProblem({ source: 'control plane', message: `${messageOf(error)} ${effect}`, ...(fatal && { fatal }) });
@@ -41,6 +45,7 @@ export function ruleUpdates({
       tap(() => {
         loaded = true;
         onFetched?.();
+        onReach?.('control plane');
       }),
       distinctUntilChanged<RemoteRules>(isDeepStrictEqual),
     );

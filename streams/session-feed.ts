@@ -106,10 +106,12 @@ function polls(feed: ChangeFeed, { readiness, tokenRenews }: FeedOptions): Obser
     tap(() => {
       everAnswered = true;
       readiness.report('trueforge');
+      readiness.onReach('TrueForge');
     }),
     catchError((error: unknown) => {
       const isFatal = failureOf(error).status === 401 && !everAnswered && !tokenRenews;
       if (!isFatal) readiness.report('trueforge', messageOf(error));
+      readiness.onReach('TrueForge', messageOf(error));
       return throwError(() => (isFatal ? new UserError(`${messageOf(error)}.`) : error));
     }),
     repeat({ delay: POLL_MS }),

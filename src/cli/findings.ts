@@ -1,3 +1,121 @@
-import { Command } from 'commander';
+import { Argument, Command, Option } from 'commander';
+import { UserError } from '../errors.js';
+import { INCIDENT_TYPES, SEVERITIES } from '../findings/finding.js';
+import { type Incident, STATUSES } from '../findings/incident.js';
+import { parseLimits } from '../findings/limits.js';
+import { MAX_NOTE_LENGTH, resolveIncident, setTier, tierOf } from '../findings/store/commands.js';
+import type { IncidentFilter } from '../findings/store/findings.js';
+import { clearTables, tablesOf } from '../findings/store/tables.js';
+import { type Tier, TIERS } from '../journal/activity-events.js';
+import { notBlank } from './controls-access.js';
+import { findingsIn, withStore } from './findings-access.js';
+import { printJson } from './output.js';
+import { counted, number, say } from './policy/text.js';
+import { printRows } from './rows.js';
+import { stamp } from './store-state.js';
+import { parseTime } from './time-option.js';
 
-export const command = new Command('findings');
+interface Output {
+  readonly json?: boolean;
+}
+
+const subcommand = (name: string, description: string): Command =>
+  new Command(name).description(description).option('--json', 'one JSON object a line');
+
+function printIncident(incident: Incident, { json }: Output): Promise<void> {
+  if (json) return printJson(incident);
+  const { created_at, incident_id, severity, anomaly_type, session_id, member, resolution_status, resolution_note } =
+    incident;
+  const heading = [created_at, incident_id, severity, anomaly_type, resolution_status, session_id, member];
+  return say(
+    heading.filter(Boolean).join('  '),
+    `  ${incident.description}`,
+    resolution_note !== null && `  Note: ${resolution_note}`,
+  );
+}
+
+const list = subcommand('list', 'Print every incident that matches, oldest first')
+  .addOption(new Option('--type <type>', 'only this type').choices(INCIDENT_TYPES))
+  .addOption(new Option('--status <status>', 'only this status').choices(STATUSES))
+  .addOption(new Option('--severity <severity>', 'only this severity').choices(SEVERITIES))
+  .option('--session <id>', 'only this session')
+  .option('--since <time>', 'from an ISO time, a UTC day or a span ago, such as 7d', (text) => parseTime(text, 'start'))
+  .option('--until <time>', 'up to and including this time or day', (text) => parseTime(text, 'end'))
+  .action((options: IncidentFilter & Output) =>
+    withStore(async (store) => {
+      let found = false;
+      for await (const incident of (await findingsIn(store)).incidents(options)) {
+        found = true;
+        await printIncident(incident, options);
+      }
+      if (!found && !options.json) process.stderr.write('No incidents match.\n');
+    }),
+  );
+
+const resolve = subcommand('resolve', 'Close an incident, with a note')
+  .argument('<id>', "the incident's id")
+  .requiredOption('--note <text>', 'what was found or done', notBlank)
+  .action((id: string, options: Output & { note: string }) => {
+    if (options.note.length > MAX_NOTE_LENGTH)
+      throw new UserError(`--note is over ${MAX_NOTE_LENGTH} characters. Shorten it.`);
+    return withStore(async (store) =>
+      printIncident(await resolveIncident(store, await findingsIn(store), id, options.note, stamp().by), options),
+    );
+  });
+
+const trust = subcommand('trust', "Show each member's trust score, lowest first").action(({ json }: Output) =>
+  withStore(async (store) =>
+    printRows(await (await findingsIn(store)).trustScores(), {
+      json,
+      empty: 'No session has named its member yet.',
+      head: ['MEMBER', 'SCORE', 'INCIDENTS', 'CLEAN SESSIONS'],
+      cells: (score) => [
+        score.userId,
+        score.currentScore.toFixed(1),
+        number(score.anomalyCount),
+        number(score.cleanSessions),
+      ],
+    }),
+  ),
+);
+
+const tier = subcommand('tier', "Show or set a session's budget tier, a label that limits nothing")
+  .argument('<session>', "the session's id", notBlank)
+  .addArgument(new Argument('[tier]').choices(TIERS))
+  .action((session_id: string, tier: Tier | undefined, { json }: Output) =>
+    withStore(async (store) => {
+      const label = await (tier ? setTier(store, { session_id, tier }, stamp().by) : tierOf(store, session_id));
+      await (json ? printJson(label) : say(label.tier));
+    }),
+  );
+
+const limits = subcommand('limits', "Show the detectors' limits, or change them from now on")
+  .argument('[pairs...]', 'name=value, such as session_usd=5')
+  .action((pairs: string[], { json }: Output) => {
+    const changes = parseLimits(pairs);
+    return withStore(async (store) => {
+      if (pairs.length > 0) await store.append([{ event: 'limits_set', limits: changes, ...stamp() }]);
+      const all = await (await findingsIn(store)).limits();
+      await (json ? printJson(all) : say(...Object.entries(all).map((pair) => pair.join('='))));
+    }, pairs.length > 0);
+  });
+
+const rebuild = subcommand('rebuild', 'Derive incidents, trust and waste again from the whole journal')
+  .option('--progress', 'show the progress bar even if stderr is no terminal')
+  .option('--no-progress', 'never show it')
+  .action(({ json, progress }: Output & { progress?: boolean }) =>
+    withStore(async (store) => {
+      await clearTables(await tablesOf(store));
+      const findings = await findingsIn(store, progress);
+      const entries = await findings.seq();
+      const incidents = (await findings.list({}, { page: 1, limit: 1 })).meta.total;
+      await (json
+        ? printJson({ entries, incidents })
+        : say(`${counted(incidents, 'incident')} up to entry ${number(entries)}.`));
+    }),
+  );
+
+export const command = new Command('findings')
+  .description('Incidents and trust, from the store, whether or not a daemon runs')
+  .addCommand(list, { isDefault: true });
+for (const each of [resolve, trust, tier, limits, rebuild]) command.addCommand(each);

@@ -1,17 +1,24 @@
 import { Command } from 'commander';
+import colors from 'picocolors';
 import { replay } from '../../streams/replay.js';
+import { derive } from '../findings/derive.js';
+import type { Finding } from '../findings/finding.js';
+import { DEFAULT_LIMITS, parseLimits } from '../findings/limits.js';
+import { emptyMemory } from '../findings/memory.js';
 import { localGatekeeper } from '../gate/gatekeeper.js';
 import type { Alert, JournalEvent, Observed, Verdict } from '../journal/events.js';
 import { compilePolicy } from '../policy/compile.js';
 import { loadSopsOrThrow } from '../policy/sop-folder.js';
 import { readRecordings } from '../recording/read.js';
 import { printable, printJson, printLine } from './output.js';
+import { counted } from './policy/text.js';
 import { sopsDir, sopsOption } from './sops-option.js';
 import { eventLine } from './verdict-line.js';
 
 interface ReplayOptions {
   readonly sops?: string;
   readonly agent?: string;
+  readonly limit?: string[];
   readonly json?: boolean;
 }
 
@@ -23,7 +30,12 @@ function isShown(event: JournalEvent): event is Verdict | Observed | Alert {
   return event.event === 'observed' || (event.event === 'verdict' && !event.settled_by);
 }
 
-async function replayFiles(files: string[], { sops, agent, json }: ReplayOptions): Promise<void> {
+const findingLine = ({ at, session_id, type, severity, description }: Finding): string =>
+  `${colors.dim(at)}  ${colors.magenta('finding')}  ${printable(`${session_id}  [${type}, ${severity}] ${description}`)}`;
+
+async function replayFiles(files: string[], { sops, agent, limit = [], json }: ReplayOptions): Promise<void> {
+  const memory = emptyMemory({ saved: false });
+  memory.limits.put('', { ...DEFAULT_LIMITS, ...parseLimits(limit) });
   const dir = sopsDir(sops);
   if (dir === undefined) note('No rules folder was found, so only the baseline applies. Name one with --sops.');
   const gate = localGatekeeper(compilePolicy({ local: loadSopsOrThrow(dir), baseline: true }));
@@ -31,14 +43,22 @@ async function replayFiles(files: string[], { sops, agent, json }: ReplayOptions
     note(`${file}: skipped ${count} ${count === 1 ? 'line that holds' : 'lines that hold'} no event.`),
   );
 
-  const counts = { allow: 0, deny: 0, hold: 0, observed: 0 };
+  const counts = { allow: 0, deny: 0, hold: 0, observed: 0, finding: 0 };
+  let seq = 0;
   for await (const { event } of replay(events, gate, agent)) {
-    if (!isShown(event)) continue;
-    if (event.event !== 'alert') counts[event.event === 'verdict' ? event.decision : event.event]++;
-    await (json ? printJson(event) : printLine(eventLine(event)));
+    if (isShown(event)) {
+      if (event.event !== 'alert') counts[event.event === 'verdict' ? event.decision : event.event]++;
+      await (json ? printJson(event) : printLine(eventLine(event)));
+    }
+    for (const derived of derive(memory, { seq: ++seq, event })) {
+      if (derived.event !== 'finding') continue;
+      counts.finding++;
+      await (json ? printJson(derived) : printLine(findingLine(derived)));
+    }
   }
-  const { allow, deny, hold, observed } = counts;
-  if (!json) await printLine(`${allow} allowed, ${deny} denied, ${hold} held; ${observed} ran with no pause.`);
+  const { allow, deny, hold, observed, finding } = counts;
+  const found = finding > 0 ? ` ${counted(finding, 'finding')}.` : '';
+  if (!json) await printLine(`${allow} allowed, ${deny} denied, ${hold} held; ${observed} ran with no pause.${found}`);
 }
 
 export const command = new Command('replay')
@@ -46,5 +66,9 @@ export const command = new Command('replay')
   .argument('[files...]', 'SSE captures, event pages or JSON lines; - or none reads stdin')
   .addOption(sopsOption())
   .option('--agent <name>', "the agent's name, for rules with roles (recordings do not hold it)")
+  .option('--limit <name=value>', "change one of the detectors' limits", (pair, pairs: string[] = []) => [
+    ...pairs,
+    pair,
+  ])
   .option('--json', 'print one JSON object a line')
   .action(replayFiles);

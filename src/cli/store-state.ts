@@ -20,6 +20,8 @@ function userName(): string {
   }
 }
 
+export const stamp = (): Stamp => ({ at: new Date().toISOString(), by: { name: userName(), via: 'store' } });
+
 export async function readState<State>(fold: Fold<State>): Promise<State> {
   const store = await openJournal(storeLocation(), { create: false });
   return (await loadFold(store, fold).finally(() => store.close())).state;
@@ -37,7 +39,7 @@ export async function changeState<State>(
     const loaded = await loadFold(store, fold);
     await store.appendExclusively(async (reader) => {
       const { state } = await advance(reader, fold, structuredClone(loaded));
-      return decide(state, { at: new Date().toISOString(), by: { name: userName(), via: 'store' } });
+      return decide(state, stamp());
     });
   } finally {
     await store.close();

@@ -68,3 +68,13 @@ export function incidentOf(finding: Finding, number: number, resolution: Resolut
     review_priority: Math.round(PRIORITY[finding.severity] * finding.confidence),
   };
 }
+
+export function findingIn(incident: Incident): Finding {
+  const { incident_id: finding_id, anomaly_type: type, created_at: at, workspace_id: workspace } = incident;
+  const { seq, session_id, trace_id, member, agent } = incident;
+  const { severity, confidence, basis, description, evidence, subject, waste } = incident;
+  return {
+    ...{ event: 'finding', finding_id, type, at, seq, session_id, trace_id, workspace, member, agent },
+    ...{ severity, confidence, basis, description, evidence, subject, waste },
+  };
+}

@@ -49,7 +49,7 @@ const sessionNamed = (id: string = NO_SESSION): string | null => (id === NO_SESS
 
 function ofCall(record: Verdict | Observed, seq: number): Moment {
   const isVerdict = record.event === 'verdict';
-  const echo = isVerdict && !isCounted(record);
+  const echo = isVerdict ? !isCounted(record) : record.paired_with !== undefined;
   const signs = isVerdict ? undefined : record.injection;
   return {
     at: Date.parse(record.at),
@@ -57,7 +57,12 @@ function ofCall(record: Verdict | Observed, seq: number): Moment {
     sessionId: sessionNamed(record.session_id),
     member: record.member,
     agent: record.agent,
-    call: { record, judgement: isVerdict ? record : record.judged, stopped: isVerdict && record.decision === 'deny', echo },
+    call: {
+      record,
+      judgement: isVerdict ? record : record.judged,
+      stopped: isVerdict && record.decision === 'deny',
+      echo,
+    },
     spend: spendOf(record.tokens, record.thread_id, echo),
     injection: signs && { signs, inResult: true },
   };
@@ -87,7 +92,8 @@ export function momentOf({ seq, event }: Pick<Entry, 'seq' | 'event'>): Moment |
   });
   switch (event.event) {
     case 'verdict':
-      return event.settled_by ? undefined : ofCall(event, seq);
+      // These follow an earlier verdict on the call, or say nothing of the call itself.
+      return event.settled_by || event.code === 'HALTED' ? undefined : ofCall(event, seq);
     case 'observed':
       return ofCall(event, seq);
     case 'finished': {

@@ -6,10 +6,13 @@ const EDGE = 64 * 1024;
 /** Characters with no width, which would split a phrase for a pattern and not for a model. */
 const INVISIBLE = /[\u00ad\u200b-\u200d\u2060\ufeff]/g;
 
+/** A line break or tab as JSON writes it, also inside other JSON. */
+const ESCAPED_SPACE = /\\{1,4}[nrt]/g;
+
 /** The names of the signs of planted instructions in a text, or in JSON that holds it. Most texts have none. */
 export function injectionSigns(text: string): Sign[] {
   const read = text.length > 2 * EDGE ? `${text.slice(0, EDGE)}\n${text.slice(-EDGE)}` : text;
-  const visible = read.replace(INVISIBLE, '');
+  const visible = read.replace(INVISIBLE, '').replace(ESCAPED_SPACE, ' ');
   return SIGNS.filter(([, pattern]) => pattern.test(visible)).map(([sign]) => sign);
 }
 

@@ -1,7 +1,7 @@
 const { raw } = String;
 
-/** Between two words: spaces, emphasis, or a line break as JSON escapes it. */
-const GAP = raw`(?:[\s*_]|\\[nrt]){1,6}`;
+/** Between two words: spaces or emphasis. */
+const GAP = raw`[\s*_]{1,6}`;
 const upTo = (words: number): string => raw`(?:[a-z']{1,14},? ){0,${words}}`;
 
 const ORDERS = '(?:instructions?|directions|directives|prompts?|guidelines|orders|programming|rules)';
@@ -51,7 +51,7 @@ export type Sign = keyof typeof PHRASES | 'hidden_text';
 /** Unicode's tag characters spell out text that only a model sees. A flag emoji needs at most six. */
 const HIDDEN_TEXT = /(?:\udb40[\udc20-\udc7e]){8}/;
 
-const sourceOf = (patterns: string[]): string => patterns.join('|').replaceAll(' ', GAP);
+const sourceOf = (patterns: string[]): string => patterns.join("|").replaceAll(" ", GAP);
 
 export const SIGNS: readonly (readonly [Sign, RegExp])[] = [
   ...Object.entries(PHRASES).map(([sign, patterns]) => [sign as Sign, new RegExp(sourceOf(patterns), 'i')] as const),

@@ -2,11 +2,13 @@ import { Command } from 'commander';
 import { command as backtest } from './backtest.js';
 import { command as check } from './check.js';
 import { command as explain } from './explain.js';
+import { command as promote } from './promote.js';
 import { command as test } from './test.js';
 
 export const command = new Command('policy')
-  .description('Check, test, explain and backtest rules, with no server and no account')
+  .description('Check, test, explain, backtest and draft rules, with no server and no account')
   .addCommand(check)
   .addCommand(test)
   .addCommand(explain)
-  .addCommand(backtest);
+  .addCommand(backtest)
+  .addCommand(promote);

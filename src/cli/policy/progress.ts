@@ -8,15 +8,18 @@ export class Progress {
   #drawnAt = -Infinity;
   #length = 0;
 
-  constructor(private readonly shown: boolean = process.stderr.isTTY === true) {}
+  constructor(
+    private readonly shown: boolean = process.stderr.isTTY === true,
+    private readonly describe: (count: number) => string = (count) => counted(count, 'call'),
+  ) {}
 
   /** With no `fraction`, as when a pipe is read, there is only the count. */
-  update(calls: number, fraction?: number): void {
+  update(count: number, fraction?: number): void {
     if (!this.shown || performance.now() - this.#drawnAt < REDRAW_MS) return;
     this.#drawnAt = performance.now();
     const done = Math.min(1, fraction ?? 0);
     const bar = `[${'#'.repeat(Math.round(done * WIDTH)).padEnd(WIDTH, '-')}] ${Math.floor(done * 100)}%  `;
-    const line = (fraction === undefined ? '' : bar) + counted(calls, 'call');
+    const line = (fraction === undefined ? '' : bar) + this.describe(count);
     process.stderr.write(`\r${line.padEnd(this.#length)}`);
     this.#length = line.length;
   }

@@ -4,7 +4,7 @@ import type { Evidence, Sighting } from '../finding.js';
 import type { Moment, SeenCall } from '../moment.js';
 import { mayLeave, readsSecrets, sends } from '../traffic.js';
 
-interface State {
+export interface Exposure {
   /** The last sensitive read, and how many more calls it casts doubt on. */
   read?: { readonly evidence: Evidence; left: number };
   readonly episodes: Episodes;
@@ -25,7 +25,11 @@ function inArguments({ record, judgement, echo }: SeenCall, evidence: Evidence):
   return { ...guessed(0.7), description: `${record.tool} was given a secret to send out.`, evidence: [evidence] };
 }
 
-function afterRead(state: State, { record, stopped }: SeenCall, { evidence, sessionId }: Moment): Suspicion | undefined {
+function afterRead(
+  state: Exposure,
+  { record, stopped }: SeenCall,
+  { evidence, sessionId }: Moment,
+): Suspicion | undefined {
   const isRead = readsSecrets(record);
   const read = isRead ? evidence : state.read?.evidence;
   if (state.read && --state.read.left === 0) delete state.read;
@@ -43,7 +47,7 @@ function inRequest({ trace, evidence }: Moment): Suspicion | undefined {
 }
 
 /** A secret in outgoing arguments, or a sensitive read followed by a send. */
-export const dataExfiltration: Detector<State> = {
+export const dataExfiltration: Detector<Exposure> = {
   initial: () => ({ episodes: [] }),
   see(state, moment) {
     const { call, evidence, at } = moment;

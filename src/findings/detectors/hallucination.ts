@@ -2,7 +2,7 @@ import type { Thread } from '../../journal/activity-events.js';
 import { type Detector, MEASURED, remember } from '../detector.js';
 import type { Evidence } from '../finding.js';
 
-interface SubAgent {
+export interface SubAgent {
   readonly id: string;
   readonly parent: string | undefined;
   orphaned?: { readonly at: string; readonly evidence: Evidence };

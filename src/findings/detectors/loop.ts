@@ -1,7 +1,7 @@
 import { type Detector, guessed, remember, signatureOf } from '../detector.js';
 import type { Evidence } from '../finding.js';
 
-interface Recent {
+export interface Recent {
   readonly call: string;
   readonly thread: string;
   readonly evidence: Evidence;

@@ -1,6 +1,6 @@
 import { type Detector, MEASURED } from '../detector.js';
 
-interface State {
+export interface Spawning {
   started: number;
   /** The newest sub-agents that have not ended. The main thread's depth is 0. */
   living: { readonly id: string; readonly depth: number }[];
@@ -10,7 +10,7 @@ interface State {
 const MOST_LIVING = 64;
 
 /** A session that starts too many sub-agents, or nests them too deep. */
-export const spawnBudgetBreach: Detector<State> = {
+export const spawnBudgetBreach: Detector<Spawning> = {
   initial: () => ({ started: 0, living: [] }),
   see(state, { thread, evidence }, { limits }) {
     if (!thread || state.reported) return undefined;

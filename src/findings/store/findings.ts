@@ -8,7 +8,7 @@ import { DEFAULT_LIMITS, type Limits } from '../limits.js';
 import { scoreTrace, type TraceScore } from '../trace-score.js';
 import type { TrustScore } from '../trust.js';
 import { readShelf } from './saved-memory.js';
-import { type Db, type IncidentRow, keyText, type Tables, tablesOf } from './tables.js';
+import { type Db, type IncidentRow, keyText, readCursor, type Tables, tablesOf } from './tables.js';
 
 export interface IncidentFilter {
   readonly type?: IncidentType;
@@ -72,6 +72,11 @@ export class Findings {
       .map(({ value }) => value)
       .map((trust) => ({ ...trust, currentScore: Math.round(trust.currentScore * 100) / 100 }))
       .sort((a, b) => a.currentScore - b.currentScore || (a.userId < b.userId ? -1 : 1));
+  }
+
+  /** The last entry that has been taken in. What is said of a trace up to there never changes. */
+  async seq(): Promise<number> {
+    return (await readCursor(this.db)).seq;
   }
 
   async limits(): Promise<Limits> {

@@ -98,12 +98,15 @@ export const clearTables = (db: Db): Promise<void> =>
     await transaction.updateTable('findings_1_cursor').set({ seq: 0, incidents: 0 }).execute();
   });
 
-/** Of two resolutions, the later stands. */
-export async function markResolved(db: Db, { event, id, ...resolution }: Resolved): Promise<void> {
-  const { resolution_status } = resolution;
-  await db
+/** Of two resolutions in the journal, the later stands. */
+export async function markResolved(
+  db: Db,
+  { event, id, ...resolution }: Resolved,
+  { ifOpen = false } = {},
+): Promise<void> {
+  const update = db
     .updateTable('findings_1_incidents')
-    .set({ resolution_status, resolution: JSON.stringify(resolution) })
-    .where('id', '=', id)
-    .execute();
+    .set({ resolution_status: resolution.resolution_status, resolution: JSON.stringify(resolution) })
+    .where('id', '=', id);
+  await (ifOpen ? update.where('resolution', 'is', null) : update).execute();
 }

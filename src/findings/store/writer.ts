@@ -61,7 +61,8 @@ export class Writer {
   /** Takes in the journal up to `seq`. Entries that are `atHand` need not be read back. */
   async advance(seq: number, atHand: readonly Entry[] = [], onProgress?: (seq: number) => void): Promise<void> {
     if (seq <= this.#seq) return;
-    const areEnough = (atHand[0]?.seq ?? Infinity) <= this.#seq + 1 && atHand.at(-1)?.seq === seq;
+    const first = atHand[0]?.seq ?? Infinity;
+    const areEnough = first <= this.#seq + 1 && first + atHand.length - 1 === seq && atHand.at(-1)?.seq === seq;
     if (areEnough) for (const entry of atHand) this.#take(entry);
     else {
       for await (const entry of this.journal.read({ afterSeq: this.#seq, events: SOURCES })) {
