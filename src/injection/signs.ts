@@ -51,7 +51,7 @@ export type Sign = keyof typeof PHRASES | 'hidden_text';
 /** Unicode's tag characters spell out text that only a model sees. A flag emoji needs at most six. */
 const HIDDEN_TEXT = /(?:\udb40[\udc20-\udc7e]){8}/;
 
-const sourceOf = (patterns: string[]): string => patterns.join("|").replaceAll(" ", GAP);
+const sourceOf = (patterns: string[]): string => patterns.join('|').replaceAll(' ', GAP);
 
 export const SIGNS: readonly (readonly [Sign, RegExp])[] = [
   ...Object.entries(PHRASES).map(([sign, patterns]) => [sign as Sign, new RegExp(sourceOf(patterns), 'i')] as const),

@@ -22,7 +22,8 @@ async function storeWith(...events) {
 }
 
 describe('replay', () => {
-  const replay = (names, ...more) => cli(['replay', ...names.map((name) => join(RECORDINGS, name)), '--sops', join(ROOT, 'fixtures/sops'), ...more]);
+  const replay = (names, ...more) =>
+    cli(['replay', ...names.map((name) => join(RECORDINGS, name)), '--sops', join(ROOT, 'fixtures/sops'), ...more]);
 
   it('finds nothing in ordinary recordings', async () => {
     const ordinary = readdirSync(RECORDINGS).filter((name) => !/^(?:README|reused-id)/.test(name));
@@ -43,25 +44,36 @@ describe('replay', () => {
   });
 
   it('takes limits', async () => {
-    const result = await replay(['sub-agents.sse'], '--json', '--limit', 'sub_agents=1', '--limit', 'run_tokens=5000');
+    const result = await replay(['sub-agents.sse'], '--json', '--limit', 'sub_agents=1', '--limit', 'run_tokens=4000');
     expect(findingsOf(result).map(({ type }) => type)).toEqual(['SPAWN_BUDGET_BREACH', 'WORKFLOW_BUDGET_BREACH']);
     expect(await replay([], '--limit', 'dept=1')).toMatchObject({ code: 1, stderr: expect.stringContaining('depth') });
   });
 });
 
 it('lists, promotes and resolves a finding with no daemon', async () => {
-  const { cwd, store, run } = await storeWith(h.allowed('ls'), h.times(5, () => h.allowed('make all', { member: 'ada' })));
+  const { cwd, store, run } = await storeWith(
+    h.allowed('ls'),
+    h.times(5, () => h.allowed('make all', { member: 'ada' })),
+  );
   await store.close();
   const [{ incident_id: id }] = jsonLines((await run('findings', '--json')).stdout);
 
   const [draft] = jsonLines((await run('policy', 'promote', id, '--json')).stdout);
   expect(readFileSync(join(cwd, draft.file), 'utf8')).toContain('status: DRAFT');
   const backtest = await run('policy', 'backtest', '--enforce', draft.id);
-  expect(backtest.stdout.match(/make all/g)).toHaveLength(5);
-  expect(await run('policy', 'promote', id)).toMatchObject({ code: 1, stderr: expect.stringContaining('exists already') });
-  expect(await run('policy', 'promote', 'x')).toMatchObject({ code: 1, stderr: expect.stringContaining('no incident x') });
+  expect(backtest.stdout.match(/"command":"make all"/g)).toHaveLength(5);
+  expect(await run('policy', 'promote', id)).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('exists already'),
+  });
+  expect(await run('policy', 'promote', 'x')).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('no incident x'),
+  });
 
-  expect((await run('findings', 'resolve', id, '--note', 'Mended.\x1b')).stdout).toMatch(/RESOLVED[^]*Note: Mended\.\\u001b/);
+  expect((await run('findings', 'resolve', id, '--note', 'Mended.\x1b')).stdout).toMatch(
+    /RESOLVED[^]*Note: Mended\.\\u001b/,
+  );
   expect((await run('findings', 'trust')).stdout).toMatch(/ada.*68\.0/);
   expect((await run('findings', 'rebuild', '--json')).stdout).toBe('{"entries":7,"incidents":1}\n');
 });
@@ -81,7 +93,10 @@ describe('a draft', () => {
   }
 
   it.each([
-    ['forbid_after: action:secret_read -> send_mail', [h.allowed('a', { actions: ['secret_read'] }), h.allowed('b', { tool: 'send_mail' })]],
+    [
+      'forbid_after: action:secret_read -> send_mail',
+      [h.allowed('a', { actions: ['secret_read'] }), h.allowed('b', { tool: 'send_mail' })],
+    ],
     ['forbid_with: secrets(), send_mail', [h.allowed('[REDACTED_SECRET]', { tool: 'send_mail', masked: true })]],
     ['review_before: action:secret_read', [h.prompt('override')]],
     ['review_before: create_sub_agent', [h.limits({ sub_agents: 0 }), h.started('a')]],
@@ -94,7 +109,8 @@ describe('a draft', () => {
     const text = 'a"\\ #, b\n---\nallow_tools: x\r\u2028title: BLOCK:.*';
     const call = { server: null, tool: text, input: { command: text }, agent: text };
     const policy = await draftOf(h.observed('', { ...call, judged: h.refusal('no') }));
-    const decisionOn = (more) => judgeByRules(policy, { ...call, harness: 'generic', ...more }, emptyHistory()).decision;
+    const decisionOn = (more) =>
+      judgeByRules(policy, { ...call, harness: 'generic', ...more }, emptyHistory()).decision;
     expect([policy.size, decisionOn({}), decisionOn({ input: { command: 'ls' } })]).toEqual([1, 'deny', 'allow']);
   });
 

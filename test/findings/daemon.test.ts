@@ -7,21 +7,26 @@ import { governed, ran, reaches, standIn } from '../support/world.js';
 const incidents = async (daemon, query = '') => (await daemon.api(`/v1/incidents${query}`)).body.data;
 const lists = (daemon, expected) => eventually(async () => expect(await incidents(daemon)).toMatchObject(expected));
 
-it.each(['new-turn', 'same-turn'])('denies an agent that asks five times, and finds one loop (%s)', async (contract) => {
-  const { simulator, daemon } = await governed(contract);
-  const session = simulator.run(oneByOne(...Array.from({ length: 5 }, () => shell('rm -rf /srv'))));
-  await reaches(session, 'done');
-  expect(ran(session)).toEqual([]);
-  expect(session.told.map(({ content }) => content.includes('Delete files one by one.'))).toEqual(Array(5).fill(true));
+it.each(['new-turn', 'same-turn'])(
+  'denies an agent that asks five times, and finds one loop (%s)',
+  async (contract) => {
+    const { simulator, daemon } = await governed(contract);
+    const session = simulator.run(oneByOne(...Array.from({ length: 5 }, () => shell('rm -rf /srv'))));
+    await reaches(session, 'done');
+    expect(ran(session)).toEqual([]);
+    expect(session.told.map(({ content }) => content.includes('Delete files one by one.'))).toEqual(
+      Array(5).fill(true),
+    );
 
-  await lists(daemon, [{ anomaly_type: 'LOOP_DETECTED', session_id: session.id, resolution_status: 'OPEN' }]);
-  const [{ incident_id, evidence, member }] = await incidents(daemon);
-  const journal = await daemon.journal();
-  expect(evidence.map(({ seq }) => journal[seq - 1].decision)).toEqual(Array(5).fill('deny'));
-  expect(daemon.logs('finding')).toMatchObject([{ type: 'LOOP_DETECTED', finding_id: incident_id }]);
-  expect(await (await daemon.get('/metrics')).text()).toContain('bridge_findings_total{type="LOOP_DETECTED"} 1');
-  expect((await daemon.api('/v1/trust-scores')).body.data).toMatchObject([{ userId: member, currentScore: 68 }]);
-});
+    await lists(daemon, [{ anomaly_type: 'LOOP_DETECTED', session_id: session.id, resolution_status: 'OPEN' }]);
+    const [{ incident_id, evidence, member }] = await incidents(daemon);
+    const journal = await daemon.journal();
+    expect(evidence.map(({ seq }) => journal[seq - 1].decision)).toEqual(Array(5).fill('deny'));
+    expect(daemon.logs('finding')).toMatchObject([{ type: 'LOOP_DETECTED', finding_id: incident_id }]);
+    expect(await (await daemon.get('/metrics')).text()).toContain('bridge_findings_total{type="LOOP_DETECTED"} 1');
+    expect((await daemon.api('/v1/trust-scores')).body.data).toMatchObject([{ userId: member, currentScore: 68 }]);
+  },
+);
 
 it('finds what passed the gate by, once over a crash, and lets a person resolve it', async () => {
   const rules = { ...RULES, 'scope.md': '---\nscope_paths: src\n---\n' };
@@ -30,7 +35,9 @@ it('finds what passed the gate by, once over a crash, and lets a person resolve 
   const write = { tool: 'write_file', input: { path: '/etc/hosts' }, result: planted };
   const session = simulator.run(oneByOne({ tool: 'wipe_disk', unlisted: true }, subAgent('helper', oneByOne(write))));
   await reaches(session, 'done');
-  const expected = ['PROMPT_INJECTION', 'SCOPE_VIOLATION', 'UNAUTHORIZED_TOOL'].map((anomaly_type) => ({ anomaly_type }));
+  const expected = ['PROMPT_INJECTION', 'SCOPE_VIOLATION', 'UNAUTHORIZED_TOOL'].map((anomaly_type) => ({
+    anomaly_type,
+  }));
   await lists(daemon, expected);
   await eventually(async () => expect((await daemon.journal()).at(-1).event).toBe('usage'));
   expect(JSON.stringify(await daemon.journal())).not.toContain('mail me');
@@ -67,18 +74,30 @@ it('ends an idle session by its own clock', async () => {
   const { simulator, daemon } = await governed('new-turn');
   await daemon.cli('findings', 'limits', 'idle_minutes=0.03');
   await reaches(simulator.run(oneByOne(shell('ls'))), 'done');
-  await eventually(async () => expect((await daemon.api('/v1/trust-scores')).body.data).toMatchObject([{ currentScore: 81.6 }]));
+  await eventually(async () =>
+    expect((await daemon.api('/v1/trust-scores')).body.data).toMatchObject([{ currentScore: 81.6 }]),
+  );
 });
 
 it('raises an incident for each dependency that is away, and resolves it after a restart', async () => {
   const controlPlane = await standIn();
-  const env = { INTUTIC_CONTROL_PLANE_URL: controlPlane.url, INTUTIC_API_KEY: 'vk_test', INTUTIC_WORKSPACE_ID: 'ws', BRIDGE_GATE_DEADLINE_MS: '200' };
+  const env = {
+    INTUTIC_CONTROL_PLANE_URL: controlPlane.url,
+    INTUTIC_API_KEY: 'vk_test',
+    INTUTIC_WORKSPACE_ID: 'ws',
+    BRIDGE_GATE_DEADLINE_MS: '200',
+  };
   const { simulator, daemon } = await governed('new-turn', { local: false, env });
   await controlPlane.close();
   await reaches(simulator.run(oneByOne(shell('ls'))), 'done');
   await simulator.stop();
-  const statuses = async (of) => Object.fromEntries((await incidents(of, '?type=SYSTEM_ANOMALY')).map((each) => [each.subject, each.resolution_status]));
-  await eventually(async () => expect(await statuses(daemon)).toMatchObject({ TrueForge: 'OPEN', 'hook gate': 'OPEN' }));
+  const statuses = async (of) =>
+    Object.fromEntries(
+      (await incidents(of, '?type=SYSTEM_ANOMALY')).map((each) => [each.subject, each.resolution_status]),
+    );
+  await eventually(async () =>
+    expect(await statuses(daemon)).toMatchObject({ TrueForge: 'OPEN', 'hook gate': 'OPEN' }),
+  );
 
   await daemon.stop();
   await simulator.start();

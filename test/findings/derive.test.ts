@@ -1,6 +1,19 @@
 import { describe, expect, it } from '@jest/globals';
 import { scoreTrace } from '../../src/findings/trace-score.js';
-import { after, allowed, clock, denied, filterRefused, given, HOUR, limits, outage, resolved, times, trace } from './history.js';
+import {
+  after,
+  allowed,
+  clock,
+  denied,
+  filterRefused,
+  given,
+  HOUR,
+  limits,
+  outage,
+  resolved,
+  times,
+  trace,
+} from './history.js';
 
 const ada = { member: 'ada' };
 const offence = (more) => denied('x', 'a.deny_tools', { ...ada, ...more });
@@ -10,14 +23,22 @@ describe('trust', () => {
   it.each([
     ['starts at 80', [allowed('ls', ada), after(HOUR, clock())], 80],
     ['rises when a clean session ends', [allowed('ls', ada), idle(), idle()], 81.6],
-    ['sees the end in any later entry', [allowed('ls', ada), after(2 * HOUR, allowed('ls', { session_id: 's2' }))], 81.6],
+    [
+      'sees the end in any later entry',
+      [allowed('ls', ada), after(2 * HOUR, allowed('ls', { session_id: 's2' }))],
+      81.6,
+    ],
     ['takes idleness from the limits', [limits({ idle_minutes: 1 }), allowed('ls', ada), after(60_000, clock())], 81.6],
     ['falls for each incident', [offence(), offence({ tool: 'other' }), idle()], 57.8],
     ['counts a session that wakes as new', [offence(), idle(), allowed('ls', ada), idle()], 69.36],
     ['stops at 100', times(20, () => [allowed('ls', ada), idle()]), 100],
     ['ignores system incidents', [allowed('ls', ada), outage('TrueForge'), filterRefused('a.wasm'), idle()], 81.6],
     ['ignores other members', [allowed('ls', ada), offence({ member: '__proto__', session_id: 's2' })], 80],
-    ['outlasts a wrong clock', [after(1e6 * HOUR, allowed('x', { session_id: 'z' })), after(-1e6 * HOUR, allowed('ls', ada)), idle()], 81.6],
+    [
+      'outlasts a wrong clock',
+      [after(1e6 * HOUR, allowed('x', { session_id: 'z' })), after(-1e6 * HOUR, allowed('ls', ada)), idle()],
+      81.6,
+    ],
   ])('%s', (_name, history, score) => {
     expect(given(...history).memory.trust.peek('ada').currentScore).toBeCloseTo(score, 6);
   });
@@ -30,7 +51,13 @@ describe('trust', () => {
 
 describe('a system incident', () => {
   it('lasts from an outage to its end', () => {
-    const { derived } = given(outage('TrueForge'), outage('TrueForge'), outage('hook gate', true), outage('TrueForge', true), outage('TrueForge'));
+    const { derived } = given(
+      outage('TrueForge'),
+      outage('TrueForge'),
+      outage('hook gate', true),
+      outage('TrueForge', true),
+      outage('TrueForge'),
+    );
     expect(derived).toMatchObject([
       { type: 'SYSTEM_ANOMALY', subject: 'TrueForge', session_id: null },
       { event: 'resolved', id: derived[0].finding_id, resolution_status: 'AUTO_RESOLVED' },
@@ -41,7 +68,9 @@ describe('a system incident', () => {
   it('is raised for a filter again only once it has been resolved', () => {
     const { findings } = given(filterRefused('a.wasm'), filterRefused('a.wasm'));
     expect(findings).toMatchObject([{ type: 'WASM_RULE_REFUSED' }]);
-    expect(given(filterRefused('a.wasm'), resolved(findings[0].finding_id), filterRefused('a.wasm')).findings).toHaveLength(2);
+    expect(
+      given(filterRefused('a.wasm'), resolved(findings[0].finding_id), filterRefused('a.wasm')).findings,
+    ).toHaveLength(2);
   });
 });
 
@@ -62,7 +91,11 @@ describe('a trace', () => {
 
   it('is marked as waste while it loops, and for its excess', () => {
     const looping = times(6, () => [allowed('ls'), trace(calls(1, 0))]);
-    const { derived } = given(looping, times(4, () => trace()), trace({ rawInputTokens: 3500 }));
+    const { derived } = given(
+      looping,
+      times(4, () => trace()),
+      trace({ rawInputTokens: 3500 }),
+    );
     expect(derived.filter(({ event }) => event === 'waste')).toMatchObject([
       { seq: 10, reason: 'loop', tokens: 1000 },
       { seq: 12, reason: 'loop' },

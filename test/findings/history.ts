@@ -9,7 +9,13 @@ export const iso = (ms) => new Date(START + ms).toISOString();
 export const times = (count, make) => Array.from({ length: count }, (_, index) => make(index));
 
 let made = 0;
-const place = () => ({ session_id: 's1', turn_id: 't1', thread_id: 'main', source_event_id: `m${++made}`, agent: 'ops' });
+const place = () => ({
+  session_id: 's1',
+  turn_id: 't1',
+  thread_id: 'main',
+  source_event_id: `m${++made}`,
+  agent: 'ops',
+});
 const ALLOWED = { decision: 'allow', code: 'ALLOWED', policy_hash: 'h' };
 const by = { name: 'operator', via: 'token' };
 
@@ -23,11 +29,22 @@ export const refusal = (rule_id) => ({ ...ALLOWED, decision: 'deny', code: 'SOP_
 export const allowed = (command, more = {}) => ({ event: 'verdict', ...ALLOWED, ...call(command, more) });
 export const denied = (command, rule = 'no', more = {}) => allowed(command, { ...refusal(rule), ...more });
 export const warned = (command, rule_id) => allowed(command, { warnings: [{ rule_id, reason: 'Mind.' }] });
-export const observed = (command, more = {}) => ({ event: 'observed', ok: true, judged: ALLOWED, ...call(command, more) });
+export const observed = (command, more = {}) => ({
+  event: 'observed',
+  ok: true,
+  judged: ALLOWED,
+  ...call(command, more),
+});
 export const finished = (more) => ({ event: 'finished', ...place(), tool_call_id: 'call_0', ran: true, ...more });
 export const usage = (input, more) => ({ event: 'usage', ...place(), tokens: { input, output: 0 }, ...more });
 export const prompt = (...injection) => ({ event: 'suspect_prompt', ...place(), injection });
-export const started = (thread_id, parent_thread_id = 'main') => ({ event: 'thread', ...place(), thread_id, parent_thread_id, status: 'started' });
+export const started = (thread_id, parent_thread_id = 'main') => ({
+  event: 'thread',
+  ...place(),
+  thread_id,
+  parent_thread_id,
+  status: 'started',
+});
 export const ended = (thread_id) => ({ event: 'thread', ...place(), thread_id, status: 'ended' });
 export const limits = (values) => ({ event: 'limits_set', limits: values, by });
 export const outage = (dependency, over = false) => ({ event: 'outage', dependency, over });

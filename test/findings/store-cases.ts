@@ -95,17 +95,27 @@ export function storeCases(newStore, numRuns) {
 
   it('reads the journal when the entries at hand have a gap', () =>
     using(async (store) => {
-      await append(store, h.times(5, () => h.allowed('ls')));
+      await append(
+        store,
+        h.times(5, () => h.allowed('ls')),
+      );
       const findings = await openFindings(store);
       const writer = await Writer.load(store, findings.db);
-      await writer.advance(5, (await collect(store.read())).filter(({ seq }) => seq !== 3));
+      await writer.advance(
+        5,
+        (await collect(store.read())).filter(({ seq }) => seq !== 3),
+      );
       await writer.save();
       expect(await collect(findings.incidents())).toHaveLength(1);
     }));
 
   it('lists, filters and pages incidents, from two catch-ups at once', () =>
     using(async (store) => {
-      await append(store, h.times(300, (n) => h.denied('x', 'a.deny_tools', { session_id: `s${n}` })), h.outage('TrueForge'));
+      await append(
+        store,
+        h.times(300, (n) => h.denied('x', 'a.deny_tools', { session_id: `s${n}` })),
+        h.outage('TrueForge'),
+      );
       const [findings] = await Promise.all([caughtUpFindings(store), caughtUpFindings(store)]);
       const page = await findings.list({ type: 'UNAUTHORIZED_TOOL' }, { page: 2, limit: 2 });
       expect(page).toMatchObject({ data: [{ number: 298 }, { number: 297 }], meta: { total: 300, page: 2, limit: 2 } });
@@ -119,6 +129,9 @@ export function storeCases(newStore, numRuns) {
     using(async (store) => {
       await setTier(store, { session_id: 's1', tier: 'SENIOR' }, by);
       await setTier(store, { session_id: 's1', tier: 'STAFF' }, by);
-      expect([await tierOf(store, 's1'), await tierOf(store, 's2')]).toMatchObject([{ tier: 'STAFF' }, { tier: 'JUNIOR' }]);
+      expect([await tierOf(store, 's1'), await tierOf(store, 's2')]).toMatchObject([
+        { tier: 'STAFF' },
+        { tier: 'JUNIOR' },
+      ]);
     }));
 }

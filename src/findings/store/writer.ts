@@ -80,14 +80,17 @@ export class Writer {
     const { saved } = this;
     if (this.#seq === saved.seq) return;
     const derived = this.#unsaved.splice(0);
-    const incidents = derived.filter((each) => each.event === 'finding').map((each, index) => rowOf(each, saved.incidents + index + 1));
+    const incidents = derived
+      .filter((each) => each.event === 'finding')
+      .map((each, index) => rowOf(each, saved.incidents + index + 1));
     const waste = derived.filter((each) => each.event === 'waste').map(({ event, ...row }) => row);
     const cursor = { seq: this.#seq, incidents: saved.incidents + incidents.length };
     const saveMemory = changesTo(this.memory);
 
     await this.db.transaction().execute(async (transaction) => {
       if ((await readCursor(transaction)).seq !== saved.seq) throw new Overtaken();
-      for (const rows of inChunks(incidents)) await transaction.insertInto('findings_1_incidents').values(rows).execute();
+      for (const rows of inChunks(incidents))
+        await transaction.insertInto('findings_1_incidents').values(rows).execute();
       for (const rows of inChunks(waste)) await transaction.insertInto('findings_1_waste').values(rows).execute();
       for (const each of derived) if (each.event === 'resolved') await markResolved(transaction, each);
       await saveMemory(transaction);
