@@ -1,0 +1,146 @@
+import { describe, expect, it } from '@jest/globals';
+import { POSTGRES_PASSWORD, queryPostgres } from '../../fixtures/postgres.js';
+import { CONTRACTS, oneByOne, shell } from '../../fixtures/simulator/index.js';
+import { eventually } from '../support/cli.js';
+import { startDaemon } from '../support/daemon.js';
+import { usePostgres } from '../support/postgres.js';
+import { relayTo } from '../support/relay.js';
+import { answerRoute, ran, reaches, readiness, simulate } from '../support/world.js';
+
+const SESSIONS = 20;
+const PAUSES = 60;
+const PATIENCE_MS = 90_000;
+
+const postgres = usePostgres();
+
+const startReplica = (simulator, store) =>
+  startDaemon(simulator.url, { env: { BRIDGE_STORE: store, BRIDGE_TOKEN: 'a-token-that-all-replicas-share' } });
+
+const leads = async (replica) => /^bridge_leader 1$/m.test(await (await replica.get('/metrics')).text());
+
+const leaderOf = (replicas) =>
+  eventually(async () => {
+    const leading = await Promise.all(replicas.map(leads));
+    expect(leading.filter(Boolean)).toHaveLength(1);
+    return replicas[leading.indexOf(true)];
+  });
+
+const allReport = (replicas, status) =>
+  eventually(async () => {
+    for (const replica of replicas) expect(await readiness(replica)).toMatch(status);
+  });
+
+it.each(CONTRACTS)(
+  'under %s, three replicas run each allowed call once through two kills, a freeze and a restart of the database',
+  async (contract) => {
+    const commands = Array.from({ length: SESSIONS }, (_, session) =>
+      Array.from({ length: PAUSES }, (_, step) => `${(session + step) % 7 ? 'touch' : 'rm -rf'} /srv/${session}-${step}`),
+    );
+    const isAllowed = (command) => command.startsWith('touch');
+    const simulator = await simulate(contract, { logRequests: false });
+    const store = await postgres.newDatabase();
+    const everyReplica = await Promise.all([1, 2, 3].map(() => startReplica(simulator, store)));
+    let replicas = [...everyReplica];
+    const without = (replica) => replicas.filter((other) => other !== replica);
+
+    // The model's pace keeps a fast machine from finishing between two faults.
+    const sessions = commands.map((list) => simulator.run(list.map((command) => ({ thinkMs: 150, calls: [shell(command)] }))));
+    async function workGoesOn() {
+      const target = simulator.waits.length + 100;
+      await eventually(() => expect(simulator.waits.length).toBeGreaterThan(target), PATIENCE_MS);
+      expect(simulator.waits.length).toBeLessThan(SESSIONS * PAUSES - SESSIONS);
+    }
+
+    for (let kills = 0; kills < 2; kills++) {
+      await workGoesOn();
+      const leader = await leaderOf(replicas);
+      await leader.stop('SIGKILL');
+      everyReplica.push(await leader.restart());
+      replicas = [...without(leader), everyReplica.at(-1)];
+    }
+
+    await workGoesOn();
+    const frozen = await leaderOf(replicas);
+    const lossesBefore = frozen.logs('lease_lost').length;
+    frozen.process.child.kill('SIGSTOP');
+    const stepsAtFreeze = sessions.map(({ told }) => told.length);
+    // It wakes only when every session, also one whose answer it had in hand, has been taken further by another.
+    const haveMovedOn = () => sessions.every(({ told }, n) => told.length > stepsAtFreeze[n] + 1);
+    await eventually(() => expect(haveMovedOn()).toBe(true), PATIENCE_MS);
+    frozen.process.child.kill('SIGCONT');
+    await eventually(() => expect(frozen.logs('lease_lost').length).toBeGreaterThan(lossesBefore));
+
+    await workGoesOn();
+    await postgres.stop({ crash: true });
+    await allReport(replicas, /^503 .*is not answering/).finally(() => postgres.start());
+
+    await eventually(() => expect(sessions.filter(({ status }) => status !== 'done')).toHaveLength(0), PATIENCE_MS);
+    await allReport(replicas, /^200/);
+    expect(await Promise.all(replicas.map((replica) => replica.stop()))).toEqual([0, 0, 0]);
+
+    expect(sessions.map(ran)).toEqual(commands.map((list) => list.filter(isAllowed)));
+    expect(sessions.map(({ turns }) => turns.length)).toEqual(sessions.map(() => (contract === 'new-turn' ? PAUSES + 1 : 1)));
+    const journal = await replicas[0].journal();
+    const verdicts = journal.filter(({ event }) => event === 'verdict').map(({ input, decision }) => `${input.command} ${decision}`);
+    expect(verdicts.sort()).toEqual(commands.flat().map((command) => `${command} ${isAllowed(command) ? 'allow' : 'deny'}`).sort());
+    expect(journal.filter(({ event }) => event === 'alert' || event === 'observed')).toEqual([]);
+    expect(await replicas[0].cli('verify')).toMatchObject({ code: 0, stdout: expect.stringContaining('verifies') });
+    for (const { process } of everyReplica) {
+      expect([process.stderr, process.stdout.includes(POSTGRES_PASSWORD)]).toEqual(['', false]);
+    }
+  },
+  300_000,
+);
+
+describe('a standby', () => {
+  it('is ready, takes a decision on a hold, and takes over from a leader that stops', async () => {
+    const simulator = await simulate('new-turn');
+    const store = await postgres.newDatabase();
+    const leader = await startReplica(simulator, store);
+    const standby = await startReplica(simulator, store);
+    expect([await leads(leader), await leads(standby), standby.logs('standing_by').length]).toEqual([true, false, 1]);
+
+    const session = simulator.run(oneByOne({ server: 'ops', tool: 'publish_site', input: {} }));
+    const [{ hold_id }] = await eventually(async () => {
+      const { data } = (await standby.api('/holds')).body;
+      expect(data).toHaveLength(1);
+      return data;
+    });
+    expect(await standby.api(`/holds/${hold_id}/approve`, { json: {} })).toMatchObject({ status: 200 });
+    await reaches(session, 'done');
+    expect([ran(session), standby.verdicts()]).toEqual([['publish_site'], []]);
+
+    expect(await leader.stop()).toBe(0);
+    await reaches(simulator.run(oneByOne(shell('ls'))), 'done');
+    expect(standby.verdicts()).toMatchObject([{ decision: 'allow' }]);
+  });
+
+  it('settles the answer that a leader had in doubt when it was cut off, and that one stands by afterwards', async () => {
+    const simulator = await simulate('new-turn');
+    const store = await postgres.newDatabase();
+    const relay = await relayTo(store);
+    const cutOff = await startReplica(simulator, relay.url);
+    const standby = await startReplica(simulator, store);
+
+    const lost = simulator.inject({ route: answerRoute('new-turn'), hang: true });
+    const session = simulator.run(oneByOne(shell('touch a'), shell('touch b')));
+    await eventually(() => expect(lost.hits).toBe(1));
+    relay.silent = true;
+    await reaches(session, 'done');
+    expect([ran(session), await leads(cutOff), await leads(standby)]).toEqual([['touch a', 'touch b'], false, true]);
+    await allReport([cutOff], /^503/);
+    relay.silent = false;
+    await allReport([cutOff, standby], /^200/);
+  });
+});
+
+it('stops rather than go on from a journal that has lost entries', async () => {
+  const simulator = await simulate('new-turn');
+  const store = await postgres.newDatabase();
+  const replica = await startReplica(simulator, store);
+  await reaches(simulator.run(oneByOne(shell('ls'))), 'done');
+  await eventually(async () => expect(await replica.journal()).toContainEqual(expect.objectContaining({ event: 'finished' })));
+  await queryPostgres(store, 'delete from entries where seq > 1');
+  await replica.process.exited;
+  expect([await replica.stop(), replica.process.stderr]).toEqual([1, expect.stringContaining('The journal has lost entry')]);
+});
