@@ -66,7 +66,7 @@ export class Leadership {
     };
     this.#current = lease;
     if (store.replicated) log.info({ event: 'leading' }, 'This replica answers pauses.');
-    const warning = lease.lost.subscribe(() =>
+    lease.lost.subscribe(() =>
       log.warn({ event: 'lease_lost' }, 'This replica no longer answers pauses.'),
     );
     // Only once the job has had its say, so that the process is never ready in between.
@@ -77,10 +77,7 @@ export class Leadership {
       retry({ delay: CAMPAIGN_MS }),
       takeUntil(stopping),
       concatMap(() => merge(job(term), started)),
-      finalize(() => {
-        warning.unsubscribe();
-        readiness.end();
-      }),
+      finalize(() => readiness.end()),
     );
   }
 }

@@ -1,5 +1,7 @@
 import { existsSync } from 'node:fs';
 import { expect, it } from '@jest/globals';
+import { openJournal } from '../../src/journal/store/open.js';
+import { keyringFold } from '../../src/keys/keyring.js';
 import { newPath, runSql, storeWith, verdicts } from '../journal/store/support.js';
 import { cli } from '../support/cli.js';
 
@@ -47,5 +49,16 @@ it('refuses part of a hash', async () => {
   expect(await verify(newPath(), '--head', 'abc123')).toMatchObject({
     code: 1,
     stderr: expect.stringContaining('64 hex'),
+  });
+});
+
+it('fails on a key that is in a snapshot and not in the chain', async () => {
+  const env = { BRIDGE_STORE: await storeWith(verdicts(2)) };
+  const store = await openJournal(env.BRIDGE_STORE, { create: false });
+  await store.saveSnapshot(keyringFold.name, { seq: 2, state: { abc: { name: 'extra', role: 'approve' } } });
+  await store.close();
+  expect(await cli(['verify'], { env })).toMatchObject({
+    code: 1,
+    stdout: expect.stringContaining(`The snapshot ${keyringFold.name} is not what the entries give`),
   });
 });
