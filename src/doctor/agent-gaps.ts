@@ -80,8 +80,13 @@ const HARMLESS = {
   reason: 'Built in, so never put to the daemon, but with no effect outside the session.',
 } as const;
 
+interface Standing {
+  readonly proxied: boolean;
+  readonly inline: boolean;
+}
+
 /** Each tool of this agent that would run with no pause. */
-export const agentGaps = (spec: Spec, tools: Survey['tools'], { proxied = false, inline = false }): Gap[] => [
+export const agentGaps = (spec: Spec, tools: Survey['tools'], { proxied, inline }: Standing): Gap[] => [
   ...unpausedTools(spec, tools, proxied, inline ? `${RUN_FIX} ${FIX_INLINE}` : RUN_FIX),
   ...(spec.config?.sandbox?.enabled ? [unlessProxied(proxied, SANDBOX)] : []),
   ...(spec.config?.web_search?.enabled ? [unlessProxied(proxied, WEB_SEARCH)] : []),

@@ -1,3 +1,4 @@
+import { z } from 'zod';
 import { resolveCall } from '../trueforge/resolve.js';
 import { SessionReader } from '../trueforge/session-reader.js';
 import type { Admin, Session } from './admin.js';
@@ -8,14 +9,17 @@ import type { Admin, Session } from './admin.js';
 /** How often a list is read again for sessions that moved while it was being checked. */
 const ROUNDS = 5;
 
+/** Most sessions end in this, and need no more reading. */
+const CLEAN_END = z.object({
+  type: z.literal('turn.done'),
+  state: z.object({ status: z.literal('done'), required_actions: z.tuple([]).nullish() }),
+});
+
 /** Why tighter selectors could break this session now, if they could. */
 export async function riskTo(admin: Admin, { id, last_turn_details }: Session): Promise<string | undefined> {
   if (last_turn_details === null) return undefined;
   const [newest] = (await admin.events(id, { limit: 1 })).items;
-  const state = newest?.event.state as { status?: string; required_actions?: unknown[] } | undefined;
-  if (!newest || (newest.event.type === 'turn.done' && state?.status === 'done' && !state.required_actions?.length)) {
-    return undefined;
-  }
+  if (!newest || CLEAN_END.safeParse(newest.event).success) return undefined;
 
   const reader = new SessionReader(admin, id);
   const { transcript } = reader;

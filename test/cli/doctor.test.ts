@@ -1,9 +1,10 @@
 import { readdirSync } from 'node:fs';
 import { expect, it } from '@jest/globals';
 import { furnish } from '../../fixtures/simulator/index.js';
-import { model, writes } from '../doctor/support.js';
+import { model, provide, writes } from '../doctor/support.js';
 import { cli, scratch } from '../support/cli.js';
 import { doctor } from '../support/doctor.js';
+import { startProxy } from '../support/proxy.js';
 import { governed, simulate, standIn } from '../support/world.js';
 
 it('tells a person each blind spot and its fix, as plain text, and on a dry run changes nothing', async () => {
@@ -77,4 +78,19 @@ it.each([
 ])('refuses %j with %j in one line', async (args, env, message) => {
   const { code, stdout, stderr } = await doctor('http://127.0.0.1:9', args, { env });
   expect([code, stdout, stderr.split('\n')]).toEqual([1, '', [expect.stringContaining(message), '']]);
+});
+
+it('reaches exit 0 for an agent with a sandbox by moving its provider behind a running proxy', async () => {
+  const simulator = await simulate('new-turn');
+  furnish(simulator);
+  const proxy = await startProxy();
+  provide(simulator, 'custom', proxy.env.BRIDGE_OPENAI_URL, { name: 'simulated' });
+  expect(await doctor(simulator.url, ['--fix', '--proxy', proxy.url])).toMatchObject({
+    code: 0,
+    changes: [{ name: 'support' }, { name: 'simulated' }],
+  });
+  expect(simulator.setup.providers.get('simulated')).toMatchObject({
+    base_url: `${proxy.url}/v1`,
+    auth: { api_key: 'key-of-custom-0001' },
+  });
 });

@@ -7,7 +7,6 @@ const USAGE = { prompt_tokens: 2400, completion_tokens: 20, total_tokens: 2420 }
 /** An OpenAI-compatible chat endpoint that plays the simulator's scripts. A thread's first prompt names its script. */
 export function scriptedModel() {
   const threads = [];
-  const keys = new Set();
 
   function promptFor(script, session) {
     return `Play script ${threads.push({ script, session }) - 1}.`;
@@ -20,7 +19,6 @@ export function scriptedModel() {
   }
 
   async function serve(request, response) {
-    keys.add(request.headers.authorization);
     const { messages } = await json(request);
     const prompt = JSON.stringify(messages.find(({ role }) => role === 'user'));
     const { script, session } = threads[/Play script (\d+)\./.exec(prompt)[1]];
@@ -43,8 +41,6 @@ export function scriptedModel() {
 
   return {
     serve,
-    /** Each Authorization header that has come. */
-    keys,
     /** Returns the message that starts the script, and the list in which the model notes each result it is given. */
     load(script) {
       const session = { callCount: 0, told: [] };

@@ -8,11 +8,11 @@ import { OPS, serveTools, TOOLS, WAREHOUSE } from './tools.js';
 
 export const PROVIDER = 'bridge-live';
 export const MODEL = `${PROVIDER}/scripted`;
-export const MODEL_KEY = 'made-up-key-of-the-scripted-model';
 export const MODELS = [{ model_id: 'scripted', name: 'scripted', properties: {} }];
 
-/** Whatever the suite leaves on a server has this in its name. */
-const isOwn = ({ name }) => name.startsWith('bridge-live');
+const isOwnAgent = ({ name }) => name.startsWith('bridge-live');
+const isOwnSession = ({ agent }) => (agent.spec ? agent.spec.model.name.endsWith('/scripted') : isOwnAgent(agent));
+const isOwnProvider = ({ manifest }) => manifest.models.every(({ name }) => name === 'scripted');
 
 /**
  * A target is a server with no sessions, fresh for each test. `run(script)` starts a session and gives its client,
@@ -55,13 +55,14 @@ export async function realTarget() {
   const { must } = api;
   /** Returns how much is left that is someone else's. */
   async function deleteOwn() {
-    const sessions = await api.all('/sessions');
-    const own = sessions.filter(({ agent }) => isOwn(agent.spec?.model ?? agent));
-    for (const { id } of own) await must('DELETE', `/sessions/${id}`);
-    const agents = await api.all('/agents');
-    for (const { id } of agents.filter(isOwn)) await must('DELETE', `/agents/${id}`);
-    const providers = await must('GET', '/settings/model-providers');
-    return sessions.length - own.length + [...agents, ...providers].filter((each) => !isOwn(each)).length;
+    let others = 0;
+    for (const [list, isOwn] of Object.entries({ '/sessions': isOwnSession, '/agents': isOwnAgent })) {
+      for (const item of await api.all(list)) {
+        if (isOwn(item)) await must('DELETE', `${list}/${item.id}`);
+        else others++;
+      }
+    }
+    return others + (await api.all('/settings/model-providers')).filter((each) => !isOwnProvider(each)).length;
   }
   if ((await deleteOwn()) > 0) {
     throw new Error(
@@ -78,7 +79,7 @@ export async function realTarget() {
   const local = `http://127.0.0.1:${server.address().port}`;
 
   await must('PUT', '/settings/model-providers', {
-    manifest: { type: 'custom', name: PROVIDER, base_url: `${local}/v1`, auth: { api_key: MODEL_KEY }, models: MODELS },
+    manifest: { type: 'custom', name: PROVIDER, base_url: `${local}/v1`, models: MODELS },
   });
   for (const name of [OPS, WAREHOUSE]) {
     const manifest = { type: 'remote', name, url: `${local}/mcp/${name}`, description: 'Test tools that do nothing' };
@@ -88,8 +89,6 @@ export async function realTarget() {
   return {
     url,
     api,
-    modelUrl: `${local}/v1`,
-    modelKeys: model.keys,
     async run(script, { agent, spec } = {}) {
       const preload = !script.some(({ calls }) => calls?.some(({ wrapped }) => wrapped));
       const mcp_servers = [OPS, WAREHOUSE].map((name) => ({ name, preload }));
