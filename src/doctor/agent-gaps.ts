@@ -10,7 +10,7 @@ const USE_PROXY = 'Send its model through the proxy';
 /** Every call crosses the wire from the model, so the proxy judges what the daemon cannot see. */
 export const unlessProxied = (proxied: boolean, { fix, ...gap }: Omit<Gap, 'severity'>): Gap =>
   proxied
-    ? { ...gap, severity: 'note', reason: `${gap.reason} The proxy judges its calls.` }
+    ? { ...gap, severity: 'note', reason: `${gap.reason} The proxy judges these calls.` }
     : { ...gap, severity: 'blind', fix };
 
 function whyUnpaused({ annotations }: Tool, use: ServerUse): string {

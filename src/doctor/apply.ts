@@ -19,11 +19,14 @@ export interface ApplyOptions {
   readonly dryRun?: boolean;
 }
 
-const UNSEEN = "With sign-in, other users' sessions of this agent cannot be checked for pauses that could break.";
+const UNSEEN =
+  "With sign-in, other users' sessions cannot be checked for pauses that could break. Add --force at a quiet time.";
 
-async function riskOf(admin: Admin, { target, id }: Change, { hasSignIn }: Survey): Promise<string | undefined> {
-  if (target === 'agent') return hasSignIn ? UNSEEN : riskToSessionsOf(admin, id);
-  return target === 'session' ? riskTo(admin, await admin.session(id)) : undefined;
+async function whyDefer(admin: Admin, { target, id }: Change, { hasSignIn }: Survey): Promise<string | undefined> {
+  if (target === 'provider') return undefined;
+  if (target === 'agent' && hasSignIn) return UNSEEN;
+  const risk = await (target === 'agent' ? riskToSessionsOf(admin, id) : riskTo(admin, await admin.session(id)));
+  return risk && `${risk} Run it again later, or add --force.`;
 }
 
 /** TrueForge has no conditional write, so each thing is read again at the last moment, to keep others' edits. */
@@ -50,8 +53,8 @@ async function write(admin: Admin, { target, id }: Change, { proxy }: Survey, vi
 export async function apply(admin: Admin, change: Change, survey: Survey, options: ApplyOptions): Promise<Outcome> {
   const { virtualKey, force, dryRun } = options;
   try {
-    const risk = force ? undefined : await riskOf(admin, change, survey);
-    if (risk) return { status: 'deferred', reason: `${risk} Run it again later, or add --force.` };
+    const reason = force ? undefined : await whyDefer(admin, change, survey);
+    if (reason) return { status: 'deferred', reason };
     if (dryRun) return { status: 'planned' };
     await write(admin, change, survey, virtualKey);
     return { status: 'applied' };

@@ -1,4 +1,5 @@
 import { UserError } from '../errors.js';
+import { isLoopback } from '../keys/access.js';
 import type { Provider } from './admin.js';
 import type { Proxy } from './proxy.js';
 import { routeOf, shownUrl } from './routing.js';
@@ -26,7 +27,10 @@ const selectorEdits = (spec: Spec | undefined): Edit[] =>
     to: [ALL],
   }));
 
-const isLoopback = (url: string): boolean => /^(localhost|127\.[\d.]+|\[::1\]|0\.0\.0\.0)$/.test(new URL(url).hostname);
+function isOwnMachine(url: string): boolean {
+  const host = new URL(url).hostname.replace(/^\[|\]$/g, '');
+  return host === '0.0.0.0' || isLoopback(host);
+}
 
 const refusal = (why: string): UserError => new UserError(`Nothing was changed. ${why}`);
 
@@ -50,7 +54,7 @@ function providerChange(provider: Provider, proxy: Proxy, { trueforgeUrl, virtua
         "Make the key on the proxy's store, or unset it to keep each provider's own key.",
     );
   }
-  if (isLoopback(proxy.url) && !isLoopback(trueforgeUrl)) {
+  if (isOwnMachine(proxy.url) && !isOwnMachine(trueforgeUrl)) {
     throw refusal(`To a TrueForge elsewhere, ${proxy.url} is its own machine. Give a URL that both can reach.`);
   }
   const edits = [

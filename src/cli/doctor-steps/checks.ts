@@ -5,13 +5,14 @@ import type { Survey, SurveyOptions } from '../../doctor/survey.js';
 import { messageOf } from '../../errors.js';
 import type { ControlPlane } from '../../intutic/client.js';
 import type { RemoteRules } from '../../intutic/wire.js';
+import { isPostgres } from '../../journal/store/location.js';
 import { NoJournal, openJournal } from '../../journal/store/open.js';
 import { compilePolicy } from '../../policy/compile.js';
 import { loadSops } from '../../policy/sop-folder.js';
 import { counted, placeOf, shortPath } from '../policy/text.js';
 import type { RunSettings } from '../run-settings.js';
 import { sopsDir } from '../sops-option.js';
-import { besideStore, serviceToken } from '../token.js';
+import { serviceToken } from '../token.js';
 
 export interface Check {
   readonly name: 'trueforge' | 'intutic' | 'rules' | 'store' | 'proxy';
@@ -63,7 +64,7 @@ function checkWritable(file: string): void {
 
 /** Makes no store where there is none. */
 async function checkStore(location: string): Promise<string> {
-  const isFile = besideStore('token') !== undefined;
+  const isFile = !isPostgres(location);
   if (isFile) checkWritable(resolve(location));
   // With no file to keep it beside, this only checks that the token is set.
   else serviceToken();
