@@ -81,12 +81,7 @@ it('ends an idle session by its own clock', async () => {
 
 it('raises an incident for each dependency that is away, and resolves it after a restart', async () => {
   const controlPlane = await standIn();
-  const env = {
-    INTUTIC_CONTROL_PLANE_URL: controlPlane.url,
-    INTUTIC_API_KEY: 'vk_test',
-    INTUTIC_WORKSPACE_ID: 'ws',
-    BRIDGE_GATE_DEADLINE_MS: '200',
-  };
+  const env = { ...controlPlane.env, BRIDGE_GATE_DEADLINE_MS: '200' };
   const { simulator, daemon } = await governed('new-turn', { local: false, env });
   await controlPlane.close();
   await reaches(simulator.run(oneByOne(shell('ls'))), 'done');

@@ -81,8 +81,8 @@ async function createTables(db: Db): Promise<void> {
 /** Makes the tables if they are missing. */
 export async function tablesOf(store: Pick<Store, 'derived'>): Promise<Db> {
   const db = store.derived<Tables>();
-  const tables = await db.introspection.getTables();
-  if (!tables.some(({ name }) => name === 'findings_1_cursor')) await db.transaction().execute(createTables);
+  // Asking first takes no lock, and works on a read-only copy.
+  await readCursor(db).catch(() => db.transaction().execute(createTables));
   return db;
 }
 
