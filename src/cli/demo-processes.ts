@@ -59,9 +59,9 @@ export function openSandbox(): Sandbox {
   return { store, start: (args, env) => run(args, env, TIME_LIMIT_MS), keep: run };
 }
 
-/** For a service that should never end. */
+/** Fails with the command's own complaint, once it has ended. */
 export async function failureOf({ ended }: RunningCommand): Promise<never> {
-  throw new UserError(`The demo's bridge stopped. ${(await ended).stderr.trim()}`);
+  throw new UserError(`A part of the demo stopped. ${(await ended).stderr.trim()}`);
 }
 
 /** Resolves once the service listens. It goes on reading the log afterwards, so that it never backs up. */

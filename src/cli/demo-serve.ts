@@ -2,9 +2,25 @@ import { randomBytes } from 'node:crypto';
 import colors from 'picocolors';
 import { lastValueFrom, merge } from 'rxjs';
 import { furnish, startSimulator } from '../../fixtures/simulator/index.js';
+import { startUpstream } from '../../fixtures/upstreams/index.js';
 import { agentTraffic } from './demo-agents.js';
-import { addressOf, failureOf, openSandbox, RULES } from './demo-processes.js';
+import { makeKeys, modelTraffic } from './demo-clients.js';
+import { addressOf, failureOf, openSandbox, RULES, type Sandbox } from './demo-processes.js';
 import { printLine } from './output.js';
+
+/** Runs a proxy beside the daemon, on the same journal, and keeps it busy. */
+async function runProxy(sandbox: Sandbox): Promise<unknown> {
+  const upstream = await startUpstream();
+  const proxy = sandbox.keep(['proxy', '--local', '--sops', RULES], {
+    ...upstream.env,
+    BRIDGE_PROXY_PORT: '0',
+    BRIDGE_OPENAI_API_KEY: 'simulated',
+    BRIDGE_ANTHROPIC_API_KEY: 'simulated',
+    BRIDGE_GOOGLE_API_KEY: 'simulated',
+  });
+  const [address, keys] = await Promise.all([addressOf(proxy), makeKeys(sandbox)]);
+  return lastValueFrom(merge(modelTraffic(address, keys, upstream), failureOf(proxy)));
+}
 
 /** Runs until it is interrupted. */
 export async function serveDemo(): Promise<void> {
@@ -26,5 +42,5 @@ export async function serveDemo(): Promise<void> {
   await printLine('the model providers are simulated, so no command touches this machine and nothing is spent.');
   await printLine(`\n   ${colors.cyan(`${address}/#token=${token}&period=5m`)}\n`);
   await printLine('That link signs you in to the console. A refund waits for you under Holds. Ctrl-C stops the demo.');
-  await lastValueFrom(merge(agentTraffic(simulator), failureOf(daemon)));
+  await lastValueFrom(merge(agentTraffic(simulator), runProxy(sandbox), failureOf(daemon)));
 }

@@ -1,13 +1,13 @@
 import type { VNode } from 'preact';
-import { useEffect, useMemo, useRef, useState } from 'preact/hooks';
-import { audit, first, timer } from 'rxjs';
+import { useMemo, useState } from 'preact/hooks';
 import type { Stats } from '../../server/replies.js';
 import { get } from '../data/api.js';
-import { type Feed, NO_FEED, type VerdictRow } from '../data/feed.js';
+import type { VerdictRow } from '../data/feed.js';
 import { useResource } from '../data/hooks.js';
 import { usePaging } from '../data/paging.js';
 import { linkTo, type Route, setParams } from '../data/route.js';
-import { verdictFeed, type VerdictFilter } from '../data/verdict-feed.js';
+import { useFeed } from '../data/use-feed.js';
+import type { VerdictFilter } from '../data/verdict-feed.js';
 import { count } from '../format.js';
 import { Arguments, CallFacts, CallLine, Reasons, toolName } from '../parts/call.js';
 import { DecisionsChart } from '../parts/decisions-chart.js';
@@ -20,9 +20,6 @@ import { type Period, PeriodChoice, periodIn, startOf } from '../parts/period.js
 import { Empty, Failure, Loaded, Loading } from '../parts/states.js';
 import { type Column, Table } from '../parts/table.js';
 import { Text } from '../parts/text.js';
-
-/** While the pointer moves over the rows, and for this long after, they keep still. */
-const AIMING_MS = 1500;
 
 const DECISIONS = [
   ['', 'All'],
@@ -45,21 +42,6 @@ const COLUMNS: Column<VerdictRow>[] = [
   { head: 'Agent', width: 7, cell: ({ agent }) => <Name of={agent} /> },
   { head: 'Session', width: 7, cell: ({ session_id, seq }) => <SessionLink short id={session_id} seq={seq} /> },
 ];
-
-/** Call `aim` as the pointer moves: what arrives meanwhile is drawn once it rests. */
-function useFeed({ q, decision }: VerdictFilter): { feed: Feed; aim: () => void } {
-  const [feed, setFeed] = useState(NO_FEED);
-  const aimedAt = useRef(0);
-  useEffect(() => {
-    setFeed(NO_FEED);
-    const atRest = timer(0, 100).pipe(first(() => Date.now() - aimedAt.current > AIMING_MS));
-    const subscription = verdictFeed({ q, decision })
-      .pipe(audit(({ arrived }) => (arrived === 0 ? timer(0) : atRest)))
-      .subscribe(setFeed);
-    return () => subscription.unsubscribe();
-  }, [q, decision]);
-  return { feed, aim: () => (aimedAt.current = Date.now()) };
-}
 
 const Details = ({ row, onClose }: { row: VerdictRow; onClose: () => void }): VNode => (
   <Dialog
