@@ -1,4 +1,4 @@
-import { defer, type Observable, repeat } from 'rxjs';
+import { defer, type Observable, repeat, retry } from 'rxjs';
 import type { Reply, ScriptedUpstream } from '../../fixtures/upstreams/index.js';
 import { failureOf, type Sandbox } from './demo-processes.js';
 
@@ -45,7 +45,7 @@ export async function makeKeys(sandbox: Sandbox): Promise<string[]> {
   return keys;
 }
 
-/** Sends one request after another through the proxy. */
+/** Sends one request after another through the proxy. If the proxy dies, its own end is what gets reported. */
 export function modelTraffic(proxy: string, keys: readonly string[], upstream: ScriptedUpstream): Observable<unknown> {
   let requests = 0;
   return defer(async () => {
@@ -62,5 +62,5 @@ export function modelTraffic(proxy: string, keys: readonly string[], upstream: S
       body: JSON.stringify(body),
     });
     return reply.text();
-  }).pipe(repeat({ delay: NEW_REQUEST_MS }));
+  }).pipe(retry({ delay: NEW_REQUEST_MS }), repeat({ delay: NEW_REQUEST_MS }));
 }

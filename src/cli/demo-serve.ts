@@ -22,8 +22,7 @@ async function runProxy(sandbox: Sandbox): Promise<unknown> {
   return lastValueFrom(merge(modelTraffic(address, keys, upstream), failureOf(proxy)));
 }
 
-/** Runs until it is interrupted. */
-export async function serveDemo(): Promise<void> {
+async function serve(): Promise<void> {
   const sandbox = openSandbox();
   const simulator = await startSimulator({ contract: 'new-turn', logRequests: false });
   furnish(simulator);
@@ -44,3 +43,6 @@ export async function serveDemo(): Promise<void> {
   await printLine('That link signs you in to the console. A refund waits for you under Holds. Ctrl-C stops the demo.');
   await lastValueFrom(merge(agentTraffic(simulator), runProxy(sandbox), failureOf(daemon)));
 }
+
+/** Runs until it is interrupted. After a failure has been reported, the other parts must not keep it alive. */
+export const serveDemo = (): Promise<void> => serve().finally(() => setImmediate(() => process.exit()));

@@ -3,6 +3,7 @@ const WHOLE = formatter({ maximumFractionDigits: 0 });
 const COMPACT = formatter({ notation: 'compact', maximumFractionDigits: 1 });
 const CENTS = formatter({ style: 'currency', currency: 'USD' });
 const SUB_CENT = formatter({ style: 'currency', currency: 'USD', maximumSignificantDigits: 2 });
+const FINE = formatter({ style: 'currency', currency: 'USD', minimumFractionDigits: 4 });
 const TIME: Intl.DateTimeFormatOptions = { hour: '2-digit', minute: '2-digit', hourCycle: 'h23' };
 const TODAY = new Intl.DateTimeFormat(undefined, { ...TIME, second: '2-digit' });
 const EARLIER = new Intl.DateTimeFormat(undefined, { ...TIME, month: 'short', day: 'numeric' });
@@ -14,7 +15,11 @@ export const counted = (value: number, noun: string): string => `${count(value)}
 
 /** A cost that nobody knows is never shown as zero, and nor is a small one. */
 export const usd = (value: number | null): string =>
-  value === null ? 'unknown' : (value > 0 && value < 0.1 ? SUB_CENT : CENTS).format(value);
+  value === null ? 'unknown' : (value > 0 && value < 0.01 ? SUB_CENT : CENTS).format(value);
+
+/** For one request, in a column that lines up. */
+export const fineUsd = (value: number | null): string =>
+  value !== null && value >= 0.0001 ? FINE.format(value) : usd(value);
 
 export function moment(at: string | number): string {
   const date = new Date(at);

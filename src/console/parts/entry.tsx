@@ -2,7 +2,7 @@ import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import type { JournalEvent, RecordedCall } from '../../journal/events.js';
 import type { EnforcementAction } from '../../journal/proxy-events.js';
-import { count, usd } from '../format.js';
+import { count, fineUsd } from '../format.js';
 import { Arguments, CallLine, Reasons } from './call.js';
 import { DECISION_TONES, type Tone } from './labels.js';
 import { Text } from './text.js';
@@ -65,7 +65,7 @@ function sentenceOf(event: JournalEvent): string {
     case 'outage':
       return withReason(`${event.dependency} ${event.over ? 'is back' : 'cannot be reached'}`, event.message);
     case 'trace':
-      return `${event.requestedModel}, ${event.enforcementAction}: ${count(event.rawInputTokens)} tokens in, ${count(event.outputTokens)} out, cost ${usd(event.actualCostUsd)}.`;
+      return `${event.requestedModel}, ${event.enforcementAction}: ${count(event.rawInputTokens)} tokens in, ${count(event.outputTokens)} out, cost ${fineUsd(event.actualCostUsd)}.`;
     case 'usage':
       return `${count(event.tokens.input)} tokens in, ${count(event.tokens.output)} out.`;
     case 'thread':

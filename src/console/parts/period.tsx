@@ -11,11 +11,13 @@ export const periodIn = (param: string | undefined, otherwise: Period): Period =
 
 export const startOf = (period: Period): string => new Date(Date.now() - MINUTES[period] * 60_000).toISOString();
 
-export const PeriodChoice = ({ value }: { value: Period }): VNode => (
+export const PeriodChoice = ({ value, shortest = '5m' }: { value: Period; shortest?: Period }): VNode => (
   <Choice
     label="Period"
     value={value}
-    options={Object.keys(MINUTES).map((period) => [period, period])}
+    options={Object.entries(MINUTES)
+      .filter(([, minutes]) => minutes >= MINUTES[shortest])
+      .map(([period]) => [period, period])}
     onChange={(period) => setParams({ period })}
   />
 );

@@ -119,7 +119,7 @@ export function Report({ params }: Route): VNode {
     <Page
       title="Report"
       about="What was decided, what went wrong, and what it cost."
-      tools={<PeriodChoice value={period} />}
+      tools={<PeriodChoice value={period} shortest="24h" />}
     >
       <Loaded of={report}>{(value) => <Sections report={value} />}</Loaded>
     </Page>

@@ -51,7 +51,7 @@ function Step({
       <div class="stack">
         <EntryBody of={entry} />
         {incidents.map(({ incident_id, anomaly_type, severity, description }) => (
-          <p class="notice bad finding">
+          <p class="notice plain finding">
             <SeverityBadge of={severity} /> <a href={linkTo('incidents', incident_id)}>{sentenceCase(anomaly_type)}</a>{' '}
             <Text of={description} />
           </p>

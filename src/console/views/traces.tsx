@@ -5,7 +5,7 @@ import { getMatches } from '../data/api.js';
 import { useResource } from '../data/hooks.js';
 import { usePaging } from '../data/paging.js';
 import { type Route, setParams } from '../data/route.js';
-import { count, duration, percent, sentenceCase, usd } from '../format.js';
+import { count, duration, fineUsd, percent, sentenceCase } from '../format.js';
 import { Dialog } from '../parts/dialog.js';
 import { ACTION_TONES } from '../parts/entry.js';
 import { Search } from '../parts/fields.js';
@@ -27,7 +27,7 @@ const COLUMNS: Column<TraceItem>[] = [
   { head: 'Member', width: 8, cell: ({ member }) => <Name of={member} /> },
   { head: 'Tokens in', width: 5.5, kind: 'number', cell: ({ rawInputTokens }) => count(rawInputTokens) },
   { head: 'Out', width: 5, kind: 'number', cell: ({ outputTokens }) => count(outputTokens) },
-  { head: 'Cost', width: 6, kind: 'number', cell: ({ actualCostUsd }) => usd(actualCostUsd) },
+  { head: 'Cost', width: 6, kind: 'number', cell: ({ actualCostUsd }) => fineUsd(actualCostUsd) },
   {
     head: 'Utility',
     width: 6.5,
@@ -62,8 +62,8 @@ const Details = ({ of, onClose }: { of: TraceItem; onClose: () => void }): VNode
         Attempts: count(of.attempts),
         'Tokens in': count(of.rawInputTokens) + part(of.cacheReadInputTokens, 'cached'),
         'Tokens out': count(of.outputTokens) + part(of.reasoningTokens, 'reasoning'),
-        Cost: usd(of.actualCostUsd),
-        'Charged to budgets': of.estimatedCostUsd !== undefined && usd(of.estimatedCostUsd),
+        Cost: fineUsd(of.actualCostUsd),
+        'Charged to budgets': of.estimatedCostUsd !== undefined && fineUsd(of.estimatedCostUsd),
         'Tool calls': `${of.calls.allowed} allowed, ${of.calls.refused} refused`,
         Compliance: of.complianceScore !== null && percent(of.complianceScore),
         API: of.api,
