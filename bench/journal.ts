@@ -56,7 +56,10 @@ async function approvals(location: string): Promise<Figures> {
     for (let start = 0; start < events.length; start += 40) await store.append(events.slice(start, start + 40));
   });
   await store.close();
-  return { 'Bytes stored for each call': (await bytesOf(location)) / calls, 'Calls appended a second': (calls * 1000) / ms };
+  return {
+    'Bytes stored for each call': (await bytesOf(location)) / calls,
+    'Calls appended a second': (calls * 1000) / ms,
+  };
 }
 
 async function pages(location: string): Promise<Figures> {
@@ -129,7 +132,9 @@ try {
   }
   console.log(`| ${ENTRIES} entries | ${KINDS.join(' | ')} |\n| --- |${' --- |'.repeat(KINDS.length)}`);
   for (const work of Object.keys(columns[0]!)) {
-    console.log(`| ${work} | ${columns.map((figures) => figures[work]?.toFixed(figures[work] < 100 ? 1 : 0)).join(' | ')} |`);
+    console.log(
+      `| ${work} | ${columns.map((figures) => figures[work]?.toFixed(figures[work] < 100 ? 1 : 0)).join(' | ')} |`,
+    );
   }
 } finally {
   await Promise.all([simulator.stop(), postgres?.remove()]);

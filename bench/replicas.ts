@@ -9,7 +9,11 @@ import { startPostgres } from '../fixtures/postgres.js';
 import { oneByOne, shell, startSimulator } from '../fixtures/simulator/index.js';
 
 const ROUNDS = Number(process.argv[2] ?? 7);
-const FAULTS = { 'Stopped (SIGTERM)': 'SIGTERM', 'Killed (SIGKILL)': 'SIGKILL', 'Frozen (SIGSTOP)': 'SIGSTOP' } as const;
+const FAULTS = {
+  'Stopped (SIGTERM)': 'SIGTERM',
+  'Killed (SIGKILL)': 'SIGKILL',
+  'Frozen (SIGSTOP)': 'SIGSTOP',
+} as const;
 const MAIN = fileURLToPath(new URL('../src/cli/main.js', import.meta.url));
 
 interface Replica {
@@ -29,7 +33,11 @@ const env = {
 };
 
 async function startReplica(): Promise<Replica> {
-  const child = spawn(process.execPath, [MAIN, 'run', '--local'], { cwd: tmpdir(), env, stdio: ['ignore', 'pipe', 'inherit'] });
+  const child = spawn(process.execPath, [MAIN, 'run', '--local'], {
+    cwd: tmpdir(),
+    env,
+    stdio: ['ignore', 'pipe', 'inherit'],
+  });
   children.add(child);
   const lines = createInterface(child.stdout);
   const logs = (event: string): Promise<void> =>
@@ -48,7 +56,9 @@ const spread = (ms: number[]): string => {
 
 try {
   let leader = await startReplica();
-  console.log('| The leader is | Standby leads: median (ms) | worst | A waiting pause is answered: median (ms) | worst |');
+  console.log(
+    '| The leader is | Standby leads: median (ms) | worst | A waiting pause is answered: median (ms) | worst |',
+  );
   console.log('| --- | --- | --- | --- | --- |');
   for (const [fault, signal] of Object.entries(FAULTS)) {
     const [leading, answered]: [number[], number[]] = [[], []];

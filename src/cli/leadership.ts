@@ -66,9 +66,7 @@ export class Leadership {
     };
     this.#current = lease;
     if (store.replicated) log.info({ event: 'leading' }, 'This replica answers pauses.');
-    lease.lost.subscribe(() =>
-      log.warn({ event: 'lease_lost' }, 'This replica no longer answers pauses.'),
-    );
+    lease.lost.subscribe(() => log.warn({ event: 'lease_lost' }, 'This replica no longer answers pauses.'));
     // Only once the job has had its say, so that the process is never ready in between.
     const started = defer(() => of(this.candidate.readiness.report('lease'))).pipe(ignoreElements());
 

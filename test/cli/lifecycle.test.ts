@@ -17,7 +17,13 @@ async function host(path, name, errands, notes) {
       { errand: new Observable(() => void note(`runs ${errand}`)), flush: async () => note(`flushes ${errand}`) },
     ]),
   );
-  features.set('main', { work: concat(stopping.pipe(take(1)), timer(20), defer(async () => note('has drained'))) });
+  features.set('main', {
+    work: concat(
+      stopping.pipe(take(1)),
+      timer(20),
+      defer(async () => note('has drained')),
+    ),
+  });
   const ended = runFeatures(features, { store: await open(path), readiness, stopping });
   return {
     stop() {

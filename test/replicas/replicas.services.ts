@@ -34,7 +34,10 @@ it.each(CONTRACTS)(
   'under %s, three replicas run each allowed call once through two kills, a freeze and a restart of the database',
   async (contract) => {
     const commands = Array.from({ length: SESSIONS }, (_, session) =>
-      Array.from({ length: PAUSES }, (_, step) => `${(session + step) % 7 ? 'touch' : 'rm -rf'} /srv/${session}-${step}`),
+      Array.from(
+        { length: PAUSES },
+        (_, step) => `${(session + step) % 7 ? 'touch' : 'rm -rf'} /srv/${session}-${step}`,
+      ),
     );
     const isAllowed = (command) => command.startsWith('touch');
     const simulator = await simulate(contract, { logRequests: false });
@@ -44,7 +47,9 @@ it.each(CONTRACTS)(
     const without = (replica) => replicas.filter((other) => other !== replica);
 
     // The model's pace keeps a fast machine from finishing between two faults.
-    const sessions = commands.map((list) => simulator.run(list.map((command) => ({ thinkMs: 150, calls: [shell(command)] }))));
+    const sessions = commands.map((list) =>
+      simulator.run(list.map((command) => ({ thinkMs: 150, calls: [shell(command)] }))),
+    );
     async function workGoesOn() {
       const target = simulator.waits.length + 100;
       await eventually(() => expect(simulator.waits.length).toBeGreaterThan(target), PATIENCE_MS);
@@ -79,10 +84,19 @@ it.each(CONTRACTS)(
     expect(await Promise.all(replicas.map((replica) => replica.stop()))).toEqual([0, 0, 0]);
 
     expect(sessions.map(ran)).toEqual(commands.map((list) => list.filter(isAllowed)));
-    expect(sessions.map(({ turns }) => turns.length)).toEqual(sessions.map(() => (contract === 'new-turn' ? PAUSES + 1 : 1)));
+    expect(sessions.map(({ turns }) => turns.length)).toEqual(
+      sessions.map(() => (contract === 'new-turn' ? PAUSES + 1 : 1)),
+    );
     const journal = await replicas[0].journal();
-    const verdicts = journal.filter(({ event }) => event === 'verdict').map(({ input, decision }) => `${input.command} ${decision}`);
-    expect(verdicts.sort()).toEqual(commands.flat().map((command) => `${command} ${isAllowed(command) ? 'allow' : 'deny'}`).sort());
+    const verdicts = journal
+      .filter(({ event }) => event === 'verdict')
+      .map(({ input, decision }) => `${input.command} ${decision}`);
+    expect(verdicts.sort()).toEqual(
+      commands
+        .flat()
+        .map((command) => `${command} ${isAllowed(command) ? 'allow' : 'deny'}`)
+        .sort(),
+    );
     expect(journal.filter(({ event }) => event === 'alert' || event === 'observed')).toEqual([]);
     expect(await replicas[0].cli('verify')).toMatchObject({ code: 0, stdout: expect.stringContaining('verifies') });
     for (const { process } of everyReplica) {
@@ -139,8 +153,13 @@ it('stops rather than go on from a journal that has lost entries', async () => {
   const store = await postgres.newDatabase();
   const replica = await startReplica(simulator, store);
   await reaches(simulator.run(oneByOne(shell('ls'))), 'done');
-  await eventually(async () => expect(await replica.journal()).toContainEqual(expect.objectContaining({ event: 'finished' })));
+  await eventually(async () =>
+    expect(await replica.journal()).toContainEqual(expect.objectContaining({ event: 'finished' })),
+  );
   await queryPostgres(store, 'delete from entries where seq > 1');
   await replica.process.exited;
-  expect([await replica.stop(), replica.process.stderr]).toEqual([1, expect.stringContaining('The journal has lost entry')]);
+  expect([await replica.stop(), replica.process.stderr]).toEqual([
+    1,
+    expect.stringContaining('The journal has lost entry'),
+  ]);
 });

@@ -38,7 +38,10 @@ it("gives the lease back on the job's error, and on unsubscription", () => {
   const both = [campaign([NEVER]), campaign([NEVER])];
   run(({ cold, expectObservable }) => {
     expectObservable(whileLeased(both[0], () => cold('--#'))).toBe('--#');
-    expectObservable(whileLeased(both[1], () => NEVER), '^--!').toBe('-');
+    expectObservable(
+      whileLeased(both[1], () => NEVER),
+      '^--!',
+    ).toBe('-');
   });
   expect(both.map(({ seen }) => seen.released)).toEqual([1, 1]);
 });
