@@ -74,14 +74,18 @@ async function throughputs(servers: Server[], asked: Question): Promise<{ rate: 
 
 async function megabytesWithOpenStreams(server: Server): Promise<number> {
   const asked = question('slow', 10_000);
-  let [open, most] = [0, 0];
-  const stream = async (index: number): Promise<void> => {
-    await sleep(index * 2);
-    await ask(server.port, asked, () => (most = Math.max(most, ++open)));
-    open--;
-  };
-  await Promise.all(Array.from({ length: OPEN_STREAMS }, (_, index) => stream(index)));
-  if (most < OPEN_STREAMS) throw new Error(`Only ${most} streams were open at once.`);
+  const streams: Promise<unknown>[] = [];
+  // One after another, each as soon as the last has its first token.
+  for (let count = 0; count < OPEN_STREAMS; count++) {
+    await new Promise<void>((opened, failed) => {
+ const stream = ask(server.port, asked, opened);
+ streams.push(stream);
+ stream.catch(failed);
+});
+  }
+  await sleep(10_000 * SCALE);
+  await ask(server.port, question('text', 0));
+  await Promise.all(streams);
   return server.peakMegabytes();
 }
 

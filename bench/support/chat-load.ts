@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { Agent, type IncomingMessage, request } from 'node:http';
 
-/** A whole answer of text or with a call, a stream at full speed, or one that trickles for 12 s. */
+/** A whole answer of text or with a call, a stream at full speed, or one that trickles until a whole one is asked for. */
 export type Kind = 'text' | 'call' | 'stream' | 'slow';
 
 export interface Question {

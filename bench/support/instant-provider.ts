@@ -2,7 +2,7 @@
 import { createServer, type ServerResponse } from 'node:http';
 
 const TOKENS = 20;
-const TRICKLE_MS = 200;
+const TRICKLE_MS = 1000;
 
 const head = { id: 'chatcmpl-1', created: 1, model: 'gpt-4o-2024-08-06' };
 const usage = { prompt_tokens: 2500, completion_tokens: TOKENS, total_tokens: 2500 + TOKENS };
@@ -28,10 +28,19 @@ const WHOLE = new Map([
 ]);
 
 /** Each token is a write of its own, as a real provider's are. */
-function stream(response: ServerResponse, later: (next: () => void) => unknown, left = TOKENS): void {
+function stream(response: ServerResponse, left = TOKENS): void {
   if (left === 0) return void response.end(END);
   response.write(TOKEN);
-  later(() => stream(response, later, left - 1));
+  setImmediate(stream, response, left - 1);
+}
+
+let wholeAnswers = 0;
+
+/** Goes on until the next whole answer is asked for. */
+function trickle(response: ServerResponse, since = wholeAnswers): void {
+  if (wholeAnswers > since) return void response.end(END);
+  response.write(TOKEN);
+  setTimeout(trickle, TRICKLE_MS, response, since);
 }
 
 createServer((request, response) =>
@@ -39,8 +48,8 @@ createServer((request, response) =>
     const kind = String(request.headers['x-bench']);
     const body = WHOLE.get(kind);
     response.writeHead(200, { 'content-type': body ? 'application/json' : 'text/event-stream' });
-    if (body) response.end(body);
-    else if (kind === 'slow') stream(response, (next) => setTimeout(next, TRICKLE_MS), TOKENS * 3);
-    else stream(response, setImmediate);
+    if (!body) return kind === 'slow' ? trickle(response) : stream(response);
+    wholeAnswers++;
+    response.end(body);
   }),
 ).listen({ port: Number(process.env.BRIDGE_PROXY_PORT), host: '127.0.0.1', backlog: 2000 });
