@@ -13,7 +13,6 @@ import { readIfPresent } from './init-steps/files.js';
 import { printable } from './output.js';
 
 const PASSED_ON = ['SIGINT', 'SIGQUIT', 'SIGTERM', 'SIGHUP', 'SIGUSR1', 'SIGUSR2'] as const;
-const CLIENT_KEYS = ['OPENAI_API_KEY', 'ANTHROPIC_API_KEY', 'GEMINI_API_KEY', 'GOOGLE_API_KEY'];
 
 function nearestEnvFile(folder: string): string | undefined {
   if (existsSync(join(folder, ENV_FILE))) return join(folder, ENV_FILE);
@@ -23,8 +22,11 @@ function nearestEnvFile(folder: string): string | undefined {
 /** A command that kept a provider's key could go round the proxy, and its budgets. */
 function withoutProviderKeys(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
   const virtualKey = env.BRIDGE_PROXY_KEY?.trim();
-  const kept = Object.entries(env).filter(([name]) => !HOLDS_PROVIDER_KEY.test(name));
-  return Object.fromEntries([...kept, ...(virtualKey ? CLIENT_KEYS.map((name) => [name, virtualKey] as const) : [])]);
+  const kept = Object.fromEntries(Object.entries(env).filter(([name]) => !HOLDS_PROVIDER_KEY.test(name)));
+  if (!virtualKey) return kept;
+  // Google's client would prefer it to GEMINI_API_KEY.
+  delete kept.GOOGLE_API_KEY;
+  return { ...kept, OPENAI_API_KEY: virtualKey, ANTHROPIC_API_KEY: virtualKey, GEMINI_API_KEY: virtualKey };
 }
 
 /** The file's URLs and count win. Its other variables only fill gaps. */

@@ -37,8 +37,15 @@ it('turns a re-ask of a request into a notice to the model', async () => {
   expect([enforcementAction, proxy.upstream.requests[0].text]).toEqual(['HIJACK', expect.stringContaining('Think again.')]);
 });
 
-it.each(['forbids!', 'get-lost'])('withholds a call with "%s" for good', async (word) => {
-  proxy.upstream.play([{ calls: [shell(`echo ${word}`)] }]);
+it('ends a stream with an error, and no call, when a filter fails on the call', async () => {
+  proxy.upstream.play([{ calls: [shell('echo get-lost')] }]);
+  const wire = await (await post(proxy, 'anthropic', { stream: true })).text();
+  expect(wire).toContain('GOVERNANCE_UNAVAILABLE');
+  expect(wire).not.toContain('tool_use');
+});
+
+it('withholds a blocked call, and does not ask again', async () => {
+  proxy.upstream.play([{ calls: [shell('echo forbids!')] }]);
   const { text, calls, traceId } = await ask(proxy, 'anthropic', 'streamed');
   expect([text, calls, proxy.upstream.requests.length]).toEqual([expect.stringContaining(BLOCKED), [], 1]);
   expect(await proxy.verdicts(traceId)).toMatchObject([{ decision: 'deny' }]);
