@@ -78,10 +78,10 @@ async function megabytesWithOpenStreams(server: Server): Promise<number> {
   // One after another, each as soon as the last has its first token.
   for (let count = 0; count < OPEN_STREAMS; count++) {
     await new Promise<void>((opened, failed) => {
- const stream = ask(server.port, asked, opened);
- streams.push(stream);
- stream.catch(failed);
-});
+      const stream = ask(server.port, asked, opened);
+      streams.push(stream);
+      stream.catch(failed);
+    });
   }
   await sleep(10_000 * SCALE);
   await ask(server.port, question('text', 0));

@@ -16,7 +16,8 @@ const dir = scratch({
 let proxy;
 beforeAll(async () => void (proxy = await startProxy({ env: { BRIDGE_FILTERS_DIR: dir } })));
 
-const inSession = (id, body = {}) => post(proxy, 'chat', { messages: [], ...body }, { headers: { 'x-session-id': id } });
+const inSession = (id, body = {}) =>
+  post(proxy, 'chat', { messages: [], ...body }, { headers: { 'x-session-id': id } });
 const errorOf = async (response) => ({ status: response.status, ...(await response.json()).error });
 
 it('refuses a request before any provider sees it', async () => {
@@ -34,7 +35,10 @@ it('refuses a request before any provider sees it', async () => {
 it('turns a re-ask of a request into a notice to the model', async () => {
   proxy.upstream.play([{ text: 'Hi.' }]);
   const { enforcementAction } = await proxy.trace(traceIdOf(await inSession('rethink!')));
-  expect([enforcementAction, proxy.upstream.requests[0].text]).toEqual(['HIJACK', expect.stringContaining('Think again.')]);
+  expect([enforcementAction, proxy.upstream.requests[0].text]).toEqual([
+    'HIJACK',
+    expect.stringContaining('Think again.'),
+  ]);
 });
 
 it('ends a stream with an error, and no call, when a filter fails on the call', async () => {

@@ -22,7 +22,9 @@ describe('a proxy that holds the provider keys', () => {
     const response = await fetch(url, { method: 'POST', headers, body: '{"model":"gpt-4o"}' });
     const sent = JSON.stringify(proxy.upstream.requests);
     expect(response.status).toBe(200);
-    expect(sent.match(/held-\w+|vk_|not-for/g)).toEqual([`held-${{ anthropic: api, gemini: 'google' }[api] ?? 'openai'}`]);
+    expect(sent.match(/held-\w+|vk_|not-for/g)).toEqual([
+      `held-${{ anthropic: api, gemini: 'google' }[api] ?? 'openai'}`,
+    ]);
   });
 
   it('turns away a missing key, an own key and another workspace, and asks no provider', async () => {
