@@ -109,7 +109,7 @@ describe('prices', () => {
   });
 
   it.each(['in-house-7b', '', '__proto__', 'a/b/c', 'gpt-4o'.repeat(100), 'whisper-1'])(
-    'are unknown, and not zero, for "%.20s"',
+    'are unknown, and not zero, for a name that is not listed (%#)',
     async (name) => expect((await Prices.load()).costOf(usage, name)).toBeNull(),
   );
 
