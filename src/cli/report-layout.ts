@@ -14,6 +14,7 @@ interface Section {
 }
 
 const WIDEST_CELL = 60;
+const MOST_ROWS_SHOWN = 50;
 
 /** The same whatever the period holds, so that what imports one file can import the next. */
 const CSV_COLUMNS = [
@@ -57,8 +58,9 @@ function tableOf({ title, rows }: Section): string {
   const columns = Object.keys(rows[0]);
   const head = columns.map((column) => column.replace(/_(usd|id)$/, '').replace('_', '\n'));
   const table = new Table({ head, style: { head: [], border: [], compact: true } });
-  for (const row of rows) table.push(columns.map((column) => shown(column, row[column])));
-  return `${colors.bold(title)}\n${table.toString()}`;
+  for (const row of rows.slice(0, MOST_ROWS_SHOWN)) table.push(columns.map((column) => shown(column, row[column])));
+  const more = rows.length > MOST_ROWS_SHOWN ? `\n${rows.length - MOST_ROWS_SHOWN} more rows are in --csv and --json.` : '';
+  return `${colors.bold(title)}\n${table.toString()}${more}`;
 }
 
 export function reportTables(report: Report): string {

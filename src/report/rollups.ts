@@ -31,7 +31,7 @@ export interface Period {
 export class Rollups {
   private constructor(
     private readonly db: Kysely<Tables>,
-    private readonly sources: Sources & { findings: Findings },
+    private readonly sources: Sources,
   ) {}
 
   static async open(store: Store, findings: Findings): Promise<Rollups> {
@@ -51,10 +51,7 @@ export class Rollups {
 
   /** Sums the blocks that are new and whose waste is known, and yields how many entries are done after each. */
   async *rollUp(): AsyncGenerator<{ done: number; all: number }> {
-    const { seq: scoredSeq } = await this.sources.findings.db
-      .selectFrom('findings_1_cursor')
-      .select('seq')
-      .executeTakeFirstOrThrow();
+    const scoredSeq = await this.sources.findings.seq();
     for (let lastSeq = (await this.#summedSeq()) + BLOCK_SIZE; lastSeq <= scoredSeq; lastSeq += BLOCK_SIZE) {
       const sums = new Sums();
       await addEntries(sums, this.sources, blockUpTo(lastSeq));

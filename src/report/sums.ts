@@ -76,7 +76,7 @@ function addTrace(sums: Sums, trace: ScoredTrace): void {
 
 export interface Sources {
   readonly journal: JournalReader;
-  readonly findings: Pick<Findings, 'scored'>;
+  readonly findings: Findings;
 }
 
 /** Adds the entries of a stretch of the journal whose time passes `isWanted`. Other work runs between its pages. */

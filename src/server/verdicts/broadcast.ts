@@ -6,7 +6,7 @@ import { frameOf, type Reader } from './reader.js';
 
 /** A write costs much the same whatever its size, so the more readers there are, the more verdicts share one. */
 const GAP_MS_PER_READER = 0.3;
-const LONGEST_GAP_MS = 30;
+const LONGEST_GAP_MS = 25;
 /** A reader that is within this many entries of the head starts to be kept the live ones. */
 const NEAR_HEAD = 1000;
 
