@@ -66,7 +66,10 @@ function* callEvents(n: number, session: number, at: string, random: () => numbe
     ...{ proposed_at: at, harnessType: 'trueforge-server' },
   };
   if (session % 2 === 0) yield traceOf(call, session, random());
-  if (random() < 0.1) return yield { event: 'observed', ...call, ok: true, finished_at: at };
+  if (random() < 0.1) {
+    yield { event: 'observed', ...call, ok: true, finished_at: at };
+    return;
+  }
 
   let judgement = judgementOf(random(), n);
   if (judgement.decision === 'hold') {

@@ -59,7 +59,8 @@ function tableOf({ title, rows }: Section): string {
   const head = columns.map((column) => column.replace(/_(usd|id)$/, '').replace('_', '\n'));
   const table = new Table({ head, style: { head: [], border: [], compact: true } });
   for (const row of rows.slice(0, MOST_ROWS_SHOWN)) table.push(columns.map((column) => shown(column, row[column])));
-  const more = rows.length > MOST_ROWS_SHOWN ? `\n${rows.length - MOST_ROWS_SHOWN} more rows are in --csv and --json.` : '';
+  const more =
+    rows.length > MOST_ROWS_SHOWN ? `\n${rows.length - MOST_ROWS_SHOWN} more rows are in --csv and --json.` : '';
   return `${colors.bold(title)}\n${table.toString()}${more}`;
 }
 

@@ -23,6 +23,13 @@ it("streams the leader's verdicts from a standby, which is ready and counts none
 });
 
 it('does not start on PostgreSQL without a token', async () => {
-  const env = { BRIDGE_STORE: await postgres.newDatabase(), TRUEFORGE_BASE_URL: 'http://127.0.0.1:9', BRIDGE_PORT: '0' };
-  expect(await cli(['run', '--local'], { env })).toMatchObject({ code: 1, stderr: expect.stringMatching(/^BRIDGE_TOKEN is required/) });
+  const env = {
+    BRIDGE_STORE: await postgres.newDatabase(),
+    TRUEFORGE_BASE_URL: 'http://127.0.0.1:9',
+    BRIDGE_PORT: '0',
+  };
+  expect(await cli(['run', '--local'], { env })).toMatchObject({
+    code: 1,
+    stderr: expect.stringMatching(/^BRIDGE_TOKEN is required/),
+  });
 });
