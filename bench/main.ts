@@ -3,7 +3,20 @@ import { spawnSync } from 'node:child_process';
 import { cpus } from 'node:os';
 import { fileURLToPath } from 'node:url';
 
-const BENCHMARKS = ['daemon', 'rules', 'gate', 'sdk', 'backtest'];
+const BENCHMARKS = [
+  'daemon',
+  'rules',
+  'gate',
+  'sdk',
+  'backtest',
+  'api',
+  'console',
+  'proxy',
+  'budgets',
+  'findings',
+  'journal',
+  'replicas',
+];
 
 const named = process.argv.slice(2);
 const unknown = named.find((name) => !BENCHMARKS.includes(name));
