@@ -1,7 +1,9 @@
 // Bundles the web console, with its libraries, into the files that the daemon serves.
+import { readFileSync, writeFileSync } from 'node:fs';
 import { build } from 'esbuild';
+import { globSync } from 'tinyglobby';
 
-await build({
+const { metafile } = await build({
   entryPoints: [
     { in: 'src/console/main.tsx', out: 'console' },
     { in: 'src/console/styles/index.css', out: 'console' },
@@ -14,6 +16,15 @@ await build({
   minify: true,
   format: 'esm',
   target: 'es2023',
-  banner: { js: '/*! Bundles Preact, uPlot and eventsource-parser (MIT), RxJS (Apache-2.0) and tslib (0BSD). */' },
+  metafile: true,
   logLevel: 'warning',
 });
+
+// The libraries' licences ask to go wherever their code does.
+const libraries = new Set(Object.keys(metafile.inputs).flatMap((path) => /.*node_modules\/[^/]+/.exec(path) ?? []));
+const notices = [...libraries].flatMap((cwd) =>
+  globSync('LICENSE*', { cwd, absolute: true }).map(
+    (file) => `${cwd.split('/').at(-1)}\n\n${readFileSync(file, 'utf8')}`,
+  ),
+);
+writeFileSync('dist/src/console/LICENSES.txt', notices.join('\n\n'));

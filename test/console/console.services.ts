@@ -1,6 +1,7 @@
 import { expect, it } from '@jest/globals';
 import { oneByOne, shell } from '../../fixtures/simulator/index.js';
 import { eventually } from '../support/cli.js';
+import { startProxy } from '../support/proxy.js';
 import { governed, ran, reaches, told } from '../support/world.js';
 import { button, openPage, press, shows, signedIn, VIEWS, visit } from './browser.js';
 
@@ -136,7 +137,7 @@ it('searches from the keyboard, pages back, and misses nothing across a restart'
   await page.keyboard.press('Enter');
   await shows(page.getByRole('dialog'), 'echo step-0. again');
   await page.keyboard.press('Escape');
-  await page.getByRole('dialog').waitFor({ state: 'detached' });
+  await page.locator('dialog').waitFor({ state: 'detached' });
   await shows(page.locator('tr:focus-within'), 'again');
 });
 
@@ -169,4 +170,13 @@ it('shows markup and hidden characters from a model as text, in every view', asy
     await staysText();
     expect(await page.getByRole('alert').allInnerTexts()).toEqual([]);
   }
+});
+
+it('is served by the proxy too, with no coverage', async () => {
+  const proxy = await startProxy({ env: { BRIDGE_TOKEN: 'a+token/with=signs' } });
+  const page = await openPage(`${proxy.url}/#token=a+token/with=signs`);
+  await visit(page, 'Traces');
+  await shows(main(page), 'No request has gone through the proxy');
+  await visit(page, 'Coverage');
+  await shows(main(page), 'does not watch TrueForge');
 });

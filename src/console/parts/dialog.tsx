@@ -17,7 +17,7 @@ export function Dialog({ title, onClose, children }: Props): VNode {
     return () => shown?.close();
   }, []);
   return (
-    <dialog ref={dialog} closedby="any" aria-labelledby={titleId} onClose={onClose}>
+    <dialog ref={dialog} closedby="any" aria-labelledby={titleId} onCancel={onClose}>
       <header>
         <h2 id={titleId}>{title}</h2>
         <button type="button" onClick={onClose}>

@@ -18,11 +18,12 @@ interface Props<Row> {
   readonly onOpen?: (row: Row) => void;
 }
 
-const FLEXIBLE_REM = 8;
+/** What a column with no width keeps, before the table scrolls sideways. */
+const LEAST_REM = { short: 8, long: 16 };
 
 export function Table<Row>({ label, columns, rows, keyOf, empty, onOpen }: Props<Row>): VNode {
   if (rows.length === 0) return empty;
-  const least = columns.reduce((sum, { width = FLEXIBLE_REM }) => sum + width, 0);
+  const least = columns.reduce((sum, { width = LEAST_REM[onOpen ? 'long' : 'short'] }) => sum + width, 0);
   const open = (row: Row) => (event: MouseEvent) => (event.target as Element).closest('a') ?? onOpen?.(row);
   return (
     <div class="scrolls">
