@@ -42,7 +42,8 @@ it.each(CONTRACTS)(
     const isAllowed = (command) => command.startsWith('touch');
     const simulator = await simulate(contract, { logRequests: false });
     const store = await postgres.newDatabase();
-    const everyReplica = await Promise.all([1, 2, 3].map(() => startReplica(simulator, store)));
+    const everyReplica = [];
+    while (everyReplica.length < 3) everyReplica.push(await startReplica(simulator, store));
     let replicas = [...everyReplica];
     const without = (replica) => replicas.filter((other) => other !== replica);
 
