@@ -6,17 +6,26 @@ import type { RunSettings } from '../run-settings.js';
 import type { FeatureOf } from './feature.js';
 import { deskOf } from './holds.js';
 
+/** Judges and answers TrueForge's pauses, while this replica holds the lease. */
 export const pauses =
   (settings: RunSettings): FeatureOf =>
   async (service) => {
+    const desk = await deskOf(service);
     const options = {
       ...settings,
       ...service,
       proxied: (await service.view(proxiedFold)).state,
       meter: daemonMeter(service.metrics),
-      trueforge: new TrueForge(settings.trueforge),
       tokenRenews: settings.trueforge.apiKeyFile !== undefined,
     };
-    const desk = await deskOf(service);
-    return { work: service.whileLeading((term) => bridge({ ...options, ...term, desk: desk.through(term.journal) })) };
+    return {
+      work: service.whileLeading((term) =>
+        bridge({
+          ...options,
+          ...term,
+          desk: desk.through(term.journal),
+          trueforge: new TrueForge({ ...settings.trueforge, beforeWrite: term.assertLeading }),
+        }),
+      ),
+    };
   };
