@@ -37,6 +37,7 @@ export interface Asked {
   readonly model: string;
   readonly streams: boolean;
   readonly maxOutputTokens?: number;
+  readonly serviceTier?: string;
   /** Fields that the request lacks and the provider must be sent. */
   readonly additions?: Json;
 }
@@ -62,10 +63,13 @@ export interface Answer {
 export interface Report {
   readonly model?: unknown;
   readonly usage?: unknown;
+  readonly service_tier?: unknown;
 }
 
 /** Passes one streamed answer on, but for its calls. */
 export interface Relay {
+  /** Whether the provider has marked the end of its answer. */
+  readonly isOver: boolean;
   /** Returns what may go to the client at once. */
   push(event: SseEvent): string;
   /** Throws unless the answer is whole. */

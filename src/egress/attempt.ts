@@ -46,14 +46,15 @@ export class Attempt implements Receiver {
     const relay = (this.relay = this.newRelay());
     if (!this.client.isStreaming) this.client.startStream(status, this.headers);
     const decoder = new StringDecoder();
-    const parser = createParser({ onEvent: (event) => this.client.write(event.data && relay.push(event)) });
+    const parser = createParser({ onEvent: (event) => this.client.write(event.data && !relay.isOver ? relay.push(event) : '') });
     this.#feed = (chunk) => parser.feed(decoder.write(chunk));
   }
 
   data(chunk: Buffer): void {
     if (!this.#feed) return void this.#chunks.push(chunk);
     this.#feed(chunk);
-    if (this.client.isBehind) this.flight.pauseUntil((resume) => this.client.whenCaughtUp(resume));
+    if (this.relay?.isOver) this.flight.land();
+    else if (this.client.isBehind) this.flight.pauseUntil((resume) => this.client.whenCaughtUp(resume));
   }
 
   /** Ask once the flight has landed, and not of an error. Throws unless the answer is whole. */

@@ -80,7 +80,8 @@ export class Exchange {
   async #ask(attempt: Attempt, body: Buffer): Promise<Answer | undefined> {
     const { route, envelope, client, tracing, intake } = this.admitted;
     const { meter } = tracing;
-    const refusal = await meter?.reserve({ inputBytes: body.length, maxOutputTokens: intake.asked.maxOutputTokens });
+    const { maxOutputTokens, serviceTier } = intake.asked;
+    const refusal = await meter?.reserve({ inputBytes: body.length, maxOutputTokens, serviceTier });
     if (refusal) throw new Refused(refusal);
 
     const { flight } = attempt;
@@ -99,7 +100,8 @@ export class Exchange {
       if (error instanceof ProviderFailure && attempt.status === 0) unreached = error.message;
       throw error;
     } finally {
-      const { model, usage } = attempt.report();
+      const { model, usage, service_tier } = attempt.report();
+      if (service_tier) meter?.report({ service_tier });
       meter?.report(usage);
       if (attempt.isError || !flight.tookOff) meter?.end('unbilled');
       if (model) tracing.routedModel = model === tracing.model ? tracing.model : labelOf(model);

@@ -53,6 +53,11 @@ export class Flight implements Dispatcher.DispatchHandler {
     return this.#controller !== undefined;
   }
 
+  /** For a receiver that has all that it needs. The rest is still read, so that the connection can be used again. */
+  land(): void {
+    this.#resolve();
+  }
+
   abort(reason: Error): void {
     this.#abortedBy ??= reason;
     this.#reject(reason);

@@ -21,7 +21,7 @@ export class AnthropicRelay implements Relay {
   /** The message, less its content, as its start and deltas describe it. */
   #message: Json = {};
   #usage: Json = {};
-  #hasStopped = false;
+  isOver = false;
 
   constructor(
     private readonly looseEnds: LooseEnds,
@@ -30,7 +30,6 @@ export class AnthropicRelay implements Relay {
   ) {}
 
   push(event: SseEvent): string {
-    if (this.#hasStopped) return '';
     if (event.data.startsWith(DELTA)) {
       this.#deferred.add(event.data);
       return this.#passOrKeep(event);
@@ -47,12 +46,12 @@ export class AnthropicRelay implements Relay {
       this.#blocks.push(block);
     } else if (data.type === 'content_block_delta') this.#deferred.add(event.data);
     else if (data.type === 'message_delta') this.#describe(objectOf(data.delta), data.usage);
-    else if (data.type === 'message_stop') this.#hasStopped = true;
+    else if (data.type === 'message_stop') this.isOver = true;
     return this.#passOrKeep(event);
   }
 
   end(): Answer {
-    if (!this.#hasStopped) throw cutShort();
+    if (!this.isOver) throw cutShort();
     if (this.#passed !== undefined) this.#deferred.flush();
     const blocks = this.#blocks;
     const calls = blocks.filter(isCall).map((block) => callOf(block, this.#inputs.get(block)));

@@ -26,7 +26,7 @@ export class ChatRelay implements Relay {
   #envelope: Json = {};
   #finish: Json | undefined;
   #usage: unknown;
-  #isDone = false;
+  isOver = false;
 
   constructor(
     /** The usage was asked for by the proxy, and not by the client. */
@@ -35,9 +35,8 @@ export class ChatRelay implements Relay {
   ) {}
 
   push(event: SseEvent): string {
-    if (this.#isDone) return '';
     if (event.data.startsWith('[DONE]')) {
-      this.#isDone = true;
+      this.isOver = true;
       return this.#passOrKeep(DONE);
     }
     if (!MORE_THAN_TEXT.test(event.data)) {
@@ -77,7 +76,7 @@ export class ChatRelay implements Relay {
   }
 
   end(): Answer {
-    if (!this.#isDone && !this.#finish) throw cutShort();
+    if (!this.isOver && !this.#finish) throw cutShort();
     const called = {
       ...(this.#deltas.calls.length > 0 && { tool_calls: this.#deltas.calls }),
       ...(this.#legacyCall && { function_call: this.#legacyCall }),
@@ -104,7 +103,8 @@ export class ChatRelay implements Relay {
   }
 
   report(): Report {
-    return { model: this.#envelope.model, usage: this.#usage };
+    const { model, service_tier } = this.#envelope;
+    return { model, service_tier, usage: this.#usage };
   }
 
   next(): Relay {

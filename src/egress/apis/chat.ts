@@ -41,6 +41,7 @@ export const chat: Api = {
     return {
       model: textOf(request.model) ?? '',
       streams,
+      serviceTier: textOf(request.service_tier),
       maxOutputTokens: limit && limit * choices,
       // A stream tells its usage only when asked.
       ...(streams && !options.include_usage && { additions: { stream_options: { ...options, include_usage: true } } }),
@@ -56,6 +57,7 @@ export const chat: Api = {
     return {
       model: body.model,
       usage: body.usage,
+      service_tier: body.service_tier,
       calls: callsIn(message, choice.finish_reason),
       release: (ids) => withChoice({ message: withIds(message, ids) }),
       refuse: (content) => withChoice({ message: { ...withoutCalls(message), content }, finish_reason: 'stop' }),

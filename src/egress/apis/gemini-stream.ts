@@ -11,6 +11,8 @@ const isBareText = ({ text, thought, ...rest }: Json): boolean =>
 
 /** Parts go on in order, so everything from the first call on is kept until the stream's end. */
 export class GeminiRelay implements Relay {
+  /** Nothing marks the end, and the usage may follow the reason for finishing. */
+  readonly isOver = false;
   readonly #parts: Json[] = [];
   readonly #deferred = new Deferred((chunk) => this.#addParts(partsOf(objectsOf(chunk.candidates)[0] ?? {})));
   readonly #kept: { readonly chunk: Json; readonly frame: string }[] = [];

@@ -5,13 +5,14 @@ import { type Json, objectOf, objectsOf, textOf } from '../json.js';
 // The items of the Responses API, which has a type of call and of result for each kind of tool.
 
 const APPROVAL = 'mcp_approval_request';
+const CALLS = new Set([APPROVAL, 'function_call', 'custom_tool_call', 'local_shell_call', 'apply_patch_call', 'computer_call']);
 
 /** Whether the client is asked to act on the item. A type that is new here counts, if it has a `call_id`. */
 export function isCall(item: Json): boolean {
   const type = String(item.type);
   if (type === 'shell_call') return objectOf(item.environment).type !== 'container_reference';
   if (type === 'tool_search_call') return item.execution !== 'server';
-  if (type === APPROVAL || type === 'function_call' || type === 'custom_tool_call') return true;
+  if (CALLS.has(type)) return true;
   return Boolean(item.call_id) && type !== 'program' && !type.endsWith('_output');
 }
 

@@ -16,7 +16,7 @@ interface Earlier {
   readonly events: number;
 }
 
-const gistOf = (item: Json): string => JSON.stringify({ ...callOf(item), fault: undefined });
+const gistOf = (calls: readonly Json[]): string => JSON.stringify(calls.map(callOf));
 
 /** Items go on in order, so everything from the first call on is kept until the response ends. */
 export class ResponsesRelay implements Relay {
@@ -28,7 +28,9 @@ export class ResponsesRelay implements Relay {
   #passed: number | undefined;
   readonly #kept: SseEvent[] = [];
   #response: Json = {};
-  #hasEnded = false;
+  isOver = false;
+  /** The last event repeats the calls, and must say what was judged. */
+  #endingDiffers = false;
   #sentEvents: number;
 
   constructor(
@@ -39,7 +41,6 @@ export class ResponsesRelay implements Relay {
   }
 
   push(event: SseEvent): string {
-    if (this.#hasEnded) return '';
     if (TEXT_DELTA.test(event.data)) return this.#passOrKeep(event);
 
     const data = parseAnswer(event.data);
@@ -60,7 +61,7 @@ export class ResponsesRelay implements Relay {
   }
 
   end(): Answer {
-    if (!this.#hasEnded) throw cutShort();
+    if (!this.isOver) throw cutShort();
     const items = this.#items;
     const calls = items.flatMap((item, index) => (isCall(item) ? { ...callOf(item), ...this.#faultOf(index) } : []));
     return {
@@ -100,14 +101,12 @@ export class ResponsesRelay implements Relay {
       return this.earlier ? '' : this.#passOrKeep(safe);
     }
 
-    this.#hasEnded = true;
-    const streamed = new Set(this.#items.filter((item, at) => isCall(item) && this.#finished.has(at)).map(gistOf));
-    for (const call of calls) {
-      if (streamed.delete(gistOf(call))) continue;
-      const begun = this.#items.findIndex((item, at) => !this.#finished.has(at) && item.id === call.id && isCall(item));
+    this.isOver = true;
+    const streamed = this.#items.filter(isCall);
+    if (streamed.length > 0) this.#endingDiffers = gistOf(streamed) !== gistOf(calls);
+    else if (calls.length > 0) {
       this.#passed ??= this.#items.length;
-      if (begun < 0) this.#finished.add(this.#items.push(call) - 1);
-      else this.#items[begun] = call;
+      for (const call of calls) this.#finished.add(this.#items.push(call) - 1);
     }
     return this.#passOrKeep(event);
   }
@@ -128,7 +127,7 @@ export class ResponsesRelay implements Relay {
   /** The event as the client must see it: after those of earlier attempts, and with any new id. */
   #frame(event: SseEvent, named?: readonly Json[]): string {
     const sequence_number = this.#sentEvents++;
-    if (!this.earlier && !named) return frameOf(event);
+    if (!this.earlier && !named && !this.#endingDiffers) return frameOf(event);
     const before = this.earlier?.items ?? [];
     const data: Json = { ...parseAnswer(event.data), sequence_number };
     if (typeof data.output_index === 'number') {

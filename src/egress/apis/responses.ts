@@ -39,6 +39,7 @@ export const responses: Api = {
       model: textOf(request.model) ?? '',
       streams: Boolean(request.stream),
       maxOutputTokens: numberOf(request.max_output_tokens),
+      serviceTier: textOf(request.service_tier),
       conversation: conversationOf(request),
     };
   },
@@ -48,6 +49,7 @@ export const responses: Api = {
     return {
       model: body.model,
       usage: body.usage,
+      service_tier: body.service_tier,
       calls: items.filter(isCall).map(callOf),
       release: (ids) => JSON.stringify({ ...body, output: renamed(items, ids, context.looseEnds) }),
       refuse(notice, rebuffs) {

@@ -1,0 +1,251 @@
+import { beforeAll, describe, expect, it } from '@jest/globals';
+import OpenAI from 'openai';
+import { dataFrame, signatureOf, typedFrame } from '../../fixtures/upstreams/reply.js';
+import { RULES } from '../support/daemon.js';
+import { startProxy } from '../support/proxy.js';
+import { ask, BLOCKED, KEY, NO_RM, post, shell, traceIdOf } from './clients.js';
+
+let proxy, requests, openai;
+beforeAll(async () => {
+  const tools = '---\ntitle: Tools\ndeny_tools: computer, apply_patch, tool_search, teleport\n---\n';
+  const anywhere = '---\ntitle: BLOCK:. WHERE rm\\s+-rf:Nowhere.\n---\n';
+  proxy = await startProxy({ rules: { ...RULES, 'tools.md': tools, 'z-anywhere.md': anywhere } });
+  ({ requests } = proxy.upstream);
+  openai = new OpenAI({ baseURL: `${proxy.url}/v1`, apiKey: KEY, maxRetries: 0 });
+});
+
+const sending = (...parts) => ({ deliver: (_, response) => response.end(parts.join('')) });
+const edited = (reply, edit) => ({ ...reply, deliver: (frames, response) => response.end(edit(frames).join('')) });
+const RM = '{"command":"rm -rf x"}';
+const LS = '{"command":"ls"}';
+
+describe('Chat Completions', () => {
+  const chunk = (delta, finish_reason = null, index = 0) => dataFrame({ choices: [{ index, delta, finish_reason }] });
+  const stream = (...deltas) => sending(...deltas.map((delta) => chunk(delta)), chunk({}, 'tool_calls'));
+  const call = (text, more?) => ({ tool_calls: [{ function: { name: 'shell', arguments: text }, ...more }] });
+
+  it.each([
+    ['a legacy function_call', [{ function_call: { name: 'shell' } }, { function_call: { arguments: RM } }]],
+    ['a custom tool', [{ tool_calls: [{ index: 0, id: 'a', type: 'custom', custom: { name: 'x', input: 'rm -rf x' } }] }]],
+    ['calls with no index', [call(LS, { id: 'a' }), call(RM, { id: 'b' })]],
+    ['calls with no index and no id', [call(LS), call(RM)]],
+    ['calls with one index', [call(LS, { id: 'a', index: 0 }), call(RM, { id: 'b', index: 0 })]],
+    ['arguments that go on after valid JSON', [call(LS, { id: 'a', index: 0 }), call(RM, { index: 0 })]],
+    ['arguments that are an object', [call(JSON.parse(RM), { id: 'a', index: 0 })]],
+  ])('governs %s', async (_, deltas) => {
+    proxy.upstream.play([stream(...deltas)]);
+    const answer = await ask(proxy, 'chat', 'streamed');
+
+    expect([answer.calls, answer.text.startsWith(BLOCKED), answer.wire.includes('rm -rf')]).toEqual([[], true, false]);
+  });
+
+  it('finds a call whose key is written with escapes', async () => {
+    proxy.upstream.play([edited({ calls: [shell('rm -rf x')] }, (all) => all.map((f) => f.replace('_calls', '_c\\u0061lls')))]);
+    expect(await ask(proxy, 'chat', 'streamed')).toMatchObject({ text: NO_RM, calls: [] });
+  });
+
+  it('sends irregular calls whole, with the fields that it does not know', async () => {
+    const extra_content = { google: { thought_signature: 'c2ln' } };
+    proxy.upstream.play([stream({ content: 'Both.', ...call(LS, { id: 'p', extra_content }) }, call(LS, { id: 'q' }))]);
+    const answer = await ask(proxy, 'chat', 'streamed');
+
+    expect(answer).toMatchObject({ text: 'Both.', calls: [{ id: 'p' }, { id: 'q' }] });
+    expect(answer.wire).toContain(JSON.stringify(extra_content));
+  });
+
+  it('answers a legacy call in its own form', async () => {
+    const message = { role: 'assistant', content: null, function_call: { name: 'shell', arguments: RM } };
+    proxy.upstream.play([sending(JSON.stringify({ choices: [{ message }] })), { text: 'No, then.' }]);
+
+    expect((await ask(proxy, 'chat', 'whole')).text).toBe('No, then.');
+    expect(requests[1].body.messages.slice(1)).toEqual([message, { role: 'function', name: 'shell', content: NO_RM }]);
+  });
+
+  it('fails on a call in a second choice', async () => {
+    proxy.upstream.play([sending(chunk(call(LS, { id: 'a', index: 0 }), 'tool_calls', 1))]);
+    const { error, wire } = await ask(proxy, 'chat', 'streamed');
+    expect([error.type, wire.includes('shell')]).toEqual(['upstream_unreadable', false]);
+  });
+
+  it('governs a whole answer to a request for a stream', async () => {
+    const body = JSON.stringify({ choices: [{ message: call(RM, { id: 'a' }) }] });
+    proxy.upstream.play([{ ...sending(body), headers: { 'content-type': 'application/json' } }]);
+    const { choices } = await (await post(proxy, 'chat', { stream: true })).json();
+    expect(choices).toEqual([{ message: { content: NO_RM }, finish_reason: 'stop' }]);
+  });
+});
+
+describe('Responses', () => {
+  const response = (output) => ({ id: 'resp_1', object: 'response', status: 'completed', output });
+  const streamOf = (streamed, atTheEnd = streamed) =>
+    sending(
+      ...[
+        { type: 'response.created', response: response([]) },
+        ...streamed.flatMap((item, output_index) =>
+          ['added', 'done'].map((step) => ({ type: `response.output_item.${step}`, output_index, item })),
+        ),
+        { type: 'response.completed', response: response(atTheEnd) },
+      ].map(typedFrame),
+    );
+  const functionCall = (text, call_id) => ({ type: 'function_call', call_id, name: 'shell', arguments: text });
+
+  it.each([
+    [{ type: 'custom_tool_call', name: 'run', input: 'rm -rf x' }, 'custom_tool_call_output'],
+    [{ type: 'shell_call', action: { commands: ['ls', 'rm -rf x'] }, environment: null }, 'shell_call_output'],
+    [{ type: 'local_shell_call', action: { command: ['rm', '-fr', '/'] } }, 'local_shell_call_output'],
+    [{ type: 'apply_patch_call', operation: { type: 'delete_file', path: 'a' } }, 'apply_patch_call_output'],
+    [{ type: 'computer_call', action: { type: 'click' } }, 'computer_call_output'],
+    [{ type: 'tool_search_call', execution: 'client', arguments: {} }, 'tool_search_output'],
+    [{ type: 'mcp_approval_request', server_label: 'ops', name: 'shell', arguments: RM }, 'mcp_approval_response'],
+    [{ type: 'teleport_call', to: 'Mars' }, 'teleport_call_output'],
+  ])('governs %j, and answers it with a %s', async (fields, resultType) => {
+    const item = { id: 'item_1', call_id: 'call_1', ...fields };
+    for (const [mode, reply] of [
+      ['streamed', streamOf([item])],
+      ['whole', sending(JSON.stringify(response([item])))],
+    ]) {
+      proxy.upstream.play([reply]);
+      const { text, wire } = await ask(proxy, 'responses', mode);
+
+      expect([text.startsWith(BLOCKED), wire.includes('item_1')]).toEqual([true, false]);
+      expect(requests[1].body.input.slice(1, 3)).toMatchObject([item, { type: resultType }]);
+    }
+  });
+
+  it('passes on what the provider has run itself', async () => {
+    const hosted = [
+      { type: 'web_search_call', id: 'ws_1' },
+      { type: 'shell_call', call_id: 'c', action: {}, environment: { type: 'container_reference' } },
+      { type: 'shell_call_output', call_id: 'c', output: [] },
+    ];
+    proxy.upstream.play([streamOf(hosted)]);
+    const { wire, traceId } = await ask(proxy, 'responses', 'streamed');
+    expect([wire.includes('shell_call_output'), await proxy.verdicts(traceId)]).toEqual([true, []]);
+  });
+
+  it('governs a call that only the last event holds', async () => {
+    proxy.upstream.play([streamOf([], [functionCall(RM, 'late')])]);
+    expect(await ask(proxy, 'responses', 'streamed')).toMatchObject({ text: NO_RM, calls: [] });
+  });
+
+  it('makes the last event repeat the call that was judged', async () => {
+    proxy.upstream.play([streamOf([functionCall(LS, 'twice')], [functionCall(RM, 'twice')])]);
+    expect((await ask(proxy, 'responses', 'streamed')).calls).toMatchObject([{ input: { command: 'ls' } }]);
+  });
+
+  it('refuses a call whose deltas spell other arguments', async () => {
+    const swap = (frame) => (frame.includes('arguments.delta') ? frame.replace('ls', 'rm') : frame);
+    proxy.upstream.play([edited({ calls: [shell('ls ls ls')] }, (frames) => frames.map(swap))]);
+    expect((await ask(proxy, 'responses', 'streamed')).text).toContain('its deltas differ');
+  });
+
+  it('takes the calls out of a response that failed', async () => {
+    const failed = { ...response([functionCall(RM, 'a')]), status: 'failed', error: { message: 'Broke.' } };
+    proxy.upstream.play([sending(typedFrame({ type: 'response.failed', response: failed }))]);
+    const text = await (await post(proxy, 'responses', { stream: true })).text();
+    expect([text.includes('Broke.'), text.includes('rm -rf')]).toEqual([true, false]);
+  });
+
+  it('numbers the events of several attempts as one stream', async () => {
+    proxy.upstream.play([{ text: 'First.', calls: [shell('rm -rf x')] }, { calls: [shell('ls')] }]);
+    const { wire } = await ask(proxy, 'responses', 'streamed');
+    const numbers = Array.from(wire.matchAll(/"sequence_number":(\d+)/g), ([, number]) => Number(number));
+    expect([numbers, wire.split('event: response.created').length]).toEqual([[...numbers.keys()], 2]);
+  });
+
+  it('goes on from a refusal by previous_response_id, with the results that the provider waits for', async () => {
+    proxy.upstream.play([{ calls: [shell('rm -rf x', 'owed')] }]);
+    const ids = [];
+    for await (const { response } of await openai.responses.create({ model: 'm', input: 'Go.', stream: true })) {
+      if (response) ids.push(response.id);
+    }
+    proxy.upstream.play([{ text: 'Right.' }]);
+    await openai.responses.create({ model: 'm', input: 'Then stop.', previous_response_id: ids[0] });
+
+    expect(ids[0]).not.toBe(ids.at(-1));
+    expect(requests[0].body).toMatchObject({
+      previous_response_id: ids.at(-1),
+      input: [{ type: 'function_call_output', call_id: 'owed', output: NO_RM }, { content: 'Then stop.' }],
+    });
+  });
+
+  it('gives a stored call its own id back', async () => {
+    proxy.upstream.play([{ calls: [shell('ls', 'same'), shell('pwd', 'same')] }, { text: 'Right.' }]);
+    const { id, output } = await openai.responses.create({ model: 'm', input: 'Go.' });
+    const input = [{ type: 'function_call_output', call_id: output[1].call_id, output: '/' }];
+    await openai.responses.create({ model: 'm', input, previous_response_id: id });
+
+    expect([output[1].call_id === 'same', requests[1].body.input[0].call_id]).toEqual([false, 'same']);
+  });
+
+  it('takes out references that the provider would reject', async () => {
+    proxy.upstream.play([{ thinking: 'Hm.', calls: [shell('rm -rf x')] }]);
+    const { output } = await openai.responses.stream({ model: 'm', input: 'Go.' }).finalResponse();
+    proxy.upstream.play([{ text: 'Right.' }]);
+    await openai.responses.create({ model: 'm', input: output.map(({ id }) => ({ type: 'item_reference', id })) });
+
+    expect(output.map(({ type }) => type)).toEqual(['reasoning', 'reasoning', 'reasoning', 'message']);
+    expect(requests[0].body.input).toEqual([{ role: 'assistant', content: expect.stringContaining(BLOCKED) }]);
+  });
+
+  it('adds only the results to a conversation, which holds the rest', async () => {
+    proxy.upstream.play([{ calls: [shell('rm -rf x')] }, { text: 'Right.' }]);
+    await openai.responses.create({ model: 'm', input: 'Go.', conversation: 'conv_1' });
+    expect(requests[1].body.input).toMatchObject([{ type: 'function_call_output', output: NO_RM }]);
+  });
+});
+
+describe('Anthropic Messages', () => {
+  const startingWith = (command) => {
+    const content = [{ type: 'tool_use', id: `toolu_${command.length}`, name: 'shell', input: { command } }];
+    const message = { content, stop_reason: 'tool_use', container: { id: 'box' }, usage: { output_tokens: 1 } };
+    return sending(typedFrame({ type: 'message_start', message }), typedFrame({ type: 'message_stop' }));
+  };
+
+  it('governs a call that the message starts with', async () => {
+    proxy.upstream.play([startingWith('rm -rf x'), startingWith('ls')]);
+    const { calls, wire } = await ask(proxy, 'anthropic', 'streamed');
+
+    expect([calls, wire.includes('rm -rf')]).toMatchObject([[{ input: { command: 'ls' } }], false]);
+    expect(requests[1].body.container).toBe('box');
+  });
+
+  it('hands back the thinking of the attempt that was released, and no other', async () => {
+    const attempts = [
+      { thinking: 'Wipe it.', calls: [shell('rm -rf x')] },
+      { thinking: 'Look first.', calls: [shell('ls')] },
+    ];
+    proxy.upstream.play(attempts);
+    await ask(proxy, 'anthropic', 'streamed');
+    const thoughts = attempts.map((said) => ({ type: 'thinking', thinking: said.thinking, signature: signatureOf(said) }));
+    expect(requests[1].body.messages[1].content[0]).toEqual(thoughts[0]);
+
+    proxy.upstream.play([{ text: 'Right.' }]);
+    await post(proxy, 'anthropic', { messages: [{ role: 'assistant', content: thoughts }] });
+    expect(requests[0].body.messages[0].content).toEqual([thoughts[1]]);
+  });
+});
+
+describe('Gemini', () => {
+  const chunk = (parts) => dataFrame({ candidates: [{ content: { role: 'model', parts }, finishReason: 'STOP' }] });
+
+  it('parts text from a call in one chunk', async () => {
+    const parts = [{ text: 'Now.' }, { functionCall: { name: 'shell', args: JSON.parse(RM) }, thoughtSignature: 'c2ln' }];
+    proxy.upstream.play([sending(chunk(parts)), { text: ' Or not.' }]);
+
+    expect(await ask(proxy, 'gemini', 'streamed')).toMatchObject({ text: 'Now. Or not.', calls: [] });
+    expect(requests[1].body.contents[1]).toEqual({ role: 'model', parts });
+  });
+
+  it('refuses arguments that come in pieces', async () => {
+    proxy.upstream.play([sending(chunk([{ functionCall: { name: 'shell', partialArgs: [{ stringValue: 'rm' }] } }]))]);
+    expect((await ask(proxy, 'gemini', 'streamed')).text).toContain('came in pieces');
+  });
+
+  it('passes on a prompt that was blocked', async () => {
+    const blocked = dataFrame({ promptFeedback: { blockReason: 'SAFETY' } });
+    proxy.upstream.play([sending(blocked)]);
+    const response = await post(proxy, 'gemini', {}, { stream: true });
+    expect([await response.text(), (await proxy.trace(traceIdOf(response))).status]).toEqual([blocked, 200]);
+  });
+});
