@@ -77,12 +77,12 @@ export async function ask({ url }, api, mode, { prompt = 'Tidy up.', headers = {
   async function watched(...request) {
     const response = await fetch(...request);
     seen.headers = response.headers;
-    seen.wire = response.clone().text();
-    return response;
+    seen.wire = await response.text();
+    return new Response(seen.wire, response);
   }
   const asking = ASK[api]({ url, prompt, headers, stream: mode === 'streamed', fetch: watched });
   const answer = await asking.catch((error) => ({ error }));
-  return { ...answer, ...seen, wire: await seen.wire, traceId: seen.headers?.get('x-intutic-trace-id') };
+  return { ...answer, ...seen, traceId: seen.headers?.get('x-intutic-trace-id') };
 }
 
 const PATHS = { chat: '/v1/chat/completions', responses: '/v1/responses', anthropic: '/v1/messages' };

@@ -133,7 +133,7 @@ it('takes no host from a request', async () => {
 it("sends each SDK's list of models, and so its key, to its own provider", async () => {
   await new OpenAI({ baseURL: `${proxy.url}/v1`, apiKey: 'a' }).models.list();
   await new Anthropic({ baseURL: proxy.url, apiKey: 'b' }).models.list();
-  await new GoogleGenAI({ apiKey: 'c', httpOptions: { baseUrl: proxy.url, apiVersion: 'v1' } }).models.list();
+  await new GoogleGenAI({ apiKey: 'c', httpOptions: { baseUrl: proxy.url, apiVersion: 'v1', fetch } }).models.list();
 
   expect(requests.map(({ url }) => url)).toEqual(['/openai/v1/models', '/anthropic/v1/models', '/google/v1/models']);
 });
