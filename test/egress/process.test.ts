@@ -83,7 +83,7 @@ it('denies a hold that runs out, and releases nothing that it cannot record', as
 });
 
 it("serves nothing before the control plane's rules load, and then asks its hook gate", async () => {
-  const controlPlane = await standIn({ judge: ({ toolInput }) => ({ allowed: toolInput.command !== 'id', reason: 'No.' }) });
+  const controlPlane = await standIn({ hookGate: ({ toolInput }) => ({ allowed: toolInput.command !== 'id', reason: 'No.' }) });
   controlPlane.fail('rules', '502');
   const proxy = await startProxy({ local: false, ready: false, env: controlPlane.env });
   const early = await post(proxy, 'chat');

@@ -15,6 +15,7 @@ let proxy;
 beforeAll(async () => void (proxy = await startProxy({ rules })));
 
 const call = (name, input = {}, id?) => ({ name, input, id });
+const TESTS = shell('npm test');
 const PUBLISH = call('publish_site');
 
 /** The decision on the model's first call. */
@@ -44,43 +45,43 @@ it.each([
 
 /** A conversation in which the model made one call, and was given this result. */
 const AFTER = {
-  chat: (name, content, id) => ({
+  chat: ({ name, input }, content, id) => ({
     messages: [
-      { role: 'assistant', tool_calls: [{ id, type: 'function', function: { name, arguments: '{}' } }] },
+      { role: 'assistant', tool_calls: [{ id, type: 'function', function: { name, arguments: JSON.stringify(input) } }] },
       { role: 'tool', tool_call_id: id, content },
     ],
   }),
-  responses: (name, output, call_id) => ({
+  responses: ({ name, input }, output, call_id) => ({
     input: [
-      { type: 'function_call', call_id, name, arguments: '{}' },
+      { type: 'function_call', call_id, name, arguments: JSON.stringify(input) },
       { type: 'function_call_output', call_id, output },
     ],
   }),
-  anthropic: (name, text, id) => ({
+  anthropic: ({ name, input }, text, id) => ({
     messages: [
-      { role: 'assistant', content: [{ type: 'tool_use', id, name, input: {} }] },
+      { role: 'assistant', content: [{ type: 'tool_use', id, name, input }] },
       { role: 'user', content: [{ type: 'tool_result', tool_use_id: id, content: [{ type: 'text', text }] }] },
     ],
   }),
-  gemini: (name, output) => ({
+  gemini: ({ name, input }, output) => ({
     contents: [
-      { role: 'model', parts: [{ functionCall: { name } }] },
+      { role: 'model', parts: [{ functionCall: { name, args: input } }] },
       { role: 'user', parts: [{ functionResponse: { name, response: { output } } }] },
     ],
   }),
 };
 
 describe.each(APIS)('order and count rules on %s', (api) => {
-  const after = (name, result, id = 'earlier') => AFTER[api](name, result, id);
+  const after = (made, result, id = 'earlier') => AFTER[api](made, result, id);
 
   it("go by the request's own history, when it names no session", async () => {
     expect([
       await decision(api, call('ship')),
-      await decision(api, call('ship'), after('run_tests', '3 passed')),
-      await decision(api, call('ship'), after('run_tests', '1 failed')),
-      await decision(api, call('ship'), after('run_tests', `${BLOCKED}Not now.`)),
+      await decision(api, call('ship'), after(TESTS, '3 passed')),
+      await decision(api, call('ship'), after(TESTS, '1 failed')),
+      await decision(api, call('ship'), after(TESTS, `${BLOCKED}Not now.`)),
       await decision(api, call('refund')),
-      await decision(api, call('refund'), after('refund1', 'ok')),
+      await decision(api, call('refund'), after(call('refund1'), 'ok')),
       await decision(api, [call('refund'), call('refund')]),
     ]).toEqual(['deny', 'allow', 'deny', 'deny', 'allow', 'deny', 'deny,deny']);
   });
@@ -89,9 +90,9 @@ describe.each(APIS)('order and count rules on %s', (api) => {
     const session = `orders-${api}`;
     const id = `tests-${api}`;
     expect([
-      await decision(api, call('ship'), after('run_tests', '3 passed'), session),
-      await decision(api, call('run_tests', {}, id), {}, session),
-      await decision(api, call('ship'), after('run_tests', '3 passed', id), session),
+      await decision(api, call('ship'), after(TESTS, '3 passed'), session),
+      await decision(api, { ...TESTS, id }, {}, session),
+      await decision(api, call('ship'), after(TESTS, '3 passed', id), session),
       await decision(api, [call('refund'), call('wipe_disk')], {}, session),
       await decision(api, call('refund'), {}, session),
       await decision(api, call('refund'), {}, session),
