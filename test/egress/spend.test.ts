@@ -111,7 +111,7 @@ describe('a proxy that holds the provider keys', () => {
 
   it('shows the same spend in the traces, the totals and the metrics', async () => {
     proxy.upstream.play([{}]);
-    for (const _ of [1, 2]) await proxy.trace(traceIdOf(await post(proxy, 'chat', {}, { headers: bearer(key) })));
+    for (let n = 0; n < 2; n++) await proxy.trace(traceIdOf(await post(proxy, 'chat', {}, { headers: bearer(key) })));
     const { data } = (await proxy.api('/traces')).body;
     const { next } = (await proxy.api('/traces?limit=1')).body;
     expect((await proxy.api(`/traces?before=${next}`)).body.data).toEqual(data.slice(1));
