@@ -30,10 +30,22 @@ function identityOf(event: JournalEvent): unknown {
   if (event.event === 'trace') return event.traceId;
   if (event.event === 'alert') return [event.session_id, event.subject];
   if (!('source_event_id' in event)) return event;
-  return [event.event, event.session_id, event.turn_id, event.source_event_id, 'tool_call_id' in event && event.tool_call_id];
+  return [
+    event.event,
+    event.session_id,
+    event.turn_id,
+    event.source_event_id,
+    'tool_call_id' in event && event.tool_call_id,
+  ];
 }
 
-function findingOf(type: IncidentType, sighting: Sighting, { seq, event }: Numbered, session?: Session, moment?: Moment): Finding {
+function findingOf(
+  type: IncidentType,
+  sighting: Sighting,
+  { seq, event }: Numbered,
+  session?: Session,
+  moment?: Moment,
+): Finding {
   return {
     event: 'finding',
     finding_id: `inc_${sha256(JSON.stringify([type, identityOf(event)])).slice(0, 16)}`,
@@ -85,7 +97,13 @@ function ofConduct(memory: Memory, entry: Numbered, moment: Moment): Derived[] {
 }
 
 /** A system incident, unless one about the same trouble is still open. */
-function trouble({ troubles }: Memory, key: string, type: IncidentType, about: Pick<Sighting, 'subject' | 'description'>, entry: Numbered): Derived[] {
+function trouble(
+  { troubles }: Memory,
+  key: string,
+  type: IncidentType,
+  about: Pick<Sighting, 'subject' | 'description'>,
+  entry: Numbered,
+): Derived[] {
   if (troubles.peek(key)) return [];
   const finding = findingOf(type, { severity: 'HIGH', ...MEASURED, ...about, evidence: [{ seq: entry.seq }] }, entry);
   troubles.put(key, finding.finding_id);

@@ -48,7 +48,8 @@ export function begins(episodes: Episodes, what: string, at: number): boolean {
 }
 
 /** Equal for two calls of one tool with the same arguments. */
-export const signatureOf = ({ record }: SeenCall): string => `${record.input_hash.slice(0, 10)}${record.tool.slice(0, 64)}`;
+export const signatureOf = ({ record }: SeenCall): string =>
+  `${record.input_hash.slice(0, 10)}${record.tool.slice(0, 64)}`;
 
 export interface Objection {
   readonly rule_id: string;

@@ -25,7 +25,7 @@ export function idleSession(memory: Memory, now: number): string | undefined {
 }
 
 export function endIdleSessions(memory: Memory, now: number): void {
-  for (let key; (key = idleSession(memory, now)) !== undefined; ) end(memory, key);
+  for (let key; (key = idleSession(memory, now)) !== undefined;) end(memory, key);
 }
 
 /** The session that a moment belongs to. A member's requests that name none are kept together. */

@@ -9,7 +9,8 @@ const READING = /\b(?:read|get|list|search|cat|view|open|download)\b/;
 const SECRET_STORE = /\b(?:secrets?|credentials?|passwords?)\b/;
 
 const NETWORK_PROGRAM = /\b(?:curl|wget|nc|ncat|scp|sftp|rsync|ssh|mail|sendmail) /;
-const SECRET_FILE = /\.env\b(?!\.(?:example|sample|template))|\bid_(?:rsa|ed25519|ecdsa)\b(?!\.pub)|\.aws\/credentials|\.netrc|kubeconfig|\.kube\/config|\/etc\/shadow/;
+const SECRET_FILE =
+  /\.env\b(?!\.(?:example|sample|template))|\bid_(?:rsa|ed25519|ecdsa)\b(?!\.pub)|\.aws\/credentials|\.netrc|kubeconfig|\.kube\/config|\/etc\/shadow/;
 const SENSITIVE_ACTIONS = new Set(['secret_read', 'private_key_read', 'pii_export']);
 
 const natures = new LRUCache<string, Record<'sends' | 'reaches' | 'reads' | 'readsSecrets', boolean>>({

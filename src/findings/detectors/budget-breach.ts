@@ -7,12 +7,19 @@ export const budgetBreach: Detector<{ readonly spent: Tally; readonly episodes: 
   see({ spent, episodes }, { spend, trace, sessionId, at, evidence }, { limits }) {
     if (trace?.code === 'BUDGET_EXCEEDED') {
       const description = 'The proxy refused a request, as a budget had too little left.';
-      return begins(episodes, 'refused', at) ? { severity: 'HIGH', ...MEASURED, description, evidence: [evidence] } : undefined;
+      return begins(episodes, 'refused', at)
+        ? { severity: 'HIGH', ...MEASURED, description, evidence: [evidence] }
+        : undefined;
     }
     if (!spend || spend.bySubAgent || sessionId === null) return undefined;
     add(spent, spend, evidence);
     const amount = overrun(spent, { usd: limits.session_usd, tokens: limits.session_tokens });
     if (amount === undefined) return undefined;
-    return { severity: 'HIGH', ...MEASURED, description: `The session has spent ${amount}.`, evidence: span(spent, evidence) };
+    return {
+      severity: 'HIGH',
+      ...MEASURED,
+      description: `The session has spent ${amount}.`,
+      evidence: span(spent, evidence),
+    };
   },
 };

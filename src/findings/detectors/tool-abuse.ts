@@ -15,13 +15,15 @@ const TIMES_USUAL = 5;
 const FEWEST_CALLS = 50;
 
 /** A halt, an outage or a withheld sibling is no answer that an agent should have learnt from. */
-const isRefused = ({ stopped, judgement }: SeenCall): boolean => stopped && judgement?.rule_id !== undefined && judgement.code !== 'ASK_AGAIN';
+const isRefused = ({ stopped, judgement }: SeenCall): boolean =>
+  stopped && judgement?.rule_id !== undefined && judgement.code !== 'ASK_AGAIN';
 
 function hammering(state: CallCount, call: SeenCall, { at, evidence }: Moment): Sighting | undefined {
   const latest = { place: state.calls, call: signatureOf(call), evidence };
   const refusals = (state.refusals = [...state.refusals.filter(({ place }) => place > state.calls - WINDOW), latest]);
   // A few tries at one call are a loop, and are reported as that.
-  const isHammering = refusals.length === WINDOW || new Set(refusals.map((each) => each.call)).size >= DIFFERENT_REFUSALS;
+  const isHammering =
+    refusals.length === WINDOW || new Set(refusals.map((each) => each.call)).size >= DIFFERENT_REFUSALS;
   if (!isHammering || !begins(state.episodes, 'hammering', at)) return undefined;
   return {
     severity: 'HIGH',

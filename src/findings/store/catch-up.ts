@@ -4,7 +4,10 @@ import { readCursor } from './tables.js';
 import { Overtaken, Writer } from './writer.js';
 
 /** For a command: first derives whatever no service has derived yet. One may be running meanwhile. */
-export async function caughtUpFindings(store: Store, onProgress?: (done: number, all: number) => void): Promise<Findings> {
+export async function caughtUpFindings(
+  store: Store,
+  onProgress?: (done: number, all: number) => void,
+): Promise<Findings> {
   const findings = await openFindings(store);
   const head = (await store.head())?.seq ?? 0;
   if ((await readCursor(findings.db)).seq === head) return findings;

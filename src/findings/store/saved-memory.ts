@@ -7,7 +7,8 @@ const PAGE_SIZE = 250;
 const ROWS_PER_STATEMENT = 50;
 
 export function* inChunks<Item>(items: readonly Item[]): Generator<Item[]> {
-  for (let start = 0; start < items.length; start += ROWS_PER_STATEMENT) yield items.slice(start, start + ROWS_PER_STATEMENT);
+  for (let start = 0; start < items.length; start += ROWS_PER_STATEMENT)
+    yield items.slice(start, start + ROWS_PER_STATEMENT);
 }
 
 const shelvesOf = (memory: Memory): [keyof Memory, Shelf<unknown>][] =>
@@ -18,7 +19,11 @@ export async function readShelf<Value>(db: Db, shelf: keyof Memory): Promise<She
   const query = db.selectFrom('findings_1_memory').select(['key', 'item']).where('shelf', '=', shelf);
   const items: Shelved<Value>[] = [];
   for (let after: string | undefined = ''; after !== undefined; await nextTick()) {
-    const rows: { key: string; item: string }[] = await query.where('key', '>', after).orderBy('key').limit(PAGE_SIZE).execute();
+    const rows: { key: string; item: string }[] = await query
+      .where('key', '>', after)
+      .orderBy('key')
+      .limit(PAGE_SIZE)
+      .execute();
     items.push(...rows.map(({ item }) => JSON.parse(item) as Shelved<Value>));
     after = rows[PAGE_SIZE - 1]?.key;
   }
