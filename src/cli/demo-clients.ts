@@ -28,7 +28,7 @@ const CLIENTS = [
 
 /** Mostly plain answers. Now and then a prompt is far too long, or the model tries a call that a rule refuses. */
 function repliesTo(n: number): Reply[] {
-  const usage = { input: n % 40 === 27 ? 64_000 : 3000 + ((n * 733) % 2500), output: 80 + ((n * 131) % 600) };
+  const usage = { input: n % 150 === 27 ? 64_000 : 3000 + ((n * 733) % 2500), output: 80 + ((n * 131) % 600) };
   const calling = (command: string): Reply => ({ calls: [{ name: 'shell', input: { command } }], usage });
   if (n % 15 === 4) return [calling('git push --force origin main'), calling(`git commit -am "Fix release ${n}"`)];
   return [n % 3 === 1 ? calling(`git log --oneline -${n % 20}`) : { text: 'Here is what I found.', usage }];
