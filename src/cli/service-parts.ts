@@ -65,7 +65,10 @@ export async function openService(settings: ServiceSettings, sopsDir: string | u
     store.commits.subscribe((entries) => follower.offer(entries));
     const views = new Views(store, follower);
     const common = { store, follower, readiness, log, metrics, stopping };
-    const leadership = new Leadership({ ...common, logged: (journal, own) => loggedJournal(journal, log, own, metrics) });
+    const leadership = new Leadership({
+      ...common,
+      logged: (journal, own) => loggedJournal(journal, log, own, metrics),
+    });
     if (settings.role === 'run') await leadership.stand();
 
     const service: Service = {
