@@ -1,3 +1,4 @@
+import type { ClientRequest } from 'node:http';
 import { TLSSocket } from 'node:tls';
 import type { Exchange } from '../http/client.js';
 
@@ -6,7 +7,7 @@ import type { Exchange } from '../http/client.js';
  * Making a request takes several ticks, and connecting may take seconds: time enough for a lease to lapse.
  */
 export function checkBeforeWriting(exchange: Exchange, check: () => void): void {
-  exchange.once('request', (request) =>
+  exchange.once('request', (request: ClientRequest) =>
     request.once('socket', (socket) => {
       const confirm = (): void => {
         try {

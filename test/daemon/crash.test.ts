@@ -4,7 +4,8 @@ import fc from 'fast-check';
 import { CONTRACTS, shell } from '../../fixtures/simulator/index.js';
 import { eventually } from '../support/cli.js';
 import { startDaemon } from '../support/daemon.js';
-import { ran, simulate } from '../support/world.js';
+import { expectEachOnce } from '../support/once.js';
+import { simulate } from '../support/world.js';
 
 const SEED = 20270104;
 const SESSIONS = 12;
@@ -56,27 +57,8 @@ it.each(CONTRACTS)(
     await daemon.stop();
 
     const commands = scripts.map((script) => script.flatMap(({ calls }) => calls.map(({ input }) => input.command)));
-    const isAllowed = (command) => command.startsWith('touch');
     expect(kills).toBeGreaterThanOrEqual(8);
-    expect(sessions.map((session) => ran(session).sort())).toEqual(
-      commands.map((list) => list.filter(isAllowed).sort()),
-    );
-    expect(sessions.map(({ turns }) => turns.length)).toEqual(
-      sessions.map(() => (contract === 'new-turn' ? PAUSES + 1 : 1)),
-    );
-
-    const journal = await daemon.journal();
-    const verdicts = journal
-      .filter(({ event }) => event === 'verdict')
-      .map(({ input, decision }) => `${input.command} ${decision}`);
-    expect(verdicts.sort()).toEqual(
-      commands
-        .flat()
-        .map((command) => `${command} ${isAllowed(command) ? 'allow' : 'deny'}`)
-        .sort(),
-    );
-    expect(journal.filter(({ event }) => event === 'alert' || event === 'observed')).toEqual([]);
-    expect(await daemon.cli('verify')).toMatchObject({ code: 0 });
+    await expectEachOnce({ daemon, contract, sessions, commands, pauses: PAUSES });
   },
   240_000,
 );

@@ -3,6 +3,7 @@ import { POSTGRES_PASSWORD, queryPostgres } from '../../fixtures/postgres.js';
 import { CONTRACTS, oneByOne, shell } from '../../fixtures/simulator/index.js';
 import { eventually } from '../support/cli.js';
 import { startDaemon } from '../support/daemon.js';
+import { expectEachOnce } from '../support/once.js';
 import { usePostgres } from '../support/postgres.js';
 import { relayTo } from '../support/relay.js';
 import { answerRoute, ran, reaches, readiness, simulate } from '../support/world.js';
@@ -39,7 +40,6 @@ it.each(CONTRACTS)(
         (_, step) => `${(session + step) % 7 ? 'touch' : 'rm -rf'} /srv/${session}-${step}`,
       ),
     );
-    const isAllowed = (command) => command.startsWith('touch');
     const simulator = await simulate(contract, { logRequests: false });
     const store = await postgres.newDatabase();
     const everyReplica = [];
@@ -84,22 +84,7 @@ it.each(CONTRACTS)(
     await allReport(replicas, /^200/);
     expect(await Promise.all(replicas.map((replica) => replica.stop()))).toEqual([0, 0, 0]);
 
-    expect(sessions.map(ran)).toEqual(commands.map((list) => list.filter(isAllowed)));
-    expect(sessions.map(({ turns }) => turns.length)).toEqual(
-      sessions.map(() => (contract === 'new-turn' ? PAUSES + 1 : 1)),
-    );
-    const journal = await replicas[0].journal();
-    const verdicts = journal
-      .filter(({ event }) => event === 'verdict')
-      .map(({ input, decision }) => `${input.command} ${decision}`);
-    expect(verdicts.sort()).toEqual(
-      commands
-        .flat()
-        .map((command) => `${command} ${isAllowed(command) ? 'allow' : 'deny'}`)
-        .sort(),
-    );
-    expect(journal.filter(({ event }) => event === 'alert' || event === 'observed')).toEqual([]);
-    expect(await replicas[0].cli('verify')).toMatchObject({ code: 0, stdout: expect.stringContaining('verifies') });
+    await expectEachOnce({ daemon: replicas[0], contract, sessions, commands, pauses: PAUSES });
     for (const { process } of everyReplica) {
       expect([process.stderr, process.stdout.includes(POSTGRES_PASSWORD)]).toEqual(['', false]);
     }

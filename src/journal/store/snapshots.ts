@@ -40,10 +40,10 @@ export async function saveSnapshot(db: Kysely<Tables>, { name, seq, state }: Nam
     .insertInto('snapshots')
     .values({ name: columnText(name), seq, hash: hashOfEntry(seq), state: JSON.stringify(state) })
     .onConflict((conflict) =>
-      conflict.column('name').doUpdateSet(({ ref }) => ({
-        seq: ref('excluded.seq'),
-        hash: ref('excluded.hash'),
-        state: ref('excluded.state'),
+      conflict.column('name').doUpdateSet((row) => ({
+        seq: row.ref('excluded.seq'),
+        hash: row.ref('excluded.hash'),
+        state: row.ref('excluded.state'),
       })),
     )
     .execute();
