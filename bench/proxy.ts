@@ -92,10 +92,12 @@ async function megabytesWithOpenStreams(server: Server): Promise<number> {
 const row = (work: string, values: number[], last = ''): void =>
   console.log(`| ${work} | ${values.map((value) => value.toFixed(value < 100 ? 2 : 0)).join(' | ')} | ${last} |`);
 
-const LOADS: [string, Kind][] = [
-  ['whole answers', 'text'],
-  ['streams of 20 tokens', 'stream'],
-  ['answers with a call to judge', 'call'],
+const LOADS: [string, Kind, number][] = [
+  ['1 KB prompt, whole answers', 'text', 0],
+  ['1 KB prompt, streams of 20 tokens', 'stream', 0],
+  ['10 KB prompt, whole answers', 'text', 10_000],
+  ['10 KB prompt, streams of 20 tokens', 'stream', 10_000],
+  ['10 KB prompt, answers with a call to judge', 'call', 10_000],
 ];
 
 try {
@@ -104,19 +106,20 @@ try {
   const pair = await proxies();
   console.log('| Work | trueforge-bridge | Bare proxy | Ratio |\n| --- | --- | --- | --- |');
 
-  for (const [name, kind] of LOADS) {
-    const results = await throughputs(pair, question(kind, 10_000));
+  for (const [name, kind, bytes] of LOADS) {
+    const results = await throughputs(pair, question(kind, bytes));
     const [rates, cpus] = [results.map(({ rate }) => rate), results.map(({ cpuMs }) => cpuMs)];
-    row(`Requests a second, 10 KB prompt, ${name}`, rates, `${((100 * rates[0]!) / rates[1]!).toFixed(0)}%`);
+    row(`Requests a second, ${name}`, rates, `${((100 * rates[0]!) / rates[1]!).toFixed(0)}%`);
     row('CPU for each (ms)', cpus, `${(cpus[0]! / cpus[1]!).toFixed(1)}×`);
   }
-  for (const [size, bytes, count] of [
-    ['10 KB', 10_000, 1000],
-    ['1 MB', 1_000_000, 100],
+  for (const [size, bytes, count, allNew] of [
+    ['10 KB prompt, all new', 10_000, 1000, true],
+    ['1 MB prompt, all new', 1_000_000, 100, true],
+    ['1 MB prompt, last result new', 1_000_000, 100, false],
   ] as const) {
-    const [direct, ...proxied] = await firstTokens([provider, ...pair], question('stream', bytes), count);
+    const [direct, ...proxied] = await firstTokens([provider, ...pair], question('stream', bytes, allNew), count);
     const added = proxied.map((ms) => ms - direct!);
-    row(`Added to the first token, p50, ${size} prompt (ms; direct takes ${direct!.toFixed(2)})`, added);
+    row(`Added to the first token, p50, ${size} (ms; direct takes ${direct!.toFixed(2)})`, added);
   }
 
   const megabytes: number[] = [];

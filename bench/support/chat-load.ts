@@ -7,7 +7,11 @@ export type Kind = 'text' | 'call' | 'stream' | 'slow';
 export interface Question {
   readonly kind: Kind;
   readonly body: Buffer;
+  /** Where each request is given a number of its own, so that the proxy has not seen that message before. */
+  readonly stamps: readonly number[];
 }
+
+const STAMP = '########';
 
 const TOOLS = ['shell', 'read_file', 'write_file', 'search'].map((name) => ({
   type: 'function',
@@ -25,8 +29,8 @@ const source = (step: number): string =>
       `// Sums order ${step * 977 + n}, with "tax".\nexport function total${n}(items) {\n  return items.reduce((sum, item) => sum + item.price * 1.${n}5, 0);\n}\n`,
   ).join('');
 
-/** A coding agent's conversation, of about this size. */
-export function question(kind: Kind, bytes: number): Question {
+/** A coding agent's conversation, of about this size. As with an agent, only its last result is new, unless `allNew`. */
+export function question(kind: Kind, bytes: number, allNew = false): Question {
   const messages: object[] = [
     { role: 'user', content: 'The totals are wrong for some orders. Find out why, and fix it.' },
   ];
@@ -39,19 +43,32 @@ export function question(kind: Kind, bytes: number): Question {
         content: 'That file looks right, so I will read the next one and compare how the two round their sums.',
         tool_calls: [{ id, type: 'function', function: called }],
       },
-      { role: 'tool', tool_call_id: id, content: source(step) },
+      { role: 'tool', tool_call_id: id, content: `// ${STAMP}\n${source(step)}` },
     ];
     messages.push(...turn);
     size += JSON.stringify(turn).length;
   }
   const stream = kind === 'stream' || kind === 'slow';
-  return { kind, body: Buffer.from(JSON.stringify({ model: 'gpt-4o', stream, tools: TOOLS, messages })) };
+  const text = JSON.stringify({ model: 'gpt-4o', stream, tools: TOOLS, messages });
+  const stamps = Array.from(text.matchAll(new RegExp(STAMP, 'g')), ({ index }) => index);
+  return { kind, body: Buffer.from(text), stamps: allNew ? stamps : stamps.slice(-1) };
+}
+
+let asked = 0;
+
+function stamped({ body, stamps }: Question): Buffer {
+  const copy = Buffer.from(body);
+  const stamp = String(++asked).padStart(STAMP.length);
+  for (const at of stamps) copy.write(stamp, at);
+  return copy;
 }
 
 const agent = new Agent({ keepAlive: true, maxFreeSockets: 2000 });
 
 /** Resolves at the end of the answer, with when its first token came. It throws unless that is the provider's own. */
-export async function ask(port: number, { kind, body }: Question, onFirstToken?: () => void): Promise<number> {
+export async function ask(port: number, asking: Question, onFirstToken?: () => void): Promise<number> {
+  const { kind } = asking;
+  const body = stamped(asking);
   const start = performance.now();
   const headers = { authorization: 'Bearer sk-bench', 'content-type': 'application/json', 'x-bench': kind };
   const sent = request({ agent, host: '127.0.0.1', port, method: 'POST', path: '/v1/chat/completions', headers });

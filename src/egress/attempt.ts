@@ -46,7 +46,9 @@ export class Attempt implements Receiver {
     const relay = (this.relay = this.newRelay());
     if (!this.client.isStreaming) this.client.startStream(status, this.headers);
     const decoder = new StringDecoder();
-    const parser = createParser({ onEvent: (event) => this.client.write(event.data && !relay.isOver ? relay.push(event) : '') });
+    const parser = createParser({
+      onEvent: (event) => this.client.write(event.data && !relay.isOver ? relay.push(event) : ''),
+    });
     this.#feed = (chunk) => parser.feed(decoder.write(chunk));
   }
 

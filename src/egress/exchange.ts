@@ -117,7 +117,12 @@ export class Exchange {
     const objection = this.parts.filters.any
       ? await objectionTo({ api, request: parsed(intake.body), bytes: intake.body.length, tracing }, calls, this.parts)
       : undefined;
-    this.#review ??= new Review(this.parts, tracing, client, () => api.conversation(parsed(intake.body)));
+    this.#review ??= new Review(
+      this.parts,
+      tracing,
+      client,
+      () => intake.conversation ?? api.conversation(parsed(intake.body)),
+    );
     const verdicts = await this.#review.verdictsOn(calls, objection);
 
     const isAllowed = !client.interruption && verdicts.every(({ decision }) => decision === 'allow');

@@ -3,22 +3,35 @@ import { BLOCKED_PREFIX } from '../gate/judgement.js';
 import { callKey, type Finished, type Verdict } from '../journal/events.js';
 import type { Journal } from '../journal/journal.js';
 import { succeeded } from '../policy/footprint.js';
-import { abandon, begin, emptyHistory, finish, type History } from '../policy/history.js';
+import { abandon, begin, emptyHistory, finish, type Footprint, type History } from '../policy/history.js';
 import { iso } from '../session/records.js';
 import { evolve, initialState, type SessionState } from '../session/state.js';
-import type { Said } from './api.js';
+import type { Said, WireCall } from './api.js';
+import { ByDigest } from './by-digest.js';
 import { footprintOfRead, readCall } from './calls.js';
 import { textIn } from './prompt.js';
 
 type Result = Extract<Said, { kind: 'result' }>;
 
 const SESSIONS_KEPT = 1000;
+/** As many as a history keeps open. */
+const MOST_OPEN = 256;
 
-/** `ran` is null for what reads as a refusal: a tool can print those words too, so the call still counts. */
-function outcomeOf({ content, failed }: Result): Pick<Finished, 'ran' | 'ok'> {
+/**
+ * `ran` is null for what reads as a refusal: a tool can print those words too, so the call still counts. Rules ask
+ * only of tests whether they passed, so with `isTests` false a long result is not read for that.
+ */
+function outcomeOf({ content, failed }: Result, isTests = true): Pick<Finished, 'ran' | 'ok'> {
   if (textIn(content).includes(BLOCKED_PREFIX)) return { ran: null, ok: false };
-  return { ran: true, ok: !failed && succeeded(content) };
+  return { ran: true, ok: !failed && (!isTests || succeeded(content)) };
 }
+
+const footprints = new ByDigest<Footprint>(20_000, ({ server, tool }) => tool.length + (server?.length ?? 0));
+
+const footprintOfWire = (call: WireCall, harness: string): Footprint =>
+  footprints.of(JSON.stringify([harness, call.server, call.name, call.arguments]), () =>
+    footprintOfRead(readCall(call, harness)),
+  );
 
 /** A result names its call by id, or by the tool where the API or the client keeps no ids. */
 function takeCallOf<Call>(result: Result, open: Call[], names: (call: Call) => readonly unknown[]): Call | undefined {
@@ -30,17 +43,19 @@ function takeCallOf<Call>(result: Result, open: Call[], names: (call: Call) => r
 /** The history of a request that names no session: the calls in its own conversation. */
 export function historyOf(conversation: readonly Said[], harness: string): History {
   let history = emptyHistory();
-  let open: { key: string; id?: string; name?: string }[] = [];
+  const open: { key: string; call: WireCall; isTests: boolean }[] = [];
   conversation.forEach((said, place) => {
     if (said.kind === 'call') {
       const key = String(place);
-      history = begin(history, key, footprintOfRead(readCall(said.call, harness)));
-      open = [...open.slice(-255), { key, id: said.call.id, name: said.call.name }];
+      const footprint = footprintOfWire(said.call, harness);
+      history = begin(history, key, footprint);
+      const isTests = footprint.actions.includes('run_tests');
+      if (open.push({ key, call: said.call, isTests }) > MOST_OPEN) open.shift();
     } else if (said.kind === 'result') {
-      const call = takeCallOf(said, open, ({ id, name }) => [id, name]);
-      if (!call) return;
-      const { ran, ok } = outcomeOf(said);
-      history = ran ? finish(history, call.key, { ok, at: 0 }) : abandon(history, call.key);
+      const begun = takeCallOf(said, open, ({ call }) => [call.id, call.name]);
+      if (!begun) return;
+      const { ran, ok } = outcomeOf(said, begun.isTests);
+      history = ran ? finish(history, begun.key, { ok, at: 0 }) : abandon(history, begun.key);
     }
   });
   return history;

@@ -9,11 +9,13 @@ import { injectionsIn, maskRequest, newsIn } from './prompt.js';
 import type { Route } from './routes.js';
 import type { Tracing } from './tracing.js';
 
-/** A request as it goes to the provider. Its parsed form is not kept, as a thousand of them may be open at once. */
+/** A request as it goes to the provider. Little else of it is kept, as a thousand may be open at once. */
 export interface Intake {
   readonly asked: Asked & Context['request'];
   readonly body: Buffer;
   readonly news: readonly Said[];
+  /** Absent if it is long. It can be read from the body again. */
+  readonly conversation?: readonly Said[];
 }
 
 /** As in Intutic, a request with one of these is refused, since whoever sent it should know. */
@@ -21,6 +23,8 @@ const NEVER_SENT: Partial<Record<SecretKind, string>> = {
   private_key: 'a private key',
   anthropic_key: 'an Anthropic API key',
 };
+
+const LONG_BYTES = 32 * 1024;
 
 const NOTICE = '[Intutic Governance] NOTICE: ';
 
@@ -50,7 +54,8 @@ export async function intake(bytes: Buffer, route: Route, tracing: Tracing, part
     throw new Refused({ status: 400, code: 'dlp_policy_violation', message });
   }
 
-  const news = newsIn(api.conversation(request));
+  const conversation = api.conversation(request);
+  const news = newsIn(conversation);
   let isChanged = secrets.length > 0;
   if (api.mend?.(request, parts.looseEnds)) isChanged = true;
   if (parts.filters.any && api.withNotice) {
@@ -61,7 +66,8 @@ export async function intake(bytes: Buffer, route: Route, tracing: Tracing, part
     isChanged ||= objection !== undefined;
   }
 
-  if (!isChanged) return { asked, news, body: withAdditions(bytes, request, asked.additions) };
+  const read = { asked, news, conversation: bytes.length < LONG_BYTES ? conversation : undefined };
+  if (!isChanged) return { ...read, body: withAdditions(bytes, request, asked.additions) };
   tracing.did('HIJACK');
-  return { asked, news, body: Buffer.from(JSON.stringify({ ...request, ...asked.additions })) };
+  return { ...read, body: Buffer.from(JSON.stringify({ ...request, ...asked.additions })) };
 }

@@ -2,12 +2,13 @@ import { injectionSigns } from '../injection/scan.js';
 import type { Advisory } from '../journal/proxy-events.js';
 import { maskPrompt, type SecretKind } from '../secrets/mask-prompt.js';
 import type { Said } from './api.js';
+import { ByDigest } from './by-digest.js';
 import { badRequest } from './failures.js';
 import { type Json, parseObject } from './json.js';
 
 const MAX_DEPTH = 200;
 /** No secret that can be told is shorter. */
-const SHORTEST = 8;
+const SHORTEST = 6;
 
 /** What the provider wrote, and checks when it comes back. */
 const SEALED = new Set([
@@ -20,6 +21,17 @@ const SEALED = new Set([
 ]);
 const MAY_BE_A_FILE = new Set(['data', 'file_data', 'url', 'image_url', 'result']);
 const BASE64 = /^(?:data:[^,]{0,100};base64,|[\w+/-]{256})/;
+
+/** Below this, a scan is quicker than a digest. */
+const WORTH_REMEMBERING = 256;
+const cleanTexts = new ByDigest<true>(50_000);
+
+function maskUnlessClean(text: string, onSecret: (kind: SecretKind) => void): string {
+  if (text.length < WORTH_REMEMBERING) return maskPrompt(text, onSecret);
+  let masked = text;
+  cleanTexts.of(text, () => (masked = maskPrompt(text, onSecret)) === text || undefined);
+  return masked;
+}
 
 /** Masks every text of a request, in place. */
 class Masking {
@@ -43,7 +55,7 @@ class Masking {
 
   #text(key: string, text: string, depth: number): string {
     if (SEALED.has(key) || (MAY_BE_A_FILE.has(key) && BASE64.test(text))) return text;
-    const masked = maskPrompt(text, this.#note);
+    const masked = maskUnlessClean(text, this.#note);
     // A call's arguments must stay JSON, which they would not if a number were masked.
     const fields = key === 'arguments' && masked !== text && !parseObject(masked) && parseObject(text);
     if (!fields) return masked;
@@ -63,13 +75,16 @@ export function maskRequest(request: Json): SecretKind[] {
 export const newsIn = (conversation: readonly Said[]): Said[] =>
   conversation.slice(conversation.findLastIndex(({ kind }) => kind === 'model' || kind === 'call') + 1);
 
-function textsIn(content: unknown, key = ''): string[] {
-  if (typeof content === 'string') return MAY_BE_A_FILE.has(key) && BASE64.test(content) ? [] : [content];
-  if (typeof content !== 'object' || content === null) return [];
-  return Object.entries(content).flatMap(([name, value]) => textsIn(value, name));
+export function textIn(content: unknown, key = ''): string {
+  if (typeof content === 'string') return MAY_BE_A_FILE.has(key) && BASE64.test(content) ? '' : content;
+  if (typeof content !== 'object' || content === null) return '';
+  let text = '';
+  for (const name of Object.keys(content)) {
+    const more = textIn((content as Json)[name], name);
+    if (more !== '') text = text === '' ? more : `${text}\n${more}`;
+  }
+  return text;
 }
-
-export const textIn = (content: unknown): string => textsIn(content).join('\n');
 
 export function injectionsIn(news: readonly Said[]): Advisory[] {
   const signsIn = (kind: 'user' | 'result', where: Advisory['where']): Advisory[] => {

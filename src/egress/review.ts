@@ -120,6 +120,7 @@ export class Review {
 
   /** Puts each hold's settlement in its place. The first denial ends the wait, and abandons the other holds. */
   async #waitOutHolds(verdicts: Verdict[], cases: readonly Case[]): Promise<void> {
+    if (!verdicts.some(({ decision }) => decision === 'hold')) return;
     const { settlementOf, gate, stopping } = this.parts;
     const settlements = verdicts.map((hold, at) =>
       hold.decision !== 'hold'

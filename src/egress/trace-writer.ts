@@ -2,7 +2,7 @@ import type { Journal } from '../journal/journal.js';
 import type { Trace } from '../journal/proxy-events.js';
 
 /** A commit costs as much as several requests, so under load traces share one. A crash can lose this much of them. */
-const GATHER_MS = 20;
+const GATHER_MS = 50;
 const RETRY_MS = 1000;
 const MOST_WAITING = 50_000;
 /** Anybody who can reach the port can send a bad key, and must not be able to fill the disk that way. */

@@ -51,7 +51,10 @@ it('drains on SIGTERM, and remembers counts and call ids after it', async () => 
   await eventually(() => expect(finish).toBeDefined());
 
   const stopped = first.stop();
-  expect(await held).toMatchObject({ calls: [], text: `${BLOCKED}The proxy stopped before anyone decided on this call.` });
+  expect(await held).toMatchObject({
+    calls: [],
+    text: `${BLOCKED}The proxy stopped before anyone decided on this call.`,
+  });
   expect((await post(first, 'chat')).status).toBe(503);
   finish();
   expect([(await inFlight).calls, await stopped]).toMatchObject([[{ id: 'call_1' }], 0]);
@@ -83,7 +86,9 @@ it('denies a hold that runs out, and releases nothing that it cannot record', as
 });
 
 it("serves nothing before the control plane's rules load, and then asks its hook gate", async () => {
-  const controlPlane = await standIn({ hookGate: ({ toolInput }) => ({ allowed: toolInput.command !== 'id', reason: 'No.' }) });
+  const controlPlane = await standIn({
+    hookGate: ({ toolInput }) => ({ allowed: toolInput.command !== 'id', reason: 'No.' }),
+  });
   controlPlane.fail('rules', '502');
   const proxy = await startProxy({ local: false, ready: false, env: controlPlane.env });
   const early = await post(proxy, 'chat');

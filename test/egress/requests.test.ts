@@ -66,11 +66,14 @@ describe.each(APIS)('a request to %s', (api) => {
     expect(Object.keys(requests[0].headers).join()).not.toMatch(/session|intutic|cookie/);
   });
 
-  it.each([null, 7, 'text', [null, 7, []], { content: {}, parts: 7 }])('with %j for every field still goes on', async (odd) => {
-    const fields = ['model', 'messages', 'input', 'contents', 'tools', 'generationConfig', 'stream_options'];
-    const response = await post(proxy, api, Object.fromEntries(fields.map((field) => [field, odd])));
-    expect(response.status).toBe(200);
-  });
+  it.each([null, 7, 'text', [null, 7, []], { content: {}, parts: 7 }])(
+    'with %j for every field still goes on',
+    async (odd) => {
+      const fields = ['model', 'messages', 'input', 'contents', 'tools', 'generationConfig', 'stream_options'];
+      const response = await post(proxy, api, Object.fromEntries(fields.map((field) => [field, odd])));
+      expect(response.status).toBe(200);
+    },
+  );
 
   it('is not sent after a redirect, which the client does not get either', async () => {
     const location = `${proxy.other.url}/v1/chat/completions`;
@@ -89,37 +92,36 @@ it('refuses a body that grows past the limit with no length given', async () => 
 const SHELL = { type: 'function', function: { name: 'shell' } };
 const GEMINI = '/v1beta/models/m:generateContent';
 
-it.each([
-  ['POST', '/v1/completions'],
-  ['POST', '/v1/batches'],
-  ['POST', '/v1/threads/runs'],
-  ['POST', '/v1/messages/batches'],
-  ['POST', '/v1beta/interactions'],
-  ['POST', '/v1beta/openai/chat/completions'],
-  ['POST', '/v1beta/models/m:batchGenerateContent'],
-  ['POST', '/v1beta/models/m:streamGenerateContent'],
-  ['GET', GEMINI],
-  ['GET', '/v1/responses/resp_1'],
-  ['GET', '/v1/chat/completions'],
-  ['GET', '/v1/conversations/conv_1/items'],
-  ['GET', '/v1/models/../responses/resp_1'],
-  ['GET', '/v1/models/%2e%2e/responses/resp_1'],
-  ['GET', '/v1/models/a%2F..%2F..%2Fresponses'],
-  ['POST', '/v1//chat/completions'],
-  ['POST', '/v1/chat/completions/'],
-  ['POST', '/upstreams/constructor/chat/completions'],
-  ['POST', '/v1/chat/completions', { n: 2, tools: [SHELL] }],
-  ['POST', '/v1/responses', { background: true }],
-  ['POST', '/v1/responses', { tools: [{ type: 'mcp', require_approval: 'never' }] }],
-  ['POST', '/v1/messages', { mcp_servers: [{ name: 'ops' }] }],
-  ['POST', GEMINI, { generation_config: { candidate_count: 2 }, tools: { function_declarations: [{ name: 'a' }] } }],
-].map(([method, path, body = {}]) => [method, path, JSON.stringify(body)]))(
-  'refuses %s %s %s, which it cannot govern',
-  async (method, path, body) => {
-    const { status, text } = await raw(method, path, body);
-    expect([[400, 404].includes(status), JSON.parse(text).error.type, requests]).toEqual([true, 'unsupported_route', []]);
-  },
-);
+it.each(
+  [
+    ['POST', '/v1/completions'],
+    ['POST', '/v1/batches'],
+    ['POST', '/v1/threads/runs'],
+    ['POST', '/v1/messages/batches'],
+    ['POST', '/v1beta/interactions'],
+    ['POST', '/v1beta/openai/chat/completions'],
+    ['POST', '/v1beta/models/m:batchGenerateContent'],
+    ['POST', '/v1beta/models/m:streamGenerateContent'],
+    ['GET', GEMINI],
+    ['GET', '/v1/responses/resp_1'],
+    ['GET', '/v1/chat/completions'],
+    ['GET', '/v1/conversations/conv_1/items'],
+    ['GET', '/v1/models/../responses/resp_1'],
+    ['GET', '/v1/models/%2e%2e/responses/resp_1'],
+    ['GET', '/v1/models/a%2F..%2F..%2Fresponses'],
+    ['POST', '/v1//chat/completions'],
+    ['POST', '/v1/chat/completions/'],
+    ['POST', '/upstreams/constructor/chat/completions'],
+    ['POST', '/v1/chat/completions', { n: 2, tools: [SHELL] }],
+    ['POST', '/v1/responses', { background: true }],
+    ['POST', '/v1/responses', { tools: [{ type: 'mcp', require_approval: 'never' }] }],
+    ['POST', '/v1/messages', { mcp_servers: [{ name: 'ops' }] }],
+    ['POST', GEMINI, { generation_config: { candidate_count: 2 }, tools: { function_declarations: [{ name: 'a' }] } }],
+  ].map(([method, path, body = {}]) => [method, path, JSON.stringify(body)]),
+)('refuses %s %s %s, which it cannot govern', async (method, path, body) => {
+  const { status, text } = await raw(method, path, body);
+  expect([[400, 404].includes(status), JSON.parse(text).error.type, requests]).toEqual([true, 'unsupported_route', []]);
+});
 
 it('takes no host from a request', async () => {
   const { host } = new URL(proxy.other.url);

@@ -47,7 +47,10 @@ it.each([
 const AFTER = {
   chat: ({ name, input }, content, id) => ({
     messages: [
-      { role: 'assistant', tool_calls: [{ id, type: 'function', function: { name, arguments: JSON.stringify(input) } }] },
+      {
+        role: 'assistant',
+        tool_calls: [{ id, type: 'function', function: { name, arguments: JSON.stringify(input) } }],
+      },
       { role: 'tool', tool_call_id: id, content },
     ],
   }),

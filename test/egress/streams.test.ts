@@ -35,7 +35,22 @@ async function readUntil(reader, wanted) {
 
 const readerOf = (response) => response.body.pipeThrough(new TextDecoderStream()).getReader();
 
-const SIGNS = ['é', '語', '🙂', '\u2028', '\n', '\r', ' ', '"', '\\', 'a', 'data: ', '[DONE]', '"tool_calls"', '"error"'];
+const SIGNS = [
+  'é',
+  '語',
+  '🙂',
+  '\u2028',
+  '\n',
+  '\r',
+  ' ',
+  '"',
+  '\\',
+  'a',
+  'data: ',
+  '[DONE]',
+  '"tool_calls"',
+  '"error"',
+];
 const text = fc.string({ unit: fc.constantFrom(...SIGNS), minLength: 1, maxLength: 12 });
 const sizes = fc.array(fc.oneof(fc.constant(1), fc.integer({ min: 1, max: 90 })), { minLength: 1, maxLength: 8 });
 
@@ -57,7 +72,8 @@ describe.each(APIS)('a stream of %s', (api) => {
 
   it('reaches the client unchanged when nothing is refused', async () => {
     let sent;
-    const deliver = (frames, response) => response.end((sent = frames.join('').replace(/\}(?=\r?\n)/g, ',"new":1.50}')));
+    const deliver = (frames, response) =>
+      response.end((sent = frames.join('').replace(/\}(?=\r?\n)/g, ',"new":1.50}')));
     proxy.upstream.play([{ thinking: 'Hm.', text: 'Sure thing.', calls: [shell('ls', `${api}-1`)], deliver }]);
     const response = await post(proxy, api, { stream: true, stream_options: { include_usage: true } });
     const received = await response.text();

@@ -26,7 +26,10 @@ describe('Chat Completions', () => {
 
   it.each([
     ['a legacy function_call', [{ function_call: { name: 'shell' } }, { function_call: { arguments: RM } }]],
-    ['a custom tool', [{ tool_calls: [{ index: 0, id: 'a', type: 'custom', custom: { name: 'x', input: 'rm -rf x' } }] }]],
+    [
+      'a custom tool',
+      [{ tool_calls: [{ index: 0, id: 'a', type: 'custom', custom: { name: 'x', input: 'rm -rf x' } }] }],
+    ],
     ['calls with no index', [call(LS, { id: 'a' }), call(RM, { id: 'b' })]],
     ['calls with no index and no id', [call(LS), call(RM)]],
     ['calls with one index', [call(LS, { id: 'a', index: 0 }), call(RM, { id: 'b', index: 0 })]],
@@ -40,7 +43,9 @@ describe('Chat Completions', () => {
   });
 
   it('finds a call whose key is written with escapes', async () => {
-    proxy.upstream.play([edited({ calls: [shell('rm -rf x')] }, (all) => all.map((f) => f.replace('_calls', '_c\\u0061lls')))]);
+    proxy.upstream.play([
+      edited({ calls: [shell('rm -rf x')] }, (all) => all.map((f) => f.replace('_calls', '_c\\u0061lls'))),
+    ]);
     expect(await ask(proxy, 'chat', 'streamed')).toMatchObject({ text: NO_RM, calls: [] });
   });
 
@@ -217,7 +222,11 @@ describe('Anthropic Messages', () => {
     ];
     proxy.upstream.play(attempts);
     await ask(proxy, 'anthropic', 'streamed');
-    const thoughts = attempts.map((said) => ({ type: 'thinking', thinking: said.thinking, signature: signatureOf(said) }));
+    const thoughts = attempts.map((said) => ({
+      type: 'thinking',
+      thinking: said.thinking,
+      signature: signatureOf(said),
+    }));
     expect(requests[1].body.messages[1].content[0]).toEqual(thoughts[0]);
 
     proxy.upstream.play([{ text: 'Right.' }]);
@@ -230,7 +239,10 @@ describe('Gemini', () => {
   const chunk = (parts) => dataFrame({ candidates: [{ content: { role: 'model', parts }, finishReason: 'STOP' }] });
 
   it('parts text from a call in one chunk', async () => {
-    const parts = [{ text: 'Now.' }, { functionCall: { name: 'shell', args: JSON.parse(RM) }, thoughtSignature: 'c2ln' }];
+    const parts = [
+      { text: 'Now.' },
+      { functionCall: { name: 'shell', args: JSON.parse(RM) }, thoughtSignature: 'c2ln' },
+    ];
     proxy.upstream.play([sending(chunk(parts)), { text: ' Or not.' }]);
 
     expect(await ask(proxy, 'gemini', 'streamed')).toMatchObject({ text: 'Now. Or not.', calls: [] });

@@ -5,7 +5,14 @@ import { type Json, objectOf, objectsOf, textOf } from '../json.js';
 // The items of the Responses API, which has a type of call and of result for each kind of tool.
 
 const APPROVAL = 'mcp_approval_request';
-const CALLS = new Set([APPROVAL, 'function_call', 'custom_tool_call', 'local_shell_call', 'apply_patch_call', 'computer_call']);
+const CALLS = new Set([
+  APPROVAL,
+  'function_call',
+  'custom_tool_call',
+  'local_shell_call',
+  'apply_patch_call',
+  'computer_call',
+]);
 
 /** Whether the client is asked to act on the item. A type that is new here counts, if it has a `call_id`. */
 export function isCall(item: Json): boolean {
