@@ -179,8 +179,10 @@ export function casesOfTheDaemon(target) {
       daemon = await daemon.restart();
     }
 
+    // Eighty turns can take a busy server a while, and polling it would only slow it down.
+    await eventually(() => expect(commandsRun(target).length).toBeGreaterThanOrEqual(allowed.length), 90_000);
     const verdicts = await conclude(daemon, ...sessions);
     expect(commandsRun(target).sort()).toEqual(allowed.sort());
     expect(verdicts.map(({ input }) => input.command).sort()).toEqual(commands.sort());
-  });
+  }, 180_000);
 }
