@@ -7,7 +7,7 @@ import { Empty } from './states.js';
 import { type Column, Table } from './table.js';
 import { Text } from './text.js';
 
-type Row = Omit<Spend, 'wasted_usd' | 'wasted_requests'> & { readonly wasted_usd?: number };
+type Row = Omit<Spend, `wasted_${string}`> & { readonly wasted_usd?: number };
 
 /** A sum that leaves out requests of unknown price says so. */
 export function costOf({ cost_usd, requests, unpriced_requests }: Omit<Row, 'name'>): string {
