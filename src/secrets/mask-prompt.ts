@@ -1,5 +1,6 @@
 import { isCardNumber, isIban } from './check-digits.js';
 import { CREDENTIAL, maskText, maskValue, PII, SECRET } from './mask-text.js';
+import { mayHoldSecret } from './may-hold-secret.js';
 import { PROMPT_SECRETS } from './secret-patterns.js';
 
 export type SecretKind =
@@ -38,6 +39,7 @@ function readMatch(whole: string, found: Groups): [SecretKind, string] {
  * writes back what it reads, so a false alarm here would end up in somebody's source file.
  */
 export function maskPrompt(text: string, onSecret: (kind: SecretKind) => void): string {
+  if (!mayHoldSecret(text)) return text;
   return text.replace(PROMPT_SECRETS, (whole, ...rest: unknown[]) => {
     const [kind, masked] = readMatch(whole, rest.at(-1) as Groups);
     if (masked !== whole) onSecret(kind);

@@ -94,8 +94,18 @@ export const SECRETS = new RegExp(
   'g',
 );
 
+const QUOTES_OR_SPACE = raw`[ \t"'\\]{0,6}`;
+const NAME_THEN_SIGN = `${SECRET_NAME}${QUOTES_OR_SPACE}[=:]`;
+
 /** A long word after a secret's name. The name is looked for last, which lets the engine skip through code. */
-const NAMED_WORD = raw`(?<assign>[=:](?=[ \t"'\\]{0,6}[\w+/-]{16})(?<=${SECRET_NAME}[ \t"'\\]{0,6}[=:])[ \t"'\\]{0,6})(?!${TOKEN})(?<word>[\w+/-]{16,512}={0,2})`;
+const NAMED_WORD = raw`(?<assign>[=:](?=${QUOTES_OR_SPACE}[\w+/-]{16})(?<=${NAME_THEN_SIGN})${QUOTES_OR_SPACE})(?!${TOKEN})(?<word>[\w+/-]{16,512}={0,2})`;
 
 /** What can be told for a secret in prose and source code, where `token = next` is none. */
 export const PROMPT_SECRETS = new RegExp([...SELF_EVIDENT, NAMED_WORD, BEARER, ...PERSONAL].join('|'), 'g');
+
+/** The parts of `PROMPT_SECRETS`. The first two lie within one long word, and the others are quick to look for. */
+export const PROMPT_PARTS = {
+  token: new RegExp(TOKEN),
+  afterName: new RegExp(`(?<=${NAME_THEN_SIGN}${QUOTES_OR_SPACE})`, 'y'),
+  others: [KEY_BLOCK, URL_PASSWORD, BEARER, ...PERSONAL].map((part) => new RegExp(part)),
+};
