@@ -38,6 +38,7 @@ tests:
     interval: 1m
     input_series:
       - { series: 'up{job="trueforge-bridge",instance="a"}', values: 0x70 }
+      - { series: 'up{job="trueforge-bridge-proxy",instance="proxy"}', values: 1x70 }
       - { series: 'bridge_leader{instance="a"}', values: 0x70 }
       - { series: 'bridge_leader{instance="b"}', values: 0x70 }
       - { series: 'bridge_ready{instance="a"}', values: 0x70 }

@@ -4,7 +4,8 @@ groups:
   - name: trueforge-bridge
     rules:
       - alert: BridgeDown
-        expr: absent(up{job=~".*trueforge-bridge.*"} == 1)
+        # By job, so that a proxy which is up does not hide a daemon which is down.
+        expr: max by (job) (up{job=~".*trueforge-bridge.*"}) == 0 or absent(up{job=~".*trueforge-bridge.*"})
         for: 2m
         labels: { severity: critical }
         annotations:

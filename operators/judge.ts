@@ -17,10 +17,10 @@ import {
 import { haltJudgement } from '../src/control/settlements.js';
 import type { Gatekeeper } from '../src/gate/gatekeeper.js';
 import type { Judgement } from '../src/gate/judgement.js';
-import type { Halt } from '../src/journal/control-events.js';
+import type { Halt, HoldDecision } from '../src/journal/control-events.js';
 import type { JournalEvent, RecordedCall, Verdict } from '../src/journal/events.js';
 import { decide } from '../src/session/decide.js';
-import { FORCED_WAIT_MS, heldOnlyIfListed, isForced, overtaken } from '../src/session/holds.js';
+import { FORCED_WAIT_MS, heldOnlyIfListed, isForced, overridden, overtaken } from '../src/session/holds.js';
 import { coversHookGate, paired, type Twin } from '../src/session/pairing.js';
 import { type Context, iso, proposed, recordedCall, verdictOn } from '../src/session/records.js';
 import { refusedFirst, unjudgedOf, withoutStale } from '../src/session/triage.js';
@@ -33,6 +33,7 @@ export type Judged = JournalEvent | Pause<ToolCall>;
 export interface Live {
   readonly holdTimeoutMs: number;
   readonly halt: () => Halt | undefined;
+  readonly decisionOn: (hold: Verdict) => HoldDecision | undefined;
   readonly takeTwin: (call: RecordedCall) => Twin | undefined;
   readonly gateTook: (ms: number) => void;
 }
@@ -95,11 +96,12 @@ function judgePause(pause: Pause<ToolCall>, judging: Judging): Observable<Judged
   return concat(alerts, canAnswerOneByOne ? verdicts.pipe(mergeMap((verdict) => [verdict, pause])) : verdicts, [pause]);
 }
 
-/** A call that never paused was governed all the same if the proxy allowed it. */
-function markPaired(event: JournalEvent, live: Live | undefined): JournalEvent {
-  if (event.event !== 'observed') return event;
-  const twin = live?.takeTwin(event);
-  return twin ? { ...event, paired_with: twin.trace_id } : event;
+/** Adds to what happened in TrueForge what the proxy, or a person, had said of the call. */
+function inContext(event: JournalEvent, { context, live }: Judging): JournalEvent[] {
+  if (event.event === 'verdict') return [event, ...overridden(event, live?.decisionOn(event), context())];
+  // A call that never paused was governed all the same if the proxy allowed it.
+  const twin = event.event === 'observed' && live?.takeTwin(event);
+  return [twin ? { ...event, paired_with: twin.trace_id } : event];
 }
 
 /**
@@ -107,10 +109,10 @@ function markPaired(event: JournalEvent, live: Live | undefined): JournalEvent {
  * and is then passed on to be answered.
  */
 export function judge(judging: Judging): OperatorFunction<Step<ToolCall>, Judged> {
-  const { gate, context, live } = judging;
+  const { gate, context } = judging;
   return concatMap((step) =>
     step.kind === 'pause'
       ? judgePause(step, judging)
-      : decide(step, context(), gate).map((event) => markPaired(event, live)),
+      : decide(step, context(), gate).flatMap((event) => inContext(event, judging)),
   );
 }

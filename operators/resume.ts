@@ -30,8 +30,11 @@ export type Resumption =
   | { readonly outcome: 'unknown'; readonly cause: string }
   | { readonly outcome: 'settling'; readonly until: number };
 
+const isStopped = (pause: Pause<ToolCall>, { isHalted, context }: Resuming): boolean =>
+  isHalted() && letsRun(pause, context().state);
+
 function deliver(pause: Pause<ToolCall>, parcel: Parcel, resuming: Resuming): Observable<Resumption> {
-  const { context, timing, record, committed, lookAgain, isHalted, assertLeading, send } = resuming;
+  const { context, timing, record, committed, lookAgain, assertLeading, send } = resuming;
   const about = (): Omit<Intent, 'event'> => {
     const { now, sessionId } = context();
     return { at: iso(now), session_id: sessionId, turn_id: pause.turnId, targets: parcel.targets };
@@ -67,7 +70,7 @@ function deliver(pause: Pause<ToolCall>, parcel: Parcel, resuming: Resuming): Ob
   return committed().pipe(
     concatMap(() => confirmed),
     concatMap((open): Observable<Resumption> => {
-      if (open && !(isHalted() && letsRun(pause, parcel, context().state))) {
+      if (open && !isStopped(pause, resuming)) {
         assertLeading();
         return sent;
       }
@@ -84,7 +87,7 @@ function deliver(pause: Pause<ToolCall>, parcel: Parcel, resuming: Resuming): Ob
 export function resume(resuming: Resuming): OperatorFunction<Pause<ToolCall>, Resumption> {
   return concatMap((pause) => {
     const plan = planDelivery(pause, resuming.context().state, resuming.timing());
-    if (plan.action === 'send') return deliver(pause, plan.parcel, resuming);
+    if (plan.action === 'send') return isStopped(pause, resuming) ? EMPTY : deliver(pause, plan.parcel, resuming);
     return plan.action === 'wait' ? of<Resumption>({ outcome: 'settling', until: plan.until }) : EMPTY;
   });
 }

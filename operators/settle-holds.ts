@@ -57,8 +57,9 @@ function revokeUnsent(pause: Pause<ToolCall>, { gate, context, standing, timing,
   const { state } = context();
   for (const waiting of pause.waiting) {
     const verdict = state.open[keyOf(waiting.call)];
-    if (verdict?.decision !== 'allow' || !(halt ?? verdict.settled_by)) continue;
-    if (mayHaveArrived(pause, waiting, state, timing())) continue;
+    if (verdict?.decision !== 'allow') continue;
+    const isInDoubt = halt ?? verdict.settled_by ?? verdict.policy_hash !== gate.policyHash;
+    if (!isInDoubt || mayHaveArrived(pause, waiting, state, timing())) continue;
     const revocation = revocationOf(verdict, waiting.call, { gate, halt }, context());
     if (revocation) record(revocation);
   }

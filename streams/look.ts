@@ -96,6 +96,7 @@ export function look(owner: Owner, memory: SessionMemory, options: LookOptions):
         live: {
           holdTimeoutMs,
           halt,
+          decisionOn: ({ hold_id }) => openHold(desk.controls, hold_id)?.decision,
           takeTwin: (call) => takeTwin(proxied, call),
           gateTook: (ms) => meter.gateTook(ms),
         },

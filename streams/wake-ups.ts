@@ -12,13 +12,13 @@ const ownersOf = (holds: readonly (Verdict | undefined)[]): Owner[] =>
 
 /**
  * Emits a session that needs a look for a reason that TrueForge cannot show: it had a hold when the daemon started,
- * someone has decided on its hold, or it has been halted while it was among `withCalls`.
+ * someone has decided on its hold, or a halt on it has begun or ended while it was among `withCalls`.
  */
 export function wakeUps(desk: LiveDesk, withCalls: () => Owner[]): Observable<Owner> {
   const holding = (): Owner[] => ownersOf(Object.values(desk.controls.holds).map(({ verdict }) => verdict));
   const wokenBy = (event: JournalEvent): Owner[] => {
     if (event.event === 'hold_decision') return ownersOf([openHold(desk.controls, event.hold_id)?.verdict]);
-    if (event.event !== 'halt') return [];
+    if (event.event !== 'halt' && event.event !== 'unhalt') return [];
     return [...holding(), ...withCalls()].filter((owner) => haltOn({ halts: [event] }, owner));
   };
   return merge(desk.news.pipe(mergeMap(wokenBy)), defer(holding));

@@ -16,7 +16,7 @@ function holdText(hold: Verdict): string {
     ['session', agent === null ? hold.session_id : `${hold.session_id} (agent ${agent})`],
     ['why', `[${rule_id}] ${reason}`],
     ...warnings.map((warning): [string, string] => ['warning', `[${warning.rule_id}] ${warning.reason}`]),
-    ['held', `${hold.at}, denied at ${hold.expires_at}`],
+    ['held', `${hold.at}, until ${hold.expires_at}`],
     ['tool', server === null ? tool : `${server}/${tool}`],
     ['arguments', firstLine],
     ...lines.map((line): [string, string] => ['', line]),

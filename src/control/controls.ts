@@ -75,9 +75,13 @@ export const closedHold = ({ closed }: Controls, id: string | undefined): Closed
 
 export const expiryOf = ({ expires_at }: Verdict): number => (expires_at ? Date.parse(expires_at) : Infinity);
 
-/** The holds that a person can still decide on, oldest first. */
+/** Whether a person can still decide on it. */
+export const isUndecided = ({ verdict, decision }: OpenHold, now: number): boolean =>
+  !decision && now < expiryOf(verdict);
+
+/** Oldest first. */
 export const undecidedHolds = ({ holds }: Controls, now: number): OpenHold[] =>
-  Object.values(holds).filter(({ verdict, decision }) => !decision && now < expiryOf(verdict));
+  Object.values(holds).filter((hold) => isUndecided(hold, now));
 
 export const haltOn = (
   { halts }: Pick<Controls, 'halts'>,

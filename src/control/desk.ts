@@ -1,9 +1,8 @@
 import { filter, map, mergeAll, type Observable } from 'rxjs';
 import type { HoldDecision } from '../journal/control-events.js';
 import type { JournalEvent, Verdict } from '../journal/events.js';
-import { advance } from '../journal/fold.js';
 import type { Follower } from '../journal/follower.js';
-import type { Entry, Journal, Snapshot } from '../journal/journal.js';
+import type { Entry, Journal, JournalReader, Snapshot } from '../journal/journal.js';
 import { type Controls, controlsFold, haltOnHold, openHold } from './controls.js';
 
 type Appending = Pick<Journal, 'appendExclusively'>;
@@ -14,11 +13,14 @@ export interface Ending {
   readonly knowing?: HoldDecision;
 }
 
+const concernsHolds = (event: JournalEvent): boolean =>
+  event.event === 'verdict' ? event.hold_id !== undefined : controlsFold.events.includes(event.event);
+
 /** Where holds and halts are changed. Each change is decided under the journal's lock, so the first one wins. */
 export class Desk {
   constructor(
     private readonly journal: Appending,
-    protected readonly view: Snapshot<Controls>,
+    private readonly view: Snapshot<Controls>,
   ) {}
 
   /** It may lag behind other processes by a moment. */
@@ -31,20 +33,23 @@ export class Desk {
     decide: (controls: Controls, now: number) => readonly Event[],
   ): Promise<readonly Event[]> {
     let events: readonly Event[] = [];
-    const declined: unknown[] = [];
-    await this.journal.appendExclusively(async (reader) => {
-      const { seq, state } = this.view;
-      const latest = await advance(reader, controlsFold, { seq, state: { ...state, holds: { ...state.holds } } });
-      try {
-        events = decide(latest.state, Date.now());
-      } catch (error) {
-        // Thrown from here, it would count as the journal's failure.
-        declined.push(error);
-      }
-      return events;
-    });
-    if (declined.length > 0) throw declined[0];
+    await this.journal.appendExclusively(async (reader) => (events = decide(await this.#latest(reader), Date.now())));
     return events;
+  }
+
+  /** The view is copied only if it lags, or ending many holds would take quadratic time. */
+  async #latest(reader: JournalReader): Promise<Controls> {
+    const news: Entry[] = [];
+    for await (const entry of reader.read({ afterSeq: this.view.seq, events: controlsFold.events })) {
+      if (concernsHolds(entry.event)) news.push(entry);
+    }
+    // It may have moved on during the read.
+    const { seq, state } = this.view;
+    const missed = news.filter((entry) => entry.seq > seq);
+    if (missed.length === 0) return state;
+    const latest = { ...state, holds: { ...state.holds } };
+    for (const entry of missed) controlsFold.evolve(latest, entry);
+    return latest;
   }
 
   /** Records the event that a command gives, unless it is declined. */
@@ -69,9 +74,6 @@ export class Desk {
     return recorded.length > 0;
   }
 }
-
-const concernsHolds = (event: JournalEvent): boolean =>
-  event.event === 'verdict' ? event.hold_id !== undefined : controlsFold.events.includes(event.event);
 
 /** The desk of a process that follows the journal. */
 export class LiveDesk extends Desk {

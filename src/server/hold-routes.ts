@@ -12,6 +12,8 @@ import { type List, pageOf, paging, parse, text } from './input.js';
 const STATUSES = { not_found: 404, already_settled: 409 };
 
 const HoldsQuery = z.strictObject(paging);
+/** Were `?agent=` ignored, a request for one agent's halt would start or lift the halt on everything. */
+const NoQuery = z.strictObject({}, 'This route takes no query. Send its fields in a JSON body');
 const HoldParams = z.object({ id: text });
 const Why = z.strictObject({ reason: z.string().max(MAX_REASON_LENGTH).optional() });
 const HaltBody = Why.extend({ session_id: text.optional(), agent: text.optional() }).refine(
@@ -32,7 +34,8 @@ export function holdRoutes(api: FastifyInstance, desk: LiveDesk): void {
   });
 
   for (const word of ['approve', 'deny']) {
-    api.post(`/holds/:id/${word}`, async ({ params, body, caller }): Promise<Decided> => {
+    api.post(`/holds/:id/${word}`, async ({ params, query, body, caller }): Promise<Decided> => {
+      parse(NoQuery, query);
       const command = { ...parse(HoldParams, params), ...parse(Why, body), approved: word === 'approve' };
       const decision = await desk.run(decideHold, { ...command, by: caller.actor }).catch(refuse);
       return withOutcome(decision, () => desk.controls);
@@ -45,8 +48,9 @@ export function holdRoutes(api: FastifyInstance, desk: LiveDesk): void {
   });
 
   for (const event of ['halt', 'unhalt'] as const) {
-    api.post(`/${event}`, ({ body, caller }): Promise<Halt> =>
-      desk.run(changeHalt, { ...parse(HaltBody, body), event, by: caller.actor }).catch(refuse),
-    );
+    api.post(`/${event}`, ({ query, body, caller }): Promise<Halt> => {
+      parse(NoQuery, query);
+      return desk.run(changeHalt, { ...parse(HaltBody, body), event, by: caller.actor }).catch(refuse);
+    });
   }
 }

@@ -59,10 +59,17 @@ export function mayHaveArrived(
   return isDelivered(attempt, pause, timing) || isUnsettled(attempt, pause, timing);
 }
 
-/** Whether sending a parcel could make a tool run: one that it allows, or an unlisted one that it sets off. */
-export const letsRun = (pause: Pause<ToolCall>, { items }: Parcel, state: SessionState): boolean =>
-  items.some((item) => item.type === 'user.tool_approval' && item.approval.status === 'allow') ||
-  pause.waiting.some(({ call, waitsFor }) => waitsFor === 'resume' && state.rulings[keyOf(call)]?.decision === 'allow');
+/**
+ * Whether answering a pause could make a tool run. Even a denial sets off the allowed calls of its message: those that
+ * no request lists and, under `same-turn`, those that were answered earlier and wait for the rest.
+ */
+export function letsRun({ waiting }: Pause<ToolCall>, { rulings, open }: SessionState): boolean {
+  const messages = new Set(waiting.map(({ call }) => call.messageId));
+  return (
+    waiting.some(({ call }) => rulings[keyOf(call)]?.decision === 'allow') ||
+    Object.values(open).some(({ decision, source_event_id }) => decision === 'allow' && messages.has(source_event_id))
+  );
+}
 
 /** Decides whether to answer a pause now. Its one duty is never to send an answer that may already have arrived. */
 export function planDelivery(pause: Pause<ToolCall>, state: SessionState, timing: Timing): Plan {

@@ -3,11 +3,11 @@ import type { Ending } from '../control/desk.js';
 import { abandoned, byBridge, refusalOf, settle, type Settlement } from '../control/settlements.js';
 import type { Judgement } from '../gate/judgement.js';
 import type { Halt, HoldDecision } from '../journal/control-events.js';
-import { callKey, type Verdict } from '../journal/events.js';
+import { type Alert, callKey, type Verdict } from '../journal/events.js';
 import { CANNOT_BE_HELD, PROPOSE_AGAIN } from '../trueforge/answers.js';
 import type { ToolCall } from '../trueforge/resolve.js';
 import type { Pause, WaitingCall } from '../trueforge/steps.js';
-import { type Context, keyOf } from './records.js';
+import { alertOnce, type Context, keyOf } from './records.js';
 import type { SessionState } from './state.js';
 
 export { settle };
@@ -36,6 +36,18 @@ export const heldOnlyIfListed = (judgement: Judgement, { waitsFor }: WaitingCall
 export function overtaken({ policy_hash }: Judgement): Judgement {
   const { decision, code, reason } = SETTLEMENTS.overtaken;
   return { decision, code, reason, policy_hash };
+}
+
+/** The alert for a hold that one person denied here and another approved in TrueForge before the denial got there. */
+export function overridden(verdict: Verdict, decision: HoldDecision | undefined, context: Context): Alert[] {
+  if (verdict.decision !== 'allow' || decision?.approved !== false) return [];
+  const message = `${verdict.tool} (${verdict.tool_call_id}) was approved in TrueForge although ${decision.by.name} denied it.`;
+  return alertOnce(context, {
+    turnId: verdict.turn_id,
+    type: 'VERDICT_OVERRIDDEN',
+    subject: callKey(verdict),
+    message,
+  });
 }
 
 /** Whether the pause must be answered now and whole, so that none of its calls can wait any longer. */

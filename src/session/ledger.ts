@@ -35,6 +35,9 @@ export class Ledger {
   }
 }
 
+/** A client of the proxy may give any session's id, and must not add to that session's holds or history. */
+const isByProxy = (event: JournalEvent): boolean => event.event === 'verdict' && event.trace_id !== undefined;
+
 export async function loadLedger(journal: Journal, sessionId: string): Promise<Ledger> {
   // The number is that of `SessionState`'s shape. After a change to it, old snapshots are ignored and rebuilt.
   const name = `session/2/${sessionId}`;
@@ -43,7 +46,7 @@ export async function loadLedger(journal: Journal, sessionId: string): Promise<L
   let seq = saved?.seq ?? 0;
   let folded = 0;
   for await (const entry of journal.read({ sessionId, afterSeq: seq })) {
-    evolve(state, entry.event);
+    if (!isByProxy(entry.event)) evolve(state, entry.event);
     seq = entry.seq;
     folded++;
   }

@@ -21,6 +21,9 @@ const ASK_AGAIN = `${NOTICE_FROM} Another call in the same step was refused, so 
 /** Why a held call is not left waiting beside a refused one. */
 export const PROPOSE_AGAIN = `${NOTICE_FROM} Another call in the same step was refused before this one was decided. Propose it again.`;
 
+/** Why an allow that had to wait is taken back, when a rule has been added that holds its call. */
+export const NEEDS_APPROVAL_NOW = `${NOTICE_FROM} The rules changed while this call waited, and it now needs approval. Propose it again.`;
+
 /** Why a held call that no request lists is refused: any answer to its siblings, even a denial, would run it. */
 export const CANNOT_BE_HELD =
   "It needs a person's approval, but TrueForge does not offer this tool for approval. Add it to require_approval_for_tools.";

@@ -1,4 +1,4 @@
-import { type Controls, undecidedHolds } from '../control/controls.js';
+import { type Controls, isUndecided, openHold } from '../control/controls.js';
 import { SEVERITIES, type Severity } from '../findings/finding.js';
 import type { Findings } from '../findings/store/findings.js';
 import type { Follower } from '../journal/follower.js';
@@ -25,8 +25,8 @@ export const holdFeed = (journal: JournalReader, follower: Pick<Follower, 'seq'>
       // `controls` does not know of it yet.
       if (seq > follower.seq) return;
       if (event.event !== 'verdict') continue;
-      const isOpen = undecidedHolds(controls, Date.now()).some((hold) => hold.seq === seq);
-      yield { cursor: seq, notice: holdNotice(event, isOpen) };
+      const hold = openHold(controls, event.hold_id);
+      yield { cursor: seq, notice: holdNotice(event, hold !== undefined && isUndecided(hold, Date.now())) };
     }
   },
 });

@@ -6,7 +6,7 @@ import { CONTRACTS, oneByOne, shell, together } from '../../fixtures/simulator/i
 import { cli, eventually, jsonLines } from '../support/cli.js';
 import { RULES } from '../support/daemon.js';
 import { holdIds, logsCodes, publish } from '../support/holds.js';
-import { aWhile, governed, logsVerdicts, ran, reaches, told } from '../support/world.js';
+import { aWhile, governed, logsAlert, logsVerdicts, ran, reaches, told } from '../support/world.js';
 
 const decide = (daemon, id, word, json = {}) => daemon.api(`/holds/${id}/${word}`, { json });
 const keyOf = async (daemon, name, role) => (await daemon.cli('keys', 'create', name, '--role', role)).stdout.trim();
@@ -62,6 +62,16 @@ describe.each(CONTRACTS)('under %s', (contract) => {
     expect(told(sessions[1])).toContain('[sop:new] The shop is frozen.');
   });
 
+  it('raises an alert if a denial that it had not sent was overridden in TrueForge', async () => {
+    const { simulator, daemon } = await governed(contract);
+    const session = simulator.run(oneByOne(publish()));
+    const [id] = await holdIds(daemon, session);
+    await daemon.stop();
+    await daemon.cli('holds', 'deny', id);
+    await reaches(session.allow(), 'done');
+    await logsAlert(await daemon.restart(), 'VERDICT_OVERRIDDEN');
+  });
+
   it('keeps each decision of a step with two holds, and tells the agent why one was denied', async () => {
     const { simulator, daemon } = await governed(contract);
     const session = simulator.run(together(publish('a'), publish('b'), shell('ls')));
@@ -76,6 +86,22 @@ describe.each(CONTRACTS)('under %s', (contract) => {
     expect(session.executions.map(({ input }) => input)).toEqual([{ site: 'a' }, { command: 'ls' }]);
     expect(told(session)).toContain('BLOCKED: Denied by operator: Not on a Friday.');
   });
+});
+
+it('puts the calls that waited beside a hold to the rules of the moment at which they are sent', async () => {
+  const { simulator, daemon } = await governed('new-turn');
+  const session = simulator.run(together(publish(), shell('curl x'), shell('reboot'), shell('ls')));
+  const [id] = await holdIds(daemon, session);
+  writeFileSync(join(daemon.sops, 'no-curl.md'), '---\ntitle: BLOCK:^shell$ WHERE curl:No more.\n---\n');
+  writeFileSync(join(daemon.sops, 'ask.md'), '---\ntitle: REQUIRE_APPROVAL:^shell$ WHERE reboot:Ask.\n---\n');
+  await eventually(() =>
+    expect(daemon.logs('rules_loaded').at(-1).rules).toBe(daemon.logs('rules_loaded')[0].rules + 2),
+  );
+  await decide(daemon, id, 'approve');
+
+  await reaches(session, 'done');
+  expect(ran(session)).toEqual(['publish_site', 'ls']);
+  expect(told(session)).toMatch(/No more\.[^]*now needs approval/);
 });
 
 it('lets the first of several deciders win, in any process, and tells the others who that was', async () => {

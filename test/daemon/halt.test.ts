@@ -2,7 +2,7 @@ import { describe, expect, it } from '@jest/globals';
 import { CONTRACTS, oneByOne, question, shell, together } from '../../fixtures/simulator/index.js';
 import { eventually, jsonLines } from '../support/cli.js';
 import { holdIds, logsCodes, publish } from '../support/holds.js';
-import { answerRoute, governed, ran, reaches, told } from '../support/world.js';
+import { answerRoute, aWhile, governed, ran, reaches, told } from '../support/world.js';
 
 const runs = async (simulator, options) => {
   const session = simulator.run(oneByOne(shell('ls')), options);
@@ -34,6 +34,24 @@ it.each(CONTRACTS)('under %s, denies holds, unsent allows and new calls, across 
   expect(next.logs('alert')).toEqual([]);
 });
 
+it('does not set off a call that was allowed before it and waits for a held sibling', async () => {
+  const { simulator, daemon } = await governed('same-turn');
+  const session = simulator.run(together(publish(), shell('ls')));
+  await holdIds(daemon, session);
+  await eventually(() => expect(session.waiting).toHaveLength(1));
+
+  await daemon.api('/halt', { json: {} });
+  await logsCodes(daemon, session, ['HELD', 'ALLOWED', 'HALTED']);
+  await aWhile();
+  expect([ran(session), session.status]).toEqual([[], 'paused']);
+  expect((await daemon.api('/log?events=intent')).body.data).toHaveLength(1);
+
+  await daemon.api('/unhalt', { json: {} });
+  await reaches(session, 'done');
+  expect(ran(session)).toEqual(['ls']);
+  expect(told(session)).toContain('Halted by operator');
+});
+
 describe('a narrower halt', () => {
   it('covers one agent or one session, wakes an idle one, and is lifted only by name', async () => {
     const { simulator, daemon } = await governed('new-turn');
@@ -60,6 +78,7 @@ describe('a narrower halt', () => {
     });
     expect(empty).toMatchObject({ code: 1, stderr: expect.stringContaining('empty') });
     expect((await daemon.api('/halt', { json: { session: 'misspelt' } })).status).toBe(400);
+    expect((await daemon.api('/halt?agent=docs', { json: {} })).body.error.message).toContain('takes no query');
 
     expect((await daemon.cli('unhalt', '--agent', 'billing')).stdout).toContain(`Still halted: session ${asking.id}`);
     await eventually(async () => expect((await daemon.api('/halts')).body.data).toHaveLength(1));

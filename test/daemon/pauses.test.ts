@@ -208,7 +208,7 @@ describe.each(CONTRACTS)('under %s', (contract) => {
       ...oneByOne(shell('pwd')),
     ];
     const session = simulator.run(script);
-    await eventually(async () => expect((await daemon.journal()).at(-1)?.event).toBe('finished'));
+    await eventually(async () => expect((await daemon.journal()).at(-1)?.event).toBe('usage'));
     expect(await daemon.stop()).toBe(0);
 
     await reaches(session.send(), 'paused');

@@ -66,6 +66,7 @@ it.each([
   ],
 
   ['sends no allow once a halt has come', { haltedAt: 1, expected: '--o' }, 'intent deferred'],
+  ['records no intent to send one under a halt', { haltedAt: 0, expected: '-' }, ''],
   ['sends none if it came while confirming', { ...late, haltedAt: 102, expected: '102ms o' }, 'intent deferred'],
   [
     'sends a denial under a halt',

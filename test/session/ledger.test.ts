@@ -32,6 +32,14 @@ it('is never committed again once a write has failed', async () => {
   await expect(ledger.committed()).rejects.toThrow('disk is full');
 });
 
+it("leaves out what a proxy recorded under its session's id", async () => {
+  const journal = await openJournal(join(scratch(), 'bridge.db'), { create: true });
+  await journal.append([held('a', { trace_id: 'x' }), allowed('b', { trace_id: 'x' }), allowed('c')]);
+  const { state } = await loadLedger(journal, 's1');
+  await journal.close();
+  expect(state).toEqual(given(allowed('c')).state);
+});
+
 it('loads from a snapshot the state that a rebuild gives, and reads only what came after it', async () => {
   const ended = (more) => (id) => allowed(id, { ok: true, finished_at: iso(NOW), ...more });
   const kinds = [

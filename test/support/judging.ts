@@ -5,6 +5,7 @@ import { given, JUDGEMENTS } from './steps.js';
 
 /** A gate that judges each call as `decisions` says of its command, and otherwise allows it. */
 export const gateOf = (decisions = {}, more = {}) => ({
+  policyHash: JUDGEMENTS.allow.policy_hash,
   usesHistory: false,
   byRules: ({ input }) => JUDGEMENTS[decisions[input.command] ?? 'allow'],
   ...more,
@@ -12,7 +13,7 @@ export const gateOf = (decisions = {}, more = {}) => ({
 
 /** Judges steps and folds the events in, as the daemon does. Each value is put in a few words, such as `a ALLOWED`. */
 export function judged(steps, gate, { context = given(), live = {} } = {}) {
-  const daemon = { holdTimeoutMs: 60_000, halt() {}, takeTwin() {}, gateTook() {}, ...live };
+  const daemon = { holdTimeoutMs: 60_000, halt() {}, decisionOn() {}, takeTwin() {}, gateTook() {}, ...live };
   return steps.pipe(
     judge({ gate, context: () => context, live: live ? daemon : undefined }),
     tap((value) => value.event && evolve(context.state, value)),
