@@ -20,7 +20,7 @@ const concernsHolds = (event: JournalEvent): boolean =>
 export class Desk {
   constructor(
     private readonly journal: Appending,
-    private readonly view: Snapshot<Controls>,
+    protected readonly view: Snapshot<Controls>,
   ) {}
 
   /** It may lag behind other processes by a moment. */
