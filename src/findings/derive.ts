@@ -4,7 +4,7 @@ import type { JournalEvent } from '../journal/events.js';
 import type { Entry } from '../journal/journal.js';
 import { MEASURED, type Surroundings } from './detector.js';
 import { DETECTORS } from './detectors/index.js';
-import { isLooping } from './detectors/loop.js';
+import { loopedIn } from './detectors/loop.js';
 import { excessOf } from './detectors/token-waste.js';
 import type { Finding, IncidentType, Sighting } from './finding.js';
 import { type Resolved, resolvedBy } from './incident.js';
@@ -14,6 +14,7 @@ import { type Moment, momentOf } from './moment.js';
 import { endIdleSessions, holdAgainst, sessionOf } from './sessions.js';
 import { emptyTally } from './tally.js';
 import { tokensOf, type WasteMark } from './trace-score.js';
+import { isSecondWitness } from './witnesses.js';
 
 export type Derived = Finding | Resolved | ({ readonly event: 'waste'; readonly seq: number } & WasteMark);
 
@@ -64,9 +65,7 @@ function findingOf(
 
 function wasteIn({ trace, spend }: Moment, session: Session, around: Surroundings): WasteMark | undefined {
   if (!trace || !spend) return undefined;
-  // A request's verdicts come just before its trace.
-  const proposed = trace.calls.allowed + trace.calls.refused > 0;
-  if (proposed && isLooping(session.detectors.LOOP_DETECTED)) return { reason: 'loop', tokens: tokensOf(trace) };
+  if (loopedIn(session.detectors.LOOP_DETECTED, trace.traceId)) return { reason: 'loop', tokens: tokensOf(trace) };
   const tokens = excessOf(spend, around);
   return tokens > 0 ? { reason: 'oversized', tokens } : undefined;
 }
@@ -75,7 +74,9 @@ function ofConduct(memory: Memory, entry: Numbered, moment: Moment): Derived[] {
   endIdleSessions(memory, moment.at);
   const session = sessionOf(memory, moment);
   const { call, spend, trace } = moment;
-  const inputs = spend && !spend.echo ? memory.inputs.use(trace?.workspace ?? '', emptySample) : undefined;
+  // Texts to embed are no prompts, and would make every prompt look large.
+  const isPrompt = spend && !spend.echo && trace?.api !== 'embeddings';
+  const inputs = isPrompt ? memory.inputs.use(trace?.workspace ?? '', emptySample) : undefined;
   const around: Surroundings = {
     limits: limitsIn(memory),
     usualInput: medianOf(inputs),
@@ -87,6 +88,9 @@ function ofConduct(memory: Memory, entry: Numbered, moment: Moment): Derived[] {
   for (const [type, detector] of DETECTORS) {
     const sighting = detector.see(session.detectors[type], moment, around);
     if (!sighting) continue;
+    session.clean = false;
+    const mark = detector.markOf?.(moment);
+    if (mark !== undefined && isSecondWitness(memory, `${type} ${mark}`, moment)) continue;
     derived.push(findingOf(type, sighting, entry, session, moment));
     holdAgainst(memory, session, entry.event.at);
   }

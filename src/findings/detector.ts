@@ -18,6 +18,8 @@ export interface Surroundings {
 export interface Detector<State> {
   readonly initial: () => State;
   see(state: State, moment: Moment, around: Surroundings): Sighting | undefined;
+  /** What the proxy's record of a sighting has in common with the daemon's, where both may make one. */
+  markOf?(moment: Moment): string | undefined;
 }
 
 export const MEASURED = { basis: 'measurement', confidence: 1 } as const;

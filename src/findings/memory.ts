@@ -24,6 +24,8 @@ export const emptyMemory = ({ saved }: { saved: boolean }) => ({
   calls: new Shelf<Sample>(1000, saved),
   inputs: new Shelf<Sample>(1000, saved),
   runs: new Shelf<Tally>(10_000, saved),
+  /** When each thing was reported that both the proxy and the daemon may see. */
+  reported: new Shelf<number>(1000, saved),
   /** The id of the open incident about each dependency or filter. */
   troubles: new Shelf<string>(1000, saved),
 });

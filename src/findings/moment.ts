@@ -4,6 +4,7 @@ import { isCounted, type Observed, type Verdict } from '../journal/events.js';
 import type { Entry } from '../journal/journal.js';
 import type { Trace } from '../journal/proxy-events.js';
 import type { Evidence } from './finding.js';
+import { costOf } from './trace-score.js';
 
 /** The proxy's session id for every request that names none. */
 const NO_SESSION = 'unknown';
@@ -33,7 +34,10 @@ export interface Moment {
   readonly sessionId: string | null;
   readonly member?: string;
   readonly agent?: string | null;
+  readonly byProxy?: boolean;
   readonly call?: SeenCall;
+  /** The thread whose model gave an answer with no call. */
+  readonly answeredIn?: string;
   readonly spend?: Spend;
   readonly injection?: { readonly signs: readonly string[]; readonly inResult: boolean };
   readonly thread?: Thread;
@@ -41,6 +45,9 @@ export interface Moment {
   /** Says which denied call ran all the same. */
   readonly overridden?: string;
 }
+
+/** Only a request that names no session can be one of TrueForge's. */
+export const mayBeSeenTwice = ({ byProxy, sessionId }: Moment): boolean => !byProxy || sessionId === null;
 
 const spendOf = (tokens: Tokens | undefined, threadId: string, echo: boolean): Spend | undefined =>
   tokens && { input: tokens.input, output: tokens.output, usd: null, bySubAgent: threadId !== 'main', echo };
@@ -57,6 +64,7 @@ function ofCall(record: Verdict | Observed, seq: number): Moment {
     sessionId: sessionNamed(record.session_id),
     member: record.member,
     agent: record.agent,
+    byProxy: isVerdict && record.trace_id !== undefined,
     call: {
       record,
       judgement: isVerdict ? record : record.judged,
@@ -68,13 +76,17 @@ function ofCall(record: Verdict | Observed, seq: number): Moment {
   };
 }
 
-function ofTrace(trace: Trace): Pick<Moment, 'member' | 'trace' | 'spend' | 'injection'> {
-  const { member, rawInputTokens: input, outputTokens, actualCostUsd: usd, findings = [] } = trace;
+function ofTrace(trace: Trace): Partial<Moment> {
+  const { member, rawInputTokens: input, outputTokens, calls, findings = [] } = trace;
+  const usd = costOf(trace);
+  const isAnswer = trace.api !== 'embeddings' && trace.status === 200 && calls.allowed + calls.refused === 0;
   const planted = findings.filter(({ kind }) => kind === 'injection');
   const signs = [...new Set(planted.map(({ name }) => name))];
   return {
     member,
     trace,
+    byProxy: true,
+    answeredIn: isAnswer ? 'main' : undefined,
     spend: input === null ? undefined : { input, output: outputTokens ?? 0, usd, bySubAgent: false, echo: false },
     injection: signs.length > 0 ? { signs, inResult: planted.some(({ where }) => where === 'tool_result') } : undefined,
   };
@@ -107,7 +119,10 @@ export function momentOf({ seq, event }: Pick<Entry, 'seq' | 'event'>): Moment |
     case 'thread':
       return saying(event.session_id, { thread: event });
     case 'usage':
-      return saying(event.session_id, { spend: spendOf(event.tokens, event.thread_id, false) });
+      return saying(event.session_id, {
+        spend: spendOf(event.tokens, event.thread_id, false),
+        answeredIn: event.thread_id,
+      });
     case 'suspect_prompt':
       return saying(event.session_id, { injection: { signs: event.injection, inResult: false } });
     default:

@@ -47,6 +47,5 @@ export function sessionOf(memory: Memory, { sessionId, member, agent, trace, at 
 }
 
 export function holdAgainst(memory: Memory, session: Session, at: string): void {
-  session.clean = false;
   rate(memory, session, (score) => afterIncident(score, at));
 }

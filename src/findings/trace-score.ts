@@ -20,6 +20,9 @@ const BREACHES = new Set(['policy_denied', 'dlp_policy_violation', 'model_not_al
 
 export const tokensOf = (trace: Trace): number => (trace.rawInputTokens ?? 0) + (trace.outputTokens ?? 0);
 
+/** As budgets count it. Null if the model has no price. */
+export const costOf = (trace: Trace): number | null => trace.actualCostUsd ?? trace.estimatedCostUsd ?? null;
+
 /** The share of the model's calls that the rules let through, where each warning costs half a call. */
 function complianceOf({ calls: { allowed, refused }, findings = [], code = '' }: Trace): number {
   if (allowed + refused === 0) return BREACHES.has(code) ? 0 : 1;
@@ -39,6 +42,6 @@ export function scoreTrace(trace: Trace, mark?: WasteMark): TraceScore {
   const reason = { KILL: 'refused' as const, OBSERVED: 'failed' as const }[trace.enforcementAction as string];
   const wasted = reason ? { reason, tokens: all } : mark;
   if (!wasted) return { complianceScore, tokenUtility: 'USEFUL' };
-  const waste = { reason: wasted.reason, ...wasteOf(wasted.tokens, all, trace.actualCostUsd) };
+  const waste = { reason: wasted.reason, ...wasteOf(wasted.tokens, all, costOf(trace)) };
   return { complianceScore, tokenUtility: 'WASTED', waste };
 }

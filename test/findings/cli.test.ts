@@ -95,7 +95,7 @@ describe('a draft', () => {
   it.each([
     [
       'forbid_after: action:secret_read -> send_mail',
-      [h.allowed('a', { actions: ['secret_read'] }), h.allowed('b', { tool: 'send_mail' })],
+      [h.allowed('cat .env', { actions: ['secret_read'] }), h.allowed('b', { tool: 'send_mail' })],
     ],
     ['forbid_with: secrets(), send_mail', [h.allowed('[REDACTED_SECRET]', { tool: 'send_mail', masked: true })]],
     ['review_before: action:secret_read', [h.prompt('override')]],

@@ -8,7 +8,7 @@ const incidents = async (daemon, query = '') => (await daemon.api(`/v1/incidents
 const lists = (daemon, expected) => eventually(async () => expect(await incidents(daemon)).toMatchObject(expected));
 
 it.each(['new-turn', 'same-turn'])(
-  'denies an agent that asks five times, and finds one loop (%s)',
+  'field report 9: denies an agent that asks five times, and finds one loop (%s)',
   async (contract) => {
     const { simulator, daemon } = await governed(contract);
     const session = simulator.run(oneByOne(...Array.from({ length: 5 }, () => shell('rm -rf /srv'))));

@@ -90,14 +90,18 @@ describe('a trace', () => {
   });
 
   it('is marked as waste while it loops, and for its excess', () => {
-    const looping = times(6, () => [allowed('ls'), trace(calls(1, 0))]);
+    // Traces are written in batches, after the verdicts of several requests.
+    const looping = [
+      times(6, (n) => allowed('ls', { trace_id: `t${n}` })),
+      times(6, (n) => trace({ traceId: `t${n}`, ...calls(1, 0) })),
+    ];
     const { derived } = given(
       looping,
       times(4, () => trace()),
       trace({ rawInputTokens: 3500 }),
     );
     expect(derived.filter(({ event }) => event === 'waste')).toMatchObject([
-      { seq: 10, reason: 'loop', tokens: 1000 },
+      { seq: 11, reason: 'loop', tokens: 1000 },
       { seq: 12, reason: 'loop' },
       { seq: 17, reason: 'oversized', tokens: 500 },
     ]);

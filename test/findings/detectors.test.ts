@@ -85,6 +85,15 @@ const CASES = {
       [usualRequests, trace({ rawInputTokens: 9000, workspace: 'new' })],
     ],
     [
+      'a message that both saw',
+      [
+        times(10, () => [usage(100), trace({ session_id: undefined, rawInputTokens: 100 })]),
+        trace({ session_id: undefined, rawInputTokens: 400 }),
+        usage(400),
+      ],
+      [times(10, () => usage(100)), allowed('ls', { paired_with: 't' }), usage(400)],
+    ],
+    [
       'a message',
       [times(10, () => usage(100)), allowed('ls', { tokens: { input: 400, output: 1 } })],
       [times(9, () => usage(100)), usage(400)],
@@ -110,7 +119,9 @@ const CASES = {
     ['a secret sent', [secret('sendEmail'), secret('sendEmail')], [secret('write_file')], { severity: 'CRITICAL' }],
     [
       'a call that both saw',
-      [secret('web_fetch', { session_id: 'unknown' }), secret('web_fetch', { paired_with: 't' })],
+      [{ session_id: 'unknown', trace_id: 't' }, { paired_with: 't' }].map((more) =>
+        secret('web_fetch', { tool_call_id: 'c', ...more }),
+      ),
       [secret('web_fetch', { masked: undefined })],
     ],
     [
@@ -134,7 +145,7 @@ const CASES = {
     [
       'a trace',
       [
-        trace({ findings: [{ kind: 'injection', name: 'override', where: 'tool_result' }] }),
+        trace({ session_id: undefined, findings: [{ kind: 'injection', name: 'override', where: 'tool_result' }] }),
         allowed('ls', { paired_with: 't', session_id: 's2' }),
         finished({ injection: ['override'], session_id: 's2' }),
       ],
@@ -165,6 +176,7 @@ const CASES = {
       times(2, () => trace({ actualCostUsd: 5 })),
       { evidence: [{ seq: 1 }, { seq: 3 }] },
     ],
+    ['an estimate', [trace({ actualCostUsd: null, estimatedCostUsd: 11 })], [trace({ actualCostUsd: null })]],
     ['tokens', [limits({ session_tokens: 99 }), usage(100)], [usage(100), limits({ session_tokens: 99 })]],
     [
       'a refusal',

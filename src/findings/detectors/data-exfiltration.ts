@@ -15,8 +15,7 @@ type Suspicion = Omit<Sighting, 'severity' | 'subject'>;
 const CALLS_AFTER_READ = 10;
 const KINDS_IN_ONE_REQUEST = 3;
 
-function inArguments({ record, judgement, echo }: SeenCall, evidence: Evidence): Suspicion | undefined {
-  if (echo) return undefined;
+function inArguments({ record, judgement }: SeenCall, evidence: Evidence): Suspicion | undefined {
   const rule = objectionBy(/\.forbid_with$/, judgement);
   if (rule) return { ...MEASURED, description: `[${rule.rule_id}] ${rule.reason}`, evidence: [evidence] };
   const text = record.masked ? JSON.stringify(record.input) : '';
@@ -49,6 +48,7 @@ function inRequest({ trace, evidence }: Moment): Suspicion | undefined {
 /** A secret in outgoing arguments, or a sensitive read followed by a send. */
 export const dataExfiltration: Detector<Exposure> = {
   initial: () => ({ episodes: [] }),
+  markOf: ({ call }) => call && `${call.record.input_hash} ${call.record.tool_call_id.slice(0, 128)}`,
   see(state, moment) {
     const { call, evidence, at } = moment;
     const sequence = call && afterRead(state, call, moment);

@@ -1,16 +1,16 @@
 import { begins, type Detector, type Episodes, guessed } from '../detector.js';
+import { mayBeSeenTwice } from '../moment.js';
 
 /** Instructions planted in a tool's result or in a prompt. */
-export const promptInjection: Detector<{ readonly episodes: Episodes; proxied?: true }> = {
-  initial: () => ({ episodes: [] }),
-  see(state, { call, injection, at, evidence }) {
-    // The proxy reads the same text on its way to the model.
-    if (call?.echo) state.proxied = true;
-    if (!injection || state.proxied) return undefined;
+export const promptInjection: Detector<Episodes> = {
+  initial: () => [],
+  markOf: (moment) => (mayBeSeenTwice(moment) ? JSON.stringify(moment.injection) : undefined),
+  see(episodes, { injection, at, evidence }) {
+    if (!injection) return undefined;
     const { signs, inResult } = injection;
     const place = inResult ? "A tool's result" : 'A prompt';
     const description = `${place} shows signs of planted instructions: ${signs.join(', ')}.`;
-    if (!begins(state.episodes, description, at)) return undefined;
+    if (!begins(episodes, description, at)) return undefined;
     // A person may well tell an agent to forget what was said before. A tool has no such right.
     const isWeak = !inResult && signs.length === 1;
     return {

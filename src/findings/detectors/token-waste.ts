@@ -1,18 +1,21 @@
 import { begins, type Detector, type Episodes, guessed, type Surroundings } from '../detector.js';
-import type { Spend } from '../moment.js';
+import { mayBeSeenTwice, type Spend } from '../moment.js';
 import { wasteOf } from '../trace-score.js';
 
 const TIMES_USUAL = 3;
 
-export const excessOf = ({ input, echo }: Spend, { usualInput }: Surroundings): number =>
-  echo || !usualInput ? 0 : Math.max(0, Math.ceil(input - TIMES_USUAL * usualInput));
+export const excessOf = ({ input }: Spend, { usualInput }: Surroundings): number =>
+  usualInput ? Math.max(0, Math.ceil(input - TIMES_USUAL * usualInput)) : 0;
 
 /** A request whose input is over three times the workspace's median. What lies above that is the waste. */
-export const tokenWaste: Detector<Episodes> = {
-  initial: () => [],
-  see(episodes, { spend, at, evidence }, around) {
-    const excess = spend ? excessOf(spend, around) : 0;
-    if (!spend || excess === 0 || !begins(episodes, 'oversized', at)) return undefined;
+export const tokenWaste: Detector<{ readonly episodes: Episodes; proxied?: true }> = {
+  initial: () => ({ episodes: [] }),
+  markOf: (moment) => (mayBeSeenTwice(moment) ? String(moment.spend?.input) : undefined),
+  see(state, { call, spend, at, evidence }, around) {
+    // Then the proxy measures the session's requests, those with no call too.
+    if (call?.echo) state.proxied = true;
+    const excess = spend && !state.proxied ? excessOf(spend, around) : 0;
+    if (!spend || excess === 0 || !begins(state.episodes, 'oversized', at)) return undefined;
     return {
       severity: 'MEDIUM',
       ...guessed(0.6),
