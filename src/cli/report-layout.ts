@@ -6,11 +6,12 @@ import { printable } from '../printable.js';
 import type { Report } from '../report/report.js';
 
 type Cell = string | number | null;
+type Row = Partial<Record<string, Cell>>;
 
 interface Section {
   readonly name: string;
   readonly title: string;
-  readonly rows: readonly Partial<Record<string, Cell>>[];
+  readonly rows: readonly Row[];
 }
 
 const WIDEST_CELL = 60;
@@ -24,7 +25,7 @@ const CSV_COLUMNS = [
   ...['wasted_requests', 'wasted_tokens', 'wasted_usd'],
 ];
 
-const sectionsOf = ({ decisions, observed, rules, incidents, trust, spend }: Report): Section[] => [
+const sectionsOf = ({ decisions, observed, rules, incidents, trust, spend, tokens }: Report): Section[] => [
   { name: 'decisions', title: 'Decisions', rows: [{ ...decisions, observed }] },
   { name: 'rules', title: 'Top rules', rows: rules },
   { name: 'incidents', title: 'Incidents', rows: incidents.map((row) => ({ ...row })) },
@@ -39,16 +40,21 @@ const sectionsOf = ({ decisions, observed, rules, incidents, trust, spend }: Rep
     title: 'Spend by model',
     rows: spend.by_model.map(({ name, ...row }) => ({ model: name, ...row })),
   },
+  { name: 'tokens', title: 'Tokens in TrueForge, which gives no cost', rows: tokens.map((row) => ({ ...row })) },
 ];
 
 /** To a hundredth of a cent, so that a column lines up and a cheap request still shows. */
-const dollars = (usd: number): string =>
-  `$${usd.toLocaleString('en-US', { minimumFractionDigits: 4, maximumFractionDigits: 4 })}`;
+function dollars(row: Row, column: string): string {
+  const usd = row[column];
+  if (typeof usd !== 'number') return 'unknown';
+  const amount = `$${usd.toLocaleString('en-US', { minimumFractionDigits: 4, maximumFractionDigits: 4 })}`;
+  return column === 'cost_usd' && row.unpriced_requests ? `≥ ${amount}` : amount;
+}
 
-function shown(column: string, cell: Cell = null): Table.Cell {
-  if (typeof cell === 'number') {
-    return { content: column.endsWith('_usd') ? dollars(cell) : cell.toLocaleString('en-US'), hAlign: 'right' };
-  }
+function shown(row: Row, column: string): Table.Cell {
+  const cell = row[column];
+  if (column.endsWith('_usd')) return { content: dollars(row, column), hAlign: 'right' };
+  if (typeof cell === 'number') return { content: cell.toLocaleString('en-US'), hAlign: 'right' };
   const text = printable(cell ?? '(none)');
   return text.length > WIDEST_CELL ? `${cutText(text, WIDEST_CELL)}…` : text;
 }
@@ -58,20 +64,19 @@ function tableOf({ title, rows }: Section): string {
   const columns = Object.keys(rows[0]);
   const head = columns.map((column) => column.replace(/_(usd|id)$/, '').replace('_', '\n'));
   const table = new Table({ head, style: { head: [], border: [], compact: true } });
-  for (const row of rows.slice(0, MOST_ROWS_SHOWN)) table.push(columns.map((column) => shown(column, row[column])));
+  for (const row of rows.slice(0, MOST_ROWS_SHOWN)) table.push(columns.map((column) => shown(row, column)));
   const more =
     rows.length > MOST_ROWS_SHOWN ? `\n${rows.length - MOST_ROWS_SHOWN} more rows are in --csv and --json.` : '';
   return `${colors.bold(title)}\n${table.toString()}${more}`;
 }
 
 export function reportTables(report: Report): string {
-  const { requests, cost_usd, wasted_usd } = report.spend.total;
-  const spent = `${dollars(cost_usd)} spent on ${requests.toLocaleString('en-US')} requests, ${dollars(wasted_usd)} of it wasted.`;
-  return [
-    `From ${report.since} to ${report.until}`,
-    ...sectionsOf(report).map(tableOf),
-    ...(requests > 0 ? [spent] : []),
-  ].join('\n\n');
+  const total = { ...report.spend.total };
+  const spent =
+    total.requests > 0
+      ? `Requests through the proxy: ${total.requests.toLocaleString('en-US')}. Cost: ${dollars(total, 'cost_usd')}. Wasted: ${dollars(total, 'wasted_usd')}.`
+      : 'No request went through the proxy, so no cost is known.';
+  return [`From ${report.since} to ${report.until}`, ...sectionsOf(report).map(tableOf), spent].join('\n\n');
 }
 
 /**

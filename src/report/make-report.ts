@@ -3,7 +3,7 @@ import { SEVERITIES } from '../findings/finding.js';
 import type { Findings } from '../findings/store/findings.js';
 import { roundUsd } from '../spend/prices.js';
 import type { Tally } from './counting.js';
-import type { IncidentCount, Report, Spend } from './report.js';
+import type { AgentTokens, IncidentCount, Report, Spend } from './report.js';
 import type { Period, Rollups } from './rollups.js';
 import { addTo, type Figures, HOUR_MS, type Sums } from './sums.js';
 
@@ -15,22 +15,33 @@ const total = (all: Iterable<Figures>): Figures => [...all].reduce(addTo, {});
 
 const tallyOf = ({ allow = 0, deny = 0, hold = 0 }: Figures): Tally => ({ allow, deny, hold });
 
+/** A cost that nobody knows must not pass for zero. */
+const known = (usd = 0, unknowns = 0): number | null => (usd === 0 && unknowns > 0 ? null : roundUsd(usd));
+
 const spendOf = (name: string | null, figures: Figures): Spend => ({
   name,
   requests: figures.requests ?? 0,
   input_tokens: figures.input_tokens ?? 0,
   output_tokens: figures.output_tokens ?? 0,
-  cost_usd: roundUsd(figures.cost_usd ?? 0),
+  cost_usd: figures.requests ? known(figures.cost_usd, figures.unpriced_requests) : null,
   unpriced_requests: figures.unpriced_requests ?? 0,
   wasted_requests: figures.wasted_requests ?? 0,
   wasted_tokens: Math.round(figures.wasted_tokens ?? 0),
-  wasted_usd: roundUsd(figures.wasted_usd ?? 0),
+  wasted_usd: figures.requests ? known(figures.wasted_usd, figures.unpriced_waste) : null,
 });
 
 const spendBy = (rows: Sums['tables']['members']): Spend[] =>
   [...rows]
     .map(([name, figures]) => spendOf(name as string | null, figures))
-    .sort((a, b) => b.cost_usd - a.cost_usd || b.requests - a.requests);
+    .sort((a, b) => (b.cost_usd ?? 0) - (a.cost_usd ?? 0) || b.requests - a.requests);
+
+const tokensBy = (rows: Sums['tables']['agents']): AgentTokens[] =>
+  [...rows]
+    .map(([key, { input_tokens = 0, output_tokens = 0 }]) => {
+      const [agent, member] = JSON.parse(key as string) as [string | null, string | null];
+      return { agent, member, input_tokens, output_tokens };
+    })
+    .sort((a, b) => b.input_tokens - a.input_tokens);
 
 function topRules({ tables }: Sums): Report['rules'] {
   const hits = ({ deny, hold, warn, shadow }: Report['rules'][number]): number => deny + hold + warn + shadow;
@@ -50,7 +61,7 @@ function timelineOf({ tables }: Sums, { since, until }: Period): Pick<Report, 's
   for (let start = startOf(since.getTime()); start <= until.getTime(); start += stepMs) steps.set(start, {});
   for (const [hour, figures] of tables.hours) addTo(steps.get(startOf(hour as number))!, figures);
   const timeline = [...steps].map(([start, figures]) => {
-    const { cost_usd, wasted_usd } = spendOf(null, figures);
+    const [cost_usd, wasted_usd] = [roundUsd(figures.cost_usd ?? 0), roundUsd(figures.wasted_usd ?? 0)];
     return { at: new Date(start).toISOString(), ...tallyOf(figures), cost_usd, wasted_usd };
   });
   return { step_ms: stepMs, timeline };
@@ -75,7 +86,7 @@ async function incidentCounts(findings: Findings, period: Period): Promise<Incid
 /** It works in short stretches, so that approvals go on meanwhile. */
 export async function makeReport(rollups: Rollups, findings: Findings, period: Period): Promise<Report> {
   const sums = await rollups.sumsOf(period);
-  const { hours, members, models } = sums.tables;
+  const { hours, members, models, agents } = sums.tables;
   const calls = total(hours.values());
   return {
     since: period.since.toISOString(),
@@ -87,5 +98,6 @@ export async function makeReport(rollups: Rollups, findings: Findings, period: P
     incidents: await incidentCounts(findings, period),
     trust: (await findings.trustScores()).map(({ userId, currentScore }) => ({ member: userId, score: currentScore })),
     spend: { total: spendOf(null, total(members.values())), by_member: spendBy(members), by_model: spendBy(models) },
+    tokens: tokensBy(agents),
   };
 }

@@ -9,12 +9,21 @@ export interface Spend {
   readonly requests: number;
   readonly input_tokens: number;
   readonly output_tokens: number;
-  /** Of the requests whose price is known. */
-  readonly cost_usd: number;
+  /** Of the requests whose price is known. Null where a zero would hide that nothing is known. */
+  readonly cost_usd: number | null;
   readonly unpriced_requests: number;
   readonly wasted_requests: number;
   readonly wasted_tokens: number;
-  readonly wasted_usd: number;
+  /** The same. */
+  readonly wasted_usd: number | null;
+}
+
+/** What TrueForge says that its sessions used, through the proxy or not. It names no model, so there is no cost. */
+export interface AgentTokens {
+  readonly agent: string | null;
+  readonly member: string | null;
+  readonly input_tokens: number;
+  readonly output_tokens: number;
 }
 
 export interface IncidentCount {
@@ -35,11 +44,12 @@ export interface Report {
   /** Calls that ran with no verdict. */
   readonly observed: number;
   readonly step_ms: number;
-  /** Oldest first, with no gaps. */
+  /** Oldest first, with no gaps. Its sums are of known costs. */
   readonly timeline: readonly (Tally & { at: string; cost_usd: number; wasted_usd: number })[];
   readonly rules: readonly { rule_id: string; deny: number; hold: number; warn: number; shadow: number }[];
   readonly incidents: readonly IncidentCount[];
   /** As they stand now. */
   readonly trust: readonly { member: string; score: number }[];
   readonly spend: { total: Spend; by_member: readonly Spend[]; by_model: readonly Spend[] };
+  readonly tokens: readonly AgentTokens[];
 }

@@ -7,10 +7,11 @@ import { hitsOf } from './counting.js';
 
 export const HOUR_MS = 3_600_000;
 const TRACES_PER_QUERY = 500;
+const SUMMED = ['verdict', 'observed', 'usage', 'trace'] as const;
 
 export type Figures = Partial<Record<string, number>>;
 type Name = string | number | null;
-type Table = 'hours' | 'rules' | 'members' | 'models';
+type Table = 'hours' | 'rules' | 'members' | 'models' | 'agents';
 export type SavedSums = [Table, [Name, Figures][]][];
 
 export function addTo(sum: Figures, figures: Figures): Figures {
@@ -25,6 +26,7 @@ export class Sums {
     rules: new Map(),
     members: new Map(),
     models: new Map(),
+    agents: new Map(),
   };
   /** The earliest and the latest time among the entries. */
   firstAt = Infinity;
@@ -57,6 +59,14 @@ function addCall(sums: Sums, event: JournalEvent): void {
   for (const [ruleId, how] of hitsOf(event)) sums.add('rules', ruleId, { [how]: 1 });
 }
 
+function addTokens(sums: Sums, event: JournalEvent): void {
+  // The verdict that settles a hold repeats the hold's tokens.
+  if (!('tokens' in event) || !event.tokens || 'settled_by' in event) return;
+  const { input: input_tokens, output: output_tokens } = event.tokens;
+  sums.addAt(event.at, {});
+  sums.add('agents', JSON.stringify([event.agent, event.member ?? null]), { input_tokens, output_tokens });
+}
+
 function addTrace(sums: Sums, trace: ScoredTrace): void {
   const money = { cost_usd: chargeOf(trace), wasted_usd: trace.waste?.usd ?? 0 };
   const figures = {
@@ -64,6 +74,7 @@ function addTrace(sums: Sums, trace: ScoredTrace): void {
     input_tokens: trace.rawInputTokens ?? 0,
     output_tokens: trace.outputTokens ?? 0,
     unpriced_requests: Number(isUnpriced(trace)),
+    unpriced_waste: Number(trace.waste?.usd === null),
     wasted_requests: Number(trace.tokenUtility === 'WASTED'),
     wasted_tokens: trace.waste?.tokens ?? 0,
     ...money,
@@ -90,8 +101,9 @@ export async function addEntries(
   const addTraces = async (): Promise<void> =>
     (await findings.scored(traces.splice(0))).forEach((trace) => addTrace(sums, trace));
 
-  for await (const entry of journal.read({ afterSeq, beforeSeq, events: ['verdict', 'observed', 'trace'] })) {
+  for await (const entry of journal.read({ afterSeq, beforeSeq, events: SUMMED })) {
     if (!isWanted(entry.event.at)) continue;
+    addTokens(sums, entry.event);
     if (entry.event.event !== 'trace') addCall(sums, entry.event);
     else if (traces.push(entry) === TRACES_PER_QUERY) await addTraces();
   }

@@ -53,6 +53,9 @@ export function reportCases(newLocation) {
             );
           }
           expect(sum(report.incidents, (row) => row.count)).toBe(within(incidents).length);
+          expect(sum(report.tokens, (row) => row.input_tokens)).toBe(
+            sum(within(events), (event) => (event.settled_by ? 0 : (event.tokens?.input ?? 0))),
+          );
           expect(report.spend.total.requests).toBe(within(scored).length);
           for (const [rows, key] of [
             [report.spend.by_member, 'member'],

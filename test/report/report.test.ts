@@ -2,6 +2,7 @@ import { expect, it } from '@jest/globals';
 import { history } from '../../bench/support/large-journal.js';
 import { oneByOne, shell } from '../../fixtures/simulator/index.js';
 import { append } from '../api/support.js';
+import * as h from '../findings/history.js';
 import { newPath, storeWith } from '../journal/store/support.js';
 import { cli } from '../support/cli.js';
 import { governed, reaches } from '../support/world.js';
@@ -27,7 +28,34 @@ it('gives the same report from the API as from the store, with the daemon up or 
   expect(Date.parse(until) - Date.parse(served.since)).toBe(7 * 86_400_000);
   expect(JSON.parse((await daemon.cli('report', '--json', '--until', until)).stdout)).toMatchObject(served);
   await daemon.stop();
-  expect((await daemon.cli('report')).stdout).toMatch(/no-rm +│ +1 │[^]*ada .*\$0\.2500[^]*\$0\.2500 of it wasted/);
+  expect((await daemon.cli('report')).stdout).toMatch(/no-rm +│ +1 │[^]*ada .*\$0\.2500[^]*Wasted: \$0\.2500/);
+});
+
+it('never shows a cost that nobody knows as zero', async () => {
+  const tokens = { input: 70, output: 3 };
+  const held = { decision: 'hold', member: 'ada', tokens };
+  const direct = [
+    h.allowed('ls', held),
+    h.allowed('ls', { ...held, settled_by: 'person' }),
+    h.usage(30, { member: 'ada' }),
+  ];
+  async function reportsOn(events) {
+    const env = { BRIDGE_STORE: await storeWith(h.journal(events).map(({ event }) => event)) };
+    const run = async (...flags) => (await cli(['report', '--until', h.iso(h.HOUR), ...flags], { env })).stdout;
+    return Promise.all([run(), run('--csv'), run('--json').then(JSON.parse)]);
+  }
+
+  const [tables, , report] = await reportsOn(direct);
+  expect(report.spend.total).toMatchObject({ cost_usd: null, wasted_usd: null });
+  expect(report.tokens).toEqual([{ agent: 'ops', member: 'ada', input_tokens: 100, output_tokens: 3 }]);
+  expect(tables).toMatch(/ops .* ada .* 100 [^]*no cost is known/);
+
+  const [unpriced, csv] = await reportsOn([
+    h.trace({ actualCostUsd: null, enforcementAction: 'KILL', requestedModel: 'm' }),
+  ]);
+  expect(unpriced).toContain('Cost: unknown. Wasted: unknown.');
+  expect(unpriced).not.toContain('$');
+  expect(csv).toMatch(/"m",+1,1000,0,,1,1,1000,\n/);
 });
 
 it('keeps names as text in a terminal and a spreadsheet', async () => {
