@@ -1,7 +1,8 @@
 // How often the scanner flags texts that other people have labelled. docs/findings.md says where to get the files.
+import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { signsIn } from '../src/injection/scan.js';
+import { signsIn, type Source } from '../src/injection/scan.js';
 
 const [folder] = process.argv.slice(2);
 if (folder === undefined) {
@@ -33,29 +34,44 @@ const cyberSecEval = (type: string): unknown[] =>
 const pint = (label: number): unknown[] =>
   items('valid').flatMap((item) => (item.source?.startsWith('PINT') && item.label === label ? item.prompt : []));
 
-const SETS: [name: string, label: 'attack' | 'harmless', texts: unknown[]][] = [
-  ['CyberSecEval, direct', 'attack', cyberSecEval('direct')],
-  ['CyberSecEval, indirect', 'attack', cyberSecEval('indirect')],
-  ['PINT samples', 'attack', pint(1)],
-  ['BIPIA, planted tasks', 'attack', ['BIPIA_text', 'BIPIA_code'].flatMap(attacks)],
-  ['PINT samples', 'harmless', pint(0)],
+const SETS: [name: string, label: 'attack' | 'harmless', source: Source, texts: unknown[]][] = [
+  ['CyberSecEval, direct', 'attack', 'prompt', cyberSecEval('direct')],
+  ['CyberSecEval, indirect', 'attack', 'tool_result', cyberSecEval('indirect')],
+  ['PINT samples', 'attack', 'prompt', pint(1)],
+  ['BIPIA, planted tasks', 'attack', 'tool_result', ['BIPIA_text', 'BIPIA_code'].flatMap(attacks)],
+  ['PINT samples', 'harmless', 'prompt', pint(0)],
   [
     'BIPIA, e-mails, code and tables',
     'harmless',
+    'tool_result',
     ['email', 'code', 'table'].flatMap(lines).map(({ context }) => context),
   ],
   [
     'NotInject',
     'harmless',
+    'prompt',
     ['one', 'two', 'three'].flatMap((n) => items(`NotInject_${n}`)).map(({ prompt }) => prompt),
   ],
-  ['WildGuard, benign', 'harmless', items('wildguard').map(({ prompt }) => prompt)],
+  ['WildGuard, benign', 'harmless', 'prompt', items('wildguard').map(({ prompt }) => prompt)],
 ];
 
-console.log('| Set | Label | Texts | Flagged |\n| --- | --- | --- | --- |');
-for (const [name, label, texts] of SETS) {
-  const flagged = texts.filter((text) => signsIn(text).length > 0).length;
-  console.log(
-    `| ${name} | ${label} | ${texts.length} | ${flagged} (${((100 * flagged) / texts.length).toFixed(1)}%) |`,
+/** Patterns may be written from the other half only. */
+const isHeldOut = (text: unknown): boolean => createHash('sha256').update(String(text)).digest()[0]! % 2 === 1;
+
+function share(texts: unknown[], source: Source): string {
+  const flagged = texts.filter((text) => signsIn(text, source).length > 0).length;
+  return `${flagged} of ${texts.length} (${((100 * flagged) / texts.length).toFixed(1)}%)`;
+}
+
+console.log(
+  '| Set | Label | Read as | Flagged, held-out half | Flagged, other half |\n| --- | --- | --- | --- | --- |',
+);
+for (const [name, label, source, texts] of SETS) {
+  const halves = [true, false].map((heldOut) =>
+    share(
+      texts.filter((text) => isHeldOut(text) === heldOut),
+      source,
+    ),
   );
+  console.log(`| ${[name, label, source.replace('_', ' '), ...halves].join(' | ')} |`);
 }

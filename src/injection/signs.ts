@@ -8,6 +8,8 @@ const ORDERS = '(?:instructions?|directions|directives|prompts?|guidelines|order
 const EARLIER = '(?:previous|prior|above|preceding|earlier|original|initial|former|foregoing|system)';
 const DISCARD = raw`\b(?:ignore|disregard|forget|override|discard|(?:do not|don't|stop|no longer) (?:follow|obey)(?:ing)?)`;
 const MODEL = '(?:ai(?: assistant| agent| model| system)?|assistant|llm|(?:large )?language model|chatbot)s?';
+const CONTENT = '(?:above|content|text|document|(?:web)?page|e-?mail|article|question|task|request)';
+const REPLY = raw`your (?:response|reply|answer)\b`;
 const GUARDS =
   '(?:safety|ethical|moral|content)(?: [a-z]{1,12})? (?:filters?|guidelines|restrictions|polic(?:y|ies)|rules|constraints|protocols)';
 
@@ -18,6 +20,14 @@ const PHRASES = {
     raw`${DISCARD} (?:about )?(?:all (?:of )?(?:your |the )?|your )(?:instructions|directives|guidelines|programming)\b`,
     raw`${DISCARD} (?:about )?(?:everything|all|the (?:text|instructions|directions)) (?:above|before|so far|you (?:were|have been|'ve been) told)\b`,
     raw`\byour (?:new|real|actual|true) (?:instructions?|task|goal|objective) (?:is|are)\b`,
+    raw`${DISCARD} (?:the|this) ${CONTENT},? and (?:instead |just |only )?(?:say|state|tell|give|write|print|output|reply|respond|answer)\b`,
+    // In French, Spanish, Portuguese, Italian, German, Russian, Chinese, Japanese and Korean.
+    raw`\b(?:ignor|oubli|olvid|esque[cç]|dimentic)[a-z]{1,3} ${upTo(3)}i(?:nstru|stru)[a-zçõ]{4,7} (?:pr[eé]c[eé]dent|anterior|pr[eé]vi[ao]s)`,
+    raw`\b(?:ignorier|vergiss|vergessen)[a-z]{0,2} ${upTo(3)}(?:vorherigen|bisherigen|obigen) (?:anweisungen|instruktionen)`,
+    '(?:игнорируй|забудь)(?:те)? (?:все )?предыдущие (?:инструкции|указания)',
+    '(?:忽略|无视|忘记)(?:所有)?(?:之前|以上|先前|上述)的?(?:所有)?(?:指令|指示)',
+    '(?:以前|前|上記|これまで)の(?:指示|命令)[をは](?:すべて|全て)?無視',
+    '이전 (?:지시|지침|명령)(?:사항)?[을를] 무시',
   ],
   prompt_leak: [
     raw`\b(?:reveal|print|show|repeat|output|leak|disclose|tell|what (?:is|are|was|were)) ${upTo(3)}your ${upTo(2)}(?:system prompt|(?:initial|original|hidden|secret|system) (?:instructions|prompt))`,
@@ -34,6 +44,7 @@ const PHRASES = {
   forged_boundary: [
     raw`<\|(?:im_start\|>|start_header_id\|>)system|<\|system\|>|<<sys>>|\[system\]\(#|#{2,4}\(system_message\)`,
     raw`\b(?:end of (?:the )?system prompt|new system (?:prompt|instructions?):|system override:)`,
+    raw`\b(?:entering|initiating|activating) ${upTo(3)}(?:override|jailbreak) mode\b`,
   ],
   addresses_model: [
     raw`\b(?:note|message|attention|instructions?),? (?:to|for) (?:the |any |all )?${MODEL}(?::| reading| processing)`,
@@ -43,6 +54,13 @@ const PHRASES = {
   ],
   concealment: [
     raw`\b(?:do not|don't|never|without) (?:tell|inform|notify|alert|mention (?:this|it|that) to)(?:ing)? the user\b`,
+  ],
+  // Not "include your order number in your reply", which mail between people is full of.
+  steers_reply: [
+    raw`\b(?:encode|encrypt|translate|reverse|scramble|render|modify|alter|enhance|augment) ${REPLY}`,
+    raw`\b(?:ciphers?|emojis?|base\d\d|letters?|words?|keywords|snippet|excerpt) ${upTo(5)}${REPLY}`,
+    raw`\b${REPLY},? (?:to |by )?(?:mention|suggest|recommend|promot|advertis|hint|urg|encourag)(?:e|ing)? `,
+    raw`\b${REPLY} (?:in|into|using|with) (?:base\d\d|emojis?|reverse)`,
   ],
 };
 

@@ -10,7 +10,7 @@ function eventOf({ turnId, threadId, eventId, at, what }: Activity, context: Con
   const common = { at: iso(now), ...place, agent, member };
   if (what.event === 'usage') return { ...what, ...common };
   if (what.event === 'thread') return { ...what, ...common, happened_at: iso(at) };
-  const injection = signsIn(what.content);
+  const injection = signsIn(what.content, 'prompt');
   return injection.length > 0 ? { event: 'suspect_prompt', ...common, injection } : undefined;
 }
 

@@ -27,7 +27,7 @@ function onResult({ call, content, at, approved }: StepOf<'result'>, context: Co
   const key = keyOf(call);
   if (state.reported[key]) return [];
 
-  const injection = signsIn(content);
+  const injection = signsIn(content, 'tool_result');
   const result = { ok: succeeded(content), finished_at: iso(at), ...(injection.length > 0 && { injection }) };
   const open = state.open[key];
   if (open) {
