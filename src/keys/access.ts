@@ -1,6 +1,7 @@
+import type { IncomingHttpHeaders } from 'node:http';
 import { BlockList, isIPv6 } from 'node:net';
 import type { Payer } from '../journal/proxy-events.js';
-import { VIRTUAL_PREFIX } from './issue.js';
+import { isApiKey, VIRTUAL_PREFIX } from './issue.js';
 import { type Key, keyFor, type Keyring } from './keyring.js';
 import type { Refusal } from './refusal.js';
 
@@ -31,7 +32,12 @@ export interface Credentials {
   readonly secret: string | undefined;
   /** From `x-workspace-id`. */
   readonly workspace?: string;
+  readonly isFromPage?: boolean;
 }
+
+/** Browsers add these, and a page cannot take them off. Every POST has an origin, even under a rebound host name. */
+export const isFromPage = (headers: IncomingHttpHeaders): boolean =>
+  headers.origin !== undefined || headers['sec-fetch-site'] !== undefined;
 
 export type Admission =
   /** With a `providerKey`, it replaces every credential of the client's. Without, the client's own goes on. */
@@ -75,7 +81,7 @@ export class Access {
     return this.requiresVirtualKey ? 'nothing' : 'own_key';
   }
 
-  async admit({ provider, secret, workspace }: Credentials): Promise<Admission> {
+  async admit({ provider, secret, workspace, isFromPage }: Credentials): Promise<Admission> {
     let payer: Payer = { workspace: this.settings.workspace };
     const refuse = (status: number, code: string, message: string): Admission => ({
       payer,
@@ -85,7 +91,9 @@ export class Access {
     if (!secret) return refuse(401, 'missing_key', 'The request has no API key.');
     if (!secret.startsWith(VIRTUAL_PREFIX)) {
       if (this.requiresVirtualKey) return refuse(401, 'vk_required', `This proxy takes only virtual keys. ${MAKE_ONE}`);
-      if (!keyFor(this.keyring, secret)) return { payer };
+      // Any site that is open on this machine can reach loopback, and a local model takes any word for a key.
+      if (isFromPage) return refuse(401, 'vk_required', `A request from a web page needs a virtual key. ${MAKE_ONE}`);
+      if (!isApiKey(secret)) return { payer };
       return refuse(401, 'vk_required', `This key is for the bridge's API, and no provider may see it. ${MAKE_ONE}`);
     }
 

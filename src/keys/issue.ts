@@ -5,12 +5,17 @@ import type { KeyCreated, KeyRevoked, KeyRole } from '../journal/key-events.js';
 import { hashOfKey, type Key, keyNamed, type Keyring } from './keyring.js';
 
 export const VIRTUAL_PREFIX = 'vk_';
+const API_PREFIX = 'bk_';
+const API_KEY = new RegExp(`^${API_PREFIX}[\\da-f]{64}$`);
 
 /** The name under which the token's deeds are journalled. */
 const TOKEN_NAME = 'operator';
 
 export const newSecret = (role: KeyRole): string =>
-  (role === 'proxy' ? VIRTUAL_PREFIX : 'bk_') + randomBytes(32).toString('hex');
+  (role === 'proxy' ? VIRTUAL_PREFIX : API_PREFIX) + randomBytes(32).toString('hex');
+
+/** By its form, so that one of another store counts too. */
+export const isApiKey = (secret: string): boolean => API_KEY.test(secret);
 
 export type KeyRequest = Omit<KeyCreated, 'event' | 'key_hash'>;
 

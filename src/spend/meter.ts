@@ -3,9 +3,11 @@ import type { Refusal } from '../keys/refusal.js';
 import { isObject } from '../policy/call.js';
 import type { Budgets } from './budgets.js';
 import { type Prices, roundUsd } from './prices.js';
+import { estimatedTokens } from './size.js';
 import { readUsage, sum, tierOf, type Usage } from './usage.js';
 
-const BYTES_A_TOKEN = 4;
+export { estimatedTokens };
+
 /** Assumed for a request that sets no limit of its own. */
 const USUAL_OUTPUT_TOKENS = 4096;
 /** More than any model writes, so that an absurd limit still gives a finite estimate. */
@@ -20,7 +22,7 @@ export interface MeteredRequest {
 }
 
 export interface Size {
-  /** Of the body that goes to the provider. */
+  /** Of the body that goes to the provider, by `bytesAsText`. */
   readonly inputBytes: number;
   /** The request's own limit, times the number of choices that it asks for. */
   readonly maxOutputTokens?: number;
@@ -29,11 +31,10 @@ export interface Size {
 }
 
 interface Attempt extends Size {
+  events?: number;
   readonly report: Record<string, unknown>;
   outcome?: 'whole' | 'unbilled';
 }
-
-export const estimatedTokens = (bytes: number): number => Math.ceil(bytes / BYTES_A_TOKEN);
 
 const unpriced = (): Refusal => ({
   status: 403,
@@ -80,6 +81,12 @@ export class Meter {
       if (value !== null && value !== undefined) attempt.report[key] = value;
   }
 
+  /** How many events the provider streamed. Each is a token or more, which tells if no usage ever does. */
+  streamed(events: number): void {
+    const attempt = this.#attempts.at(-1);
+    if (attempt) attempt.events = events;
+  }
+
   /** `whole`: the answer reached its end. `unbilled`: an error status, or no connection. Else it was cut short. */
   end(outcome: 'whole' | 'unbilled'): void {
     const attempt = this.#attempts.at(-1);
@@ -96,7 +103,7 @@ export class Meter {
     const costs = usages.map((usage) => (usage ? this.prices.costOf(usage, routedModel ?? model, model) : null));
     const isFinal = billed.map(({ outcome }, index) => outcome === 'whole' && usages[index] !== undefined);
     const charges = billed.map((attempt, index) => {
-      const estimate = isFinal[index] ? null : this.#estimate(attempt);
+      const estimate = isFinal[index] ? null : this.#estimate(attempt, attempt.events);
       return estimate === null ? costs[index]! : Math.max(estimate, costs[index] ?? 0);
     });
     const usd = charges.some((charge) => charge === null) ? null : roundUsd(sum(...charges)!);
@@ -115,8 +122,8 @@ export class Meter {
     };
   }
 
-  #estimate({ inputBytes, maxOutputTokens: limit = 0, serviceTier }: Size): number | null {
-    const allowed = limit > 0 ? Math.min(Math.ceil(limit), MAX_OUTPUT_TOKENS) : USUAL_OUTPUT_TOKENS;
+  #estimate({ inputBytes, maxOutputTokens: limit = 0, serviceTier }: Size, events = 0): number | null {
+    const allowed = limit > 0 ? Math.min(Math.ceil(limit), MAX_OUTPUT_TOKENS) : Math.max(USUAL_OUTPUT_TOKENS, events);
     const output = this.request.api === 'embeddings' ? 0 : allowed;
     const usd = this.prices.costOf(
       { input: estimatedTokens(inputBytes), output, tier: tierOf(serviceTier) },

@@ -108,5 +108,7 @@ const READERS: Record<Trace['api'], (report: Report) => Partial<Usage>> = {
 /** Reads a provider's `usage` or `usageMetadata`. Undefined unless it tells of both input and output. */
 export function readUsage(api: Trace['api'], report: Report): Usage | undefined {
   const usage = READERS[api](report);
-  return usage.input === undefined || usage.output === undefined ? undefined : (usage as Usage);
+  if (usage.input === undefined || usage.output === undefined) return undefined;
+  // Compatible servers that do not count send zeros, and no request is made of nothing.
+  return usage.input + usage.output > 0 ? (usage as Usage) : undefined;
 }

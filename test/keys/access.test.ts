@@ -1,5 +1,5 @@
 import { describe, expect, it } from '@jest/globals';
-import { Access } from '../../src/keys/access.js';
+import { Access, isFromPage } from '../../src/keys/access.js';
 import { hashOfKey, keyringFold } from '../../src/keys/keyring.js';
 
 const made = (name, role) => ({
@@ -39,6 +39,15 @@ describe("a client's own provider key", () => {
   ])('is refused %s', async (_, state) => {
     expect((await given(state)('sk-own')).refusal).toMatchObject({ status: 401, code: 'vk_required' });
   });
+
+  it.each([{ origin: 'https://site.example' }, { origin: 'null' }, { 'sec-fetch-site': 'cross-site' }])(
+    'is refused from a web page, which a virtual key is not: %j',
+    async (headers) => {
+      const from = { isFromPage: isFromPage(headers) };
+      expect((await given({})('any-word', from)).refusal).toMatchObject({ status: 401, code: 'vk_required' });
+      expect((await given({ held: HELD, events: [VIRTUAL] })('vk_one', from)).providerKey).toBe('held');
+    },
+  );
 });
 
 describe('a virtual key', () => {
@@ -57,7 +66,7 @@ describe('a virtual key', () => {
       ['missing_key', { held: HELD }, undefined],
       ['vk_required', {}, 'vk_unknown'],
       ['vk_required', { held: HELD, events: [VIRTUAL, REVOKED] }, 'vk_one'],
-      ['vk_required', { events: [made('bk_one', 'approve')] }, 'bk_one'],
+      ['vk_required', {}, `bk_${'0'.repeat(64)}`],
       ['workspace_mismatch', { held: HELD, events: [VIRTUAL] }, 'vk_one', { workspace: 'other' }],
       ['no_provider_key', { held: HELD, events: [VIRTUAL] }, 'vk_one', { provider: 'anthropic' }],
     ].map(([code, state, secret, more]) => ({ code, state, secret, more })),

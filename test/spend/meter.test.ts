@@ -8,6 +8,7 @@ import { Budgets } from '../../src/spend/budgets.js';
 import { ledgerFold } from '../../src/spend/ledger.js';
 import { Meter } from '../../src/spend/meter.js';
 import { Prices } from '../../src/spend/prices.js';
+import { bytesAsText, estimatedTokens } from '../../src/spend/size.js';
 import { scratch } from '../support/cli.js';
 
 const payer = { workspace: 'w' };
@@ -63,10 +64,31 @@ describe('metering', () => {
   it.each([
     ['was cut short', [['cut', START]], 1.2],
     ['ended with no usage', [['whole']], 1.2],
+    ['ended with a usage of all zeros', [['whole', { input_tokens: 0, output_tokens: 0 }]], 1.2],
     ['was cut short in its second attempt', [WHOLE, ['cut']], 1.35],
     ['had reported more than the estimate when it was cut', [['cut', { ...START, input_tokens: 2999 }]], 3],
   ])('charges the estimate, and claims no actual cost, for an answer that %s', async (_, attempts, usd) => {
     expect(await metered(...attempts)).toMatchObject({ actualCostUsd: null, estimatedCostUsd: usd });
+  });
+
+  it('charges a long stream with no limit for all that was streamed, when it is cut short', async () => {
+    const meter = (await replica()).request();
+    await meter.reserve({ inputBytes: 0 });
+    meter.streamed(50_000);
+    expect(meter.totals()).toMatchObject({ actualCostUsd: null, estimatedCostUsd: 60 });
+  });
+
+  const picture = Buffer.alloc(3_000_000, 'picture').toString('base64');
+  it.each([
+    ['a data URL', { image_url: { url: `data:image/png;base64,${picture}` } }, 40_000],
+    ['a data field', { source: { type: 'base64', data: picture } }, 40_000],
+    ['a data URL in a data field', { data: `data:image/png;base64,${picture}` }, 40_000],
+    ['base64 that is sent as text', { text: picture }, 1_000_000],
+    ['prose in a data field', { data: 'one '.repeat(1_000_000) }, 1_000_000],
+  ])('estimates the tokens of %s', (_, part, tokens) => {
+    for (const indent of [0, 1]) {
+      expect(estimatedTokens(bytesAsText(Buffer.from(JSON.stringify(part, null, indent))))).toBeCloseTo(tokens, -2);
+    }
   });
 
   it('charges nothing when the provider refused', async () => {

@@ -1,0 +1,29 @@
+const BYTES_A_TOKEN = 4;
+/** Providers count a picture or a sound by its area or length, which comes to far fewer tokens than its base64. */
+const FILE_BYTES_A_TOKEN = 100;
+const SHORTEST_FILE = 4096;
+/** What comes before a file: the head of a data URL, or the field that Anthropic, Gemini and OpenAI's audio use. */
+const BEFORE_FILES = [';base64,', '"data":"', '"data": "'];
+const BASE64 = /^[\w+/\\-]+$/;
+
+export const estimatedTokens = (bytes: number): number => Math.ceil(bytes / BYTES_A_TOKEN);
+
+function fileBytesAfter(mark: string, body: Buffer): number {
+  let bytes = 0;
+  for (let at = body.indexOf(mark); at >= 0;) {
+    const start = at + mark.length;
+    const end = body.indexOf('"', start);
+    if (end < 0) break;
+    const isFile = end - start > SHORTEST_FILE && BASE64.test(body.toString('latin1', start, start + SHORTEST_FILE));
+    if (isFile) bytes += end - start;
+    at = body.indexOf(mark, end);
+  }
+  return bytes;
+}
+
+/** The length of a text that would cost about as much as this body, with its files. */
+export function bytesAsText(body: Buffer): number {
+  if (body.length <= SHORTEST_FILE) return body.length;
+  const inFiles = BEFORE_FILES.reduce((bytes, mark) => bytes + fileBytesAfter(mark, body), 0);
+  return body.length - inFiles + Math.ceil((inFiles * BYTES_A_TOKEN) / FILE_BYTES_A_TOKEN);
+}
