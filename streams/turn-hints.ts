@@ -1,9 +1,11 @@
-import { auditTime, concat, filter, map, type Observable, of, repeat, timer, asapScheduler } from 'rxjs';
+import { auditTime, concat, filter, map, type Observable, of, repeat, switchMap, timer, asapScheduler } from 'rxjs';
 import { backoffMs } from '../operators/retry-with-backoff.js';
 import type { TrueForge } from '../src/trueforge/client.js';
 import type { Frame } from '../src/trueforge/frames.js';
 
 const RECONNECT = { baseMs: 1000, capMs: 30_000 };
+/** A model takes longer than this over its next message, and results that come together need one look. */
+const AFTER_RESULT_MS = 100;
 
 export interface TurnHint {
   /** Until the stream is back, the turn has to be polled. */
@@ -16,6 +18,8 @@ export interface Interest {
   /** A person's answer would settle a hold. */
   readonly inAnswers: boolean;
 }
+
+const isResult = ({ type }: Frame): boolean => type === 'tool.response';
 
 function matters({ type = '', state }: Frame, { inRequests, inAnswers }: Interest): boolean {
   if (type === 'turn.done') return true;
@@ -34,7 +38,9 @@ export function turnHints(
   interest: () => Interest,
 ): Observable<TurnHint> {
   const whileOpen = trueforge.subscribe(sessionId, turnId).pipe(
-    filter((frame) => matters(frame, interest())),
+    filter((frame) => isResult(frame) || matters(frame, interest())),
+    // A result is judged and scanned while the model thinks, so that the next pause need not wait for that.
+    switchMap((frame) => (isResult(frame) ? timer(AFTER_RESULT_MS) : of(0))),
     map(() => ({ streamIsDown: false })),
   );
   return concat(whileOpen, of({ streamIsDown: true })).pipe(
