@@ -24,7 +24,8 @@ import type { ToolCall } from '../src/trueforge/resolve.js';
 import type { Pause } from '../src/trueforge/steps.js';
 
 export interface Settling {
-  readonly gate: Gatekeeper;
+  /** The rules may change while the hook gate is asked. */
+  readonly gate: () => Gatekeeper;
   readonly context: () => Context;
   readonly standing: () => Standing;
   readonly timing: () => Timing;
@@ -34,7 +35,8 @@ export interface Settling {
 }
 
 function carryOut({ hold, decision, call }: Approval, pause: Pause<ToolCall>, settling: Settling): Observable<Ending> {
-  const { gate, context, standing } = settling;
+  const { context, standing } = settling;
+  const gate = settling.gate();
   const byRules = recheck(hold, call, gate, context());
   const cannotWait = interval(FORCED_WAIT_MS).pipe(filter(() => !!standing().halt || isForced(pause, context().state)));
   const judgement =
@@ -52,7 +54,9 @@ function carryOut({ hold, decision, call }: Approval, pause: Pause<ToolCall>, se
   );
 }
 
-function revokeUnsent(pause: Pause<ToolCall>, { gate, context, standing, timing, record }: Settling): void {
+function revokeUnsent(pause: Pause<ToolCall>, settling: Settling): void {
+  const { context, standing, timing, record } = settling;
+  const gate = settling.gate();
   const { halt } = standing();
   const { state } = context();
   for (const waiting of pause.waiting) {

@@ -84,14 +84,13 @@ export function look(owner: Owner, memory: SessionMemory, options: LookOptions):
     else if (reader.transcript.turn.id === '') {
       for (const hold of openHolds(ledger.state)) enter(settle(hold, SETTLEMENTS.deleted, Date.now()));
     }
-    const gate = options.gate();
     const timing = (): Timing => ({ readAt: reading.readAt, doubtSince: memory.doubtSince, startedAt, settleMs });
 
     return of(reading.events).pipe(
       approvalPauses(reader.transcript),
       resolveCalls(),
       judge({
-        gate,
+        gate: options.gate(),
         context,
         live: {
           holdTimeoutMs,
@@ -103,7 +102,7 @@ export function look(owner: Owner, memory: SessionMemory, options: LookOptions):
       }),
       record(ledger),
       settleHolds({
-        gate,
+        gate: options.gate,
         context,
         timing,
         standing: () => ({ decisions, halt: halt(), turnIsOver: reader.transcript.turn.status === 'over' }),

@@ -4,6 +4,9 @@ import type { Actor, ControlEvent } from './control-events.js';
 import type { KeyEvent } from './key-events.js';
 import type { ProxyEvent } from './proxy-events.js';
 
+/** The session of a proxied request that names none. */
+export const NO_SESSION = 'unknown';
+
 interface SessionEvent {
   /** When the bridge recorded it, as an ISO time. */
   readonly at: string;

@@ -1,5 +1,5 @@
 import type { Judgement } from '../gate/judgement.js';
-import type { RecordedCall, Verdict } from '../journal/events.js';
+import { NO_SESSION, type RecordedCall, type Verdict } from '../journal/events.js';
 import type { Fold } from '../journal/fold.js';
 import { STALE_AFTER_MS } from './pace.js';
 
@@ -9,6 +9,7 @@ const GENERATION = 2500;
 /** What the daemon needs to know of the proxy's verdict on a call. */
 export interface Twin extends Pick<Verdict, 'at' | 'server' | 'tool' | 'input_hash' | 'approver' | 'reason'> {
   readonly trace_id: string;
+  readonly session_id: string;
   /** False while it is held. */
   readonly allowed: boolean;
   readonly askedHookGate: boolean;
@@ -37,12 +38,12 @@ function drop(proxied: Proxied, key: string, traceId: string): void {
 }
 
 function add(proxied: Proxied, verdict: Verdict, trace_id: string): void {
-  const { at, server, tool, input_hash, approver, reason, warnings = [], shadow = [] } = verdict;
+  const { at, session_id, server, tool, input_hash, approver, reason, warnings = [], shadow = [] } = verdict;
   if (++proxied.added % GENERATION === 0) Object.assign(proxied, { older: proxied.recent, recent: {} });
   // What rode along with a hold is not in the verdict that settles it.
   const hold = verdict.settled_by && twinAt(proxied, keyOf(verdict));
   proxied.recent[keyOf(verdict)] = {
-    ...{ trace_id, at, server, tool, input_hash, approver, reason },
+    ...{ trace_id, at, session_id, server, tool, input_hash, approver, reason },
     allowed: verdict.decision === 'allow',
     askedHookGate: verdict.gate_decision_id !== undefined,
     noted: hold?.noted ?? [...warnings, ...shadow].map(({ rule_id }) => rule_id),
@@ -50,7 +51,7 @@ function add(proxied: Proxied, verdict: Verdict, trace_id: string): void {
 }
 
 export const proxiedFold: Fold<Proxied> = {
-  name: 'proxied/1',
+  name: 'proxied/2',
   events: ['proxy_started', 'verdict', 'observed', 'finished'],
   initial: () => ({ inUse: false, recent: {}, older: {}, added: 0 }),
   evolve(proxied, { event }) {
@@ -76,14 +77,19 @@ function isSameTool(twin: Twin, { server, tool }: RecordedCall): boolean {
   return squashed(twin.tool).startsWith(squashed(tool)) && /^\d*$/.test(twin.tool.slice(tool.length));
 }
 
+/** TrueForge names no session to the proxy, so a verdict that names another was on some other client's call. */
+const isSameCall = (twin: Twin, call: RecordedCall): boolean =>
+  (twin.session_id === NO_SESSION || twin.session_id === call.session_id) &&
+  twin.input_hash === call.input_hash &&
+  isSameTool(twin, call);
+
 /** Those whose pairing has not reached the journal yet, which is what takes them out of the fold. */
 const taken = new WeakSet<Twin>();
 
 /** The proxy's verdict on this very call, if there is one. It is given out once. */
 export function takeTwin(proxied: Proxied, call: RecordedCall): Twin | undefined {
   const twin = twinAt(proxied, keyOf(call));
-  if (!twin?.allowed || taken.has(twin) || twin.input_hash !== call.input_hash || !isSameTool(twin, call))
-    return undefined;
+  if (!twin?.allowed || taken.has(twin) || !isSameCall(twin, call)) return undefined;
   taken.add(twin);
   return Date.parse(call.at) - Date.parse(twin.at) <= STALE_AFTER_MS ? twin : undefined;
 }

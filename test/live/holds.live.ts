@@ -15,7 +15,8 @@ describe('holds on a real server', () => {
 
   it('runs once a call that was held before a SIGKILL and approved after it, and not its denied sibling', async () => {
     const daemon = await startDaemon(target.url, { rules });
-    const session = await target.run(together(shell('bounce web', { wrapped: true }), shell('bounce db'), shell('ls')));
+    const calls = ['bounce web', 'bounce db', 'ls'].map((command) => shell(command, { wrapped: true }));
+    const session = await target.run(together(...calls));
     const [web, db] = await holdIds(daemon, session, 2);
     await daemon.stop('SIGKILL');
     expect(await daemon.cli('holds', 'approve', web)).toMatchObject({ code: 0 });

@@ -10,7 +10,7 @@ import { allowed, delivery, denied, given, held, intent, NOW, pauseOf } from '..
 const by = { name: 'ana', via: 'key' };
 const halt = { by };
 const late = held('a', { expires_at: iso(NOW) });
-const approved = allowed('a', { settled_by: 'person', approver: by });
+const approved = allowed('a', { code: 'HOLD_APPROVED', settled_by: 'person', approver: by });
 
 it.each([
   ['passes a pause with no hold straight on', { past: [allowed('a')], expected: 'p|' }, ''],
@@ -51,6 +51,16 @@ it.each([
     { past: [approved], gate: gateOf({ a: 'deny' }), expected: 'p|' },
     'a SOP_RULE',
   ],
+  [
+    'takes back the unsent allows that newer rules block or hold',
+    {
+      past: [allowed('a'), allowed('b')],
+      gate: gateOf({ a: 'deny', b: 'hold' }, { policyHash: 'new' }),
+      expected: 'p|',
+    },
+    'a SOP_RULE, b ASK_AGAIN',
+  ],
+  ['but no approval that they hold', { past: [approved], gate: gateOf({ a: 'hold' }), expected: 'p|' }, ''],
 
   [
     'under a halt, denies holds and unsent allows',
@@ -73,7 +83,7 @@ it.each([
   marbles(({ cold, expectObservable }) => {
     const pauses = cold(source, { p: pauseOf('new-turn', ['a', 'b']) }).pipe(
       settleHolds({
-        gate,
+        gate: () => gate,
         context: () => context,
         standing: () => ({ decisions, halt: scene.halt, turnIsOver: false }),
         timing: () => ({ readAt: NOW, doubtSince: NOW, startedAt: NOW, settleMs: 10_000 }),

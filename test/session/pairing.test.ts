@@ -4,7 +4,7 @@ import { paired, proxiedFold, takeTwin } from '../../src/session/pairing.js';
 import { iso } from '../../src/session/records.js';
 import { allowed, denied, held, JUDGEMENTS, NOW } from '../support/steps.js';
 
-const wire = { trace_id: 'tr', server: null };
+const wire = { trace_id: 'tr', session_id: 'unknown', server: null };
 const note = (rule_id) => ({ rule_id, reason: 'Mind.' });
 
 function given(...events) {
@@ -19,6 +19,7 @@ it.each([
   ['a respelt name', [allowed('a', { ...wire, tool: 'rows_delete' })], { tool: 'rows.delete' }, true],
   ['another tool', [allowed('a', { ...wire, tool: 'shell_safe' })], {}, false],
   ['another server', [allowed('a', { ...wire, server: 'lab' })], {}, false],
+  ["another client's session", [allowed('a', { ...wire, session_id: 'theirs' })], {}, false],
   ['other arguments', [allowed('a', wire)], { input_hash: 'other' }, false],
   ['another id', [allowed('a', wire)], { tool_call_id: '__proto__' }, false],
   ['a call that is still held', [held('a', wire)], {}, false],
