@@ -6,8 +6,12 @@ import { roundUsd } from './prices.js';
 /** A reservation with no trace by then belonged to a process that died, and is taken as spent. */
 export const ABANDONED_AFTER_MS = 3_600_000;
 const SWEEP_EVERY_MS = 60_000;
+/** More than one, so that neither a late trace nor one from a clock that ran ahead displaces the present period. */
+const PERIODS_KEPT = 3;
 
-type Books = { reserved: number } & { [P in Period]?: { readonly period: string; usd: number } };
+/** The days or months that were charged last, the latest first. */
+type Spent = { readonly period: string; usd: number }[];
+type Books = { reserved: number } & Record<Period, Spent>;
 
 export interface Ledger {
   /** Both by account id. Books are kept for all, so that a new budget counts what was spent before it. */
@@ -28,14 +32,28 @@ export interface Standing {
   readonly left: number;
 }
 
-export function standings({ budgets, books }: Ledger, accounts: readonly string[], at: string): Standing[] {
+const isSweepDue = ({ sweptAt }: Ledger, now: number): boolean => Math.abs(now - sweptAt) >= SWEEP_EVERY_MS;
+
+const abandoned = ({ open }: Ledger, now: number): Reservation[] =>
+  Object.values(open).filter(({ at }) => now - Date.parse(at) >= ABANDONED_AFTER_MS);
+
+export function standings(ledger: Ledger, accounts: readonly string[], at: string): Standing[] {
+  // Only an entry brings a sweep, and after a crash there may be none for days.
+  const now = Date.parse(at);
+  const unswept = isSweepDue(ledger, now) ? abandoned(ledger, now) : [];
   const found: Standing[] = [];
   for (const id of accounts) {
     for (const period of PERIODS) {
-      const limit = budgets[id]?.[period];
+      const limit = ledger.budgets[id]?.[period];
       if (limit === undefined) continue;
-      const { [period]: spent, reserved = 0 } = books[id] ?? {};
-      const used = spent && spent.period >= periodAt(period, at) ? spent.usd : 0;
+      const current = periodAt(period, at);
+      let used = ledger.books[id]?.[period].find((spent) => spent.period === current)?.usd ?? 0;
+      let reserved = ledger.books[id]?.reserved ?? 0;
+      for (const lost of unswept) {
+        if (!accountsOf(lost).includes(id)) continue;
+        reserved = roundUsd(reserved - lost.usd);
+        if (periodAt(period, lost.at) === current) used = roundUsd(used + lost.usd);
+      }
       found.push({ id, period, limit, used, reserved, left: Math.max(0, roundUsd(limit - used - reserved)) });
     }
   }
@@ -69,16 +87,17 @@ export const dollars = (usd: number): string =>
 export const chargeOf = ({ actualCostUsd, estimatedCostUsd }: Metered): number =>
   actualCostUsd ?? estimatedCostUsd ?? 0;
 
-const booksOf = ({ books }: Ledger, id: string): Books => (books[id] ??= { reserved: 0 });
+const booksOf = ({ books }: Ledger, id: string): Books => (books[id] ??= { reserved: 0, daily: [], monthly: [] });
 
 function charge(ledger: Ledger, accounts: readonly string[], usd: number, at: string): void {
   for (const id of accounts) {
     const books = booksOf(ledger, id);
     for (const period of PERIODS) {
       const current = periodAt(period, at);
-      const spent = books[period];
-      if (!spent || spent.period < current) books[period] = { period: current, usd };
-      else if (spent.period === current) spent.usd = roundUsd(spent.usd + usd);
+      const spent = books[period].find((each) => each.period === current) ?? { period: current, usd: 0 };
+      spent.usd = roundUsd(spent.usd + usd);
+      if (books[period][0] === spent) continue;
+      books[period] = [spent, ...books[period].filter((each) => each !== spent)].slice(0, PERIODS_KEPT);
     }
   }
 }
@@ -105,10 +124,9 @@ function release(ledger: Ledger, traceId: string): void {
 }
 
 function sweep(ledger: Ledger, now: number): void {
-  if (Math.abs(now - ledger.sweptAt) < SWEEP_EVERY_MS) return;
+  if (!isSweepDue(ledger, now)) return;
   ledger.sweptAt = now;
-  for (const reservation of Object.values(ledger.open)) {
-    if (now - Date.parse(reservation.at) < ABANDONED_AFTER_MS) continue;
+  for (const reservation of abandoned(ledger, now)) {
     release(ledger, reservation.trace_id);
     charge(ledger, accountsOf(reservation), reservation.usd, reservation.at);
   }
@@ -123,7 +141,7 @@ function setBudget({ budgets }: Ledger, { account, period, limit_usd }: BudgetSe
 }
 
 export const ledgerFold: Fold<Ledger> = {
-  name: 'budgets/1',
+  name: 'budgets/2',
   events: ['budget_set', 'reservation', 'trace'],
   initial: () => ({ budgets: {}, books: {}, open: {}, sweptAt: 0 }),
   evolve(ledger, { event }) {

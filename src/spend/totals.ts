@@ -26,6 +26,7 @@ export interface Spending {
 }
 
 const DAYS_KEPT = 92;
+const LATE_MS = 86_400_000;
 /** Clients choose the names, so the rest are counted together. */
 const MAX_MODELS = 500;
 const OTHER_MODELS = '(other)';
@@ -84,9 +85,12 @@ export const spendingFold: Fold<Spending> = {
     add(totalsOfDay(spending, periodAt('daily', trace.at)), trace);
 
     const month = periodAt('monthly', trace.at);
-    if (month > spending.month) Object.assign(spending, { month, members: {}, models: {}, modelCount: 0 });
+    // An earlier month is a late trace, unless the later one came from a clock that ran ahead.
+    const isLate = month < spending.month && Date.parse(spending.month) - Date.parse(trace.at) < LATE_MS;
+    if (isLate) return;
+    if (month !== spending.month) Object.assign(spending, { month, members: {}, models: {}, modelCount: 0 });
     // A request that no provider saw has spent nothing, and its model's name may be anything.
-    if (month < spending.month || trace.attempts === 0) return;
+    if (trace.attempts === 0) return;
     const { workspace, member = null } = trace;
     const id = accountId({ scope: 'member', workspace, member: member ?? '' });
     add((spending.members[id] ??= { workspace, member, ...noTotals() }), trace);

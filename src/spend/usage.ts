@@ -55,27 +55,31 @@ function openai(report: Report, inputKey: string, outputKey: string): Partial<Us
   };
 }
 
-/** Anthropic's `input_tokens` leaves out what was read from the cache or written to it. */
+const listed = (value: unknown): Report[] => (Array.isArray(value) ? value.filter(isObject) : []);
+
+/** Anthropic's `input_tokens` leaves out what was read from the cache or written to it, and all leave out compactions. */
 function anthropic(report: Report): Partial<Usage> {
-  const cacheRead = count(report, 'cache_read_input_tokens');
-  const cacheWrite = count(report, 'cache_creation_input_tokens');
+  const parts = [report, ...listed(report.iterations).filter(({ type }) => type === 'compaction')];
+  const total = (...path: string[]): number | undefined =>
+    parts.reduce<number | undefined>((before, part) => sum(before, count(part, ...path)), undefined);
+  const cacheRead = total('cache_read_input_tokens');
+  const cacheWrite = total('cache_creation_input_tokens');
   return {
-    input: sum(count(report, 'input_tokens'), cacheRead, cacheWrite),
+    input: sum(total('input_tokens'), cacheRead, cacheWrite),
     cacheRead,
     cacheWrite,
-    output: count(report, 'output_tokens'),
-    reasoning: count(report, 'output_tokens_details', 'thinking_tokens'),
+    output: total('output_tokens'),
+    reasoning: total('output_tokens_details', 'thinking_tokens'),
     extras: extras({
-      cache_write_1h_tokens: count(report, 'cache_creation', 'ephemeral_1h_input_tokens'),
-      web_searches: count(report, 'server_tool_use', 'web_search_requests'),
+      cache_write_1h_tokens: total('cache_creation', 'ephemeral_1h_input_tokens'),
+      web_searches: total('server_tool_use', 'web_search_requests'),
     }),
   };
 }
 
 function ofModality(details: unknown, modality: string): number | undefined {
-  const all: unknown[] = Array.isArray(details) ? details : [];
   return count(
-    all.find((detail) => isObject(detail) && detail.modality === modality),
+    listed(details).find((detail) => detail.modality === modality),
     'tokenCount',
   );
 }

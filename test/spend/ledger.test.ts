@@ -83,6 +83,28 @@ describe('the ledger', () => {
     expect(given(budget(10), asked('lost', 3), later).at()).toEqual([[3, 0, 7]]);
   });
 
+  it('shows that at once, and leaves the next day free of it, though nothing was journalled since', () => {
+    const past = given(budget(10), asked('lost', 3));
+    expect(past.at('2026-12-31T12:59:00.000Z')).toEqual([[0, 3, 7]]);
+    expect(past.at('2026-12-31T13:00:00.000Z')).toEqual([[3, 0, 7]]);
+    expect(past.at('2027-01-01T09:00:00.000Z')).toEqual([[0, 0, 10]]);
+  });
+
+  it('counts a request that runs past midnight against the day in which it ends', () => {
+    const [before, after] = ['2026-12-31T23:59:59.000Z', '2027-01-01T00:00:01.000Z'];
+    const past = [budget(10), spent(5), { ...asked('t', 3), at: before }];
+    expect(given(...past).at(after)).toEqual([[0, 3, 7]]);
+    expect(given(...past, spent(2, { at: after })).at(after)).toEqual([[2, 0, 8]]);
+  });
+
+  it('goes on counting after a trace from a clock that ran ahead', () => {
+    const past = [budget(10), budget(100, 'monthly'), spent(1), spent(0.5, { at: '2030-01-01T00:00:00.000Z' })];
+    expect(given(...past, spent(9)).at()).toEqual([
+      [10, 0, 0],
+      [10, 0, 90],
+    ]);
+  });
+
   it('forgets a budget that is cleared', () => expect(given(budget(10), budget(null)).at()).toEqual([]));
 });
 
@@ -106,6 +128,12 @@ describe('the totals', () => {
       by_member: [],
       by_day: [{ day: '2026-12-31', cost_usd: 1 }],
     });
+  });
+
+  it("keep a month's members through a late trace, and go on after one from a clock that ran ahead", () => {
+    const costs = (...events) => reply(events).by_member.map(({ cost_usd }) => cost_usd);
+    expect(costs(spent(1), spent(2, { at: '2026-11-30T23:59:59.000Z' }), spent(4))).toEqual([5]);
+    expect(costs(spent(1, { at: '2030-01-01T00:00:00.000Z' }), spent(4))).toEqual([4]);
   });
 
   it('stay bounded', () => {

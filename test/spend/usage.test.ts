@@ -4,6 +4,17 @@ import { Prices } from '../../src/spend/prices.js';
 import { readUsage } from '../../src/spend/usage.js';
 
 describe('usage', () => {
+  it("adds Anthropic's compactions, which its totals leave out, and no other iteration", () => {
+    const message = { input_tokens: 100, cache_read_input_tokens: 10, output_tokens: 20 };
+    const compaction = { type: 'compaction', input_tokens: 9000, cache_read_input_tokens: 500, output_tokens: 300 };
+    const iterations = [compaction, null, { type: 'message', ...message }];
+    expect(readUsage('anthropic', { ...message, iterations })).toMatchObject({
+      input: 9610,
+      cacheRead: 510,
+      output: 320,
+    });
+  });
+
   // The same request, as each API tells of it.
   it.each([
     [
