@@ -6,8 +6,12 @@ const MAX_TEXT_BYTES = 4096;
 const MAX_READS = 64;
 const EFFECTS = [undefined, 'block', 'block', 'reask'] as const;
 
+type Objection = Omit<FilterObjection, 'filter'>;
+
 interface Exports {
   readonly memory: Memory;
+  readonly _initialize?: () => void;
+  readonly _start?: () => void;
   readonly allocate: (length: number) => number;
   readonly evaluate: (pointer: number, length: number) => unknown;
   readonly reason_ptr?: () => number;
@@ -58,17 +62,25 @@ const textAt = (memory: Buffer, pointer: number, length: number): string =>
   memory.toString('utf8', pointer, pointer + Math.min(length, MAX_TEXT_BYTES));
 
 /** Runs a filter in an instance of its own, so that nothing of one request is there for the next. It may throw. */
-export function evaluate(
-  module: CompiledModule,
-  context: Uint8Array,
-  host: Host,
-): Omit<FilterObjection, 'filter'> | undefined {
+export function evaluate(module: CompiledModule, context: Uint8Array, host: Host): Objection | undefined {
   const instance: { exports?: Exports } = {};
   // Read anew each time, as growing replaces the buffer. A start function runs before there is one.
   const memory = (): Buffer => Buffer.from(instance.exports?.memory.buffer ?? new ArrayBuffer(0));
   const guest = new wasm.Instance(module, { env: importsFor(memory, host) }).exports as Exports;
   instance.exports = guest;
+  try {
+    return ask(guest, memory, context);
+  } catch (error) {
+    if (!(error instanceof wasm.RuntimeError)) throw error;
+    // A compiler's allocator traps when it is refused more, and says nothing.
+    const mebibytes = Math.ceil(memory().length / 2 ** 20);
+    throw new Error(`it trapped (${error.message}) with ${mebibytes} MiB of memory in use`, { cause: error });
+  }
+}
 
+function ask(guest: Exports, memory: () => Buffer, context: Uint8Array): Objection | undefined {
+  // Compilers may leave a module's globals to this, and without it a list of what to block would be empty.
+  (guest._initialize ?? guest._start)?.();
   const pointer = guest.allocate(context.length);
   if (!(pointer >= 0 && pointer + context.length <= memory().length)) {
     throw new Error(`allocate gave no room for the ${context.length} bytes of the context`);

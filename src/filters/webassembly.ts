@@ -10,6 +10,7 @@ interface Api {
     imports(module: CompiledModule): { module: string; name: string; kind: string }[];
     exports(module: CompiledModule): { name: string; kind: string }[];
   };
+  readonly RuntimeError: new () => Error;
   readonly Instance: new (module: CompiledModule, imports: object) => { readonly exports: unknown };
 }
 

@@ -65,6 +65,16 @@ describe('verdicts', () => {
     });
   });
 
+  it.each(['_initialize', '_start'])("runs a compiler's %s first, which sets up what a filter checks", async (name) => {
+    const before = `(global $verdict (mut i32) (i32.const 0)) (func (export "${name}") (global.set $verdict (i32.const 1)))`;
+    expect((await judged(filter('(global.get $verdict)', { before })))?.effect).toBe('block');
+  });
+
+  it('says how much memory a filter had when it trapped, as that is how compilers run out of it', async () => {
+    const { reason } = await judged(filter('(drop (memory.grow (i32.const 254))) (unreachable)'));
+    expect(reason).toBe('The filter f reached no verdict: it trapped (unreachable) with 16 MiB of memory in use.');
+  });
+
   it('gives its own reason, masked', async () => {
     const module = filter('(i32.const 1)', { before: reason(`Not ghp_${'a1'.repeat(18)}`) });
     expect((await judged(module)).reason).toBe('Not [REDACTED_SECRET]');
