@@ -19,13 +19,19 @@ function nearestEnvFile(folder: string): string | undefined {
   return dirname(folder) === folder ? undefined : nearestEnvFile(dirname(folder));
 }
 
+/** With the first three, an agent could approve its own calls. */
+const OF_THE_OPERATOR = /^BRIDGE_(?:KEY|TOKEN|STORE|WEBHOOK_URL|WEBHOOK_SECRET)$/i;
+/** Clients prefer these, or send them straight to the provider, so they get no virtual key either. */
+const OTHER_PROVIDER_KEYS = ['GOOGLE_API_KEY', 'GOOGLE_GENERATIVE_AI_API_KEY', 'ANTHROPIC_AUTH_TOKEN'];
+
 /** A command that kept a provider's key could go round the proxy, and its budgets. */
-function withoutProviderKeys(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
+function withoutSecrets(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
   const virtualKey = env.BRIDGE_PROXY_KEY?.trim();
-  const kept = Object.fromEntries(Object.entries(env).filter(([name]) => !HOLDS_PROVIDER_KEY.test(name)));
+  const kept = Object.fromEntries(
+    Object.entries(env).filter(([name]) => !HOLDS_PROVIDER_KEY.test(name) && !OF_THE_OPERATOR.test(name)),
+  );
   if (!virtualKey) return kept;
-  // Google's client would prefer it to GEMINI_API_KEY.
-  delete kept.GOOGLE_API_KEY;
+  for (const name of OTHER_PROVIDER_KEYS) delete kept[name];
   return { ...kept, OPENAI_API_KEY: virtualKey, ANTHROPIC_API_KEY: virtualKey, GEMINI_API_KEY: virtualKey };
 }
 
@@ -52,7 +58,7 @@ function environment(): NodeJS.ProcessEnv {
   const { OPENAI_BASE_URL: url } = own;
   const older = { OPENAI_API_BASE: url, OPENAI_API_BASE_URL: url, OPENAI_HOST: url?.replace(/\/v1\/*$/, '') };
   const gemini = { GOOGLE_GEMINI_BASE_URL: saved.GOOGLE_GEMINI_BASE_URL || derived.INTUTIC_PROXY_URL };
-  return withoutProviderKeys({ ...saved, ...process.env, ...older, ...gemini, ...own });
+  return withoutSecrets({ ...saved, ...process.env, ...older, ...gemini, ...own });
 }
 
 async function exec(program: string, args: string[]): Promise<void> {

@@ -32,6 +32,18 @@ describe('exec', () => {
     expect(JSON.stringify(variables)).not.toMatch(/sk-(mine|held)/);
   });
 
+  it("unsets the providers' other key variables, which a virtual key must not go into", async () => {
+    const env = { ANTHROPIC_AUTH_TOKEN: 'sk-mine', GOOGLE_GENERATIVE_AI_API_KEY: 'sk-mine', GOOGLE_API_KEY: 'sk-mine' };
+    expect(JSON.stringify(await seen({ cwd: project('BRIDGE_PROXY_KEY=vk_1'), env }))).not.toContain('sk-mine');
+    expect(await seen({ cwd: project(), env })).toMatchObject(env);
+  });
+
+  it('passes on nothing with which an agent could approve its own calls', async () => {
+    const names = ['BRIDGE_KEY', 'BRIDGE_TOKEN', 'BRIDGE_STORE', 'BRIDGE_WEBHOOK_URL', 'BRIDGE_WEBHOOK_SECRET'];
+    const env = Object.fromEntries(names.map((name) => [name, 'of-the-operator']));
+    expect(JSON.stringify(await seen({ cwd: project(), env }))).not.toContain('of-the-operator');
+  });
+
   it('makes do with INTUTIC_PROXY_URL, and without it says to run init', async () => {
     expect(await seen({ env: { INTUTIC_PROXY_URL: `${PROXY}/v1` } })).toMatchObject({ ANTHROPIC_BASE_URL: PROXY });
     expect(await cli(node(''))).toMatchObject({ code: 1, stderr: expect.stringContaining('trueforge-bridge init') });
