@@ -1,35 +1,28 @@
-// Runs the named benchmarks, or all of them, each in a process of its own.
+// Runs benchmarks, each in a process of its own. The words after a benchmark's name are its arguments.
 import { spawnSync } from 'node:child_process';
 import { cpus } from 'node:os';
 import { fileURLToPath } from 'node:url';
 
-const BENCHMARKS = [
-  'daemon',
-  'rules',
-  'gate',
-  'sdk',
-  'backtest',
-  'api',
-  'console',
-  'proxy',
-  'budgets',
-  'findings',
-  'journal',
-  'replicas',
-];
+const BY_DEFAULT = ['daemon', 'profile', 'rules', 'gate', 'sdk', 'backtest', 'api', 'proxy', 'budgets', 'findings', 'scale'];
+/** These take long, or need Chromium, PostgreSQL, a data set or a real server. */
+const WHEN_NAMED = ['console', 'journal', 'replicas', 'injection', 'soak', 'real-server'];
+const BENCHMARKS = [...BY_DEFAULT, ...WHEN_NAMED];
 
-const named = process.argv.slice(2);
-const unknown = named.find((name) => !BENCHMARKS.includes(name));
-if (unknown) {
-  console.error(`There is no benchmark "${unknown}". Choose from: ${BENCHMARKS.join(', ')}.`);
+const words = process.argv.length > 2 ? process.argv.slice(2) : BY_DEFAULT;
+if (!BENCHMARKS.includes(words[0]!)) {
+  console.error(`There is no benchmark "${words[0]}". Choose from: ${BENCHMARKS.join(', ')}.`);
   process.exit(2);
+}
+const runs: string[][] = [];
+for (const word of words) {
+  if (BENCHMARKS.includes(word)) runs.push([word]);
+  else runs.at(-1)!.push(word);
 }
 
 console.log(`Node ${process.versions.node} on ${cpus().length} cores of ${cpus()[0]?.model}`);
-for (const name of named.length > 0 ? named : BENCHMARKS) {
+for (const [name, ...args] of runs) {
   console.log(`\n## ${name}\n`);
-  const { status } = spawnSync(process.execPath, [fileURLToPath(new URL(`${name}.js`, import.meta.url))], {
-    stdio: 'inherit',
-  });
+  const program = fileURLToPath(new URL(`${name}.js`, import.meta.url));
+  const { status } = spawnSync(process.execPath, [program, ...args], { stdio: 'inherit' });
   if (status !== 0) process.exitCode = 1;
 }

@@ -3,21 +3,23 @@ import { once } from 'node:events';
 import { closeSync, mkdtempSync, openSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import type { Answer, Question } from './probe.js';
 
 const PROGRAMS = {
   bridge: ['../../src/cli/main.js', 'run'],
+  local: ['../../src/cli/main.js', 'run', '--local'],
+  requests: ['./only-requests.js'],
   plain: ['./plain-bridge.js'],
   proxy: ['../../src/cli/main.js', 'proxy', '--local'],
   bare: ['./bare-proxy.js'],
   provider: ['./instant-provider.js'],
 } as const;
 
-/** Lets the benchmark ask a subject for its own resource usage. */
-const PROBE = 'data:text/javascript,process.on("message",()=>process.send(process.resourceUsage()))';
-
 export type SubjectName = keyof typeof PROGRAMS;
 
 export interface Subject {
+  /** One question at a time. */
+  ask<Asked extends Question>(question: Asked): Promise<Answer<Asked>>;
   peakMegabytes(): Promise<number>;
   cpuMs(): Promise<number>;
   stop(): Promise<void>;
@@ -30,18 +32,19 @@ export function startSubject(name: SubjectName, env: Record<string, string>): Su
   const [program, ...args] = PROGRAMS[name];
   const child = fork(new URL(program, import.meta.url), args, {
     cwd,
-    env: { ...env, BRIDGE_PORT: '0' },
-    execArgv: ['--import', PROBE],
+    env: { BRIDGE_PORT: '0', ...env },
+    execArgv: ['--expose-gc', '--import', new URL('./probe.js', import.meta.url).href],
     stdio: ['ignore', log, name === 'plain' ? log : 'inherit', 'ipc'],
   });
   const exited = once(child, 'exit');
-  async function usage(): Promise<NodeJS.ResourceUsage> {
-    child.send('usage');
-    return ((await once(child, 'message')) as [NodeJS.ResourceUsage])[0];
+  async function ask<Asked extends Question>(question: Asked): Promise<Answer<Asked>> {
+    child.send(question);
+    return ((await once(child, 'message')) as [Answer<Asked>])[0];
   }
   return {
-    peakMegabytes: async () => (await usage()).maxRSS / 1024,
-    cpuMs: () => usage().then(({ userCPUTime, systemCPUTime }) => (userCPUTime + systemCPUTime) / 1000),
+    ask,
+    peakMegabytes: async () => (await ask('usage')).maxRSS / 1024,
+    cpuMs: () => ask('usage').then(({ userCPUTime, systemCPUTime }) => (userCPUTime + systemCPUTime) / 1000),
     async stop() {
       child.kill('SIGKILL');
       await exited;

@@ -1,0 +1,57 @@
+// The ceiling for any bridge on our HTTP client: for each approval it reads the events, asks the hook gate and answers.
+// It has no rules, checks, timeouts, journal or log.
+import { once } from 'node:events';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { httpClient, jsonOf } from '../../src/http/client.js';
+import { ChangeFeed } from '../../src/trueforge/change-feed.js';
+import { TrueForge } from '../../src/trueforge/client.js';
+
+interface Stored {
+  turn_id: string;
+  event: {
+    state?: { required_actions?: unknown[] };
+    tool_calls?: { id: string; function: { name: string; arguments: string } }[];
+  };
+}
+
+const { TRUEFORGE_BASE_URL = '', INTUTIC_CONTROL_PLANE_URL, INTUTIC_API_KEY, INTUTIC_WORKSPACE_ID } = process.env;
+const send = httpClient();
+const call = <Reply>(url: string, body?: object): Promise<Reply> =>
+  jsonOf(send(url, { authorization: `Bearer ${INTUTIC_API_KEY}` }, body), Infinity) as Promise<Reply>;
+
+async function answerAll(sessionId: string): Promise<void> {
+  const session = `${TRUEFORGE_BASE_URL}/api/v1/sessions/${sessionId}`;
+  for (;;) {
+    const { data } = await call<{ data: Stored[] }>(`${session}/events?limit=8`);
+    if (!data[0]?.event.state?.required_actions?.length) return;
+    const { id, function: called } = data.find(({ event }) => event.tool_calls)!.event.tool_calls![0]!;
+    const { allowed } = await call<{ allowed: boolean }>(`${INTUTIC_CONTROL_PLANE_URL}/api/v1/hook-gate`, {
+      toolName: called.name,
+      toolInput: JSON.parse(called.arguments) as unknown,
+      workspaceId: INTUTIC_WORKSPACE_ID,
+      sessionId,
+    });
+    const approval = { status: allowed ? 'allow' : 'deny' };
+    const input = [{ type: 'user.tool_approval', thread_id: 'main', tool_call_id: id, approval }];
+    await once(send(`${session}/turns`, {}, { previous_turn_id: data[0].turn_id, stream: true, input }).resume(), 'end');
+  }
+}
+
+const trueforge = new TrueForge({ baseUrl: TRUEFORGE_BASE_URL });
+const feed = new ChangeFeed(trueforge);
+await feed.poll(Date.now());
+let pageToken: string | undefined;
+do {
+  const { items, next } = await trueforge.sessions(pageToken);
+  await Promise.all(items.map(({ id }) => answerAll(id)));
+  pageToken = next;
+} while (pageToken !== undefined);
+
+const busy = new Set<string>();
+for (; ; await sleep(100)) {
+  for (const { id } of await feed.poll(Date.now())) {
+    if (busy.has(id)) continue;
+    busy.add(id);
+    void answerAll(id).then(() => busy.delete(id));
+  }
+}
