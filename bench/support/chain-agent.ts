@@ -48,6 +48,8 @@ export async function startChainAgent(length: number): Promise<ChainAgent> {
   }
 
   const server = createServer((request, response) => void (request.url === '/mcp' ? tools : model)(request, response));
+  // Closing an idle socket could fail a request that the server has just written to it.
+  server.keepAliveTimeout = 0;
   await once(server.listen(0, '127.0.0.1'), 'listening');
   return {
     url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
