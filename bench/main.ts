@@ -3,7 +3,19 @@ import { spawnSync } from 'node:child_process';
 import { cpus } from 'node:os';
 import { fileURLToPath } from 'node:url';
 
-const BY_DEFAULT = ['daemon', 'profile', 'rules', 'gate', 'sdk', 'backtest', 'api', 'proxy', 'budgets', 'findings', 'scale'];
+const BY_DEFAULT = [
+  'daemon',
+  'profile',
+  'rules',
+  'gate',
+  'sdk',
+  'backtest',
+  'api',
+  'proxy',
+  'budgets',
+  'findings',
+  'scale',
+];
 /** These take long, or need Chromium, PostgreSQL, a data set or a real server. */
 const WHEN_NAMED = ['console', 'journal', 'replicas', 'injection', 'soak', 'real-server'];
 const BENCHMARKS = [...BY_DEFAULT, ...WHEN_NAMED];

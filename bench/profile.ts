@@ -43,7 +43,8 @@ function sharesOf({ nodes, samples = [] }: Profiler.Profile): [part: string, sha
 
 const runs = SUBJECTS.map((): Throughput[] => []);
 for (let round = 0; round < ROUNDS; round++) {
-  for (const [index, [name]] of SUBJECTS.entries()) runs[index]!.push(await staged(name, 1000, [chainOf()], throughput));
+  for (const [index, [name]] of SUBJECTS.entries())
+    runs[index]!.push(await staged(name, 1000, [chainOf()], throughput));
 }
 const medians = runs.map((each) => each.toSorted((a, b) => a.rate - b.rate)[ROUNDS >> 1]!);
 console.log('| Subject | Approvals a second | Against plain | CPU for each (µs) |\n| --- | --- | --- | --- |');

@@ -28,13 +28,18 @@ const dataOf = <Data>(text: string): Data => (JSON.parse(text) as { data: Data }
 /** Each answer's reply streams the next turn, whose last frame names the next call. */
 async function allowAtOnce(sessionId: string): Promise<void> {
   let previous_turn_id: string | undefined;
-  for (let input: object[] = FIRST_MESSAGE; input.length > 0; ) {
+  for (let input: object[] = FIRST_MESSAGE; input.length > 0;) {
     const text = await request('POST', `/sessions/${sessionId}/turns`, { previous_turn_id, stream: true, input });
     const frames = text.split('\n').filter((line) => line.startsWith('data: '));
     const [first, last] = [frames[0]!, frames.at(-1)!].map((line) => JSON.parse(line.slice(6)) as Frame);
     previous_turn_id = first!.turn_id;
     input = (last!.state.required_actions ?? []).flatMap(({ thread_id, tool_calls }) =>
-      tool_calls.map(({ id }) => ({ type: 'user.tool_approval', thread_id, tool_call_id: id, approval: { status: 'allow' } })),
+      tool_calls.map(({ id }) => ({
+        type: 'user.tool_approval',
+        thread_id,
+        tool_call_id: id,
+        approval: { status: 'allow' },
+      })),
     );
   }
 }
@@ -61,7 +66,8 @@ async function rateOf(drive: (sessionId: string) => Promise<unknown>): Promise<n
     await Promise.all(ids.map(drive));
     await until(() => agent.ranAt.length >= SESSIONS * CHAIN);
     await sleep(500);
-    if (agent.ranAt.length !== SESSIONS * CHAIN) throw new Error(`${agent.ranAt.length} of ${SESSIONS * CHAIN} calls ran.`);
+    if (agent.ranAt.length !== SESSIONS * CHAIN)
+      throw new Error(`${agent.ranAt.length} of ${SESSIONS * CHAIN} calls ran.`);
     return (agent.ranAt.length * 1000) / (agent.ranAt.at(-1)! - start);
   } finally {
     for (const id of ids) await request('DELETE', `/sessions/${id}`);

@@ -7,7 +7,15 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { fileURLToPath } from 'node:url';
-import { oneByOne, type Script, shell, type SimulatedSession, type Simulator, startSimulator, together } from '../fixtures/simulator/index.js';
+import {
+  oneByOne,
+  type Script,
+  shell,
+  type SimulatedSession,
+  type Simulator,
+  startSimulator,
+  together,
+} from '../fixtures/simulator/index.js';
 import { writeLargeJournal } from './support/large-journal.js';
 import { makeRules, writeSops } from './support/rule-workload.js';
 import { chainOf, until } from './support/scene.js';
@@ -73,42 +81,63 @@ const sourceOf = (bytes: number): string =>
   Array.from({ length: bytes / 50 }, (_, n) => `const total${n} = sum(orders[${n}], "net");`.padEnd(49)).join('\n');
 
 const INPUTS: Record<string, [size: number, unit: string, run: (trial: Trial, size: number) => Promise<void>]> = {
-  entries: [20_000, 'entries', async (trial, entries) => {
-    await writeLargeJournal(trial.env.BRIDGE_STORE!, { entries });
-    await trial.commands([
-      ...['--help', 'log', 'log --session session-7', 'log --decision hold', 'log --tool unused', 'log --since 1h'],
-      ...['verify', 'findings rebuild', 'findings list', 'findings trust', 'report --since 30d', 'policy backtest'],
-    ]);
-    // A daemon saves the views that these commands start from.
-    await trial.withDaemon(() => trial.commands(['holds list', 'keys list', 'budgets list']));
-  }],
-  sops: [500, 'rules', async (trial, count) => {
-    const sops = (trial.env.INTUTIC_SOPS_DIR = writeSops(makeRules(count)));
-    await trial.withDaemon(() => trial.play('500 approvals', 25, chainOf(20)));
-    await trial.commands(['policy check', 'policy explain -c ls', 'replay events.jsonl', 'doctor --local']);
-    rmSync(sops, { recursive: true });
-  }],
-  sessions: [200, 'sessions or calls', async (trial, count) => {
-    const { simulator } = trial;
-    for (let made = 0; made < count; made++) simulator.createSession();
-    const swept = (): boolean => simulator.count('GET S/events') >= count;
-    await trial.withDaemon(async () => {
-      await trial.play('sessions that pause at once', count, chainOf(1), 'sessions.jsonl');
-      await trial.play('calls in a row in one session', 1, chainOf(count), 'long.jsonl');
-      await trial.play('calls in one message', 1, together(...chainOf(count).flatMap(({ calls = [] }) => calls)));
-      const held = Array.from({ length: count }, () => simulator.run(oneByOne({ tool: 'refund', input: { amount: 900 } })));
-      await until(() => held.every(({ status }) => status === 'paused'));
-      await trial.commands(['holds list']);
-    }, swept);
-    await trial.commands(['replay sessions.jsonl', 'replay long.jsonl', 'doctor --local --sessions 10000']);
-  }],
-  arguments: [25_000, 'bytes a call', async (trial, bytes) => {
-    const command = `cat > totals.js <<'END'\n${sourceOf(bytes)}\nEND`;
-    const script = oneByOne(shell(command), { tool: 'write_file', input: { path: 'totals.js', content: sourceOf(bytes) } });
-    await trial.withDaemon(() => trial.play('40 approvals', 20, script));
-    await trial.commands(['policy explain shell -'], JSON.stringify({ command }));
-    await trial.commands(['replay events.jsonl', 'log', 'verify']);
-  }],
+  entries: [
+    20_000,
+    'entries',
+    async (trial, entries) => {
+      await writeLargeJournal(trial.env.BRIDGE_STORE!, { entries });
+      await trial.commands([
+        ...['--help', 'log', 'log --session session-7', 'log --decision hold', 'log --tool unused', 'log --since 1h'],
+        ...['verify', 'findings rebuild', 'findings list', 'findings trust', 'report --since 30d', 'policy backtest'],
+      ]);
+      // A daemon saves the views that these commands start from.
+      await trial.withDaemon(() => trial.commands(['holds list', 'keys list', 'budgets list']));
+    },
+  ],
+  sops: [
+    500,
+    'rules',
+    async (trial, count) => {
+      const sops = (trial.env.INTUTIC_SOPS_DIR = writeSops(makeRules(count)));
+      await trial.withDaemon(() => trial.play('500 approvals', 25, chainOf(20)));
+      await trial.commands(['policy check', 'policy explain -c ls', 'replay events.jsonl', 'doctor --local']);
+      rmSync(sops, { recursive: true });
+    },
+  ],
+  sessions: [
+    200,
+    'sessions or calls',
+    async (trial, count) => {
+      const { simulator } = trial;
+      for (let made = 0; made < count; made++) simulator.createSession();
+      const swept = (): boolean => simulator.count('GET S/events') >= count;
+      await trial.withDaemon(async () => {
+        await trial.play('sessions that pause at once', count, chainOf(1), 'sessions.jsonl');
+        await trial.play('calls in a row in one session', 1, chainOf(count), 'long.jsonl');
+        await trial.play('calls in one message', 1, together(...chainOf(count).flatMap(({ calls = [] }) => calls)));
+        const held = Array.from({ length: count }, () =>
+          simulator.run(oneByOne({ tool: 'refund', input: { amount: 900 } })),
+        );
+        await until(() => held.every(({ status }) => status === 'paused'));
+        await trial.commands(['holds list']);
+      }, swept);
+      await trial.commands(['replay sessions.jsonl', 'replay long.jsonl', 'doctor --local --sessions 10000']);
+    },
+  ],
+  arguments: [
+    25_000,
+    'bytes a call',
+    async (trial, bytes) => {
+      const command = `cat > totals.js <<'END'\n${sourceOf(bytes)}\nEND`;
+      const script = oneByOne(shell(command), {
+        tool: 'write_file',
+        input: { path: 'totals.js', content: sourceOf(bytes) },
+      });
+      await trial.withDaemon(() => trial.play('40 approvals', 20, script));
+      await trial.commands(['policy explain shell -'], JSON.stringify({ command }));
+      await trial.commands(['replay events.jsonl', 'log', 'verify']);
+    },
+  ],
 };
 
 async function timesOf(run: (trial: Trial) => Promise<void>): Promise<Map<string, number>> {

@@ -94,13 +94,17 @@ try {
       repeat(1, end, () => approveHolds().then(retire)),
     ]);
     const memory = `${await memoryOf(daemon)} | ${await memoryOf(proxy)}`;
-    console.log(`| ${((row * MINUTES) / ROWS).toFixed(1)} | ${counts.sessions} | ${simulator.waits.length} | ${memory} |`);
+    console.log(
+      `| ${((row * MINUTES) / ROWS).toFixed(1)} | ${counts.sessions} | ${simulator.waits.length} | ${memory} |`,
+    );
   }
 
   for (let tries = 30; live.size > 0 && tries > 0; tries--) await sleep(1000).then(approveHolds).then(retire);
   if (live.size > 0) throw new Error(`${live.size} sessions did not finish.`);
   const streamed = (counts.streamedBytes / 2 ** 20).toFixed(0);
-  console.log(`\n${counts.holds} holds approved, ${counts.modelRequests} model requests, ${streamed} MB of verdicts streamed.`);
+  console.log(
+    `\n${counts.holds} holds approved, ${counts.modelRequests} model requests, ${streamed} MB of verdicts streamed.`,
+  );
 } finally {
   closeConnections();
   await Promise.all([daemon, proxy, provider].map((subject) => subject.stop()));

@@ -33,7 +33,10 @@ async function answerAll(sessionId: string): Promise<void> {
     });
     const approval = { status: allowed ? 'allow' : 'deny' };
     const input = [{ type: 'user.tool_approval', thread_id: 'main', tool_call_id: id, approval }];
-    await once(send(`${session}/turns`, {}, { previous_turn_id: data[0].turn_id, stream: true, input }).resume(), 'end');
+    await once(
+      send(`${session}/turns`, {}, { previous_turn_id: data[0].turn_id, stream: true, input }).resume(),
+      'end',
+    );
   }
 }
 

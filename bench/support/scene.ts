@@ -1,6 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { startControlPlane } from '../../fixtures/control-plane.js';
-import { type Script, shell, type SimulatedSession, type Simulator, startSimulator } from '../../fixtures/simulator/index.js';
+import {
+  type Script,
+  shell,
+  type SimulatedSession,
+  type Simulator,
+  startSimulator,
+} from '../../fixtures/simulator/index.js';
 import { startSubject, type Subject, type SubjectName } from './subject.js';
 
 export const BUSY = 200;
