@@ -11,3 +11,8 @@ it("prints the package's version", async () => {
 it('suggests the command that a misspelt one may mean', async () => {
   expect(await cli(['verfy'])).toMatchObject({ code: 1, stderr: expect.stringContaining('Did you mean verify?') });
 });
+
+it('lists the commands, and gives the whole help of one that is named', async () => {
+  expect((await cli(['--help'])).stdout).toMatch(/^ {2}verify +Check the journal's hash chain$/m);
+  expect((await cli(['help', 'verify'])).stdout).toContain('--head <hash>');
+});
