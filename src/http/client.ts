@@ -1,6 +1,6 @@
-import { Agent as HttpAgent } from 'node:http';
-import { Agent as HttpsAgent } from 'node:https';
-import got, { type Request, type Response } from 'got';
+import { Agent as HttpAgent, request as httpRequest } from 'node:http';
+import { Agent as HttpsAgent, request as httpsRequest } from 'node:https';
+import got, { type HandlerFunction, type Request, type RequestFunction, type Response } from 'got';
 
 /** A request under way, which is also the stream of its reply's body. Destroying it cancels it. */
 export type Exchange = Request;
@@ -11,6 +11,19 @@ export type Send = (url: string, headers: Record<string, string>, json?: object,
 
 export class TooLargeError extends Error {}
 
+/** Node copies a request's options several times, and got would pass it thirty, nearly all of them undefined. */
+const request: RequestFunction = (url, { agent, method, headers }) =>
+  (url.protocol === 'https:' ? httpsRequest : httpRequest)(url, { agent, method, headers });
+
+/**
+ * got builds those options on a spread of `cacheOptions`, which we do not use. On Node 20 that makes new hidden classes
+ * for every request, at a fifth of its cost, unless the object that is spread has had a key deleted.
+ */
+const spareHiddenClasses: HandlerFunction = (options, next) => {
+  delete options.cacheOptions.shared;
+  return next(options);
+};
+
 /**
  * Makes a sender of GETs, and of writes where there is `json`, over one pool of sockets. It retries nothing, which is
  * left to operators, and follows no redirect, so a key goes only where it was meant to.
@@ -18,7 +31,9 @@ export class TooLargeError extends Error {}
 export function httpClient(): Send {
   // Idle sockets close before a server's usual 5 s, or a request could be written to one that is just closing.
   const pool = { keepAlive: true, timeout: 4000 };
-  const { stream } = got.extend({
+  const client = got.extend({
+    request,
+    handlers: [spareHiddenClasses],
     agent: { http: new HttpAgent(pool), https: new HttpsAgent(pool) },
     headers: { 'user-agent': 'trueforge-bridge' },
     retry: { limit: 0 },
@@ -27,7 +42,8 @@ export function httpClient(): Send {
     // So that the bytes counted against a limit are the bytes kept.
     decompress: false,
   });
-  return (url, headers, json, method = 'POST') => stream(url, json ? { method, headers, json } : { headers });
+  return (url, headers, json, method = 'POST') =>
+    client(url, json ? { isStream: true, method, headers, json } : { isStream: true, headers });
 }
 
 /** The status and headers. Its error listener stays, so that a later failure of an unread body harms nobody. */

@@ -56,10 +56,9 @@ const turnPath = (sessionId: string, turnId: string): string =>
   `${sessionPath(sessionId)}/turns/${encodeURIComponent(turnId)}`;
 
 function queryOf({ limit, pageToken }: EventQuery): string {
-  const query = new URLSearchParams({
-    ...(limit && { limit: String(limit) }),
-    ...(pageToken && { page_token: pageToken }),
-  });
+  const query = new URLSearchParams();
+  if (limit) query.set('limit', String(limit));
+  if (pageToken) query.set('page_token', pageToken);
   return query.size > 0 ? `?${query.toString()}` : '';
 }
 
