@@ -15,6 +15,7 @@ import {
   take,
   tap,
   throwError,
+  timer,
   toArray,
 } from 'rxjs';
 import { retryWithBackoff } from '../operators/retry-with-backoff.js';
@@ -25,7 +26,6 @@ import type { SessionSummary, TrueForge } from '../src/trueforge/client.js';
 import { failureOf, isRefusal } from '../src/trueforge/http.js';
 import { Transcript } from '../src/trueforge/transcript.js';
 
-const POLL_MS = 100;
 /** The whole list is read this often, in case a change was stamped far in the past, as by a clock set back. */
 const SWEEP_MS = 5 * 60 * 1000;
 /** Low, so that a sweep of many sessions does not hold up live ones. */
@@ -114,7 +114,7 @@ function polls(feed: ChangeFeed, { readiness, tokenRenews }: FeedOptions): Obser
       readiness.onReach('TrueForge', messageOf(error));
       return throwError(() => (isFatal ? new UserError(`${messageOf(error)}.`) : error));
     }),
-    repeat({ delay: POLL_MS }),
+    repeat({ delay: () => timer(feed.restMs(Date.now())) }),
     retryWithBackoff({ ...BACKOFF, when: (error) => !(error instanceof UserError) }),
   );
 }

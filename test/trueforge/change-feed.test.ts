@@ -39,6 +39,20 @@ it('leaves a fresh change to the poll, and a change stamped long ago to the swee
   expect([idsOf(feed.missedOf(rows())), await poll(110)]).toEqual(['b', 'a']);
 });
 
+it('rests less for a minute after a change, but ten times as long as a slow poll took', async () => {
+  const stamps = seven();
+  const { feed, poll } = feedOver(stamps);
+  await poll(0);
+  expect(feed.restMs(1)).toBe(100);
+  stamps.a = 20;
+  await poll(100);
+  expect([101, 106, 900].map((now) => feed.restMs(now))).toEqual([25, 60, 100]);
+  await poll(60_000);
+  expect(feed.restMs(60_001)).toBe(25);
+  await poll(61_000);
+  expect(feed.restMs(61_001)).toBe(100);
+});
+
 it('follows a burst over several pages, even with one stamp, and loses none to a failed page', async () => {
   const stamps = {};
   const { server, poll } = feedOver(stamps);
