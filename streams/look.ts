@@ -72,7 +72,7 @@ export function look(owner: Owner, memory: SessionMemory, options: LookOptions):
   }
   const { reader } = memory;
 
-  const context = (): Context => ({ ...owner, state: ledger.state, now: Date.now() });
+  const context = (): Context => ({ state: ledger.state, now: Date.now(), ...owner });
   const halt = (): Halt | undefined => haltOn(desk.controls, owner);
   const enter = (event: JournalEvent): void => ledger.record(event);
   const read = defer(() => reader.look());
