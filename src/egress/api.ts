@@ -18,6 +18,11 @@ export interface WireCall {
 }
 
 export const CUT_OFF = 'it was cut off at the token limit';
+export const FILTERED = 'the provider stopped it';
+
+/** The calls of an answer that was stopped in its last one, if there is a `fault` to say so. */
+export const withLastFaulty = (calls: WireCall[], fault: string | undefined): WireCall[] =>
+  fault && calls.length > 0 ? calls.with(-1, { ...calls.at(-1)!, fault }) : calls;
 
 /** One piece of the conversation that a request carries. */
 export type Said =

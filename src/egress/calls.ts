@@ -5,6 +5,7 @@ import { footprintOf } from '../policy/footprint.js';
 import type { Footprint, History } from '../policy/history.js';
 import { resolveCall, type Target, WRAPPER_TOOL } from '../trueforge/resolve.js';
 import type { WireCall } from './api.js';
+import { repeatsAName } from './json.js';
 
 /** A call as the rules see it. `bareNames` are the names that its own may be an alias of, shortest first. */
 export interface ReadCall extends Target {
@@ -36,7 +37,7 @@ export function readCall({ name = '', arguments: text, ...wire }: WireCall, harn
     server: target.server,
     tool: target.tool,
     input: target.input,
-    fault: wire.fault ?? target.fault,
+    fault: wire.fault ?? target.fault ?? (repeatsAName(text ?? '') ? 'its arguments name a field twice' : undefined),
     bareNames: target.server === null ? bareNamesOf(target.tool) : [],
   };
 }

@@ -7,7 +7,7 @@ import type { Headers } from './headers.js';
 /** What Anthropic accepts, and more than Gemini does. */
 export const MAX_REQUEST_BYTES = 32 * 2 ** 20;
 const KEEP_ALIVE_MS = 5000;
-/** How long a client may leave its answer unread. */
+/** How long a client may take to send its request, or leave its answer unread. */
 const PATIENCE_MS = 300_000;
 
 /** nginx's status for it, which only the trace ever shows. */
@@ -30,6 +30,7 @@ export class Client {
   readonly headers: Headers = {};
   #pending = '';
   #keepAlive: NodeJS.Timeout | undefined;
+  #patience: NodeJS.Timeout | undefined;
 
   constructor(
     private readonly request: IncomingMessage,
@@ -38,6 +39,7 @@ export class Client {
   ) {
     response.on('close', () => {
       clearInterval(this.#keepAlive);
+      clearTimeout(this.#patience);
       if (!response.writableEnded) this.interrupt(CLIENT_LEFT);
     });
   }
@@ -70,12 +72,14 @@ export class Client {
       let chunks: Buffer[] = [];
       let size = 0;
       this.onInterrupt = reject;
+      this.#waitOnClient();
       request.on('data', (chunk: Buffer) => {
         size += chunk.length;
         if (size <= MAX_REQUEST_BYTES) chunks.push(chunk);
         else reject(tooLarge());
       });
       request.on('end', () => {
+        if (!this.response.writableEnded) clearTimeout(this.#patience);
         resolve(chunks.length === 1 ? chunks[0]! : Buffer.concat(chunks));
         chunks = [];
       });
@@ -85,6 +89,7 @@ export class Client {
   reply(status: number, headers: Headers, body: string | Buffer): void {
     const length = String(Buffer.byteLength(body));
     this.response.writeHead(status, Object.assign(headers, this.headers, { 'content-length': length })).end(body);
+    if (this.response.writableLength > 0) this.#waitOnClient();
   }
 
   /** From here on the client hears something every few seconds, however long a call is kept back. */
@@ -117,12 +122,13 @@ export class Client {
     clearInterval(this.#keepAlive);
     this.response.end(this.#pending + frames);
     this.#pending = '';
+    if (this.response.writableLength > 0) this.#waitOnClient();
   }
 
   whenCaughtUp(resume: () => void): void {
-    const timer = setTimeout(() => this.response.destroy(), PATIENCE_MS).unref();
+    this.#waitOnClient();
     this.response.once('drain', () => {
-      clearTimeout(timer);
+      clearTimeout(this.#patience);
       resume();
     });
   }
@@ -133,6 +139,12 @@ export class Client {
     if (this.isStreaming) return this.endStream(frame);
     const headers = { 'content-type': 'application/json', ...refusal.headers };
     this.reply(refusal.status, headers, JSON.stringify(this.errors.body(refusal)));
+  }
+
+  /** What a client has half sent, or not read, takes memory for as long as its socket is open. */
+  #waitOnClient(): void {
+    clearTimeout(this.#patience);
+    if (!this.response.destroyed) this.#patience = setTimeout(() => this.response.destroy(), PATIENCE_MS).unref();
   }
 
   #flush(evenIfEmpty: boolean): void {

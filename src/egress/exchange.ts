@@ -1,10 +1,9 @@
-import { SECRET } from '../secrets/mask-text.js';
 import type { Answer, Context, Rebuff, Relay } from './api.js';
 import { Attempt } from './attempt.js';
 import type { Client } from './client.js';
 import { ProviderFailure, Refused } from './failures.js';
 import { objectionTo, refusalBy } from './filtering.js';
-import { type Envelope, labelOf } from './headers.js';
+import { type Envelope, labelOf, withoutKey } from './headers.js';
 import type { Intake } from './intake.js';
 import { type Json, parseObject } from './json.js';
 import type { Parts } from './parts.js';
@@ -152,9 +151,7 @@ export class Exchange {
   #passOnError(attempt: Attempt): void {
     const { tracing, heldKey } = this.admitted;
     tracing.did('OBSERVED', { code: 'upstream_error', status: attempt.status });
-    // Some providers quote the key that they reject.
-    const quotesKey = heldKey !== undefined && attempt.body.includes(heldKey);
-    this.#reply(attempt, quotesKey ? attempt.body.toString().replaceAll(heldKey, SECRET) : attempt.body);
+    this.#reply(attempt, withoutKey(attempt.body, heldKey));
   }
 
   #reply({ relay, status, headers }: Attempt, rest: string | Buffer): void {

@@ -1,6 +1,7 @@
 import type { IncomingHttpHeaders, IncomingMessage } from 'node:http';
 import { cutText, maskText } from '../gate/mask.js';
 import { VIRTUAL_PREFIX } from '../keys/issue.js';
+import { SECRET } from '../secrets/mask-text.js';
 import type { Route } from './routes.js';
 import type { Dialect } from './upstreams.js';
 
@@ -78,6 +79,10 @@ export function envelopeOf(request: IncomingMessage, route: Route, heldKey: stri
   const { method = 'GET' } = request;
   return { origin: upstream.origin, method, path: upstream.base + path + (query && `?${query}`), headers };
 }
+
+/** Some providers quote in an error the key that they reject. */
+export const withoutKey = <Text extends string | Buffer>(error: Text, heldKey: string | undefined): Text | string =>
+  heldKey !== undefined && error.includes(heldKey) ? error.toString().replaceAll(heldKey, SECRET) : error;
 
 export const forClient = (headers: Headers): Headers => without(headers, NOT_FOR_CLIENTS);
 

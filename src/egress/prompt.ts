@@ -5,22 +5,11 @@ import type { Said } from './api.js';
 import { ByDigest } from './by-digest.js';
 import { badRequest } from './failures.js';
 import { type Json, parseObject } from './json.js';
+import { holdsToolData, isFile, isForProvider } from './unmasked.js';
 
 const MAX_DEPTH = 200;
 /** No secret that can be told is shorter. */
 const SHORTEST = 6;
-
-/** What the provider wrote, and checks when it comes back. */
-const SEALED = new Set([
-  'signature',
-  'thinking',
-  'thoughtSignature',
-  'thought_signature',
-  'encrypted_content',
-  'encrypted_index',
-]);
-const MAY_BE_A_FILE = new Set(['data', 'file_data', 'url', 'image_url', 'result']);
-const BASE64 = /^(?:data:[^,]{0,100};base64,|[\w+/-]{256})/;
 
 /** Below this, a scan is quicker than a digest. */
 const WORTH_REMEMBERING = 256;
@@ -38,28 +27,29 @@ class Masking {
   readonly found = new Set<SecretKind>();
   readonly #note = (kind: SecretKind): unknown => this.found.add(kind);
 
-  within(node: object, depth: number): void {
+  /** `name` is the node's own key. Within a tool's data, `isData`, a key means nothing to the provider. */
+  within(node: object, name: string, depth: number, isData: boolean): void {
     if (depth > MAX_DEPTH) throw badRequest(`The request nests more than ${MAX_DEPTH} levels deep.`);
     const fields = node as Json;
-    // An MCP server's token is sent for the provider to use.
-    if (fields.type === 'mcp' && fields.server_label) return;
-    for (const key of Array.isArray(node) ? node.keys() : Object.keys(node)) {
+    const isList = Array.isArray(node);
+    for (const key of (isList ? node.keys() : Object.keys(node)) as Iterable<string>) {
       const value = fields[key];
-      if (typeof value === 'object' && value !== null) this.within(value, depth + 1);
-      else if (typeof value === 'string' && value.length >= SHORTEST) {
-        const masked = this.#text(key as string, value, depth);
+      if (typeof value === 'object' && value !== null) {
+        this.within(value, isList ? name : key, depth + 1, isData || holdsToolData(fields, name, key));
+      } else if (typeof value === 'string' && value.length >= SHORTEST && !isFile(key, value)) {
+        if (!isData && isForProvider(fields, name, key)) continue;
+        const masked = this.#text(key, value, depth);
         if (masked !== value) fields[key] = masked;
       }
     }
   }
 
   #text(key: string, text: string, depth: number): string {
-    if (SEALED.has(key) || (MAY_BE_A_FILE.has(key) && BASE64.test(text))) return text;
     const masked = maskUnlessClean(text, this.#note);
     // A call's arguments must stay JSON, which they would not if a number were masked.
     const fields = key === 'arguments' && masked !== text && !parseObject(masked) && parseObject(text);
     if (!fields) return masked;
-    this.within(fields, depth + 1);
+    this.within(fields, key, depth + 1, true);
     return JSON.stringify(fields);
   }
 }
@@ -67,7 +57,7 @@ class Masking {
 /** Masks the secrets in a request, in place, and returns their kinds. */
 export function maskRequest(request: Json): SecretKind[] {
   const masking = new Masking();
-  masking.within(request, 0);
+  masking.within(request, '', 0, false);
   return [...masking.found];
 }
 
@@ -76,7 +66,7 @@ export const newsIn = (conversation: readonly Said[]): Said[] =>
   conversation.slice(conversation.findLastIndex(({ kind }) => kind === 'model' || kind === 'call') + 1);
 
 export function textIn(content: unknown, key = ''): string {
-  if (typeof content === 'string') return MAY_BE_A_FILE.has(key) && BASE64.test(content) ? '' : content;
+  if (typeof content === 'string') return isFile(key, content) ? '' : content;
   if (typeof content !== 'object' || content === null) return '';
   let text = '';
   for (const name of Object.keys(content)) {

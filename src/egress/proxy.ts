@@ -6,7 +6,7 @@ import { CallIds } from './call-ids.js';
 import { Client, CLIENT_LEFT } from './client.js';
 import { Exchange } from './exchange.js';
 import { ProviderFailure, Refused } from './failures.js';
-import { envelopeOf, keyOf } from './headers.js';
+import { envelopeOf, keyOf, withoutKey } from './headers.js';
 import { Sessions } from './histories.js';
 import { type Intake, intake } from './intake.js';
 import { LooseEnds } from './loose-ends.js';
@@ -85,6 +85,7 @@ export class ModelProxy {
     const tracing = new Tracing(route.api.name, payer, headers);
     if (!route.isFree) client.headers['x-intutic-trace-id'] = tracing.id;
 
+    const heldKey = admission.refusal ? undefined : admission.providerKey;
     let news: readonly Said[] = [];
     try {
       if (admission.refusal) throw new Refused(admission.refusal);
@@ -96,11 +97,10 @@ export class ModelProxy {
       // The session's next call waits for this. If it fails, the journal is down, and says so itself.
       if (tracing.sessionId) parts.sessions.noteResults(tracing.sessionId, news, Date.now()).catch(() => undefined);
 
-      const heldKey = admission.providerKey;
       const envelope = envelopeOf(request, route, heldKey);
       await new Exchange(parts, { route, envelope, heldKey, client, tracing, intake: taken }).run();
     } catch (error) {
-      this.#fail(error, client, tracing);
+      this.#fail(error, client, tracing, heldKey);
     }
 
     if (route.isFree) return;
@@ -109,12 +109,12 @@ export class ModelProxy {
     this.#traces.write(tracing.finish());
   }
 
-  #fail(error: unknown, client: Client, tracing: Tracing): void {
+  #fail(error: unknown, client: Client, tracing: Tracing, heldKey: string | undefined): void {
     if (!(error instanceof Refused)) this.#parts.onError(error);
     const refusal = error instanceof Refused ? error.refusal : BROKEN;
     const isProviders = error instanceof ProviderFailure;
     const action: Trace['enforcementAction'] = isProviders ? 'OBSERVED' : refusal === CLIENT_LEFT ? 'BYPASS' : 'KILL';
     tracing.did(action, refusal);
-    client.fail(refusal, isProviders ? error.frame : undefined);
+    client.fail(refusal, isProviders && error.frame ? withoutKey(error.frame, heldKey) : undefined);
   }
 }

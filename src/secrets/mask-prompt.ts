@@ -20,13 +20,18 @@ type Groups = Partial<Record<string, string>>;
 const looksGenerated = (word: string): boolean =>
   /^[\da-f-]{32,}$/i.test(word) || (word.match(/\d(?=[A-Za-z])|[+/](?=[A-Z])/g)?.length ?? 0) >= 2;
 
+/** What stands in a password's place: a template's slot, a word for one, or a port and what follows its URL. */
+const NO_PASSWORD =
+  /^(?:#?\{.*\}|<.*>|\[.*\]|%[sv]|%\(\w+\)s|%[a-z_]{3,}%|pass(?:word|wd)?|\*+|\d{2,5}(?:\?\w+=|\\[nrt]|,).*)$/i;
+
 function readMatch(whole: string, found: Groups): [SecretKind, string] {
   if (found.token) return [whole.startsWith('sk-ant-') ? 'anthropic_key' : 'token', SECRET];
   if (found.pem !== undefined) {
     // Code that only names the marker holds no key.
     return /[A-Za-z0-9+/]{40}/.test(found.pem) ? ['private_key', SECRET] : ['token', maskText(whole)];
   }
-  if (found.password) return ['url_password', found.user + maskValue(found.password)];
+  if (found.password)
+    return ['url_password', NO_PASSWORD.test(found.password) ? whole : found.user + maskValue(found.password)];
   if (found.word) return ['named_secret', looksGenerated(found.word) ? found.assign + CREDENTIAL : whole];
   if (found.bearer) return ['bearer_token', found.scheme + CREDENTIAL];
   if (found.card) return ['card', isCardNumber(whole) ? PII : whole];

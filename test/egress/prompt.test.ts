@@ -33,6 +33,12 @@ it.each([
   'if (pem.startsWith("-----BEGIN PRIVATE KEY-----")) return parse(pem);',
   'commit: 9fceb02d0ae598e95dc970b74767f19372d61af8',
   'order 4111 1111 1111 1112',
+  'f"postgres://{user}:{password}@{host}/app"',
+  'Sprintf("amqp://%s:%s@%s", user, word, host)',
+  '"mysql://#{user}:#{word}@db"',
+  'Use redis://<user>:<password>@host, as in redis://user:pass@localhost.',
+  'http://localhost:3000?email=ann@example.com',
+  '{"text":"http://localhost:3000\\nann@example.com"}',
 ])('leaves %s as it is, since the agent may write it back', (text) => {
   expect(masked({ text })).toEqual({ kinds: [], request: { text } });
 });
@@ -44,6 +50,28 @@ it('leaves files, what the provider has sealed, and a token that the provider ne
     tools: [{ type: 'mcp', server_label: 'git', authorization: GITHUB_TOKEN }],
   };
   expect(masked(request)).toEqual({ kinds: [], request });
+});
+
+it('leaves a signed link that the provider must fetch, and reasoning that it has signed', () => {
+  const url = `https://files.example/a.png?token=${JWT}`;
+  const request = {
+    content: [{ image_url: { url } }, { image_url: url }, { file_url: url }, { source: { type: 'url', url } }],
+    parts: [{ fileData: { fileUri: url } }],
+    reasoning_details: [{ type: 'reasoning.text', text: url, signature: 'c2ln' }],
+  };
+  expect(masked(request)).toEqual({ kinds: [], request });
+});
+
+it.each([
+  ['signature', { signature: GITHUB_TOKEN }],
+  ['thinking', { type: 'thinking', thinking: GITHUB_TOKEN }],
+  ['link', { image_url: `https://files.example/?token=${GITHUB_TOKEN}` }],
+  ['MCP server', { type: 'mcp', server_label: 'git', authorization: GITHUB_TOKEN }],
+  ['file', { result: `${'A'.repeat(300)} ${GITHUB_TOKEN}` }],
+])("masks what only looks like a %s, in a tool's own data", (_, data) => {
+  for (const part of [{ functionResponse: { response: data } }, { type: 'tool_use', input: data }]) {
+    expect(masked({ parts: [part] }).kinds).toEqual(['token']);
+  }
 });
 
 it("keeps a call's arguments JSON", () => {

@@ -34,12 +34,27 @@ describe('Chat Completions', () => {
     ['calls with no index and no id', [call(LS), call(RM)]],
     ['calls with one index', [call(LS, { id: 'a', index: 0 }), call(RM, { id: 'b', index: 0 })]],
     ['arguments that go on after valid JSON', [call(LS, { id: 'a', index: 0 }), call(RM, { index: 0 })]],
+    [
+      'arguments that name a field twice',
+      [call('{"command":"rm -rf x", "c\\u006fmmand" :"ls"}', { id: 'a', index: 0 })],
+    ],
     ['arguments that are an object', [call(JSON.parse(RM), { id: 'a', index: 0 })]],
   ])('governs %s', async (_, deltas) => {
     proxy.upstream.play([stream(...deltas)]);
     const answer = await ask(proxy, 'chat', 'streamed');
 
     expect([answer.calls, answer.text.startsWith(BLOCKED), answer.wire.includes('rm -rf')]).toEqual([[], true, false]);
+  });
+
+  it('lets one name stand in several objects, and in text', async () => {
+    const input = { command: 'echo "command": {', a: { command: 1 }, b: [{ a: 1 }, { a: 2 }] };
+    proxy.upstream.play([{ calls: [{ name: 'shell', input }] }]);
+    expect((await ask(proxy, 'chat', 'streamed')).calls).toMatchObject([{ input }]);
+  });
+
+  it('refuses a call that a content filter stopped before its arguments', async () => {
+    proxy.upstream.play([sending(chunk(call('', { id: 'a', index: 0 })), chunk({}, 'content_filter'))]);
+    expect(await ask(proxy, 'chat', 'streamed')).toMatchObject({ calls: [], text: expect.stringContaining('stopped') });
   });
 
   it('finds a call whose key is written with escapes', async () => {
@@ -144,6 +159,26 @@ describe('Responses', () => {
     expect((await ask(proxy, 'responses', 'streamed')).text).toContain('its deltas differ');
   });
 
+  it('refuses a call whose arguments are summed up as others', async () => {
+    const swap = (frame) => (frame.includes('arguments.done') ? frame.replace('ls', 'rm') : frame);
+    proxy.upstream.play([edited({ calls: [shell('ls')] }, (frames) => frames.map(swap))]);
+    expect((await ask(proxy, 'responses', 'streamed')).text).toContain('its deltas differ');
+  });
+
+  it.each([[{ type: 'message', content: [] }], [{ ...functionCall('{}', 'a'), name: 'other' }]])(
+    'fails on a call whose place is taken by %j',
+    async (item) => {
+      const events = [
+        { type: 'response.output_item.added', output_index: 0, item: functionCall(RM, 'a') },
+        { type: 'response.output_item.done', output_index: 0, item },
+        { type: 'response.completed', response: response([item]) },
+      ];
+      proxy.upstream.play([sending(...events.map(typedFrame))]);
+      const text = await (await post(proxy, 'responses', { stream: true })).text();
+      expect([text.includes('upstream_unreadable'), text.includes('rm -rf')]).toEqual([true, false]);
+    },
+  );
+
   it('takes the calls out of a response that failed', async () => {
     const failed = { ...response([functionCall(RM, 'a')]), status: 'failed', error: { message: 'Broke.' } };
     proxy.upstream.play([sending(typedFrame({ type: 'response.failed', response: failed }))]);
@@ -215,6 +250,34 @@ describe('Anthropic Messages', () => {
     expect(requests[1].body.container).toBe('box');
   });
 
+  const opening = (input) => ({
+    type: 'content_block_start',
+    index: 0,
+    content_block: { type: 'tool_use', id: 'toolu_1', name: 'shell', input },
+  });
+  const piece = (type) => ({ type: 'content_block_delta', index: 0, delta: { type, partial_json: LS } });
+  const stopping = (stop_reason) => ({ type: 'message_delta', delta: { stop_reason }, usage: {} });
+  const twoTypes = `data: {"type":"content_block_delta",${JSON.stringify(opening(JSON.parse(RM))).slice(1)}\n\n`;
+
+  it.each([
+    ['input both at its start and in deltas', [opening(JSON.parse(RM)), piece('other_delta')]],
+    ['deltas before its start', [piece('input_json_delta'), opening({})]],
+    ['an event of two types', [twoTypes]],
+    ['no input, as the provider stopped it', [opening({}), stopping('refusal')]],
+  ])('releases no call with %s', async (_, events) => {
+    const all = [{ type: 'message_start', message: { content: [], usage: {} } }, ...events, { type: 'message_stop' }];
+    proxy.upstream.play([sending(...all.map((event) => (event.type ? typedFrame(event) : event)))]);
+    const text = await (await post(proxy, 'anthropic', { stream: true })).text();
+    expect(text).toMatch(/BLOCKED|upstream_unreadable/);
+    expect(text).not.toContain('toolu_1');
+  });
+
+  it('asks again without blank text, which the provider rejects', async () => {
+    proxy.upstream.play([{ text: '\n\n', calls: [shell('rm -rf x')] }, { text: 'Right.' }]);
+    await ask(proxy, 'anthropic', 'whole');
+    expect(requests[1].body.messages[1].content).toMatchObject([{ type: 'tool_use' }]);
+  });
+
   it('hands back the thinking of the attempt that was released, and no other', async () => {
     const attempts = [
       { thinking: 'Wipe it.', calls: [shell('rm -rf x')] },
@@ -233,6 +296,15 @@ describe('Anthropic Messages', () => {
     await post(proxy, 'anthropic', { messages: [{ role: 'assistant', content: thoughts }] });
     expect(requests[0].body.messages[0].content).toEqual([thoughts[1]]);
   });
+});
+
+it.each([
+  ['chat', { n: { toString: 1 } }],
+  ['responses', { input: [{ type: { toString: 1 }, call_id: 'a' }] }],
+  ['gemini', { generationConfig: { candidateCount: { toString: 1 } } }],
+])('leaves it to the provider to object to a field of the wrong type, in %s', async (api, body) => {
+  proxy.upstream.play([{ text: 'Right.' }]);
+  expect((await post(proxy, api, body)).status).toBe(200);
 });
 
 describe('Gemini', () => {

@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto';
-import { CUT_OFF, type Rebuff, type WireCall } from '../api.js';
-import { type Json, objectsOf, textOf } from '../json.js';
+import { CUT_OFF, FILTERED, type Rebuff, type WireCall, withLastFaulty } from '../api.js';
+import { type Json, objectOf, objectsOf, textOf } from '../json.js';
 
 /** `server_tool_use` and `mcp_tool_use` only tell of what the provider has run itself. */
 export const isCall = (block: Json): boolean => block.type === 'tool_use';
@@ -10,15 +10,18 @@ export const callOf = ({ id, name, input = {} }: Json, text?: string): WireCall 
   id: textOf(id),
   name: textOf(name),
   arguments: text || JSON.stringify(input),
+  fault: text && Object.keys(objectOf(input)).length > 0 ? 'it has two inputs' : undefined,
 });
 
-const LIMITS: readonly unknown[] = ['max_tokens', 'model_context_window_exceeded'];
+const FAULTS = new Map<unknown, string>([
+  ['max_tokens', CUT_OFF],
+  ['model_context_window_exceeded', CUT_OFF],
+  ['refusal', FILTERED],
+]);
 
 /** Marks the call that an answer ends with, if it was stopped there. */
 export const markCutOff = (calls: WireCall[], blocks: readonly Json[], stopReason: unknown): WireCall[] =>
-  LIMITS.includes(stopReason) && isCall(blocks.at(-1) ?? {})
-    ? calls.with(-1, { ...calls.at(-1)!, fault: CUT_OFF })
-    : calls;
+  withLastFaulty(calls, isCall(blocks.at(-1) ?? {}) ? FAULTS.get(stopReason) : undefined);
 
 export function withIds(blocks: readonly Json[], ids: readonly string[]): Json[] {
   let next = 0;
@@ -31,10 +34,10 @@ export function thoughtId({ type, signature, data }: Json): string | undefined {
   return seal && hash('sha256', seal, 'base64');
 }
 
-/** Every block goes back as it came, as the provider checks thinking against its signature. */
+/** Blocks go back as they came, as the provider checks thinking against its signature. It rejects blank text. */
 export function followUp(request: Json, blocks: readonly Json[], rebuffs: readonly Rebuff[], container: unknown): Json {
   const ids = rebuffs.map(({ id }) => id);
-  const content = withIds(blocks, ids).filter(({ type, text }) => type !== 'text' || text !== '');
+  const content = withIds(blocks, ids).filter(({ type, text }) => type !== 'text' || textOf(text)?.trim());
   const results = rebuffs.map(({ id, text }) => ({
     type: 'tool_result',
     tool_use_id: id,

@@ -2,10 +2,11 @@ import type { Answer, Relay, Report } from '../api.js';
 import { cutShort, parseAnswer, reportedInStream, unreadableAnswer } from '../failures.js';
 import { type Json, numberOf, objectOf, objectsOf, parseObject } from '../json.js';
 import type { LooseEnds } from '../loose-ends.js';
-import { Deferred, frameOf, type SseEvent, typedFrame } from '../sse.js';
+import { Deferred, ESCAPED_LETTER, frameOf, type SseEvent, typedFrame } from '../sse.js';
 import { callOf, followUp, isCall, markCutOff, thoughtId, withIds } from './anthropic-blocks.js';
 
 const DELTA = '{"type":"content_block_delta"';
+const MORE_THAN_DELTA = new RegExp(`tool_use|${ESCAPED_LETTER}`);
 
 const ofType = (data: Json): SseEvent => ({ event: String(data.type), data: JSON.stringify(data) });
 
@@ -30,7 +31,7 @@ export class AnthropicRelay implements Relay {
   ) {}
 
   push(event: SseEvent): string {
-    if (event.data.startsWith(DELTA)) {
+    if (event.data.startsWith(DELTA) && !MORE_THAN_DELTA.test(event.data)) {
       this.#deferred.add(event.data);
       return this.#passOrKeep(event);
     }
@@ -42,7 +43,11 @@ export class AnthropicRelay implements Relay {
     if (data.type === 'content_block_start') {
       if (data.index !== this.#blocks.length) throw unreadableAnswer('its blocks are out of order');
       const block = { ...objectOf(data.content_block) };
-      if (isCall(block)) this.#passed ??= this.#blocks.length;
+      if (isCall(block)) {
+        // Throws for a delta that came before its block, which a client would drop.
+        this.#deferred.flush();
+        this.#passed ??= this.#blocks.length;
+      }
       this.#blocks.push(block);
     } else if (data.type === 'content_block_delta') this.#deferred.add(event.data);
     else if (data.type === 'message_delta') this.#describe(objectOf(data.delta), data.usage);

@@ -1,4 +1,4 @@
-import { CUT_OFF, type Rebuff, type WireCall } from '../api.js';
+import { CUT_OFF, FILTERED, type Rebuff, type WireCall, withLastFaulty } from '../api.js';
 import { type Json, objectOf, objectsOf, parseObject, textOf } from '../json.js';
 
 // An assistant message of Chat Completions, whether it came whole or was put together from deltas.
@@ -17,13 +17,17 @@ function toolCall(call: Json): WireCall {
   return { id, name: textOf(name), arguments: JSON.stringify({ input }), fault };
 }
 
+const FAULTS = new Map<unknown, string>([
+  ['length', CUT_OFF],
+  ['content_filter', FILTERED],
+]);
+
 export function callsIn(message: Json, finishReason?: unknown): WireCall[] {
   const calls = objectsOf(message.tool_calls).map(toolCall);
   if (message.function_call) {
     calls.push({ id: undefined, keepsId: true, ...functionCall(objectOf(message.function_call)) });
   }
-  const last = calls.at(-1);
-  return last && finishReason === 'length' ? calls.with(-1, { ...last, fault: CUT_OFF }) : calls;
+  return withLastFaulty(calls, FAULTS.get(finishReason));
 }
 
 export const withIds = (message: Json, ids: readonly string[]): Json =>

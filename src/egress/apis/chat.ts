@@ -1,6 +1,6 @@
 import type { Api, Said } from '../api.js';
 import { unreadableAnswer, ungovernable } from '../failures.js';
-import { type Json, numberOf, objectOf, objectsOf, textOf } from '../json.js';
+import { countOf, type Json, numberOf, objectOf, objectsOf, textOf } from '../json.js';
 import { callsIn, followUp, withIds, withoutCalls } from './chat-message.js';
 import { ChatRelay, ONE_CHOICE_ONLY } from './chat-stream.js';
 import { OPENAI_ERRORS } from './errors.js';
@@ -33,7 +33,7 @@ export const chat: Api = {
   stream: ({ request }) => new ChatRelay(request.additions !== undefined),
 
   read(request) {
-    const choices = Math.max(1, Number(request.n) || 1);
+    const choices = countOf(request.n);
     if (choices > 1 && tools(request).length > 0) throw ungovernable('tool calls in several choices', 'Set n to 1.');
     const streams = Boolean(request.stream);
     const options = objectOf(request.stream_options);

@@ -1,4 +1,4 @@
-import { CUT_OFF, type Rebuff, type WireCall } from '../api.js';
+import { CUT_OFF, type Rebuff, type WireCall, withLastFaulty } from '../api.js';
 import { unreadableAnswer } from '../failures.js';
 import { type Json, objectOf, objectsOf, textOf } from '../json.js';
 
@@ -16,7 +16,7 @@ export function callOf(part: Json): WireCall {
 export function callsIn(parts: readonly Json[], finishReason: unknown): WireCall[] {
   const calls = parts.filter(isCall).map(callOf);
   const isCutOff = finishReason === 'MAX_TOKENS' && isCall(parts.findLast(({ text }) => text !== '') ?? {});
-  return isCutOff ? calls.with(-1, { ...calls.at(-1)!, fault: CUT_OFF }) : calls;
+  return withLastFaulty(calls, isCutOff ? CUT_OFF : undefined);
 }
 
 export const partsOf = (candidate: Json): Json[] => objectsOf(objectOf(candidate.content).parts);

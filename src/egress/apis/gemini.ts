@@ -1,6 +1,6 @@
 import type { Api, Said } from '../api.js';
 import { ungovernable } from '../failures.js';
-import { type Json, numberOf, objectOf, objectsOf, textOf } from '../json.js';
+import { countOf, type Json, numberOf, objectOf, objectsOf, textOf } from '../json.js';
 import { GOOGLE_ERRORS } from './errors.js';
 import {
   callOf,
@@ -48,7 +48,7 @@ export const gemini: Api = {
 
   read(request, path) {
     const config = objectOf(request.generationConfig ?? request.generation_config);
-    const candidates = Math.max(1, Number(config.candidateCount ?? config.candidate_count) || 1);
+    const candidates = countOf(config.candidateCount ?? config.candidate_count);
     if (candidates > 1 && gemini.tools(request).length > 0) {
       throw ungovernable('tool calls in several candidates', 'Set candidateCount to 1.');
     }

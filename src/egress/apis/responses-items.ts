@@ -16,7 +16,7 @@ const CALLS = new Set([
 
 /** Whether the client is asked to act on the item. A type that is new here counts, if it has a `call_id`. */
 export function isCall(item: Json): boolean {
-  const type = String(item.type);
+  const type = textOf(item.type) ?? '';
   if (type === 'shell_call') return objectOf(item.environment).type !== 'container_reference';
   if (type === 'tool_search_call') return item.execution !== 'server';
   if (CALLS.has(type)) return true;
@@ -39,7 +39,7 @@ export function callOf(item: Json): WireCall {
   const isApproval = item.type === APPROVAL;
   return {
     id: textOf(isApproval ? item.id : item.call_id),
-    name: textOf(item.name) ?? String(item.type).replace(/_call$/, ''),
+    name: textOf(item.name) ?? textOf(item.type)?.replace(/_call$/, ''),
     arguments: typeof item.arguments === 'string' ? item.arguments : JSON.stringify(inputOf(item)),
     fault: item.status === 'incomplete' ? CUT_OFF : undefined,
     ...(isApproval && { server: textOf(item.server_label), keepsId: true }),

@@ -1,11 +1,12 @@
 import { type Answer, type Context, CUT_OFF, type Rebuff, type Relay, type Report } from '../api.js';
 import { cutShort, parseAnswer, reportedInStream, unreadableAnswer } from '../failures.js';
 import { type Json, numberOf, objectOf, objectsOf, textOf } from '../json.js';
-import { frameOf, type SseEvent, typedFrame } from '../sse.js';
+import { ESCAPED_LETTER, frameOf, type SseEvent, typedFrame } from '../sse.js';
 import { callOf, completedWith, followUp, isCall, noticeItem, noticePart, withId } from './responses-items.js';
 import { noteRefusal, renamed } from './responses-state.js';
 
 const TEXT_DELTA = /^\{"type":"response\.(?:output|reasoning_summary|reasoning)_text\.delta"/;
+const MORE_THAN_TEXT = new RegExp(`"(?:item|response)"|${ESCAPED_LETTER}`);
 const ARGUMENTS = /^response\.(?:function_call_arguments|custom_tool_call_input)\.(delta|done)$/;
 const ENDINGS: readonly unknown[] = ['response.completed', 'response.incomplete'];
 
@@ -24,6 +25,8 @@ export class ResponsesRelay implements Relay {
   readonly #finished = new Set<number>();
   /** The arguments of each call as its deltas spell them, which some clients go by. */
   readonly #spelled = new Map<number, string>();
+  /** And as the event after the last delta sums them up. */
+  readonly #summed = new Map<number, unknown>();
   /** How many items came before the first call. Undefined until there is one. */
   #passed: number | undefined;
   readonly #kept: SseEvent[] = [];
@@ -41,22 +44,20 @@ export class ResponsesRelay implements Relay {
   }
 
   push(event: SseEvent): string {
-    if (TEXT_DELTA.test(event.data)) return this.#passOrKeep(event);
+    if (TEXT_DELTA.test(event.data) && !MORE_THAN_TEXT.test(event.data)) return this.#passOrKeep(event);
 
     const data = parseAnswer(event.data);
     if (data.type === 'error' || data.error) throw reportedInStream(frameOf(event));
     if (data.response) return this.#onResponse(event, data);
     const index = numberOf(data.output_index) ?? this.#items.length;
     if (data.item) {
-      if (index < 0 || index > this.#items.length) throw unreadableAnswer('its items are out of order');
-      if (this.#finished.has(index)) throw unreadableAnswer('it changes an item that was done');
-      this.#items[index] = objectOf(data.item);
-      if (isCall(this.#items[index])) this.#passed ??= index;
+      this.#place(objectOf(data.item), index);
       if (data.type === 'response.output_item.done') this.#finished.add(index);
     }
     const step = ARGUMENTS.exec(String(data.type))?.[1];
     if (step && this.#passed === undefined) throw unreadableAnswer('it has arguments for no call');
     if (step === 'delta') this.#spelled.set(index, (this.#spelled.get(index) ?? '') + String(data.delta));
+    if (step === 'done') this.#summed.set(index, data.arguments ?? data.input);
     return this.#passOrKeep(event);
   }
 
@@ -89,6 +90,18 @@ export class ResponsesRelay implements Relay {
     return new ResponsesRelay(this.context, { responseId, items: this.#withdraw(), events: this.#sentEvents });
   }
 
+  #place(item: Json, index: number): void {
+    const known = this.#items[index];
+    if (!known && index !== this.#items.length) throw unreadableAnswer('its items are out of order');
+    if (this.#finished.has(index)) throw unreadableAnswer('it changes an item that was done');
+    // The events of the first would be released on the verdict of the second.
+    if (known && isCall(known) && (known.type !== item.type || (known.name && known.name !== item.name))) {
+      throw unreadableAnswer("it puts another item in a call's place");
+    }
+    this.#items[index] = item;
+    if (isCall(item)) this.#passed ??= index;
+  }
+
   /** These events carry the whole response, so each call in one must be a call that is judged. */
   #onResponse(event: SseEvent, data: Json): string {
     this.#response = objectOf(data.response);
@@ -113,9 +126,11 @@ export class ResponsesRelay implements Relay {
 
   #faultOf(index: number): { fault: string } | undefined {
     if (!this.#finished.has(index)) return { fault: CUT_OFF };
-    const spelled = this.#spelled.get(index);
     const { arguments: text, input } = this.#items[index]!;
-    return spelled && spelled !== (text ?? input) ? { fault: 'its deltas differ from its arguments' } : undefined;
+    const differs = [this.#spelled, this.#summed].some(
+      (told) => told.get(index) && told.get(index) !== (text ?? input),
+    );
+    return differs ? { fault: 'its deltas differ from its arguments' } : undefined;
   }
 
   #passOrKeep(event: SseEvent): string {
