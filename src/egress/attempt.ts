@@ -14,6 +14,8 @@ export class Attempt implements Receiver {
   headers: Headers = {};
   /** Present once a streamed answer has begun. */
   relay: Relay | undefined;
+  /** How many events it has had. */
+  events = 0;
   #feed: ((chunk: Buffer | string) => void) | undefined;
   #chunks: Buffer[] = [];
   #whole: Report = {};
@@ -47,7 +49,10 @@ export class Attempt implements Receiver {
     if (!this.client.isStreaming) this.client.startStream(status, this.headers);
     const decoder = new StringDecoder();
     const parser = createParser({
-      onEvent: (event) => this.client.write(event.data && !relay.isOver ? relay.push(event) : ''),
+      onEvent: (event) => {
+        this.events++;
+        if (event.data && !relay.isOver) this.client.write(relay.push(event));
+      },
     });
     this.#feed = (chunk) => parser.feed(decoder.write(chunk));
   }

@@ -1,4 +1,4 @@
-import { randomBytes } from 'node:crypto';
+import { randomBytes, randomUUID } from 'node:crypto';
 import { LRUCache } from 'lru-cache';
 import type { WireCall } from './api.js';
 
@@ -12,7 +12,7 @@ const MISTRAL = /^[A-Za-z0-9]{9}$/;
 const freshId = (like = ''): string =>
   MISTRAL.test(like)
     ? randomBytes(32).toString('base64').replace(/[+/]/g, '').slice(0, 9)
-    : `call_${randomBytes(12).toString('hex')}`;
+    : `call_${randomUUID().replaceAll('-', '')}`;
 
 /**
  * TrueForge gives a call whose id it has seen the earlier call's decision, and the daemon knows by its id that the

@@ -1,3 +1,4 @@
+import { bytesAsText } from '../spend/size.js';
 import type { Answer, Context, Rebuff, Relay } from './api.js';
 import { Attempt } from './attempt.js';
 import type { Client } from './client.js';
@@ -80,7 +81,7 @@ export class Exchange {
     const { route, envelope, client, tracing, intake } = this.admitted;
     const { meter } = tracing;
     const { maxOutputTokens, serviceTier } = intake.asked;
-    const refusal = await meter?.reserve({ inputBytes: body.length, maxOutputTokens, serviceTier });
+    const refusal = await meter?.reserve({ inputBytes: bytesAsText(body), maxOutputTokens, serviceTier });
     if (refusal) throw new Refused(refusal);
 
     const { flight } = attempt;
@@ -102,6 +103,7 @@ export class Exchange {
       const { model, usage, service_tier } = attempt.report();
       if (service_tier) meter?.report({ service_tier });
       meter?.report(usage);
+      meter?.streamed(attempt.events);
       if (attempt.isError || !flight.tookOff) meter?.end('unbilled');
       if (model) tracing.routedModel = model === tracing.model ? tracing.model : labelOf(model);
       if (unreached ?? attempt.status) this.parts.onReach(`provider ${route.upstream.name}`, unreached);
@@ -114,7 +116,7 @@ export class Exchange {
     const { api } = route;
     const { calls } = answer;
     const objection = this.parts.filters.any
-      ? await objectionTo({ api, request: parsed(intake.body), bytes: intake.body.length, tracing }, calls, this.parts)
+      ? await objectionTo({ api, request: parsed(intake.body), bytes: bytesAsText(intake.body), tracing }, calls, this.parts)
       : undefined;
     this.#review ??= new Review(
       this.parts,

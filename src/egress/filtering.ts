@@ -1,11 +1,12 @@
 import type { FilterContext, FilterObjection } from '../filters/context.js';
+import { NO_SESSION } from '../journal/events.js';
 import type { Refusal } from '../keys/refusal.js';
-import { estimatedTokens } from '../spend/meter.js';
+import { estimatedTokens } from '../spend/size.js';
 import type { Api, WireCall } from './api.js';
 import { type Json, textOf } from './json.js';
 import type { Parts } from './parts.js';
 import { readCall } from './calls.js';
-import { NO_SESSION, type Tracing } from './tracing.js';
+import type { Tracing } from './tracing.js';
 
 export interface Filtered {
   readonly api: Api;

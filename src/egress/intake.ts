@@ -1,4 +1,5 @@
 import type { SecretKind } from '../secrets/mask-prompt.js';
+import { bytesAsText } from '../spend/size.js';
 import type { Asked, Context, Said } from './api.js';
 import { badRequest, Refused } from './failures.js';
 import { objectionTo, refusalBy } from './filtering.js';
@@ -60,7 +61,7 @@ export async function intake(bytes: Buffer, route: Route, tracing: Tracing, part
   if (api.mend?.(request, parts.looseEnds)) isChanged = true;
   if (parts.filters.any && api.withNotice) {
     for (const finding of injectionsIn(news)) tracing.found(finding);
-    const objection = await objectionTo({ api, request, bytes: bytes.length, tracing }, [], parts);
+    const objection = await objectionTo({ api, request, bytes: bytesAsText(bytes), tracing }, [], parts);
     if (objection && objection.effect !== 'reask') throw new Refused(refusalBy(objection));
     if (objection) request = api.withNotice(request, NOTICE + objection.reason);
     isChanged ||= objection !== undefined;

@@ -1,4 +1,4 @@
-import { injectionSigns } from '../injection/scan.js';
+import { injectionSigns, type Source } from '../injection/scan.js';
 import type { Advisory } from '../journal/proxy-events.js';
 import { maskPrompt, type SecretKind } from '../secrets/mask-prompt.js';
 import type { Said } from './api.js';
@@ -77,9 +77,9 @@ export function textIn(content: unknown, key = ''): string {
 }
 
 export function injectionsIn(news: readonly Said[]): Advisory[] {
-  const signsIn = (kind: 'user' | 'result', where: Advisory['where']): Advisory[] => {
+  const signsIn = (kind: 'user' | 'result', where: Source): Advisory[] => {
     const text = textIn(news.map((said) => (said.kind === kind ? said.content : undefined)));
-    return text === '' ? [] : injectionSigns(text).map((name) => ({ kind: 'injection', name, where }));
+    return text === '' ? [] : injectionSigns(text, where).map((name) => ({ kind: 'injection', name, where }));
   };
   return [...signsIn('user', 'prompt'), ...signsIn('result', 'tool_result')];
 }

@@ -1,5 +1,6 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Trace } from '../journal/proxy-events.js';
+import { isFromPage } from '../keys/access.js';
 import type { Refusal } from '../keys/refusal.js';
 import type { Said } from './api.js';
 import { CallIds } from './call-ids.js';
@@ -80,6 +81,7 @@ export class ModelProxy {
       provider: route.upstream.name,
       secret: keyOf(headers, route.query),
       workspace: headers['x-workspace-id']?.toString(),
+      isFromPage: isFromPage(headers),
     });
     const { payer } = admission;
     const tracing = new Tracing(route.api.name, payer, headers);

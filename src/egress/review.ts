@@ -4,7 +4,7 @@ import { haltJudgement } from '../control/settlements.js';
 import type { FilterObjection } from '../filters/context.js';
 import { inputHash } from '../gate/input-hash.js';
 import type { Judgement } from '../gate/judgement.js';
-import type { Verdict } from '../journal/events.js';
+import { NO_SESSION, type Verdict } from '../journal/events.js';
 import { emptyHistory, type History } from '../policy/history.js';
 import { iso, verdictOn } from '../session/records.js';
 import type { Said, WireCall } from './api.js';
@@ -14,7 +14,7 @@ import { unreadableAnswer } from './failures.js';
 import { finished, historyOf } from './histories.js';
 import { type Case, casesOf, judgeAll, judgeOne } from './judging.js';
 import type { Parts } from './parts.js';
-import { NO_SESSION, type Tracing } from './tracing.js';
+import type { Tracing } from './tracing.js';
 
 /** Clients give up on a request after ten minutes. */
 const LONGEST_HOLD_MS = 300_000;

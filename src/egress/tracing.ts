@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { IncomingHttpHeaders } from 'node:http';
-import type { Verdict } from '../journal/events.js';
+import { NO_SESSION, type Verdict } from '../journal/events.js';
 import type { Advisory, EnforcementAction, Payer, Trace } from '../journal/proxy-events.js';
 import type { Meter } from '../spend/meter.js';
 import { labelOf } from './headers.js';
@@ -90,6 +90,3 @@ export class Tracing {
     };
   }
 }
-
-/** Intutic's name for the session of a request that names none. */
-export const NO_SESSION = 'unknown';
