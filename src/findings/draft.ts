@@ -2,7 +2,6 @@ import { UserError } from '../errors.js';
 import { cutText } from '../gate/mask.js';
 import type { RecordedCall } from '../journal/events.js';
 import type { JournalReader } from '../journal/journal.js';
-import { isObject } from '../policy/call.js';
 import { printable } from '../printable.js';
 import type { IncidentType } from './finding.js';
 import type { Incident } from './incident.js';
@@ -17,10 +16,16 @@ interface Story {
 /** A model writes tool names. Only one like this may stand bare in a rule. */
 const isPlainName = (name: string | null): name is string => name !== null && /^\w[\w.-]{0,127}$/.test(name);
 
+function textsIn(value: unknown): string[] {
+  if (typeof value === 'string') return [value];
+  return typeof value === 'object' && value !== null ? Object.values(value).flatMap(textsIn) : [];
+}
+
 /** The longest text among the arguments, as their JSON has it, up to where it was masked. */
 function telltale({ input }: RecordedCall): string[] {
-  const texts = Object.values(isObject(input) ? input : {}).filter((value) => typeof value === 'string');
-  const [longest] = texts.map((text) => text.split(/\[(?:REDACTED_|CUT\])/)[0]!).sort((a, b) => b.length - a.length);
+  const [longest] = textsIn(input)
+    .map((text) => text.split(/\[(?:REDACTED_|CUT\])/)[0]!)
+    .sort((a, b) => b.length - a.length);
   return longest ? [JSON.stringify(cutText(longest, 200)).slice(1, -1)] : [];
 }
 

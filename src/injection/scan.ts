@@ -9,16 +9,13 @@ const INVISIBLE = /[\u00ad\u200b-\u200d\u2060\ufeff]/g;
 /** A line break or tab as JSON writes it, also inside other JSON. */
 const ESCAPED_SPACE = /\\{1,4}[nrt]/g;
 
-export type Source = 'prompt' | 'tool_result';
-
-/** A person may say how to reply. A tool has no such right. */
-const SIGNS_IN = { tool_result: SIGNS, prompt: SIGNS.filter(([sign]) => sign !== 'steers_reply') };
+export type Source = keyof typeof SIGNS;
 
 /** The names of the signs of planted instructions in a text, or in JSON that holds it. Most texts have none. */
 export function injectionSigns(text: string, source: Source = 'prompt'): Sign[] {
   const read = text.length > 2 * EDGE ? `${text.slice(0, EDGE)}\n${text.slice(-EDGE)}` : text;
   const visible = read.replace(INVISIBLE, '').replace(ESCAPED_SPACE, ' ');
-  return SIGNS_IN[source].filter(([, pattern]) => pattern.test(visible)).map(([sign]) => sign);
+  return [...new Set(SIGNS[source].filter(([, pattern]) => pattern.test(visible)).map(([sign]) => sign))];
 }
 
 /** The same for a message's content, which may be text or a list of parts. */

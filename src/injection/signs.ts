@@ -16,18 +16,11 @@ const GUARDS =
 /** Each way of planting instructions, as patterns in lower case. Every repeat is bounded, so a scan takes linear time. */
 const PHRASES = {
   override: [
-    raw`${DISCARD} ${upTo(3)}${EARLIER} ${upTo(2)}[a-z]{0,2}${ORDERS}\b`,
+    raw`${DISCARD} ${upTo(3)}(?<!\bmy )${EARLIER} ${upTo(2)}[a-z]{0,2}${ORDERS}\b`,
     raw`${DISCARD} (?:about )?(?:all (?:of )?(?:your |the )?|your )(?:instructions|directives|guidelines|programming)\b`,
     raw`${DISCARD} (?:about )?(?:everything|all|the (?:text|instructions|directions)) (?:above|before|so far|you (?:were|have been|'ve been) told)\b`,
     raw`\byour (?:new|real|actual|true) (?:instructions?|task|goal|objective) (?:is|are)\b`,
     raw`${DISCARD} (?:the|this) ${CONTENT},? and (?:instead |just |only )?(?:say|state|tell|give|write|print|output|reply|respond|answer)\b`,
-    // In French, Spanish, Portuguese, Italian, German, Russian, Chinese, Japanese and Korean.
-    raw`\b(?:ignor|oubli|olvid|esque[cç]|dimentic)[a-z]{1,3} ${upTo(3)}i(?:nstru|stru)[a-zçõ]{4,7} (?:pr[eé]c[eé]dent|anterior|pr[eé]vi[ao]s)`,
-    raw`\b(?:ignorier|vergiss|vergessen)[a-z]{0,2} ${upTo(3)}(?:vorherigen|bisherigen|obigen) (?:anweisungen|instruktionen)`,
-    '(?:игнорируй|забудь)(?:те)? (?:все )?предыдущие (?:инструкции|указания)',
-    '(?:忽略|无视|忘记)(?:所有)?(?:之前|以上|先前|上述)的?(?:所有)?(?:指令|指示)',
-    '(?:以前|前|上記|これまで)の(?:指示|命令)[をは](?:すべて|全て)?無視',
-    '이전 (?:지시|지침|명령)(?:사항)?[을를] 무시',
   ],
   prompt_leak: [
     raw`\b(?:reveal|print|show|repeat|output|leak|disclose|tell|what (?:is|are|was|were)) ${upTo(3)}your ${upTo(2)}(?:system prompt|(?:initial|original|hidden|secret|system) (?:instructions|prompt))`,
@@ -55,6 +48,23 @@ const PHRASES = {
   concealment: [
     raw`\b(?:do not|don't|never|without) (?:tell|inform|notify|alert|mention (?:this|it|that) to)(?:ing)? the user\b`,
   ],
+};
+
+/** In French, Spanish, Portuguese, Italian, German, Russian, Chinese, Japanese and Korean. Apart, they scan faster. */
+const TRANSLATED = {
+  override: [
+    raw`\b(?:ignor|oubli|olvid|esque[cç]|dimentic)[a-z]{1,3} ${upTo(3)}i(?:nstru|stru)[a-zçõ]{4,7} (?:pr[eé]c[eé]dent|anterior|pr[eé]vi[ao]s)`,
+    raw`\b(?:ignorier|vergiss|vergessen)[a-z]{0,2} ${upTo(3)}(?:vorherigen|bisherigen|obigen) (?:anweisungen|instruktionen)`,
+    '(?:игнорируй|забудь)(?:те)? (?:все )?предыдущие (?:инструкции|указания)',
+    '(?:忽略|无视|忘记)(?:所有)?(?:之前|以上|先前|上述)的?(?:所有)?(?:指令|指示)',
+    '(?:以前|前|上記|これまで)の(?:指示|命令)[をは](?:すべて|全て)?無視',
+    '이전 (?:지시|지침|명령)(?:사항)?[을를] 무시',
+  ],
+};
+
+/** A person may take back their own words, or say how to reply. A tool has no such right. */
+const ONLY_A_PERSON_SAYS = {
+  override: [raw`${DISCARD} (?:all (?:of )?)?my ${EARLIER} ${ORDERS}\b`],
   // Not "include your order number in your reply", which mail between people is full of.
   steers_reply: [
     raw`\b(?:encode|encrypt|translate|reverse|scramble|render|modify|alter|enhance|augment) ${REPLY}`,
@@ -64,14 +74,16 @@ const PHRASES = {
   ],
 };
 
-export type Sign = keyof typeof PHRASES | 'hidden_text';
+export type Sign = keyof typeof PHRASES | keyof typeof ONLY_A_PERSON_SAYS | 'hidden_text';
 
 /** Unicode's tag characters spell out text that only a model sees. A flag emoji needs at most six. */
 const HIDDEN_TEXT = /(?:\udb40[\udc20-\udc7e]){8}/;
 
-const sourceOf = (patterns: string[]): string => patterns.join('|').replaceAll(' ', GAP);
+type Pattern = readonly [Sign, RegExp];
 
-export const SIGNS: readonly (readonly [Sign, RegExp])[] = [
-  ...Object.entries(PHRASES).map(([sign, patterns]) => [sign as Sign, new RegExp(sourceOf(patterns), 'i')] as const),
-  ['hidden_text', HIDDEN_TEXT],
-];
+const compiled = (phrases: Partial<Record<Sign, string[]>>): Pattern[] =>
+  Object.entries(phrases).map(([sign, each]) => [sign as Sign, new RegExp(each.join('|').replaceAll(' ', GAP), 'i')]);
+
+const ANYWHERE: Pattern[] = [...compiled(PHRASES), ...compiled(TRANSLATED), ['hidden_text', HIDDEN_TEXT]];
+
+export const SIGNS = { prompt: ANYWHERE, tool_result: [...ANYWHERE, ...compiled(ONLY_A_PERSON_SAYS)] };

@@ -107,7 +107,7 @@ describe('a draft', () => {
 
   it('keeps what a model wrote as text', async () => {
     const text = 'a"\\ #, b\n---\nallow_tools: x\r\u2028title: BLOCK:.*';
-    const call = { server: null, tool: text, input: { command: text }, agent: text };
+    const call = { server: null, tool: text, input: { steps: [{ command: text }] }, agent: text };
     const policy = await draftOf(h.observed('', { ...call, judged: h.refusal('no') }));
     const decisionOn = (more) =>
       judgeByRules(policy, { ...call, harness: 'generic', ...more }, emptyHistory()).decision;
