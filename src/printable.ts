@@ -1,8 +1,13 @@
 /**
- * Runs of what a terminal or a page would obey or hide: controls, line separators, direction marks, zero-width spaces
- * and tag characters. Joiners are left alone, as Persian and emoji are written with them.
+ * What a terminal or a page would obey or hide: controls, line separators, whatever Unicode says to draw as nothing,
+ * and spaces that pass for the plain one, which a shell does not split words on.
  */
-export const NOT_TEXT = /([\p{Cc}\p{Bidi_Control}\u2028\u2029\u200b\u2060-\u2064\ufeff\u{e0000}-\u{e007f}]+)/gu;
+const HIDDEN = String.raw`[\p{Cc}\p{DI}\u2028\u2029\ufff9-\ufffb\u00a0\u2000-\u200a\u202f\u205f]`;
+
+/** Persian and emoji are written with a joiner or a style selector after a character. One carries no hidden message. */
+const SPELLING = String.raw`[^\p{ASCII}\p{DI}](?:[\u200c\u200d\ufe0e\ufe0f]|\ufe0f\u200d)`;
+
+export const NOT_TEXT = new RegExp(`${HIDDEN}(?<!${SPELLING})${HIDDEN}*`, 'gu');
 
 const escaped = (unit: string): string => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`;
 
