@@ -34,7 +34,6 @@ async function doctor(options: Options): Promise<void> {
   const hasAccount = (variable('INTUTIC_API_KEY') ?? variable('INTUTIC_WORKSPACE_ID')) !== undefined;
   const settings = runSettings(options.local ?? !hasAccount);
   const scope = { ...auditSettings(settings, options.proxy), recentSessions: options.sessions };
-  const { baseUrl: trueforgeUrl } = settings.trueforge;
   const print = options.json ? forPrograms : forPeople;
   const admin = new Admin(settings.trueforge);
   const look = surveyor(admin, scope);
@@ -42,7 +41,7 @@ async function doctor(options: Options): Promise<void> {
   let survey = await look();
   let failedChanges = 0;
   if (options.fix) {
-    const changes = plan(survey, { ...scope, trueforgeUrl });
+    const changes = plan(survey, scope.virtualKey);
     if (changes.length === 0) await print.nothingToChange();
     for (const change of changes) {
       const outcome = await apply(admin, change, survey, { ...options, ...scope });
@@ -55,7 +54,7 @@ async function doctor(options: Options): Promise<void> {
 
   const coverage = audit(survey);
   const checks = [
-    trueforgeCheck(survey, trueforgeUrl),
+    trueforgeCheck(survey, scope.trueforgeUrl),
     ...(await bridgeChecks(settings, options.sops)),
     proxyCheck(survey, scope),
   ];

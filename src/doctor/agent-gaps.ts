@@ -13,6 +13,9 @@ export const unlessProxied = (proxied: boolean, { fix, ...gap }: Omit<Gap, 'seve
     ? { ...gap, severity: 'note', reason: `${gap.reason} The proxy judges these calls.` }
     : { ...gap, severity: 'blind', fix };
 
+/** Code in a sandbox calls tools that need no approval by itself, so those calls cross no wire for the proxy to judge. */
+export const callsByCode = ({ config }: Spec): boolean => config?.sandbox?.enabled === true;
+
 function whyUnpaused({ annotations }: Tool, use: ServerUse): string {
   const selectors = approvalSelectors(use);
   if (selectors.length === 0) return 'require_approval_for_tools is empty, so nothing on this server pauses.';
@@ -29,8 +32,7 @@ function whyUnpaused({ annotations }: Tool, use: ServerUse): string {
 }
 
 function unpausedTools(spec: Spec, tools: Survey['tools'], proxied: boolean, fix: string): Gap[] {
-  // Code in a sandbox calls such tools by itself, so those calls cross no wire either.
-  const calledByCode = spec.config?.sandbox?.enabled === true;
+  const calledByCode = callsByCode(spec);
   const isJudged = proxied && !calledByCode;
   return looseServers(spec).flatMap((use): Gap[] => {
     const { name: server } = use;
@@ -100,5 +102,5 @@ export const policyGap = (session_id: string, { server, tool, expiresAt }: Sessi
     server,
     tool,
     reason: `An allow_session policy lets it run with no pause${expiresAt ? ` until ${expiresAt}` : ''}.`,
-    fix: `${USE_PROXY}, or delete the session.`,
+    fix: 'Delete the session, or send its model through the proxy and give it no sandbox.',
   });

@@ -1,5 +1,5 @@
 import { maskText } from '../gate/mask.js';
-import { agentGaps, policyGap } from './agent-gaps.js';
+import { agentGaps, callsByCode, policyGap } from './agent-gaps.js';
 import type { AuditedAgent, Coverage, Gap } from './coverage.js';
 import { isProxied, serverGaps } from './server-gaps.js';
 import { providerOf, type Spec } from './spec.js';
@@ -41,8 +41,9 @@ export function audit(survey: Survey): Coverage {
       agentGaps(subject.spec, survey.tools, subject).map((gap) => ({ agent: subject.name, ...gap })),
     ),
     ...[...survey.policies].flatMap(([id, policies]) => {
-      const { name, proxied = false } = owners.get(id) ?? {};
-      return policies.map((policy) => ({ agent: name, ...policyGap(id, policy, proxied) }));
+      const owner = owners.get(id);
+      const isJudged = owner !== undefined && owner.proxied && !callsByCode(owner.spec);
+      return policies.map((policy) => ({ agent: owner?.name, ...policyGap(id, policy, isJudged) }));
     }),
     ...serverGaps(survey),
   ];

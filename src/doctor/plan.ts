@@ -1,5 +1,4 @@
 import { UserError } from '../errors.js';
-import { isLoopback } from '../keys/access.js';
 import type { Provider } from './admin.js';
 import type { Proxy } from './proxy.js';
 import { routeOf, shownUrl } from './routing.js';
@@ -27,19 +26,9 @@ const selectorEdits = (spec: Spec | undefined): Edit[] =>
     to: [ALL],
   }));
 
-function isOwnMachine(url: string): boolean {
-  const host = new URL(url).hostname.replace(/^\[|\]$/g, '');
-  return host === '0.0.0.0' || isLoopback(host);
-}
-
 const refusal = (why: string): UserError => new UserError(`Nothing was changed. ${why}`);
 
-export interface PlanOptions {
-  readonly trueforgeUrl: string;
-  readonly virtualKey?: string;
-}
-
-function providerChange(provider: Provider, proxy: Proxy, { trueforgeUrl, virtualKey }: PlanOptions): Change[] {
+function providerChange(provider: Provider, proxy: Proxy, virtualKey?: string): Change[] {
   const route = routeOf(provider, proxy);
   if (route.state === 'locked') {
     throw refusal(
@@ -54,9 +43,6 @@ function providerChange(provider: Provider, proxy: Proxy, { trueforgeUrl, virtua
         "Make the key on the proxy's store, or unset it to keep each provider's own key.",
     );
   }
-  if (isOwnMachine(proxy.url) && !isOwnMachine(trueforgeUrl)) {
-    throw refusal(`To a TrueForge elsewhere, ${proxy.url} is its own machine. Give a URL that both can reach.`);
-  }
   const edits = [
     { field: 'base_url', from: shownUrl(provider), to: route.to },
     ...(route.needsKey ? [{ field: 'auth.api_key', from: 'the stored key', to: 'the key in BRIDGE_PROXY_KEY' }] : []),
@@ -65,7 +51,7 @@ function providerChange(provider: Provider, proxy: Proxy, { trueforgeUrl, virtua
 }
 
 /** What `--fix` would write. It throws, so that nothing at all is written, if the proxy would refuse a provider's key. */
-export function plan(survey: Survey, options: PlanOptions): Change[] {
+export function plan(survey: Survey, virtualKey?: string): Change[] {
   const { agents, sessions, providers, proxy, failures } = survey;
   const fatal = failures.find(({ subject }) => subject !== undefined);
   if (fatal) throw refusal(`${fatal.why}.`);
@@ -77,7 +63,7 @@ export function plan(survey: Survey, options: PlanOptions): Change[] {
       name: session.id,
       edits: selectorEdits(inlineSpec(session)),
     })),
-    ...providers.flatMap((provider) => (proxy ? providerChange(provider, proxy, options) : [])),
+    ...providers.flatMap((provider) => (proxy ? providerChange(provider, proxy, virtualKey) : [])),
   ];
   return changes.filter(({ edits }) => edits.length > 0);
 }

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { messageOf } from '../errors.js';
 import { httpClient, jsonOf, responseOf, within } from '../http/client.js';
+import { isLoopback } from '../keys/access.js';
 
 const TIMEOUT_MS = 5000;
 const MAX_REPLY_BYTES = 2 ** 20;
@@ -19,7 +20,16 @@ export interface Proxy extends z.output<typeof description> {
   readonly url: string;
 }
 
-export async function askProxy(url: string, virtualKey: string | undefined): Promise<Proxy> {
+function isOwnMachine(url: string): boolean {
+  const host = new URL(url).hostname.replace(/^\[|\]$/g, '');
+  return host === '0.0.0.0' || isLoopback(host);
+}
+
+/** It rejects unless what answers here is what TrueForge would reach, as far as the two addresses can tell. */
+export async function askProxy(url: string, trueforgeUrl: string, virtualKey: string | undefined): Promise<Proxy> {
+  if (isOwnMachine(url) && !isOwnMachine(trueforgeUrl)) {
+    throw new Error(`To a TrueForge elsewhere, ${url} is its own machine. Give a URL that both can reach`);
+  }
   const exchange = httpClient()(`${url}/upstreams`, virtualKey ? { authorization: `Bearer ${virtualKey}` } : {});
   const reply = Promise.all([responseOf(exchange), jsonOf(exchange, MAX_REPLY_BYTES)]);
   const [{ statusCode }, body] = await within(TIMEOUT_MS, exchange, reply).catch((error: unknown) => {

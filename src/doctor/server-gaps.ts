@@ -39,6 +39,13 @@ const UNWATCHED: Gap = {
   reason: 'TRUEFORGE_SESSION_IDS is set, so other sessions are neither governed nor audited.',
 };
 
+const olderSessions = ({ sessions }: Survey): Gap => ({
+  kind: 'hidden_sessions',
+  severity: 'note',
+  reason: `Only the newest ${sessions.length} sessions were read. An older one can be resumed, with its own inline agent or policies.`,
+  fix: 'Read more with "doctor --sessions".',
+});
+
 /** The gaps that belong to no one agent. */
 export function serverGaps(survey: Survey): Gap[] {
   const { failures, hasSignIn, watchesAll, providers } = survey;
@@ -51,6 +58,7 @@ export function serverGaps(survey: Survey): Gap[] {
     })),
     ...(hasSignIn ? [unlessProxied(allProxied, SIGN_IN)] : []),
     ...(watchesAll ? [] : [UNWATCHED]),
+    ...(survey.hasOlder ? [olderSessions(survey)] : []),
     ...providers.flatMap((provider) => providerGaps(provider, survey)),
   ];
 }

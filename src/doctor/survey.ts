@@ -9,6 +9,7 @@ import { looseServers, type Spec, type Tool } from './spec.js';
 export const RECENT_SESSIONS = 100;
 
 export interface SurveyOptions {
+  readonly trueforgeUrl: string;
   readonly proxyUrl?: string;
   readonly virtualKey?: string;
   /** How many of the newest sessions are read. */
@@ -31,6 +32,8 @@ export interface Survey {
   readonly agents: readonly SavedAgent[];
   readonly sessions: readonly Session[];
   readonly watchesAll: boolean;
+  /** Whether there are sessions older than those that were read. */
+  readonly hasOlder?: boolean;
   /** By MCP server: its tools, or why they are unknown. A server that is everywhere under `@all` is not asked. */
   readonly tools: ReadonlyMap<string, readonly Tool[] | string>;
   /** By session. */
@@ -45,7 +48,7 @@ export const inlineSpec = ({ agent }: Session): Spec | undefined => (agent.type 
 
 /** Makes a reader of a server's set-up, which only reads, and never rejects. It remembers what cannot change. */
 export function surveyor(admin: Admin, options: SurveyOptions): () => Promise<Survey> {
-  const { proxyUrl, virtualKey, recentSessions, sessionIds } = options;
+  const { trueforgeUrl, proxyUrl, virtualKey, recentSessions, sessionIds } = options;
   const sessionPolicies = new SessionPolicies(admin);
 
   return async () => {
@@ -60,7 +63,7 @@ export function surveyor(admin: Admin, options: SurveyOptions): () => Promise<Su
         reading.catch((error: Error) => (isRefusal(error, 404) ? undefined : Promise.reject(error))),
       );
 
-    const proxy = proxyUrl ? await read('the proxy', askProxy(proxyUrl, virtualKey), 'proxy') : undefined;
+    const proxy = proxyUrl ? await read('the proxy', askProxy(proxyUrl, trueforgeUrl, virtualKey), 'proxy') : undefined;
     const tools = new Map<string, Tool[] | string>();
     const policies = new Map<string, SessionPolicy[]>();
     const common = { at, watchesAll: !sessionIds, tools, policies, proxy, failures };
@@ -69,9 +72,11 @@ export function surveyor(admin: Admin, options: SurveyOptions): () => Promise<Su
     if (hasSignIn === undefined) return { ...common, hasSignIn: false, agents: [], sessions: [], providers: [] };
     const agents = (await read('the saved agents', admin.agents())) ?? [];
     const providers = (await read('the model providers', admin.providers())) ?? [];
-    const sessions = sessionIds ? [] : ((await read('the sessions', admin.sessions(recentSessions))) ?? []);
+    const newest = sessionIds ? [] : ((await read('the sessions', admin.sessions(recentSessions + 1))) ?? []);
+    const sessions = newest.slice(0, recentSessions);
     for (const id of sessionIds ?? []) {
-      const session = await readOfSession(id, admin.session(id));
+      // One that is missing may be mistyped, which leaves the real one ungoverned.
+      const session = await read(`session ${id} of TRUEFORGE_SESSION_IDS`, admin.session(id));
       if (session) sessions.push(session);
     }
 
@@ -83,6 +88,6 @@ export function surveyor(admin: Admin, options: SurveyOptions): () => Promise<Su
     for (const session of sessions) {
       policies.set(session.id, (await readOfSession(session.id, sessionPolicies.inForce(session, at))) ?? []);
     }
-    return { ...common, hasSignIn, agents, sessions, providers };
+    return { ...common, hasSignIn, agents, sessions, hasOlder: newest.length > recentSessions, providers };
   };
 }

@@ -54,15 +54,19 @@ describe.each(CONTRACTS)('on a %s server', (contract) => {
       (_, n) => simulator.createSession({ spec: { ...UNGATED, instructions: `${n}` } }).id,
     );
 
-    const { agents, faults } = await audited(simulator, { recentSessions: 60 });
+    const { agents, faults, gaps } = await audited(simulator, { recentSessions: 60 });
+    const olderOnes = expect.objectContaining({ reason: expect.stringContaining('Only the newest') });
+    expect(gaps).toContainEqual(olderOnes);
     expect(agents).toHaveLength(122);
     expect(agents.at(-1).session_ids).toEqual(ids.toReversed());
     expect(faults.map(({ agent }) => agent)).toEqual(['last', `inline:${ids.at(-1)}`]);
     expect(simulator.count('GET /mcp-servers/{id}/tools')).toBe(1);
-    expect((await audited(simulator, { sessionIds: [old.id, 'deleted'] })).faults).toMatchObject([
+    expect((await audited(simulator, { recentSessions: 61 })).gaps).not.toContainEqual(olderOnes);
+    expect((await audited(simulator, { sessionIds: [old.id, 'mistyped'] })).faults).toMatchObject([
       { agent: 'last' },
       { agent: `inline:${old.id}`, tool: 'shell' },
       { agent: `inline:${old.id}`, tool: 'exec' },
+      { severity: 'unchecked', reason: expect.stringContaining('mistyped') },
     ]);
   });
 
@@ -123,8 +127,8 @@ it('finds allow_session policies that have not expired, however far back, and re
 });
 
 describe('with a proxy', () => {
-  async function proxied() {
-    const [simulator, proxyUrl] = [await simulate('new-turn'), await describedProxy()];
+  async function proxied(contract = 'new-turn') {
+    const [simulator, proxyUrl] = [await simulate(contract), await describedProxy()];
     provide(simulator, 'custom', `${proxyUrl.replace('127.0.0.1', 'localhost')}/v1/`, { name: 'simulated' });
     return { simulator, proxyUrl };
   }
@@ -147,6 +151,29 @@ describe('with a proxy', () => {
     const { simulator, proxyUrl } = await proxied();
     simulator.setup.saveAgent('coder', { ...UNGATED, config: { sandbox: { enabled: true } } });
     expect((await audited(simulator, { proxyUrl })).faults).toMatchObject([{ kind: 'unpaused_tool', tool: 'shell' }]);
+  });
+
+  it('does not take as covered a tool that is allowed for a session with a sandbox', async () => {
+    const { simulator, proxyUrl } = await proxied('same-turn');
+    for (const [agent, enabled] of [
+      ['plain', false],
+      ['coder', true],
+    ]) {
+      simulator.setup.saveAgent(agent, { ...GATED, config: { sandbox: { enabled } } });
+      const session = await simulator.run(oneByOne(shell('ls')), { agent }).until('paused');
+      await session.allowForSession('ops', 'shell').until('done');
+    }
+    expect((await audited(simulator, { proxyUrl })).faults).toMatchObject([{ kind: 'allow_session', agent: 'coder' }]);
+  });
+
+  it('does not take the loopback of a TrueForge elsewhere for its own', async () => {
+    const { simulator, proxyUrl } = await proxied();
+    simulator.setup.saveAgent('loose', UNGATED);
+    // The address is only compared. Every request goes to the simulator.
+    expect((await audited(simulator, { proxyUrl, trueforgeUrl: 'https://trueforge.example' })).faults).toMatchObject([
+      { tool: 'shell', severity: 'blind' },
+      { severity: 'unchecked', reason: expect.stringContaining('its own machine') },
+    ]);
   });
 
   it('counts a provider that skips it, and shows no key from its URL', async () => {

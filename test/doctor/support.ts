@@ -14,7 +14,7 @@ export const UNGATED = { model, mcp_servers: [{ name: 'ops', preload: true, requ
 export const VIRTUAL_KEY = 'vk_made_up_for_this_test';
 
 export const lookAt = ({ url }, options = {}) =>
-  surveyor(new Admin({ baseUrl: url }), { recentSessions: 100, ...options });
+  surveyor(new Admin({ baseUrl: url }), { trueforgeUrl: url, recentSessions: 100, ...options });
 
 export async function audited(simulator, options?) {
   const coverage = audit(await lookAt(simulator, options)());
@@ -24,7 +24,7 @@ export async function audited(simulator, options?) {
 /** Gives each change with its outcome. `meanwhile` runs between the plan and its writes. */
 export async function fixed(simulator, { meanwhile, ...options } = {}) {
   const survey = await lookAt(simulator, options)();
-  const changes = plan(survey, { trueforgeUrl: simulator.url, ...options });
+  const changes = plan(survey, options.virtualKey);
   meanwhile?.();
   const admin = new Admin({ baseUrl: simulator.url });
   const results = [];
