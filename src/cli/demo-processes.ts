@@ -28,7 +28,7 @@ export interface Sandbox {
   keep(args: readonly string[], env: Record<string, string>): RunningCommand;
 }
 
-/** A temporary folder to run commands in. It and they go when this process does, however that comes about. */
+/** A temporary folder to run commands in. It and they go when this process does, unless it is killed outright. */
 export function openSandbox(): Sandbox {
   const cwd = mkdtempSync(join(tmpdir(), 'trueforge-bridge-demo-'));
   const store = join(cwd, 'bridge.db');

@@ -1,17 +1,19 @@
 import type { VNode } from 'preact';
-import { useEffect, useErrorBoundary, useRef } from 'preact/hooks';
+import { useEffect, useErrorBoundary, useMemo, useRef } from 'preact/hooks';
 import type { Me } from '../server/replies.js';
 import { get, secret } from './data/api.js';
 import { useResource, useValue } from './data/hooks.js';
-import { loadWaiting } from './data/inbox.js';
+import { inboxReader } from './data/inbox.js';
 import { type Route, route } from './data/route.js';
 import { SharedContext } from './data/shared.js';
-import { Failure, Loaded, Toast } from './parts/states.js';
+import { Failure, Loaded, OutOfDate } from './parts/states.js';
 import { Sidebar } from './sidebar.js';
 import { SignIn } from './sign-in.js';
 import { type View, VIEWS } from './views/index.js';
 
 const WAITING_EVERY_MS = 1500;
+
+const holdIn = ({ view, id }: Route): string | undefined => (view === 'holds' ? id : undefined);
 
 /** A view that cannot draw what it was sent says so, and leaves the others usable. */
 function Guarded({ view: { Body }, at }: { view: View; at: Route }): VNode {
@@ -22,9 +24,10 @@ function Guarded({ view: { Body }, at }: { view: View; at: Route }): VNode {
 function Frame({ me }: { me: Me }): VNode {
   const at = useValue(route);
   const view = VIEWS.find(({ title }) => title.toLowerCase() === at.view) ?? VIEWS[0];
-  const waiting = useResource(loadWaiting, [], WAITING_EVERY_MS);
+  const readInbox = useMemo(inboxReader, []);
+  const waiting = useResource(() => readInbox(holdIn(route.value)), [], WAITING_EVERY_MS);
   const main = useRef<HTMLElement>(null);
-  const holds = waiting.value?.holds.length;
+  const holds = waiting.value?.total;
 
   useEffect(
     () => void (document.title = `${holds ? `(${holds}) ` : ''}${view.title} · trueforge-bridge`),
@@ -43,9 +46,7 @@ function Frame({ me }: { me: Me }): VNode {
           <Guarded key={view.title} view={view} at={at} />
         </main>
       </div>
-      {waiting.error?.status === 0 && (
-        <Toast>The bridge is not answering, so this may be out of date. Reconnecting…</Toast>
-      )}
+      <OutOfDate error={waiting.error} />
     </SharedContext.Provider>
   );
 }

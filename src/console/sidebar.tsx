@@ -44,7 +44,7 @@ function Warnings(): VNode {
 
 export function Sidebar({ current }: { current: View }): VNode {
   const { me, waiting } = useShared();
-  const holds = waiting.value?.holds.length ?? 0;
+  const holds = waiting.value?.total ?? 0;
   return (
     <header class="side">
       <div class="brand">

@@ -1,4 +1,5 @@
-import type { JournalEvent } from '../journal/events.js';
+import type { Halt } from '../journal/control-events.js';
+import type { JournalEvent, Verdict } from '../journal/events.js';
 import type { RuleInfo } from '../policy/policy.js';
 import type { Tally } from '../report/counting.js';
 
@@ -22,6 +23,19 @@ export interface Rules {
   readonly data: readonly (RuleInfo & { readonly hits: number; readonly last_hit_at: string | null })[];
   /** Null until the first rules have loaded. */
   readonly policy_hash: string | null;
+}
+
+/** How many holds the inbox lists. */
+export const INBOX_SIZE = 200;
+
+export interface Inbox {
+  /** How many holds can still be decided. */
+  readonly total: number;
+  /** Only those past the query's `after` come with their verdict. */
+  readonly oldest: readonly { readonly seq: number; readonly verdict?: Verdict }[];
+  /** The hold that the query's `id` names, if it waits and is not among the oldest. */
+  readonly named?: Verdict;
+  readonly halts: readonly Halt[];
 }
 
 /** The verdict stream is never silent for longer. */

@@ -1,6 +1,7 @@
 import { expect, it } from '@jest/globals';
-import { oneByOne, shell } from '../../fixtures/simulator/index.js';
+import { oneByOne, shell, together } from '../../fixtures/simulator/index.js';
 import { eventually } from '../support/cli.js';
+import { holdIds } from '../support/holds.js';
 import { startProxy } from '../support/proxy.js';
 import { governed, ran, reaches, told } from '../support/world.js';
 import { button, openPage, press, shows, signedIn, VIEWS, visit } from './browser.js';
@@ -82,6 +83,54 @@ it('moves no row and offers no other call when someone else is first', async () 
   await press(page, 'Clear settled');
   await shows(page.getByRole('region', { name: 'Arguments' }), 'second');
   expect(await inbox(page).count()).toBe(2);
+});
+
+it('is sent each of many holds once, reaches Approve in a few keys, and follows a link to any hold', async () => {
+  const { simulator, daemon } = await governed('same-turn');
+  const calls = Array.from({ length: 210 }, (_, n) => ({ tool: 'publish_site', input: { site: `site-${n}.` } }));
+  const ids = await holdIds(daemon, simulator.run(together(...calls)), 210);
+  const page = await signedIn(daemon);
+  await visit(page, 'Holds');
+  await shows(main(page), '210 waiting');
+  const poll = await (await page.waitForResponse(/api\/inbox\?after=[1-9]/)).text();
+  expect([await inbox(page).count(), poll.includes('site-'), poll.length < 4000]).toEqual([200, false, true]);
+
+  const call = page.getByRole('region', { name: 'Arguments' });
+  await shows(call, 'site-0.');
+  await inbox(page).first().focus();
+  for (const key of ['ArrowDown', 'Enter']) await page.keyboard.press(key);
+  await shows(call, 'site-1.');
+  for (const key of ['Tab', 'Tab', 'Tab', 'Tab', 'Enter']) await page.keyboard.press(key);
+  await shows(main(page), '209 waiting');
+
+  await page.goto(`${daemon.url()}/#/holds/${ids.at(-1)}`);
+  await shows(call, 'site-209.');
+  await press(page, 'Approve');
+  await shows(main(page), '208 waiting');
+  await shows(call, 'site-209.');
+  const { data } = (await daemon.api('/log?events=hold_decision')).body;
+  expect(data).toMatchObject([ids.at(-1), ids[1]].map((hold_id) => ({ hold_id, approved: true })));
+
+  await inbox(page).first().click();
+  await press(page, 'Clear settled');
+  await shows(inbox(page).last(), 'site-200.');
+});
+
+it.each([
+  ['the holds and halts', '**/api/inbox*', (route) => route.fulfill({ status: 502 })],
+  ['one view', '**/api/rules*', (route) => route.abort()],
+  ['everything', '**/api/**', (route) => route.abort()],
+])('says once that it is out of date while it cannot read %s', async (_what, pattern, fail) => {
+  const { daemon } = await governed('new-turn');
+  const page = await signedIn(daemon);
+  await visit(page, 'Rules');
+  await shows(main(page), 'no-rm');
+  await page.route(pattern, fail);
+  await eventually(async () =>
+    expect(await page.getByRole('alert').allInnerTexts()).toEqual([expect.stringContaining('out of date')]),
+  );
+  await page.unroute(pattern);
+  await eventually(async () => expect(await page.getByRole('alert').count()).toBe(0));
 });
 
 it('halts and unhalts, and gives a read-only key none of the buttons', async () => {

@@ -1,5 +1,7 @@
 import { readFile } from 'node:fs/promises';
+import { inboxRoute } from '../../server/inbox-route.js';
 import type { FeatureOf } from './feature.js';
+import { deskOf } from './holds.js';
 
 const BUNDLE = new URL('../../console/', import.meta.url);
 
@@ -33,7 +35,8 @@ const HEADERS = {
 };
 
 /** The page itself is open, as it holds no data: all that it shows comes from `/api`. */
-export const webConsole: FeatureOf = () => ({
+export const webConsole: FeatureOf = (service) => ({
+  api: async (api) => inboxRoute(api, await deskOf(service)),
   open(app) {
     for (const { path, file, type } of FILES) {
       app.get(path, async (_request, reply) =>

@@ -37,12 +37,13 @@ export async function send(path: string, init: RequestInit, bearer = secret.valu
   throw new ApiError(reply.status, body?.error?.message ?? `The bridge answered ${reply.status}.`);
 }
 
-async function exchange<Reply>(path: string, init: RequestInit): Promise<Reply> {
-  const reply = await send(path, { ...init, signal: AbortSignal.timeout(DEADLINE_MS) });
+async function exchange<Reply>(path: string, init: RequestInit, deadlineMs = DEADLINE_MS): Promise<Reply> {
+  const reply = await send(path, { ...init, signal: AbortSignal.timeout(deadlineMs) });
   return (await reply.json()) as Reply;
 }
 
-export const get = <Reply>(path: string, query?: Query): Promise<Reply> => exchange(withQuery(path, query), {});
+export const get = <Reply>(path: string, query?: Query, deadlineMs?: number): Promise<Reply> =>
+  exchange(withQuery(path, query), {}, deadlineMs);
 
 export const post = <Reply>(path: string, body: object): Promise<Reply> =>
   exchange(path, { method: 'POST', body: JSON.stringify(body) });

@@ -1,5 +1,7 @@
 import type { ComponentChildren, VNode } from 'preact';
+import { useContext } from 'preact/hooks';
 import type { Resource } from '../data/hooks.js';
+import { SharedContext } from '../data/shared.js';
 import { Text } from './text.js';
 
 export const Empty = ({ title, children }: { title: string; children?: ComponentChildren }): VNode => (
@@ -36,17 +38,21 @@ export function Loaded<Value>({
   children: (value: Value) => ComponentChildren;
 }): VNode {
   const { value, error, reload } = of;
+  const frameSaysSo = useContext(SharedContext)?.waiting.error !== undefined;
   if (value === undefined) return error ? <Failure error={error} retry={reload} /> : <Loading />;
   return (
     <>
       {children(value)}
-      {error && error.status !== 0 && <Toast>This may be out of date. {<Text of={error.message} />}</Toast>}
+      {!frameSaysSo && <OutOfDate error={error} />}
     </>
   );
 }
 
-export const Toast = ({ children }: { children: ComponentChildren }): VNode => (
-  <div class="toast notice wait" role="alert">
-    <span>{children}</span>
-  </div>
-);
+export const OutOfDate = ({ error }: { error?: Error }): VNode | null =>
+  error ? (
+    <div class="toast notice wait" role="alert">
+      <span>
+        This may be out of date. <Text of={error.message} />
+      </span>
+    </div>
+  ) : null;

@@ -19,7 +19,7 @@ interface Props<Row> {
 }
 
 /** What a column with no width keeps, before the table scrolls sideways. */
-const LEAST_REM = { short: 8, long: 16 };
+const LEAST_REM = { short: 8, long: 12 };
 
 export function Table<Row>({ label, columns, rows, keyOf, empty, onOpen }: Props<Row>): VNode {
   if (rows.length === 0) return empty;

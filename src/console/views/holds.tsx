@@ -1,14 +1,14 @@
 import type { VNode } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
 import { useNow } from '../data/hooks.js';
-import { type Hold, withArrivals } from '../data/inbox.js';
+import { type Hold, type Waiting, withArrivals } from '../data/inbox.js';
 import { linkTo, replaceRoute, type Route } from '../data/route.js';
 import { useShared } from '../data/shared.js';
 import { count, duration } from '../format.js';
 import { CallLine } from '../parts/call.js';
 import { Badge, Name } from '../parts/labels.js';
 import { Card, Page } from '../parts/layout.js';
-import { Empty, Loaded } from '../parts/states.js';
+import { Empty, Loaded, Loading } from '../parts/states.js';
 import { HaltButton, Halts } from './halts.js';
 import { HoldDetails } from './hold.js';
 
@@ -17,9 +17,17 @@ function TimeLeft({ until }: { until?: string }): VNode {
   return <Badge tone="wait">{until ? `${duration(Math.max(1000, Date.parse(until) - now))} left` : 'waiting'}</Badge>;
 }
 
-const Row = ({ hold, isOpen, isShown }: { hold: Hold; isOpen: boolean; isShown: boolean }): VNode => (
+interface RowProps {
+  readonly hold: Hold;
+  readonly isOpen: boolean;
+  readonly isShown: boolean;
+  /** Only one row is, so that Tab goes from the list to the call. The arrows reach the others. */
+  readonly isTabStop: boolean;
+}
+
+const Row = ({ hold, isOpen, isShown, isTabStop }: RowProps): VNode => (
   <li class={isOpen ? undefined : 'settled'}>
-    <a href={linkTo('holds', hold.hold_id)} aria-current={isShown || undefined} data-row>
+    <a href={linkTo('holds', hold.hold_id)} aria-current={isShown || undefined} tabIndex={isTabStop ? 0 : -1} data-row>
       <CallLine of={hold} />
       <span class="muted">
         <Name of={hold.agent} />
@@ -30,12 +38,19 @@ const Row = ({ hold, isOpen, isShown }: { hold: Hold; isOpen: boolean; isShown: 
 );
 
 /** A settled call keeps its row and stays on show, so the buttons never come to belong to another call by themselves. */
-function Inbox({ holds, id }: { holds: readonly Hold[]; id?: string }): VNode {
+function Inbox({ of: { total, holds, askedFor }, id }: { of: Waiting; id?: string }): VNode {
+  const { reload } = useShared().waiting;
   const kept = useRef<readonly Hold[]>([]);
   const [, redraw] = useState({});
   const rows = (kept.current = withArrivals(kept.current, holds));
   const open = new Set(holds.map(({ hold_id }) => hold_id));
-  const shown = [...rows, ...holds].find(({ hold_id }) => hold_id === id);
+  const onShow = useRef<Hold>(undefined);
+  const isChosen = (hold?: Hold): boolean => hold?.hold_id === id;
+  const shownRow = rows.find(isChosen);
+  const shown = (onShow.current = shownRow ?? [...holds, onShow.current].find(isChosen));
+  // A link may name a hold that is newer than the last read, or further back than the list goes.
+  const isUnknown = id !== undefined && id !== askedFor && !open.has(id) && !shownRow;
+  useEffect(() => void (isUnknown && reload()), [id]);
 
   useEffect(() => {
     if (id === undefined && holds[0]) replaceRoute(linkTo('holds', holds[0].hold_id));
@@ -50,7 +65,7 @@ function Inbox({ holds, id }: { holds: readonly Hold[]; id?: string }): VNode {
   return (
     <div class="inbox">
       <Card
-        title={`${count(holds.length)} waiting`}
+        title={`${count(total)} waiting`}
         tools={
           <button type="button" disabled={rows.every(({ hold_id }) => open.has(hold_id))} onClick={clearSettled}>
             Clear settled
@@ -59,12 +74,20 @@ function Inbox({ holds, id }: { holds: readonly Hold[]; id?: string }): VNode {
       >
         <ul aria-label="Held calls">
           {rows.map((hold) => (
-            <Row key={hold.hold_id} hold={hold} isOpen={open.has(hold.hold_id)} isShown={hold === shown} />
+            <Row
+              key={hold.hold_id}
+              hold={hold}
+              isOpen={open.has(hold.hold_id)}
+              isShown={hold === shown}
+              isTabStop={hold === (shownRow ?? rows[0])}
+            />
           ))}
         </ul>
       </Card>
-      {shown ? (
-        <HoldDetails key={id} hold={shown} isOpen={open.has(shown.hold_id)} />
+      {isUnknown ? (
+        <Loading />
+      ) : shown ? (
+        <HoldDetails key={`${id} ${shown.at}`} hold={shown} isOpen={open.has(shown.hold_id)} />
       ) : (
         <div class="card">
           {id === undefined ? (
@@ -89,10 +112,10 @@ export function Holds({ id }: Route): VNode {
       tools={<HaltButton />}
     >
       <Loaded of={waiting}>
-        {({ holds, halts }) => (
+        {(now) => (
           <>
-            <Inbox holds={holds} id={id} />
-            <Halts halts={halts} />
+            <Inbox of={now} id={id} />
+            <Halts halts={now.halts} />
           </>
         )}
       </Loaded>

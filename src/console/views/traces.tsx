@@ -22,15 +22,15 @@ const Action = ({ of }: { of: TraceItem }): VNode => (
 
 const COLUMNS: Column<TraceItem>[] = [
   { head: 'Time', width: 7.5, cell: ({ at }) => <Time at={at} /> },
-  { head: 'Action', width: 6.5, cell: (trace) => <Action of={trace} /> },
+  { head: 'Action', width: 6, cell: (trace) => <Action of={trace} /> },
   { head: 'Model', cell: ({ requestedModel }) => <Text of={requestedModel} /> },
   { head: 'Member', width: 8, cell: ({ member }) => <Name of={member} /> },
   { head: 'Tokens in', width: 5.5, kind: 'number', cell: ({ rawInputTokens }) => count(rawInputTokens) },
-  { head: 'Out', width: 5, kind: 'number', cell: ({ outputTokens }) => count(outputTokens) },
+  { head: 'Out', width: 4.5, kind: 'number', cell: ({ outputTokens }) => count(outputTokens) },
   { head: 'Cost', width: 6, kind: 'number', cell: ({ actualCostUsd }) => fineUsd(actualCostUsd) },
   {
     head: 'Utility',
-    width: 6.5,
+    width: 5.5,
     cell: ({ tokenUtility }) =>
       tokenUtility === 'WASTED' ? <Badge tone="wait">wasted</Badge> : <Name of={tokenUtility && 'Useful'} />,
   },
