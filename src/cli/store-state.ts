@@ -4,6 +4,7 @@ import type { JournalEvent } from '../journal/events.js';
 import { advance, type Fold, loadFold } from '../journal/fold.js';
 import { openJournal } from '../journal/store/open.js';
 import { storeLocation } from './environment.js';
+import { printable } from './output.js';
 
 /** Who does something by hand, and when. */
 export interface Stamp {
@@ -35,12 +36,15 @@ export async function changeState<State>(
 ): Promise<void> {
   const store = await openJournal(storeLocation(), { create });
   try {
+    const isNew = create && (await store.headSeq()) === 0;
     // Most of the reading is done before the lock is taken.
     const loaded = await loadFold(store, fold);
     await store.appendExclusively(async (reader) => {
       const { state } = await advance(reader, fold, structuredClone(loaded));
       return decide(state, stamp());
     });
+    // From the wrong folder, a budget would seem to be set and would limit nothing.
+    if (isNew) process.stderr.write(`${printable(`Began a new journal at ${store.name}. BRIDGE_STORE names another.`)}\n`);
   } finally {
     await store.close();
   }

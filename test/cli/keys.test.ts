@@ -9,6 +9,12 @@ function inNewFolder() {
   return { cwd, run, json: async (line) => jsonLines((await run(`${line} --json`)).stdout) };
 }
 
+it('says when a change begins a new journal, which a running proxy may not be reading', async () => {
+  const { run } = inNewFolder();
+  expect((await run('budgets set --daily 1')).stderr).toMatch(/^Began a new journal at .*bridge\.db/);
+  expect((await run('budgets set --daily 2')).stderr).toBe('');
+});
+
 it('makes a key before the first start, shows it once, and never frees its name', async () => {
   const { cwd, run, json } = inNewFolder();
   const secret = (await run('keys create on-call --role approve')).stdout.trim();
