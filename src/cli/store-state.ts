@@ -44,7 +44,8 @@ export async function changeState<State>(
       return decide(state, stamp());
     });
     // From the wrong folder, a budget would seem to be set and would limit nothing.
-    if (isNew) process.stderr.write(`${printable(`Began a new journal at ${store.name}. BRIDGE_STORE names another.`)}\n`);
+    if (isNew)
+      process.stderr.write(`${printable(`Began a new journal at ${store.name}. BRIDGE_STORE names another.`)}\n`);
   } finally {
     await store.close();
   }

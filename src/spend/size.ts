@@ -2,11 +2,20 @@ const BYTES_A_TOKEN = 4;
 /** Providers count a picture or a sound by its area or length, which comes to far fewer tokens than its base64. */
 const FILE_BYTES_A_TOKEN = 100;
 const SHORTEST_FILE = 4096;
+const SAMPLE_BYTES = 128;
 /** What comes before a file: the head of a data URL, or the field that Anthropic, Gemini and OpenAI's audio use. */
 const BEFORE_FILES = [';base64,', '"data":"', '"data": "'];
 const BASE64 = /^[\w+/\\-]+$/;
 
 export const estimatedTokens = (bytes: number): number => Math.ceil(bytes / BYTES_A_TOKEN);
+
+/** Any file covers one of these samples, and text seldom has so long a word, so most bodies are never searched. */
+function mayHoldFile(body: Buffer): boolean {
+  for (let at = 0; at < body.length; at += SHORTEST_FILE / 2) {
+    if (BASE64.test(body.toString('latin1', at, at + SAMPLE_BYTES))) return true;
+  }
+  return false;
+}
 
 function fileBytesAfter(mark: string, body: Buffer): number {
   let bytes = 0;
@@ -23,7 +32,7 @@ function fileBytesAfter(mark: string, body: Buffer): number {
 
 /** The length of a text that would cost about as much as this body, with its files. */
 export function bytesAsText(body: Buffer): number {
-  if (body.length <= SHORTEST_FILE) return body.length;
+  if (body.length <= SHORTEST_FILE || !mayHoldFile(body)) return body.length;
   const inFiles = BEFORE_FILES.reduce((bytes, mark) => bytes + fileBytesAfter(mark, body), 0);
   return body.length - inFiles + Math.ceil((inFiles * BYTES_A_TOKEN) / FILE_BYTES_A_TOKEN);
 }

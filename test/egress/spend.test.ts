@@ -91,6 +91,22 @@ describe('a proxy that holds the provider keys', () => {
     expect(await proxy.trace(traceIdOf(failed))).toMatchObject({ actualCostUsd: 0 });
   });
 
+  it('finds room for a picture in a budget that its base64 would not fit as text', async () => {
+    const headers = bearer(await newKey(proxy, 'pictures', '--daily', '1'));
+    const url = `data:image/png;base64,${Buffer.alloc(2_000_000, 'picture').toString('base64')}`;
+    const messages = [{ role: 'user', content: [{ type: 'image_url', image_url: { url } }] }];
+    proxy.upstream.play([{ text: 'A cat.' }]);
+    expect((await post(proxy, 'chat', { ...SMALL, messages }, { headers })).status).toBe(200);
+  });
+
+  it('charges for all of a long stream that ends before its usage', async () => {
+    const deliver = (frames, response) => response.end(frames[0] + frames[1].repeat(9999));
+    proxy.upstream.play([{ text: 'One two', deliver }]);
+    const cut = await post(proxy, 'chat', { model: 'gpt-4o', stream: true }, { headers: bearer(key) });
+    await cut.text();
+    expect((await proxy.trace(traceIdOf(cut))).estimatedCostUsd).toBeCloseTo(0.12, 3);
+  });
+
   it('blocks a refused call when there is no budget to ask again, and then refuses the next request', async () => {
     const headers = bearer(await newKey(proxy, 'small', '--daily', '0.2'));
     proxy.upstream.play([{ calls: [shell('rm -rf /srv')], usage: { input: 0, output: 10_000 } }]);
@@ -158,6 +174,15 @@ describe('a proxy that holds the provider keys', () => {
     await eventually(async () => expect((await post(proxy, 'chat', {}, { headers: bearer(key) })).status).toBe(401));
     expect(proxy.process.stdout).not.toMatch(/vk_\w{20}|held-/);
   });
+});
+
+it('lets no web page use a loopback proxy, though a program may with the same key', async () => {
+  const proxy = await startProxy();
+  proxy.upstream.play([{}]);
+  const headers = { origin: 'https://site.example' };
+  expect(await codeOf(await post(proxy, 'chat', {}, { headers }))).toEqual([401, 'vk_required']);
+  expect((await post(proxy, 'chat', {})).status).toBe(200);
+  expect(proxy.upstream.requests).toHaveLength(1);
 });
 
 describe('budgets', () => {
