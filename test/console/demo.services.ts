@@ -31,7 +31,7 @@ async function tour(page) {
     Coverage: /blind\s+billing\/close_account/i,
     Traces: /reask\s+claude-sonnet-4-5\s+release-bot/i,
     Spend: /Key support-bot\s+Daily\s+\$25\.00[^]*gpt-4o/,
-    Report: /no-recursive-delete[^]*Loop detected[^]*gpt-4o[^]*Trust/,
+    Report: /no-recursive-delete[^]*Loop detected[^]*gpt-4o[^]*Tokens by agent[^]*Trust/,
   };
   for (const [view, text] of Object.entries(expected)) {
     await visit(page, view);

@@ -28,13 +28,18 @@ export interface Resource<Value> {
   readonly reload: () => void;
 }
 
-/** Loads afresh whenever `inputs` change, and again `everyMs` after each reply. */
-export function useResource<Value>(load: () => Promise<Value>, inputs: unknown[], everyMs?: number): Resource<Value> {
+/** Loads afresh whenever `inputs` change, and again `everyMs` after each reply. A long `load` can ask if it is still wanted. */
+export function useResource<Value>(
+  load: (wanted: () => boolean) => Promise<Value>,
+  inputs: unknown[],
+  everyMs?: number,
+): Resource<Value> {
   const reloads = useMemo(() => new Subject<void>(), inputs);
   const [state, setState] = useState<{ of?: unknown; value?: Value; error?: ApiError }>({});
   useEffect(() => {
     let last: Value | undefined;
-    const attempts = defer(load).pipe(
+    let isWanted = true;
+    const attempts = defer(() => load(() => isWanted)).pipe(
       catchError((error: ApiError) => (setState({ of: reloads, value: last, error }), EMPTY)),
       repeat(everyMs === undefined ? 1 : { delay: everyMs }),
     );
@@ -44,7 +49,10 @@ export function useResource<Value>(load: () => Promise<Value>, inputs: unknown[]
         switchMap(() => attempts),
       )
       .subscribe((value) => setState({ of: reloads, value: (last = value) }));
-    return () => subscription.unsubscribe();
+    return () => {
+      isWanted = false;
+      subscription.unsubscribe();
+    };
   }, [reloads]);
   return { ...(state.of === reloads && state), reload: () => reloads.next() };
 }

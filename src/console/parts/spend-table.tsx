@@ -7,7 +7,7 @@ import { Empty } from './states.js';
 import { type Column, Table } from './table.js';
 import { Text } from './text.js';
 
-type Row = Omit<Spend, `wasted_${string}`> & { readonly wasted_usd?: number };
+type Row = Omit<Spend, `wasted_${string}`> & { readonly wasted_usd?: number | null };
 
 /** A sum that leaves out requests of unknown price says so. */
 export function costOf({ cost_usd, requests, unpriced_requests }: Omit<Row, 'name'>): string {
@@ -29,7 +29,7 @@ export function SpendTable({ by, rows }: { by: 'Member' | 'Model'; rows: readonl
       kind: 'number',
       cell: (row) => (
         <>
-          {costOf(row)} <Bar share={row.cost_usd / most} />
+          {costOf(row)} <Bar share={(row.cost_usd ?? 0) / most} />
         </>
       ),
     },

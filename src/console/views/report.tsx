@@ -3,7 +3,7 @@ import type { Report as Reply } from '../../report/report.js';
 import { get } from '../data/api.js';
 import { useResource } from '../data/hooks.js';
 import { linkTo, type Route } from '../data/route.js';
-import { count, sentenceCase, usd } from '../format.js';
+import { compact, count, sentenceCase, usd } from '../format.js';
 import { Chart, type Series } from '../parts/chart.js';
 import { DecisionsChart } from '../parts/decisions-chart.js';
 import { Bar, Name, SeverityBadge } from '../parts/labels.js';
@@ -49,6 +49,13 @@ const INCIDENTS: Column<Reply['incidents'][number]>[] = [
   { head: 'Severity', width: 6, cell: ({ severity }) => <SeverityBadge of={severity} /> },
   { head: 'Agent', width: 6, cell: ({ agent }) => <Name of={agent} /> },
   ...counts({ count: 'Raised', open: 'Open' }),
+];
+
+const TOKENS: Column<Reply['tokens'][number]>[] = [
+  { head: 'Agent', cell: ({ agent }) => <Name of={agent} /> },
+  { head: 'Member', cell: ({ member }) => <Name of={member} /> },
+  { head: 'In', width: 5, kind: 'number', cell: ({ input_tokens }) => compact(input_tokens) },
+  { head: 'Out', width: 5, kind: 'number', cell: ({ output_tokens }) => compact(output_tokens) },
 ];
 
 const TRUST: Column<Reply['trust'][number]>[] = [
@@ -99,6 +106,14 @@ function Sections({ report }: { report: Reply }): VNode {
         </Card>
         <SpendTable by="Member" rows={spend.by_member} />
         <SpendTable by="Model" rows={spend.by_model} />
+        <Card title="Tokens by agent" tools={<span class="muted">As TrueForge counts them</span>}>
+          <Table
+            label="Tokens by agent"
+            columns={TOKENS}
+            rows={report.tokens}
+            empty={<Empty title="TrueForge reported none" />}
+          />
+        </Card>
         <Card title="Trust" tools={<span class="muted">As it stands now</span>}>
           <Table
             label="Trust"

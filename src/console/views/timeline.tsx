@@ -26,8 +26,12 @@ const DETAILS = [
 ] as const;
 
 /** The newest entries, unless `seq` lies further back: then those that end with it. */
-async function entriesAround(query: Query, seq?: number): Promise<List<LogItem> & { isPast?: true }> {
-  const newest = await getMatches<LogItem>('log', query);
+async function entriesAround(
+  query: Query,
+  seq: number | undefined,
+  wanted: () => boolean,
+): Promise<List<LogItem> & { isPast?: true }> {
+  const newest = await getMatches<LogItem>('log', query, wanted);
   if (seq === undefined || !newest.next || seq >= newest.next) return newest;
   return { ...(await get<List<LogItem>>('log', { ...query, before: seq + 1 })), isPast: true };
 }
@@ -63,7 +67,7 @@ function Step({
 
 export function Timeline({ id, seq }: { id: string; seq?: number }): VNode {
   const query = { session: id, events: 'all', limit: PAGE_SIZE };
-  const entries = useResource(() => entriesAround(query, seq), [seq], 2000);
+  const entries = useResource((wanted) => entriesAround(query, seq, wanted), [seq], 2000);
   const incidents = useResource(() => get<IncidentList>('v1/incidents', { session: id, limit: 100 }), [], 5000);
   const tier = useResource(() => get<{ data: { tier: Tier } }>(`v1/sessions/${encodeURIComponent(id)}/tier`), []);
   const paging = usePaging('log', query, entries.value ?? { data: [] });

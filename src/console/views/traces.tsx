@@ -81,7 +81,8 @@ const Details = ({ of, onClose }: { of: TraceItem; onClose: () => void }): VNode
 
 export function Traces({ params: { q = '' } }: Route): VNode {
   const query = { q, limit: 50 };
-  const traces = useResource(() => getMatches<TraceItem>('traces', query), [q], 3000);
+  // A search may read the whole journal, so it is repeated less often.
+  const traces = useResource((wanted) => getMatches<TraceItem>('traces', query, wanted), [q], q ? 30_000 : 3000);
   const paging = usePaging('traces', query, traces.value ?? { data: [] });
   const [opened, open] = useState<TraceItem>();
   const empty = q ? (
