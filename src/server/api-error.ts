@@ -16,11 +16,15 @@ export class ApiError extends Error {
   }
 }
 
+/** What `curl -d` gets. */
+const NOT_JSON = 'Send the body as JSON, with the header "Content-Type: application/json".';
+
 /** Gives every failure the one shape, whether a route or Fastify refused the request. */
 export function replyWithError(error: FastifyError | ApiError, _request: FastifyRequest, reply: FastifyReply): void {
   const status = error instanceof ApiError ? error.status : (error.statusCode ?? 500);
   const type = error instanceof ApiError ? error.type : status < 500 ? 'bad_request' : 'internal';
-  reply.code(status).send({ error: { type, message: maskText(error.message) } } satisfies ErrorReply);
+  const message = status === 415 ? NOT_JSON : maskText(error.message);
+  reply.code(status).send({ error: { type, message } } satisfies ErrorReply);
 }
 
 export function noSuchRoute(): never {

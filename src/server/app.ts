@@ -1,6 +1,7 @@
 import type { AddressInfo } from 'node:net';
 import { fastify, type FastifyInstance } from 'fastify';
 import { messageOf, UserError } from '../errors.js';
+import { replyWithError } from './api-error.js';
 
 export interface Address {
   readonly host: string;
@@ -12,7 +13,7 @@ export interface Address {
 /** `/healthz` says that the process is alive, and `/readyz` that it is governing: that there are no `problems`. */
 export function createApp(problems: () => string[]): FastifyInstance {
   // A probe's open connection must not hold up shutdown.
-  const app = fastify({ forceCloseConnections: true });
+  const app = fastify({ forceCloseConnections: true, frameworkErrors: replyWithError });
   app.get('/healthz', () => ({ alive: true }));
   app.get('/readyz', (_request, reply) => {
     const found = problems();

@@ -31,3 +31,7 @@ it('names BRIDGE_PORT when the port is taken', async () => {
   await expect(second).rejects.toThrow(UserError);
   await expect(second).rejects.toThrow(/in use.*BRIDGE_PORT/);
 });
+
+it('refuses a malformed path in the shape of every other error', async () => {
+  expect(await get('/api/%E0%A4%A')).toEqual([400, { error: { type: 'bad_request', message: expect.any(String) } }]);
+});
