@@ -16,20 +16,29 @@ export interface Session {
 }
 
 /** All that findings remember of the journal. */
-export const emptyMemory = ({ saved }: { saved: boolean }) => ({
-  limits: new Shelf<Limits>(1, saved),
-  sessions: new Shelf<Session>(10_000, saved),
-  trust: new Shelf<TrustScore>(100_000, saved),
+export type Memory = Readonly<{
+  limits: Shelf<Limits>;
+  sessions: Shelf<Session>;
+  trust: Shelf<TrustScore>;
   /** Each agent's calls in a session, and each workspace's input in a request. */
-  calls: new Shelf<Sample>(1000, saved),
-  inputs: new Shelf<Sample>(1000, saved),
-  runs: new Shelf<Tally>(10_000, saved),
+  calls: Shelf<Sample>;
+  inputs: Shelf<Sample>;
+  runs: Shelf<Tally>;
   /** When each thing was reported that both the proxy and the daemon may see. */
-  reported: new Shelf<number>(1000, saved),
+  reported: Shelf<number>;
   /** The id of the open incident about each dependency or filter. */
-  troubles: new Shelf<string>(1000, saved),
-});
+  troubles: Shelf<string>;
+}>;
 
-export type Memory = ReturnType<typeof emptyMemory>;
+export const emptyMemory = ({ saved }: { saved: boolean }): Memory => ({
+  limits: new Shelf(1, saved),
+  sessions: new Shelf(10_000, saved),
+  trust: new Shelf(100_000, saved),
+  calls: new Shelf(1000, saved),
+  inputs: new Shelf(1000, saved),
+  runs: new Shelf(10_000, saved),
+  reported: new Shelf(1000, saved),
+  troubles: new Shelf(1000, saved),
+});
 
 export const limitsIn = (memory: Memory): Limits => memory.limits.peek('') ?? DEFAULT_LIMITS;

@@ -1,13 +1,10 @@
 import type { Judgement } from '../gate/judgement.js';
 import type { Thread, Tokens } from '../journal/activity-events.js';
-import { isCounted, type Observed, type Verdict } from '../journal/events.js';
+import { isCounted, NO_SESSION, type Observed, type Verdict } from '../journal/events.js';
 import type { Entry } from '../journal/journal.js';
 import type { Trace } from '../journal/proxy-events.js';
 import type { Evidence } from './finding.js';
 import { costOf } from './trace-score.js';
-
-/** The proxy's session id for every request that names none. */
-const NO_SESSION = 'unknown';
 
 export interface SeenCall {
   readonly record: Verdict | Observed;
