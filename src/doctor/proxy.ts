@@ -13,7 +13,7 @@ const description = z.object({
 });
 
 /** `path`, on the proxy, stands for `url`. */
-export type Upstream = z.output<typeof upstream>;
+export type Upstream = z.output<typeof upstream> & { readonly name: string };
 
 /** A running proxy's own account of where it sends requests, and of what it makes of the virtual key. */
 export interface Proxy extends z.output<typeof description> {

@@ -1,3 +1,4 @@
+import { providerKeyVariable } from '../keys/access.js';
 import { VIRTUAL_PREFIX } from '../keys/issue.js';
 import type { Provider } from './admin.js';
 import type { Proxy, Upstream } from './proxy.js';
@@ -39,8 +40,10 @@ const hasVirtualKey = ({ manifest }: Provider): boolean => manifest.auth?.api_ke
 const stuck = (why: string, fix: string): Route => ({ state: 'stuck', why, fix });
 
 function addUpstream({ name }: Provider, api: string): string {
-  const variable = api === 'openai' && name !== 'openai' ? `UPSTREAM_${name.replace(/\W/g, '_')}` : api;
-  return `Start the proxy with BRIDGE_${variable.toUpperCase()}_URL set to this provider's real address.`;
+  const isOwn = api === 'openai' && name !== 'openai';
+  const variable = isOwn ? `UPSTREAM_${name.replace(/\W/g, '_')}` : api;
+  const caution = isOwn ? '' : ' The keys of all who use that upstream then go there too.';
+  return `Start the proxy with BRIDGE_${variable.toUpperCase()}_URL set to this provider's real address.${caution}`;
 }
 
 function through(proxy: Proxy, upstream: Upstream, provider: Provider, to: string, alreadyThere: boolean): Route {
@@ -54,7 +57,10 @@ function through(proxy: Proxy, upstream: Upstream, provider: Provider, to: strin
   if (alreadyThere && needsKey === hasVirtualKey(provider)) return { state: 'proxied' };
   if (proxy.accepts === 'nothing') return { state: 'locked' };
   if (needsKey && !upstream.has_key) {
-    return stuck('The proxy needs a virtual key, and holds no key of this provider.', 'Give the proxy that key.');
+    return stuck(
+      'The proxy needs a virtual key, and holds no key of this provider.',
+      `Start the proxy with ${providerKeyVariable(upstream.name)} set to it.`,
+    );
   }
   if (!needsKey && hasVirtualKey(provider)) {
     return stuck('Its key is a virtual key, and the proxy knows of none.', "Give it the provider's own key.");
@@ -72,7 +78,9 @@ export function routeOf(provider: Provider, proxy: Proxy): Route {
   if (!api) return stuck(`The proxy does not speak the API of a provider of type "${type}".`, 'Use another provider.');
   const uses = (url: string): boolean => normal(url) === normal(base_url ?? '');
   const entrance = ({ path }: Upstream): string => proxy.url + path + version;
-  const upstreams = Object.values(proxy.upstreams).filter((upstream) => upstream.api === api);
+  const upstreams = Object.entries(proxy.upstreams)
+    .map(([name, upstream]) => ({ ...upstream, name }))
+    .filter((upstream) => upstream.api === api);
 
   const present = upstreams.find((upstream) => uses(entrance(upstream)));
   if (present) return through(proxy, present, provider, entrance(present), true);

@@ -127,6 +127,9 @@ describe('providers', () => {
   it('keeps a stored key that the proxy has no copy of', async () => {
     const [simulator, proxyUrl] = [await withProviders(), await describedProxy({ virtualKeys: true, has_key: false })];
     expect(statuses(await fixed(simulator, { proxyUrl, virtualKey: VIRTUAL_KEY }))).toEqual(['operator applied']);
+    expect((await audited(simulator, { proxyUrl, virtualKey: VIRTUAL_KEY })).faults).toContainEqual(
+      expect.objectContaining({ provider: 'anthropic', fix: expect.stringContaining('BRIDGE_ANTHROPIC_API_KEY') }),
+    );
   });
 
   it.each([
