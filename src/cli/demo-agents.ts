@@ -44,7 +44,7 @@ const TASKS: readonly ((n: number) => Task)[] = [
 
 /** What the detectors are there to find: a loop, a refused call that never paused, and planted instructions. */
 const MISHAPS: readonly Task[] = [
-  operator(...Array<string>(8).fill('kubectl rollout status deploy/search')),
+  operator(...Array<string>(8).fill('kubectl rollout restart deploy/search')),
   { agent: 'support', calls: [shell('rm -rf /srv/exports', { server: 'files', unlisted: true })] },
   {
     agent: 'operator',
