@@ -6,8 +6,6 @@ import { type Prices, roundUsd } from './prices.js';
 import { estimatedTokens } from './size.js';
 import { readUsage, sum, tierOf, type Usage } from './usage.js';
 
-export { estimatedTokens };
-
 /** Assumed for a request that sets no limit of its own. */
 const USUAL_OUTPUT_TOKENS = 4096;
 /** More than any model writes, so that an absurd limit still gives a finite estimate. */
