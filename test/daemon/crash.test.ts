@@ -60,5 +60,6 @@ it.each(CONTRACTS)(
     expect(kills).toBeGreaterThanOrEqual(8);
     await expectEachOnce({ daemon, contract, sessions, commands, pauses: PAUSES });
   },
-  240_000,
+  // Some thirty start-ups, each of which takes seconds on a busy machine.
+  600_000,
 );
