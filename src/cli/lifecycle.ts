@@ -15,6 +15,7 @@ import {
 } from 'rxjs';
 import { whileLeased } from '../../streams/while-leased.js';
 import { messageOf } from '../errors.js';
+import { StoreAwayError } from '../journal/store/backend.js';
 import type { Feature, Service } from './features/feature.js';
 
 /** With the last flush, under the 10 s after which Docker kills. What is cut short is taken up at the next start. */
@@ -42,8 +43,12 @@ function errandOf(
 
   const subject = `errand ${name}`;
   const attempt = defer(() => store.lease(name)).pipe(tap(() => readiness.report(subject)));
+  // A store that is away is reported by whoever follows it, and need not be again for each errand.
   const onFailure = (error: unknown): void =>
-    readiness.report(subject, `Cannot ask for the lease. ${messageOf(error)}`);
+    readiness.report(
+      subject,
+      error instanceof StoreAwayError ? undefined : `Cannot ask for the lease. ${messageOf(error)}`,
+    );
   return whileLeased({ attempt, everyMs: ERRAND_CAMPAIGN_MS, stopping, onFailure }, () =>
     concat(errand.pipe(takeUntil(stopping)), ending),
   );

@@ -9,7 +9,9 @@ import {
   type QueryResult,
 } from 'kysely';
 import pg from 'pg';
-import { LOCK_WAIT_MS, StoreAwayError } from './backend.js';
+import { LOCK_WAIT_MS } from './backend.js';
+import { explained, isLasting } from './postgres-errors.js';
+import type { Address } from './postgres-url.js';
 import type { Tables } from './schema.js';
 
 /** Less than a lease lasts, so that a leader frozen in a transaction delays no takeover. */
@@ -33,8 +35,6 @@ const END_STALLED_HOLDER = `rollback;
     and state = 'active' and wait_event_type = 'Client' and query_start < now() - interval '${STALL_MS} ms'`;
 
 const LOCK_TIMED_OUT = '55P03';
-/** A lost connection, a lack of resources, a shutdown, and the two timeouts above. */
-const PASSING_FAULT = /^(08|53|57|25P03|55P03)/;
 
 /** Counts, sums and times are all far below 2^53. */
 const types = new pg.TypeOverrides();
@@ -43,17 +43,8 @@ for (const type of [pg.types.builtins.INT8, pg.types.builtins.NUMERIC]) types.se
 /** PostgreSQL's text cannot hold a NUL. An entry never does, as JSON escapes it, but a derived table's row may. */
 const storable = (value: unknown): unknown => (typeof value === 'string' ? value.replaceAll('\0', '\ufffd') : value);
 
-const isLasting = (error: unknown): boolean =>
-  error instanceof pg.DatabaseError && !PASSING_FAULT.test(error.code ?? '');
-
-function explained(error: unknown, name: string): unknown {
-  if (isLasting(error)) return error;
-  const { message, code } = error as NodeJS.ErrnoException;
-  return new StoreAwayError(`${name} is not answering: ${message || code}. Check the database, and BRIDGE_STORE.`);
-}
-
 class Connection implements DatabaseConnection {
-  /** After a timeout or a lost socket nobody knows what state it is in, so it is never used again. */
+  /** After a timeout, a lost socket or a failover it is of no more use, and is not given back to the pool. */
   #fault: unknown;
 
   constructor(
@@ -119,8 +110,7 @@ const driverOn = (pool: pg.Pool, name: string): Driver => ({
 });
 
 export function connect(
-  url: string,
-  name: string,
+  { url, name }: Address,
   { size, timeoutMs }: { size: number; timeoutMs: number },
 ): Kysely<Tables> {
   const pool = new pg.Pool({

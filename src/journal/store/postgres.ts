@@ -5,6 +5,7 @@ import type { Backend } from './backend.js';
 import { type Database, formatOf, migrate, noJournal } from './format.js';
 import { connect } from './postgres-driver.js';
 import { rowLease } from './postgres-lease.js';
+import { addressOf } from './postgres-url.js';
 import { TABLE_NAMES, type Tables } from './schema.js';
 
 /** Only the journal's own names count, so it can share a schema with other tables. */
@@ -14,26 +15,17 @@ async function tables(db: Kysely<Tables>): Promise<string[]> {
   return rows.map(({ name }) => name);
 }
 
-/** An `@` after the host means that a password's `/`, `?` or `#` ended it early, and a part of that would be shown. */
-function nameOf(url: string): string {
-  try {
-    if (!/^\w+:\/\/[^/?#]*([/?][^@#]*)?$/.test(url)) throw new Error();
-    const { host, port, database } = new pg.Client(url);
-    return `PostgreSQL database ${database} on ${host}:${port}`;
-  } catch (error) {
-    const { path } = error as NodeJS.ErrnoException;
-    throw new UserError(
-      path
-        ? `BRIDGE_STORE names a certificate or key, ${path}, that cannot be read.`
-        : 'BRIDGE_STORE is not a valid URL. Write postgres://user:password@host:5432/database, and percent-encode any @ / ? # or % in its parts.',
-    );
-  }
-}
-
-async function refuseOtherEncodings(db: Kysely<Tables>, name: string): Promise<void> {
-  const { rows } = await sql<{ server_encoding: string }>`show server_encoding`.execute(db);
-  const encoding = rows[0]?.server_encoding;
+/** What must hold before the tables are made. */
+async function refuseUnfit(db: Kysely<Tables>, name: string): Promise<void> {
+  const { rows } = await sql<{
+    encoding: string;
+    schema: string | null;
+    path: string;
+  }>`select current_schema() as schema,
+    current_setting('server_encoding') as encoding, current_setting('search_path') as path`.execute(db);
+  const { encoding, schema, path } = rows[0]!;
   if (encoding !== 'UTF8') throw new UserError(`${name} is in ${encoding}. Use one made with ENCODING 'UTF8'.`);
+  if (!schema) throw new UserError(`${name} has no schema ${path} that this user may use. Make it with CREATE SCHEMA.`);
 }
 
 const backendOn = (db: Kysely<Tables>, renewals: Kysely<Tables>, name: string): Backend => ({
@@ -60,15 +52,16 @@ const backendOn = (db: Kysely<Tables>, renewals: Kysely<Tables>, name: string): 
 });
 
 export async function openPostgres(url: string, create: boolean): Promise<Backend> {
-  const name = nameOf(url);
-  const db = connect(url, name, { size: 6, timeoutMs: 10_000 });
+  const address = addressOf(url);
+  const { name } = address;
+  const db = connect(address, { size: 6, timeoutMs: 10_000 });
   try {
     const database: Database = { db, name, keyType: 'bigint', tables };
     const format = await formatOf(database);
     if (format === 0 && !create) throw noJournal(name);
-    if (format === 0) await refuseOtherEncodings(db, name);
+    if (format === 0) await refuseUnfit(db, name);
     await migrate(database, format);
-    return backendOn(db, connect(url, name, { size: 2, timeoutMs: 2000 }), name);
+    return backendOn(db, connect(address, { size: 2, timeoutMs: 2000 }), name);
   } catch (error) {
     await db.destroy();
     if (error instanceof UserError) throw error;

@@ -4,7 +4,7 @@ import { firstValueFrom } from 'rxjs';
 import { POSTGRES_PASSWORD, queryPostgres } from '../../../fixtures/postgres.js';
 import { UserError } from '../../../src/errors.js';
 import { FencedError, StoreAwayError } from '../../../src/journal/store/backend.js';
-import { eventually } from '../../support/cli.js';
+import { cli, eventually } from '../../support/cli.js';
 import { usePostgres } from '../../support/postgres.js';
 import { relayTo } from '../../support/relay.js';
 import { storeCases } from './cases.js';
@@ -12,7 +12,7 @@ import { searchCases } from './search-cases.js';
 import { inProcess, seqs, stores, verdict } from './support.js';
 import { transferCases } from './transfer-cases.js';
 
-const postgres = usePostgres();
+const postgres = usePostgres({ tls: true });
 const kind = stores(() => postgres.newDatabase(), queryPostgres);
 const { newStore, open } = kind;
 
@@ -23,6 +23,10 @@ describe('export and import', () => transferCases(kind));
 describe('opening', () => {
   it.each([
     ['a wrong password', (url) => url.replace('@', 'x@'), 'password authentication failed'],
+    ['no password', (url) => url.replace(`:${POSTGRES_PASSWORD}`, ''), 'asks for a password'],
+    ['a missing schema', (url) => `${url}?options=-csearch_path%3Dmine`, 'has no schema mine'],
+    ['an unknown authority', (url) => `${url}?sslmode=require`, 'Add sslrootcert='],
+    ["an authority that is not the system's", (url) => `${url}?sslrootcert=system`, 'Add sslrootcert='],
     ['a missing database', (url) => `${url}_missing`, 'does not exist'],
     ['a slash in the password', (url) => url.replace('bridge:', 'bridge:1/'), 'not a valid URL'],
     ['a hash in the password', (url) => url.replace('bridge:', 'bridge:#'), 'not a valid URL'],
@@ -33,6 +37,21 @@ describe('opening', () => {
     expect(error).toBeInstanceOf(UserError);
     expect(error.message).toContain(message);
     expect(error.message).not.toContain(POSTGRES_PASSWORD);
+  });
+
+  it.each(['require', 'verify-full'])('uses TLS under sslmode=%s, with no warning', async (mode) => {
+    const url = `${(await newStore()).replace('127.0.0.1', 'localhost')}?sslmode=${mode}&sslrootcert=${postgres.certificate}`;
+    const own = sql`select ssl from pg_stat_ssl where pid = pg_backend_pid()`;
+    expect((await own.execute((await open(url)).derived())).rows).toEqual([{ ssl: true }]);
+    expect(await cli(['verify'], { env: { BRIDGE_STORE: url } })).toMatchObject({ code: 0, stderr: '' });
+  });
+
+  it.each(['entries', 'leases'])("leaves alone someone else's table named %s", async (table) => {
+    const url = await newStore();
+    await queryPostgres(url, `create table ${table} (a text)`);
+    await expect(open(url)).rejects.toThrow('is not a trueforge-bridge journal');
+    const tables = await queryPostgres(url, `select tablename from pg_tables where schemaname = 'public'`);
+    expect(tables).toEqual([{ tablename: table }]);
   });
 
   it('refuses a database that cannot hold all text', async () => {
@@ -67,6 +86,15 @@ describe('faults', () => {
     expect(error).toBeInstanceOf(StoreAwayError);
     await store.append([verdict()]);
     expect(await store.verify()).toMatchObject({ ok: true, entries: 2 });
+  });
+
+  it('drops its connections to a primary that a failover has made read-only', async () => {
+    const url = await newStore();
+    const store = await open(url);
+    await sql`set default_transaction_read_only = on`.execute(store.derived());
+    await expect(store.append([verdict()])).rejects.toThrow('is read-only');
+    await store.append([verdict()]);
+    expect(await seqs(store)).toEqual([1]);
   });
 
   it.each([true, false])('finds out what became of a commit whose reply was lost (it arrived: %s)', async (arrived) => {
