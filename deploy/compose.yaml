@@ -33,8 +33,11 @@ services:
 
   bridge:
     <<: *bridge
-    command: [run, --local, --sops, /sops]
+    command: [run, --local]
     environment:
+      INTUTIC_SOPS_DIR: /sops
+      # With the proxy, set it to http://proxy:4000.
+      BRIDGE_PROXY_URL: ${BRIDGE_PROXY_URL:-}
       TRUEFORGE_BASE_URL: http://trueforge:8790
     ports: ['127.0.0.1:8795:8795']
     depends_on: [trueforge]
@@ -42,8 +45,9 @@ services:
   proxy:
     <<: *bridge
     profiles: [proxy]
-    command: [proxy, --local, --sops, /sops]
+    command: [proxy, --local]
     environment:
+      INTUTIC_SOPS_DIR: /sops
       # The image's health check reads this one.
       BRIDGE_PORT: '4000'
     env_file:

@@ -20,6 +20,9 @@ intutic:
 # and INTUTIC_API_KEY with a workspace.
 secretName: trueforge-bridge
 
+# A Secret whose key `ca.crt` is one more authority to trust: for PostgreSQL, TrueForge, providers and the webhook.
+caSecret: ''
+
 # sqlite or postgres.
 store: sqlite
 # More than one needs postgres.
@@ -39,7 +42,7 @@ sops:
 
 proxy:
   enabled: false
-  # A Secret of provider keys, which only the proxy's container sees.
+  # A Secret of provider keys, such as BRIDGE_OPENAI_API_KEY, which only the proxy's container sees.
   secretName: ''
   # A ConfigMap of WebAssembly filters.
   filtersConfigMap: ''

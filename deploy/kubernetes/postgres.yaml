@@ -102,6 +102,7 @@ spec:
           env:
             - { name: BRIDGE_HOST, value: "0.0.0.0" }
             - { name: BRIDGE_PORT, value: "8795" }
+            - { name: BRIDGE_PROXY_URL, value: "http://trueforge-bridge:4000" }
             - { name: INTUTIC_SOPS_DIR, value: "/sops" }
             - { name: TRUEFORGE_BASE_URL, value: "http://trueforge:8790" }
             - name: BRIDGE_STORE
@@ -123,6 +124,9 @@ spec:
             httpGet: { path: /readyz, port: run }
             periodSeconds: 5
             timeoutSeconds: 3
+          # Requests go on arriving for a moment after a pod is told to stop, until every node has heard of it.
+          lifecycle:
+            preStop: { exec: { command: [sleep, '5'] } }
           resources:
             limits:
               cpu: "2"
@@ -149,6 +153,7 @@ spec:
           env:
             - { name: BRIDGE_HOST, value: "0.0.0.0" }
             - { name: BRIDGE_PROXY_PORT, value: "4000" }
+            - { name: BRIDGE_PROXY_URL, value: "http://trueforge-bridge:4000" }
             - { name: INTUTIC_SOPS_DIR, value: "/sops" }
             - name: BRIDGE_STORE
               valueFrom:
@@ -169,6 +174,9 @@ spec:
             httpGet: { path: /readyz, port: proxy }
             periodSeconds: 5
             timeoutSeconds: 3
+          # Requests go on arriving for a moment after a pod is told to stop, until every node has heard of it.
+          lifecycle:
+            preStop: { exec: { command: [sleep, '5'] } }
           resources:
             limits:
               cpu: "2"

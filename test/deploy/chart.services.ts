@@ -5,7 +5,7 @@ import { afterEach, beforeEach, describe, expect, it } from '@jest/globals';
 import { parseAllDocuments } from 'yaml';
 import { startControlPlane } from '../../fixtures/control-plane.js';
 import { oneByOne, shell, startSimulator } from '../../fixtures/simulator/index.js';
-import { cli, eventually, jsonLines, ROOT, scratch } from '../support/cli.js';
+import { cli, eventually, jsonLines, ROOT, scratch, startCli } from '../support/cli.js';
 import { RULES } from '../support/daemon.js';
 import { usePostgres } from '../support/postgres.js';
 import { startPod } from './pod.js';
@@ -42,6 +42,7 @@ it('gives SQLite a volume and one pod at a time, and PostgreSQL a disruption bud
 
 it.each([
   [{ replicas: 2 }, /one replica.*store=postgres/],
+  [{ env: { BRIDGE_STORE: 'postgres://db/bridge' } }, /sets BRIDGE_STORE itself/],
   [{ replicaCount: 2 }, /replicaCount/],
   [{ sops: { files: { 'no-rm.txt': '' } } }, /no-rm\.txt/],
   [{ sops: { files: RULES, configMap: 'mine' } }, /would be ignored/],
@@ -54,6 +55,17 @@ it('passes numbers and flags as they were typed', () => {
   expect(env.slice(0, 2)).toEqual([
     { name: 'A', value: '3600000' },
     { name: 'B', value: 'false' },
+  ]);
+});
+
+it("names the Service's proxy to the audit, unless told another address", () => {
+  const proxyUrl = (env) =>
+    render({ ...REPLICATED, env }).Deployment.spec.template.spec.containers[0].env.find(
+      ({ name }) => name === 'BRIDGE_PROXY_URL',
+    ).value;
+  expect([proxyUrl({}), proxyUrl({ BRIDGE_PROXY_URL: 'http://other' })]).toEqual([
+    'http://trueforge-bridge:4000',
+    'http://other',
   ]);
 });
 
@@ -74,7 +86,7 @@ it('has a Compose file that points the bridge at TrueForge, and publishes on loo
 });
 
 describe('started with what the chart renders', () => {
-  const postgres = usePostgres();
+  const postgres = usePostgres({ tls: true });
   let simulator, values;
   beforeEach(async () => {
     simulator = await startSimulator({ contract: 'new-turn' });
@@ -89,6 +101,20 @@ describe('started with what the chart renders', () => {
     await eventually(() => expect(session.status).toBe('done'));
     const { stdout } = await cli(['log', '--json'], container);
     expect(jsonLines(stdout).map(({ decision }) => decision)).toEqual(['allow', 'deny']);
+    // As under `kubectl exec`, with no variable but the container's own.
+    const checks = jsonLines((await cli(['doctor', '--json'], container)).stdout).filter(
+      ({ event }) => event === 'check',
+    );
+    expect(checks.filter(({ status }) => status === 'failed')).toEqual([]);
+    expect(checks).toContainEqual(expect.objectContaining({ name: 'proxy', status: 'ok' }));
+    for (const args of [
+      ['holds', 'list'],
+      ['policy', 'check'],
+    ]) {
+      expect(await cli(args, container)).toMatchObject({ code: 0 });
+    }
+    const tail = startCli(['tail'], container);
+    await eventually(() => expect(tail.stderr).toContain('Following')).finally(() => tail.child.kill());
     // The root filesystem is read-only.
     expect(readdirSync(container.cwd)).toEqual([]);
   }
@@ -97,17 +123,20 @@ describe('started with what the chart renders', () => {
     await expectGoverned((await startPod(render(values))).run);
   });
 
-  it('governs on PostgreSQL with a control plane, and every container of two pods serves the API', async () => {
+  it('governs on PostgreSQL over TLS with a control plane, and every container of two pods serves the API', async () => {
     const controlPlane = await startControlPlane({ rules: [] });
     const { INTUTIC_API_KEY, INTUTIC_WORKSPACE_ID, INTUTIC_CONTROL_PLANE_URL } = controlPlane.env;
     const BRIDGE_TOKEN = 'a-token-for-this-test-and-no-other';
+    const BRIDGE_STORE = `${(await postgres.newDatabase()).replace('127.0.0.1', 'localhost')}?sslmode=verify-full`;
     const secrets = {
-      'trueforge-bridge': { BRIDGE_STORE: await postgres.newDatabase(), BRIDGE_TOKEN, INTUTIC_API_KEY },
+      authority: { 'ca.crt': readFileSync(postgres.certificate, 'utf8') },
+      'trueforge-bridge': { BRIDGE_STORE, BRIDGE_TOKEN, INTUTIC_API_KEY },
       oidc: { token: 'id-token\n' },
     };
     const objects = render({
       ...REPLICATED,
       ...values,
+      caSecret: 'authority',
       trueforge: { url: simulator.url, tokenSecret: 'oidc' },
       intutic: { workspaceId: INTUTIC_WORKSPACE_ID, controlPlaneUrl: INTUTIC_CONTROL_PLANE_URL },
     });

@@ -1,6 +1,7 @@
 import { symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, expect } from '@jest/globals';
+import { freePort } from '../../fixtures/free-port.js';
 import { eventually, jsonLines, scratch, startCli } from '../support/cli.js';
 
 const running = [];
@@ -25,8 +26,8 @@ function variablesOf({ env, envFrom }, secrets) {
 }
 
 /**
- * Starts each container of a rendered Deployment as a process, with its arguments, variables and volumes. Only the
- * address is changed, to a free port on loopback. It resolves once the containers' own probes pass.
+ * Starts each container of a rendered Deployment as a process, with its arguments, variables and volumes. Only
+ * addresses are changed, to free ports on loopback. It resolves once the containers' own probes pass.
  */
 export async function startPod(objects, secrets = {}) {
   const { containers, volumes } = objects.Deployment.spec.template.spec;
@@ -36,11 +37,18 @@ export async function startPod(objects, secrets = {}) {
   };
   const folders = Object.fromEntries(volumes.map((volume) => [volume.name, folderOf(volume)]));
 
+  const addresses = { '0.0.0.0': '127.0.0.1' };
+  for (const { port, targetPort } of objects.Service.spec.ports) {
+    const { containerPort } = containers.flatMap(({ ports }) => ports).find(({ name }) => name === targetPort);
+    addresses[containerPort] = String(await freePort());
+    addresses[`http://${objects.Service.metadata.name}:${port}`] = `http://127.0.0.1:${addresses[containerPort]}`;
+  }
+
   const started = containers.map(async (container) => {
     const onHost = (value) => {
       const mount = container.volumeMounts.find(({ mountPath }) => `${value}/`.startsWith(`${mountPath}/`));
       if (mount) return value.replace(mount.mountPath, folders[mount.name]);
-      return { '0.0.0.0': '127.0.0.1', [container.ports[0].containerPort]: '0' }[value] ?? value;
+      return addresses[value] ?? value;
     };
     const env = Object.fromEntries(Object.entries(variablesOf(container, secrets)).map(([k, v]) => [k, onHost(v)]));
     const cwd = scratch();

@@ -25,6 +25,11 @@ app.kubernetes.io/version: {{ .Chart.AppVersion | quote }}
 {{- $env := dict "BRIDGE_HOST" "0.0.0.0" "INTUTIC_SOPS_DIR" "/sops" -}}
 {{- $mounts := concat (list (dict "name" "sops" "mountPath" "/sops" "readOnly" true) (dict "name" "tmp" "mountPath" "/tmp")) .mounts -}}
 {{- $required := list -}}
+{{- if $values.proxy.enabled }}{{ $_ := set $env "BRIDGE_PROXY_URL" (printf "http://%s:4000" (include "bridge.name" .root)) }}{{ end -}}
+{{- if $values.caSecret -}}
+  {{- $_ := set $env "NODE_EXTRA_CA_CERTS" "/ca/ca.crt" -}}
+  {{- $mounts = append $mounts (dict "name" "ca" "mountPath" "/ca" "readOnly" true) -}}
+{{- end -}}
 {{- if eq $values.store "sqlite" -}}
   {{- $_ := set $env "BRIDGE_STORE" "/data/bridge.db" -}}
   {{- $mounts = append $mounts (dict "name" "data" "mountPath" "/data") -}}
@@ -66,6 +71,11 @@ app.kubernetes.io/version: {{ .Chart.AppVersion | quote }}
     httpGet: { path: /readyz, port: {{ .command }} }
     periodSeconds: 5
     timeoutSeconds: 3
+  {{- if eq $values.store "postgres" }}
+  # Requests go on arriving for a moment after a pod is told to stop, until every node has heard of it.
+  lifecycle:
+    preStop: { exec: { command: [sleep, '5'] } }
+  {{- end }}
   resources: {{- toYaml .resources | nindent 4 }}
   securityContext:
     allowPrivilegeEscalation: false

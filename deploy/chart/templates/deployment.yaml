@@ -6,6 +6,11 @@
 {{- if and .Values.sops.configMap .Values.sops.files -}}
 {{- fail "sops.files would be ignored, since sops.configMap is set. Keep one of them." -}}
 {{- end -}}
+{{- range list "BRIDGE_STORE" "BRIDGE_HOST" "BRIDGE_PORT" "BRIDGE_PROXY_PORT" "TRUEFORGE_BASE_URL" -}}
+{{- if or (hasKey $.Values.env .) (hasKey $.Values.proxy.env .) -}}
+{{- fail (printf "The chart sets %s itself, so take it out of env. See store, secretName and trueforge.url in values.yaml." .) -}}
+{{- end -}}
+{{- end -}}
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -89,6 +94,11 @@ spec:
         {{- with .Values.trueforge.tokenSecret }}
         - name: trueforge
           secret: { secretName: {{ quote . }} }
+        {{- end }}
+        {{- with .Values.caSecret }}
+        - name: ca
+          # An authority's Secret may hold its private key too.
+          secret: { secretName: {{ quote . }}, items: [{ key: ca.crt, path: ca.crt }] }
         {{- end }}
         {{- if and .Values.proxy.enabled .Values.proxy.filtersConfigMap }}
         - name: filters
