@@ -8,11 +8,15 @@ import { usePostgres } from '../support/postgres.js';
 import { relayTo } from '../support/relay.js';
 import { answerRoute, ran, reaches, readiness, simulate } from '../support/world.js';
 
-const SESSIONS = 20;
-const PAUSES = 60;
+/** For each of four faults. */
+const SESSIONS = 10;
+const PAUSES = 30;
 const PATIENCE_MS = 90_000;
 
 const postgres = usePostgres();
+
+const commandsOf = (session) =>
+  Array.from({ length: PAUSES }, (_, step) => `${(session + step) % 7 ? 'touch' : 'rm -rf'} /srv/${session}-${step}`);
 
 const startReplica = (simulator, store) =>
   startDaemon(simulator.url, { env: { BRIDGE_STORE: store, BRIDGE_TOKEN: 'a-token-that-all-replicas-share' } });
@@ -34,53 +38,57 @@ const allReport = (replicas, status) =>
 it.each(CONTRACTS)(
   'under %s, three replicas run each allowed call once through two kills, a freeze and a restart of the database',
   async (contract) => {
-    const commands = Array.from({ length: SESSIONS }, (_, session) =>
-      Array.from(
-        { length: PAUSES },
-        (_, step) => `${(session + step) % 7 ? 'touch' : 'rm -rf'} /srv/${session}-${step}`,
-      ),
-    );
     const simulator = await simulate(contract, { logRequests: false });
     const store = await postgres.newDatabase();
     const everyReplica = [];
     while (everyReplica.length < 3) everyReplica.push(await startReplica(simulator, store));
     let replicas = [...everyReplica];
-    const without = (replica) => replicas.filter((other) => other !== replica);
+    const [commands, sessions] = [[], []];
 
-    // The model's pace keeps a fast machine from finishing between two faults.
-    const sessions = commands.map((list) =>
-      simulator.run(list.map((command) => ({ thinkMs: 150, calls: [shell(command)] }))),
-    );
-    async function workGoesOn() {
-      const target = simulator.waits.length + 100;
-      await eventually(() => expect(simulator.waits.length).toBeGreaterThan(target), PATIENCE_MS);
-      expect(simulator.waits.length).toBeLessThan(SESSIONS * PAUSES - SESSIONS);
+    /** Each fault gets sessions of its own, and strikes by their progress: a slow machine cannot make it miss them. */
+    async function underWork(fault) {
+      const leader = await leaderOf(replicas);
+      const lists = Array.from({ length: SESSIONS }, (_, n) => commandsOf(commands.length + n));
+      const started = lists.map((list) =>
+        simulator.run(list.map((command) => ({ thinkMs: 20, calls: [shell(command)] }))),
+      );
+      commands.push(...lists);
+      sessions.push(...started);
+      const unfinished = () => started.filter(({ status }) => status !== 'done');
+      await eventually(() => expect(started.some(({ told }) => told.length > 5)).toBe(true), PATIENCE_MS);
+      expect(unfinished()).toHaveLength(SESSIONS);
+      await fault(leader, started);
+      await eventually(() => expect(unfinished()).toHaveLength(0), PATIENCE_MS);
     }
 
-    for (let kills = 0; kills < 2; kills++) {
-      await workGoesOn();
-      const leader = await leaderOf(replicas);
+    async function kill(leader) {
       await leader.stop('SIGKILL');
       everyReplica.push(await leader.restart());
-      replicas = [...without(leader), everyReplica.at(-1)];
+      replicas = [...replicas.filter((other) => other !== leader), everyReplica.at(-1)];
     }
 
-    await workGoesOn();
-    const frozen = await leaderOf(replicas);
-    const lossesBefore = frozen.logs('lease_lost').length;
-    frozen.process.child.kill('SIGSTOP');
-    const stepsAtFreeze = sessions.map(({ told }) => told.length);
-    // It wakes only when every session, also one whose answer it had in hand, has been taken further by another.
-    const haveMovedOn = () => sessions.every(({ told }, n) => told.length > stepsAtFreeze[n] + 1);
-    await eventually(() => expect(haveMovedOn()).toBe(true), PATIENCE_MS);
-    frozen.process.child.kill('SIGCONT');
-    await eventually(() => expect(frozen.logs('lease_lost').length).toBeGreaterThan(lossesBefore));
+    /**
+     * It freezes with an answer in doubt for every session, and wakes while another takes them further. None is then
+     * between its last check and the socket, which is the gap that docs/replicas.md describes.
+     */
+    async function freeze(_leader, started) {
+      const lost = started.map(({ id }) => simulator.inject({ route: answerRoute(contract), session: id, hang: true }));
+      await eventually(() => expect(lost.filter(({ hits }) => hits === 0)).toEqual([]), PATIENCE_MS);
+      // Asked again, as a slow machine may have changed it meanwhile.
+      const leader = await leaderOf(replicas);
+      leader.process.child.kill('SIGSTOP');
+      const [losses, steps] = [leader.logs('lease_lost').length, started.map(({ told }) => told.length)];
+      await eventually(() => expect(started.every(({ told }, n) => told.length > steps[n])).toBe(true), PATIENCE_MS);
+      leader.process.child.kill('SIGCONT');
+      await eventually(() => expect(leader.logs('lease_lost').length).toBeGreaterThan(losses));
+    }
 
-    await workGoesOn();
-    await postgres.stop({ crash: true });
-    await allReport(replicas, /^503 .*is not answering/).finally(() => postgres.start());
+    async function crashDatabase() {
+      await postgres.stop({ crash: true });
+      await allReport(replicas, /^503 .*is not answering/).finally(() => postgres.start());
+    }
 
-    await eventually(() => expect(sessions.filter(({ status }) => status !== 'done')).toHaveLength(0), PATIENCE_MS);
+    for (const fault of [kill, kill, freeze, crashDatabase]) await underWork(fault);
     await allReport(replicas, /^200/);
     expect(await Promise.all(replicas.map((replica) => replica.stop()))).toEqual([0, 0, 0]);
 
@@ -89,7 +97,7 @@ it.each(CONTRACTS)(
       expect([process.stderr, process.stdout.includes(POSTGRES_PASSWORD)]).toEqual(['', false]);
     }
   },
-  300_000,
+  600_000,
 );
 
 describe('a standby', () => {
