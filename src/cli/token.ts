@@ -4,6 +4,7 @@ import { resolve } from 'node:path';
 import { messageOf, UserError } from '../errors.js';
 import { headerWordOf } from '../http/settings.js';
 import { isPostgres } from '../journal/store/location.js';
+import { newSecret } from '../keys/issue.js';
 import { storeLocation, variable } from './environment.js';
 
 /** The path of a file that is kept beside the store, if that is a SQLite file. */
@@ -25,11 +26,14 @@ export function tokenIn(file: string): string {
   }
 }
 
-/** A link appears whole or not at all, so processes that start together end up with one token. */
+/**
+ * It has a named key's form, so that it is masked like one and never passed to a provider. A link appears whole or not
+ * at all, so processes that start together end up with one token.
+ */
 function generateInto(file: string): void {
   const draft = `${file}.${randomBytes(6).toString('hex')}`;
   try {
-    writeFileSync(draft, `${randomBytes(32).toString('base64url')}\n`, { mode: 0o600, flush: true });
+    writeFileSync(draft, `${newSecret('approve')}\n`, { mode: 0o600, flush: true });
     linkSync(draft, file);
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code === 'EEXIST') return chmodSync(file, 0o600);

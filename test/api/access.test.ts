@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { statSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { expect, it } from '@jest/globals';
+import { maskText } from '../../src/secrets/mask-text.js';
 import { cli, eventually } from '../support/cli.js';
 import { governed } from '../support/world.js';
 import { afterTest, readStream } from './support.js';
@@ -44,6 +45,7 @@ it('lets in the token and named keys, each as far as its role goes, until it is 
   await eventually(() => expect(revoked.closed).toBe(true));
   expect([other.closed, (await daemon.api('/me', { key: reading })).status]).toEqual([false, 401]);
   for (const secret of [daemon.token(), reading, virtual]) expect(daemon.process.stdout).not.toContain(secret);
+  expect(maskText(`echo ${daemon.token()}`)).toBe('echo [REDACTED_SECRET]');
 });
 
 it('gives a page on another site no way to send the token, and refuses a bad body with its cause', async () => {
