@@ -9,6 +9,9 @@ const SCALE = Number(process.env.BENCH_SCALE ?? 1);
 const AT_ONCE = 64;
 const OPEN_STREAMS = 1000;
 const ROUNDS = 3;
+const ROUND_MS = 1000;
+/** The compiler takes seconds to settle, and a proxy runs for days. */
+const WARM_UP_MS = 4000;
 const SOPS = fileURLToPath(new URL('../fixtures/sops', import.meta.url));
 
 type Server = Subject & { readonly port: number };
@@ -49,12 +52,12 @@ async function firstTokens(servers: Server[], asked: Question, count: number): P
   return times.map(median);
 }
 
-async function load(server: Server, asked: Question): Promise<{ rate: number; cpuMs: number }> {
+async function load(server: Server, asked: Question, ms = ROUND_MS): Promise<{ rate: number; cpuMs: number }> {
   const cpuBefore = await server.cpuMs();
   const began = performance.now();
   let done = 0;
   const client = async (): Promise<void> => {
-    for (; performance.now() - began < 3000 * SCALE; done++) await ask(server.port, asked);
+    for (; performance.now() - began < ms * SCALE; done++) await ask(server.port, asked);
   };
   await Promise.all(Array.from({ length: AT_ONCE }, client));
   return { rate: (done * 1000) / (performance.now() - began), cpuMs: ((await server.cpuMs()) - cpuBefore) / done };
@@ -83,7 +86,7 @@ async function megabytesWithOpenStreams(server: Server): Promise<number> {
       stream.catch(failed);
     });
   }
-  await sleep(10_000 * SCALE);
+  await sleep(3000 * SCALE);
   await ask(server.port, question('text', 0));
   await Promise.all(streams);
   return server.peakMegabytes();
@@ -106,6 +109,7 @@ try {
   const pair = await proxies();
   console.log('| Work | trueforge-bridge | Bare proxy | Ratio |\n| --- | --- | --- | --- |');
 
+  for (const [, kind, bytes] of LOADS) await load(pair[0]!, question(kind, bytes), WARM_UP_MS / LOADS.length);
   for (const [name, kind, bytes] of LOADS) {
     const results = await throughputs(pair, question(kind, bytes));
     const [rates, cpus] = [results.map(({ rate }) => rate), results.map(({ cpuMs }) => cpuMs)];
@@ -114,8 +118,8 @@ try {
   }
   for (const [size, bytes, count, allNew] of [
     ['10 KB prompt, all new', 10_000, 1000, true],
-    ['1 MB prompt, all new', 1_000_000, 100, true],
-    ['1 MB prompt, last result new', 1_000_000, 100, false],
+    ['1 MB prompt, all new', 1_000_000, 60, true],
+    ['1 MB prompt, last result new', 1_000_000, 60, false],
   ] as const) {
     const [direct, ...proxied] = await firstTokens([provider, ...pair], question('stream', bytes, allNew), count);
     const added = proxied.map((ms) => ms - direct!);

@@ -22,7 +22,7 @@ export function casesOf(
   return calls.map((call, place) => {
     const { bareNames, ...target } = call;
     const found = { call, proposal: { ...target, ...from, agent: null }, history };
-    if (usesHistory) history = begin(history, `proposed/${place}`, footprintOfRead(call));
+    if (usesHistory && place < calls.length - 1) history = begin(history, `proposed/${place}`, footprintOfRead(call));
     return found;
   });
 }

@@ -12,7 +12,7 @@ const MAX_DEPTH = 200;
 const SHORTEST = 6;
 
 /** Below this, a scan is quicker than a digest. */
-const WORTH_REMEMBERING = 256;
+const WORTH_REMEMBERING = 512;
 const cleanTexts = new ByDigest<true>(50_000);
 
 function maskUnlessClean(text: string, onSecret: (kind: SecretKind) => void): string {

@@ -17,6 +17,7 @@ import { providerClient } from './provider.js';
 import { type Route, routeOf } from './routes.js';
 import { TraceWriter } from './trace-writer.js';
 import { Tracing } from './tracing.js';
+import { refusalOfForeignKey } from './upstreams.js';
 
 const unavailable = (message: string): Refusal => ({
   status: 503,
@@ -77,9 +78,10 @@ export class ModelProxy {
   async #serve(request: IncomingMessage, route: Route, client: Client): Promise<void> {
     const parts = this.#parts;
     const { headers } = request;
+    const secret = keyOf(headers, route.query);
     const admission = await parts.access.admit({
       provider: route.upstream.name,
-      secret: keyOf(headers, route.query),
+      secret,
       workspace: headers['x-workspace-id']?.toString(),
       isFromPage: isFromPage(headers),
     });
@@ -90,7 +92,8 @@ export class ModelProxy {
     const heldKey = admission.refusal ? undefined : admission.providerKey;
     let news: readonly Said[] = [];
     try {
-      if (admission.refusal) throw new Refused(admission.refusal);
+      const refusal = admission.refusal ?? refusalOfForeignKey(route.upstream, secret);
+      if (refusal) throw new Refused(refusal);
       if (!parts.gate()) throw new Refused(NO_RULES_YET);
       const taken = request.method === 'GET' ? NO_BODY : await intake(await client.body(), route, tracing, parts);
       news = taken.news;

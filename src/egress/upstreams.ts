@@ -1,4 +1,5 @@
 import type { Access } from '../keys/access.js';
+import type { Refusal } from '../keys/refusal.js';
 
 /** Whose routes, key header and errors an upstream has. */
 export type Dialect = 'openai' | 'anthropic' | 'google';
@@ -29,6 +30,21 @@ export function upstreamAt(name: string, { origin, pathname }: URL): Upstream {
   const base = pathname.replace(/\/+$/, '');
   const path = name === 'openai' ? '/v1' : isDialect(name) ? '' : `/upstreams/${name}`;
   return { name, api: isDialect(name) ? name : 'openai', url: origin + base, origin, base, path };
+}
+
+const KEY_FORMS: [RegExp, string][] = [
+  [/^sk-ant-/, 'anthropic'],
+  [/^AIza/, 'google'],
+  [/^sk-(?:proj|svcacct|admin)-/, 'openai'],
+  [/^(?:sk-or-|gsk_|xai-|pplx-|hf_)/, 'another provider'],
+];
+
+/** A client that is given the wrong path would hand its key to a rival. An operator's own URL may take any key. */
+export function refusalOfForeignKey({ api, url }: Upstream, key = ''): Refusal | undefined {
+  const owner = url === DEFAULT_URLS[api] ? KEY_FORMS.find(([form]) => form.test(key))?.[1] : undefined;
+  if (owner === undefined || owner === api) return undefined;
+  const message = `This key is for ${owner}, and this path goes to ${api}. docs/proxy.md has each provider's base URL.`;
+  return { status: 401, code: 'foreign_key', message };
 }
 
 export type Upstreams = ReadonlyMap<string, Upstream>;

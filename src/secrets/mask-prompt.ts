@@ -24,8 +24,13 @@ const looksGenerated = (word: string): boolean =>
 const NO_PASSWORD =
   /^(?:#?\{.*\}|<.*>|\[.*\]|%[sv]|%\(\w+\)s|%[a-z_]{3,}%|pass(?:word|wd)?|\*+|\d{2,5}(?:\?\w+=|\\[nrt]|,).*)$/i;
 
+/** As in a sample `.env` file. */
+const SAMPLE_TOKEN = /[-_]your[-_]|[-_]here$|x{12}$/i;
+/** A real one is over 100 characters long. A short one is masked, and does not cost the agent its whole request. */
+const ANTHROPIC_KEY = /^sk-ant-.{33}/;
+
 function readMatch(whole: string, found: Groups): [SecretKind, string] {
-  if (found.token) return [whole.startsWith('sk-ant-') ? 'anthropic_key' : 'token', SECRET];
+  if (found.token) return [ANTHROPIC_KEY.test(whole) ? 'anthropic_key' : 'token', SAMPLE_TOKEN.test(whole) ? whole : SECRET];
   if (found.pem !== undefined) {
     // Code that only names the marker holds no key.
     return /[A-Za-z0-9+/]{40}/.test(found.pem) ? ['private_key', SECRET] : ['token', maskText(whole)];

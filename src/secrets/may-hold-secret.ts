@@ -19,8 +19,8 @@ function isInWord(text: string, at: number): boolean {
  * words: it looks where the next long word would have to end, and jumps on from any gap that it finds there.
  */
 export function mayHoldSecret(text: string): boolean {
-  if (text.length < WORTH_SKIMMING) return true;
-  const { token, afterName, others } = PROMPT_PARTS;
+  if (text.length < WORTH_SKIMMING) return PROMPT_PARTS.whole.test(text);
+  const { token, afterName, keyBlock, urlPassword, bearer, personal, personalStart } = PROMPT_PARTS;
   for (let start = 0; start + LONG_WORD <= text.length;) {
     let at = start + LONG_WORD - 1;
     while (at >= start && isInWord(text, at)) at--;
@@ -33,5 +33,10 @@ export function mayHoldSecret(text: string): boolean {
     }
     start = at + 1;
   }
-  return others.some((part) => part.test(text));
+  return (
+    keyBlock.test(text) ||
+    bearer.test(text) ||
+    (text.includes('@') && urlPassword.test(text)) ||
+    (personalStart.test(text) && personal.some((part) => part.test(text)))
+  );
 }

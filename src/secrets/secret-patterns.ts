@@ -107,5 +107,12 @@ export const PROMPT_SECRETS = new RegExp([...SELF_EVIDENT, NAMED_WORD, BEARER, .
 export const PROMPT_PARTS = {
   token: new RegExp(TOKEN),
   afterName: new RegExp(`(?<=${NAME_THEN_SIGN}${QUOTES_OR_SPACE})`, 'y'),
-  others: [KEY_BLOCK, URL_PASSWORD, BEARER, ...PERSONAL].map((part) => new RegExp(part)),
+  keyBlock: new RegExp(KEY_BLOCK),
+  urlPassword: new RegExp(URL_PASSWORD),
+  bearer: new RegExp(BEARER),
+  personal: PERSONAL.map((part) => new RegExp(part)),
+  /** How each of those starts. */
+  personalStart: /\d\d\d[\d-][\d -]\d|[A-Z][A-Z]\d\d/,
+  /** With no `g` flag, so that a test keeps no place. */
+  whole: new RegExp(PROMPT_SECRETS.source),
 };
