@@ -116,7 +116,11 @@ export class Exchange {
     const { api } = route;
     const { calls } = answer;
     const objection = this.parts.filters.any
-      ? await objectionTo({ api, request: parsed(intake.body), bytes: bytesAsText(intake.body), tracing }, calls, this.parts)
+      ? await objectionTo(
+          { api, request: parsed(intake.body), bytes: bytesAsText(intake.body), tracing },
+          calls,
+          this.parts,
+        )
       : undefined;
     this.#review ??= new Review(
       this.parts,

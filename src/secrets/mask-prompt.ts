@@ -30,7 +30,8 @@ const SAMPLE_TOKEN = /[-_]your[-_]|[-_]here$|x{12}$/i;
 const ANTHROPIC_KEY = /^sk-ant-.{33}/;
 
 function readMatch(whole: string, found: Groups): [SecretKind, string] {
-  if (found.token) return [ANTHROPIC_KEY.test(whole) ? 'anthropic_key' : 'token', SAMPLE_TOKEN.test(whole) ? whole : SECRET];
+  if (found.token)
+    return [ANTHROPIC_KEY.test(whole) ? 'anthropic_key' : 'token', SAMPLE_TOKEN.test(whole) ? whole : SECRET];
   if (found.pem !== undefined) {
     // Code that only names the marker holds no key.
     return /[A-Za-z0-9+/]{40}/.test(found.pem) ? ['private_key', SECRET] : ['token', maskText(whole)];
