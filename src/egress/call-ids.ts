@@ -12,7 +12,7 @@ const MISTRAL = /^[A-Za-z0-9]{9}$/;
 const freshId = (like = ''): string =>
   MISTRAL.test(like)
     ? randomBytes(32).toString('base64').replace(/[+/]/g, '').slice(0, 9)
-    : `call_${randomUUID().replaceAll('-', '')}`;
+    : `call_${randomUUID().replaceAll('-', '').slice(-24)}`;
 
 /**
  * TrueForge gives a call whose id it has seen the earlier call's decision, and the daemon knows by its id that the

@@ -13,9 +13,11 @@ export class TraceWriter {
   #waiting: Trace[] = [];
   #timer: NodeJS.Timeout | undefined;
   #written: Promise<void> = Promise.resolve();
+  /** Their append failed, which on PostgreSQL does not prove that its commit did. */
+  readonly #doubted = new WeakSet<Trace>();
   #badKeys = { minute: 0, count: 0 };
 
-  constructor(private readonly journal: Pick<Journal, 'append'>) {}
+  constructor(private readonly journal: Pick<Journal, 'append' | 'read'>) {}
 
   write(trace: Trace): void {
     const isBadKey = trace.status === 401 && trace.attempts === 0;
@@ -30,10 +32,23 @@ export class TraceWriter {
     this.#timer = undefined;
     if (traces.length === 0) return this.#written;
     this.#flushIn(GATHER_MS);
-    return (this.#written = this.journal.append(traces).catch(() => {
+    return (this.#written = this.#append(traces).catch(() => {
+      for (const trace of traces) this.#doubted.add(trace);
       this.#waiting = [...traces, ...this.#waiting];
       this.#flushIn(RETRY_MS);
     }));
+  }
+
+  /** A trace that was written twice would be charged twice. */
+  async #append(traces: readonly Trace[]): Promise<void> {
+    const unwritten = new Map(traces.map((trace) => [trace.traceId, trace]));
+    const [earliest] = traces.flatMap((trace) => (this.#doubted.has(trace) ? trace.at : [])).sort();
+    if (earliest) {
+      for await (const { event } of this.journal.read({ events: ['trace'], since: new Date(earliest) })) {
+        if (event.event === 'trace') unwritten.delete(event.traceId);
+      }
+    }
+    await this.journal.append([...unwritten.values()]);
   }
 
   #flushIn(ms: number): void {
