@@ -73,7 +73,7 @@ it('gives a page on another site no way to send the token, and refuses a bad bod
 it('keeps its generated token private and lasting, and sends it to no other address', async () => {
   const { daemon } = await governed('new-turn');
   const token = daemon.token();
-  expect([token.length, statSync(`${daemon.store}.token`).mode & 0o777]).toEqual([43, 0o600]);
+  expect([token.length, statSync(`${daemon.store}.token`).mode & 0o777]).toEqual([67, 0o600]);
   const report = (env) => cli(['report', '--json'], { env: { BRIDGE_STORE: daemon.store, ...env } });
   expect(await report({ BRIDGE_URL: daemon.url().replace('127.0.0.1', 'localhost') })).toMatchObject({ code: 0 });
 
