@@ -14,17 +14,18 @@ import { startSubject, type Subject } from './support/subject.js';
 
 const MINUTES = Number(process.argv[2] ?? 10);
 const ROWS = 10;
-const SESSIONS_A_SECOND = 20;
+/** Enough to fill the largest bounded memory, the detectors' 10,000 sessions, well before the end. */
+const SESSIONS_A_SECOND = 40;
 const MODEL_REQUESTS_A_SECOND = 20;
 const SOPS = fileURLToPath(new URL('../fixtures/sops', import.meta.url));
 const TOKEN = 'a-token-for-the-benchmark';
 const headers = { authorization: `Bearer ${TOKEN}` };
 
-/** Five calls that no other session makes. One session in five is denied a call, and one in twenty has one held. */
+/** Three calls that no other session makes. One session in five is denied a call, and one in twenty has one held. */
 function scriptOf(n: number): Script {
-  const calls = [0, 1, 2, 3, 4].map((step) => shell(`grep -c "order ${n}" /var/log/shop-${step}.log`));
-  if (n % 5 === 0) calls[2] = shell(`git push origin fix-${n}`);
-  if (n % 20 === 1) calls[3] = { tool: 'refund', input: { order: n, amount: 900 } };
+  const calls = [0, 1, 2].map((step) => shell(`grep -c "order ${n}" /var/log/shop-${step}.log`));
+  if (n % 5 === 0) calls[1] = shell(`git push origin fix-${n}`);
+  if (n % 20 === 1) calls[2] = { tool: 'refund', input: { order: n, amount: 900 } };
   return oneByOne(...calls).map((message) => ({ ...message, thinkMs: 150 }));
 }
 
@@ -66,7 +67,7 @@ function retire(): void {
 }
 
 async function repeat(perSecond: number, end: number, work: () => unknown): Promise<void> {
-  for (let due = Date.now(); due < end; due += 1000 / perSecond) {
+  for (let due = Date.now(); Math.max(due, Date.now()) < end; due += 1000 / perSecond) {
     await sleep(Math.max(0, due - Date.now()));
     await work();
   }
