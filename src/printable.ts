@@ -5,7 +5,7 @@
 const HIDDEN = String.raw`[\p{Cc}\p{DI}\u2028\u2029\ufff9-\ufffb\u00a0\u2000-\u200a\u202f\u205f]`;
 
 /** Persian and emoji are written with a joiner or a style selector after a character. One carries no hidden message. */
-const SPELLING = String.raw`[^\p{ASCII}\p{DI}](?:[\u200c\u200d\ufe0e\ufe0f]|\ufe0f\u200d)`;
+const SPELLING = String.raw`[^\p{ASCII}\p{DI}](?:\u200c|\u200d|\ufe0e|\ufe0f|\ufe0f\u200d)`;
 
 export const NOT_TEXT = new RegExp(`${HIDDEN}(?<!${SPELLING})${HIDDEN}*`, 'gu');
 
