@@ -9,6 +9,7 @@ import { TrueForge } from '../../src/trueforge/client.js';
 interface Stored {
   turn_id: string;
   event: {
+    type: string;
     state?: { required_actions?: unknown[] };
     tool_calls?: { id: string; function: { name: string; arguments: string } }[];
   };
@@ -24,7 +25,7 @@ async function answerAll(sessionId: string): Promise<void> {
   for (;;) {
     const { data } = await call<{ data: Stored[] }>(`${session}/events?limit=8`);
     if (!data[0]?.event.state?.required_actions?.length) return;
-    const { id, function: called } = data.find(({ event }) => event.tool_calls)!.event.tool_calls![0]!;
+    const { id, function: called } = data.find(({ event }) => event.type === 'model.message')!.event.tool_calls![0]!;
     const { allowed } = await call<{ allowed: boolean }>(`${INTUTIC_CONTROL_PLANE_URL}/api/v1/hook-gate`, {
       toolName: called.name,
       toolInput: JSON.parse(called.arguments) as unknown,

@@ -38,6 +38,7 @@ export function startSubject(name: SubjectName, env: Record<string, string>): Su
   });
   const exited = once(child, 'exit');
   async function ask<Asked extends Question>(question: Asked): Promise<Answer<Asked>> {
+    if (!child.connected) throw new Error(`The subject "${name}" has exited.`);
     child.send(question);
     return ((await once(child, 'message')) as [Answer<Asked>])[0];
   }
