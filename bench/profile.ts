@@ -20,7 +20,10 @@ const PARTS: Record<string, RegExp> = {
   'RxJS and the operators': /node_modules\/rxjs\/|dist\/(streams|operators)\//,
   'Session state and records': /dist\/src\//,
 };
-const UNLISTED: Record<string, string> = { '(garbage collector)': 'Garbage collection', '(idle)': 'Idle' };
+const UNLISTED = new Map([
+  ['(garbage collector)', 'Garbage collection'],
+  ['(idle)', 'Idle'],
+]);
 const NODE = "Node's sockets, streams and HTTP parser";
 
 function sharesOf({ nodes, samples = [] }: Profiler.Profile): [part: string, share: number][] {
@@ -29,7 +32,7 @@ function sharesOf({ nodes, samples = [] }: Profiler.Profile): [part: string, sha
   function assign(id: number, ofCaller: string): void {
     const { callFrame, children = [] } = byId.get(id)!;
     const own = Object.keys(PARTS).find((part) => PARTS[part]!.test(callFrame.url));
-    const part = own ?? UNLISTED[callFrame.functionName] ?? ofCaller;
+    const part = own ?? UNLISTED.get(callFrame.functionName) ?? ofCaller;
     partOf.set(id, part);
     for (const child of children) assign(child, part);
   }
