@@ -55,7 +55,7 @@ describe.each([
 
     it('runs the demo', async () => {
       const { stdout, stderr } = await run(command(), ['demo'], options());
-      expect(stdout).toMatch(/ALLOW[^]*DENY/);
+      expect(stdout).toMatch(/ALLOW[^]*BLOCK[^]*The journal verifies/);
       expect(stderr).toBe('');
     });
 
