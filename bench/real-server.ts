@@ -26,10 +26,11 @@ async function request(method: string, path: string, body?: object): Promise<str
 const dataOf = <Data>(text: string): Data => (JSON.parse(text) as { data: Data }).data;
 
 /** Each answer's reply streams the next turn, whose last frame names the next call. */
-async function allowAtOnce(sessionId: string): Promise<void> {
+async function allowAtOnce(sessionId: string, { reads = false } = {}): Promise<void> {
   let previous_turn_id: string | undefined;
   for (let input: object[] = FIRST_MESSAGE; input.length > 0;) {
     const text = await request('POST', `/sessions/${sessionId}/turns`, { previous_turn_id, stream: true, input });
+    if (reads) await request('GET', `/sessions/${sessionId}/events?limit=8`);
     const frames = text.split('\n').filter((line) => line.startsWith('data: '));
     const [first, last] = [frames[0]!, frames.at(-1)!].map((line) => JSON.parse(line.slice(6)) as Frame);
     previous_turn_id = first!.turn_id;
@@ -63,7 +64,7 @@ async function rateOf(drive: (sessionId: string) => Promise<unknown>): Promise<n
   try {
     agent.ranAt.length = 0;
     const start = performance.now();
-    await Promise.all(ids.map(drive));
+    await Promise.all(ids.map((id) => drive(id)));
     await until(() => agent.ranAt.length >= SESSIONS * CHAIN);
     await sleep(500);
     if (agent.ranAt.length !== SESSIONS * CHAIN)
@@ -94,11 +95,15 @@ try {
   });
   // Warms the server up.
   await rateOf(allowAtOnce);
-  console.log('| Round | trueforge-bridge, approvals a second | A client that allows at once | Share |');
-  console.log('| --- | --- | --- | --- |');
+  console.log(
+    '| Round | trueforge-bridge, approvals a second | A client that allows at once | Share | If it also reads the events | Share |',
+  );
+  console.log(`|${' --- |'.repeat(6)}`);
   for (let round = 1; round <= Number(rounds); round++) {
     const [ours, most] = [await rateOfDaemon(), await rateOf(allowAtOnce)];
-    console.log(`| ${round} | ${ours.toFixed(1)} | ${most.toFixed(1)} | ${((100 * ours) / most).toFixed(0)}% |`);
+    const reading = await rateOf((id) => allowAtOnce(id, { reads: true }));
+    const against = (rate: number): string => `${rate.toFixed(1)} | ${((100 * ours) / rate).toFixed(0)}%`;
+    console.log(`| ${round} | ${ours.toFixed(1)} | ${against(most)} | ${against(reading)} |`);
   }
 } finally {
   agent.close();
