@@ -1,7 +1,7 @@
 // How smooth the console's live view stays, in Chromium, while verdicts pour into the journal that its daemon follows.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { startSimulator } from '../fixtures/simulator/index.js';
-import { addressOf, openSandbox, RULES } from '../src/cli/demo-processes.js';
+import { addressOf, openSandbox, RULES } from '../src/cli/demo-steps/processes.js';
 import type { JournalEvent } from '../src/journal/events.js';
 import { openJournal } from '../src/journal/store/open.js';
 import { launchChromium } from './support/chromium.js';

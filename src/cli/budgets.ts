@@ -5,10 +5,10 @@ import { existingKey } from '../keys/issue.js';
 import { type Keyring, keyringFold } from '../keys/keyring.js';
 import { accountId, PERIODS } from '../spend/accounts.js';
 import { budgetStatuses, dollars, ledgerFold } from '../spend/ledger.js';
-import { budgetEvents, type Limits, withLimits } from './budget-options.js';
-import { ownWorkspace, parseName } from './name-option.js';
-import { printRows } from './rows.js';
-import { changeState, readState } from './store-state.js';
+import { budgetEvents, type Limits, withLimits } from './access/budget-options.js';
+import { ownWorkspace, parseName } from './settings/name-option.js';
+import { printRows } from './terminal/rows.js';
+import { changeState, readState } from './access/store-state.js';
 
 interface Target {
   workspace?: string;

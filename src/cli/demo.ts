@@ -4,8 +4,8 @@ import colors from 'picocolors';
 import { oneByOne, shell, type SimulatedSession, startSimulator } from '../../fixtures/simulator/index.js';
 import { UserError } from '../errors.js';
 import type { Verdict } from '../journal/events.js';
-import { openSandbox, RULES, type RunningCommand, type Sandbox } from './demo-processes.js';
-import { printable, printLine } from './output.js';
+import { openSandbox, RULES, type RunningCommand, type Sandbox } from './demo-steps/processes.js';
+import { printable, printLine } from './terminal/output.js';
 
 const TASK = 'The disk is full. Free some space, then ship the fix.';
 const SCRIPT = oneByOne(
@@ -107,4 +107,6 @@ async function demo(): Promise<void> {
 export const command = new Command('demo')
   .description('Watch the real daemon govern an agent on a simulated TrueForge server')
   .option('--serve', 'keep it running, with traffic and a hold to settle in the web console')
-  .action(async ({ serve }: { serve?: boolean }) => (serve ? (await import('./demo-serve.js')).serveDemo() : demo()));
+  .action(async ({ serve }: { serve?: boolean }) =>
+    serve ? (await import('./demo-steps/serve.js')).serveDemo() : demo(),
+  );

@@ -6,12 +6,12 @@ import type { Severity } from '../doctor/coverage.js';
 import { plan } from '../doctor/plan.js';
 import { RECENT_SESSIONS, surveyor } from '../doctor/survey.js';
 import { UserError } from '../errors.js';
-import { auditSettings } from './audit-settings.js';
+import { auditSettings } from './settings/audit-settings.js';
 import { bridgeChecks, proxyCheck, trueforgeCheck } from './doctor-steps/checks.js';
 import { forPeople, forPrograms } from './doctor-steps/printers.js';
-import { variable } from './environment.js';
-import { runSettings } from './run-settings.js';
-import { sopsOption } from './sops-option.js';
+import { variable } from './settings/environment.js';
+import { runSettings } from './settings/run-settings.js';
+import { sopsOption } from './settings/sops-option.js';
 
 interface Options {
   readonly fix?: boolean;

@@ -7,10 +7,10 @@ import { isatty } from 'node:tty';
 import { Command } from 'commander';
 import { UserError } from '../errors.js';
 import { HOLDS_PROVIDER_KEY } from '../keys/access.js';
-import { variable } from './environment.js';
+import { variable } from './settings/environment.js';
 import { ENV_FILE, proxyVariables, readVariables } from './init-steps/env-file.js';
 import { readIfPresent } from './init-steps/files.js';
-import { printable } from './output.js';
+import { printable } from './terminal/output.js';
 
 const PASSED_ON = ['SIGINT', 'SIGQUIT', 'SIGTERM', 'SIGHUP', 'SIGUSR1', 'SIGUSR2'] as const;
 

@@ -3,8 +3,8 @@ import { Command } from 'commander';
 import { messageOf, UserError } from '../errors.js';
 import { openJournal } from '../journal/store/open.js';
 import { printable } from '../printable.js';
-import { storeLocation } from './environment.js';
-import { printLine } from './output.js';
+import { storeLocation } from './settings/environment.js';
+import { printLine } from './terminal/output.js';
 
 /** It never replaces a file, which might be the only good backup, and leaves none that is not whole. */
 async function writeNew(path: string, batches: AsyncIterable<string[]>): Promise<void> {

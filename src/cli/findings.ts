@@ -7,13 +7,13 @@ import { MAX_NOTE_LENGTH, resolveIncident, setTier, tierOf } from '../findings/s
 import type { IncidentFilter } from '../findings/store/findings.js';
 import { clearTables, tablesOf } from '../findings/store/tables.js';
 import { type Tier, TIERS } from '../journal/activity-events.js';
-import { notBlank } from './controls-access.js';
-import { findingsIn, withStore } from './findings-access.js';
-import { printJson } from './output.js';
-import { counted, number, say } from './policy/text.js';
-import { printRows } from './rows.js';
-import { stamp } from './store-state.js';
-import { parseTime } from './time-option.js';
+import { notBlank } from './access/controls-access.js';
+import { findingsIn, withStore } from './access/findings-access.js';
+import { printJson } from './terminal/output.js';
+import { counted, number, say } from './terminal/text.js';
+import { printRows } from './terminal/rows.js';
+import { stamp } from './access/store-state.js';
+import { parseTime } from './settings/time-option.js';
 
 interface Output {
   readonly json?: boolean;

@@ -1,8 +1,8 @@
 import { Command, Option } from 'commander';
 import { scopeName } from '../control/commands.js';
-import { controls, notBlank, reasonOption } from './controls-access.js';
-import { printable, printJson, printLine } from './output.js';
-import { printRows } from './rows.js';
+import { controls, notBlank, reasonOption } from './access/controls-access.js';
+import { printable, printJson, printLine } from './terminal/output.js';
+import { printRows } from './terminal/rows.js';
 
 export interface HaltOptions {
   session?: string;

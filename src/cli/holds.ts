@@ -3,8 +3,8 @@ import colors from 'picocolors';
 import type { Decided } from '../control/outcome.js';
 import { UserError } from '../errors.js';
 import type { Verdict } from '../journal/events.js';
-import { controls, notBlank, reasonOption } from './controls-access.js';
-import { printable, printJson, printLine } from './output.js';
+import { controls, notBlank, reasonOption } from './access/controls-access.js';
+import { printable, printJson, printLine } from './terminal/output.js';
 
 const LABEL_WIDTH = 11;
 

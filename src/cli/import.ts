@@ -5,9 +5,9 @@ import { messageOf, UserError } from '../errors.js';
 import { rebuildViews } from '../journal/rebuild.js';
 import { DAEMON_LEASE, openJournal } from '../journal/store/open.js';
 import { lineBatches } from '../recording/lines.js';
-import { storeLocation } from './environment.js';
-import { printJson, printLine } from './output.js';
-import { SAVED_VIEWS } from './saved-views.js';
+import { storeLocation } from './settings/environment.js';
+import { printJson, printLine } from './terminal/output.js';
+import { SAVED_VIEWS } from './access/saved-views.js';
 
 async function bytesOf(path: string): Promise<Readable> {
   try {

@@ -4,7 +4,7 @@ import { Command } from 'commander';
 import { messageOf, UserError } from '../errors.js';
 import { listSopFiles } from '../policy/reading/files.js';
 import { findSopsDir, loadSops, problemText } from '../policy/sop-folder.js';
-import { storeLocation, variable } from './environment.js';
+import { storeLocation, variable } from './settings/environment.js';
 import {
   DEFAULT_PROXY_URL,
   ENV_FILE,
@@ -15,7 +15,7 @@ import {
 } from './init-steps/env-file.js';
 import { readIfPresent, withLines, writeAtomically } from './init-steps/files.js';
 import { adapterAdvice, findHarnesses, HARNESSES } from './init-steps/harnesses.js';
-import { printable, printJson, printLine } from './output.js';
+import { printable, printJson, printLine } from './terminal/output.js';
 
 const STARTER_SOP = `---
 title: Ask before what cannot be undone

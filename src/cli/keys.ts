@@ -3,11 +3,11 @@ import { UserError } from '../errors.js';
 import type { KeyRole } from '../journal/key-events.js';
 import { createKey, newSecret, revokeKey } from '../keys/issue.js';
 import { type Key, keyringFold } from '../keys/keyring.js';
-import { budgetEvents, type Limits, withLimits } from './budget-options.js';
-import { ownWorkspace, parseName } from './name-option.js';
-import { printJson, printLine } from './output.js';
-import { changeState, readState } from './store-state.js';
-import { printRows } from './rows.js';
+import { budgetEvents, type Limits, withLimits } from './access/budget-options.js';
+import { ownWorkspace, parseName } from './settings/name-option.js';
+import { printJson, printLine } from './terminal/output.js';
+import { changeState, readState } from './access/store-state.js';
+import { printRows } from './terminal/rows.js';
 
 interface CreateOptions extends Limits {
   role?: KeyRole;

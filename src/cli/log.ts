@@ -2,10 +2,10 @@ import { Command, Option } from 'commander';
 import { UserError } from '../errors.js';
 import type { Decision } from '../gate/judgement.js';
 import { openJournal } from '../journal/store/open.js';
-import { storeLocation } from './environment.js';
-import { printJson, printLine } from './output.js';
-import { parseTime } from './time-option.js';
-import { eventLine } from './verdict-line.js';
+import { storeLocation } from './settings/environment.js';
+import { printJson, printLine } from './terminal/output.js';
+import { parseTime } from './settings/time-option.js';
+import { eventLine } from './terminal/verdict-line.js';
 
 interface LogOptions {
   session?: string;

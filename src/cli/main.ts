@@ -2,7 +2,7 @@
 import { createRequire } from 'node:module';
 import { Command } from 'commander';
 import { UserError } from '../errors.js';
-import { printable } from './output.js';
+import { printable } from './terminal/output.js';
 
 /** Each command is loaded only when it is named, so that a quick one does not pay for the daemon's imports. */
 const COMMANDS: Record<string, [summary: string, load: () => Promise<{ command: Command }>]> = {

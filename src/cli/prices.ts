@@ -2,10 +2,10 @@ import { Command, InvalidArgumentError } from 'commander';
 import { UserError } from '../errors.js';
 import type { Price } from '../journal/proxy-events.js';
 import { ownPrice, pricesFold } from '../spend/prices.js';
-import { parseUsd } from './budget-options.js';
-import { printLine } from './output.js';
-import { printRows } from './rows.js';
-import { changeState, readState } from './store-state.js';
+import { parseUsd } from './access/budget-options.js';
+import { printLine } from './terminal/output.js';
+import { printRows } from './terminal/rows.js';
+import { changeState, readState } from './access/store-state.js';
 
 interface SetOptions {
   input: number;

@@ -1,9 +1,9 @@
 import { Command } from 'commander';
 import { modelProxy } from './features/proxy.js';
-import { proxySettings } from './proxy-settings.js';
-import { serviceSettings } from './run-settings.js';
-import { serve } from './service.js';
-import { sopsOption } from './sops-option.js';
+import { proxySettings } from './settings/proxy-settings.js';
+import { serviceSettings } from './settings/run-settings.js';
+import { serve } from './service/serve.js';
+import { sopsOption } from './settings/sops-option.js';
 
 async function proxy({ local = false, sops }: { local?: boolean; sops?: string }): Promise<void> {
   await serve(serviceSettings(local, 'BRIDGE_PROXY_PORT', 4000), sops, [modelProxy(proxySettings())]);

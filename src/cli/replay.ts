@@ -10,10 +10,10 @@ import type { Alert, JournalEvent, Observed, Verdict } from '../journal/events.j
 import { compilePolicy } from '../policy/compile.js';
 import { loadSopsOrThrow } from '../policy/sop-folder.js';
 import { readRecordings } from '../recording/read.js';
-import { printable, printJson, printLine } from './output.js';
-import { counted } from './policy/text.js';
-import { sopsDir, sopsOption } from './sops-option.js';
-import { eventLine } from './verdict-line.js';
+import { printable, printJson, printLine } from './terminal/output.js';
+import { counted } from './terminal/text.js';
+import { sopsDir, sopsOption } from './settings/sops-option.js';
+import { eventLine } from './terminal/verdict-line.js';
 
 interface ReplayOptions {
   readonly sops?: string;

@@ -5,11 +5,11 @@ import { openJournal } from '../journal/store/open.js';
 import { makeReport } from '../report/make-report.js';
 import { DEFAULT_PERIOD_MS, type Report } from '../report/report.js';
 import { type Period, Rollups } from '../report/rollups.js';
-import { storeLocation, variable } from './environment.js';
-import { printJson, printLine } from './output.js';
-import { Progress } from './policy/progress.js';
-import { reportCsv, reportTables } from './report-layout.js';
-import { parseTime } from './time-option.js';
+import { storeLocation, variable } from './settings/environment.js';
+import { printJson, printLine } from './terminal/output.js';
+import { Progress } from './terminal/progress.js';
+import { reportCsv, reportTables } from './terminal/report-layout.js';
+import { parseTime } from './settings/time-option.js';
 
 async function fromStore(period: Period): Promise<Report> {
   const store = await openJournal(storeLocation(), { create: false });
@@ -26,7 +26,7 @@ async function fromStore(period: Period): Promise<Report> {
 }
 
 async function fromDaemon(period: Period): Promise<Report> {
-  const { apiGet } = await import('./api-client.js');
+  const { apiGet } = await import('./access/api-client.js');
   return apiGet('/report', { ...period });
 }
 

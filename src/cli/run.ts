@@ -1,9 +1,9 @@
 import { Command } from 'commander';
 import { coverage } from './features/coverage.js';
 import { pauses } from './features/pauses.js';
-import { runSettings } from './run-settings.js';
-import { serve } from './service.js';
-import { sopsOption } from './sops-option.js';
+import { runSettings } from './settings/run-settings.js';
+import { serve } from './service/serve.js';
+import { sopsOption } from './settings/sops-option.js';
 
 async function run({ local = false, sops }: { local?: boolean; sops?: string }): Promise<void> {
   const settings = runSettings(local);

@@ -8,9 +8,9 @@ import type { Verdict } from '../journal/events.js';
 import { printable } from '../printable.js';
 import { HEARTBEAT_MS, START_HEADER } from '../server/replies.js';
 import type { VerdictFilter } from '../server/verdicts/filter.js';
-import { Refused, requestApi } from './api-client.js';
-import { printJson, printLine } from './output.js';
-import { verdictLine } from './verdict-line.js';
+import { Refused, requestApi } from './access/api-client.js';
+import { printJson, printLine } from './terminal/output.js';
+import { verdictLine } from './terminal/verdict-line.js';
 
 const BACKOFF = { baseMs: 100, capMs: 2000 };
 const MAX_FRAME_LENGTH = 64 * 2 ** 20;

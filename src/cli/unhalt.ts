@@ -1,7 +1,7 @@
 import { scopeName } from '../control/commands.js';
-import { controls } from './controls-access.js';
+import { controls } from './access/controls-access.js';
 import { haltCommand, type HaltOptions } from './halt.js';
-import { printable, printJson, printLine } from './output.js';
+import { printable, printJson, printLine } from './terminal/output.js';
 
 async function unhalt({ session, agent, reason, json }: HaltOptions): Promise<void> {
   const recorded = await controls().change('unhalt', { session_id: session, agent }, reason);

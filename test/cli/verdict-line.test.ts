@@ -1,6 +1,6 @@
 import { stripVTControlCharacters } from 'node:util';
 import { expect, it } from '@jest/globals';
-import { eventLine } from '../../src/cli/verdict-line.js';
+import { eventLine } from '../../src/cli/terminal/verdict-line.js';
 import { verdict } from '../journal/store/support.js';
 
 const by = { name: 'on-call', via: 'key' };

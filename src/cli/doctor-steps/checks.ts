@@ -9,10 +9,10 @@ import { isPostgres } from '../../journal/store/location.js';
 import { NoJournal, openJournal } from '../../journal/store/open.js';
 import { compilePolicy } from '../../policy/compile.js';
 import { loadSops } from '../../policy/sop-folder.js';
-import { counted, placeOf, shortPath } from '../policy/text.js';
-import type { RunSettings } from '../run-settings.js';
-import { sopsDir } from '../sops-option.js';
-import { serviceToken } from '../token.js';
+import { counted, placeOf, shortPath } from '../terminal/text.js';
+import type { RunSettings } from '../settings/run-settings.js';
+import { sopsDir } from '../settings/sops-option.js';
+import { serviceToken } from '../settings/token.js';
 
 export interface Check {
   readonly name: 'trueforge' | 'intutic' | 'rules' | 'store' | 'proxy';

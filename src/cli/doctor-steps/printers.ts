@@ -2,8 +2,8 @@ import colors from 'picocolors';
 import type { Outcome } from '../../doctor/apply.js';
 import type { AuditedAgent, Coverage, Gap } from '../../doctor/coverage.js';
 import type { Change } from '../../doctor/plan.js';
-import { printable, printJson, printLine } from '../output.js';
-import { counted } from '../policy/text.js';
+import { printable, printJson, printLine } from '../terminal/output.js';
+import { counted } from '../terminal/text.js';
 import type { Check } from './checks.js';
 
 export interface Summary {

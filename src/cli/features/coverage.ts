@@ -7,9 +7,9 @@ import type { Coverage } from '../../doctor/coverage.js';
 import { coverageMetrics } from '../../doctor/metrics.js';
 import { ReadBudget } from '../../doctor/read-budget.js';
 import { surveyor } from '../../doctor/survey.js';
-import { auditSettings } from '../audit-settings.js';
-import { MAX_MS, wholeNumber } from '../environment.js';
-import type { RunSettings } from '../run-settings.js';
+import { auditSettings } from '../settings/audit-settings.js';
+import { MAX_MS, wholeNumber } from '../settings/environment.js';
+import type { RunSettings } from '../settings/run-settings.js';
 import type { FeatureOf } from './feature.js';
 
 /** The first audit leaves start-up to the pauses that have been waiting, and a reader brings on one a minute at most. */

@@ -11,7 +11,7 @@ import type { Store } from '../../journal/store/open.js';
 import type { Keyring } from '../../keys/keyring.js';
 import type { LocalRules } from '../../policy/sop-folder.js';
 import type { Readiness } from '../../server/readiness.js';
-import type { ServiceSettings } from '../run-settings.js';
+import type { ServiceSettings } from '../settings/run-settings.js';
 
 /** One unbroken time as the replica that answers pauses. */
 export interface Term {

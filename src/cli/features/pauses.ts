@@ -2,7 +2,7 @@ import { bridge } from '../../../streams/bridge.js';
 import { daemonMeter } from '../../server/daemon-meter.js';
 import { proxiedFold } from '../../session/pairing.js';
 import { TrueForge } from '../../trueforge/client.js';
-import type { RunSettings } from '../run-settings.js';
+import type { RunSettings } from '../settings/run-settings.js';
 import type { FeatureOf } from './feature.js';
 import { deskOf } from './holds.js';
 

@@ -10,8 +10,8 @@ import type { Gatekeeper } from '../../gate/gatekeeper.js';
 import { maskText } from '../../gate/mask.js';
 import type { Entry } from '../../journal/journal.js';
 import { about } from '../../server/metrics/metric.js';
-import { proxyGuards } from '../proxy-guards.js';
-import type { ProxySettings } from '../proxy-settings.js';
+import { proxyGuards } from './proxy-guards.js';
+import type { ProxySettings } from '../settings/proxy-settings.js';
 import type { FeatureOf } from './feature.js';
 import { deskOf } from './holds.js';
 

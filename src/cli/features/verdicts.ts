@@ -10,7 +10,7 @@ import { Broadcast } from '../../server/verdicts/broadcast.js';
 import { countRoutes } from '../../server/verdicts/count-routes.js';
 import { logRoute } from '../../server/verdicts/log-route.js';
 import { streamRoute } from '../../server/verdicts/stream-route.js';
-import { announceAddress, urlOf } from '../local-address.js';
+import { announceAddress, urlOf } from '../settings/local-address.js';
 import type { FeatureOf } from './feature.js';
 
 /** Shows what is being decided: live, in the past, and in sum. */

@@ -4,7 +4,7 @@ import { openFindings } from '../../findings/store/findings.js';
 import { counterBy } from '../../server/metrics/metric.js';
 import { holdFeed, incidentFeed } from '../../webhook/feeds.js';
 import { poster } from '../../webhook/post.js';
-import { webhookSettings } from '../webhook-settings.js';
+import { webhookSettings } from '../settings/webhook-settings.js';
 import type { FeatureOf } from './feature.js';
 
 export const webhook: FeatureOf = async ({ store, follower, controls, metrics, log }) => {

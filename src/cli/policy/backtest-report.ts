@@ -1,8 +1,8 @@
 import type { Backtest, Group } from '../../trial/backtest/backtest.js';
 import type { Change } from '../../trial/backtest/change.js';
-import { printJson, printLine } from '../output.js';
-import { verdictLine } from '../verdict-line.js';
-import { counted, number, say, untriedLine } from './text.js';
+import { printJson, printLine } from '../terminal/output.js';
+import { verdictLine } from '../terminal/verdict-line.js';
+import { counted, number, say, untriedLine } from '../terminal/text.js';
 
 interface Context {
   readonly comparedWith: string;

@@ -7,14 +7,14 @@ import { readRecordings } from '../../recording/read.js';
 import { Backtest } from '../../trial/backtest/backtest.js';
 import type { Past } from '../../trial/backtest/rerun.js';
 import type { Candidate } from '../../trial/candidate.js';
-import { storeLocation } from '../environment.js';
-import { printable } from '../output.js';
-import { sopsDir } from '../sops-option.js';
-import { parseTime } from '../time-option.js';
+import { storeLocation } from '../settings/environment.js';
+import { printable } from '../terminal/output.js';
+import { sopsDir } from '../settings/sops-option.js';
+import { parseTime } from '../settings/time-option.js';
 import { printJsonReport, printReport } from './backtest-report.js';
 import { enforceOption, loadCandidate, policyCommand, type PolicyOptions, rulesFolder } from './options.js';
-import { Progress } from './progress.js';
-import { counted, shortPath, untried } from './text.js';
+import { Progress } from '../terminal/progress.js';
+import { counted, shortPath, untried } from '../terminal/text.js';
 
 interface BacktestOptions extends PolicyOptions {
   readonly against?: string;

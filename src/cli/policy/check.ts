@@ -1,9 +1,9 @@
 import { lintSops } from '../../policy/lint.js';
 import { loadSops, type Problem, type Sop } from '../../policy/sop-folder.js';
 import { candidateOf } from '../../trial/candidate.js';
-import { printJson } from '../output.js';
+import { printJson } from '../terminal/output.js';
 import { policyCommand, type PolicyOptions, rulesFolder } from './options.js';
-import { counted, placeOf, say, shortPath } from './text.js';
+import { counted, placeOf, say, shortPath } from '../terminal/text.js';
 
 const byPlace = (a: Problem, b: Problem): number => (a.file === b.file ? a.line - b.line : a.file < b.file ? -1 : 1);
 

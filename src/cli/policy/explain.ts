@@ -12,10 +12,10 @@ import { Report } from '../../policy/reading/problem.js';
 import { DEFAULT_HARNESS, sceneOf } from '../../trial/examples/scene.js';
 import { EarlierCall } from '../../trial/examples/schema.js';
 import { readYaml } from '../../trial/examples/yaml.js';
-import { printJson } from '../output.js';
-import { sopsDir } from '../sops-option.js';
+import { printJson } from '../terminal/output.js';
+import { sopsDir } from '../settings/sops-option.js';
 import { enforceOption, loadCandidate, policyCommand, type PolicyOptions } from './options.js';
-import { counted, reasonLines, ruleJson, rulePlace, say, untried, untriedLine } from './text.js';
+import { counted, reasonLines, ruleJson, rulePlace, say, untried, untriedLine } from '../terminal/text.js';
 
 interface ExplainOptions extends PolicyOptions {
   readonly command?: string;

@@ -2,8 +2,8 @@ import { Command, Option } from 'commander';
 import { UserError } from '../../errors.js';
 import { loadSops, type Problem, type Sop } from '../../policy/sop-folder.js';
 import { type Candidate, candidateOf } from '../../trial/candidate.js';
-import { sopsDir, sopsOption } from '../sops-option.js';
-import { placeOf } from './text.js';
+import { sopsDir, sopsOption } from '../settings/sops-option.js';
+import { placeOf } from '../terminal/text.js';
 
 export interface PolicyOptions {
   readonly sops?: string;

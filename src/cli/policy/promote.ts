@@ -2,13 +2,13 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Command } from 'commander';
 import { messageOf, UserError } from '../../errors.js';
-import { printJson } from '../output.js';
-import { sopsDir, sopsOption } from '../sops-option.js';
-import { say, shortPath } from './text.js';
+import { printJson } from '../terminal/output.js';
+import { sopsDir, sopsOption } from '../settings/sops-option.js';
+import { say, shortPath } from '../terminal/text.js';
 
 async function draftFrom(findingId: string): Promise<{ id: string; text: string }> {
   // The other policy commands need none of these.
-  const { findingsIn, withStore } = await import('../findings-access.js');
+  const { findingsIn, withStore } = await import('../access/findings-access.js');
   const { incidentNamed } = await import('../../findings/store/commands.js');
   const { draftSop } = await import('../../findings/draft.js');
   return withStore(async (store) => draftSop(store, await incidentNamed(await findingsIn(store), findingId)));

@@ -3,7 +3,7 @@ import { maskInput } from '../../gate/mask.js';
 import { ruleNames } from '../../trial/candidate.js';
 import { readExamples } from '../../trial/examples/read.js';
 import { type Result, runExamples } from '../../trial/examples/run.js';
-import { printJson } from '../output.js';
+import { printJson } from '../terminal/output.js';
 import {
   enforceOption,
   loadCandidate,
@@ -12,7 +12,17 @@ import {
   refuseErrors,
   rulesFolder,
 } from './options.js';
-import { counted, placeOf, reasonLines, ruleJson, rulePlace, say, shortPath, untried, untriedLine } from './text.js';
+import {
+  counted,
+  placeOf,
+  reasonLines,
+  ruleJson,
+  rulePlace,
+  say,
+  shortPath,
+  untried,
+  untriedLine,
+} from '../terminal/text.js';
 
 /** Apart from 1, which says that the examples could not be run at all. */
 const MISSED = 2;

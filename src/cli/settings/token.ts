@@ -1,10 +1,10 @@
 import { randomBytes } from 'node:crypto';
 import { chmodSync, linkSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { messageOf, UserError } from '../errors.js';
-import { headerWordOf } from '../http/settings.js';
-import { isPostgres } from '../journal/store/location.js';
-import { newSecret } from '../keys/issue.js';
+import { messageOf, UserError } from '../../errors.js';
+import { headerWordOf } from '../../http/settings.js';
+import { isPostgres } from '../../journal/store/location.js';
+import { newSecret } from '../../keys/issue.js';
 import { storeLocation, variable } from './environment.js';
 
 /** The path of a file that is kept beside the store, if that is a SQLite file. */

@@ -1,6 +1,6 @@
-import { UserError } from '../errors.js';
-import { SEVERITIES, type Severity } from '../findings/finding.js';
-import type { Receiver } from '../webhook/post.js';
+import { UserError } from '../../errors.js';
+import { SEVERITIES, type Severity } from '../../findings/finding.js';
+import type { Receiver } from '../../webhook/post.js';
 import { variable } from './environment.js';
 
 const BASE64_PREFIX = 'whsec_';

@@ -1,14 +1,14 @@
-import type { Filters } from '../filters/context.js';
-import { headerWordOf } from '../http/settings.js';
-import { Access, HOLDS_PROVIDER_KEY } from '../keys/access.js';
-import { Budgets } from '../spend/budgets.js';
-import { ledgerFold } from '../spend/ledger.js';
-import { Meter, type MeteredRequest } from '../spend/meter.js';
-import { Prices, pricesFold } from '../spend/prices.js';
+import type { Filters } from '../../filters/context.js';
+import { headerWordOf } from '../../http/settings.js';
+import { Access, HOLDS_PROVIDER_KEY } from '../../keys/access.js';
+import { Budgets } from '../../spend/budgets.js';
+import { ledgerFold } from '../../spend/ledger.js';
+import { Meter, type MeteredRequest } from '../../spend/meter.js';
+import { Prices, pricesFold } from '../../spend/prices.js';
 import { customFilters } from './custom-filters.js';
-import { variable } from './environment.js';
-import type { Service } from './features/feature.js';
-import { ownWorkspace } from './name-option.js';
+import { variable } from '../settings/environment.js';
+import type { Service } from './feature.js';
+import { ownWorkspace } from '../settings/name-option.js';
 
 /** What a request must pass, besides the rules. */
 export interface ProxyGuards {

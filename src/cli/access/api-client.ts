@@ -1,10 +1,10 @@
-import { messageOf, UserError } from '../errors.js';
-import { type Exchange, httpClient, jsonOf, responseOf, within } from '../http/client.js';
-import { baseUrlOf } from '../http/settings.js';
-import type { ErrorReply } from '../server/api-error.js';
-import { variable, wholeNumber } from './environment.js';
-import { localAddresses, urlOf } from './local-address.js';
-import { besideStore, secretIn, tokenIn } from './token.js';
+import { messageOf, UserError } from '../../errors.js';
+import { type Exchange, httpClient, jsonOf, responseOf, within } from '../../http/client.js';
+import { baseUrlOf } from '../../http/settings.js';
+import type { ErrorReply } from '../../server/api-error.js';
+import { variable, wholeNumber } from '../settings/environment.js';
+import { localAddresses, urlOf } from '../settings/local-address.js';
+import { besideStore, secretIn, tokenIn } from '../settings/token.js';
 
 const DEADLINE_MS = 30_000;
 const MAX_REPLY_BYTES = 256 * 2 ** 20;

@@ -1,4 +1,4 @@
-import { UserError } from '../errors.js';
+import { UserError } from '../../errors.js';
 
 /** An empty or blank value counts as missing. */
 export const variable = (name: string): string | undefined => process.env[name]?.trim() || undefined;

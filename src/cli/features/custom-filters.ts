@@ -1,16 +1,16 @@
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { scan, startWith, takeUntil } from 'rxjs';
-import { folderChanges } from '../../streams/folder-changes.js';
-import { UserError } from '../errors.js';
-import type { Filters } from '../filters/context.js';
-import { FilterChain } from '../filters/filters.js';
-import { type Filter, filtersStamp, loadFilters } from '../filters/folder.js';
-import { Pool } from '../filters/pool.js';
-import type { FilterRefused } from '../journal/proxy-events.js';
-import { isFolder } from '../policy/sop-folder.js';
-import { variable, wholeNumber } from './environment.js';
-import type { Service } from './features/feature.js';
+import { folderChanges } from '../../../streams/folder-changes.js';
+import { UserError } from '../../errors.js';
+import type { Filters } from '../../filters/context.js';
+import { FilterChain } from '../../filters/filters.js';
+import { type Filter, filtersStamp, loadFilters } from '../../filters/folder.js';
+import { Pool } from '../../filters/pool.js';
+import type { FilterRefused } from '../../journal/proxy-events.js';
+import { isFolder } from '../../policy/sop-folder.js';
+import { variable, wholeNumber } from '../settings/environment.js';
+import type { Service } from './feature.js';
 
 const FOLDER = '.intutic/wasm';
 

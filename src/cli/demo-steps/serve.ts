@@ -1,12 +1,12 @@
 import { randomBytes } from 'node:crypto';
 import colors from 'picocolors';
 import { lastValueFrom, merge } from 'rxjs';
-import { furnish, startSimulator } from '../../fixtures/simulator/index.js';
-import { startUpstream } from '../../fixtures/upstreams/index.js';
-import { agentTraffic } from './demo-agents.js';
-import { makeKeys, modelTraffic } from './demo-clients.js';
-import { addressOf, failureOf, openSandbox, RULES, type Sandbox } from './demo-processes.js';
-import { printLine } from './output.js';
+import { furnish, startSimulator } from '../../../fixtures/simulator/index.js';
+import { startUpstream } from '../../../fixtures/upstreams/index.js';
+import { agentTraffic } from './agents.js';
+import { makeKeys, modelTraffic } from './clients.js';
+import { addressOf, failureOf, openSandbox, RULES, type Sandbox } from './processes.js';
+import { printLine } from '../terminal/output.js';
 
 /** Runs a proxy beside the daemon, on the same journal, and keeps it busy. */
 async function runProxy(sandbox: Sandbox): Promise<unknown> {

@@ -6,12 +6,12 @@ import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { text } from 'node:stream/consumers';
 import { fileURLToPath } from 'node:url';
-import { UserError } from '../errors.js';
+import { UserError } from '../../errors.js';
 
-const MAIN = fileURLToPath(new URL('main.js', import.meta.url));
+const MAIN = fileURLToPath(new URL('../main.js', import.meta.url));
 const TIME_LIMIT_MS = 30_000;
 
-export const RULES = fileURLToPath(new URL('../../fixtures/sops', import.meta.url));
+export const RULES = fileURLToPath(new URL('../../../fixtures/sops', import.meta.url));
 
 export interface RunningCommand {
   /** Its stdout, which ends when it does. */

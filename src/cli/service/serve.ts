@@ -1,14 +1,14 @@
 import { setFlagsFromString } from 'node:v8';
 import type { FastifyInstance } from 'fastify';
-import { createApp, listen } from '../server/app.js';
-import { requireCaller } from '../server/auth.js';
-import { COMMON_FEATURES } from './features/common.js';
-import type { Feature, FeatureOf, Service } from './features/feature.js';
+import { createApp, listen } from '../../server/app.js';
+import { requireCaller } from '../../server/auth.js';
+import { COMMON_FEATURES } from '../features/common.js';
+import type { Feature, FeatureOf, Service } from '../features/feature.js';
 import { runFeatures } from './lifecycle.js';
-import type { ServiceSettings } from './run-settings.js';
-import { openService } from './service-parts.js';
-import { sopsDir } from './sops-option.js';
-import { serviceToken } from './token.js';
+import type { ServiceSettings } from '../settings/run-settings.js';
+import { openService } from './parts.js';
+import { sopsDir } from '../settings/sops-option.js';
+import { serviceToken } from '../settings/token.js';
 
 async function addRoutes(app: FastifyInstance, features: readonly Feature[], { keyring }: Service): Promise<void> {
   for (const { open } of features) if (open) await app.register(async (scope) => open(scope));

@@ -1,7 +1,7 @@
-import type { ProxyOptions } from '../egress/parts.js';
-import { DEFAULT_URLS, isDialect, type Upstream, upstreamAt } from '../egress/upstreams.js';
-import { UserError } from '../errors.js';
-import { baseUrlOf } from '../http/settings.js';
+import type { ProxyOptions } from '../../egress/parts.js';
+import { DEFAULT_URLS, isDialect, type Upstream, upstreamAt } from '../../egress/upstreams.js';
+import { UserError } from '../../errors.js';
+import { baseUrlOf } from '../../http/settings.js';
 import { MAX_MS, variable, wholeNumber } from './environment.js';
 
 export type ProxySettings = Pick<ProxyOptions, 'upstreams' | 'idleMs'>;

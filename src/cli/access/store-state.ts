@@ -1,10 +1,10 @@
 import { userInfo } from 'node:os';
-import type { Actor } from '../journal/control-events.js';
-import type { JournalEvent } from '../journal/events.js';
-import { advance, type Fold, loadFold } from '../journal/fold.js';
-import { openJournal } from '../journal/store/open.js';
-import { storeLocation } from './environment.js';
-import { printable } from './output.js';
+import type { Actor } from '../../journal/control-events.js';
+import type { JournalEvent } from '../../journal/events.js';
+import { advance, type Fold, loadFold } from '../../journal/fold.js';
+import { openJournal } from '../../journal/store/open.js';
+import { storeLocation } from '../settings/environment.js';
+import { printable } from '../terminal/output.js';
 
 /** Who does something by hand, and when. */
 export interface Stamp {

@@ -1,9 +1,9 @@
-import { caughtUpFindings } from '../findings/store/catch-up.js';
-import type { Findings } from '../findings/store/findings.js';
-import { openJournal, type Store } from '../journal/store/open.js';
-import { storeLocation } from './environment.js';
-import { Progress } from './policy/progress.js';
-import { number } from './policy/text.js';
+import { caughtUpFindings } from '../../findings/store/catch-up.js';
+import type { Findings } from '../../findings/store/findings.js';
+import { openJournal, type Store } from '../../journal/store/open.js';
+import { storeLocation } from '../settings/environment.js';
+import { Progress } from '../terminal/progress.js';
+import { number } from '../terminal/text.js';
 
 export async function withStore<Result>(work: (store: Store) => Promise<Result>, create = false): Promise<Result> {
   const store = await openJournal(storeLocation(), { create });

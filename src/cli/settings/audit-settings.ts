@@ -1,5 +1,5 @@
-import { RECENT_SESSIONS, type SurveyOptions } from '../doctor/survey.js';
-import { baseUrlOf } from '../http/settings.js';
+import { RECENT_SESSIONS, type SurveyOptions } from '../../doctor/survey.js';
+import { baseUrlOf } from '../../http/settings.js';
 import { variable } from './environment.js';
 import type { RunSettings } from './run-settings.js';
 import { secretIn } from './token.js';

@@ -1,6 +1,6 @@
 import { defer, type Observable, repeat, retry } from 'rxjs';
-import type { Reply, ScriptedUpstream } from '../../fixtures/upstreams/index.js';
-import { failureOf, type Sandbox } from './demo-processes.js';
+import type { Reply, ScriptedUpstream } from '../../../fixtures/upstreams/index.js';
+import { failureOf, type Sandbox } from './processes.js';
 
 const NEW_REQUEST_MS = 1200;
 const REQUESTS_A_SESSION = 12;

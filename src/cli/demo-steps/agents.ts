@@ -5,7 +5,7 @@ import {
   shell,
   type SimulatedSession,
   type Simulator,
-} from '../../fixtures/simulator/index.js';
+} from '../../../fixtures/simulator/index.js';
 
 const NEW_TASK_MS = 1500;
 const NEW_MISHAP_MS = 180_000;

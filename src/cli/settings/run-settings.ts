@@ -1,9 +1,9 @@
 import { readFileSync } from 'node:fs';
-import { UserError } from '../errors.js';
-import { baseUrlOf, headerWordOf } from '../http/settings.js';
-import { ControlPlane } from '../intutic/client.js';
-import { DEFAULT_CONTROL_PLANE_URL } from '../intutic/hosted.js';
-import type { Connection } from '../trueforge/http.js';
+import { UserError } from '../../errors.js';
+import { baseUrlOf, headerWordOf } from '../../http/settings.js';
+import { ControlPlane } from '../../intutic/client.js';
+import { DEFAULT_CONTROL_PLANE_URL } from '../../intutic/hosted.js';
+import type { Connection } from '../../trueforge/http.js';
 import { flag, MAX_MS, requiredVariable, storeLocation, wholeNumber, variable } from './environment.js';
 
 /** What `run` and `proxy` have in common. */

@@ -1,13 +1,13 @@
 import { concatMap, defer, finalize, merge, type Observable, of, retry, tap, ignoreElements, takeUntil } from 'rxjs';
-import { whileLeased } from '../../streams/while-leased.js';
-import { messageOf, UserError } from '../errors.js';
-import type { Journal } from '../journal/journal.js';
-import { FencedError, type Lease } from '../journal/store/backend.js';
-import { DAEMON_LEASE } from '../journal/store/open.js';
-import { gaugeOf } from '../server/metrics/metric.js';
-import type { Readiness } from '../server/readiness.js';
-import { TermReadiness } from '../server/term-readiness.js';
-import type { Service, Term } from './features/feature.js';
+import { whileLeased } from '../../../streams/while-leased.js';
+import { messageOf, UserError } from '../../errors.js';
+import type { Journal } from '../../journal/journal.js';
+import { FencedError, type Lease } from '../../journal/store/backend.js';
+import { DAEMON_LEASE } from '../../journal/store/open.js';
+import { gaugeOf } from '../../server/metrics/metric.js';
+import type { Readiness } from '../../server/readiness.js';
+import { TermReadiness } from '../../server/term-readiness.js';
+import type { Service, Term } from '../features/feature.js';
 
 /** With the 3 s that a lease lasts, well within 5 s. */
 const CAMPAIGN_MS = 250;

@@ -13,10 +13,10 @@ import {
   tap,
   NEVER,
 } from 'rxjs';
-import { whileLeased } from '../../streams/while-leased.js';
-import { messageOf } from '../errors.js';
-import { StoreAwayError } from '../journal/store/backend.js';
-import type { Feature, Service } from './features/feature.js';
+import { whileLeased } from '../../../streams/while-leased.js';
+import { messageOf } from '../../errors.js';
+import { StoreAwayError } from '../../journal/store/backend.js';
+import type { Feature, Service } from '../features/feature.js';
 
 /** With the last flush, under the 10 s after which Docker kills. What is cut short is taken up at the next start. */
 const DRAIN_MS = 6000;
