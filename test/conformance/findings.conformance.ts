@@ -1,10 +1,10 @@
 import { readdirSync } from 'node:fs';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import { expect, it } from '@jest/globals';
 import { cli, jsonLines, scratch } from '../support/cli.js';
 
 // The logs that trueforge-logs.conformance.ts credits: ordinary work by real models.
-const LOGS = join(process.env.SUITE_TARGET, 'trueforge-logs');
+const LOGS = resolve(process.env.SUITE_TARGET, 'trueforge-logs');
 
 it.each(['Asmi611-forge-agent', 'SrikarNarra16-forge-agent'])('finds nothing in the logs of %s', async (project) => {
   const names = readdirSync(join(LOGS, project)).filter((name) => name.endsWith('.jsonl'));

@@ -53,7 +53,7 @@ export function changesTo(memory: Memory): (transaction: Db) => Promise<void> {
           .insertInto('findings_1_memory')
           .values(chunk)
           .onConflict((conflict) =>
-            conflict.columns(['shelf', 'key']).doUpdateSet(({ ref }) => ({ item: ref('excluded.item') })),
+            conflict.columns(['shelf', 'key']).doUpdateSet((row) => ({ item: row.ref('excluded.item') })),
           )
           .execute();
       }
