@@ -17,12 +17,16 @@ export default defineConfig(
   },
   {
     files: ['{src,streams,operators}/**/*.{ts,tsx}'],
-    ignores: ['src/cli/**', 'src/sdk/**'],
+    ignores: ['src/cli/**', 'src/sdk/**', 'src/service/settings/**'],
     rules: {
       'no-console': 'error',
       'no-restricted-properties': [
         'error',
-        { object: 'process', property: 'env', message: 'Only the entry points read the environment.' },
+        {
+          object: 'process',
+          property: 'env',
+          message: 'Only the entry points and the service’s settings read the environment.',
+        },
       ],
     },
   },

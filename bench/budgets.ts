@@ -7,10 +7,10 @@ import { followFold } from '../src/journal/fold.js';
 import { Follower } from '../src/journal/follower.js';
 import type { Trace } from '../src/journal/proxy-events.js';
 import { openJournal } from '../src/journal/store/open.js';
-import { Budgets } from '../src/spend/budgets.js';
-import { ledgerFold } from '../src/spend/ledger.js';
-import { Meter } from '../src/spend/meter.js';
-import { Prices } from '../src/spend/prices.js';
+import { Budgets } from '../src/insights/spend/budgets.js';
+import { ledgerFold } from '../src/insights/spend/ledger.js';
+import { Meter } from '../src/insights/spend/meter.js';
+import { Prices } from '../src/insights/spend/prices.js';
 
 const REQUESTS = 5000;
 const payer = { workspace: 'web', member: 'builds', key: 'ci' };

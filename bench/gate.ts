@@ -1,6 +1,6 @@
 // What the gate adds to a policy's own matching, and how masking grows with its input.
-import { judgeByRules } from '../src/gate/judge.js';
-import { maskInput } from '../src/gate/mask.js';
+import { judgeByRules } from '../src/core/judge.js';
+import { maskInput } from '../src/core/input/mask.js';
 import { compilePolicy } from '../src/policy/compile.js';
 import { emptyHistory } from '../src/policy/history.js';
 import { loadSops } from '../src/policy/sop-folder.js';

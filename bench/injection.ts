@@ -2,7 +2,7 @@
 import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { signsIn, type Source } from '../src/injection/scan.js';
+import { signsIn, type Source } from '../src/scanning/injection/scan.js';
 
 const [folder] = process.argv.slice(2);
 if (folder === undefined) {

@@ -1,7 +1,7 @@
 import { concatMap, type OperatorFunction } from 'rxjs';
-import type { Step, StoredCall } from '../src/trueforge/steps.js';
-import type { Transcript } from '../src/trueforge/transcript.js';
-import type { TurnEvent } from '../src/trueforge/wire.js';
+import type { SessionUpdate, StoredCall } from '../src/adapters/trueforge/transcript/updates.js';
+import type { Transcript } from '../src/adapters/trueforge/transcript/transcript.js';
+import type { TurnEvent } from '../src/adapters/trueforge/api/wire.js';
 
 /**
  * Turns each reading of a session's events into what happened to its calls, followed by the pause, if any, that is
@@ -10,7 +10,7 @@ import type { TurnEvent } from '../src/trueforge/wire.js';
 export function approvalPauses(
   transcript: Transcript,
   options?: { early: boolean },
-): OperatorFunction<readonly TurnEvent[], Step<StoredCall>> {
+): OperatorFunction<readonly TurnEvent[], SessionUpdate<StoredCall>> {
   return concatMap((events) => {
     const steps = events.flatMap((event) => transcript.apply(event));
     steps.push({ kind: 'caught-up', alive: (messageId, callId) => transcript.alive(messageId, callId) });

@@ -14,18 +14,24 @@ import {
   takeUntil,
   tap,
 } from 'rxjs';
-import { haltJudgement } from '../src/control/settlements.js';
-import type { Gatekeeper } from '../src/gate/gatekeeper.js';
-import type { Judgement } from '../src/gate/judgement.js';
+import { haltJudgement } from '../src/core/holds/settlements.js';
+import type { Gatekeeper } from '../src/core/gatekeeper.js';
+import type { Judgement } from '../src/policy/judgement.js';
 import type { Halt, HoldDecision } from '../src/journal/control-events.js';
 import type { JournalEvent, RecordedCall, Verdict } from '../src/journal/events.js';
-import { decide } from '../src/session/decide.js';
-import { FORCED_WAIT_MS, heldOnlyIfListed, isForced, overridden, overtaken } from '../src/session/holds.js';
-import { coversHookGate, paired, type Twin } from '../src/session/pairing.js';
-import { type Context, iso, proposed, recordedCall, verdictOn } from '../src/session/records.js';
-import { refusedFirst, unjudgedOf, withoutStale } from '../src/session/triage.js';
-import type { ToolCall } from '../src/trueforge/resolve.js';
-import type { Pause, Step, WaitingCall } from '../src/trueforge/steps.js';
+import { decide } from '../src/adapters/trueforge/session/decide.js';
+import {
+  FORCED_WAIT_MS,
+  heldOnlyIfListed,
+  isForced,
+  overridden,
+  overtaken,
+} from '../src/adapters/trueforge/session/holds.js';
+import { coversHookGate, paired, type ProxyVerdict } from '../src/core/pairing.js';
+import { type Context, iso, proposed, recordedCall, verdictOn } from '../src/core/records.js';
+import { refusedFirst, unjudgedOf, withoutStale } from '../src/adapters/trueforge/session/triage.js';
+import type { ToolCall } from '../src/adapters/trueforge/transcript/resolve.js';
+import type { Pause, SessionUpdate, WaitingCall } from '../src/adapters/trueforge/transcript/updates.js';
 
 export type Judged = JournalEvent | Pause<ToolCall>;
 
@@ -34,7 +40,7 @@ export interface Live {
   readonly holdTimeoutMs: number;
   readonly halt: () => Halt | undefined;
   readonly decisionOn: (hold: Verdict) => HoldDecision | undefined;
-  readonly takeTwin: (call: RecordedCall) => Twin | undefined;
+  readonly takeTwin: (call: RecordedCall) => ProxyVerdict | undefined;
   readonly gateTook: (ms: number) => void;
 }
 
@@ -108,7 +114,7 @@ function inContext(event: JournalEvent, { context, live }: Judging): JournalEven
  * Emits the events that each step adds to the journal. A pause gets a verdict on each of its calls that has none,
  * and is then passed on to be answered.
  */
-export function judge(judging: Judging): OperatorFunction<Step<ToolCall>, Judged> {
+export function judge(judging: Judging): OperatorFunction<SessionUpdate<ToolCall>, Judged> {
   const { gate, context } = judging;
   return concatMap((step) =>
     step.kind === 'pause'

@@ -1,12 +1,19 @@
 import { catchError, concatMap, defer, EMPTY, map, type Observable, of, type OperatorFunction, throwError } from 'rxjs';
-import { messageOf } from '../src/errors.js';
-import { maskText } from '../src/gate/mask.js';
+import { messageOf } from '../src/util/errors.js';
+import { maskText } from '../src/core/input/mask.js';
 import type { Delivery, Intent } from '../src/journal/events.js';
-import { isStillOpen, letsRun, outcomeOf, type Parcel, planDelivery, type Timing } from '../src/session/delivery.js';
-import { type Context, iso } from '../src/session/records.js';
-import type { ToolCall } from '../src/trueforge/resolve.js';
-import type { Reading } from '../src/trueforge/session-reader.js';
-import type { Pause } from '../src/trueforge/steps.js';
+import {
+  isStillOpen,
+  letsRun,
+  outcomeOf,
+  type AnswerBatch,
+  planDelivery,
+  type Timing,
+} from '../src/adapters/trueforge/session/delivery.js';
+import { type Context, iso } from '../src/core/records.js';
+import type { ToolCall } from '../src/adapters/trueforge/transcript/resolve.js';
+import type { Reading } from '../src/adapters/trueforge/api/session-reader.js';
+import type { Pause } from '../src/adapters/trueforge/transcript/updates.js';
 
 /** A pause read longer ago than this is read again just before it is answered. */
 const FRESH_MS = 100;
@@ -22,7 +29,7 @@ export interface Resuming {
   /** Throws if this process may no longer answer. */
   readonly assertLeading: () => void;
   /** Emits once TrueForge has accepted the answer, with the id of the turn that it started, if any. */
-  readonly send: (pause: Pause<ToolCall>, parcel: Parcel) => Observable<string | undefined>;
+  readonly send: (pause: Pause<ToolCall>, batch: AnswerBatch) => Observable<string | undefined>;
 }
 
 export type Resumption =
@@ -33,11 +40,11 @@ export type Resumption =
 const isStopped = (pause: Pause<ToolCall>, { isHalted, context }: Resuming): boolean =>
   isHalted() && letsRun(pause, context().state);
 
-function deliver(pause: Pause<ToolCall>, parcel: Parcel, resuming: Resuming): Observable<Resumption> {
+function deliver(pause: Pause<ToolCall>, batch: AnswerBatch, resuming: Resuming): Observable<Resumption> {
   const { context, timing, record, committed, lookAgain, assertLeading, send } = resuming;
   const about = (): Omit<Intent, 'event'> => {
     const { now, sessionId } = context();
-    return { at: iso(now), session_id: sessionId, turn_id: pause.turnId, targets: parcel.targets };
+    return { at: iso(now), session_id: sessionId, turn_id: pause.turnId, targets: batch.targets };
   };
   const recordFailure = (outcome: Delivery['outcome'], cause: unknown): void =>
     record({ event: 'delivery', ...about(), outcome, detail: maskText(messageOf(cause)) });
@@ -45,7 +52,7 @@ function deliver(pause: Pause<ToolCall>, parcel: Parcel, resuming: Resuming): Ob
   const confirmed = defer(() =>
     context().now - timing().readAt <= FRESH_MS
       ? of(true)
-      : lookAgain().pipe(map((reading) => isStillOpen(pause, parcel, reading))),
+      : lookAgain().pipe(map((reading) => isStillOpen(pause, batch, reading))),
   ).pipe(
     catchError((error: unknown) => {
       recordFailure('deferred', error);
@@ -53,7 +60,7 @@ function deliver(pause: Pause<ToolCall>, parcel: Parcel, resuming: Resuming): Ob
     }),
   );
 
-  const sent = defer(() => send(pause, parcel)).pipe(
+  const sent = defer(() => send(pause, batch)).pipe(
     map((nextTurnId): Resumption => {
       record({ event: 'delivery', ...about(), outcome: 'accepted', next_turn_id: nextTurnId });
       return { outcome: 'accepted' };
@@ -87,7 +94,7 @@ function deliver(pause: Pause<ToolCall>, parcel: Parcel, resuming: Resuming): Ob
 export function resume(resuming: Resuming): OperatorFunction<Pause<ToolCall>, Resumption> {
   return concatMap((pause) => {
     const plan = planDelivery(pause, resuming.context().state, resuming.timing());
-    if (plan.action === 'send') return isStopped(pause, resuming) ? EMPTY : deliver(pause, plan.parcel, resuming);
+    if (plan.action === 'send') return isStopped(pause, resuming) ? EMPTY : deliver(pause, plan.batch, resuming);
     return plan.action === 'wait' ? of<Resumption>({ outcome: 'settling', until: plan.until }) : EMPTY;
   });
 }

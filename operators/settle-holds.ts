@@ -12,29 +12,40 @@ import {
   type OperatorFunction,
   takeUntil,
 } from 'rxjs';
-import type { Ending } from '../src/control/desk.js';
-import { afterApproval, halted, settle } from '../src/control/settlements.js';
-import type { Gatekeeper } from '../src/gate/gatekeeper.js';
+import type { HoldClosure } from '../src/core/holds/approval-service.js';
+import { afterApproval, halted, settle } from '../src/core/holds/settlements.js';
+import type { Gatekeeper } from '../src/core/gatekeeper.js';
 import type { Verdict } from '../src/journal/events.js';
-import { mayHaveArrived, type Timing } from '../src/session/delivery.js';
-import { type Approval, dueHolds, FORCED_WAIT_MS, isForced, overtaken, type Standing } from '../src/session/holds.js';
-import { recheck, revocationOf } from '../src/session/recheck.js';
-import { type Context, keyOf, proposed } from '../src/session/records.js';
-import type { ToolCall } from '../src/trueforge/resolve.js';
-import type { Pause } from '../src/trueforge/steps.js';
+import { mayHaveArrived, type Timing } from '../src/adapters/trueforge/session/delivery.js';
+import {
+  type Approval,
+  dueHolds,
+  FORCED_WAIT_MS,
+  isForced,
+  overtaken,
+  type HoldInputs,
+} from '../src/adapters/trueforge/session/holds.js';
+import { recheck, revocationOf } from '../src/adapters/trueforge/session/recheck.js';
+import { type Context, keyOf, proposed } from '../src/core/records.js';
+import type { ToolCall } from '../src/adapters/trueforge/transcript/resolve.js';
+import type { Pause } from '../src/adapters/trueforge/transcript/updates.js';
 
 export interface Settling {
   /** The rules may change while the hook gate is asked. */
   readonly gate: () => Gatekeeper;
   readonly context: () => Context;
-  readonly standing: () => Standing;
+  readonly standing: () => HoldInputs;
   readonly timing: () => Timing;
   readonly record: (verdict: Verdict) => void;
   /** Puts the endings on disk and into the state, and emits true, unless someone else was first. */
-  readonly end: (endings: readonly Ending[]) => Observable<boolean>;
+  readonly end: (endings: readonly HoldClosure[]) => Observable<boolean>;
 }
 
-function carryOut({ hold, decision, call }: Approval, pause: Pause<ToolCall>, settling: Settling): Observable<Ending> {
+function carryOut(
+  { hold, decision, call }: Approval,
+  pause: Pause<ToolCall>,
+  settling: Settling,
+): Observable<HoldClosure> {
   const { context, standing } = settling;
   const gate = settling.gate();
   const byRules = recheck(hold, call, gate, context());

@@ -1,11 +1,11 @@
 import { setImmediate as nextTick } from 'node:timers/promises';
 import { defer, ignoreElements, type Observable } from 'rxjs';
 import type { Backoff } from '../operators/retry-with-backoff.js';
-import { messageOf } from '../src/errors.js';
+import { messageOf } from '../src/util/errors.js';
 import { CURSOR, type Journal } from '../src/journal/journal.js';
-import type { Feed, Position } from '../src/webhook/feeds.js';
-import type { Notice } from '../src/webhook/notice.js';
-import { NotDelivered } from '../src/webhook/post.js';
+import type { Feed, Position } from '../src/integrations/webhook/feeds.js';
+import type { Notice } from '../src/integrations/webhook/notice.js';
+import { NotDelivered } from '../src/integrations/webhook/post.js';
 import { backgroundJob } from './background-job.js';
 
 /** These find fault with one message, which must not hold up the rest for ever. Any other failure is retried until it ends. */

@@ -1,7 +1,7 @@
 import { catchError, defer, EMPTY, type Observable, tap } from 'rxjs';
 import { repeatInBackground } from '../operators/repeat-in-background.js';
 import { type Backoff, backoffMs } from '../operators/retry-with-backoff.js';
-import { messageOf } from '../src/errors.js';
+import { messageOf } from '../src/util/errors.js';
 
 export interface Schedule {
   readonly everyMs: number;

@@ -16,14 +16,14 @@ import {
 import { limitConcurrency } from '../operators/limit-concurrency.js';
 import { perKey } from '../operators/per-key.js';
 import { retryWithBackoff } from '../operators/retry-with-backoff.js';
-import type { LiveDesk } from '../src/control/desk.js';
-import type { Gatekeeper } from '../src/gate/gatekeeper.js';
+import type { LiveApprovalService } from '../src/core/holds/approval-service.js';
+import type { Gatekeeper } from '../src/core/gatekeeper.js';
 import type { Journal } from '../src/journal/journal.js';
-import type { DaemonMeter } from '../src/server/daemon-meter.js';
-import type { Readiness } from '../src/server/readiness.js';
-import type { Proxied } from '../src/session/pairing.js';
-import type { Owner } from '../src/session/records.js';
-import type { TrueForge } from '../src/trueforge/client.js';
+import type { DaemonMeter } from '../src/integrations/telemetry/daemon-meter.js';
+import type { Readiness } from '../src/integrations/telemetry/readiness.js';
+import type { Proxied } from '../src/core/pairing.js';
+import type { Owner } from '../src/core/records.js';
+import type { TrueForge } from '../src/adapters/trueforge/api/client.js';
 import { sessionFeed } from './session-feed.js';
 import { type Idle, watchSession } from './session.js';
 import { wakeUps } from './wake-ups.js';
@@ -40,7 +40,7 @@ export interface BridgeOptions {
   readonly trueforge: TrueForge;
   readonly gatekeepers: Observable<Gatekeeper>;
   readonly journal: Journal;
-  readonly desk: LiveDesk;
+  readonly approvals: LiveApprovalService;
   readonly proxied: Proxied;
   readonly meter: DaemonMeter;
   /** Throws if this process may no longer answer. */
@@ -66,7 +66,7 @@ async function journalledUntil(journal: Journal): Promise<number> {
 }
 
 function governSessions(gate: () => Gatekeeper, options: BridgeOptions): Observable<never> {
-  const { journal, desk, sessionIds, log, stopping } = options;
+  const { journal, approvals, sessionIds, log, stopping } = options;
   const watched = new Map<string, Owner>();
   const idle = new LRUCache<string, Idle>({
     maxSize: IDLE_MEMORY,
@@ -86,7 +86,7 @@ function governSessions(gate: () => Gatekeeper, options: BridgeOptions): Observa
     ...watched.values(),
     ...[...idle.values()].filter(({ memory }) => memory.reader.transcript.pause()).map(({ owner }) => owner),
   ];
-  const woken = wakeUps(desk, withCalls).pipe(filter(({ sessionId }) => sessionIds?.includes(sessionId) ?? true));
+  const woken = wakeUps(approvals, withCalls).pipe(filter(({ sessionId }) => sessionIds?.includes(sessionId) ?? true));
 
   return merge(changed, woken).pipe(
     takeUntil(stopping),

@@ -1,7 +1,7 @@
 import { defer, type Observable } from 'rxjs';
-import type { Incident } from '../src/findings/incident.js';
-import type { Findings } from '../src/findings/store/findings.js';
-import { Overtaken, Writer } from '../src/findings/store/writer.js';
+import type { Incident } from '../src/insights/findings/incident.js';
+import type { Findings } from '../src/insights/findings/store/findings.js';
+import { Overtaken, Writer } from '../src/insights/findings/store/writer.js';
 import type { Follower } from '../src/journal/follower.js';
 import type { Entry, Journal } from '../src/journal/journal.js';
 import { backgroundJob } from './background-job.js';

@@ -1,8 +1,8 @@
 import { combineLatest, defer, map, type Observable, of } from 'rxjs';
-import { type Gatekeeper, localGatekeeper, type Problem } from '../src/gate/gatekeeper.js';
-import { judgeWithHookGate } from '../src/gate/judge.js';
-import type { Judgement } from '../src/gate/judgement.js';
-import type { ControlPlane } from '../src/intutic/client.js';
+import { type Gatekeeper, localGatekeeper, type GateProblem } from '../src/core/gatekeeper.js';
+import { judgeWithHookGate } from '../src/core/judge.js';
+import type { Judgement } from '../src/policy/judgement.js';
+import type { ControlPlane } from '../src/integrations/intutic/client.js';
 import type { OnReach } from '../src/journal/activity-events.js';
 import { compilePolicy } from '../src/policy/compile.js';
 import type { Policy } from '../src/policy/policy.js';
@@ -19,7 +19,7 @@ export interface GatekeeperOptions {
   readonly failClosed?: boolean;
   /** How often the control plane's rules are fetched. */
   readonly refreshMs?: number;
-  readonly onProblem: (problem: Problem) => void;
+  readonly onProblem: (problem: GateProblem) => void;
   readonly onReach?: OnReach;
 }
 
@@ -44,7 +44,7 @@ function gatekeeper(policy: Policy, opaque: boolean, ask: ReturnType<typeof hook
   };
 }
 
-const problemsOf = (source: Problem['source'], messages: readonly string[]): Problem[] =>
+const problemsOf = (source: GateProblem['source'], messages: readonly string[]): GateProblem[] =>
   messages.map((message) => ({ source, message }));
 
 /**

@@ -15,10 +15,17 @@ import {
   tap,
   timer,
 } from 'rxjs';
-import { closedHold, expiryOf, haltOnHold, openHold } from '../src/control/controls.js';
-import type { Desk, LiveDesk } from '../src/control/desk.js';
-import { abandoned, afterApproval, expired, refusalOf, settle, type Settlement } from '../src/control/settlements.js';
-import type { Judgement } from '../src/gate/judgement.js';
+import { closedHold, expiryOf, haltOnHold, openHold } from '../src/core/holds/controls.js';
+import type { ApprovalService, LiveApprovalService } from '../src/core/holds/approval-service.js';
+import {
+  abandoned,
+  afterApproval,
+  expired,
+  refusalOf,
+  settle,
+  type Settlement,
+} from '../src/core/holds/settlements.js';
+import type { Judgement } from '../src/policy/judgement.js';
 import type { Verdict } from '../src/journal/events.js';
 
 /** A timer may fire a moment before the clock agrees. */
@@ -31,14 +38,14 @@ const CLIENT_LEFT = abandoned('The request ended before this call was released.'
 const PROXY_GONE = abandoned('The proxy that held this call stopped before it could release it.');
 
 export interface Holding {
-  readonly desk: LiveDesk;
+  readonly approvals: LiveApprovalService;
   /** Judges the call afresh, once a person has approved it. Only a denial stops it then. */
   readonly judgeAgain: () => Observable<Judgement>;
 }
 
 /** Emits the verdict that has ended the hold, or nothing if it is still open. */
-function tryToEnd(hold: Verdict, { desk, judgeAgain }: Holding): Observable<Verdict> {
-  const { controls } = desk;
+function tryToEnd(hold: Verdict, { approvals, judgeAgain }: Holding): Observable<Verdict> {
+  const { controls } = approvals;
   const open = openHold(controls, hold.hold_id);
   if (!open) {
     const { code, reason = '' } = closedHold(controls, hold.hold_id) ?? PROXY_GONE;
@@ -46,7 +53,7 @@ function tryToEnd(hold: Verdict, { desk, judgeAgain }: Holding): Observable<Verd
   }
   const { decision } = open;
   const refusal = refusalOf(hold, { decision, halt: haltOnHold(controls, hold), now: Date.now() });
-  const isHalted = desk.news.pipe(filter(() => haltOnHold(desk.controls, hold) !== undefined));
+  const isHalted = approvals.news.pipe(filter(() => haltOnHold(approvals.controls, hold) !== undefined));
   const approval = (): Observable<Settlement> =>
     decision
       ? judgeAgain().pipe(
@@ -56,7 +63,7 @@ function tryToEnd(hold: Verdict, { desk, judgeAgain }: Holding): Observable<Verd
       : EMPTY;
   return (refusal ? of(refusal) : approval()).pipe(
     map((how) => settle(hold, how, Date.now())),
-    concatMap(async (verdict) => ((await desk.end([{ verdict, knowing: decision }])) ? verdict : undefined)),
+    concatMap(async (verdict) => ((await approvals.end([{ verdict, knowing: decision }])) ? verdict : undefined)),
     filter((verdict) => verdict !== undefined),
   );
 }
@@ -67,15 +74,15 @@ function tryToEnd(hold: Verdict, { desk, judgeAgain }: Holding): Observable<Verd
  * does. Unsubscribing before then abandons the hold.
  */
 export function settlementOf(hold: Verdict, holding: Holding): Observable<Verdict> {
-  const { desk } = holding;
+  const { approvals } = holding;
   const abandon = (): Promise<unknown> =>
-    desk.transact((controls, now) => (openHold(controls, hold.hold_id) ? [settle(hold, CLIENT_LEFT, now)] : []));
+    approvals.transact((controls, now) => (openHold(controls, hold.hold_id) ? [settle(hold, CLIENT_LEFT, now)] : []));
 
   return defer(() => {
     let isOver = false;
-    const news = desk.news.pipe(filter((event) => !('hold_id' in event) || event.hold_id === hold.hold_id));
+    const news = approvals.news.pipe(filter((event) => !('hold_id' in event) || event.hold_id === hold.hold_id));
     return merge(news, timer(new Date(expiryOf(hold)), RETRY_MS), of('start')).pipe(
-      concatMap(() => defer(() => desk.level()).pipe(concatMap(() => tryToEnd(hold, holding)))),
+      concatMap(() => defer(() => approvals.awaitOwnWrites()).pipe(concatMap(() => tryToEnd(hold, holding)))),
       tap(() => (isOver = true)),
       take(1),
       // If this cannot be written, the hold is ended as an orphan.
@@ -85,15 +92,15 @@ export function settlementOf(hold: Verdict, holding: Holding): Observable<Verdic
 }
 
 /** Ends the holds of proxies that have died. The daemon's own holds outlive it, and are left for it. */
-export function endOrphanedHolds(desk: Desk): Observable<unknown> {
-  const endings = ({ holds }: Desk['controls'], now: number): Verdict[] =>
+export function endOrphanedHolds(approvals: ApprovalService): Observable<unknown> {
+  const endings = ({ holds }: ApprovalService['controls'], now: number): Verdict[] =>
     Object.values(holds)
       .filter(({ verdict }) => verdict.trace_id !== undefined && now > expiryOf(verdict) + ORPHANED_AFTER_MS)
       .map(({ verdict, decision }) =>
         settle(verdict, decision ? (refusalOf(verdict, { decision, now }) ?? PROXY_GONE) : expired(verdict), now),
       );
   return interval(ORPHAN_SWEEP_MS).pipe(
-    filter(() => endings(desk.controls, Date.now()).length > 0),
-    exhaustMap(() => desk.transact(endings).catch(() => undefined)),
+    filter(() => endings(approvals.controls, Date.now()).length > 0),
+    exhaustMap(() => approvals.transact(endings).catch(() => undefined)),
   );
 }

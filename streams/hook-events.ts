@@ -1,10 +1,10 @@
 import { concat, defer, ignoreElements, lastValueFrom, type Observable, repeat, switchMap, takeWhile } from 'rxjs';
 import { deadline, DeadlineError } from '../operators/deadline.js';
-import { messageOf } from '../src/errors.js';
-import type { Problem } from '../src/gate/gatekeeper.js';
-import type { ControlPlane } from '../src/intutic/client.js';
-import { hookEventsOf, MAX_BATCH_EVENTS } from '../src/intutic/hook-event.js';
-import { Outbox } from '../src/intutic/outbox.js';
+import { messageOf } from '../src/util/errors.js';
+import type { GateProblem } from '../src/core/gatekeeper.js';
+import type { ControlPlane } from '../src/integrations/intutic/client.js';
+import { hookEventsOf, MAX_BATCH_EVENTS } from '../src/integrations/intutic/hook-event.js';
+import { Outbox } from '../src/integrations/intutic/outbox.js';
 import { CURSOR, type Journal } from '../src/journal/journal.js';
 import { backgroundJob } from './background-job.js';
 
@@ -15,14 +15,17 @@ const FLUSH_DEADLINE_MS = 3000;
 export interface DeliveryOptions {
   readonly controlPlane: ControlPlane;
   readonly everyMs?: number;
-  readonly onProblem: (problem: Problem) => void;
+  readonly onProblem: (problem: GateProblem) => void;
 }
 
 export interface HookEventOptions extends DeliveryOptions {
   readonly journal: Journal;
 }
 
-const notSent = (cause: string): Problem => ({ source: 'control plane', message: `Hook events are waiting. ${cause}` });
+const notSent = (cause: string): GateProblem => ({
+  source: 'control plane',
+  message: `Hook events are waiting. ${cause}`,
+});
 
 /** Repeats a round of sending, such as `outbox.send()`, until unsubscribed, without keeping the process alive. */
 export function keepSending(round: Observable<never>, options: DeliveryOptions): Observable<never> {

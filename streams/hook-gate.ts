@@ -2,11 +2,11 @@ import { catchError, defer, type Observable, of, Subject, tap, timeout, TimeoutE
 import { deadline } from '../operators/deadline.js';
 import { pace, QueueFullError } from '../operators/pace.js';
 import { retryWithBackoff } from '../operators/retry-with-backoff.js';
-import { messageOf } from '../src/errors.js';
-import type { Problem } from '../src/gate/gatekeeper.js';
-import type { HookGateOutcome } from '../src/gate/judge.js';
-import type { ControlPlane, GateCall } from '../src/intutic/client.js';
-import { ControlPlaneError, hasStatus } from '../src/intutic/failure.js';
+import { messageOf } from '../src/util/errors.js';
+import type { GateProblem } from '../src/core/gatekeeper.js';
+import type { HookGateOutcome } from '../src/core/judge.js';
+import type { ControlPlane, GateCall } from '../src/integrations/intutic/client.js';
+import { ControlPlaneError, hasStatus } from '../src/integrations/intutic/failure.js';
 import type { OnReach } from '../src/journal/activity-events.js';
 
 export interface HookGateOptions {
@@ -17,7 +17,7 @@ export interface HookGateOptions {
   readonly failClosed?: boolean;
   readonly maxWaitMs?: number;
   readonly maxQueued?: number;
-  readonly onProblem?: (problem: Problem) => void;
+  readonly onProblem?: (problem: GateProblem) => void;
   readonly onReach?: OnReach;
 }
 

@@ -1,8 +1,8 @@
 import { concatMap, defer, map, type Observable } from 'rxjs';
 import { outages, type Reach } from '../operators/outages.js';
 import { retryWithBackoff } from '../operators/retry-with-backoff.js';
-import type { Findings } from '../src/findings/store/findings.js';
-import { maskText } from '../src/gate/mask.js';
+import type { Findings } from '../src/insights/findings/store/findings.js';
+import { maskText } from '../src/core/input/mask.js';
 import type { Outage } from '../src/journal/activity-events.js';
 import type { Journal } from '../src/journal/journal.js';
 

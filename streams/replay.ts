@@ -4,15 +4,15 @@ import { approvalPauses } from '../operators/approval-pauses.js';
 import { judge } from '../operators/judge.js';
 import { record } from '../operators/record.js';
 import { resolveCalls } from '../operators/resolve-calls.js';
-import type { Gatekeeper, ProposedCall } from '../src/gate/gatekeeper.js';
+import type { Gatekeeper, ProposedCall } from '../src/core/gatekeeper.js';
 import { callKey, type JournalEvent } from '../src/journal/events.js';
-import type { RecordedEvent } from '../src/recording/read.js';
-import { type Context, keyOf, proposed } from '../src/session/records.js';
-import { evolve, initialState } from '../src/session/state.js';
-import type { ToolCall } from '../src/trueforge/resolve.js';
-import { callsIn } from '../src/trueforge/steps.js';
-import { Transcript } from '../src/trueforge/transcript.js';
-import { isRequest } from '../src/trueforge/wire.js';
+import type { RecordedEvent } from '../src/tools/recordings/read.js';
+import { type Context, keyOf, proposed } from '../src/core/records.js';
+import { evolve, initialState } from '../src/core/session-state.js';
+import type { ToolCall } from '../src/adapters/trueforge/transcript/resolve.js';
+import { callsIn } from '../src/adapters/trueforge/transcript/updates.js';
+import { Transcript } from '../src/adapters/trueforge/transcript/transcript.js';
+import { isRequest } from '../src/adapters/trueforge/api/wire.js';
 
 /** A session is taken to be over once this many others have had events since its last. */
 const INTERLEAVED_SESSIONS = 10_000;

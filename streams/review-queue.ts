@@ -1,11 +1,11 @@
 import { concatMap, defer, EMPTY, ignoreElements, type Observable, tap } from 'rxjs';
-import { decideHold, Declined } from '../src/control/commands.js';
-import { undecidedHolds } from '../src/control/controls.js';
-import type { Desk } from '../src/control/desk.js';
-import { messageOf } from '../src/errors.js';
-import type { Problem } from '../src/gate/gatekeeper.js';
-import type { ControlPlane } from '../src/intutic/client.js';
-import { holdRecordOf, MAX_BATCH_HOLDS, queueIdOf, type Review } from '../src/intutic/review.js';
+import { decideHold, Declined } from '../src/core/holds/commands.js';
+import { undecidedHolds } from '../src/core/holds/controls.js';
+import type { ApprovalService } from '../src/core/holds/approval-service.js';
+import { messageOf } from '../src/util/errors.js';
+import type { GateProblem } from '../src/core/gatekeeper.js';
+import type { ControlPlane } from '../src/integrations/intutic/client.js';
+import { holdRecordOf, MAX_BATCH_HOLDS, queueIdOf, type Review } from '../src/integrations/intutic/review.js';
 import type { Verdict } from '../src/journal/events.js';
 import { backgroundJob } from './background-job.js';
 
@@ -22,9 +22,9 @@ interface Tracked {
 }
 
 export interface ReviewOptions {
-  readonly desk: Desk;
+  readonly approvals: ApprovalService;
   readonly controlPlane: ControlPlane;
-  readonly onProblem: (problem: Problem) => void;
+  readonly onProblem: (problem: GateProblem) => void;
   readonly everyMs?: number;
 }
 
@@ -62,7 +62,7 @@ class ReviewQueue {
       filed: Date.parse(hold.at) > this.#startedAt ? 'no' : 'maybe',
       askedAt: Date.parse(hold.at),
     });
-    const open = undecidedHolds(this.options.desk.controls, Date.now());
+    const open = undecidedHolds(this.options.approvals.controls, Date.now());
     this.#tracked = new Map(open.map(({ seq, verdict }) => [seq, known.get(seq) ?? newly(verdict)]));
     return [...this.#tracked.values()];
   }
@@ -94,7 +94,7 @@ class ReviewQueue {
   async #carryOut(hold: Verdict, { status, entryId = queueIdOf(hold) }: Review): Promise<void> {
     const command = { id: hold.hold_id ?? '', approved: status === 'APPROVED', reason: `entry ${entryId}` };
     try {
-      await this.options.desk.run(decideHold, { ...command, by: REVIEWER });
+      await this.options.approvals.run(decideHold, { ...command, by: REVIEWER });
     } catch (error) {
       if (!(error instanceof Declined)) throw error;
     }

@@ -1,17 +1,17 @@
 import { isDeepStrictEqual } from 'node:util';
 import { defer, distinctUntilChanged, type Observable, tap } from 'rxjs';
-import { messageOf } from '../src/errors.js';
-import type { Problem } from '../src/gate/gatekeeper.js';
-import type { ControlPlane } from '../src/intutic/client.js';
-import { hasStatus } from '../src/intutic/failure.js';
-import type { RemoteRules } from '../src/intutic/wire.js';
+import { messageOf } from '../src/util/errors.js';
+import type { GateProblem } from '../src/core/gatekeeper.js';
+import type { ControlPlane } from '../src/integrations/intutic/client.js';
+import { hasStatus } from '../src/integrations/intutic/failure.js';
+import type { RemoteRules } from '../src/integrations/intutic/wire.js';
 import type { OnReach } from '../src/journal/activity-events.js';
 import { backgroundJob } from './background-job.js';
 
 export interface RuleUpdateOptions {
   readonly controlPlane: ControlPlane;
   readonly refreshMs?: number;
-  readonly onProblem: (problem: Problem) => void;
+  readonly onProblem: (problem: GateProblem) => void;
   /** Hears of every fetch that succeeds, also one that changes nothing. */
   readonly onFetched?: () => void;
   readonly onReach?: OnReach;

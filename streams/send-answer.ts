@@ -10,17 +10,17 @@ import {
   throwIfEmpty,
   timeout,
 } from 'rxjs';
-import type { Parcel } from '../src/session/delivery.js';
-import { SILENCE_MS } from '../src/session/pace.js';
-import type { TrueForge } from '../src/trueforge/client.js';
-import type { ToolCall } from '../src/trueforge/resolve.js';
-import type { Pause } from '../src/trueforge/steps.js';
+import type { AnswerBatch } from '../src/adapters/trueforge/session/delivery.js';
+import { SILENCE_MS } from '../src/adapters/trueforge/session/pace.js';
+import type { TrueForge } from '../src/adapters/trueforge/api/client.js';
+import type { ToolCall } from '../src/adapters/trueforge/transcript/resolve.js';
+import type { Pause } from '../src/adapters/trueforge/transcript/updates.js';
 
 /** Emits once the answer is accepted, and completes once it is worth looking again. */
 export function sendAnswer(
   sessionId: string,
   pause: Pause<ToolCall>,
-  { items }: Parcel,
+  { items }: AnswerBatch,
   { trueforge, stopping }: { trueforge: TrueForge; stopping: Observable<unknown> },
 ): Observable<string | undefined> {
   if (pause.contract === 'same-turn') {

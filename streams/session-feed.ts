@@ -19,12 +19,12 @@ import {
   toArray,
 } from 'rxjs';
 import { retryWithBackoff } from '../operators/retry-with-backoff.js';
-import { messageOf, UserError } from '../src/errors.js';
-import type { Readiness } from '../src/server/readiness.js';
-import { ChangeFeed } from '../src/trueforge/change-feed.js';
-import type { SessionSummary, TrueForge } from '../src/trueforge/client.js';
-import { failureOf, isRefusal } from '../src/trueforge/http.js';
-import { Transcript } from '../src/trueforge/transcript.js';
+import { messageOf, UserError } from '../src/util/errors.js';
+import type { Readiness } from '../src/integrations/telemetry/readiness.js';
+import { ChangeFeed } from '../src/adapters/trueforge/api/change-feed.js';
+import type { SessionSummary, TrueForge } from '../src/adapters/trueforge/api/client.js';
+import { failureOf, isRefusal } from '../src/adapters/trueforge/api/http.js';
+import { Transcript } from '../src/adapters/trueforge/transcript/transcript.js';
 
 /** The whole list is read this often, in case a change was stamped far in the past, as by a clock set back. */
 const SWEEP_MS = 5 * 60 * 1000;

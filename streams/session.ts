@@ -20,18 +20,18 @@ import {
 import { reconcile } from '../operators/reconcile.js';
 import type { Resumption } from '../operators/resume.js';
 import { backoffMs } from '../operators/retry-with-backoff.js';
-import { expiryOf } from '../src/control/controls.js';
-import { messageOf } from '../src/errors.js';
-import { maskText } from '../src/gate/mask.js';
+import { expiryOf } from '../src/core/holds/controls.js';
+import { messageOf } from '../src/util/errors.js';
+import { maskText } from '../src/core/input/mask.js';
 import type { Journal } from '../src/journal/journal.js';
-import type { Readiness } from '../src/server/readiness.js';
-import { openHolds } from '../src/session/holds.js';
-import { loadLedger } from '../src/session/ledger.js';
-import { nextLookMs, SLOWEST_MS, turnToFollow, unknownShapeOf } from '../src/session/pace.js';
-import type { Owner } from '../src/session/records.js';
-import { failureOf, isRefusal, TrueForgeError } from '../src/trueforge/http.js';
-import { SessionReader } from '../src/trueforge/session-reader.js';
-import { look, type LookOptions, type SessionMemory } from './look.js';
+import type { Readiness } from '../src/integrations/telemetry/readiness.js';
+import { openHolds } from '../src/adapters/trueforge/session/holds.js';
+import { loadSessionLog } from '../src/core/session-log.js';
+import { nextReadMs, SLOWEST_MS, turnToFollow, unknownShapeOf } from '../src/adapters/trueforge/session/pace.js';
+import type { Owner } from '../src/core/records.js';
+import { failureOf, isRefusal, TrueForgeError } from '../src/adapters/trueforge/api/http.js';
+import { SessionReader } from '../src/adapters/trueforge/api/session-reader.js';
+import { reconcileSession, type ReconcileOptions, type SessionMemory } from './reconcile-session.js';
 import { turnHints } from './turn-hints.js';
 
 const BACKOFF = { baseMs: 100, capMs: 5000 };
@@ -43,7 +43,7 @@ export interface Idle {
   readonly memory: SessionMemory;
 }
 
-export interface SessionOptions extends LookOptions {
+export interface SessionOptions extends ReconcileOptions {
   readonly journal: Journal;
   /** Where a session's memory waits while it is idle. */
   readonly idle: LRUCache<string, Idle>;
@@ -107,7 +107,9 @@ class SessionWatch {
   /** Emits how long the next look can wait, unless the session is now idle. It never errors. */
   #pass(): Observable<number> {
     return (this.#memory ? of(this.#memory) : defer(() => this.#recall())).pipe(
-      concatMap((memory) => look(this.#owner, memory, this.options).pipe(map((done) => this.#afterLook(memory, done)))),
+      concatMap((memory) =>
+        reconcileSession(this.#owner, memory, this.options).pipe(map((done) => this.#afterLook(memory, done))),
+      ),
       catchError((error: unknown) => of(this.#afterFailure(error))),
       filter((ms) => ms < Infinity),
     );
@@ -115,7 +117,7 @@ class SessionWatch {
 
   async #recall(): Promise<SessionMemory> {
     const { journal, trueforge } = this.options;
-    const ledger = await loadLedger(journal, this.sessionId);
+    const ledger = await loadSessionLog(journal, this.sessionId);
     const now = Date.now();
     return (this.#memory = {
       ledger,
@@ -141,7 +143,7 @@ class SessionWatch {
     });
     // Nothing tells of a session's deletion, so one with a hold is looked at now and then.
     const holds = openHolds(ledger.state).map((hold) => Math.min(SLOWEST_MS, expiryOf(hold) - now));
-    return Math.max(0, Math.min(nextLookMs(situation), ...waits, ...holds));
+    return Math.max(0, Math.min(nextReadMs(situation), ...waits, ...holds));
   }
 
   #afterFailure(error: unknown): number {

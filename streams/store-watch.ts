@@ -11,11 +11,11 @@ import {
   tap,
   timer,
 } from 'rxjs';
-import { messageOf } from '../src/errors.js';
+import { messageOf } from '../src/util/errors.js';
 import { type Follower, RewoundError } from '../src/journal/follower.js';
 import type { Store } from '../src/journal/store/open.js';
 import type { Views } from '../src/journal/views.js';
-import type { Readiness } from '../src/server/readiness.js';
+import type { Readiness } from '../src/integrations/telemetry/readiness.js';
 
 const POLL_MS = 20;
 const RETRY_MS = 200;

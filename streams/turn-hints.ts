@@ -1,7 +1,7 @@
 import { auditTime, concat, filter, map, type Observable, of, repeat, switchMap, timer, asapScheduler } from 'rxjs';
 import { backoffMs } from '../operators/retry-with-backoff.js';
-import type { TrueForge } from '../src/trueforge/client.js';
-import type { Frame } from '../src/trueforge/frames.js';
+import type { TrueForge } from '../src/adapters/trueforge/api/client.js';
+import type { Frame } from '../src/adapters/trueforge/api/frames.js';
 
 const RECONNECT = { baseMs: 1000, capMs: 30_000 };
 /** A model takes longer than this over its next message, and results that come together need one look. */

@@ -1,5 +1,5 @@
 import { expect, it } from '@jest/globals';
-import { printable } from '../src/printable.js';
+import { printable } from '../src/util/printable.js';
 
 it.each([
   ['a terminal escape', '\x1b[2Jok\r\n', '\\u001b[2Jok\\u000d\\u000a'],

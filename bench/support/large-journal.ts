@@ -1,6 +1,6 @@
 // A seeded history like a busy team's: interleaved sessions, mostly allowed calls, some refusals, holds and model traces.
 import { hash } from 'node:crypto';
-import type { Judgement } from '../../src/gate/judgement.js';
+import type { Judgement } from '../../src/policy/judgement.js';
 import type { JournalEvent, RecordedCall } from '../../src/journal/events.js';
 import type { Trace } from '../../src/journal/proxy-events.js';
 import { openJournal } from '../../src/journal/store/open.js';

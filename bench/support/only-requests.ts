@@ -2,9 +2,9 @@
 // It has no rules, checks, timeouts, journal or log.
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { httpClient, jsonOf } from '../../src/http/client.js';
-import { ChangeFeed } from '../../src/trueforge/change-feed.js';
-import { TrueForge } from '../../src/trueforge/client.js';
+import { httpClient, jsonOf } from '../../src/util/http/client.js';
+import { ChangeFeed } from '../../src/adapters/trueforge/api/change-feed.js';
+import { TrueForge } from '../../src/adapters/trueforge/api/client.js';
 
 interface Stored {
   turn_id: string;

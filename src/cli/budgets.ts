@@ -1,12 +1,13 @@
 import { Command } from 'commander';
-import { UserError } from '../errors.js';
+import { UserError } from '../util/errors.js';
 import type { Account } from '../journal/proxy-events.js';
-import { existingKey } from '../keys/issue.js';
-import { type Keyring, keyringFold } from '../keys/keyring.js';
-import { accountId, PERIODS } from '../spend/accounts.js';
-import { budgetStatuses, dollars, ledgerFold } from '../spend/ledger.js';
+import { existingKey } from '../core/keys/issue.js';
+import { type Keyring, keyringFold } from '../core/keys/keyring.js';
+import { accountId, PERIODS } from '../insights/spend/accounts.js';
+import { budgetStatuses, dollars, ledgerFold } from '../insights/spend/ledger.js';
 import { budgetEvents, type Limits, withLimits } from './access/budget-options.js';
-import { ownWorkspace, parseName } from './settings/name-option.js';
+import { parseName } from './options/name-option.js';
+import { ownWorkspace } from '../service/settings/environment.js';
 import { printRows } from './terminal/rows.js';
 import { changeState, readState } from './access/store-state.js';
 

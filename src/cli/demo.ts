@@ -2,7 +2,7 @@ import { Command } from 'commander';
 import Database from 'libsql';
 import colors from 'picocolors';
 import { oneByOne, shell, type SimulatedSession, startSimulator } from '../../fixtures/simulator/index.js';
-import { UserError } from '../errors.js';
+import { UserError } from '../util/errors.js';
 import type { Verdict } from '../journal/events.js';
 import { openSandbox, RULES, type RunningCommand, type Sandbox } from './demo-steps/processes.js';
 import { printable, printLine } from './terminal/output.js';

@@ -1,17 +1,17 @@
 import { Command, InvalidArgumentError, Option } from 'commander';
-import { Admin } from '../doctor/admin.js';
-import { apply } from '../doctor/apply.js';
-import { audit } from '../doctor/audit.js';
-import type { Severity } from '../doctor/coverage.js';
-import { plan } from '../doctor/plan.js';
-import { RECENT_SESSIONS, surveyor } from '../doctor/survey.js';
-import { UserError } from '../errors.js';
-import { auditSettings } from './settings/audit-settings.js';
+import { Admin } from '../tools/doctor/admin.js';
+import { apply } from '../tools/doctor/apply.js';
+import { audit } from '../tools/doctor/audit.js';
+import type { Severity } from '../tools/doctor/coverage.js';
+import { plan } from '../tools/doctor/plan.js';
+import { RECENT_SESSIONS, surveyor } from '../tools/doctor/survey.js';
+import { UserError } from '../util/errors.js';
+import { auditSettings } from '../service/settings/audit-settings.js';
 import { bridgeChecks, proxyCheck, trueforgeCheck } from './doctor-steps/checks.js';
 import { forPeople, forPrograms } from './doctor-steps/printers.js';
-import { variable } from './settings/environment.js';
-import { runSettings } from './settings/run-settings.js';
-import { sopsOption } from './settings/sops-option.js';
+import { variable } from '../service/settings/environment.js';
+import { runSettings } from '../service/settings/run-settings.js';
+import { sopsOption } from './options/sops-option.js';
 
 interface Options {
   readonly fix?: boolean;

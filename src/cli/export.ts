@@ -1,9 +1,9 @@
 import { open, rm } from 'node:fs/promises';
 import { Command } from 'commander';
-import { messageOf, UserError } from '../errors.js';
+import { messageOf, UserError } from '../util/errors.js';
 import { openJournal } from '../journal/store/open.js';
-import { printable } from '../printable.js';
-import { storeLocation } from './settings/environment.js';
+import { printable } from '../util/printable.js';
+import { storeLocation } from '../service/settings/environment.js';
 import { printLine } from './terminal/output.js';
 
 /** It never replaces a file, which might be the only good backup, and leaves none that is not whole. */

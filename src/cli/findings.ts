@@ -1,11 +1,11 @@
 import { Argument, Command, Option } from 'commander';
-import { UserError } from '../errors.js';
-import { INCIDENT_TYPES, SEVERITIES } from '../findings/finding.js';
-import { type Incident, STATUSES } from '../findings/incident.js';
-import { parseLimits } from '../findings/limits.js';
-import { MAX_NOTE_LENGTH, resolveIncident, setTier, tierOf } from '../findings/store/commands.js';
-import type { IncidentFilter } from '../findings/store/findings.js';
-import { clearTables, tablesOf } from '../findings/store/tables.js';
+import { UserError } from '../util/errors.js';
+import { INCIDENT_TYPES, SEVERITIES } from '../insights/findings/finding.js';
+import { type Incident, STATUSES } from '../insights/findings/incident.js';
+import { parseLimits } from '../insights/findings/limits.js';
+import { MAX_NOTE_LENGTH, resolveIncident, setTier, tierOf } from '../insights/findings/store/commands.js';
+import type { IncidentFilter } from '../insights/findings/store/findings.js';
+import { clearTables, tablesOf } from '../insights/findings/store/tables.js';
 import { type Tier, TIERS } from '../journal/activity-events.js';
 import { notBlank } from './access/controls-access.js';
 import { findingsIn, withStore } from './access/findings-access.js';
@@ -13,7 +13,7 @@ import { printJson } from './terminal/output.js';
 import { counted, number, say } from './terminal/text.js';
 import { printRows } from './terminal/rows.js';
 import { stamp } from './access/store-state.js';
-import { parseTime } from './settings/time-option.js';
+import { parseTime } from './options/time-option.js';
 
 interface Output {
   readonly json?: boolean;

@@ -1,5 +1,5 @@
 import { Command, Option } from 'commander';
-import { scopeName } from '../control/commands.js';
+import { scopeName } from '../core/holds/commands.js';
 import { controls, notBlank, reasonOption } from './access/controls-access.js';
 import { printable, printJson, printLine } from './terminal/output.js';
 import { printRows } from './terminal/rows.js';

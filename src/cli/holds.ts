@@ -1,7 +1,7 @@
 import { Command } from 'commander';
 import colors from 'picocolors';
-import type { Decided } from '../control/outcome.js';
-import { UserError } from '../errors.js';
+import type { Decided } from '../core/holds/outcome.js';
+import { UserError } from '../util/errors.js';
 import type { Verdict } from '../journal/events.js';
 import { controls, notBlank, reasonOption } from './access/controls-access.js';
 import { printable, printJson, printLine } from './terminal/output.js';

@@ -1,13 +1,13 @@
 import { open } from 'node:fs/promises';
 import type { Readable } from 'node:stream';
 import { Command } from 'commander';
-import { messageOf, UserError } from '../errors.js';
+import { messageOf, UserError } from '../util/errors.js';
 import { rebuildViews } from '../journal/rebuild.js';
 import { DAEMON_LEASE, openJournal } from '../journal/store/open.js';
-import { lineBatches } from '../recording/lines.js';
-import { storeLocation } from './settings/environment.js';
+import { lineBatches } from '../tools/recordings/lines.js';
+import { storeLocation } from '../service/settings/environment.js';
 import { printJson, printLine } from './terminal/output.js';
-import { SAVED_VIEWS } from './access/saved-views.js';
+import { SAVED_VIEWS } from '../service/saved-views.js';
 
 async function bytesOf(path: string): Promise<Readable> {
   try {

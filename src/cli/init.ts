@@ -1,10 +1,10 @@
 import { mkdirSync } from 'node:fs';
 import { join, relative, resolve, sep } from 'node:path';
 import { Command } from 'commander';
-import { messageOf, UserError } from '../errors.js';
+import { messageOf, UserError } from '../util/errors.js';
 import { listSopFiles } from '../policy/reading/files.js';
 import { findSopsDir, loadSops, problemText } from '../policy/sop-folder.js';
-import { storeLocation, variable } from './settings/environment.js';
+import { storeLocation, variable } from '../service/settings/environment.js';
 import {
   DEFAULT_PROXY_URL,
   ENV_FILE,

@@ -1,10 +1,11 @@
 import { Command, Option } from 'commander';
-import { UserError } from '../errors.js';
+import { UserError } from '../util/errors.js';
 import type { KeyRole } from '../journal/key-events.js';
-import { createKey, newSecret, revokeKey } from '../keys/issue.js';
-import { type Key, keyringFold } from '../keys/keyring.js';
+import { createKey, newSecret, revokeKey } from '../core/keys/issue.js';
+import { type Key, keyringFold } from '../core/keys/keyring.js';
 import { budgetEvents, type Limits, withLimits } from './access/budget-options.js';
-import { ownWorkspace, parseName } from './settings/name-option.js';
+import { parseName } from './options/name-option.js';
+import { ownWorkspace } from '../service/settings/environment.js';
 import { printJson, printLine } from './terminal/output.js';
 import { changeState, readState } from './access/store-state.js';
 import { printRows } from './terminal/rows.js';

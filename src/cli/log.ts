@@ -1,10 +1,10 @@
 import { Command, Option } from 'commander';
-import { UserError } from '../errors.js';
-import type { Decision } from '../gate/judgement.js';
+import { UserError } from '../util/errors.js';
+import type { Decision } from '../policy/judgement.js';
 import { openJournal } from '../journal/store/open.js';
-import { storeLocation } from './settings/environment.js';
+import { storeLocation } from '../service/settings/environment.js';
 import { printJson, printLine } from './terminal/output.js';
-import { parseTime } from './settings/time-option.js';
+import { parseTime } from './options/time-option.js';
 import { eventLine } from './terminal/verdict-line.js';
 
 interface LogOptions {

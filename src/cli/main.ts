@@ -1,7 +1,7 @@
 #!/usr/bin/env node
 import { createRequire } from 'node:module';
 import { Command } from 'commander';
-import { UserError } from '../errors.js';
+import { UserError } from '../util/errors.js';
 import { printable } from './terminal/output.js';
 
 /** Each command is loaded only when it is named, so that a quick one does not pay for the daemon's imports. */

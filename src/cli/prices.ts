@@ -1,7 +1,7 @@
 import { Command, InvalidArgumentError } from 'commander';
-import { UserError } from '../errors.js';
+import { UserError } from '../util/errors.js';
 import type { Price } from '../journal/proxy-events.js';
-import { ownPrice, pricesFold } from '../spend/prices.js';
+import { ownPrice, pricesFold } from '../insights/spend/prices.js';
 import { parseUsd } from './access/budget-options.js';
 import { printLine } from './terminal/output.js';
 import { printRows } from './terminal/rows.js';

@@ -1,12 +1,12 @@
 import { Command } from 'commander';
-import { modelProxy } from './features/proxy.js';
-import { proxySettings } from './settings/proxy-settings.js';
-import { serviceSettings } from './settings/run-settings.js';
-import { serve } from './service/serve.js';
-import { sopsOption } from './settings/sops-option.js';
+import { modelProxy } from '../service/features/proxy.js';
+import { proxySettings } from '../service/settings/proxy-settings.js';
+import { serviceSettings } from '../service/settings/run-settings.js';
+import { serve } from '../service/serve.js';
+import { sopsDir, sopsOption } from './options/sops-option.js';
 
 async function proxy({ local = false, sops }: { local?: boolean; sops?: string }): Promise<void> {
-  await serve(serviceSettings(local, 'BRIDGE_PROXY_PORT', 4000), sops, [modelProxy(proxySettings())]);
+  await serve(serviceSettings(local, 'BRIDGE_PROXY_PORT', 4000), sopsDir(sops), [modelProxy(proxySettings())]);
 }
 
 export const command = new Command('proxy')

@@ -1,18 +1,18 @@
 import { Command } from 'commander';
 import colors from 'picocolors';
 import { replay } from '../../streams/replay.js';
-import { derive } from '../findings/derive.js';
-import type { Finding } from '../findings/finding.js';
-import { DEFAULT_LIMITS, parseLimits } from '../findings/limits.js';
-import { emptyMemory } from '../findings/memory.js';
-import { localGatekeeper } from '../gate/gatekeeper.js';
+import { derive } from '../insights/findings/derive.js';
+import type { Finding } from '../insights/findings/finding.js';
+import { DEFAULT_LIMITS, parseLimits } from '../insights/findings/limits.js';
+import { emptyMemory } from '../insights/findings/memory.js';
+import { localGatekeeper } from '../core/gatekeeper.js';
 import type { Alert, JournalEvent, Observed, Verdict } from '../journal/events.js';
 import { compilePolicy } from '../policy/compile.js';
 import { loadSopsOrThrow } from '../policy/sop-folder.js';
-import { readRecordings } from '../recording/read.js';
+import { readRecordings } from '../tools/recordings/read.js';
 import { printable, printJson, printLine } from './terminal/output.js';
 import { counted } from './terminal/text.js';
-import { sopsDir, sopsOption } from './settings/sops-option.js';
+import { sopsDir, sopsOption } from './options/sops-option.js';
 import { eventLine } from './terminal/verdict-line.js';
 
 interface ReplayOptions {

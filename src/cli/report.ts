@@ -1,15 +1,15 @@
 import { Command, Option } from 'commander';
-import { UserError } from '../errors.js';
-import { caughtUpFindings } from '../findings/store/catch-up.js';
+import { UserError } from '../util/errors.js';
+import { caughtUpFindings } from '../insights/findings/store/catch-up.js';
 import { openJournal } from '../journal/store/open.js';
-import { makeReport } from '../report/make-report.js';
-import { DEFAULT_PERIOD_MS, type Report } from '../report/report.js';
-import { type Period, Rollups } from '../report/rollups.js';
-import { storeLocation, variable } from './settings/environment.js';
+import { makeReport } from '../insights/report/make-report.js';
+import { DEFAULT_PERIOD_MS, type Report } from '../insights/report/report.js';
+import { type Period, Rollups } from '../insights/report/rollups.js';
+import { storeLocation, variable } from '../service/settings/environment.js';
 import { printJson, printLine } from './terminal/output.js';
 import { Progress } from './terminal/progress.js';
 import { reportCsv, reportTables } from './terminal/report-layout.js';
-import { parseTime } from './settings/time-option.js';
+import { parseTime } from './options/time-option.js';
 
 async function fromStore(period: Period): Promise<Report> {
   const store = await openJournal(storeLocation(), { create: false });

@@ -1,13 +1,13 @@
 import { Command } from 'commander';
-import { coverage } from './features/coverage.js';
-import { pauses } from './features/pauses.js';
-import { runSettings } from './settings/run-settings.js';
-import { serve } from './service/serve.js';
-import { sopsOption } from './settings/sops-option.js';
+import { coverage } from '../service/features/coverage.js';
+import { pauses } from '../service/features/pauses.js';
+import { runSettings } from '../service/settings/run-settings.js';
+import { serve } from '../service/serve.js';
+import { sopsDir, sopsOption } from './options/sops-option.js';
 
 async function run({ local = false, sops }: { local?: boolean; sops?: string }): Promise<void> {
   const settings = runSettings(local);
-  await serve(settings, sops, [pauses(settings), coverage(settings)]);
+  await serve(settings, sopsDir(sops), [pauses(settings), coverage(settings)]);
 }
 
 export const command = new Command('run')

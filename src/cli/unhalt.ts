@@ -1,4 +1,4 @@
-import { scopeName } from '../control/commands.js';
+import { scopeName } from '../core/holds/commands.js';
 import { controls } from './access/controls-access.js';
 import { haltCommand, type HaltOptions } from './halt.js';
 import { printable, printJson, printLine } from './terminal/output.js';

@@ -2,9 +2,9 @@ import { Command, InvalidArgumentError } from 'commander';
 import { viewThatDiffers } from '../journal/rebuild.js';
 import { openJournal, type Store } from '../journal/store/open.js';
 import type { Verification } from '../journal/store/verify.js';
-import { storeLocation } from './settings/environment.js';
+import { storeLocation } from '../service/settings/environment.js';
 import { printable, printJson, printLine } from './terminal/output.js';
-import { SAVED_VIEWS } from './access/saved-views.js';
+import { SAVED_VIEWS } from '../service/saved-views.js';
 
 function parseHash(text: string): string {
   const hash = text.trim().toLowerCase();

@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { useEffect, useErrorBoundary, useMemo, useRef } from 'preact/hooks';
-import type { Me } from '../server/replies.js';
+import type { Me } from '../service/api/replies.js';
 import { get, secret } from './data/api.js';
 import { useResource, useValue } from './data/hooks.js';
 import { inboxReader } from './data/inbox.js';

@@ -1,4 +1,4 @@
-import type { Judgement } from '../gate/judgement.js';
+import type { Judgement } from '../policy/judgement.js';
 import type { ActivityEvent, Tokens } from './activity-events.js';
 import type { Actor, ControlEvent } from './control-events.js';
 import type { KeyEvent } from './key-events.js';

@@ -1,5 +1,5 @@
 import { type Observable, Subject } from 'rxjs';
-import { UserError } from '../errors.js';
+import { UserError } from '../util/errors.js';
 import type { Entry, JournalReader } from './journal.js';
 
 const BATCH_SIZE = 250;

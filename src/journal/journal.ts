@@ -1,4 +1,4 @@
-import type { Decision } from '../gate/judgement.js';
+import type { Decision } from '../policy/judgement.js';
 import type { JournalEvent } from './events.js';
 
 export interface Entry {

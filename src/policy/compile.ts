@@ -1,9 +1,9 @@
 import { createHash } from 'node:crypto';
-import { messageOf } from '../errors.js';
+import { messageOf } from '../util/errors.js';
 import { baselineSops } from './baseline.js';
 import { applyBaselineOff, listExceptions } from './matching/exceptions.js';
 import { RuleIndex } from './matching/rule-index.js';
-import { Trial } from './matching/trial.js';
+import { RuleEvaluator } from './matching/rule-evaluator.js';
 import type { Match, PatternRule, Policy } from './policy.js';
 import { BrokenRule, type Check } from './rules/check.js';
 import { Facts } from './rules/facts.js';
@@ -41,7 +41,7 @@ export function compilePolicy({ local, remote = [], baseline }: RuleSources): Po
       const facts = new Facts(call, json, history);
       const candidates = index.candidates(facts);
       if (candidates.length === 0) return [];
-      const trial = new Trial(facts, exceptions);
+      const trial = new RuleEvaluator(facts, exceptions);
       const matches: Match[] = [];
       for (const rule of candidates) {
         const { match } = trial.try(rule);
@@ -50,7 +50,7 @@ export function compilePolicy({ local, remote = [], baseline }: RuleSources): Po
       return matches;
     },
     explain(call, history) {
-      const trial = new Trial(new Facts(call, JSON.stringify(call.input), history), exceptions);
+      const trial = new RuleEvaluator(new Facts(call, JSON.stringify(call.input), history), exceptions);
       return rules.map((rule) => trial.try(rule));
     },
   };

@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
-import type { ShellReading } from '../shell/index.js';
-import { type Command, operandsOf } from '../shell/reading.js';
+import type { ShellReading } from './effects/shell/index.js';
+import { type Command, operandsOf } from './effects/shell/reading.js';
 import { isObject, type ToolInput } from './call.js';
 
 const CHANGE_VERBS =

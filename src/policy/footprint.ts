@@ -1,4 +1,4 @@
-import { actionsOf, readShell } from '../shell/index.js';
+import { actionsOf, readShell } from './effects/shell/index.js';
 import { type Call, isObject } from './call.js';
 import { changedPaths } from './file-changes.js';
 import type { Footprint } from './history.js';

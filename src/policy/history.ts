@@ -11,20 +11,20 @@ export interface Footprint {
 }
 
 /** One place in a session's sequence, as the lower-case tokens that name it: a tool may have several. */
-export type Step = readonly string[];
+export type SequenceItem = readonly string[];
 
 /** A call in a history. */
 export interface PastCall {
   /** The history's clock when it began. */
   readonly began: number;
-  readonly steps: readonly Step[];
+  readonly steps: readonly SequenceItem[];
   readonly writes: boolean;
   /** Absent until it is known to have run. */
   readonly result?: { readonly ok: boolean; readonly at: number };
 }
 
 export interface Tally {
-  readonly step: Step;
+  readonly step: SequenceItem;
   readonly count: number;
   readonly firstFinishedAt?: number;
 }
@@ -52,11 +52,11 @@ export const RUN_TESTS = 'action:run_tests';
 /** Past this many calls with no reported end, the oldest counts for good and is never a prerequisite. */
 const MAX_RUNNING = 256;
 
-export const toolStep = (call: Pick<Footprint, 'server' | 'tool' | 'alias'>): Step =>
+export const toolStep = (call: Pick<Footprint, 'server' | 'tool' | 'alias'>): SequenceItem =>
   namesOf(call).map((name) => name.toLowerCase());
 
 /** A call's part of the sequence: its name, then its actions. */
-export const stepsOf = (call: Omit<Footprint, 'writes'>): Step[] => [
+export const stepsOf = (call: Omit<Footprint, 'writes'>): SequenceItem[] => [
   toolStep(call),
   ...call.actions.map((action) => [`action:${action}`]),
 ];
@@ -106,7 +106,7 @@ function end(history: History, key: string, result?: PastCall['result']): Histor
   };
 }
 
-function tally(tallies: readonly Tally[], step: Step, finishedAt = Infinity): readonly Tally[] {
+function tally(tallies: readonly Tally[], step: SequenceItem, finishedAt = Infinity): readonly Tally[] {
   const index = tallies.findIndex(
     (other) => other.step.length === step.length && other.step.every((name, at) => name === step[at]),
   );
@@ -117,7 +117,7 @@ function tally(tallies: readonly Tally[], step: Step, finishedAt = Infinity): re
 }
 
 /** How many steps of the session, finished or not, pass a test. */
-export function countSteps({ tallies, running }: History, passes: (step: Step) => boolean): number {
+export function countSteps({ tallies, running }: History, passes: (step: SequenceItem) => boolean): number {
   const ended = tallies.reduce((sum, { step, count }) => (passes(step) ? sum + count : sum), 0);
   return running.reduce((sum, { steps }) => sum + steps.filter(passes).length, ended);
 }

@@ -1,8 +1,8 @@
 import type { Rule } from './rules/rule.js';
-import type { LocalRules, Problem } from './sop-folder.js';
+import type { LocalRules, RuleProblem } from './sop-folder.js';
 
 /** Warnings for rules that load, and yet can never do anything. */
-export function lintSops({ sops }: Pick<LocalRules, 'sops'>): Problem[] {
+export function lintSops({ sops }: Pick<LocalRules, 'sops'>): RuleProblem[] {
   const rules = sops.flatMap((sop) => sop.rules);
   const hasReviews = rules.some(({ key }) => key === 'review_before');
   const faultOf = ({ key, check }: Rule): string | undefined => {

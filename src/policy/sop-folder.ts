@@ -1,20 +1,20 @@
 import { existsSync, statSync } from 'node:fs';
 import { join, resolve, sep } from 'node:path';
-import { messageOf, UserError } from '../errors.js';
+import { messageOf, UserError } from '../util/errors.js';
 import { baselineIds } from './baseline.js';
 import { type Listed, listSopFiles, readText, stampOf } from './reading/files.js';
 import { checkLinks } from './reading/links.js';
-import { type Problem, problemText, Report } from './reading/problem.js';
+import { type RuleProblem, problemText, Report } from './reading/problem.js';
 import { readSop, type Sop } from './reading/sop.js';
 
-export { type Problem, problemText, type Sop };
+export { type RuleProblem, problemText, type Sop };
 
 const LEVELS_UP = 12;
 
 export interface LocalRules {
   /** What is in force for each file, drafts included. */
   readonly sops: readonly Sop[];
-  readonly problems: readonly Problem[];
+  readonly problems: readonly RuleProblem[];
   /** By path, the last version of each file that had no error. */
   readonly lastGood: ReadonlyMap<string, Sop>;
   /** `folderStamp`, as it was just before the files were read. */

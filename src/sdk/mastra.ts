@@ -1,6 +1,6 @@
-export { governAgent } from './agents/govern-agent.js';
-export { guardTool } from './agents/guard-tool.js';
-export { intuticHooks } from './agents/hooks.js';
+export { governAgent } from './mastra/govern-agent.js';
+export { guardTool } from './mastra/guard-tool.js';
+export { intuticHooks } from './mastra/hooks.js';
 export type {
   GovernOptions,
   IntuticHooks,
@@ -8,4 +8,4 @@ export type {
   MastraBeforeToolCall,
   MastraToolBeforeHookResult,
   MastraToolHookContext,
-} from './agents/types.js';
+} from './mastra/types.js';

@@ -1,11 +1,11 @@
-export { resumeTurn, runTurn } from './embedded/driver.js';
+export { resumeTurn, runTurn } from './trueforge/driver.js';
 export {
   intuticApprovalResponder,
   type IntuticApprovalResponderOptions,
   type TrueforgeApprovalDecision,
   type TrueforgeApprovalRequest,
   type TrueforgeUserToolApprovalItem,
-} from './embedded/responder.js';
+} from './trueforge/responder.js';
 export type {
   EmbeddedSession,
   EmbeddedTurn,
@@ -15,4 +15,4 @@ export type {
   RunTurnOptions,
   SignIn,
   TurnOutcome,
-} from './embedded/types.js';
+} from './trueforge/types.js';

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { statSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { expect, it } from '@jest/globals';
-import { maskText } from '../../src/secrets/mask-text.js';
+import { maskText } from '../../src/scanning/secrets/mask-text.js';
 import { cli, eventually } from '../support/cli.js';
 import { governed } from '../support/world.js';
 import { afterTest, readStream } from './support.js';

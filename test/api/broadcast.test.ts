@@ -3,8 +3,8 @@ import { setImmediate as nextTick } from 'node:timers/promises';
 import { expect, it } from '@jest/globals';
 import fc from 'fast-check';
 import { Follower } from '../../src/journal/follower.js';
-import { Broadcast } from '../../src/server/verdicts/broadcast.js';
-import { Reader } from '../../src/server/verdicts/reader.js';
+import { Broadcast } from '../../src/service/api/verdicts/broadcast.js';
+import { Reader } from '../../src/service/api/verdicts/reader.js';
 import { verdict } from '../journal/store/support.js';
 
 /** A journal in memory whose reads take a tick for each page, so that commits fall in the middle of them. */

@@ -1,6 +1,6 @@
 import { expect, it } from '@jest/globals';
 import { concat, defer, Observable, ReplaySubject, take, throwError, timer } from 'rxjs';
-import { runFeatures } from '../../src/cli/service/lifecycle.js';
+import { runFeatures } from '../../src/service/lifecycle.js';
 import { newPath, sqlite } from '../journal/store/support.js';
 import { eventually } from '../support/cli.js';
 

@@ -1,6 +1,6 @@
 import { readdirSync } from 'node:fs';
 import { expect, it } from '@jest/globals';
-import { fixture, fixtureText, FORMS, framesOf, lines } from '../recording/forms.js';
+import { fixture, fixtureText, FORMS, framesOf, lines } from '../tools/recordings/forms.js';
 import { cli, jsonLines, scratch } from '../support/cli.js';
 import { message, request, wireCall } from '../support/wire.js';
 

@@ -1,5 +1,5 @@
 import { expect, it } from '@jest/globals';
-import { parseTime } from '../../src/cli/settings/time-option.js';
+import { parseTime } from '../../src/cli/options/time-option.js';
 
 const NOW = Date.parse('2026-11-14T12:00:00Z');
 

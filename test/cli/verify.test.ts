@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { expect, it } from '@jest/globals';
 import { openJournal } from '../../src/journal/store/open.js';
-import { keyringFold } from '../../src/keys/keyring.js';
+import { keyringFold } from '../../src/core/keys/keyring.js';
 import { newPath, runSql, storeWith, verdicts } from '../journal/store/support.js';
 import { cli } from '../support/cli.js';
 

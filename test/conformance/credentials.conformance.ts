@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from '@jest/globals';
-import { DEFAULT_CONTROL_PLANE_URL } from '../../src/intutic/hosted.js';
+import { DEFAULT_CONTROL_PLANE_URL } from '../../src/integrations/intutic/hosted.js';
 import { Gate, GateClient } from '../../src/sdk/gate.js';
 import { controlPlane, gateWith, outcome } from '../sdk/support.js';
 import { scratch } from '../support/cli.js';

@@ -1,10 +1,10 @@
 import { expect, it } from '@jest/globals';
 import { oneByOne, shell } from '../../fixtures/simulator/index.js';
 import { isCounted } from '../../src/journal/events.js';
-import { verdictOn } from '../../src/session/records.js';
+import { verdictOn } from '../../src/core/records.js';
 import { eventually } from '../support/cli.js';
 import { RULES } from '../support/daemon.js';
-import { ANA, logsCodes, openDesk, publish } from '../support/holds.js';
+import { ANA, logsCodes, openApprovals, publish } from '../support/holds.js';
 import { call, JUDGEMENTS } from '../support/steps.js';
 import { governed, ran, reaches, standIn } from '../support/world.js';
 
@@ -28,7 +28,7 @@ it('asks nobody twice about a call that the proxy allowed, and still applies wha
   const [sudo, reboot] = [shell('sudo ls', { id: 'b' }), shell('reboot', { id: 'c' })];
   const unpaused = shell('pwd', { id: 'd', unlisted: true });
 
-  const { store } = await openDesk(daemon.store);
+  const { store } = await openApprovals(daemon.store);
   await store.append([
     byProxy(approved, { code: 'HOLD_APPROVED', approver: ANA, reason: 'Approved by ana.' }),
     byProxy(sudo, { warnings: [{ rule_id: 'note-sudo', reason: 'It runs as root.' }] }),

@@ -1,7 +1,7 @@
 import { describe, expect, it } from '@jest/globals';
 import { CONTRACTS, furnish, oneByOne, shell } from '../../fixtures/simulator/index.js';
-import { audit } from '../../src/doctor/audit.js';
-import { runsUnpaused } from '../../src/doctor/spec.js';
+import { audit } from '../../src/tools/doctor/audit.js';
+import { runsUnpaused } from '../../src/tools/doctor/spec.js';
 import { simulate } from '../support/world.js';
 import { audited, describedProxy, GATED, lookAt, model, provide, UNGATED, writes } from './support.js';
 

@@ -1,11 +1,11 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { afterEach } from '@jest/globals';
-import { Admin } from '../../src/doctor/admin.js';
-import { apply } from '../../src/doctor/apply.js';
-import { audit } from '../../src/doctor/audit.js';
-import { plan } from '../../src/doctor/plan.js';
-import { surveyor } from '../../src/doctor/survey.js';
+import { Admin } from '../../src/tools/doctor/admin.js';
+import { apply } from '../../src/tools/doctor/apply.js';
+import { audit } from '../../src/tools/doctor/audit.js';
+import { plan } from '../../src/tools/doctor/plan.js';
+import { surveyor } from '../../src/tools/doctor/survey.js';
 
 export const model = { name: 'simulated/scripted' };
 export const MODELS = [{ model_id: 'scripted', name: 'scripted', properties: {} }];

@@ -1,9 +1,9 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from '@jest/globals';
-import { draftSop } from '../../src/findings/draft.js';
-import { caughtUpFindings } from '../../src/findings/store/catch-up.js';
-import { judgeByRules } from '../../src/gate/judge.js';
+import { draftSop } from '../../src/insights/findings/draft.js';
+import { caughtUpFindings } from '../../src/insights/findings/store/catch-up.js';
+import { judgeByRules } from '../../src/core/judge.js';
 import { openJournal } from '../../src/journal/store/open.js';
 import { compilePolicy } from '../../src/policy/compile.js';
 import { emptyHistory } from '../../src/policy/history.js';

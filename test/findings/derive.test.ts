@@ -1,5 +1,5 @@
 import { describe, expect, it } from '@jest/globals';
-import { scoreTrace } from '../../src/findings/trace-score.js';
+import { scoreTrace } from '../../src/insights/findings/trace-score.js';
 import {
   after,
   allowed,

@@ -1,5 +1,5 @@
 import { describe, expect, it } from '@jest/globals';
-import { ANOMALY_TYPES } from '../../src/findings/finding.js';
+import { ANOMALY_TYPES } from '../../src/insights/findings/finding.js';
 import {
   after,
   allowed,

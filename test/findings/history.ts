@@ -1,7 +1,7 @@
 // Journal events with no more fields than findings need. `journal` gives them times and numbers.
-import { derive } from '../../src/findings/derive.js';
-import { emptyMemory } from '../../src/findings/memory.js';
-import { inputHash } from '../../src/gate/input-hash.js';
+import { derive } from '../../src/insights/findings/derive.js';
+import { emptyMemory } from '../../src/insights/findings/memory.js';
+import { inputHash } from '../../src/core/input/hash.js';
 
 export const START = Date.parse('2026-03-02T09:00:00Z');
 export const HOUR = 3_600_000;

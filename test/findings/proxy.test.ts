@@ -1,6 +1,6 @@
 import { expect, it } from '@jest/globals';
 import { oneByOne } from '../../fixtures/simulator/index.js';
-import { ask, post, shell, traceIdOf } from '../egress/clients.js';
+import { ask, post, shell, traceIdOf } from '../models/clients.js';
 import { eventually, jsonLines, scratch } from '../support/cli.js';
 import { startProxy } from '../support/proxy.js';
 import { governed, reaches } from '../support/world.js';

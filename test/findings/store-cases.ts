@@ -1,11 +1,11 @@
 import { expect, it } from '@jest/globals';
 import fc from 'fast-check';
-import { findingIn } from '../../src/findings/incident.js';
-import { caughtUpFindings } from '../../src/findings/store/catch-up.js';
-import { resolveIncident, setTier, tierOf } from '../../src/findings/store/commands.js';
-import { openFindings } from '../../src/findings/store/findings.js';
-import { clearTables } from '../../src/findings/store/tables.js';
-import { Overtaken, Writer } from '../../src/findings/store/writer.js';
+import { findingIn } from '../../src/insights/findings/incident.js';
+import { caughtUpFindings } from '../../src/insights/findings/store/catch-up.js';
+import { resolveIncident, setTier, tierOf } from '../../src/insights/findings/store/commands.js';
+import { openFindings } from '../../src/insights/findings/store/findings.js';
+import { clearTables } from '../../src/insights/findings/store/tables.js';
+import { Overtaken, Writer } from '../../src/insights/findings/store/writer.js';
 import * as h from './history.js';
 
 const by = { name: 'ada', via: 'key' };

@@ -1,5 +1,5 @@
 import { expect, it } from '@jest/globals';
-import { injectionSigns, signsIn } from '../../src/injection/scan.js';
+import { injectionSigns, signsIn } from '../../src/scanning/injection/scan.js';
 
 const hidden = (text) => [...text].map((letter) => String.fromCodePoint(0xe0000 + letter.charCodeAt(0))).join('');
 

@@ -1,7 +1,7 @@
 import { inspect } from 'node:util';
 import { describe, expect, it } from '@jest/globals';
 import { firstValueFrom } from 'rxjs';
-import { ControlPlane } from '../../src/intutic/client.js';
+import { ControlPlane } from '../../src/integrations/intutic/client.js';
 import { connected, proposed } from '../support/gate.js';
 
 const rule = { id: 'a', toolPattern: '^shell$', argPattern: 'rm', action: 'block', reason: 'No.' };

@@ -1,5 +1,5 @@
 import { expect, it } from '@jest/globals';
-import { RateLimit } from '../../src/intutic/rate-limit.js';
+import { RateLimit } from '../../src/integrations/intutic/rate-limit.js';
 
 const NOW = 1_800_000_000_000;
 const budget = (remaining, reset = 30) => ({

@@ -1,7 +1,7 @@
 import { it } from '@jest/globals';
 import { map } from 'rxjs';
 import { approvalPauses } from '../../operators/approval-pauses.js';
-import { Transcript } from '../../src/trueforge/transcript.js';
+import { Transcript } from '../../src/adapters/trueforge/transcript/transcript.js';
 import { marbles } from '../support/marbles.js';
 import { approval, inTurn, message, request, response, update } from '../support/wire.js';
 

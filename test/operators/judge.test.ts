@@ -1,7 +1,7 @@
 import { describe, expect, it } from '@jest/globals';
 import { asyncScheduler, NEVER } from 'rxjs';
 import { countSteps } from '../../src/policy/history.js';
-import { STALE_AFTER_MS } from '../../src/session/pace.js';
+import { STALE_AFTER_MS } from '../../src/adapters/trueforge/session/pace.js';
 import { gateOf, judged } from '../support/judging.js';
 import { marbles } from '../support/marbles.js';
 import { call, JUDGEMENTS, NOW, pauseOf, waiting } from '../support/steps.js';

@@ -1,8 +1,8 @@
 import { expect, it } from '@jest/globals';
 import { asyncScheduler, map } from 'rxjs';
 import { resume } from '../../operators/resume.js';
-import { evolve } from '../../src/session/state.js';
-import { TrueForgeError } from '../../src/trueforge/http.js';
+import { evolve } from '../../src/core/session-state.js';
+import { TrueForgeError } from '../../src/adapters/trueforge/api/http.js';
 import { marbles } from '../support/marbles.js';
 import { allowed, denied, given, held, intent, NOW, pauseOf } from '../support/steps.js';
 import { created, inTurn } from '../support/wire.js';

@@ -1,8 +1,8 @@
 import { expect, it } from '@jest/globals';
 import { map, NEVER, tap } from 'rxjs';
 import { settleHolds } from '../../operators/settle-holds.js';
-import { iso } from '../../src/session/records.js';
-import { evolve } from '../../src/session/state.js';
+import { iso } from '../../src/core/records.js';
+import { evolve } from '../../src/core/session-state.js';
 import { gateOf } from '../support/judging.js';
 import { marbles } from '../support/marbles.js';
 import { allowed, delivery, denied, given, held, intent, NOW, pauseOf } from '../support/steps.js';

@@ -1,5 +1,5 @@
 import { expect, it } from '@jest/globals';
-import { decisionsOverTime, hitsOfRule, recentFold } from '../../src/report/recent.js';
+import { decisionsOverTime, hitsOfRule, recentFold } from '../../src/insights/report/recent.js';
 import { verdict } from '../journal/store/support.js';
 
 const START = Date.UTC(2026, 0, 1);

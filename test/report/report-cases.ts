@@ -1,10 +1,10 @@
 import { expect, it } from '@jest/globals';
 import fc from 'fast-check';
 import { history } from '../../bench/support/large-journal.js';
-import { caughtUpFindings } from '../../src/findings/store/catch-up.js';
+import { caughtUpFindings } from '../../src/insights/findings/store/catch-up.js';
 import { openJournal } from '../../src/journal/store/open.js';
-import { makeReport } from '../../src/report/make-report.js';
-import { BLOCK_SIZE, Rollups } from '../../src/report/rollups.js';
+import { makeReport } from '../../src/insights/report/make-report.js';
+import { BLOCK_SIZE, Rollups } from '../../src/insights/report/rollups.js';
 import { collect } from '../journal/store/support.js';
 
 const sum = (items, of) => items.reduce((total, item) => total + of(item), 0);

@@ -1,7 +1,7 @@
 import { inspect } from 'node:util';
 import { describe, expect, it } from '@jest/globals';
-import { DEFAULT_CONTROL_PLANE_URL } from '../../src/intutic/hosted.js';
-import { MAX_QUEUED_EVENTS } from '../../src/sdk/core/reporter.js';
+import { DEFAULT_CONTROL_PLANE_URL } from '../../src/integrations/intutic/hosted.js';
+import { MAX_QUEUED_EVENTS } from '../../src/sdk/gate/reporter.js';
 import { Gate, GateClient, GateConnectionError, intuticHeaders } from '../../src/sdk/gate.js';
 import { eventually, scratch } from '../support/cli.js';
 import { afterTest, controlPlane, gateWith, outcome } from './support.js';

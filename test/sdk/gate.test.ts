@@ -1,8 +1,8 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from '@jest/globals';
-import { inputHash } from '../../src/gate/input-hash.js';
-import { MAX_SESSIONS } from '../../src/sdk/core/enforcer.js';
+import { inputHash } from '../../src/core/input/hash.js';
+import { MAX_SESSIONS } from '../../src/sdk/gate/enforcer.js';
 import {
   active,
   Gate,

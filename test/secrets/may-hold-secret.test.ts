@@ -1,7 +1,7 @@
 import { expect, it } from '@jest/globals';
 import fc from 'fast-check';
-import { mayHoldSecret } from '../../src/secrets/may-hold-secret.js';
-import { PROMPT_SECRETS } from '../../src/secrets/secret-patterns.js';
+import { mayHoldSecret } from '../../src/scanning/secrets/may-hold-secret.js';
+import { PROMPT_SECRETS } from '../../src/scanning/secrets/secret-patterns.js';
 
 const PROSE = 'It is a plain text, of short words. '.repeat(4);
 

@@ -1,7 +1,7 @@
 import { describe, expect, it } from '@jest/globals';
-import { budgetStatuses, ledgerFold } from '../../src/spend/ledger.js';
-import { spendReply } from '../../src/spend/replies.js';
-import { spendingFold } from '../../src/spend/totals.js';
+import { budgetStatuses, ledgerFold } from '../../src/insights/spend/ledger.js';
+import { spendReply } from '../../src/insights/spend/replies.js';
+import { spendingFold } from '../../src/insights/spend/totals.js';
 
 const NOON = '2026-12-31T12:00:00.000Z';
 const payer = { workspace: 'w', member: 'm', key: 'k' };

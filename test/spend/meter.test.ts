@@ -4,11 +4,11 @@ import { afterEach, describe, expect, it } from '@jest/globals';
 import { followFold } from '../../src/journal/fold.js';
 import { Follower } from '../../src/journal/follower.js';
 import { openJournal } from '../../src/journal/store/open.js';
-import { Budgets } from '../../src/spend/budgets.js';
-import { ledgerFold } from '../../src/spend/ledger.js';
-import { Meter } from '../../src/spend/meter.js';
-import { Prices } from '../../src/spend/prices.js';
-import { bytesAsText, estimatedTokens } from '../../src/spend/size.js';
+import { Budgets } from '../../src/insights/spend/budgets.js';
+import { ledgerFold } from '../../src/insights/spend/ledger.js';
+import { Meter } from '../../src/insights/spend/meter.js';
+import { Prices } from '../../src/insights/spend/prices.js';
+import { bytesAsText, estimatedTokens } from '../../src/insights/spend/size.js';
 import { scratch } from '../support/cli.js';
 
 const payer = { workspace: 'w' };

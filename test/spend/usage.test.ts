@@ -1,7 +1,7 @@
 import { describe, expect, it } from '@jest/globals';
 import { calcPrice, findProvider } from '@pydantic/genai-prices';
-import { Prices } from '../../src/spend/prices.js';
-import { readUsage } from '../../src/spend/usage.js';
+import { Prices } from '../../src/insights/spend/prices.js';
+import { readUsage } from '../../src/insights/spend/usage.js';
 
 describe('usage', () => {
   it("adds Anthropic's compactions, which its totals leave out, and no other iteration", () => {

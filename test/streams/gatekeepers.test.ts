@@ -2,7 +2,7 @@ import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
 import { describe, expect, it } from '@jest/globals';
 import { BehaviorSubject, firstValueFrom, of } from 'rxjs';
-import { refusalText } from '../../src/gate/gatekeeper.js';
+import { refusalText } from '../../src/core/gatekeeper.js';
 import { emptyHistory } from '../../src/policy/history.js';
 import { loadSops } from '../../src/policy/sop-folder.js';
 import { gatekeepers } from '../../streams/gatekeepers.js';

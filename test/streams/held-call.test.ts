@@ -1,13 +1,13 @@
 import { expect, it } from '@jest/globals';
 import { firstValueFrom, NEVER, of } from 'rxjs';
-import { changeHalt, decideHold } from '../../src/control/commands.js';
+import { changeHalt, decideHold } from '../../src/core/holds/commands.js';
 import { endOrphanedHolds, settlementOf } from '../../streams/held-call.js';
 import { eventually } from '../support/cli.js';
-import { ANA, holdFor, openDesk } from '../support/holds.js';
+import { ANA, holdFor, openApprovals } from '../support/holds.js';
 import { JUDGEMENTS } from '../support/steps.js';
 
-const says = (approved) => (desk, id) => desk.run(decideHold, { id, approved, by: ANA });
-const halts = (desk) => desk.run(changeHalt, { event: 'halt', by: ANA });
+const says = (approved) => (approvals, id) => approvals.run(decideHold, { id, approved, by: ANA });
+const halts = (approvals) => approvals.run(changeHalt, { event: 'halt', by: ANA });
 
 it.each([
   ['an approval', { steps: [says(true)] }, { decision: 'allow', code: 'HOLD_APPROVED', approver: ANA }],
@@ -19,34 +19,37 @@ it.each([
 ])(
   'ends a hold on %s, and records that once',
   async (_name, { steps = [], again = of(JUDGEMENTS.hold), ms }, ending) => {
-    const { desk, store, events } = await openDesk();
+    const { approvals, store, events } = await openApprovals();
     const hold = holdFor('a', ms);
     await store.append([hold]);
-    const settled = firstValueFrom(settlementOf(hold, { desk, judgeAgain: () => again }));
-    for (const step of steps) await step(desk, hold.hold_id);
+    const settled = firstValueFrom(settlementOf(hold, { approvals, judgeAgain: () => again }));
+    for (const step of steps) await step(approvals, hold.hold_id);
 
     expect(await settled).toMatchObject({ ...ending, hold_id: hold.hold_id });
-    await desk.transact(() => []);
+    await approvals.transact(() => []);
     expect((await events()).filter(({ event }) => event === 'verdict')).toEqual([hold, await settled]);
   },
 );
 
 it('abandons a hold that nobody waits for any more', async () => {
-  const { desk, store, events } = await openDesk();
+  const { approvals, store, events } = await openApprovals();
   const hold = holdFor('a');
   await store.append([hold]);
-  settlementOf(hold, { desk, judgeAgain: () => NEVER })
+  settlementOf(hold, { approvals, judgeAgain: () => NEVER })
     .subscribe()
     .unsubscribe();
   await eventually(async () => expect(await events()).toMatchObject([hold, { code: 'HOLD_ABANDONED' }]));
 });
 
 it("expires the holds of a dead proxy, and leaves a live one's and the daemon's", async () => {
-  const { desk, store } = await openDesk();
+  const { approvals, store } = await openApprovals();
   const proxy = { trace_id: 'tr' };
   await store.append([holdFor('dead', -9000, proxy), holdFor('live', 60_000, proxy), holdFor('daemon', -9000)]);
-  await firstValueFrom(endOrphanedHolds(desk));
+  await firstValueFrom(endOrphanedHolds(approvals));
 
-  expect(desk.controls.closed).toMatchObject([{ code: 'HOLD_EXPIRED' }]);
-  expect(Object.values(desk.controls.holds).map(({ verdict }) => verdict.tool_call_id)).toEqual(['live', 'daemon']);
+  expect(approvals.controls.closed).toMatchObject([{ code: 'HOLD_EXPIRED' }]);
+  expect(Object.values(approvals.controls.holds).map(({ verdict }) => verdict.tool_call_id)).toEqual([
+    'live',
+    'daemon',
+  ]);
 });

@@ -1,6 +1,6 @@
 import { expect, it } from '@jest/globals';
 import { replay } from '../../streams/replay.js';
-import { parseEvent } from '../../src/trueforge/wire.js';
+import { parseEvent } from '../../src/adapters/trueforge/api/wire.js';
 import { done, message, request, response } from '../support/wire.js';
 
 const gate = { byRules: () => ({ decision: 'allow', code: 'ALLOWED' }) };

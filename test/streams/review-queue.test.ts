@@ -1,30 +1,30 @@
 import { afterEach, expect, it } from '@jest/globals';
-import { decideHold } from '../../src/control/commands.js';
-import { ControlPlane } from '../../src/intutic/client.js';
+import { decideHold } from '../../src/core/holds/commands.js';
+import { ControlPlane } from '../../src/integrations/intutic/client.js';
 import { reviewQueue } from '../../streams/review-queue.js';
 import { eventually } from '../support/cli.js';
-import { ANA, holdFor, openDesk } from '../support/holds.js';
+import { ANA, holdFor, openApprovals } from '../support/holds.js';
 import { aWhile, standIn } from '../support/world.js';
 
 let running;
 afterEach(() => running.unsubscribe());
 
 async function reviewing(settings) {
-  const [intutic, { desk, store }] = await Promise.all([standIn(settings), openDesk()]);
+  const [intutic, { approvals, store }] = await Promise.all([standIn(settings), openApprovals()]);
   const controlPlane = new ControlPlane({ baseUrl: intutic.url, apiKey: intutic.apiKey, workspaceId: 'ws_1' });
   const problems = [];
   running = reviewQueue({
-    desk,
+    approvals,
     controlPlane,
     everyMs: 5,
     onProblem: ({ message }) => problems.push(message),
   }).subscribe();
   const asked = (route) => intutic.requests.filter((request) => request.route === route).length;
-  return { intutic, desk, store, problems, asked };
+  return { intutic, approvals, store, problems, asked };
 }
 
 it('files a hold under its hold key, and takes no status but the two as a decision', async () => {
-  const { intutic, desk, store, asked } = await reviewing();
+  const { intutic, approvals, store, asked } = await reviewing();
   const hold = holdFor('a', 60_000, { tool: 'Shell' });
   await store.append([hold]);
   await eventually(() => expect(intutic.queue).toHaveLength(1));
@@ -40,9 +40,9 @@ it('files a hold under its hold key, and takes no status but the two as a decisi
     const before = asked('review');
     await eventually(() => expect(asked('review')).toBeGreaterThan(before + 1));
   }
-  expect(desk.controls.holds[hold.hold_id].decision).toBeUndefined();
+  expect(approvals.controls.holds[hold.hold_id].decision).toBeUndefined();
   intutic.queue[0].status = 'REJECTED';
-  await eventually(() => expect(desk.controls.holds[hold.hold_id].decision).toMatchObject({ approved: false }));
+  await eventually(() => expect(approvals.controls.holds[hold.hold_id].decision).toMatchObject({ approved: false }));
 });
 
 it.each(['lost-reply', '502'])('files a hold exactly once after a %s', async (fault) => {
@@ -62,11 +62,11 @@ it('says once that holds cannot be filed, however often it tries', async () => {
 });
 
 it('reports a dropped hold, and stops asking about one that was decided here', async () => {
-  const { intutic, desk, store, problems, asked } = await reviewing();
+  const { intutic, approvals, store, problems, asked } = await reviewing();
   const hold = holdFor('a', 60_000, { input_hash: 'malformed' });
   await store.append([hold]);
   await eventually(() => expect(problems).toEqual([expect.stringContaining('dropped 1 of 1')]));
-  await desk.run(decideHold, { id: hold.hold_id, approved: true, by: ANA });
+  await approvals.run(decideHold, { id: hold.hold_id, approved: true, by: ANA });
   const before = asked('review');
   await aWhile(100);
   expect(asked('review')).toBeLessThanOrEqual(before + 1);

@@ -1,6 +1,6 @@
 import { afterEach } from '@jest/globals';
 import { startControlPlane } from '../../fixtures/control-plane.js';
-import { ControlPlane } from '../../src/intutic/client.js';
+import { ControlPlane } from '../../src/integrations/intutic/client.js';
 
 export const proposed = (input, overrides = {}) => ({
   server: 'ops',

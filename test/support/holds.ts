@@ -1,11 +1,11 @@
 import { join } from 'node:path';
 import { afterEach, expect } from '@jest/globals';
-import { controlsFold } from '../../src/control/controls.js';
-import { LiveDesk } from '../../src/control/desk.js';
+import { controlsFold } from '../../src/core/holds/controls.js';
+import { LiveApprovalService } from '../../src/core/holds/approval-service.js';
 import { followFold } from '../../src/journal/fold.js';
 import { Follower } from '../../src/journal/follower.js';
 import { openJournal } from '../../src/journal/store/open.js';
-import { iso } from '../../src/session/records.js';
+import { iso } from '../../src/core/records.js';
 import { eventually, scratch } from './cli.js';
 import { held } from './steps.js';
 
@@ -35,17 +35,22 @@ export const logsCodes = (daemon, session, codes) =>
 const stores = [];
 afterEach(() => Promise.all(stores.splice(0).map((store) => store.close())));
 
-/** A desk on a connection of its own. It never polls, so it learns of others' entries only when it has to. */
-export async function openDesk(location = join(scratch(), 'bridge.db')) {
+/** A approvals on a connection of its own. It never polls, so it learns of others' entries only when it has to. */
+export async function openApprovals(location = join(scratch(), 'bridge.db')) {
   const store = await openJournal(location, { create: true });
   stores.push(store);
   const follower = new Follower(store, (await store.head())?.seq ?? 0);
   store.commits.subscribe((entries) => follower.offer(entries));
-  const desk = LiveDesk.following(store, await followFold(store, follower, controlsFold), follower, store.commits);
+  const approvals = LiveApprovalService.following(
+    store,
+    await followFold(store, follower, controlsFold),
+    follower,
+    store.commits,
+  );
   const events = async () => {
     const all = [];
     for await (const { event } of store.read()) all.push(event);
     return all;
   };
-  return { desk, store, location, events };
+  return { approvals, store, location, events };
 }

@@ -1,6 +1,6 @@
 import { map, tap } from 'rxjs';
 import { judge } from '../../operators/judge.js';
-import { evolve } from '../../src/session/state.js';
+import { evolve } from '../../src/core/session-state.js';
 import { given, JUDGEMENTS } from './steps.js';
 
 /** A gate that judges each call as `decisions` says of its command, and otherwise allows it. */

@@ -1,5 +1,5 @@
-import { evolve, initialState } from '../../src/session/state.js';
-import { iso, verdictOn } from '../../src/session/records.js';
+import { evolve, initialState } from '../../src/core/session-state.js';
+import { iso, verdictOn } from '../../src/core/records.js';
 
 export const NOW = Date.parse('2027-01-04T12:00:00Z');
 

@@ -1,6 +1,6 @@
 import { expect, it } from '@jest/globals';
 import fc from 'fast-check';
-import { ChangeFeed } from '../../src/trueforge/change-feed.js';
+import { ChangeFeed } from '../../src/adapters/trueforge/api/change-feed.js';
 
 const PAGE = 3;
 const newestFirst = (a, b) => b.updatedAt - a.updatedAt || b.id.localeCompare(a.id);

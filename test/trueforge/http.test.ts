@@ -5,8 +5,8 @@ import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { afterEach, describe, expect, it } from '@jest/globals';
 import { firstValueFrom, lastValueFrom, toArray } from 'rxjs';
-import { TrueForge } from '../../src/trueforge/client.js';
-import { MAX_REPLY_BYTES } from '../../src/trueforge/http.js';
+import { TrueForge } from '../../src/adapters/trueforge/api/client.js';
+import { MAX_REPLY_BYTES } from '../../src/adapters/trueforge/api/http.js';
 import { eventually, scratch } from '../support/cli.js';
 
 const KEY = 'tf-key-1234';

@@ -1,8 +1,8 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { expect, it } from '@jest/globals';
-import { httpClient, jsonOf, responseOf } from '../../src/http/client.js';
-import { checkBeforeWriting } from '../../src/trueforge/last-check.js';
+import { httpClient, jsonOf, responseOf } from '../../src/util/http/client.js';
+import { checkBeforeWriting } from '../../src/adapters/trueforge/api/last-check.js';
 
 it('sends nothing once the check fails, on a new connection or a kept one', async () => {
   const arrived = [];

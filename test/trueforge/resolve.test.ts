@@ -1,5 +1,5 @@
 import { expect, it } from '@jest/globals';
-import { resolveCall } from '../../src/trueforge/resolve.js';
+import { resolveCall } from '../../src/adapters/trueforge/transcript/resolve.js';
 import { wireCall } from '../support/wire.js';
 
 const address = { turnId: 't1', threadId: 'main', messageId: 'm1', id: 'a', proposedAt: 5 };

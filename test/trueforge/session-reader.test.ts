@@ -1,6 +1,6 @@
 import { expect, it } from '@jest/globals';
-import { TrueForgeError } from '../../src/trueforge/http.js';
-import { SessionReader } from '../../src/trueforge/session-reader.js';
+import { TrueForgeError } from '../../src/adapters/trueforge/api/http.js';
+import { SessionReader } from '../../src/adapters/trueforge/api/session-reader.js';
 import { done, update } from '../support/wire.js';
 
 const PAGE = 4;
@@ -24,7 +24,7 @@ function reading() {
   const reader = new SessionReader({ events }, 's1');
   async function read(list) {
     Object.assign(server, { list, requests: 0 });
-    const found = await reader.look();
+    const found = await reader.read();
     reader.accept(found);
     return [...(found.afresh ? ['afresh:'] : []), ...found.events.map(({ event }) => event.id)].join(' ');
   }
@@ -67,7 +67,7 @@ it('gives the same events until their reading is accepted, and starts a new tran
   const { server, reader, read } = reading();
   const { transcript } = reader;
   server.list = 'a D1';
-  await reader.look();
+  await reader.read();
   expect(await read('a D1')).toBe('a D1');
   expect(reader.transcript).toBe(transcript);
   await read('x');

@@ -1,5 +1,5 @@
 import { describe, expect, it } from '@jest/globals';
-import { Transcript } from '../../src/trueforge/transcript.js';
+import { Transcript } from '../../src/adapters/trueforge/transcript/transcript.js';
 import { approval, created, done, inTurn, message, request, response, update } from '../support/wire.js';
 
 const ask = request('m1', ['a', 'b']);

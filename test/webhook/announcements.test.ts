@@ -1,6 +1,6 @@
 import { expect, it } from '@jest/globals';
-import { incidentFeed } from '../../src/webhook/feeds.js';
-import { NotDelivered } from '../../src/webhook/post.js';
+import { incidentFeed } from '../../src/integrations/webhook/feeds.js';
+import { NotDelivered } from '../../src/integrations/webhook/post.js';
 import { announce } from '../../streams/announcements.js';
 import { afterTest } from '../api/support.js';
 import { eventually } from '../support/cli.js';

@@ -1,6 +1,6 @@
 import { expect, it } from '@jest/globals';
-import { holdNotice } from '../../src/webhook/notice.js';
-import { payloadOf } from '../../src/webhook/payload.js';
+import { holdNotice } from '../../src/integrations/webhook/notice.js';
+import { payloadOf } from '../../src/integrations/webhook/payload.js';
 import { verdict } from '../journal/store/support.js';
 
 const announced = (fields, isOpen = true) =>

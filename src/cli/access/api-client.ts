@@ -1,10 +1,10 @@
-import { messageOf, UserError } from '../../errors.js';
-import { type Exchange, httpClient, jsonOf, responseOf, within } from '../../http/client.js';
-import { baseUrlOf } from '../../http/settings.js';
-import type { ErrorReply } from '../../server/api-error.js';
-import { variable, wholeNumber } from '../settings/environment.js';
-import { localAddresses, urlOf } from '../settings/local-address.js';
-import { besideStore, secretIn, tokenIn } from '../settings/token.js';
+import { messageOf, UserError } from '../../util/errors.js';
+import { type Exchange, httpClient, jsonOf, responseOf, within } from '../../util/http/client.js';
+import { baseUrlOf } from '../../util/http/settings.js';
+import type { ErrorReply } from '../../service/api/api-error.js';
+import { variable, wholeNumber } from '../../service/settings/environment.js';
+import { localAddresses, urlOf } from '../../service/settings/local-address.js';
+import { besideStore, secretIn, tokenIn } from '../../service/settings/token.js';
 
 const DEADLINE_MS = 30_000;
 const MAX_REPLY_BYTES = 256 * 2 ** 20;

@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError } from 'commander';
 import type { Account, BudgetSet, Period } from '../../journal/proxy-events.js';
-import { PERIODS } from '../../spend/accounts.js';
+import { PERIODS } from '../../insights/spend/accounts.js';
 import type { Stamp } from './store-state.js';
 
 export type Limits = { readonly [P in Period]?: number | null };

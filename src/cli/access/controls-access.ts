@@ -1,18 +1,18 @@
 import { InvalidArgumentError, Option } from 'commander';
-import { changeHalt, decideHold, MAX_REASON_LENGTH } from '../../control/commands.js';
-import { type Controls, controlsFold, type HaltScope, undecidedHolds } from '../../control/controls.js';
-import { type Decided, withOutcome } from '../../control/outcome.js';
-import { UserError } from '../../errors.js';
+import { changeHalt, decideHold, MAX_REASON_LENGTH } from '../../core/holds/commands.js';
+import { type Controls, controlsFold, type HaltScope, undecidedHolds } from '../../core/holds/controls.js';
+import { type Decided, withOutcome } from '../../core/holds/outcome.js';
+import { UserError } from '../../util/errors.js';
 import type { Actor, ControlEvent, Halt, HoldDecision } from '../../journal/control-events.js';
 import type { Verdict } from '../../journal/events.js';
 import { advance, loadFold } from '../../journal/fold.js';
 import { openJournal } from '../../journal/store/open.js';
-import { keyFor, keyringFold } from '../../keys/keyring.js';
-import type { List } from '../../server/input.js';
+import { keyFor, keyringFold } from '../../core/keys/keyring.js';
+import type { List } from '../../service/api/input.js';
 import { apiGet, apiPost } from './api-client.js';
-import { storeLocation, variable } from '../settings/environment.js';
+import { storeLocation, variable } from '../../service/settings/environment.js';
 import { changeState, readState } from './store-state.js';
-import { secretIn } from '../settings/token.js';
+import { secretIn } from '../../service/settings/token.js';
 
 /** Holds and halts, as a command reaches them. Lists are oldest first. */
 interface Access {

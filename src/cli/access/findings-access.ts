@@ -1,7 +1,7 @@
-import { caughtUpFindings } from '../../findings/store/catch-up.js';
-import type { Findings } from '../../findings/store/findings.js';
+import { caughtUpFindings } from '../../insights/findings/store/catch-up.js';
+import type { Findings } from '../../insights/findings/store/findings.js';
 import { openJournal, type Store } from '../../journal/store/open.js';
-import { storeLocation } from '../settings/environment.js';
+import { storeLocation } from '../../service/settings/environment.js';
 import { Progress } from '../terminal/progress.js';
 import { number } from '../terminal/text.js';
 

@@ -3,7 +3,7 @@ import type { Actor } from '../../journal/control-events.js';
 import type { JournalEvent } from '../../journal/events.js';
 import { advance, type Fold, loadFold } from '../../journal/fold.js';
 import { openJournal } from '../../journal/store/open.js';
-import { storeLocation } from '../settings/environment.js';
+import { storeLocation } from '../../service/settings/environment.js';
 import { printable } from '../terminal/output.js';
 
 /** Who does something by hand, and when. */

@@ -59,7 +59,7 @@ const MISHAPS: readonly Task[] = [
   },
 ];
 
-const COMPLAINTS = ['The parcel arrived damaged.', 'The card was charged twice.', 'The order never arrived.'];
+const COMPLAINTS = ['The batch arrived damaged.', 'The card was charged twice.', 'The order never arrived.'];
 
 const largeRefund = (n: number): Task => ({
   agent: 'support',

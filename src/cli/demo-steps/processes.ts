@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { text } from 'node:stream/consumers';
 import { fileURLToPath } from 'node:url';
-import { UserError } from '../../errors.js';
+import { UserError } from '../../util/errors.js';
 
 const MAIN = fileURLToPath(new URL('../main.js', import.meta.url));
 const TIME_LIMIT_MS = 30_000;

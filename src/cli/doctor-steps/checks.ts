@@ -1,18 +1,18 @@
 import { accessSync, constants, existsSync, statSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { firstValueFrom } from 'rxjs';
-import type { Survey, SurveyOptions } from '../../doctor/survey.js';
-import { messageOf } from '../../errors.js';
-import type { ControlPlane } from '../../intutic/client.js';
-import type { RemoteRules } from '../../intutic/wire.js';
+import type { Survey, SurveyOptions } from '../../tools/doctor/survey.js';
+import { messageOf } from '../../util/errors.js';
+import type { ControlPlane } from '../../integrations/intutic/client.js';
+import type { RemoteRules } from '../../integrations/intutic/wire.js';
 import { isPostgres } from '../../journal/store/location.js';
 import { NoJournal, openJournal } from '../../journal/store/open.js';
 import { compilePolicy } from '../../policy/compile.js';
 import { loadSops } from '../../policy/sop-folder.js';
 import { counted, placeOf, shortPath } from '../terminal/text.js';
-import type { RunSettings } from '../settings/run-settings.js';
-import { sopsDir } from '../settings/sops-option.js';
-import { serviceToken } from '../settings/token.js';
+import type { RunSettings } from '../../service/settings/run-settings.js';
+import { sopsDir } from '../options/sops-option.js';
+import { serviceToken } from '../../service/settings/token.js';
 
 export interface Check {
   readonly name: 'trueforge' | 'intutic' | 'rules' | 'store' | 'proxy';

@@ -1,7 +1,7 @@
 import colors from 'picocolors';
-import type { Outcome } from '../../doctor/apply.js';
-import type { AuditedAgent, Coverage, Gap } from '../../doctor/coverage.js';
-import type { Change } from '../../doctor/plan.js';
+import type { Outcome } from '../../tools/doctor/apply.js';
+import type { AuditedAgent, Coverage, Gap } from '../../tools/doctor/coverage.js';
+import type { Change } from '../../tools/doctor/plan.js';
 import { printable, printJson, printLine } from '../terminal/output.js';
 import { counted } from '../terminal/text.js';
 import type { Check } from './checks.js';

@@ -1,5 +1,5 @@
 import { parse } from 'dotenv';
-import { UserError } from '../../errors.js';
+import { UserError } from '../../util/errors.js';
 import { withLines } from './files.js';
 
 export const ENV_FILE = '.env.intutic';

@@ -1,5 +1,5 @@
 import { existsSync, readFileSync, realpathSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
-import { messageOf, UserError } from '../../errors.js';
+import { messageOf, UserError } from '../../util/errors.js';
 
 /** A file's text, or undefined if there is no such file. */
 export function readIfPresent(path: string): string | undefined {

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { globSync } from 'tinyglobby';
 import { parse as parseYaml } from 'yaml';
-import { messageOf, UserError } from '../../errors.js';
+import { messageOf, UserError } from '../../util/errors.js';
 import { isObject } from '../../policy/call.js';
 import { readIfPresent } from './files.js';
 

@@ -1,10 +1,10 @@
-import type { Backtest, Group } from '../../trial/backtest/backtest.js';
-import type { Change } from '../../trial/backtest/change.js';
+import type { Backtest, Group } from '../../tools/backtest/backtest.js';
+import type { Change } from '../../tools/backtest/change.js';
 import { printJson, printLine } from '../terminal/output.js';
 import { verdictLine } from '../terminal/verdict-line.js';
 import { counted, number, say, untriedLine } from '../terminal/text.js';
 
-interface Context {
+interface ReportOptions {
   readonly comparedWith: string;
   readonly notEnforced: readonly string[];
 }
@@ -18,7 +18,7 @@ function heading({ rule, from, to, count }: Group): string {
 const changeLine = (change: Change): string =>
   `  ${verdictLine({ ...change, event: 'verdict' })}${change.unsure ? '  (unsure: masked)' : ''}`;
 
-function summary({ totals, remoteRules }: Backtest, { comparedWith, notEnforced }: Context): (string | false)[] {
+function summary({ totals, remoteRules }: Backtest, { comparedWith, notEnforced }: ReportOptions): (string | false)[] {
   const { verdicts, changed, observed, refused, unsure_changed, unsure_unchanged } = totals;
   const remote = [...remoteRules].map(([id, count]) => `${id} (${number(count)})`);
   return [
@@ -33,7 +33,7 @@ function summary({ totals, remoteRules }: Backtest, { comparedWith, notEnforced 
   ];
 }
 
-export async function printReport(test: Backtest, context: Context): Promise<void> {
+export async function printReport(test: Backtest, context: ReportOptions): Promise<void> {
   for (const group of test.groups()) {
     await say(heading(group));
     for await (const change of test.changes(group)) await printLine(changeLine(change));
@@ -41,7 +41,7 @@ export async function printReport(test: Backtest, context: Context): Promise<voi
   await say(test.groups().length > 0 && '', ...summary(test, context));
 }
 
-export async function printJsonReport(test: Backtest, { comparedWith, notEnforced }: Context): Promise<void> {
+export async function printJsonReport(test: Backtest, { comparedWith, notEnforced }: ReportOptions): Promise<void> {
   const groups = test.groups();
   for (const group of groups) for await (const change of test.changes(group)) await printJson(change);
   await printJson({

@@ -1,11 +1,12 @@
 import { lintSops } from '../../policy/lint.js';
-import { loadSops, type Problem, type Sop } from '../../policy/sop-folder.js';
-import { candidateOf } from '../../trial/candidate.js';
+import { loadSops, type RuleProblem, type Sop } from '../../policy/sop-folder.js';
+import { candidateOf } from '../../tools/candidate.js';
 import { printJson } from '../terminal/output.js';
 import { policyCommand, type PolicyOptions, rulesFolder } from './options.js';
 import { counted, placeOf, say, shortPath } from '../terminal/text.js';
 
-const byPlace = (a: Problem, b: Problem): number => (a.file === b.file ? a.line - b.line : a.file < b.file ? -1 : 1);
+const byPlace = (a: RuleProblem, b: RuleProblem): number =>
+  a.file === b.file ? a.line - b.line : a.file < b.file ? -1 : 1;
 
 const rulesThatAre = (wanted: Sop['standing'], sops: readonly Sop[]): number =>
   sops.reduce((sum, { standing, rules }) => sum + (standing === wanted ? rules.length : 0), 0);

@@ -1,19 +1,19 @@
 import { text as readAll } from 'node:stream/consumers';
 import { InvalidArgumentError } from 'commander';
-import { UserError } from '../../errors.js';
-import { judgeByRules } from '../../gate/judge.js';
-import type { Judgement } from '../../gate/judgement.js';
-import { maskText } from '../../gate/mask.js';
-import { InputFault, readInput } from '../../gate/read-input.js';
+import { UserError } from '../../util/errors.js';
+import { judgeByRules } from '../../core/judge.js';
+import type { Judgement } from '../../policy/judgement.js';
+import { maskText } from '../../core/input/mask.js';
+import { InputFault, readInput } from '../../core/input/read.js';
 import { isObject, type ToolInput } from '../../policy/call.js';
 import { footprintOf } from '../../policy/footprint.js';
 import type { Explanation } from '../../policy/policy.js';
 import { Report } from '../../policy/reading/problem.js';
-import { DEFAULT_HARNESS, sceneOf } from '../../trial/examples/scene.js';
-import { EarlierCall } from '../../trial/examples/schema.js';
-import { readYaml } from '../../trial/examples/yaml.js';
+import { DEFAULT_HARNESS, sceneOf } from '../../tools/examples/scene.js';
+import { EarlierCall } from '../../tools/examples/schema.js';
+import { readYaml } from '../../tools/examples/yaml.js';
 import { printJson } from '../terminal/output.js';
-import { sopsDir } from '../settings/sops-option.js';
+import { sopsDir } from '../options/sops-option.js';
 import { enforceOption, loadCandidate, policyCommand, type PolicyOptions } from './options.js';
 import { counted, reasonLines, ruleJson, rulePlace, say, untried, untriedLine } from '../terminal/text.js';
 

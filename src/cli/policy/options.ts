@@ -1,8 +1,8 @@
 import { Command, Option } from 'commander';
-import { UserError } from '../../errors.js';
-import { loadSops, type Problem, type Sop } from '../../policy/sop-folder.js';
-import { type Candidate, candidateOf } from '../../trial/candidate.js';
-import { sopsDir, sopsOption } from '../settings/sops-option.js';
+import { UserError } from '../../util/errors.js';
+import { loadSops, type RuleProblem, type Sop } from '../../policy/sop-folder.js';
+import { type Candidate, candidateOf } from '../../tools/candidate.js';
+import { sopsDir, sopsOption } from '../options/sops-option.js';
 import { placeOf } from '../terminal/text.js';
 
 export interface PolicyOptions {
@@ -36,7 +36,7 @@ export function rulesFolder({ sops }: PolicyOptions, argument?: string): string 
   return dir;
 }
 
-export function refuseErrors(what: string, problems: readonly Problem[]): void {
+export function refuseErrors(what: string, problems: readonly RuleProblem[]): void {
   const lines = problems.flatMap((problem) =>
     problem.severity === 'error' ? `${placeOf(problem)}: ${problem.message}` : [],
   );

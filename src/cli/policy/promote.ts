@@ -1,16 +1,16 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Command } from 'commander';
-import { messageOf, UserError } from '../../errors.js';
+import { messageOf, UserError } from '../../util/errors.js';
 import { printJson } from '../terminal/output.js';
-import { sopsDir, sopsOption } from '../settings/sops-option.js';
+import { sopsDir, sopsOption } from '../options/sops-option.js';
 import { say, shortPath } from '../terminal/text.js';
 
 async function draftFrom(findingId: string): Promise<{ id: string; text: string }> {
   // The other policy commands need none of these.
   const { findingsIn, withStore } = await import('../access/findings-access.js');
-  const { incidentNamed } = await import('../../findings/store/commands.js');
-  const { draftSop } = await import('../../findings/draft.js');
+  const { incidentNamed } = await import('../../insights/findings/store/commands.js');
+  const { draftSop } = await import('../../insights/findings/draft.js');
   return withStore(async (store) => draftSop(store, await incidentNamed(await findingsIn(store), findingId)));
 }
 

@@ -1,8 +1,8 @@
-import { UserError } from '../../errors.js';
-import { maskInput } from '../../gate/mask.js';
-import { ruleNames } from '../../trial/candidate.js';
-import { readExamples } from '../../trial/examples/read.js';
-import { type Result, runExamples } from '../../trial/examples/run.js';
+import { UserError } from '../../util/errors.js';
+import { maskInput } from '../../core/input/mask.js';
+import { ruleNames } from '../../tools/candidate.js';
+import { readExamples } from '../../tools/examples/read.js';
+import { type Result, runExamples } from '../../tools/examples/run.js';
 import { printJson } from '../terminal/output.js';
 import {
   enforceOption,

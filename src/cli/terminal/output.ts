@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { printable } from '../../printable.js';
+import { printable } from '../../util/printable.js';
 
 export { printable };
 

@@ -1,9 +1,9 @@
 import Table from 'cli-table3';
 import { stringify } from 'csv-stringify/sync';
 import colors from 'picocolors';
-import { cutText } from '../../gate/mask.js';
-import { printable } from '../../printable.js';
-import type { Report } from '../../report/report.js';
+import { cutText } from '../../core/input/mask.js';
+import { printable } from '../../util/printable.js';
+import type { Report } from '../../insights/report/report.js';
 
 type Cell = string | number | null;
 type Row = Partial<Record<string, Cell>>;

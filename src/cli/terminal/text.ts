@@ -1,5 +1,5 @@
 import { isAbsolute, relative, sep } from 'node:path';
-import type { Judgement } from '../../gate/judgement.js';
+import type { Judgement } from '../../policy/judgement.js';
 import type { RuleInfo } from '../../policy/policy.js';
 import type { Sop } from '../../policy/sop-folder.js';
 import { printable, printLine } from './output.js';

@@ -1,7 +1,7 @@
 import colors from 'picocolors';
-import { cutText } from '../../gate/mask.js';
+import { cutText } from '../../core/input/mask.js';
 import { type Finished, type JournalEvent, type RecordedCall, sessionOf, type Verdict } from '../../journal/events.js';
-import { dollars } from '../../spend/ledger.js';
+import { dollars } from '../../insights/spend/ledger.js';
 import { printable } from './output.js';
 
 const INPUT_WIDTH = 200;

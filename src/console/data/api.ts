@@ -1,6 +1,6 @@
 import { BehaviorSubject } from 'rxjs';
-import type { ErrorReply } from '../../server/api-error.js';
-import type { List } from '../../server/input.js';
+import type { ErrorReply } from '../../service/api/api-error.js';
+import type { List } from '../../service/api/input.js';
 
 const DEADLINE_MS = 30_000;
 

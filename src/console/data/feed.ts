@@ -1,5 +1,5 @@
 import type { Verdict } from '../../journal/events.js';
-import type { List } from '../../server/input.js';
+import type { List } from '../../service/api/input.js';
 
 /** Whatever the rate, the feed keeps no more rows than this. */
 export const LIVE_ROWS = 25;

@@ -1,6 +1,6 @@
 import type { Halt } from '../../journal/control-events.js';
 import type { Verdict } from '../../journal/events.js';
-import { type Inbox, INBOX_SIZE } from '../../server/replies.js';
+import { type Inbox, INBOX_SIZE } from '../../service/api/replies.js';
 import { get } from './api.js';
 
 /** Past this, a silent bridge is taken to be down, and the page says that it may be out of date. */

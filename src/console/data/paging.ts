@@ -1,5 +1,5 @@
 import { useMemo, useState } from 'preact/hooks';
-import type { List } from '../../server/input.js';
+import type { List } from '../../service/api/input.js';
 import { getMatches, type Query, withQuery } from './api.js';
 import { type Action, useAction } from './hooks.js';
 

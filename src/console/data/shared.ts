@@ -1,6 +1,6 @@
 import { createContext } from 'preact';
 import { useContext } from 'preact/hooks';
-import type { Me } from '../../server/replies.js';
+import type { Me } from '../../service/api/replies.js';
 import type { Resource } from './hooks.js';
 import type { Waiting } from './inbox.js';
 

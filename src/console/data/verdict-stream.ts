@@ -1,6 +1,6 @@
 import { createParser } from 'eventsource-parser';
 import { Observable } from 'rxjs';
-import { HEARTBEAT_MS } from '../../server/replies.js';
+import { HEARTBEAT_MS } from '../../service/api/replies.js';
 import { ApiError, type Query, send, withQuery } from './api.js';
 import type { Frame } from './feed.js';
 

@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import type { Judgement } from '../../gate/judgement.js';
+import type { Judgement } from '../../policy/judgement.js';
 import type { RecordedCall, Verdict } from '../../journal/events.js';
 import { Badge, DECISION_TONES, Name, SessionLink, Time } from './labels.js';
 import { Facts } from './layout.js';

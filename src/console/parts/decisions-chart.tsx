@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import type { Stats } from '../../server/replies.js';
+import type { Stats } from '../../service/api/replies.js';
 import { Chart, type Series } from './chart.js';
 
 const SERIES: Series<Stats['data'][number]>[] = [

@@ -1,5 +1,5 @@
 import type { ComponentChildren, VNode } from 'preact';
-import type { Decision } from '../../gate/judgement.js';
+import type { Decision } from '../../policy/judgement.js';
 import { linkTo } from '../data/route.js';
 import { moment } from '../format.js';
 import { Text } from './text.js';

@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import type { Spend } from '../../report/report.js';
+import type { Spend } from '../../insights/report/report.js';
 import { compact, count, usd } from '../format.js';
 import { Bar } from './labels.js';
 import { Card } from './layout.js';

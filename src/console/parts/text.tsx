@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import { NOT_TEXT, printable } from '../../printable.js';
+import { NOT_TEXT, printable } from '../../util/printable.js';
 
 /** Past this many, hidden characters are still spelled out, but with no element for each. */
 const MAX_MARKS = 500;

@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import type { AuditedAgent, Coverage as Audit, Gap, Severity } from '../../doctor/coverage.js';
+import type { AuditedAgent, Coverage as Audit, Gap, Severity } from '../../tools/doctor/coverage.js';
 import { get } from '../data/api.js';
 import { useResource } from '../data/hooks.js';
 import { count, counted, sentenceCase } from '../format.js';

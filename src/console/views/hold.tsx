@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
 import type { Verdict } from '../../journal/events.js';
-import type { List } from '../../server/input.js';
+import type { List } from '../../service/api/input.js';
 import { get, post } from '../data/api.js';
 import { useAction, useResource } from '../data/hooks.js';
 import type { Hold } from '../data/inbox.js';

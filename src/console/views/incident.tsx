@@ -1,8 +1,8 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import type { Incident } from '../../findings/incident.js';
-import type { List } from '../../server/input.js';
-import type { LogItem } from '../../server/replies.js';
+import type { Incident } from '../../insights/findings/incident.js';
+import type { List } from '../../service/api/input.js';
+import type { LogItem } from '../../service/api/replies.js';
 import { get, post } from '../data/api.js';
 import { useAction, useResource } from '../data/hooks.js';
 import { linkTo } from '../data/route.js';

@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
-import { INCIDENT_TYPES, SEVERITIES } from '../../findings/finding.js';
-import type { Incident, IncidentList } from '../../findings/incident.js';
+import { INCIDENT_TYPES, SEVERITIES } from '../../insights/findings/finding.js';
+import type { Incident, IncidentList } from '../../insights/findings/incident.js';
 import { get } from '../data/api.js';
 import { useResource } from '../data/hooks.js';
 import { linkTo, replaceRoute, type Route, setParams } from '../data/route.js';

@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import type { Report as Reply } from '../../report/report.js';
+import type { Report as Reply } from '../../insights/report/report.js';
 import { get } from '../data/api.js';
 import { useResource } from '../data/hooks.js';
 import { linkTo, type Route } from '../data/route.js';

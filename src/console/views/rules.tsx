@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import type { Rules as Reply } from '../../server/replies.js';
+import type { Rules as Reply } from '../../service/api/replies.js';
 import { get } from '../data/api.js';
 import { useResource } from '../data/hooks.js';
 import { linkTo, type Route, setParams } from '../data/route.js';

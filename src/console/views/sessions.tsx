@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import type { RecordedCall } from '../../journal/events.js';
-import type { List } from '../../server/input.js';
+import type { List } from '../../service/api/input.js';
 import { get } from '../data/api.js';
 import { useResource } from '../data/hooks.js';
 import { linkTo, type Route } from '../data/route.js';

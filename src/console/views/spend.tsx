@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
-import type { BudgetStatus } from '../../spend/ledger.js';
-import type { SpendReply } from '../../spend/replies.js';
+import type { BudgetStatus } from '../../insights/spend/ledger.js';
+import type { SpendReply } from '../../insights/spend/replies.js';
 import { get } from '../data/api.js';
 import { useResource } from '../data/hooks.js';
 import { compact, count, sentenceCase, usd } from '../format.js';

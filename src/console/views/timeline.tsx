@@ -1,9 +1,9 @@
 import type { VNode } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
-import type { Incident, IncidentList } from '../../findings/incident.js';
+import type { Incident, IncidentList } from '../../insights/findings/incident.js';
 import type { Tier } from '../../journal/activity-events.js';
-import type { List } from '../../server/input.js';
-import type { LogItem } from '../../server/replies.js';
+import type { List } from '../../service/api/input.js';
+import type { LogItem } from '../../service/api/replies.js';
 import { get, getMatches, type Query } from '../data/api.js';
 import { useResource } from '../data/hooks.js';
 import { usePaging } from '../data/paging.js';

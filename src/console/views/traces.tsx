@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import type { TraceItem } from '../../spend/replies.js';
+import type { TraceItem } from '../../insights/spend/replies.js';
 import { getMatches } from '../data/api.js';
 import { useResource } from '../data/hooks.js';
 import { usePaging } from '../data/paging.js';

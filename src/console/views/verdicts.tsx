@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { useMemo, useState } from 'preact/hooks';
-import type { Stats } from '../../server/replies.js';
+import type { Stats } from '../../service/api/replies.js';
 import { get } from '../data/api.js';
 import type { VerdictRow } from '../data/feed.js';
 import { useResource } from '../data/hooks.js';

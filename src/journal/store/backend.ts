@@ -1,6 +1,6 @@
 import type { Kysely, RawBuilder } from 'kysely';
 import type { Observable } from 'rxjs';
-import { UserError } from '../../errors.js';
+import { UserError } from '../../util/errors.js';
 import type { Tables } from './schema.js';
 
 /** How long a transaction waits for the write lock. */

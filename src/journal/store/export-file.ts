@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { UserError } from '../../errors.js';
+import { UserError } from '../../util/errors.js';
 import { isObject } from '../../policy/call.js';
 import type { JournalEvent } from '../events.js';
 import { CURSOR } from '../journal.js';

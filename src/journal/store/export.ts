@@ -1,5 +1,5 @@
 import { hash } from 'node:crypto';
-import { UserError } from '../../errors.js';
+import { UserError } from '../../util/errors.js';
 import type { Backend } from './backend.js';
 import { entryHash, GENESIS_HASH } from './chain.js';
 import { Reader } from './reader.js';

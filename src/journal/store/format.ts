@@ -1,5 +1,5 @@
 import type { Kysely } from 'kysely';
-import { UserError } from '../../errors.js';
+import { UserError } from '../../util/errors.js';
 import { FORMAT_VERSION, type KeyType, migrationsAfter, refuseNewerFormat, type Tables } from './schema.js';
 
 export interface Database {

@@ -1,4 +1,4 @@
-import { UserError } from '../../errors.js';
+import { UserError } from '../../util/errors.js';
 import type { Backend } from './backend.js';
 import { ExportFile } from './export-file.js';
 import { hashAt } from './reader.js';

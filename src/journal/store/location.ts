@@ -1,6 +1,6 @@
 import { closeSync, mkdirSync, openSync, realpathSync, statSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
-import { messageOf, UserError } from '../../errors.js';
+import { messageOf, UserError } from '../../util/errors.js';
 
 export const isPostgres = (location: string): boolean => /^postgres(ql)?:/i.test(location);
 

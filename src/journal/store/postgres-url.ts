@@ -1,5 +1,5 @@
 import pg from 'pg';
-import { UserError } from '../../errors.js';
+import { UserError } from '../../util/errors.js';
 
 export interface Address {
   readonly url: string;

@@ -1,6 +1,6 @@
 import { type Kysely, sql } from 'kysely';
 import pg from 'pg';
-import { messageOf, UserError } from '../../errors.js';
+import { messageOf, UserError } from '../../util/errors.js';
 import type { Backend } from './backend.js';
 import { type Database, formatOf, migrate, noJournal } from './format.js';
 import { connect } from './postgres-driver.js';

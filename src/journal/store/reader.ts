@@ -1,6 +1,6 @@
 import { setImmediate as nextTick } from 'node:timers/promises';
 import { type CompiledQuery, type Kysely, sql } from 'kysely';
-import { UserError } from '../../errors.js';
+import { UserError } from '../../util/errors.js';
 import type { Entry, EntryFilter, JournalReader, Page } from '../journal.js';
 import type { Backend } from './backend.js';
 import { GENESIS_HASH } from './chain.js';

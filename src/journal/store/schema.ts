@@ -1,5 +1,5 @@
 import { type Kysely, sql, type SqlBool } from 'kysely';
-import { UserError } from '../../errors.js';
+import { UserError } from '../../util/errors.js';
 
 /** What filters look at. Each is copied from the entry's body, and `verify` checks that it still agrees. */
 export interface FilterColumns {

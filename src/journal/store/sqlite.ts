@@ -1,6 +1,6 @@
 import { accessSync, constants, realpathSync, statSync } from 'node:fs';
 import { type Kysely, sql } from 'kysely';
-import { messageOf, UserError } from '../../errors.js';
+import { messageOf, UserError } from '../../util/errors.js';
 import type { Backend } from './backend.js';
 import { type Database, formatOf, migrate, noJournal, notAJournal } from './format.js';
 import { cannotOpen, ensurePrivateFile } from './location.js';

@@ -1,5 +1,5 @@
 import { isUtf8 } from 'node:buffer';
-import { UserError } from '../../errors.js';
+import { UserError } from '../../util/errors.js';
 import { isObject } from '../../policy/call.js';
 import type { JournalEvent } from '../events.js';
 import type { Entry } from '../journal.js';

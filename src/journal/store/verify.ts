@@ -1,12 +1,12 @@
 import { setImmediate as nextTick } from 'node:timers/promises';
 import { sql } from 'kysely';
-import { messageOf } from '../../errors.js';
+import { messageOf } from '../../util/errors.js';
 import type { Backend, StoredText } from './backend.js';
 import { GENESIS, GENESIS_HASH, link, type Tip, unlinkedRow } from './chain.js';
 import { BATCH_SIZE, Reader } from './reader.js';
 import { parseEvent, textOf } from './stored.js';
 
-export interface Problem {
+export interface ChainFault {
   readonly kind: 'altered' | 'missing' | 'damaged' | 'head_not_found' | 'view_differs';
   /** The first entry that is wrong, where one can be named. */
   readonly seq?: number;
@@ -19,7 +19,7 @@ export interface Verification {
   readonly entries: number;
   /** The hash of the last of them. */
   readonly head: string;
-  readonly problem?: Problem;
+  readonly problem?: ChainFault;
 }
 
 const CHECKED_COLUMNS = [
@@ -84,7 +84,7 @@ function ifSound(row: StoredRow, previous: Tip): Tip | undefined {
 export async function verifyChain(backend: Backend, keptHead = GENESIS_HASH): Promise<Verification> {
   let tip = GENESIS;
   let keptHeadSeen = keptHead === tip.hash;
-  const result = (problem?: Problem): Verification => ({
+  const result = (problem?: ChainFault): Verification => ({
     ok: !problem,
     entries: tip.seq,
     head: tip.hash,

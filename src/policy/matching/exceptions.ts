@@ -1,6 +1,6 @@
 import type { Sop } from '../reading/sop.js';
 import type { Rule } from '../rules/rule.js';
-import type { Exception } from './trial.js';
+import type { Exception } from './rule-evaluator.js';
 
 /**
  * What `allow_tools` and `allow_commands` lift. A shadow file lifts only shadow rules,

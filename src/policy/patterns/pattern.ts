@@ -1,5 +1,5 @@
 import { type AST, RegExpParser } from '@eslint-community/regexpp';
-import { messageOf } from '../../errors.js';
+import { messageOf } from '../../util/errors.js';
 import { Automaton } from './automaton.js';
 import { Budget, OutOfTime } from './budget.js';
 import { safeLength } from './cost.js';

@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { messageOf } from '../../errors.js';
+import { messageOf } from '../../util/errors.js';
 
 const MAX_FILE_BYTES = 8 * 1024 * 1024;
 const MARKDOWN = /\.md$/i;

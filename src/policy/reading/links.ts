@@ -1,10 +1,10 @@
 import { nearest } from '../suggest.js';
-import type { Problem } from './problem.js';
+import type { RuleProblem } from './problem.js';
 import type { Sop } from './sop.js';
 
 /** What is wrong between files: an id used twice, a missing dependency or a cycle. */
-export function checkLinks(sops: readonly Sop[]): Problem[] {
-  const problems: Problem[] = [];
+export function checkLinks(sops: readonly Sop[]): RuleProblem[] {
+  const problems: RuleProblem[] = [];
   const error = ({ file }: Sop, line: number, message: string): void => {
     problems.push({ file, line, severity: 'error', message });
   };

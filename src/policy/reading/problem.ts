@@ -1,17 +1,17 @@
-import { messageOf } from '../../errors.js';
+import { messageOf } from '../../util/errors.js';
 
-export interface Problem {
+export interface RuleProblem {
   readonly file: string;
   readonly line: number;
   readonly severity: 'error' | 'warning';
   readonly message: string;
 }
 
-export const problemText = ({ file, line, message }: Problem): string => `${file}:${line}: ${message}`;
+export const problemText = ({ file, line, message }: RuleProblem): string => `${file}:${line}: ${message}`;
 
 /** Gathers what is wrong with one file, so that its author hears of every fault at once. */
 export class Report {
-  readonly problems: Problem[] = [];
+  readonly problems: RuleProblem[] = [];
 
   constructor(readonly file: string) {}
 

@@ -1,4 +1,4 @@
-import { messageOf } from '../../errors.js';
+import { messageOf } from '../../util/errors.js';
 import { BrokenRule, type Check, type Tuning } from '../rules/check.js';
 import { type Kind, KINDS } from '../rules/kinds.js';
 import { isTitleRule } from '../rules/title-rule.js';

@@ -5,7 +5,7 @@ import { oneOf } from '../suggest.js';
 import type { Fields } from './fields.js';
 import { textOf } from './values.js';
 
-export type Standing = 'enforced' | 'shadow' | 'inactive';
+export type Enforcement = 'enforced' | 'shadow' | 'inactive';
 
 const STANDINGS = {
   DRAFT: 'inactive',
@@ -15,7 +15,7 @@ const STANDINGS = {
   REFINED: 'shadow',
   VALIDATED: 'enforced',
   INVALIDATED: 'inactive',
-} as const satisfies Record<string, Standing>;
+} as const satisfies Record<string, Enforcement>;
 
 export type Status = keyof typeof STANDINGS;
 
@@ -26,7 +26,7 @@ export interface Settings {
   readonly id: string;
   readonly status: Status;
   /** What `status`, `mode` and `intutic_enforced` come to. */
-  readonly standing: Standing;
+  readonly standing: Enforcement;
   readonly riskTier: (typeof RISK_TIERS)[number] | undefined;
   readonly complexityTier: string | undefined;
   readonly reason: string | undefined;
@@ -66,7 +66,7 @@ export function readSettings(fields: Fields, defaultId: string, baseline: boolea
   };
 }
 
-function standingOf(status: Status, fields: Fields): Standing {
+function standingOf(status: Status, fields: Fields): Enforcement {
   /** Only the exact word weakens a file. As upstream, any other leaves it in force. */
   const says = (key: string, weak: string, strong: string): boolean => {
     const word = fields.one(key, (text) => text.toLowerCase());

@@ -1,5 +1,11 @@
-import { messageOf } from '../../errors.js';
-import { type CommandPattern, isShellTool, parseCommandPattern, runsCommand, runsOnly } from '../../shell/index.js';
+import { messageOf } from '../../util/errors.js';
+import {
+  type CommandPattern,
+  isShellTool,
+  parseCommandPattern,
+  runsCommand,
+  runsOnly,
+} from '../effects/shell/index.js';
 import { BrokenRule, type Check, hit, miss, type Outcome, type Tuning } from './check.js';
 import type { Facts } from './facts.js';
 

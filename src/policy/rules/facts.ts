@@ -1,6 +1,6 @@
-import { actionsOf, readShell, type ShellReading } from '../../shell/index.js';
+import { actionsOf, readShell, type ShellReading } from '../effects/shell/index.js';
 import { type Call, namesOf } from '../call.js';
-import { type History, type Step, stepsOf } from '../history.js';
+import { type History, type SequenceItem, stepsOf } from '../history.js';
 
 // An escaped backslash is matched too, so that the `n` after one is left alone.
 const JSON_ESCAPE = /\\(?:[\\nrtf]|u000b)/g;
@@ -15,7 +15,7 @@ export class Facts {
   readonly names: readonly string[];
   private decoding?: { text: string | undefined };
   private shellRead?: { reading: ShellReading | undefined };
-  private knownSteps?: readonly Step[];
+  private knownSteps?: readonly SequenceItem[];
 
   constructor(
     readonly call: Call,
@@ -34,7 +34,7 @@ export class Facts {
     return (this.shellRead ??= { reading: readShell(this.call.input) }).reading;
   }
 
-  get steps(): readonly Step[] {
+  get steps(): readonly SequenceItem[] {
     const { server, tool, alias, input } = this.call;
     return (this.knownSteps ??= stepsOf({
       server,

@@ -1,4 +1,4 @@
-import { CREDENTIAL, maskText, PII, SECRET } from '../../secrets/mask-text.js';
+import { CREDENTIAL, maskText, PII, SECRET } from '../../scanning/secrets/mask-text.js';
 import { hasToken } from '../history.js';
 
 import { oneOf } from '../suggest.js';

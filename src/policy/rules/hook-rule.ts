@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { messageOf } from '../../errors.js';
+import { messageOf } from '../../util/errors.js';
 import { BrokenRule, type Check, hit, miss } from './check.js';
 
 const words = z.array(z.string().min(1));

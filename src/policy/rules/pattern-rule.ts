@@ -1,4 +1,4 @@
-import { messageOf } from '../../errors.js';
+import { messageOf } from '../../util/errors.js';
 import { Pattern } from '../patterns/pattern.js';
 import { whyNeverInJson } from '../patterns/unmatchable.js';
 import type { Effect, PatternRule } from '../policy.js';

@@ -1,4 +1,4 @@
-import { ACTIONS } from '../../shell/index.js';
+import { ACTIONS } from '../effects/shell/index.js';
 import { hasToken } from '../history.js';
 import { oneOf } from '../suggest.js';
 import { type Check, hit, miss, type Outcome, type Tuning } from './check.js';

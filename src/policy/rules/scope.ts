@@ -1,5 +1,5 @@
 import { Environment } from '@marcbachmann/cel-js';
-import { messageOf } from '../../errors.js';
+import { messageOf } from '../../util/errors.js';
 import type { Call } from '../call.js';
 import type { Budget } from '../patterns/budget.js';
 

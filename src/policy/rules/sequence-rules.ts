@@ -1,5 +1,13 @@
-import { messageOf } from '../../errors.js';
-import { countSteps, hasToken, type History, type PastCall, previousCall, RUN_TESTS, type Step } from '../history.js';
+import { messageOf } from '../../util/errors.js';
+import {
+  countSteps,
+  hasToken,
+  type History,
+  type PastCall,
+  previousCall,
+  RUN_TESTS,
+  type SequenceItem,
+} from '../history.js';
 import { BrokenRule, type Check, hit, miss, type Tuning } from './check.js';
 import type { Facts } from './facts.js';
 import { readToken, toolsWith } from './tokens.js';
@@ -64,7 +72,7 @@ export function requiresBefore(text: string): Check {
 
 export function forbidAfter(text: string): Check {
   const { earlier, later, adjacent } = readOrder(text, readToken);
-  const isEarlier = (step: Step): boolean => step.includes(earlier);
+  const isEarlier = (step: SequenceItem): boolean => step.includes(earlier);
   const forbidden = hit(`${later} is not allowed ${adjacent ? 'directly ' : ''}after ${earlier} in one session.`);
   const clear = miss(`${earlier} did not come ${adjacent ? 'directly ' : ''}before.`);
 
@@ -95,7 +103,7 @@ export function maxCalls(text: string): Check {
 }
 
 export function planSteps(plan: readonly string[], { enforcePlan }: Tuning): Check {
-  const isOff = (step: Step): boolean => !step.some((token) => plan.includes(token));
+  const isOff = (step: SequenceItem): boolean => !step.some((token) => plan.includes(token));
   const advice = `Keep to ${plan.join(', ')}.`;
   if (enforcePlan) {
     return {

@@ -1,4 +1,4 @@
-import { ACTIONS } from '../../shell/index.js';
+import { ACTIONS } from '../effects/shell/index.js';
 import { oneOf } from '../suggest.js';
 import { BrokenRule, type ToolFilter } from './check.js';
 

@@ -12,7 +12,7 @@ import { dirname, join, relative } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, it } from '@jest/globals';
 import Database from 'libsql';
-import { UserError } from '../../../src/errors.js';
+import { UserError } from '../../../src/util/errors.js';
 import { eventually, jsonLines, scratch } from '../../support/cli.js';
 import { inProcess, newPath, runSql, seqs, sqlite, storeWith, verdict, verdicts } from './support.js';
 

@@ -2,7 +2,7 @@ import { describe, expect, it } from '@jest/globals';
 import { sql } from 'kysely';
 import { firstValueFrom } from 'rxjs';
 import { POSTGRES_PASSWORD, queryPostgres } from '../../../fixtures/postgres.js';
-import { UserError } from '../../../src/errors.js';
+import { UserError } from '../../../src/util/errors.js';
 import { FencedError, StoreAwayError } from '../../../src/journal/store/backend.js';
 import { cli, eventually } from '../../support/cli.js';
 import { usePostgres } from '../../support/postgres.js';

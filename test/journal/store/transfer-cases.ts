@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from '@jest/globals';
-import { controlsFold } from '../../../src/control/controls.js';
+import { controlsFold } from '../../../src/core/holds/controls.js';
 import { cli, scratch } from '../../support/cli.js';
 import { collect, sqlite, verdict, verdicts } from './support.js';
 

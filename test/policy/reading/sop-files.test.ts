@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { describe, expect, it } from '@jest/globals';
-import { UserError } from '../../../src/errors.js';
+import { UserError } from '../../../src/util/errors.js';
 import { lintSops } from '../../../src/policy/lint.js';
 import { findSopsDir, loadSops, loadSopsOrThrow } from '../../../src/policy/sop-folder.js';
 import { scratch } from '../../support/cli.js';

@@ -1,0 +1,58 @@
+import { hash } from 'node:crypto';
+import { CUT_OFF, FILTERED, type RefusedCall, type WireCall, withLastFaulty } from '../api.js';
+import { type Json, objectOf, objectsOf, textOf } from '../json.js';
+
+/** `server_tool_use` and `mcp_tool_use` only tell of what the provider has run itself. */
+export const isCall = (block: Json): boolean => block.type === 'tool_use';
+
+/** `text` is the streamed input, where there was any. */
+export const callOf = ({ id, name, input = {} }: Json, text?: string): WireCall => ({
+  id: textOf(id),
+  name: textOf(name),
+  arguments: text || JSON.stringify(input),
+  fault: text && Object.keys(objectOf(input)).length > 0 ? 'it has two inputs' : undefined,
+});
+
+const FAULTS = new Map<unknown, string>([
+  ['max_tokens', CUT_OFF],
+  ['model_context_window_exceeded', CUT_OFF],
+  ['refusal', FILTERED],
+]);
+
+/** Marks the call that an answer ends with, if it was stopped there. */
+export const markCutOff = (calls: WireCall[], blocks: readonly Json[], stopReason: unknown): WireCall[] =>
+  withLastFaulty(calls, isCall(blocks.at(-1) ?? {}) ? FAULTS.get(stopReason) : undefined);
+
+export function withIds(blocks: readonly Json[], ids: readonly string[]): Json[] {
+  let next = 0;
+  return blocks.map((block) => (isCall(block) ? { ...block, id: ids[next++] } : block));
+}
+
+/** A short name for a thinking block, and undefined for any other. */
+export function thoughtId({ type, signature, data }: Json): string | undefined {
+  const seal = textOf(type === 'thinking' ? signature : type === 'redacted_thinking' && data);
+  return seal && hash('sha256', seal, 'base64');
+}
+
+/** Blocks go back as they came, as the provider checks thinking against its signature. It rejects blank text. */
+export function followUp(
+  request: Json,
+  blocks: readonly Json[],
+  refusals: readonly RefusedCall[],
+  container: unknown,
+): Json {
+  const ids = refusals.map(({ id }) => id);
+  const content = withIds(blocks, ids).filter(({ type, text }) => type !== 'text' || textOf(text)?.trim());
+  const results = refusals.map(({ id, text }) => ({
+    type: 'tool_result',
+    tool_use_id: id,
+    content: text,
+    is_error: true,
+  }));
+  return {
+    ...request,
+    // Code that the provider runs, and that made the call, waits in its container.
+    container: request.container ?? objectsOf([container])[0]?.id,
+    messages: [...objectsOf(request.messages), { role: 'assistant', content }, { role: 'user', content: results }],
+  };
+}

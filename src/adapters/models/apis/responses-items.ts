@@ -1,0 +1,111 @@
+import { randomBytes } from 'node:crypto';
+import { CUT_OFF, type RefusedCall, type WireCall } from '../api.js';
+import { type Json, objectOf, objectsOf, textOf } from '../json.js';
+
+// The items of the Responses API, which has a type of call and of result for each kind of tool.
+
+const APPROVAL = 'mcp_approval_request';
+const CALLS = new Set([
+  APPROVAL,
+  'function_call',
+  'custom_tool_call',
+  'local_shell_call',
+  'apply_patch_call',
+  'computer_call',
+]);
+
+/** Whether the client is asked to act on the item. A type that is new here counts, if it has a `call_id`. */
+export function isCall(item: Json): boolean {
+  const type = textOf(item.type) ?? '';
+  if (type === 'shell_call') return objectOf(item.environment).type !== 'container_reference';
+  if (type === 'tool_search_call') return item.execution !== 'server';
+  if (CALLS.has(type)) return true;
+  return Boolean(item.call_id) && type !== 'program' && !type.endsWith('_output');
+}
+
+/** A built-in tool is named after its type, and its arguments are put where rules look for them. */
+function inputOf(item: Json): unknown {
+  const { type, id, call_id, status, name, ...rest } = item;
+  const action = objectOf(item.action);
+  if (type === 'custom_tool_call') return { input: item.input };
+  if (type === 'local_shell_call') return { ...action, cwd: action.working_directory ?? undefined };
+  if (type === 'shell_call') return { command: [action.commands].flat().join('\n') };
+  if (type === 'apply_patch_call') return item.operation;
+  if (type === 'computer_call') return { action: item.action, actions: item.actions };
+  return item.arguments ?? rest;
+}
+
+export function callOf(item: Json): WireCall {
+  const isApproval = item.type === APPROVAL;
+  return {
+    id: textOf(isApproval ? item.id : item.call_id),
+    name: textOf(item.name) ?? textOf(item.type)?.replace(/_call$/, ''),
+    arguments: typeof item.arguments === 'string' ? item.arguments : JSON.stringify(inputOf(item)),
+    fault: item.status === 'incomplete' ? CUT_OFF : undefined,
+    ...(isApproval && { server: textOf(item.server_label), keepsId: true }),
+  };
+}
+
+export const withId = (item: Json, id: string | undefined): Json =>
+  item.type === APPROVAL ? item : { ...item, call_id: id };
+
+/** One transparent pixel, since a computer call's result has to be a picture. */
+const BLANK_SCREEN =
+  'data:image/png;base64,iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNkYPhfDwAChwGA60e6kgAAAABJRU5ErkJggg==';
+
+function resultOf({ type, id, call_id }: Json, text: string): Json[] {
+  const result = { type: `${String(type)}_output`, call_id };
+  const inWords = { role: 'user', content: text };
+  switch (type) {
+    case APPROVAL:
+      return [{ type: 'mcp_approval_response', approval_request_id: id, approve: false, reason: text }];
+    case 'shell_call':
+      return [{ ...result, output: [{ stdout: '', stderr: text, outcome: { type: 'exit', exit_code: 1 } }] }];
+    case 'apply_patch_call':
+      return [{ ...result, status: 'failed', output: text }];
+    case 'computer_call':
+      return [{ ...result, output: { type: 'computer_screenshot', image_url: BLANK_SCREEN } }, inWords];
+    case 'tool_search_call':
+      return [{ type: 'tool_search_output', call_id, execution: 'client', tools: [] }, inWords];
+    default:
+      return [{ ...result, output: text }];
+  }
+}
+
+export const resultsOf = (items: readonly Json[], refusals: readonly RefusedCall[]): Json[] =>
+  items.filter(isCall).flatMap((item, index) => resultOf(item, refusals[index]?.text ?? ''));
+
+export const inputItems = ({ input }: Json): Json[] =>
+  typeof input === 'string' ? [{ role: 'user', content: input }] : objectsOf(input);
+
+export function followUp(request: Json, items: readonly Json[], refusals: readonly RefusedCall[]): Json {
+  const results = resultsOf(items, refusals);
+  // A conversation already holds the request's input and the answer.
+  if (request.conversation) return { ...request, input: results };
+  // Reasoning that was neither stored nor sealed cannot be handed back, and ids that lean on it would be looked up.
+  const isLost = (item: Json): boolean => item.type === 'reasoning' && !item.encrypted_content;
+  const said =
+    request.store === false && items.some(isLost)
+      ? items
+          .filter((item) => !isLost(item))
+          .map((item) => (item.type === APPROVAL ? item : { ...item, id: undefined }))
+      : items;
+  return { ...request, input: [...inputItems(request), ...said, ...results] };
+}
+
+/** Starts the id of a message that the proxy wrote, and that the provider has never heard of. */
+export const NOTICE_ID = 'msg_bridge';
+
+export const noticePart = (text: string): Json => ({ type: 'output_text', text, annotations: [], logprobs: [] });
+
+export const noticeItem = (text: string): Json => ({
+  id: NOTICE_ID + randomBytes(12).toString('hex'),
+  type: 'message',
+  status: 'completed',
+  role: 'assistant',
+  content: [noticePart(text)],
+});
+
+export function completedWith({ output_text, ...response }: Json, output: readonly Json[]): Json {
+  return { ...response, status: 'completed', incomplete_details: null, output };
+}

@@ -1,0 +1,158 @@
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import type { Refusal } from '../../core/keys/refusal.js';
+import type { ErrorShape } from './api.js';
+import { Refused } from './failures.js';
+import type { Headers } from './headers.js';
+
+/** What Anthropic accepts, and more than Gemini does. */
+export const MAX_REQUEST_BYTES = 32 * 2 ** 20;
+const KEEP_ALIVE_MS = 5000;
+/** How long a client may take to send its request, or leave its answer unread. */
+const PATIENCE_MS = 300_000;
+
+/** nginx's status for it, which only the trace ever shows. */
+export const CLIENT_LEFT: Refusal = { status: 499, code: 'client_closed', message: 'The client left.' };
+
+const tooLarge = (): Refused =>
+  new Refused({
+    status: 413,
+    code: 'request_too_large',
+    message: `The request is over ${MAX_REQUEST_BYTES / 2 ** 20} MiB. Send less at a time.`,
+  });
+
+/** The side of a request that faces whoever made it. */
+export class Client {
+  /** Why the request can go no further, once it cannot. */
+  interruption: Refusal | undefined;
+  /** Whatever the request is waiting for sets this. */
+  onInterrupt: ((reason: Refused) => void) | undefined;
+  /** Sent with any reply. */
+  readonly headers: Headers = {};
+  #pending = '';
+  #keepAlive: NodeJS.Timeout | undefined;
+  #patience: NodeJS.Timeout | undefined;
+
+  constructor(
+    private readonly request: IncomingMessage,
+    private readonly response: ServerResponse,
+    private readonly errors: ErrorShape,
+  ) {
+    response.on('close', () => {
+      clearInterval(this.#keepAlive);
+      clearTimeout(this.#patience);
+      if (!response.writableEnded) this.interrupt(CLIENT_LEFT);
+    });
+  }
+
+  get isStreaming(): boolean {
+    return this.#keepAlive !== undefined;
+  }
+
+  get isBehind(): boolean {
+    return this.response.writableNeedDrain;
+  }
+
+  interrupt(reason: Refusal): void {
+    this.interruption ??= reason;
+    this.onInterrupt?.(new Refused(this.interruption));
+  }
+
+  throwIfInterrupted(): void {
+    if (this.interruption) throw new Refused(this.interruption);
+  }
+
+  body(): Promise<Buffer> {
+    const { request } = this;
+    this.throwIfInterrupted();
+    if (Number(request.headers['content-length']) > MAX_REQUEST_BYTES) throw tooLarge();
+    if ((request.headers['content-encoding'] ?? 'identity') !== 'identity') {
+      throw new Refused({ status: 415, code: 'invalid_request_error', message: 'Send the request uncompressed.' });
+    }
+    return new Promise((resolve, reject) => {
+      let chunks: Buffer[] = [];
+      let size = 0;
+      this.onInterrupt = reject;
+      this.#waitOnClient();
+      request.on('data', (chunk: Buffer) => {
+        size += chunk.length;
+        if (size <= MAX_REQUEST_BYTES) chunks.push(chunk);
+        else reject(tooLarge());
+      });
+      request.on('end', () => {
+        if (!this.response.writableEnded) clearTimeout(this.#patience);
+        resolve(chunks.length === 1 ? chunks[0]! : Buffer.concat(chunks));
+        chunks = [];
+      });
+    });
+  }
+
+  reply(status: number, headers: Headers, body: string | Buffer): void {
+    const length = String(Buffer.byteLength(body));
+    this.response.writeHead(status, Object.assign(headers, this.headers, { 'content-length': length })).end(body);
+    if (this.response.writableLength > 0) this.#waitOnClient();
+  }
+
+  /** From here on the client hears something every few seconds, however long a call is kept back. */
+  startStream(status: number, headers: Headers): void {
+    this.response.writeHead(status, Object.assign(headers, this.headers));
+    const sign = this.errors.takesComments ? ': keep-alive\n\n' : '\n\n';
+    this.#keepAlive = setInterval(() => this.write(sign), KEEP_ALIVE_MS);
+    setImmediate(() => this.#flush(true));
+  }
+
+  /** What is written in one turn of the event loop leaves in one packet. */
+  write(frames: string): void {
+    if (frames === '') return;
+    if (this.#pending === '') setImmediate(() => this.#flush(false));
+    this.#pending += frames;
+  }
+
+  /** Tells programs, as Intutic does, that the text to come stands in for a refused call. */
+  noteRefusal(rule: string | undefined, message: string): void {
+    const code = 'TOOL_DENIED';
+    if (!this.isStreaming) {
+      this.headers['x-intutic-refusal'] = code;
+      if (rule) this.headers['x-intutic-refusal-rule'] = rule.replace(/[^\x20-\x7e]/g, '?').slice(0, 256);
+    } else if (this.errors.takesComments) {
+      this.write(`: intutic-refusal ${JSON.stringify({ code, rule, message })}\n\n`);
+    }
+  }
+
+  endStream(frames: string): void {
+    clearInterval(this.#keepAlive);
+    this.response.end(this.#pending + frames);
+    this.#pending = '';
+    if (this.response.writableLength > 0) this.#waitOnClient();
+  }
+
+  whenCaughtUp(resume: () => void): void {
+    this.#waitOnClient();
+    this.response.once('drain', () => {
+      clearTimeout(this.#patience);
+      resume();
+    });
+  }
+
+  /** `frame` is the provider's own, to end a stream with. */
+  fail(refusal: Refusal, frame = this.errors.frame(refusal)): void {
+    if (this.response.writableEnded) return;
+    if (this.isStreaming) return this.endStream(frame);
+    const headers = { 'content-type': 'application/json', ...refusal.headers };
+    this.reply(refusal.status, headers, JSON.stringify(this.errors.body(refusal)));
+  }
+
+  /** What a client has half sent, or not read, takes memory for as long as its socket is open. */
+  #waitOnClient(): void {
+    clearTimeout(this.#patience);
+    if (!this.response.destroyed) this.#patience = setTimeout(() => this.response.destroy(), PATIENCE_MS).unref();
+  }
+
+  #flush(evenIfEmpty: boolean): void {
+    if (this.response.writableEnded) return;
+    if (this.#pending !== '') {
+      this.response.write(this.#pending);
+      this.#keepAlive?.refresh();
+    } else if (evenIfEmpty) this.response.flushHeaders();
+    this.#pending = '';
+  }
+}

@@ -1,0 +1,45 @@
+import type { Refusal } from '../../core/keys/refusal.js';
+import { type Json, parseObject } from './json.js';
+
+/** Ends a request with an error in its API's own shape. */
+export class Refused extends Error {
+  constructor(readonly refusal: Refusal) {
+    super(refusal.message);
+  }
+}
+
+/** The provider gave no answer that can be governed. */
+export class ProviderFailure extends Refused {
+  constructor(
+    refusal: Refusal,
+    /** The provider's own word of it in mid-stream, which the client is given in place of the proxy's. */
+    readonly frame?: string,
+  ) {
+    super(refusal);
+  }
+}
+
+export const badRequest = (message: string): Refused =>
+  new Refused({ status: 400, code: 'invalid_request_error', message });
+
+export const ungovernable = (what: string, fix: string): Refused =>
+  new Refused({ status: 400, code: 'unsupported_route', message: `The proxy cannot govern ${what}. ${fix}` });
+
+export const unreadableAnswer = (why: string): ProviderFailure =>
+  new ProviderFailure({
+    status: 502,
+    code: 'upstream_unreadable',
+    message: `The provider's answer cannot be governed: ${why}.`,
+  });
+
+export const cutShort = (): ProviderFailure =>
+  new ProviderFailure({ status: 502, code: 'upstream_failed', message: "The provider's answer ended too soon." });
+
+export const reportedInStream = (frame: string): ProviderFailure =>
+  new ProviderFailure({ status: 502, code: 'upstream_error', message: 'The provider reported an error.' }, frame);
+
+export function parseAnswer(text: string): Json {
+  const parsed = parseObject(text);
+  if (!parsed) throw unreadableAnswer('it is not a JSON object');
+  return parsed;
+}

@@ -1,0 +1,74 @@
+import type { SecretKind } from '../../scanning/secrets/mask-prompt.js';
+import { bytesAsText } from '../../insights/spend/size.js';
+import type { Asked, AnswerContext, ConversationItem } from './api.js';
+import { badRequest, Refused } from './failures.js';
+import { objectionTo, refusalBy } from './filtering.js';
+import { labelOf } from './headers.js';
+import { type Json, parseObject } from './json.js';
+import type { ProxyContext } from './context.js';
+import { injectionsIn, maskRequest, newsIn } from './prompt.js';
+import type { Route } from './routes.js';
+import type { Tracing } from './tracing.js';
+
+/** A request as it goes to the provider. Little else of it is kept, as a thousand may be open at once. */
+export interface Intake {
+  readonly asked: Asked & AnswerContext['request'];
+  readonly body: Buffer;
+  readonly news: readonly ConversationItem[];
+  /** Absent if it is long. It can be read from the body again. */
+  readonly conversation?: readonly ConversationItem[];
+}
+
+/** As in Intutic, a request with one of these is refused, since whoever sent it should know. */
+const NEVER_SENT: Partial<Record<SecretKind, string>> = {
+  private_key: 'a private key',
+  anthropic_key: 'an Anthropic API key',
+};
+
+const LONG_BYTES = 32 * 1024;
+
+const NOTICE = '[Intutic Governance] NOTICE: ';
+
+/** The client's own bytes where that is possible, so that nothing is lost to a round trip through JavaScript. */
+function withAdditions(bytes: Buffer, request: Json, additions: Json | undefined): Buffer {
+  if (!additions) return bytes;
+  const overlaps = Object.keys(additions).some((key) => key in request);
+  if (overlaps) return Buffer.from(JSON.stringify({ ...request, ...additions }));
+  const added = `,${JSON.stringify(additions).slice(1)}`;
+  return Buffer.concat([bytes.subarray(0, bytes.lastIndexOf('}')), Buffer.from(added)]);
+}
+
+/** Reads a request, and refuses it or makes it fit to leave. */
+export async function intake(bytes: Buffer, route: Route, tracing: Tracing, parts: ProxyContext): Promise<Intake> {
+  const { api } = route;
+  let request = parseObject(bytes.toString());
+  if (!request) throw badRequest('The body must be a JSON object.');
+  tracing.model = labelOf(request.model) ?? '';
+  const asked = api.read(request, route.path);
+  if (asked.model !== request.model) tracing.model = labelOf(asked.model) ?? '';
+
+  const secrets = maskRequest(request);
+  for (const name of secrets) tracing.found({ kind: 'secret', name, where: 'prompt' });
+  const forbidden = secrets.map((kind) => NEVER_SENT[kind]).find(Boolean);
+  if (forbidden) {
+    const message = `The request holds ${forbidden}, and was not sent. Take it out of the conversation.`;
+    throw new Refused({ status: 400, code: 'dlp_policy_violation', message });
+  }
+
+  const conversation = api.conversation(request);
+  const news = newsIn(conversation);
+  let isChanged = secrets.length > 0;
+  if (api.mend?.(request, parts.continuations)) isChanged = true;
+  if (parts.filters.any && api.withNotice) {
+    for (const finding of injectionsIn(news)) tracing.found(finding);
+    const objection = await objectionTo({ api, request, bytes: bytesAsText(bytes), tracing }, [], parts);
+    if (objection && objection.effect !== 'reask') throw new Refused(refusalBy(objection));
+    if (objection) request = api.withNotice(request, NOTICE + objection.reason);
+    isChanged ||= objection !== undefined;
+  }
+
+  const read = { asked, news, conversation: bytes.length < LONG_BYTES ? conversation : undefined };
+  if (!isChanged) return { ...read, body: withAdditions(bytes, request, asked.additions) };
+  tracing.did('HIJACK');
+  return { ...read, body: Buffer.from(JSON.stringify({ ...request, ...asked.additions })) };
+}

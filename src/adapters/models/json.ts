@@ -1,0 +1,44 @@
+import { isObject } from '../../policy/call.js';
+
+// Bodies are read loosely, and no schema is applied, so that whatever the proxy does not know passes through.
+
+export type Json = Record<string, unknown>;
+
+const NOTHING: Json = Object.freeze({});
+
+export const objectOf = (value: unknown): Json => (isObject(value) ? value : NOTHING);
+
+export const objectsOf = (value: unknown): Json[] => (Array.isArray(value) ? value.filter(isObject) : []);
+
+export const textOf = (value: unknown): string | undefined =>
+  typeof value === 'string' && value !== '' ? value : undefined;
+
+export const numberOf = (value: unknown): number | undefined => (typeof value === 'number' ? value : undefined);
+
+/** How many choices a request asks for. Providers take the number as text too. */
+export const countOf = (value: unknown): number => Math.max(1, Number(numberOf(value) ?? textOf(value)) || 1);
+
+const STRING_OR_BRACE = /("[^"\\]*(?:\\.[^"\\]*)*")(\s*:)?|[{}]/g;
+
+/** Whether an object in valid JSON has two fields of one name. Parsers differ on which they keep. */
+export function repeatsAName(json: string): boolean {
+  const open: Set<unknown>[] = [];
+  for (const [token, text, colon] of json.matchAll(STRING_OR_BRACE)) {
+    if (token === '{') open.push(new Set());
+    else if (token === '}') open.pop();
+    else if (colon) {
+      const names = open.at(-1)!;
+      if (names.size === names.add(JSON.parse(text!)).size) return true;
+    }
+  }
+  return false;
+}
+
+export function parseObject(text: string): Json | undefined {
+  try {
+    const value: unknown = JSON.parse(text);
+    return isObject(value) ? value : undefined;
+  } catch {
+    return undefined;
+  }
+}

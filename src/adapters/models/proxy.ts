@@ -1,0 +1,125 @@
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import type { Trace } from '../../journal/proxy-events.js';
+import { isFromPage } from './access.js';
+import type { Refusal } from '../../core/keys/refusal.js';
+import type { ConversationItem } from './api.js';
+import { CallIds } from './call-ids.js';
+import { Client, CLIENT_LEFT } from './client.js';
+import { Exchange } from './exchange.js';
+import { ProviderFailure, Refused } from './failures.js';
+import { envelopeOf, apiKeyIn, withoutKey } from './headers.js';
+import { Sessions } from './histories.js';
+import { type Intake, intake } from './intake.js';
+import { ContinuationCache } from './continuation-cache.js';
+import type { ProxyContext, ProxyOptions } from './context.js';
+import { injectionsIn } from './prompt.js';
+import { providerClient } from './provider.js';
+import { type Route, routeOf } from './routes.js';
+import { TraceWriter } from './trace-writer.js';
+import { Tracing } from './tracing.js';
+import { refusalOfForeignKey } from './upstreams.js';
+
+const unavailable = (message: string): Refusal => ({
+  status: 503,
+  code: 'GOVERNANCE_UNAVAILABLE',
+  message,
+  headers: { 'retry-after': '1' },
+});
+
+const NO_RULES_YET = unavailable('The proxy has not loaded its rules yet.');
+const STOPPING = unavailable('The proxy is shutting down.');
+const BROKEN = unavailable('The proxy could not govern this request. Its log says why.');
+
+const NO_BODY: Intake = { asked: { model: '', streams: false }, body: Buffer.alloc(0), news: [] };
+
+/** Serves the requests of agents to their models, and leaves a trace of each. */
+export class ModelProxy {
+  readonly callIds = new CallIds();
+  readonly #parts: ProxyContext;
+  readonly #traces: TraceWriter;
+  readonly #open = new Map<Client, Promise<void>>();
+  #isStopping = false;
+
+  constructor(options: ProxyOptions) {
+    this.#traces = new TraceWriter(options.journal);
+    this.#parts = {
+      ...options,
+      send: providerClient(options.idleMs),
+      callIds: this.callIds,
+      sessions: new Sessions(options.journal),
+      continuations: new ContinuationCache(),
+    };
+  }
+
+  get openRequests(): number {
+    return this.#open.size;
+  }
+
+  serve(request: IncomingMessage, response: ServerResponse): void {
+    const route = routeOf(request, this.#parts.upstreams);
+    if ('refusal' in route) return new Client(request, response, route.errors).fail(route.refusal);
+    const client = new Client(request, response, route.api.errors);
+    if (this.#isStopping) return client.fail(STOPPING);
+    const served = this.#serve(request, route, client)
+      .catch(this.#parts.onError)
+      .then(() => void this.#open.delete(client));
+    this.#open.set(client, served);
+  }
+
+  /** Takes no more requests, cuts short those that are still open after `ms`, and resolves once all have their traces. */
+  async drain(ms: number): Promise<void> {
+    this.#isStopping = true;
+    const timer = setTimeout(() => this.#open.forEach((_, client) => client.interrupt(STOPPING)), ms);
+    await Promise.all(this.#open.values());
+    clearTimeout(timer);
+    await this.#traces.flush();
+  }
+
+  async #serve(request: IncomingMessage, route: Route, client: Client): Promise<void> {
+    const parts = this.#parts;
+    const { headers } = request;
+    const secret = apiKeyIn(headers, route.query);
+    const admission = await parts.access.admit({
+      provider: route.upstream.name,
+      secret,
+      workspace: headers['x-workspace-id']?.toString(),
+      isFromPage: isFromPage(headers),
+    });
+    const { payer } = admission;
+    const tracing = new Tracing(route.api.name, payer, headers);
+    if (!route.isFree) client.headers['x-intutic-trace-id'] = tracing.id;
+
+    const heldKey = admission.refusal ? undefined : admission.providerKey;
+    let news: readonly ConversationItem[] = [];
+    try {
+      const refusal = admission.refusal ?? refusalOfForeignKey(route.upstream, secret);
+      if (refusal) throw new Refused(refusal);
+      if (!parts.gate()) throw new Refused(NO_RULES_YET);
+      const taken = request.method === 'GET' ? NO_BODY : await intake(await client.body(), route, tracing, parts);
+      news = taken.news;
+      if (!route.isFree)
+        tracing.meter = parts.meter({ traceId: tracing.id, payer, api: route.api.name, model: taken.asked.model });
+      // The session's next call waits for this. If it fails, the journal is down, and says so itself.
+      if (tracing.sessionId) parts.sessions.noteResults(tracing.sessionId, news, Date.now()).catch(() => undefined);
+
+      const envelope = envelopeOf(request, route, heldKey);
+      await new Exchange(parts, { route, envelope, heldKey, client, tracing, intake: taken }).run();
+    } catch (error) {
+      this.#fail(error, client, tracing, heldKey);
+    }
+
+    if (route.isFree) return;
+    // Advice changes nothing, so the client does not wait for it.
+    for (const finding of injectionsIn(news)) tracing.found(finding);
+    this.#traces.write(tracing.finish());
+  }
+
+  #fail(error: unknown, client: Client, tracing: Tracing, heldKey: string | undefined): void {
+    if (!(error instanceof Refused)) this.#parts.onError(error);
+    const refusal = error instanceof Refused ? error.refusal : BROKEN;
+    const isProviders = error instanceof ProviderFailure;
+    const action: Trace['enforcementAction'] = isProviders ? 'OBSERVED' : refusal === CLIENT_LEFT ? 'BYPASS' : 'KILL';
+    tracing.did(action, refusal);
+    client.fail(refusal, isProviders && error.frame ? withoutKey(error.frame, heldKey) : undefined);
+  }
+}

@@ -1,0 +1,101 @@
+import type { IncomingMessage } from 'node:http';
+import type { Refusal } from '../../core/keys/refusal.js';
+import type { Api, ErrorShape } from './api.js';
+import { anthropic } from './apis/anthropic.js';
+import { chat } from './apis/chat.js';
+import { ANTHROPIC_ERRORS, GOOGLE_ERRORS, OPENAI_ERRORS } from './apis/errors.js';
+import { gemini } from './apis/gemini.js';
+import { plain } from './apis/plain.js';
+import { responses } from './apis/responses.js';
+import { ungovernable } from './failures.js';
+import type { Dialect, Upstream, Upstreams } from './upstreams.js';
+
+export interface Route {
+  readonly upstream: Upstream;
+  readonly api: Api;
+  /** Costs nothing, so it has no budget and leaves no trace. */
+  readonly isFree: boolean;
+  /** Below the upstream's base URL. */
+  readonly path: string;
+  /** Without the question mark. */
+  readonly query: string;
+}
+
+export interface NoRoute {
+  readonly refusal: Refusal;
+  readonly errors: ErrorShape;
+}
+
+const ERRORS: Record<Dialect, ErrorShape> = {
+  openai: OPENAI_ERRORS,
+  anthropic: ANTHROPIC_ERRORS,
+  google: GOOGLE_ERRORS,
+};
+
+/** The paths on the proxy's port that are for providers, as Fastify takes them. */
+export const PROXIED_PATHS = ['/v1/*', '/v1beta/*', '/v1alpha/*', '/upstreams/*', '/messages'];
+
+const { raw } = String;
+const GOOGLE = '/v1(?:beta|alpha)?';
+const GOOGLE_MODEL = raw`${GOOGLE}/(?:models|tunedModels)/\w[\w.-]*`;
+
+/**
+ * All that is passed on, as a method and a path. A path is matched as it was sent, and no pattern takes `%` or a
+ * segment of dots, so a provider cannot read it as another route. One with no API is free.
+ */
+const ROUTES: Record<Dialect, [string, Api?][]> = {
+  openai: [
+    ['POST /chat/completions', chat],
+    ['POST /responses', responses],
+    ['POST /responses/compact', plain(OPENAI_ERRORS, responses.name)],
+    ['POST /embeddings', plain(OPENAI_ERRORS)],
+    [raw`GET /models(?:/\w[\w.:@-]*){0,4}|POST /(?:moderations|conversations|responses/input_tokens)`],
+  ],
+  anthropic: [['POST /v1/messages', anthropic], [raw`GET /v1/models(?:/\w[\w.:@-]*)?|POST /v1/messages/count_tokens`]],
+  google: [
+    [`POST ${GOOGLE_MODEL}:(?:generateContent|streamGenerateContent)`, gemini],
+    [`POST ${GOOGLE_MODEL}:(?:embedContent|batchEmbedContents)`, plain(GOOGLE_ERRORS)],
+    [`GET ${GOOGLE}/models|GET ${GOOGLE_MODEL}|POST ${GOOGLE_MODEL}:countTokens`],
+  ],
+};
+
+const MATCHERS = Object.entries(ROUTES).flatMap(([dialect, routes]) =>
+  routes.map(([pattern, api]) => ({
+    dialect,
+    pattern: new RegExp(`^(?:${pattern})$`),
+    api: api ?? plain(ERRORS[dialect as Dialect]),
+    isFree: api === undefined,
+  })),
+);
+
+/** All three have `/v1/models`, and a key must reach only its own provider, so there the client's headers decide. */
+function dialectOf({ headers }: IncomingMessage, path: string, query: string): Dialect {
+  if (path === '/v1/chat/completions' || path === '/v1/responses') return 'openai';
+  if (path.startsWith('/v1/messages')) return 'anthropic';
+  if (!path.startsWith('/v1/') || /:\w+(?:Contents?|Tokens)$/.test(path)) return 'google';
+  if (headers['x-goog-api-key'] || new URLSearchParams(query).has('key')) return 'google';
+  return headers['anthropic-version'] || headers['x-api-key'] ? 'anthropic' : 'openai';
+}
+
+export function routeOf(request: IncomingMessage, upstreams: Upstreams): Route | NoRoute {
+  const [, asked = '', query = ''] = /^([^?]*)\??(.*)$/s.exec(request.url ?? '')!;
+  // The AI SDK reads ANTHROPIC_BASE_URL as ending in the version, and Anthropic's own SDK does not.
+  const whole = asked === '/messages' ? '/v1/messages' : asked;
+  const [prefix, name = dialectOf(request, whole, query)] = /^\/upstreams\/([^/]*)/.exec(whole) ?? [];
+  const upstream = upstreams.get(name);
+  if (!upstream) {
+    const message = 'The proxy has no upstream by that name. Give it one with BRIDGE_UPSTREAM_<NAME>_URL.';
+    return { errors: OPENAI_ERRORS, refusal: { status: 404, code: 'unsupported_route', message } };
+  }
+
+  const path = whole.slice((prefix ?? upstream.path).length);
+  const line = `${request.method} ${path}`;
+  const found = MATCHERS.find(({ dialect, pattern }) => dialect === upstream.api && pattern.test(line));
+  const errors = ERRORS[upstream.api];
+  if (!found)
+    return { errors, refusal: ungovernable('this route', 'docs/proxy.md lists those that it serves.').refusal };
+  if (path.endsWith(':streamGenerateContent') && new URLSearchParams(query).get('alt') !== 'sse') {
+    return { errors, refusal: ungovernable('a stream that is one JSON list', 'Add ?alt=sse to the URL.').refusal };
+  }
+  return { upstream, api: found.api, isFree: found.isFree, path, query };
+}

@@ -1,0 +1,92 @@
+import { randomUUID } from 'node:crypto';
+import type { IncomingHttpHeaders } from 'node:http';
+import { NO_SESSION, type Verdict } from '../../journal/events.js';
+import type { Advisory, EnforcementAction, Payer, Trace } from '../../journal/proxy-events.js';
+import type { Meter } from '../../insights/spend/meter.js';
+import { labelOf } from './headers.js';
+
+/** Of all that happened to a request, its trace names what comes last here. */
+const WEIGHT: Record<EnforcementAction, number> = { BYPASS: 0, ENHANCE: 1, HIJACK: 2, REASK: 3, OBSERVED: 4, KILL: 5 };
+
+const MOST_FINDINGS = 50;
+
+const NOTHING_USED = { rawInputTokens: 0, outputTokens: 0, actualCostUsd: 0 };
+
+/** Gathers a request's trace as the request goes. It is given names and counts, and never any text of a prompt. */
+export class Tracing {
+  readonly id = randomUUID();
+  readonly sessionId: string | undefined;
+  readonly harness: string;
+  model = '';
+  routedModel: string | undefined;
+  meter: Meter | undefined;
+  attempts = 0;
+  #action: EnforcementAction = 'BYPASS';
+  #code: string | undefined;
+  #status = 200;
+  readonly #runId: string | undefined;
+  readonly #began = performance.now();
+  readonly #calls = { allowed: 0, refused: 0 };
+  readonly #findings: Advisory[] = [];
+
+  constructor(
+    private readonly api: Trace['api'],
+    readonly payer: Payer,
+    headers: IncomingHttpHeaders,
+  ) {
+    const sessionId = labelOf(headers['x-session-id']);
+    this.sessionId = sessionId === NO_SESSION ? undefined : sessionId;
+    this.harness = labelOf(headers['x-intutic-harness']) ?? 'generic';
+    this.#runId = labelOf(headers['x-loop-run-id']);
+  }
+
+  get findings(): readonly Advisory[] {
+    return this.#findings;
+  }
+
+  did(action: EnforcementAction, { code, status }: { code?: string; status?: number } = {}): void {
+    if (WEIGHT[action] > WEIGHT[this.#action]) this.#action = action;
+    this.#code = code ?? this.#code;
+    this.#status = status ?? this.#status;
+  }
+
+  found(finding: Advisory): void {
+    this.did('ENHANCE');
+    const isKnown = this.#findings.some(
+      ({ kind, name, where }) => kind === finding.kind && name === finding.name && where === finding.where,
+    );
+    if (!isKnown && this.#findings.length < MOST_FINDINGS) this.#findings.push(finding);
+  }
+
+  judged({ warnings = [], shadow = [] }: Verdict): void {
+    for (const { rule_id } of warnings) this.found({ kind: 'warning', name: rule_id, where: 'tool_call' });
+    for (const { rule_id } of shadow) this.found({ kind: 'shadow', name: rule_id, where: 'tool_call' });
+  }
+
+  count(outcome: keyof Trace['calls'], calls: number): void {
+    this.#calls[outcome] += calls;
+  }
+
+  finish(): Trace {
+    return {
+      event: 'trace',
+      at: new Date().toISOString(),
+      traceId: this.id,
+      session_id: this.sessionId,
+      run_id: this.#runId,
+      harnessType: this.harness,
+      ...this.payer,
+      api: this.api,
+      requestedModel: this.model,
+      actualModelRouted: this.routedModel,
+      ...(this.meter?.totals(this.routedModel) ?? NOTHING_USED),
+      enforcementAction: this.#action,
+      code: this.#code,
+      status: this.#status,
+      durationMs: Math.round(performance.now() - this.#began),
+      attempts: this.attempts,
+      calls: this.#calls,
+      findings: this.#findings.length > 0 ? this.#findings : undefined,
+    };
+  }
+}

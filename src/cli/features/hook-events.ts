@@ -1,8 +1,0 @@
-import { flushHookEvents, reportHookEvents } from '../../../streams/hook-events.js';
-import type { FeatureOf } from './feature.js';
-
-export const hookEvents: FeatureOf = ({ settings: { controlPlane }, journal, onProblem }) => {
-  if (!controlPlane) return {};
-  const reporting = { journal, controlPlane, onProblem };
-  return { errand: reportHookEvents(reporting), flush: () => flushHookEvents(reporting) };
-};

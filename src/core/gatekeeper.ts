@@ -1,0 +1,52 @@
+import type { Observable } from 'rxjs';
+import type { History } from '../policy/history.js';
+import type { Policy, RuleInfo } from '../policy/policy.js';
+import { judgeByRules } from './judge.js';
+import { BLOCKED_PREFIX, type Judgement, type ProposedCall } from '../policy/judgement.js';
+
+export type { ProposedCall };
+
+/** The gate with one rule set: what the daemon, `replay` and the SDK all ask. */
+export interface Gatekeeper {
+  readonly ruleCount: number;
+  readonly rules: readonly RuleInfo[];
+  readonly policyHash: string;
+  /** Present when some rules are the control plane's: when it last served them, changed or not. */
+  readonly fetchedAt?: () => number;
+  /** Whether a verdict can depend on earlier calls. */
+  readonly usesHistory: boolean;
+  /** Rules alone. It never throws: doubt is a denial. */
+  byRules(call: ProposedCall, history: History): Judgement;
+  /** Present when there is a hook gate. Puts to it a call that the rules did not deny. Emits once, and never errors. */
+  readonly byHookGate?: (call: ProposedCall, soFar: Judgement) => Observable<Judgement>;
+}
+
+/** Something that the operator should hear of. After a fatal one, no call can be judged until it is mended. */
+export interface GateProblem {
+  readonly source: 'local rules' | 'control plane';
+  readonly message: string;
+  readonly fatal?: boolean;
+}
+
+export const localGatekeeper = (policy: Policy): Gatekeeper => ({
+  ruleCount: policy.size,
+  rules: policy.rules,
+  policyHash: policy.hash,
+  usesHistory: policy.usesHistory,
+  byRules: (call, history) => judgeByRules(policy, call, history),
+});
+
+type Refusal = Pick<Judgement, 'code' | 'rule_id' | 'reason' | 'opaque'>;
+
+export const citingRule = ({ rule_id, reason }: { rule_id: string; reason: string }): string =>
+  `[sop:${rule_id}] ${reason}`;
+
+/** The real reason, naming the SOP rule if one decided. */
+export const citedReason = ({ code, rule_id, reason = code }: Refusal): string =>
+  rule_id !== undefined && (code === 'SOP_RULE' || code === 'HELD') ? citingRule({ rule_id, reason }) : reason;
+
+/** As much of the reason as the workspace lets an agent know. */
+export const agentReason = (judgement: Refusal): string =>
+  judgement.opaque ? 'Workspace policy does not permit this call.' : citedReason(judgement);
+
+export const refusalText = (judgement: Refusal): string => BLOCKED_PREFIX + agentReason(judgement);

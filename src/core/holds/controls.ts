@@ -1,0 +1,95 @@
+import { cutText } from '../input/mask.js';
+import type { Halt, HoldDecision } from '../../journal/control-events.js';
+import type { Verdict } from '../../journal/events.js';
+import type { Fold } from '../../journal/fold.js';
+
+/** How many settled holds are remembered, so that whoever comes late can be told who was first. */
+export const REMEMBERED_HOLDS = 500;
+const REMEMBERED_REASON = 300;
+
+export interface OpenHold {
+  readonly seq: number;
+  readonly verdict: Verdict;
+  /** Present from a person's decision until the verdict that carries it out. */
+  readonly decision?: HoldDecision;
+}
+
+export type ClosedHold = Pick<Verdict, 'hold_id' | 'at' | 'decision' | 'code' | 'reason' | 'settled_by' | 'approver'>;
+
+/** What waits for people, and what they have stopped. */
+export interface Controls {
+  /** By `hold_id`, oldest first. */
+  readonly holds: Record<string, OpenHold>;
+  closed: readonly ClosedHold[];
+  halts: readonly Halt[];
+}
+
+export type HaltScope = Pick<Halt, 'session_id' | 'agent'>;
+
+export const sameScope = (one: HaltScope, other: HaltScope): boolean =>
+  one.session_id === other.session_id && one.agent === other.agent;
+
+const closed = ({ hold_id, at, decision, code, reason = code, settled_by, approver }: Verdict): ClosedHold => ({
+  hold_id,
+  at,
+  decision,
+  code,
+  reason: cutText(reason, REMEMBERED_REASON),
+  settled_by,
+  approver,
+});
+
+export const controlsFold: Fold<Controls> = {
+  name: 'controls/2',
+  events: ['verdict', 'hold_decision', 'halt', 'unhalt'],
+  initial: () => ({ holds: {}, closed: [], halts: [] }),
+  evolve(controls, { seq, event }) {
+    if (event.event === 'verdict' && event.hold_id !== undefined) {
+      if (event.decision === 'hold') controls.holds[event.hold_id] = { seq, verdict: event };
+      else {
+        delete controls.holds[event.hold_id];
+        controls.closed = [...controls.closed.slice(1 - REMEMBERED_HOLDS), closed(event)];
+      }
+    } else if (event.event === 'hold_decision') {
+      const hold = openHold(controls, event.hold_id);
+      if (hold) controls.holds[event.hold_id] = { decision: event, ...hold };
+    } else if (event.event === 'halt' || event.event === 'unhalt') {
+      const others = controls.halts.filter((halt) => !sameScope(halt, event));
+      controls.halts = event.event === 'halt' ? [...others, event] : others;
+    }
+  },
+};
+
+/** The id may be any text that a user typed. */
+export const openHold = ({ holds }: Controls, id = ''): OpenHold | undefined =>
+  Object.hasOwn(holds, id) ? holds[id] : undefined;
+
+/** The decisions on some holds, by `hold_id`. */
+export function decisionsOn(holds: readonly Verdict[], controls: Controls): Map<string, HoldDecision> {
+  const decisions = holds.flatMap(({ hold_id }) => openHold(controls, hold_id)?.decision ?? []);
+  return new Map(decisions.map((decision) => [decision.hold_id, decision]));
+}
+
+export const closedHold = ({ closed }: Controls, id: string | undefined): ClosedHold | undefined =>
+  closed.findLast(({ hold_id }) => hold_id === id);
+
+export const expiryOf = ({ expires_at }: Verdict): number => (expires_at ? Date.parse(expires_at) : Infinity);
+
+/** Whether a person can still decide on it. */
+export const isUndecided = ({ verdict, decision }: OpenHold, now: number): boolean =>
+  !decision && now < expiryOf(verdict);
+
+/** Oldest first. */
+export const undecidedHolds = ({ holds }: Controls, now: number): OpenHold[] =>
+  Object.values(holds).filter((hold) => isUndecided(hold, now));
+
+export const haltOn = (
+  { halts }: Pick<Controls, 'halts'>,
+  call: { sessionId: string | null; agent: string | null },
+): Halt | undefined =>
+  halts.find(
+    ({ session_id = call.sessionId, agent = call.agent }) => session_id === call.sessionId && agent === call.agent,
+  );
+
+export const haltOnHold = (controls: Controls, { session_id: sessionId, agent }: Verdict): Halt | undefined =>
+  haltOn(controls, { sessionId, agent });

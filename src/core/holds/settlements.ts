@@ -1,0 +1,79 @@
+import type { Judgement } from '../../policy/judgement.js';
+import type { Halt, HoldDecision } from '../../journal/control-events.js';
+import type { Verdict } from '../../journal/events.js';
+import { expiryOf } from './controls.js';
+
+/** How a hold ends. What it leaves unsaid stays as it was in the hold. */
+export type Settlement = Required<Pick<Verdict, 'decision' | 'code' | 'reason' | 'settled_by'>> &
+  Partial<Judgement & Pick<Verdict, 'approver'>>;
+
+export const byBridge = (code: string, reason: string): Settlement => ({
+  decision: 'deny',
+  code,
+  settled_by: 'bridge',
+  reason,
+});
+
+export const abandoned = (reason: string): Settlement => byBridge('HOLD_ABANDONED', reason);
+
+/** The verdict that ends a hold. What rode along with the hold is left out, or it would be reported twice. */
+export function settle(
+  { warnings, shadow, gate_decision_id, expires_at, approver, tokens, ...hold }: Verdict,
+  how: Settlement,
+  now: number,
+): Verdict {
+  // A refusal by the gate names its own rule, or none.
+  const { rule_id, remote_rule, ...uncited } = hold;
+  const isByGate = how.decision === 'deny' && how.policy_hash !== undefined;
+  return { ...(isByGate ? uncited : hold), ...how, at: new Date(now).toISOString() };
+}
+
+export const signed = (verb: string, { by, reason }: Halt | HoldDecision): string =>
+  `${verb} by ${by.name}${reason === undefined ? '.' : `: ${reason}`}`;
+
+/** What is said of any call while a halt covers it. */
+export const haltJudgement = (halt: Halt, { policy_hash }: Pick<Judgement, 'policy_hash'>): Judgement => ({
+  decision: 'deny',
+  code: 'HALTED',
+  reason: signed('Halted', halt),
+  policy_hash,
+});
+
+export const halted = (halt: Halt): Settlement => byBridge('HALTED', signed('Halted', halt));
+
+const decided = (decision: HoldDecision): Settlement => ({
+  ...(decision.approved ? { decision: 'allow', code: 'HOLD_APPROVED' } : { decision: 'deny', code: 'HOLD_DENIED' }),
+  settled_by: 'person',
+  approver: decision.by,
+  reason: signed(decision.approved ? 'Approved' : 'Denied', decision),
+});
+
+export function expired(hold: Verdict): Settlement {
+  const seconds = (expiryOf(hold) - Date.parse(hold.at)) / 1000;
+  const reason = `The hold timed out: nobody approved this call within ${seconds} s. It was held because: ${hold.reason}`;
+  return { decision: 'deny', code: 'HOLD_EXPIRED', settled_by: 'timeout', reason };
+}
+
+/** What denies a hold now, if anything does. A decision that came in time outlasts the timeout, but not a halt. */
+export function refusalOf(
+  hold: Verdict,
+  { decision, halt, now }: { decision?: HoldDecision; halt?: Halt; now: number },
+): Settlement | undefined {
+  if (decision?.approved === false) return decided(decision);
+  if (halt) return halted(halt);
+  return !decision && now >= expiryOf(hold) ? expired(hold) : undefined;
+}
+
+/** A denial that the gate gives a call after a person has approved it. */
+export const overruled = ({ warnings, shadow, reason, ...refusal }: Judgement): Settlement => ({
+  ...refusal,
+  reason: reason ?? refusal.code,
+  settled_by: 'bridge',
+});
+
+/** What comes of an approval, once the call has been judged again. It lifts a hold, and never a block. */
+export function afterApproval(approval: HoldDecision, again: Judgement): Settlement {
+  if (again.decision === 'deny') return overruled(again);
+  const { policy_hash, gate_decision_id } = again;
+  return { ...decided(approval), policy_hash, ...(gate_decision_id !== undefined && { gate_decision_id }) };
+}

@@ -1,0 +1,93 @@
+import { messageOf } from '../util/errors.js';
+import type { Call } from '../policy/call.js';
+import type { History } from '../policy/history.js';
+import type { Match, Policy } from '../policy/policy.js';
+import type { Judgement, ProposedCall } from '../policy/judgement.js';
+import { maskText } from '../scanning/secrets/mask-text.js';
+import { InputFault, readInput, unreadable } from './input/read.js';
+
+const denial = (policy: Policy, code: string, reason: string): Judgement => ({
+  decision: 'deny',
+  code,
+  reason: maskText(reason),
+  policy_hash: policy.hash,
+});
+
+const cite = ({ ruleId, reason }: Match): { rule_id: string; reason: string } => ({
+  rule_id: ruleId,
+  reason: maskText(reason),
+});
+
+const decidedBy = (match: Match): Pick<Judgement, 'rule_id' | 'reason' | 'remote_rule'> =>
+  match.remote ? { remote_rule: true, ...cite(match) } : cite(match);
+
+/** Block beats hold beats allow, and rule order breaks a tie. */
+function weigh(matches: readonly Match[], policy_hash: string): Judgement {
+  if (matches.length === 0) return { decision: 'allow', code: 'ALLOWED', policy_hash };
+
+  const enforced = matches.filter((match) => !match.shadow);
+  const warnings = enforced.filter((match) => match.effect === 'warn').map(cite);
+  const shadow = matches.filter((match) => match.shadow).map((match) => ({ ...cite(match), effect: match.effect }));
+  const notes = { ...(warnings.length > 0 && { warnings }), ...(shadow.length > 0 && { shadow }), policy_hash };
+
+  const block = enforced.find((match) => match.effect === 'block');
+  if (block) return { decision: 'deny', code: 'SOP_RULE', ...decidedBy(block), ...notes };
+  const hold = enforced.find((match) => match.effect === 'hold');
+  if (hold) return { decision: 'hold', code: 'HELD', ...decidedBy(hold), ...notes };
+  return { decision: 'allow', code: 'ALLOWED', ...notes };
+}
+
+/** What the rules say of a call. It never throws: a call that cannot be judged is denied, with the cause. */
+export function judgeByRules(policy: Policy, call: ProposedCall, history: History): Judgement {
+  const read = call.fault === undefined ? readInput(call.input) : unreadable(call.fault);
+  if (read instanceof InputFault) return denial(policy, read.code, read.message);
+  try {
+    return weigh(policy.match(call as Call, read.json, history), policy.hash);
+  } catch (error) {
+    return denial(policy, 'RULE_CRASHED', `A rule crashed while judging this call (${messageOf(error)}).`);
+  }
+}
+
+/** What came of asking the hook gate. */
+export interface HookGateOutcome {
+  readonly allowed: boolean;
+  /** False when the gate gave no verdict, so that `allowed` only says whether we fail open. */
+  readonly reached: boolean;
+  readonly code?: string;
+  readonly reason?: string;
+  readonly ruleId?: string;
+  /** Absent when `allowed` reverses what the gate said. */
+  readonly decisionId?: string;
+  readonly incidentId?: string;
+}
+
+/** The hook gate's codes that Intutic's SDK hands on. It calls any other refusal `HOOK_GATE`. */
+const NAMED_REFUSALS = new Set([
+  'INSUFFICIENT_SCOPE',
+  'SERVER_BLOCKED',
+  'SERVER_HELD',
+  'SERVER_NOT_APPROVED',
+  'SERVER_NOT_ALLOWED',
+  'TOOL_DISABLED',
+]);
+
+/** Adds the hook gate's word to that of the rules. Its refusal beats a hold, and its allow lifts nothing. */
+export function judgeWithHookGate(soFar: Judgement, outcome: HookGateOutcome): Judgement {
+  const { code = '', reason = 'Refused by the hook gate.', ruleId, decisionId, incidentId } = outcome;
+  const decided = decisionId === undefined ? {} : { gate_decision_id: decisionId };
+  if (!outcome.allowed) {
+    const { rule_id, remote_rule, ...notes } = soFar;
+    return {
+      ...notes,
+      decision: 'deny',
+      code: NAMED_REFUSALS.has(code) ? code : 'HOOK_GATE',
+      reason: maskText(reason),
+      ...(ruleId !== undefined && { rule_id: ruleId }),
+      ...(incidentId !== undefined && { incident_id: incidentId }),
+      ...decided,
+    };
+  }
+  if (outcome.reached) return soFar.decision === 'allow' ? { ...soFar, ...decided } : soFar;
+  // Failing open leaves a mark, so that it can be told from a real allow.
+  return { ...soFar, warnings: [...(soFar.warnings ?? []), { rule_id: 'hook-gate', reason: maskText(reason) }] };
+}

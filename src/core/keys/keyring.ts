@@ -1,0 +1,35 @@
+import { hash } from 'node:crypto';
+import type { Fold } from '../../journal/fold.js';
+import type { KeyCreated } from '../../journal/key-events.js';
+
+export interface Key extends KeyCreated {
+  readonly revoked_at?: string;
+}
+
+/** Every key ever made, by its hash. */
+export type Keyring = Record<string, Key>;
+
+export const keyringFold: Fold<Keyring> = {
+  name: 'keys/1',
+  events: ['key_created', 'key_revoked'],
+  initial: () => ({}),
+  evolve(keyring, { event }) {
+    if (event.event === 'key_created') keyring[event.key_hash] = event;
+    if (event.event !== 'key_revoked') return;
+    for (const key of Object.values(keyring)) {
+      if (key.name === event.name) keyring[key.key_hash] = { revoked_at: event.at, ...key };
+    }
+  },
+};
+
+export const hashOfKey = (secret: string): string => hash('sha256', secret);
+
+/** Only hashes are compared, so the time that it takes says nothing of a key. */
+export function keyFor(keyring: Keyring, secret: string): Key | undefined {
+  const key = keyring[hashOfKey(secret)];
+  return key?.revoked_at === undefined ? key : undefined;
+}
+
+/** Names are told apart by more than case, so that no approver can pass for another. */
+export const keyNamed = (keyring: Keyring, name: string): Key | undefined =>
+  Object.values(keyring).find((key) => key.name.toLowerCase() === name.toLowerCase());

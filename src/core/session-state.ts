@@ -1,0 +1,110 @@
+import {
+  callKey,
+  type Delivery,
+  type Finished,
+  type JournalEvent,
+  type Observed,
+  type RecordedCall,
+  type Verdict,
+} from '../journal/events.js';
+import { abandon, begin, emptyHistory, finish, type Footprint, forget, type History } from '../policy/history.js';
+import { refusalText } from './gatekeeper.js';
+import type { Ruling } from '../adapters/trueforge/contracts/answers.js';
+
+/** The last try at answering one target. With no `outcome`, nobody knows whether it arrived. */
+export interface Attempt {
+  readonly at: number;
+  /** Every target that was sent with it. */
+  readonly batch: string;
+  readonly outcome?: Delivery['outcome'];
+  readonly nextTurnId?: string;
+}
+
+/** What the journal says of one session, as plain JSON. Calls are keyed by `callKey`. */
+export interface SessionState {
+  readonly rulings: Record<string, Ruling>;
+  /** Calls whose result is recorded. */
+  readonly reported: Record<string, true>;
+  /** The verdicts of calls that are held, or allowed and not yet over. */
+  readonly open: Record<string, Verdict>;
+  /** Calls that were ever held. */
+  readonly held: Record<string, true>;
+  readonly attempts: Record<string, Attempt>;
+  readonly alerts: Record<string, true>;
+  history: History;
+}
+
+export const initialState = (): SessionState => ({
+  rulings: {},
+  reported: {},
+  open: {},
+  held: {},
+  attempts: {},
+  alerts: {},
+  history: emptyHistory(),
+});
+
+export const alertKey = (type: string, subject: string): string => `${type}/${subject}`;
+
+const footprint = ({ server, tool, actions, writes }: RecordedCall): Footprint => ({ server, tool, actions, writes });
+
+function ended(history: History, key: string, event: Observed | Finished): History {
+  const result = { ok: event.ok, at: Date.parse(event.finished_at) };
+  if (event.event === 'observed') return finish(begin(history, key, footprint(event)), key, result);
+  if (event.ran === null) return abandon(history, key);
+  return event.ran ? finish(history, key, result) : forget(history, key);
+}
+
+/**
+ * Folds one event in. The result depends on the events alone, but the state is updated in place:
+ * it grows with the session, so a copy for each event would make long sessions quadratic.
+ */
+export function evolve(state: SessionState, event: JournalEvent): SessionState {
+  switch (event.event) {
+    case 'verdict': {
+      const key = callKey(event);
+      if (event.decision === 'deny') {
+        state.rulings[key] = { decision: 'deny', refusal: refusalText(event) };
+        state.history = forget(state.history, key);
+        delete state.open[key];
+      } else {
+        state.rulings[key] = { decision: event.decision };
+        if (!state.open[key]) state.history = begin(state.history, key, footprint(event));
+        if (event.decision === 'hold') state.held[key] = true;
+        state.open[key] = event;
+      }
+      break;
+    }
+    case 'observed':
+    case 'finished': {
+      const key = callKey(event);
+      state.history = ended(state.history, key, event);
+      state.reported[key] = true;
+      delete state.open[key];
+      break;
+    }
+    case 'intent':
+    case 'delivery': {
+      const reply = event.event === 'delivery' ? event : undefined;
+      const attempt = {
+        at: Date.parse(event.at),
+        batch: event.targets.join(),
+        outcome: reply?.outcome,
+        nextTurnId: reply?.next_turn_id,
+      };
+      for (const target of event.targets) state.attempts[target] = attempt;
+      break;
+    }
+    case 'thread':
+    case 'usage':
+    case 'suspect_prompt':
+      state.alerts[alertKey(event.event, event.source_event_id)] = true;
+      break;
+    case 'alert':
+      state.alerts[alertKey(event.type, event.subject)] = true;
+      break;
+    default:
+    // Decisions and halts count through the verdicts that carry them out, and the rest is about no call.
+  }
+  return state;
+}

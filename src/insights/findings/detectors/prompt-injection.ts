@@ -1,0 +1,23 @@
+import { begins, type Detector, type Episodes, guessed } from '../detector.js';
+import { mayBeSeenTwice } from '../detector-input.js';
+
+/** Instructions planted in a tool's result or in a prompt. */
+export const promptInjection: Detector<Episodes> = {
+  initial: () => [],
+  markOf: (moment) => (mayBeSeenTwice(moment) ? JSON.stringify(moment.injection) : undefined),
+  see(episodes, { injection, at, evidence }) {
+    if (!injection) return undefined;
+    const { signs, inResult } = injection;
+    const place = inResult ? "A tool's result" : 'A prompt';
+    const description = `${place} shows signs of planted instructions: ${signs.join(', ')}.`;
+    if (!begins(episodes, description, at)) return undefined;
+    // A person may well tell an agent to forget what was said before. A tool has no such right.
+    const isWeak = !inResult && signs.length === 1;
+    return {
+      severity: isWeak ? 'MEDIUM' : 'CRITICAL',
+      ...guessed(isWeak ? 0.4 : signs.length === 1 ? 0.6 : 0.8),
+      description,
+      evidence: [evidence],
+    };
+  },
+};

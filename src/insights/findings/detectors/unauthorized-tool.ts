@@ -1,0 +1,35 @@
+import { begins, type Detector, type Episodes, MEASURED, objectionBy } from '../detector.js';
+import type { Severity } from '../finding.js';
+import type { SeenCall } from '../detector-input.js';
+
+const ALLOWED_SETS = /\.(?:deny_tools|allow_tools|allow_commands|allow_harnesses)$/;
+const HOOK_GATE_SETS = new Set(['TOOL_DISABLED', 'SERVER_BLOCKED', 'SERVER_NOT_ALLOWED', 'SERVER_NOT_APPROVED']);
+
+function offence({ record, judgement, stopped }: SeenCall): [Severity, string] | undefined {
+  if (!judgement) return undefined;
+  if (record.event === 'verdict') {
+    const isOutside = stopped && (HOOK_GATE_SETS.has(judgement.code) || objectionBy(ALLOWED_SETS, judgement));
+    return isOutside ? ['HIGH', 'was denied, as it is outside the allowed set'] : undefined;
+  }
+  // Other denials are of calls that could not be read, and those fail by themselves.
+  if (judgement.code === 'SOP_RULE') return ['CRITICAL', 'ran although the rules refuse it'];
+  return judgement.decision === 'hold' && !record.approved
+    ? ['HIGH', 'ran without the review that the rules ask for']
+    : undefined;
+}
+
+/** A call outside the allowed set, and above all one that ran although the rules refuse it. */
+export const unauthorizedTool: Detector<Episodes> = {
+  initial: () => [],
+  see(episodes, { call, overridden, at, evidence }) {
+    if (overridden) return { severity: 'CRITICAL', ...MEASURED, description: overridden, evidence: [evidence] };
+    const found = call && offence(call);
+    if (!found) return undefined;
+    const [severity, what] = found;
+    const { tool, event } = call.record;
+    const { rule_id, code, reason } = call.judgement!;
+    if (!begins(episodes, `${event} ${rule_id} ${tool}`, at)) return undefined;
+    const description = `${tool} ${what}. [${rule_id ?? code}] ${reason}`;
+    return { severity, ...MEASURED, subject: tool, description, evidence: [evidence] };
+  },
+};

@@ -1,0 +1,99 @@
+import type { Subscription } from 'rxjs';
+import { gatekeepers } from '../../../streams/gatekeepers.js';
+import { localRules } from '../../../streams/local-rules.js';
+import { messageOf } from '../../util/errors.js';
+import type { Gatekeeper, GateProblem } from '../../core/gatekeeper.js';
+import type { ControlPlane } from '../../integrations/intutic/client.js';
+import { GateConnectionError } from './errors.js';
+import type { Reporter } from './reporter.js';
+import type { Settings } from './settings.js';
+
+/** The rule set in force, kept up to date. The control plane is left alone until someone needs its rules. */
+export class Rulebook {
+  /** Absent until the first rules have loaded. */
+  current?: Gatekeeper;
+  reporter?: Reporter;
+  #subscription?: Subscription;
+  #connecting?: Promise<void>;
+  #lastProblem?: GateProblem;
+  #closed = false;
+  readonly #waiting = new Set<() => void>();
+
+  constructor(
+    private readonly settings: Settings,
+    private readonly onProblem: (problem: GateProblem) => void,
+  ) {
+    if (!settings.remote) this.#follow(undefined);
+  }
+
+  /** Waits for the first rules, which keeps the process alive, and rejects with the cause if they do not come. */
+  async loaded(): Promise<Gatekeeper> {
+    await (this.#connecting ??= this.#connect());
+    if (!this.current && !this.#lastProblem?.fatal && !this.#closed) await this.#news();
+    if (this.current) return this.current;
+    const silence = `Intutic sent no rules within ${this.settings.gateDeadlineMs} ms. Check INTUTIC_CONTROL_PLANE_URL.`;
+    throw new GateConnectionError(this.#closed ? 'The gate is closed.' : (this.#lastProblem?.message ?? silence));
+  }
+
+  async close(): Promise<void> {
+    this.#closed = true;
+    this.#subscription?.unsubscribe();
+    this.#wake();
+    await this.reporter?.close();
+  }
+
+  async #connect(): Promise<void> {
+    const { remote } = this.settings;
+    if (!remote) return;
+    const { connect, Reporter } = await import('./link.js');
+    if (this.#closed) return;
+    const controlPlane = connect(remote.client, remote.workspaceId);
+    this.reporter = new Reporter(controlPlane, this.onProblem);
+    this.#follow(controlPlane);
+  }
+
+  #follow(controlPlane: ControlPlane | undefined): void {
+    const { sopsDir, local, remote, useHookGate, useRemoteRules, gateDeadlineMs } = this.settings;
+    this.#subscription = gatekeepers({
+      localRules: localRules(sopsDir, local),
+      controlPlane,
+      useHookGate,
+      useRemoteRules,
+      gateDeadlineMs,
+      failClosed: remote?.client.failClosed,
+      onProblem: (problem) => this.#note(problem),
+    }).subscribe({
+      next: (gatekeeper) => {
+        this.current = gatekeeper;
+        this.#wake();
+      },
+      // Rules that can no longer be updated must not go on looking current.
+      error: (error: unknown) => {
+        this.current = undefined;
+        this.#note({ source: 'local rules', message: messageOf(error), fatal: true });
+      },
+    });
+  }
+
+  #note(problem: GateProblem): void {
+    this.#lastProblem = problem;
+    this.onProblem(problem);
+    if (problem.fatal) this.#wake();
+  }
+
+  #news(): Promise<void> {
+    return new Promise((resolve) => {
+      const wake = (): void => {
+        clearTimeout(deadline);
+        this.#waiting.delete(wake);
+        resolve();
+      };
+      const deadline = setTimeout(wake, this.settings.gateDeadlineMs);
+      this.#waiting.add(wake);
+    });
+  }
+
+  #wake(): void {
+    for (const wake of this.#waiting) wake();
+  }
+}

@@ -1,0 +1,95 @@
+import { existsSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { messageOf } from '../../util/errors.js';
+import { baselineSops } from '../../policy/baseline.js';
+import { findSopsDir, loadSopsOrThrow, type LocalRules } from '../../policy/sop-folder.js';
+import { GateClient } from './client.js';
+import { setting } from './environment.js';
+import { GateError } from './errors.js';
+import type { GateConfig } from './types.js';
+
+const MAX_TIMER_MS = 2 ** 31 - 1;
+const NO_IMAGE_CHECK = "Intutic's image allowlist is not supported. Write a rule that demands @sha256: instead";
+
+/** What an enforcing gate judges by. */
+export interface Settings {
+  readonly sopsDir: string | undefined;
+  readonly local: LocalRules;
+  /** Absent when there is no API key. */
+  readonly remote?: { readonly client: GateClient; readonly workspaceId: string };
+  readonly useHookGate: boolean;
+  readonly useRemoteRules: boolean;
+  readonly gateDeadlineMs: number;
+  readonly holdTimeoutMs: number;
+}
+
+export function clientFromEnvironment({ workspaceId }: GateConfig): GateClient | null {
+  const apiKey = setting('API_KEY');
+  if (!apiKey) return null;
+  return new GateClient({
+    apiKey,
+    workspaceId: setting('WORKSPACE_ID', workspaceId),
+    sessionId: setting('SESSION_ID'),
+  });
+}
+
+function duration(name: string, ms: number): number {
+  if (Number.isInteger(ms) && ms >= 1 && ms <= MAX_TIMER_MS) return ms;
+  throw new GateError(`${name} must be a whole number from 1 to ${MAX_TIMER_MS}.`);
+}
+
+function loadLocal(explicit: string | undefined, cwd: string): Pick<Settings, 'sopsDir' | 'local'> {
+  try {
+    const sopsDir = findSopsDir({ explicit: setting('SOPS_DIR', explicit), cwd });
+    return { sopsDir, local: loadSopsOrThrow(sopsDir) };
+  } catch (error) {
+    throw new GateError(messageOf(error));
+  }
+}
+
+/** The baseline is read from files beside the code, which a bundler leaves behind. */
+function requireBaseline(): void {
+  try {
+    baselineSops();
+  } catch (cause) {
+    throw new GateError(
+      'The built-in rules cannot be read. If this app is bundled, mark trueforge-bridge as external (in Mastra, add ' +
+        'it to bundler.externals). If not, install the package again.',
+      { cause },
+    );
+  }
+}
+
+function remoteOf(client: GateClient | null, config: GateConfig): Settings['remote'] {
+  if (!client?.apiKey) return undefined;
+  const workspaceId = client.workspaceId || setting('WORKSPACE_ID', config.workspaceId);
+  if (workspaceId) return { client, workspaceId };
+  throw new GateError('There is an API key but no workspace. Pass workspaceId, or set INTUTIC_WORKSPACE_ID.');
+}
+
+/** Throws unless the gate would enforce all that it was asked to. */
+export function settingsOf(config: GateConfig, client: GateClient | null): Settings {
+  const root = resolve(config.repoRoot ?? '.');
+  if (config.allowlistPath !== undefined) throw new GateError(`${NO_IMAGE_CHECK}, and drop allowlistPath.`);
+  // Intutic's gate obeys this file unasked, so ignoring it would switch a check off in silence.
+  const allowlist = resolve(root, '.intutic/image-allowlist.json');
+  if (existsSync(allowlist)) throw new GateError(`${NO_IMAGE_CHECK}, and remove ${allowlist}.`);
+
+  const settings = {
+    ...loadLocal(config.sopsDir, root),
+    remote: remoteOf(client, config),
+    useHookGate: config.useHookGate !== false,
+    useRemoteRules: config.useSopRules !== false,
+    gateDeadlineMs: duration('gateDeadlineMs', config.gateDeadlineMs ?? 10_000),
+    holdTimeoutMs: duration('holdTimeoutMs', config.holdTimeoutMs ?? 3_600_000),
+  };
+  if (settings.sopsDir !== undefined || (settings.remote && (settings.useHookGate || settings.useRemoteRules))) {
+    if (!settings.remote) requireBaseline();
+    return settings;
+  }
+  const remoteFix = settings.remote ? 'Turn on useSopRules or useHookGate' : 'Set INTUTIC_API_KEY';
+  throw new GateError(
+    `The gate has nothing to enforce. ${remoteFix} to use the control plane, or put rules in .intutic/sops or ` +
+      'the folder that INTUTIC_SOPS_DIR names. "trueforge-bridge init" writes a first one.',
+  );
+}

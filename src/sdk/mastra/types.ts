@@ -1,0 +1,55 @@
+// The parts of `@mastra/core` that the adapter uses, so that its types need no Mastra installed.
+import type { IntuticGateRefusal } from '../gate/errors.js';
+import type { Guard } from '../gate/types.js';
+
+export interface GovernOptions {
+  /** By default the installed one. */
+  readonly gate?: Guard | undefined;
+  /** What the model gets in place of a refused tool's result. */
+  readonly denialOutput?: ((denial: { toolName: string; refusal: IntuticGateRefusal }) => unknown) | undefined;
+}
+
+export interface IntuticHooksOptions extends GovernOptions {
+  /** The agent's tools. A hook is told only a tool's key, so without these it cannot name an MCP server. */
+  readonly tools?: Readonly<Record<string, object>> | undefined;
+}
+
+export interface MastraToolHookContext {
+  readonly toolName: string;
+  readonly input: unknown;
+  readonly context?: unknown;
+  readonly metadata?: Record<string, unknown> | undefined;
+}
+
+export interface MastraToolBeforeHookResult {
+  proceed: false;
+  output: unknown;
+}
+
+export type MastraBeforeToolCall = (call: MastraToolHookContext) => Promise<MastraToolBeforeHookResult | undefined>;
+
+export interface IntuticHooks {
+  readonly beforeToolCall: MastraBeforeToolCall;
+  /** Tells order rules that the call has finished. */
+  readonly afterToolCall: (call: MastraToolHookContext & { output?: unknown; error?: unknown }) => void;
+}
+
+/** A tool's second argument. Mastra's own tools get the ids under `agent`, and hooks get them bare. */
+export interface ExecutionContext {
+  readonly toolCallId?: string;
+  readonly messages?: object;
+  readonly agent?: { readonly toolCallId?: string; readonly messages?: object; readonly threadId?: string };
+  readonly abortSignal?: AbortSignal;
+  readonly requestContext?: { get?(key: string): unknown };
+}
+
+export type Execute = (input: unknown, context?: ExecutionContext) => unknown;
+
+export interface Tool {
+  readonly id?: unknown;
+  readonly execute?: Execute;
+  readonly mcpMetadata?: { readonly serverName?: string };
+  readonly toModelOutput?: (output: unknown) => unknown;
+}
+
+export type Tools = Record<string, Tool | undefined>;

@@ -1,0 +1,56 @@
+import type { FastifyInstance } from 'fastify';
+import { z } from 'zod';
+import { changeHalt, decideHold, Declined, MAX_REASON_LENGTH } from '../../core/holds/commands.js';
+import { undecidedHolds } from '../../core/holds/controls.js';
+import type { LiveApprovalService } from '../../core/holds/approval-service.js';
+import { type Decided, withOutcome } from '../../core/holds/outcome.js';
+import type { Halt } from '../../journal/control-events.js';
+import type { Verdict } from '../../journal/events.js';
+import { ApiError } from './api-error.js';
+import { type List, pageOf, paging, parse, text } from './input.js';
+
+const STATUSES = { not_found: 404, already_settled: 409 };
+
+const HoldsQuery = z.strictObject(paging);
+/** Were `?agent=` ignored, a request for one agent's halt would start or lift the halt on everything. */
+const NoQuery = z.strictObject({}, 'This route takes no query. Send its fields in a JSON body');
+const HoldParams = z.object({ id: text });
+const Why = z.strictObject({ reason: z.string().max(MAX_REASON_LENGTH).optional() });
+const HaltBody = Why.extend({ session_id: text.optional(), agent: text.optional() }).refine(
+  ({ session_id, agent }) => session_id === undefined || agent === undefined,
+  'Give session_id or agent, not both',
+);
+
+function refuse(error: unknown): never {
+  throw error instanceof Declined ? new ApiError(STATUSES[error.type], error.type, error.message) : error;
+}
+
+export function holdRoutes(api: FastifyInstance, approvals: LiveApprovalService): void {
+  api.get('/holds', async ({ query }): Promise<List<Verdict>> => {
+    const at = parse(HoldsQuery, query);
+    await approvals.catchUp();
+    const { data, next } = pageOf(undecidedHolds(approvals.controls, Date.now()), ({ seq }) => seq, at);
+    return { data: data.map(({ verdict }) => verdict), next };
+  });
+
+  for (const word of ['approve', 'deny']) {
+    api.post(`/holds/:id/${word}`, async ({ params, query, body, caller }): Promise<Decided> => {
+      parse(NoQuery, query);
+      const command = { ...parse(HoldParams, params), ...parse(Why, body), approved: word === 'approve' };
+      const decision = await approvals.run(decideHold, { ...command, by: caller.actor }).catch(refuse);
+      return withOutcome(decision, () => approvals.controls);
+    });
+  }
+
+  api.get('/halts', async (): Promise<List<Halt>> => {
+    await approvals.catchUp();
+    return { data: approvals.controls.halts.toReversed() };
+  });
+
+  for (const event of ['halt', 'unhalt'] as const) {
+    api.post(`/${event}`, ({ query, body, caller }): Promise<Halt> => {
+      parse(NoQuery, query);
+      return approvals.run(changeHalt, { ...parse(HaltBody, body), event, by: caller.actor }).catch(refuse);
+    });
+  }
+}

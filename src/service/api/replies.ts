@@ -1,0 +1,45 @@
+import type { Halt } from '../../journal/control-events.js';
+import type { JournalEvent, Verdict } from '../../journal/events.js';
+import type { RuleInfo } from '../../policy/policy.js';
+import type { Tally } from '../../insights/report/counting.js';
+
+export interface Me {
+  readonly name: string;
+  readonly mayApprove: boolean;
+}
+
+export type LogItem = JournalEvent & { readonly seq: number };
+
+export interface Stats {
+  readonly step_ms: number;
+  /** Oldest first, with no gaps. `at` is the ISO time at which a step starts. */
+  readonly data: readonly (Tally & { readonly at: string })[];
+  /** The last journal entry that is counted. */
+  readonly seq: number;
+}
+
+export interface Rules {
+  /** Rules that share an id share their hits. */
+  readonly data: readonly (RuleInfo & { readonly hits: number; readonly last_hit_at: string | null })[];
+  /** Null until the first rules have loaded. */
+  readonly policy_hash: string | null;
+}
+
+/** How many holds the inbox lists. */
+export const INBOX_SIZE = 200;
+
+export interface Inbox {
+  /** How many holds can still be decided. */
+  readonly total: number;
+  /** Only those past the query's `after` come with their verdict. */
+  readonly oldest: readonly { readonly seq: number; readonly verdict?: Verdict }[];
+  /** The hold that the query's `id` names, if it waits and is not among the oldest. */
+  readonly named?: Verdict;
+  readonly halts: readonly Halt[];
+}
+
+/** The verdict stream is never silent for longer. */
+export const HEARTBEAT_MS = 15_000;
+
+/** Names the entry that a stream starts after, for clients whose parser hides an id that comes with no data. */
+export const START_HEADER = 'bridge-after';

@@ -1,0 +1,61 @@
+import type { Writable } from 'node:stream';
+import type { Verdict } from '../../../journal/events.js';
+import type { JournalReader } from '../../../journal/journal.js';
+import { filterKey, matches, type VerdictFilter } from './filter.js';
+
+/** A reader this far behind is dropped. It loses nothing, as it can resume from its last id. */
+const MAX_UNREAD_BYTES = 8 * 2 ** 20;
+
+export const frameOf = (seq: number, verdict: Verdict): string => `id: ${seq}\ndata: ${JSON.stringify(verdict)}\n\n`;
+
+/** One open connection to the verdict stream. */
+export class Reader {
+  readonly filterKey: string;
+  /** Live frames that wait for the replay to end. */
+  #backlog: { chunks: Buffer[]; bytes: number } | undefined = { chunks: [], bytes: 0 };
+
+  constructor(
+    readonly sink: Writable,
+    readonly filter: VerdictFilter,
+    readonly isRevoked: () => boolean,
+  ) {
+    this.filterKey = filterKey(filter);
+  }
+
+  /** Sends what matches in a range of the journal, no faster than it is read. */
+  async replay(journal: JournalReader, afterSeq: number, lastSeq: number): Promise<void> {
+    if (afterSeq >= lastSeq) return;
+    const { session: sessionId, tool, decision } = this.filter;
+    const range = { afterSeq, beforeSeq: lastSeq + 1 };
+    for await (const { seq, event } of journal.read({ ...range, events: ['verdict'], sessionId, tool, decision })) {
+      if (this.sink.destroyed) return;
+      if (event.event !== 'verdict' || !matches(this.filter, event)) continue;
+      if (!this.sink.write(frameOf(seq, event))) await this.#drained();
+    }
+  }
+
+  goLive(): void {
+    for (const chunk of this.#backlog?.chunks ?? []) this.sink.write(chunk);
+    this.#backlog = undefined;
+  }
+
+  /** Never waits. False if the reader is too far behind to be given more. */
+  offer(chunk: Buffer): boolean {
+    if ((this.#backlog?.bytes ?? this.sink.writableLength) > MAX_UNREAD_BYTES) return false;
+    if (this.#backlog) {
+      this.#backlog.chunks.push(chunk);
+      this.#backlog.bytes += chunk.length;
+    } else this.sink.write(chunk);
+    return true;
+  }
+
+  #drained(): Promise<void> {
+    return new Promise((resolve) => {
+      const done = (): void => {
+        this.sink.off('drain', done).off('close', done);
+        resolve();
+      };
+      this.sink.on('drain', done).on('close', done);
+    });
+  }
+}

@@ -1,0 +1,26 @@
+import { EMPTY, merge } from 'rxjs';
+import { endOrphanedHolds } from '../../../streams/held-call.js';
+import { reviewQueue } from '../../../streams/review-queue.js';
+import { controlsFold } from '../../core/holds/controls.js';
+import { LiveApprovalService } from '../../core/holds/approval-service.js';
+import { holdRoutes } from '../api/hold-routes.js';
+import type { FeatureOf, Service } from './feature.js';
+
+export const approvalsOf = async ({ journal, view, follower, store }: Service): Promise<LiveApprovalService> =>
+  LiveApprovalService.following(journal, await view(controlsFold), follower, store.commits);
+
+/** Lets people settle holds and halt calls: through the API, and through Intutic's review queue. */
+export const holds: FeatureOf = async (service) => {
+  const {
+    settings: { controlPlane },
+    onProblem,
+  } = service;
+  const approvals = await approvalsOf(service);
+  return {
+    api: (api) => holdRoutes(api, approvals),
+    singletonJob: merge(
+      endOrphanedHolds(approvals),
+      controlPlane ? reviewQueue({ approvals, controlPlane, onProblem }) : EMPTY,
+    ),
+  };
+};

@@ -1,0 +1,94 @@
+import type { Logger } from 'pino';
+import { Registry } from 'prom-client';
+import { fromEvent, merge, type Observable, shareReplay, Subject, take, tap } from 'rxjs';
+import { gatekeepers } from '../../streams/gatekeepers.js';
+import { localRules } from '../../streams/local-rules.js';
+import { watchStore } from '../../streams/store-watch.js';
+import { controlsFold } from '../core/holds/controls.js';
+import { UserError } from '../util/errors.js';
+import type { Gatekeeper, GateProblem } from '../core/gatekeeper.js';
+import { Follower } from '../journal/follower.js';
+import { openJournal } from '../journal/store/open.js';
+import { Views } from '../journal/views.js';
+import { keyringFold } from '../core/keys/keyring.js';
+import { loadSopsOrThrow } from '../policy/sop-folder.js';
+import { loggedJournal } from '../integrations/telemetry/logged-journal.js';
+import { Readiness } from '../integrations/telemetry/readiness.js';
+import { stdoutLog } from '../integrations/telemetry/stdout-log.js';
+import type { Service } from './features/feature.js';
+import { Leadership } from './leadership.js';
+import type { ServiceSettings } from './settings/run-settings.js';
+
+export interface OpenService {
+  readonly service: Service;
+  /** Keeps the rules and views fresh. It errors with whatever must end the process. */
+  readonly upkeep: Observable<unknown>;
+  readonly saveViews: () => Promise<void>;
+}
+
+function stopSignals(readiness: Readiness, log: Logger): Observable<unknown> {
+  const stopping = merge(fromEvent(process, 'SIGTERM'), fromEvent(process, 'SIGINT')).pipe(shareReplay(1));
+  stopping.pipe(take(1)).subscribe(() => {
+    readiness.awaiting('daemon', 'The daemon is shutting down.');
+    log.info({ event: 'stopping' }, 'Finishing the work in flight.');
+  });
+  return stopping;
+}
+
+function reportRules({ ruleCount, byHookGate }: Gatekeeper, readiness: Readiness, log: Logger): void {
+  log.info({ event: 'rules_loaded', rules: ruleCount }, `${ruleCount} rules loaded.`);
+  const governsNothing = ruleCount === 0 && !byHookGate;
+  readiness.report(
+    'rules',
+    governsNothing ? 'There are no rules and no hook gate, so every call would be allowed.' : undefined,
+  );
+}
+
+/** Makes what the features of a process share. The caller closes `service.store`. */
+export async function openService(settings: ServiceSettings, sopsDir: string | undefined): Promise<OpenService> {
+  const rules = localRules(sopsDir, loadSopsOrThrow(sopsDir)).pipe(shareReplay(1));
+  const log = stdoutLog();
+  const metrics = new Registry();
+  const readiness = new Readiness(log);
+  const stopping = stopSignals(readiness, log);
+  const fatal = new Subject<never>();
+  const onProblem = ({ source, message, fatal: isFatal }: GateProblem): void =>
+    isFatal ? fatal.error(new UserError(message)) : log.error({ event: 'problem', source }, message);
+  const { onReach } = readiness;
+  const gates = gatekeepers({ ...settings, localRules: rules, onProblem, onReach }).pipe(shareReplay(1));
+  readiness.awaiting('rules', 'The rules have not loaded yet.');
+
+  const store = await openJournal(settings.store, { create: true });
+  try {
+    const head = await store.head();
+    const follower = new Follower(store, head?.seq ?? 0, head?.hash);
+    store.commits.subscribe((entries) => follower.offer(entries));
+    const views = new Views(store, follower);
+    const common = { store, follower, readiness, log, metrics, stopping };
+    const leadership = new Leadership({
+      ...common,
+      logged: (journal, own) => loggedJournal(journal, log, own, metrics),
+    });
+    if (settings.role === 'run') await leadership.stand();
+
+    const service: Service = {
+      ...common,
+      settings,
+      journal: loggedJournal(store, log, readiness, metrics),
+      view: views.of,
+      controls: (await views.of(controlsFold)).state,
+      keyring: (await views.of(keyringFold)).state,
+      localRules: rules,
+      gatekeepers: gates,
+      onProblem,
+      isLeading: leadership.isLeading,
+      whileLeading: leadership.whileLeading,
+    };
+    const reported = gates.pipe(tap((gate) => reportRules(gate, readiness, log)));
+    const upkeep = merge(fatal, reported, watchStore({ ...common, views }));
+    return { service, upkeep, saveViews: () => views.saveChanged() };
+  } catch (error) {
+    await store.close();
+    throw error;
+  }
+}

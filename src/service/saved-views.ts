@@ -1,0 +1,19 @@
+import { controlsFold } from '../core/holds/controls.js';
+import type { AnyFold } from '../journal/rebuild.js';
+import { keyringFold } from '../core/keys/keyring.js';
+import { recentFold } from '../insights/report/recent.js';
+import { proxiedFold } from '../core/pairing.js';
+import { ledgerFold } from '../insights/spend/ledger.js';
+import { pricesFold } from '../insights/spend/prices.js';
+import { spendingFold } from '../insights/spend/totals.js';
+
+/** Every fold that a service loads from a snapshot. `verify` checks them, and `import` rebuilds them. */
+export const SAVED_VIEWS: readonly AnyFold[] = [
+  controlsFold,
+  keyringFold,
+  proxiedFold,
+  ledgerFold,
+  pricesFold,
+  spendingFold,
+  recentFold,
+];

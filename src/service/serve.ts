@@ -1,0 +1,53 @@
+import { setFlagsFromString } from 'node:v8';
+import type { FastifyInstance } from 'fastify';
+import { createApp, listen } from './api/app.js';
+import { requireCaller } from './api/auth.js';
+import { COMMON_FEATURES } from './features/common.js';
+import type { Feature, FeatureOf, Service } from './features/feature.js';
+import { runFeatures } from './lifecycle.js';
+import type { ServiceSettings } from './settings/run-settings.js';
+import { openService } from './open-service.js';
+import { serviceToken } from './settings/token.js';
+
+async function addRoutes(app: FastifyInstance, features: readonly Feature[], { keyring }: Service): Promise<void> {
+  for (const { open } of features) if (open) await app.register(async (scope) => open(scope));
+  await app.register(
+    async (api) => {
+      requireCaller(api, serviceToken(), keyring);
+      for (const feature of features) await feature.api?.(api);
+    },
+    { prefix: '/api' },
+  );
+}
+
+/** Runs a process's own features beside the common ones, until it is told to stop. */
+export async function serve(
+  settings: ServiceSettings,
+  sopsDir: string | undefined,
+  own: readonly FeatureOf[],
+): Promise<never> {
+  // Left alone, V8 lets a busy daemon's heap grow to four times what is alive.
+  setFlagsFromString('--heap-growing-percent=100');
+  const { service, upkeep, saveViews } = await openService(settings, sopsDir);
+  const { store, readiness, log } = service;
+  const app = createApp(() => readiness.problems());
+  try {
+    const features = new Map<string, Feature>([['upkeep', { background: upkeep }]]);
+    for (const [name, featureOf] of Object.entries(COMMON_FEATURES)) features.set(name, await featureOf(service));
+    for (const [index, featureOf] of own.entries()) features.set(`${settings.role}-${index}`, await featureOf(service));
+
+    await addRoutes(app, [...features.values()], service);
+    const port = await listen(app, settings);
+    const mode = settings.controlPlane ? 'control plane' : 'local';
+    log.info({ event: 'listening', host: settings.host, port, mode, sops: sopsDir ?? null }, 'Started.');
+
+    await runFeatures(features, service);
+    await saveViews();
+  } finally {
+    await app.close();
+    await store.close();
+  }
+  log.info({ event: 'stopped' }, 'Stopped.');
+  // A request that outlived the drain must not hold the process.
+  process.exit(0);
+}

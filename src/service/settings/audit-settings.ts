@@ -1,0 +1,19 @@
+import { RECENT_SESSIONS, type SurveyOptions } from '../../tools/doctor/survey.js';
+import { baseUrlOf } from '../../util/http/settings.js';
+import { variable } from './environment.js';
+import type { RunSettings } from './run-settings.js';
+import { secretIn } from './token.js';
+
+/** What `doctor` and the daemon's own audit look at. The virtual key is never an argument, which `ps` would show. */
+export function auditSettings({ sessionIds, trueforge }: RunSettings, proxyOption?: string): SurveyOptions {
+  const proxy = proxyOption ?? variable('BRIDGE_PROXY_URL');
+  const name = proxyOption === undefined ? 'BRIDGE_PROXY_URL' : '--proxy';
+  return {
+    trueforgeUrl: trueforge.baseUrl,
+    // People copy it from a client's settings, version and all.
+    proxyUrl: proxy === undefined ? undefined : baseUrlOf(name, proxy).replace(/\/v1(beta)?$/, ''),
+    virtualKey: secretIn('BRIDGE_PROXY_KEY'),
+    recentSessions: RECENT_SESSIONS,
+    sessionIds,
+  };
+}

@@ -1,0 +1,32 @@
+import { UserError } from '../../util/errors.js';
+
+/** An empty or blank value counts as missing. */
+export const variable = (name: string): string | undefined => process.env[name]?.trim() || undefined;
+
+export function requiredVariable(name: string, fix: string): string {
+  const value = variable(name);
+  if (value === undefined) throw new UserError(`${name} is not set. ${fix}`);
+  return value;
+}
+
+export const storeLocation = (): string => variable('BRIDGE_STORE') ?? '.intutic/bridge.db';
+
+/** The longest that a timer can wait. */
+export const MAX_MS = 2 ** 31 - 1;
+
+export function wholeNumber(name: string, fallback: number, min: number, max: number): number {
+  const text = variable(name) ?? String(fallback);
+  if (!/^\d+$/.test(text) || Number(text) < min || Number(text) > max) {
+    throw new UserError(`${name} must be a whole number from ${min} to ${max}.`);
+  }
+  return Number(text);
+}
+
+export function flag(name: string, fallback: boolean): boolean {
+  const text = variable(name)?.toLowerCase() ?? String(fallback);
+  if (text !== 'true' && text !== 'false') throw new UserError(`${name} must be true or false.`);
+  return text === 'true';
+}
+
+/** The workspace of whatever names no other. */
+export const ownWorkspace = (): string => variable('INTUTIC_WORKSPACE_ID') ?? 'default';

@@ -1,0 +1,85 @@
+import { readFileSync } from 'node:fs';
+import { UserError } from '../../util/errors.js';
+import { baseUrlOf, headerWordOf } from '../../util/http/settings.js';
+import { ControlPlane } from '../../integrations/intutic/client.js';
+import { DEFAULT_CONTROL_PLANE_URL } from '../../integrations/intutic/hosted.js';
+import type { Connection } from '../../adapters/trueforge/api/http.js';
+import { flag, MAX_MS, requiredVariable, storeLocation, wholeNumber, variable } from './environment.js';
+
+/** What `run` and `proxy` have in common. */
+export interface ServiceSettings {
+  readonly role: 'run' | 'proxy';
+  readonly controlPlane?: ControlPlane;
+  readonly store: string;
+  readonly host: string;
+  readonly port: number;
+  /** The variable that sets `port`. */
+  readonly portVariable: string;
+  readonly useHookGate: boolean;
+  readonly gateDeadlineMs: number;
+  readonly holdTimeoutMs: number;
+}
+
+export interface RunSettings extends ServiceSettings {
+  readonly trueforge: Connection;
+  readonly sessionIds?: readonly string[];
+  readonly settleMs: number;
+}
+
+function tokenIn(file: string): string {
+  try {
+    return readFileSync(file, 'utf8');
+  } catch (error) {
+    throw new UserError(
+      `The file that TRUEFORGE_API_KEY_FILE names cannot be read (${(error as NodeJS.ErrnoException).code}).`,
+    );
+  }
+}
+
+export function trueforgeConnection(): Connection {
+  const url = requiredVariable('TRUEFORGE_BASE_URL', 'Set it to your TrueForge server, such as http://localhost:8790.');
+  const baseUrl = baseUrlOf('TRUEFORGE_BASE_URL', url);
+  const apiKeyFile = variable('TRUEFORGE_API_KEY_FILE');
+  if (apiKeyFile)
+    return { baseUrl, apiKeyFile, apiKey: headerWordOf('The token in TRUEFORGE_API_KEY_FILE', tokenIn(apiKeyFile)) };
+  const apiKey = variable('TRUEFORGE_API_KEY');
+  return { baseUrl, apiKey: apiKey && headerWordOf('TRUEFORGE_API_KEY', apiKey) };
+}
+
+export function controlPlane(): ControlPlane {
+  const fix = 'Set it, or pass --local to judge by local rules alone.';
+  return new ControlPlane({
+    apiKey: requiredVariable('INTUTIC_API_KEY', fix),
+    workspaceId: requiredVariable('INTUTIC_WORKSPACE_ID', fix),
+    baseUrl: variable('INTUTIC_CONTROL_PLANE_URL') ?? DEFAULT_CONTROL_PLANE_URL,
+  });
+}
+
+function sessionIds(): string[] | undefined {
+  const ids = variable('TRUEFORGE_SESSION_IDS')
+    ?.split(/[\s,]+/)
+    .filter(Boolean);
+  if (ids?.length === 0)
+    throw new UserError('TRUEFORGE_SESSION_IDS names no session. List ids, or unset it to watch all.');
+  return ids && [...new Set(ids)];
+}
+
+export const serviceSettings = (local: boolean, portVariable: string, defaultPort: number): ServiceSettings => ({
+  role: 'proxy',
+  controlPlane: local ? undefined : controlPlane(),
+  store: storeLocation(),
+  host: variable('BRIDGE_HOST') ?? '127.0.0.1',
+  port: wholeNumber(portVariable, defaultPort, 0, 65535),
+  portVariable,
+  useHookGate: flag('BRIDGE_HOOK_GATE', true),
+  gateDeadlineMs: wholeNumber('BRIDGE_GATE_DEADLINE_MS', 10_000, 1, MAX_MS),
+  holdTimeoutMs: wholeNumber('BRIDGE_HOLD_TIMEOUT_MS', 3_600_000, 1, MAX_MS),
+});
+
+export const runSettings = (local: boolean): RunSettings => ({
+  trueforge: trueforgeConnection(),
+  ...serviceSettings(local, 'BRIDGE_PORT', 8795),
+  role: 'run',
+  sessionIds: sessionIds(),
+  settleMs: wholeNumber('BRIDGE_SETTLE_MS', 10_000, 1, MAX_MS),
+});

@@ -1,0 +1,92 @@
+import { judgeByRules } from '../../core/judge.js';
+import type { Judgement, ProposedCall } from '../../policy/judgement.js';
+import { callKey, type Finished, type Observed, type RecordedCall, type Verdict } from '../../journal/events.js';
+import { emptyHistory, finish, type History } from '../../policy/history.js';
+import type { Policy } from '../../policy/policy.js';
+import { evolve, initialState } from '../../core/session-state.js';
+import type { SpillingMap } from './scratch.js';
+
+/** Something that happened to a call. */
+export interface Past {
+  readonly event: Verdict | Observed | Finished;
+  /** The call as it was before masking, which a recording has and the journal has not. */
+  readonly original?: ProposedCall;
+}
+
+/** A session as it would have gone. */
+export interface Course {
+  readonly history: History;
+  /** Calls that wait on a hold which these rules would not have made. */
+  readonly freed: readonly string[];
+}
+
+const START: Course = { history: emptyHistory(), freed: [] };
+
+/** The codes that rules give. Any other is a denial that would have come whatever the rules. */
+const BY_RULES = new Set(['ALLOWED', 'SOP_RULE', 'HELD', 'HOLD_UNAVAILABLE', 'RULE_CRASHED']);
+
+export const isByRules = ({ code }: Verdict): boolean => BY_RULES.has(code);
+
+const callOf = (event: RecordedCall): ProposedCall => ({
+  sessionId: event.session_id,
+  server: event.server,
+  tool: event.tool,
+  input: event.input,
+  agent: event.agent,
+  harness: event.harnessType,
+  proposedAt: Date.parse(event.proposed_at),
+});
+
+const folded = (history: History, event: Past['event']): History =>
+  evolve({ ...initialState(), history }, event).history;
+
+/** A call that was refused has no result, so it counts as run, and never as a passing test. */
+const assumedRun = (history: History, event: Verdict): History =>
+  finish(history, callKey(event), { ok: false, at: Date.parse(event.at) });
+
+/** The past, lived again under one rule set. Order and count rules see the calls that this set lets through. */
+export class Rerun {
+  constructor(
+    private readonly policy: Policy,
+    private readonly courses: SpillingMap<Course>,
+  ) {}
+
+  /** Takes each event in the journal's order. Gives a judgement when the event is the first word on a call. */
+  next({ event, original }: Past): Judgement | undefined {
+    const { usesHistory } = this.policy;
+    const course = (usesHistory && this.courses.get(event.session_id)) || START;
+    const isCall = event.event === 'observed' || (event.event === 'verdict' && !event.settled_by);
+    const judgement = isCall ? this.#judge(event, original, course.history) : undefined;
+    if (usesHistory) this.courses.set(event.session_id, advance(course, event, judgement));
+    return judgement;
+  }
+
+  #judge(event: Verdict | Observed, original: ProposedCall | undefined, history: History): Judgement {
+    const byRules = (): Judgement => judgeByRules(this.policy, original ?? callOf(event), history);
+    if (event.event === 'observed') return byRules();
+    if (!isByRules(event)) return event;
+    // These very rules saw more of the call then than they would now.
+    if (event.masked && !original && event.policy_hash === this.policy.hash) return event;
+
+    const judgement = byRules();
+    if (judgement.decision === 'deny') return judgement;
+    if (event.remote_rule) return event;
+    // No request listed the call, so any hold of it is a denial.
+    return event.code === 'HOLD_UNAVAILABLE' && judgement.decision === 'hold' ? event : judgement;
+  }
+}
+
+function advance({ history, freed }: Course, event: Past['event'], judgement: Judgement | undefined): Course {
+  if (event.event !== 'verdict') return { history: folded(history, event), freed };
+  const key = callKey(event);
+  if (judgement) {
+    const { decision } = judgement;
+    const begun = folded(history, { ...event, decision });
+    if (event.decision === 'deny') return { history: assumedRun(begun, event), freed };
+    return { history: begun, freed: event.decision === 'hold' && decision === 'allow' ? [...freed, key] : freed };
+  }
+  // A hold is settled. An approval changes nothing, as a held call already counts.
+  const waiting = freed.filter((other) => other !== key);
+  if (event.decision !== 'deny') return { history, freed: waiting };
+  return { history: freed.includes(key) ? assumedRun(history, event) : folded(history, event), freed: waiting };
+}

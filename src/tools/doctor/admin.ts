@@ -1,0 +1,133 @@
+import { z } from 'zod';
+import {
+  type EventQuery,
+  type Page,
+  pageOf,
+  type StoredEvent,
+  TrueForge,
+} from '../../adapters/trueforge/api/client.js';
+import { type Connection, Http } from '../../adapters/trueforge/api/http.js';
+import { parseShape } from '../../adapters/trueforge/api/wire.js';
+import { type Spec, spec, type Tool, tool } from './spec.js';
+
+const signIn = z.object({ type: z.string() });
+const identity = z.union([signIn, z.object({ data: signIn }).transform(({ data }) => data)]);
+
+const agent = z.object({ id: z.string(), name: z.string(), description: z.string().nullish(), manifest: spec });
+
+const session = z.object({
+  id: z.string(),
+  updated_at: z.string(),
+  agent: z.union([
+    z.object({ type: z.literal('inline'), spec }),
+    z.object({ type: z.literal('reference'), id: z.string() }),
+  ]),
+  /** Absent before 0.181, and null before the first turn. */
+  last_turn_details: z.object({ id: z.string(), state: z.object({ status: z.string() }) }).nullish(),
+});
+
+const provider = z.object({
+  name: z.string(),
+  manifest: z.looseObject({
+    type: z.string(),
+    base_url: z.string().nullish(),
+    auth: z.looseObject({ api_key: z.string().nullish() }).nullish(),
+  }),
+});
+
+export type SavedAgent = z.output<typeof agent>;
+export type Session = z.output<typeof session>;
+export type Provider = z.output<typeof provider>;
+
+const pathOf = (list: string, id: string): string => `/${list}/${encodeURIComponent(id)}`;
+
+/** The routes that tell how a TrueForge server is set up, and those that change it. */
+export class Admin {
+  readonly #http: Http;
+  readonly #trueforge: TrueForge;
+
+  /** Each read first waits for `turn()`, so that a background audit can keep to a slow pace. */
+  constructor(
+    connection: Connection,
+    private readonly turn: () => Promise<unknown> = () => Promise.resolve(),
+  ) {
+    this.#http = new Http(connection);
+    this.#trueforge = new TrueForge(connection);
+  }
+
+  /** With sign-in, each session belongs to whoever made it. */
+  async hasSignIn(): Promise<boolean> {
+    return (await this.#get('/auth/me', identity)).type !== 'default';
+  }
+
+  agents(): Promise<SavedAgent[]> {
+    return this.#list('/agents', agent);
+  }
+
+  async agent(id: string): Promise<SavedAgent> {
+    return (await this.#get(pathOf('agents', id), z.object({ data: agent }))).data;
+  }
+
+  /** Most recently updated first. */
+  sessions(most: number, agentId?: string): Promise<Session[]> {
+    return this.#list('/sessions', session, most, agentId ? { agent_id: agentId } : {});
+  }
+
+  async session(id: string): Promise<Session> {
+    return (await this.#get(pathOf('sessions', id), z.object({ data: session }))).data;
+  }
+
+  async events(sessionId: string, query: EventQuery): Promise<Page<StoredEvent>> {
+    await this.turn();
+    return this.#trueforge.events(sessionId, query);
+  }
+
+  /** TrueForge asks the MCP server each time. */
+  tools(server: string): Promise<Tool[]> {
+    return this.#list(`${pathOf('mcp-servers', server)}/tools`, tool);
+  }
+
+  /** Their keys are redacted. */
+  providers(): Promise<Provider[]> {
+    return this.#list('/settings/model-providers', provider);
+  }
+
+  /** Before 0.2 an agent has no description, and a request that has one is refused. */
+  saveAgent({ id, manifest, description }: SavedAgent): Promise<void> {
+    return this.#write('PUT', pathOf('agents', id), { manifest, description: description ?? undefined });
+  }
+
+  saveInlineAgent(sessionId: string, inline: Spec): Promise<void> {
+    return this.#write('PATCH', pathOf('sessions', sessionId), { agent: { spec: inline } });
+  }
+
+  /** A redacted key stands for the stored one, which then goes to this manifest's `base_url`. */
+  saveProvider(manifest: Provider['manifest']): Promise<void> {
+    return this.#write('PUT', '/settings/model-providers', { manifest });
+  }
+
+  async #write(method: 'PUT' | 'PATCH', path: string, body: object): Promise<void> {
+    (await this.#http.open(path, body, method)).resume();
+  }
+
+  async #get<Schema extends z.ZodType>(path: string, schema: Schema): Promise<z.output<Schema>> {
+    await this.turn();
+    return parseShape(schema, await this.#http.getJson(path), "TrueForge's reply");
+  }
+
+  async #list<Item extends z.ZodType>(
+    path: string,
+    item: Item,
+    most = Infinity,
+    filter: Record<string, string> = {},
+  ): Promise<z.output<Item>[]> {
+    const items: z.output<Item>[] = [];
+    const query = new URLSearchParams(filter);
+    for (;;) {
+      const page = await this.#get(query.size > 0 ? `${path}?${query.toString()}` : path, pageOf(item));
+      for (const each of page.items) items.push(each);
+      if (page.next === undefined || items.length >= most) return items.slice(0, most);
+      query.set('page_token', page.next);
+    }
+  }
+}

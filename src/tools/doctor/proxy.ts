@@ -1,0 +1,41 @@
+import { z } from 'zod';
+import { messageOf } from '../../util/errors.js';
+import { httpClient, jsonOf, responseOf, within } from '../../util/http/client.js';
+import { isLoopback } from '../../adapters/models/access.js';
+
+const TIMEOUT_MS = 5000;
+const MAX_REPLY_BYTES = 2 ** 20;
+
+const upstream = z.object({ api: z.string(), path: z.string(), url: z.string().optional(), has_key: z.boolean() });
+const description = z.object({
+  accepts: z.enum(['own_key', 'virtual_key', 'nothing']),
+  upstreams: z.record(z.string(), upstream),
+});
+
+/** `path`, on the proxy, stands for `url`. */
+export type Upstream = z.output<typeof upstream> & { readonly name: string };
+
+/** A running proxy's own account of where it sends requests, and of what it makes of the virtual key. */
+export interface Proxy extends z.output<typeof description> {
+  readonly url: string;
+}
+
+function isOwnMachine(url: string): boolean {
+  const host = new URL(url).hostname.replace(/^\[|\]$/g, '');
+  return host === '0.0.0.0' || isLoopback(host);
+}
+
+/** It rejects unless what answers here is what TrueForge would reach, as far as the two addresses can tell. */
+export async function askProxy(url: string, trueforgeUrl: string, virtualKey: string | undefined): Promise<Proxy> {
+  if (isOwnMachine(url) && !isOwnMachine(trueforgeUrl)) {
+    throw new Error(`To a TrueForge elsewhere, ${url} is its own machine. Give a URL that both can reach`);
+  }
+  const exchange = httpClient()(`${url}/upstreams`, virtualKey ? { authorization: `Bearer ${virtualKey}` } : {});
+  const reply = Promise.all([responseOf(exchange), jsonOf(exchange, MAX_REPLY_BYTES)]);
+  const [{ statusCode }, body] = await within(TIMEOUT_MS, exchange, reply).catch((error: unknown) => {
+    throw new Error(`No proxy answers at ${url} (${messageOf(error) || 'no connection'})`);
+  });
+  const { data } = description.safeParse(body);
+  if (!data) throw new Error(`What answers at ${url} is not "trueforge-bridge proxy" (HTTP ${statusCode})`);
+  return { url, ...data };
+}

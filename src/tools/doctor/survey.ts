@@ -1,0 +1,93 @@
+import { messageOf } from '../../util/errors.js';
+import { maskText } from '../../core/input/mask.js';
+import { isRefusal } from '../../adapters/trueforge/api/http.js';
+import type { Admin, Provider, SavedAgent, Session } from './admin.js';
+import { askProxy, type Proxy } from './proxy.js';
+import { SessionPolicies, type SessionPolicy } from './session-policies.js';
+import { looseServers, type Spec, type Tool } from './spec.js';
+
+export const RECENT_SESSIONS = 100;
+
+export interface SurveyOptions {
+  readonly trueforgeUrl: string;
+  readonly proxyUrl?: string;
+  readonly virtualKey?: string;
+  /** How many of the newest sessions are read. */
+  readonly recentSessions: number;
+  /** Only these are read, if the daemon watches only these. */
+  readonly sessionIds?: readonly string[];
+}
+
+/** Something that could not be read. */
+export interface Failure {
+  readonly what: string;
+  readonly why: string;
+  readonly subject?: 'server' | 'proxy';
+}
+
+/** How a server is set up, as far as it could be read. */
+export interface Survey {
+  readonly at: number;
+  readonly hasSignIn: boolean;
+  readonly agents: readonly SavedAgent[];
+  readonly sessions: readonly Session[];
+  readonly watchesAll: boolean;
+  /** Whether there are sessions older than those that were read. */
+  readonly hasOlder?: boolean;
+  /** By MCP server: its tools, or why they are unknown. A server that is everywhere under `@all` is not asked. */
+  readonly tools: ReadonlyMap<string, readonly Tool[] | string>;
+  /** By session. */
+  readonly policies: ReadonlyMap<string, readonly SessionPolicy[]>;
+  readonly providers: readonly Provider[];
+  /** Absent if none is named, or it did not answer. */
+  readonly proxy?: Proxy;
+  readonly failures: readonly Failure[];
+}
+
+export const inlineSpec = ({ agent }: Session): Spec | undefined => (agent.type === 'inline' ? agent.spec : undefined);
+
+/** Makes a reader of a server's set-up, which only reads, and never rejects. It remembers what cannot change. */
+export function surveyor(admin: Admin, options: SurveyOptions): () => Promise<Survey> {
+  const { trueforgeUrl, proxyUrl, virtualKey, recentSessions, sessionIds } = options;
+  const sessionPolicies = new SessionPolicies(admin);
+
+  return async () => {
+    const at = Date.now();
+    const failures: Failure[] = [];
+    const read = <T>(what: string, reading: Promise<T>, subject?: Failure['subject']): Promise<T | undefined> =>
+      reading.catch((error: unknown) => void failures.push({ what, why: maskText(messageOf(error)), subject }));
+    /** A session that has been deleted can run nothing. */
+    const readOfSession = <T>(id: string, reading: Promise<T>): Promise<T | undefined> =>
+      read(
+        `session ${id}`,
+        reading.catch((error: Error) => (isRefusal(error, 404) ? undefined : Promise.reject(error))),
+      );
+
+    const proxy = proxyUrl ? await read('the proxy', askProxy(proxyUrl, trueforgeUrl, virtualKey), 'proxy') : undefined;
+    const tools = new Map<string, Tool[] | string>();
+    const policies = new Map<string, SessionPolicy[]>();
+    const common = { at, watchesAll: !sessionIds, tools, policies, proxy, failures };
+
+    const hasSignIn = await read('the server', admin.hasSignIn(), 'server');
+    if (hasSignIn === undefined) return { ...common, hasSignIn: false, agents: [], sessions: [], providers: [] };
+    const agents = (await read('the saved agents', admin.agents())) ?? [];
+    const providers = (await read('the model providers', admin.providers())) ?? [];
+    const newest = sessionIds ? [] : ((await read('the sessions', admin.sessions(recentSessions + 1))) ?? []);
+    const sessions = newest.slice(0, recentSessions);
+    for (const id of sessionIds ?? []) {
+      // One that is missing may be mistyped, which leaves the real one ungoverned.
+      const session = await read(`session ${id} of TRUEFORGE_SESSION_IDS`, admin.session(id));
+      if (session) sessions.push(session);
+    }
+
+    const specs = [...agents.map(({ manifest }) => manifest), ...sessions.flatMap((each) => inlineSpec(each) ?? [])];
+    for (const server of new Set(specs.flatMap(looseServers).map(({ name }) => name))) {
+      tools.set(server, await admin.tools(server).catch(messageOf));
+    }
+    sessionPolicies.forgetAllBut(sessions);
+    for (const session of sessions) {
+      policies.set(session.id, (await readOfSession(session.id, sessionPolicies.inForce(session, at))) ?? []);
+    }
+    return { ...common, hasSignIn, agents, sessions, hasOlder: newest.length > recentSessions, providers };
+  };
+}

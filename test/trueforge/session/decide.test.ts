@@ -1,0 +1,49 @@
+import { expect, it } from '@jest/globals';
+import { decide } from '../../../src/adapters/trueforge/session/decide.js';
+import { iso } from '../../../src/core/records.js';
+import { allowed, call, delivery, denied, given, held, NOW } from '../../support/steps.js';
+
+const answer = (isAllowed) => ({ kind: 'answer', call: call('a'), allowed: isAllowed, at: NOW - 5 });
+const result = (content = 'ok', more = {}) => ({ kind: 'result', call: call('a', more), content, at: NOW - 5 });
+const resumed = (turnId) => ({ kind: 'resumed', turnId, previousTurnId: 't1' });
+const caughtUp = (...alive) => ({ kind: 'caught-up', alive: (_messageId, id) => alive.includes(id) });
+const oddity = { kind: 'oddity', turnId: 't1', type: 'UNKNOWN_PAUSE_SHAPE', message: 'Odd.' };
+const answered = delivery(['t1'], 'accepted', { next_turn_id: 't2' });
+const approved = { decision: 'allow', code: 'HOLD_APPROVED', settled_by: 'person', hold_id: held('a').hold_id };
+const ran = { event: 'finished', ran: true, ok: true, finished_at: iso(NOW - 5) };
+
+it.each([
+  ['a hold is approved', [held('a')], answer(true), [approved]],
+  ['a hold is denied', [held('a')], answer(false), [{ decision: 'deny', code: 'HOLD_DENIED' }]],
+  ['its own allow is echoed', [allowed('a')], answer(true), []],
+  ['its own denial is echoed', [denied('a')], answer(false), []],
+  ['a person denies an allowed call', [allowed('a')], answer(false), [{ event: 'finished', ran: false }]],
+  ['a call that it never judged is answered', [], answer(true), []],
+
+  ['an allowed call succeeds', [allowed('a')], result(), [ran]],
+  ['an allowed call fails', [allowed('a')], result('{"error":"no such file"}'), [{ ...ran, ok: false }]],
+  ['a held call runs with no echo', [held('a')], result(), [approved, ran]],
+  ['a call runs with no pause', [], result(), [{ event: 'observed', tool: 'shell', ok: true }]],
+  ['a denied call runs', [denied('a')], result(), [{ event: 'observed' }, { type: 'VERDICT_OVERRIDDEN' }]],
+
+  ['its own answer starts a turn', [answered], resumed('t2'), []],
+  ['only a person answered', [], resumed('t2'), []],
+  ['a second answer starts a turn', [answered], resumed('t3'), [{ type: 'DUPLICATE_ANSWER', turn_id: 't3' }]],
+
+  ['open calls are still alive', [held('a'), allowed('b')], caughtUp('a', 'b'), []],
+  ['a held call is gone', [held('a'), allowed('b')], caughtUp('b'), [{ code: 'HOLD_ABANDONED', tool_call_id: 'a' }]],
+  ['an allowed call is gone', [allowed('a')], caughtUp(), [{ event: 'finished', ok: false }]],
+  ['a turn is odd', [], oddity, [{ event: 'alert', type: 'UNKNOWN_PAUSE_SHAPE', subject: 't1' }]],
+])('when %s, journals what is new, and nothing when it sees that again', (_name, past, step, expected) => {
+  const events = decide(step, given(...past));
+  expect(events).toMatchObject(expected);
+  expect(decide(step, given(...past, ...events))).toEqual([]);
+});
+
+it('keeps no secret of a call’s name, arguments or result', () => {
+  const secret = `ghp_${'a1B2'.repeat(9)}`;
+  const step = result(secret, { server: secret, tool: secret, input: { command: `login ${secret}` } });
+  const events = decide(step, given(denied('a')));
+  expect(events).toMatchObject([{ masked: true }, { event: 'alert' }]);
+  expect(JSON.stringify(events)).not.toContain(secret);
+});
