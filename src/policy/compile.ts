@@ -21,7 +21,7 @@ export interface RuleSources {
 
 export function compilePolicy({ local, remote = [], baseline }: RuleSources): Policy {
   const problems: string[] = [];
-  const active = local.sops.filter(({ standing }) => standing !== 'inactive');
+  const active = local.sops.filter(({ enforcement }) => enforcement !== 'inactive');
   const builtIn = applyBaselineOff(baseline ? baselineSops() : [], active);
   const rules = [
     ...remote.flatMap((rule) => remoteRule(rule, problems)),
@@ -41,17 +41,17 @@ export function compilePolicy({ local, remote = [], baseline }: RuleSources): Po
       const facts = new Facts(call, json, history);
       const candidates = index.candidates(facts);
       if (candidates.length === 0) return [];
-      const trial = new RuleEvaluator(facts, exceptions);
+      const evaluator = new RuleEvaluator(facts, exceptions);
       const matches: Match[] = [];
       for (const rule of candidates) {
-        const { match } = trial.try(rule);
+        const { match } = evaluator.try(rule);
         if (match && !repeats(match, matches.at(-1))) matches.push(match);
       }
       return matches;
     },
     explain(call, history) {
-      const trial = new RuleEvaluator(new Facts(call, JSON.stringify(call.input), history), exceptions);
-      return rules.map((rule) => trial.try(rule));
+      const evaluator = new RuleEvaluator(new Facts(call, JSON.stringify(call.input), history), exceptions);
+      return rules.map((rule) => evaluator.try(rule));
     },
   };
 }
@@ -99,8 +99,8 @@ function hashOf(rules: readonly Rule[], sops: readonly Sop[]): string {
     ]),
     sops
       .filter((sop) => sop.rules.length + sop.baselineOff.length > 0)
-      .map(({ standing, tuning, baselineOff, scope }) => [
-        standing,
+      .map(({ enforcement, tuning, baselineOff, scope }) => [
+        enforcement,
         tuning,
         baselineOff,
         scope.roles,

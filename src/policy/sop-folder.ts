@@ -103,9 +103,9 @@ function loadFile(file: Listed, previous?: LocalRules): Load {
 
 /** The last good version of a file, plus what denies in place of the broken version's unreadable rules. */
 function withStandIns(good: Sop, broken: Sop): Sop {
-  const standIns = broken.standing === 'inactive' ? [] : broken.rules.filter(({ standIn }) => standIn);
+  const standIns = broken.enforcement === 'inactive' ? [] : broken.rules.filter(({ standIn }) => standIn);
   if (standIns.length === 0) return good;
-  return good.standing === 'inactive'
+  return good.enforcement === 'inactive'
     ? { ...broken, rules: standIns }
     : { ...good, rules: [...good.rules, ...standIns] };
 }

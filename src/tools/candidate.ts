@@ -5,16 +5,16 @@ import type { Policy } from '../policy/policy.js';
 import type { Sop } from '../policy/sop-folder.js';
 import { suggestion } from '../policy/suggest.js';
 
-/** A rule set on trial. */
+/** A rule set on evaluator. */
 export interface Candidate {
   readonly policy: Policy;
-  /** The folder's own files, drafts included, with the standing that they have in this trial. */
+  /** The folder's own files, drafts included, each enforced or not as it is in this run. */
   readonly sops: readonly Sop[];
 }
 
 const asIfEnforced = (sop: Sop): Sop => ({
   ...sop,
-  standing: 'enforced',
+  enforcement: 'enforced',
   rules: sop.rules.map((rule) => ({ ...rule, shadow: false })),
 });
 

@@ -8,8 +8,8 @@ import { counted, placeOf, say, shortPath } from '../terminal/text.js';
 const byPlace = (a: RuleProblem, b: RuleProblem): number =>
   a.file === b.file ? a.line - b.line : a.file < b.file ? -1 : 1;
 
-const rulesThatAre = (wanted: Sop['standing'], sops: readonly Sop[]): number =>
-  sops.reduce((sum, { standing, rules }) => sum + (standing === wanted ? rules.length : 0), 0);
+const rulesThatAre = (wanted: Sop['enforcement'], sops: readonly Sop[]): number =>
+  sops.reduce((sum, { enforcement, rules }) => sum + (enforcement === wanted ? rules.length : 0), 0);
 
 async function check(folder: string | undefined, options: PolicyOptions & { strict?: boolean }): Promise<void> {
   const local = loadSops(rulesFolder(options, folder));

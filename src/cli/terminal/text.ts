@@ -41,10 +41,10 @@ export const reasonLines = ({ code, rule_id, reason, warnings = [], shadow = [] 
   ...shadow.map((rule) => `shadow ${rule.effect}: [${rule.rule_id}] ${rule.reason}`),
 ];
 
-/** The SOPs with rules that take no part in a trial. A retired one is left out, since nobody waits for it. */
-export const untried = (sops: readonly Sop[], ...standings: Sop['standing'][]): string[] =>
+/** The SOPs with rules that take no part in a evaluator. A retired one is left out, since nobody waits for it. */
+export const untried = (sops: readonly Sop[], ...enforcements: Sop['enforcement'][]): string[] =>
   sops
-    .filter(({ standing, status }) => standings.includes(standing) && status !== 'INVALIDATED')
+    .filter(({ enforcement, status }) => enforcements.includes(enforcement) && status !== 'INVALIDATED')
     .filter(({ rules, baselineOff }) => rules.length + baselineOff.length > 0)
     .map(({ id }) => id);
 

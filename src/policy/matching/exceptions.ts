@@ -26,7 +26,9 @@ export function applyBaselineOff(
   baseline: readonly Sop[],
   local: readonly Sop[],
 ): { rules: Rule[]; exceptions: Exception[] } {
-  const switching = local.filter(({ standing, baselineOff }) => standing === 'enforced' && baselineOff.length > 0);
+  const switching = local.filter(
+    ({ enforcement, baselineOff }) => enforcement === 'enforced' && baselineOff.length > 0,
+  );
   const isConditional = ({ scope }: Sop): boolean => scope.when !== undefined || scope.roles.length > 0;
   const off = switching.flatMap((sop) => (isConditional(sop) ? [] : sop.baselineOff));
   return {

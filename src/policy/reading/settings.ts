@@ -7,7 +7,7 @@ import { textOf } from './values.js';
 
 export type Enforcement = 'enforced' | 'shadow' | 'inactive';
 
-const STANDINGS = {
+const ENFORCEMENT_BY_STATUS = {
   DRAFT: 'inactive',
   PENDING_REVIEW: 'inactive',
   GENERATED: 'inactive',
@@ -17,7 +17,7 @@ const STANDINGS = {
   INVALIDATED: 'inactive',
 } as const satisfies Record<string, Enforcement>;
 
-export type Status = keyof typeof STANDINGS;
+export type Status = keyof typeof ENFORCEMENT_BY_STATUS;
 
 const RISK_TIERS = ['LOW', 'MEDIUM', 'HIGH', 'CRITICAL'] as const;
 
@@ -26,7 +26,7 @@ export interface Settings {
   readonly id: string;
   readonly status: Status;
   /** What `status`, `mode` and `intutic_enforced` come to. */
-  readonly standing: Enforcement;
+  readonly enforcement: Enforcement;
   readonly riskTier: (typeof RISK_TIERS)[number] | undefined;
   readonly complexityTier: string | undefined;
   readonly reason: string | undefined;
@@ -40,7 +40,8 @@ function readId(text: string): string {
 }
 
 export function readSettings(fields: Fields, defaultId: string, baseline: boolean): Settings {
-  const status = fields.one('status', (text) => oneOf(text, Object.keys(STANDINGS) as Status[])) ?? 'VALIDATED';
+  const status =
+    fields.one('status', (text) => oneOf(text, Object.keys(ENFORCEMENT_BY_STATUS) as Status[])) ?? 'VALIDATED';
   const riskTier = fields.one('risk_tier', (text) => oneOf(text, RISK_TIERS));
   const enforces = (key: string): boolean =>
     fields.one(key, (text) => oneOf(text, ['advise', 'enforce'])) === 'enforce';
@@ -48,7 +49,7 @@ export function readSettings(fields: Fields, defaultId: string, baseline: boolea
   return {
     id: fields.one('id', readId) ?? defaultId,
     status,
-    standing: standingOf(status, fields),
+    enforcement: enforcementOf(status, fields),
     riskTier,
     complexityTier: fields.one('complexity_tier', (text) => text.toUpperCase()),
     reason: fields.one('reason', String, textOf),
@@ -66,7 +67,7 @@ export function readSettings(fields: Fields, defaultId: string, baseline: boolea
   };
 }
 
-function standingOf(status: Status, fields: Fields): Enforcement {
+function enforcementOf(status: Status, fields: Fields): Enforcement {
   /** Only the exact word weakens a file. As upstream, any other leaves it in force. */
   const says = (key: string, weak: string, strong: string): boolean => {
     const word = fields.one(key, (text) => text.toLowerCase());
@@ -80,5 +81,5 @@ function standingOf(status: Status, fields: Fields): Enforcement {
   };
   const shadow = says('mode', 'shadow', 'enforce');
   if (says('intutic_enforced', 'false', 'true')) return 'inactive';
-  return shadow && STANDINGS[status] === 'enforced' ? 'shadow' : STANDINGS[status];
+  return shadow && ENFORCEMENT_BY_STATUS[status] === 'enforced' ? 'shadow' : ENFORCEMENT_BY_STATUS[status];
 }

@@ -16,7 +16,7 @@ export interface Sop extends Settings {
   readonly prose: string;
   readonly dependencies: readonly Located<string>[];
   readonly baselineOff: readonly string[];
-  /** Its rules, whatever its standing. */
+  /** Its rules, enforced or not. */
   readonly rules: readonly Rule[];
 }
 
@@ -51,7 +51,7 @@ export function readSop(text: string, { name, baselineIds }: Origin, report: Rep
     file: report.file,
     line,
     effect: check.effect,
-    shadow: settings.standing === 'shadow',
+    shadow: settings.enforcement === 'shadow',
     baseline,
     key,
     check: sound ? check : { ...check, excuses: undefined },

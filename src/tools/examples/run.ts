@@ -46,7 +46,7 @@ export function runExamples(
   examples: readonly Example[],
 ): { results: Result[]; unreached: RuleInfo[] } {
   const names = ruleNames(sops);
-  const unreached = new Set<Rule>(sops.flatMap(({ standing, rules }) => (standing === 'inactive' ? [] : rules)));
+  const unreached = new Set<Rule>(sops.flatMap(({ enforcement, rules }) => (enforcement === 'inactive' ? [] : rules)));
   const allowLists = [...unreached].filter(({ key }) => key === 'allow_commands');
 
   function markReached({ call, history }: Scene): void {

@@ -11,7 +11,7 @@ const PRODUCTION =
   /^(?:--prod(?:uction)?|(?:\w*_ENV|ENV|ENVIRONMENT|STAGE|--env|--environment|--stage)=prod(?:uction)?)$/i;
 const PAYMENT_API =
   /api\.stripe\.com\/v1\/(?:charges|payment_intents|payouts|refunds|transfers)|paypal\.com\/v\d\/(?:payments|checkout)/i;
-/** One cheap look that spares most words the four patterns above and the SQL ones. */
+/** One cheap test that spares most words the four patterns above and the SQL ones. */
 const HINT =
   /\.(?:env|pem|p12|pfx|netrc|aws|ssh|kube)|cred|id_|secrets|kubec|service-|custom|users\.|pii|person|gdpr|payroll|prod|\.com\/v|\s/i;
 
