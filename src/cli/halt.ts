@@ -1,5 +1,6 @@
 import { Command, Option } from 'commander';
 import { scopeName } from '../core/holds/commands.js';
+import { UserError } from '../util/errors.js';
 import { controls, notBlank, reasonOption } from './access/controls-access.js';
 import { printable, printJson, printLine } from './terminal/output.js';
 import { printRows } from './terminal/rows.js';
@@ -30,7 +31,9 @@ async function listHalts(json: boolean | undefined): Promise<void> {
 async function halt({ list, session, agent, reason, json }: HaltOptions & { list?: boolean }): Promise<void> {
   if (list) return listHalts(json);
   const recorded = await controls().change('halt', { session_id: session, agent }, reason);
-  if (json) return printJson(recorded);
+  if (json) await printJson(recorded);
+  if (recorded.warning) throw new UserError(recorded.warning);
+  if (json) return;
   await printLine(printable(`Halted ${scopeName(recorded)}. Each call is denied until the same is given to "unhalt".`));
 }
 

@@ -7,6 +7,15 @@ export function nearest(word: string, choices: readonly string[]): string | unde
   return distance(word, best) <= Math.max(2, word.length / 4) ? best : undefined;
 }
 
+/** Up to three choices that a word may stand for, misspelt or cut short, in any letter case. The closest is first. */
+export function similar(word: string, choices: readonly string[]): string[] {
+  const typed = word.toLowerCase();
+  return [...new Set(choices)]
+    .filter((choice) => choice.toLowerCase().includes(typed) || nearest(typed, [choice.toLowerCase()]))
+    .sort((one, other) => distance(word, one) - distance(word, other))
+    .slice(0, 3);
+}
+
 /** Names the likely choice, or else all of them. */
 export function suggestion(word: string, choices: readonly string[]): string {
   const likely = nearest(word, choices);

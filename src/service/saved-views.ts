@@ -1,4 +1,5 @@
 import { controlsFold } from '../core/holds/controls.js';
+import { agentsFold } from '../core/holds/halt-targets.js';
 import type { AnyFold } from '../journal/rebuild.js';
 import { keyringFold } from '../core/keys/keyring.js';
 import { recentFold } from '../insights/report/recent.js';
@@ -10,6 +11,7 @@ import { spendingFold } from '../insights/spend/totals.js';
 /** Every fold that a service loads from a snapshot. `verify` checks them, and `import` rebuilds them. */
 export const SAVED_VIEWS: readonly AnyFold[] = [
   controlsFold,
+  agentsFold,
   keyringFold,
   proxiedFold,
   ledgerFold,

@@ -142,6 +142,8 @@ it('halts and unhalts, and gives a read-only key none of the buttons', async () 
   await press(page, 'One agent');
   await page.getByLabel("The agent's name").fill('deployer');
   await press(page, 'Halt now');
+  await shows(page.getByRole('dialog'), 'The halt on agent deployer is recorded, but it matches nothing yet');
+  await page.keyboard.press('Escape');
   await shows(page.getByRole('banner'), 'Halted: agent deployer');
   const halted = simulator.run(oneByOne(shell('df -h')), { agent: 'deployer' });
   await reaches(halted, 'done');

@@ -1,6 +1,6 @@
 import { describe, expect, it } from '@jest/globals';
 import { CONTRACTS, oneByOne, question, shell, together } from '../../fixtures/simulator/index.js';
-import { eventually, jsonLines } from '../support/cli.js';
+import { cli, eventually, jsonLines } from '../support/cli.js';
 import { holdIds, logsCodes, publish } from '../support/holds.js';
 import { answerRoute, aWhile, governed, ran, reaches, told } from '../support/world.js';
 
@@ -83,5 +83,52 @@ describe('a narrower halt', () => {
     expect((await daemon.cli('unhalt', '--agent', 'billing')).stdout).toContain(`Still halted: session ${asking.id}`);
     await eventually(async () => expect((await daemon.api('/halts')).body.data).toHaveLength(1));
     expect(await runs(simulator, { agent: 'billing' })).toBe(true);
+  });
+
+  it("matches an agent's name in any letter case, and so does unhalt", async () => {
+    const { simulator, daemon } = await governed('new-turn');
+    expect(await runs(simulator, { agent: 'support' })).toBe(true);
+    expect(await daemon.cli('halt', '--agent', 'Support')).toMatchObject({ code: 0, stderr: '' });
+    expect(await runs(simulator, { agent: 'support' })).toBe(false);
+
+    expect((await daemon.api('/halt', { json: { agent: 'suPPort' } })).body).not.toHaveProperty('warning');
+    expect((await daemon.cli('unhalt', '--agent', 'SUPPORT')).stdout).toBe('Lifted the halt on agent Support.\n');
+    expect(await runs(simulator, { agent: 'support' })).toBe(true);
+  });
+
+  it('is recorded on a name that was never seen, with a warning and the similar names', async () => {
+    const { simulator, daemon } = await governed('new-turn');
+    const session = simulator.run(oneByOne(shell('ls')), { agent: 'support' });
+    await reaches(session, 'done');
+    await runs(simulator, { agent: 'billing' });
+    const halt = async (json) => (await daemon.api('/halt', { json })).body;
+
+    expect(await daemon.cli('halt', '--agent', 'Suport')).toEqual({
+      code: 1,
+      stdout: '',
+      stderr: expect.stringMatching(/agent Suport is recorded, but it matches nothing yet.*Did you mean "support"\?/),
+    });
+    // The first halt does not make the name a known one.
+    expect(await halt({ agent: 'Suport' })).toMatchObject({ event: 'halt', agent: 'Suport', similar: ['support'] });
+    expect(await halt({ agent: 'zebra' })).toMatchObject({ warning: expect.stringContaining('Check'), similar: [] });
+
+    const cut = session.id.slice(0, -1);
+    const env = { BRIDGE_URL: daemon.url(), BRIDGE_TOKEN: daemon.token() };
+    for (const ending of [
+      await daemon.cli('halt', '--session', cut, '--json'),
+      await cli(['halt', '--session', cut, '--json'], { env }),
+    ]) {
+      expect(ending.code).toBe(1);
+      expect(jsonLines(ending.stdout)).toMatchObject([
+        { session_id: cut, similar: expect.arrayContaining([session.id]) },
+      ]);
+    }
+    expect(await halt({ session_id: session.id })).not.toHaveProperty('warning');
+
+    expect(await runs(simulator, { agent: 'suport' })).toBe(false);
+    expect((await daemon.cli('unhalt', '--agent', 'zebra')).code).toBe(0);
+    await daemon.stop();
+    expect((await daemon.cli('halt', '--agent', 'billing')).code).toBe(0);
+    expect((await daemon.cli('verify')).code).toBe(0);
   });
 });

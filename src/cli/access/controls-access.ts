@@ -1,6 +1,7 @@
 import { InvalidArgumentError, Option } from 'commander';
 import { changeHalt, decideHold, MAX_REASON_LENGTH } from '../../core/holds/commands.js';
 import { type Controls, controlsFold, type HaltScope, undecidedHolds } from '../../core/holds/controls.js';
+import { agentsFold, checkHalt, type HaltReply } from '../../core/holds/halt-targets.js';
 import { type Decided, withOutcome } from '../../core/holds/outcome.js';
 import { UserError } from '../../util/errors.js';
 import type { Actor, ControlEvent, Halt, HoldDecision } from '../../journal/control-events.js';
@@ -19,7 +20,7 @@ interface Access {
   holds(): Promise<readonly Verdict[]>;
   halts(): Promise<readonly Halt[]>;
   decide(id: string, word: 'approve' | 'deny', reason?: string): Promise<Decided>;
-  change(event: Halt['event'], scope: HaltScope, reason?: string): Promise<Halt>;
+  change(event: Halt['event'], scope: HaltScope, reason?: string): Promise<HaltReply>;
 }
 
 async function allOf<Item>(path: string): Promise<Item[]> {
@@ -67,6 +68,11 @@ async function outcomeInStore(decision: HoldDecision): Promise<Decided> {
   }
 }
 
+async function checkInStore(halt: Halt): Promise<HaltReply> {
+  const store = await openJournal(storeLocation(), { create: false });
+  return checkHalt(halt, store, async () => (await loadFold(store, agentsFold)).state).finally(() => store.close());
+}
+
 const onStore: Access = {
   holds: async () => undecidedHolds(await readState(controlsFold), Date.now()).map(({ verdict }) => verdict),
   halts: async () => (await readState(controlsFold)).halts,
@@ -75,7 +81,7 @@ const onStore: Access = {
       outcomeInStore,
     ),
   change: (event, scope, reason) =>
-    record((controls, by) => changeHalt(controls, { event, ...scope, reason, by }, Date.now())),
+    record((controls, by) => changeHalt(controls, { event, ...scope, reason, by }, Date.now())).then(checkInStore),
 };
 
 /** The store works whether or not a daemon runs. Someone who has no access to it sets `BRIDGE_URL`. */

@@ -1,5 +1,6 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
+import type { HaltReply } from '../../core/holds/halt-targets.js';
 import type { Halt } from '../../journal/control-events.js';
 import { post } from '../data/api.js';
 import { useAction } from '../data/hooks.js';
@@ -41,11 +42,12 @@ function Confirm({ word, scope, onClose }: Asking): VNode {
   function submit(event: Event): void {
     event.preventDefault();
     const chosen = scope ?? (reach === 'all' ? {} : { [reach]: name.trim() });
-    run(() =>
-      post(word, { ...chosen, reason: reason.trim() || undefined })
-        .then(waiting.reload)
-        .then(onClose),
-    );
+    run(async () => {
+      const { warning } = await post<HaltReply>(word, { ...chosen, reason: reason.trim() || undefined });
+      waiting.reload();
+      if (warning) throw new Error(warning);
+      onClose();
+    });
   }
   return (
     <Dialog

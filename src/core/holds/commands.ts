@@ -9,6 +9,7 @@ import {
   type HaltScope,
   openHold,
   REMEMBERED_HOLDS,
+  sameAgent,
   sameScope,
 } from './controls.js';
 import { signed } from './settlements.js';
@@ -73,6 +74,9 @@ export function changeHalt(
   { event, session_id, agent, ...who }: Signed & HaltScope & Pick<Halt, 'event'>,
   now: number,
 ): Halt {
+  // An agent that is halted already keeps the spelling of that halt.
+  const spellings = halts.map((halt) => halt.agent);
+  if (!spellings.includes(agent)) agent = spellings.find((name) => sameAgent(name, agent)) ?? agent;
   const scope = { ...(session_id !== undefined && { session_id }), ...(agent !== undefined && { agent }) };
   if (event === 'unhalt' && !halts.some((halt) => sameScope(halt, scope))) {
     const others = halts.length > 0 ? `These are halted: ${halts.map(scopeName).join(', ')}.` : 'Nothing is halted.';

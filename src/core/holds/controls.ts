@@ -26,6 +26,10 @@ export interface Controls {
 
 export type HaltScope = Pick<Halt, 'session_id' | 'agent'>;
 
+export const sameAgent = (one?: string | null, other?: string | null): boolean =>
+  one?.toLowerCase() === other?.toLowerCase();
+
+/** To the letter, so that an old unhalt of `Support` does not come to lift a halt on `support`. */
 export const sameScope = (one: HaltScope, other: HaltScope): boolean =>
   one.session_id === other.session_id && one.agent === other.agent;
 
@@ -88,7 +92,8 @@ export const haltOn = (
   call: { sessionId: string | null; agent: string | null },
 ): Halt | undefined =>
   halts.find(
-    ({ session_id = call.sessionId, agent = call.agent }) => session_id === call.sessionId && agent === call.agent,
+    ({ session_id = call.sessionId, agent = call.agent }) =>
+      session_id === call.sessionId && sameAgent(agent, call.agent),
   );
 
 export const haltOnHold = (controls: Controls, { session_id: sessionId, agent }: Verdict): Halt | undefined =>

@@ -3,6 +3,7 @@ import { z } from 'zod';
 import { changeHalt, decideHold, Declined, MAX_REASON_LENGTH } from '../../core/holds/commands.js';
 import { undecidedHolds } from '../../core/holds/controls.js';
 import type { LiveApprovalService } from '../../core/holds/approval-service.js';
+import type { HaltReply } from '../../core/holds/halt-targets.js';
 import { type Decided, withOutcome } from '../../core/holds/outcome.js';
 import type { Halt } from '../../journal/control-events.js';
 import type { Verdict } from '../../journal/events.js';
@@ -25,7 +26,11 @@ function refuse(error: unknown): never {
   throw error instanceof Declined ? new ApiError(STATUSES[error.type], error.type, error.message) : error;
 }
 
-export function holdRoutes(api: FastifyInstance, approvals: LiveApprovalService): void {
+export function holdRoutes(
+  api: FastifyInstance,
+  approvals: LiveApprovalService,
+  check: (halt: Halt) => Promise<HaltReply>,
+): void {
   api.get('/holds', async ({ query }): Promise<List<Verdict>> => {
     const at = parse(HoldsQuery, query);
     await approvals.catchUp();
@@ -48,9 +53,9 @@ export function holdRoutes(api: FastifyInstance, approvals: LiveApprovalService)
   });
 
   for (const event of ['halt', 'unhalt'] as const) {
-    api.post(`/${event}`, ({ query, body, caller }): Promise<Halt> => {
+    api.post(`/${event}`, ({ query, body, caller }): Promise<HaltReply> => {
       parse(NoQuery, query);
-      return approvals.run(changeHalt, { ...parse(HaltBody, body), event, by: caller.actor }).catch(refuse);
+      return approvals.run(changeHalt, { ...parse(HaltBody, body), event, by: caller.actor }).then(check, refuse);
     });
   }
 }

@@ -3,6 +3,7 @@ import { endOrphanedHolds } from '../../../streams/held-call.js';
 import { reviewQueue } from '../../../streams/review-queue.js';
 import { controlsFold } from '../../core/holds/controls.js';
 import { LiveApprovalService } from '../../core/holds/approval-service.js';
+import { agentsFold, checkHalt } from '../../core/holds/halt-targets.js';
 import { holdRoutes } from '../api/hold-routes.js';
 import type { FeatureOf, Service } from './feature.js';
 
@@ -16,8 +17,14 @@ export const holds: FeatureOf = async (service) => {
     onProblem,
   } = service;
   const approvals = await approvalsOf(service);
+  // Start-up does not wait for this, as the first time it reads the whole journal.
+  void service.view(agentsFold);
+  const agents = async (): Promise<string[]> => {
+    await approvals.catchUp();
+    return (await service.view(agentsFold)).state;
+  };
   return {
-    api: (api) => holdRoutes(api, approvals),
+    api: (api) => holdRoutes(api, approvals, (halt) => checkHalt(halt, service.journal, agents)),
     singletonJob: merge(
       endOrphanedHolds(approvals),
       controlPlane ? reviewQueue({ approvals, controlPlane, onProblem }) : EMPTY,
