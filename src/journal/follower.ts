@@ -1,3 +1,4 @@
+import { Mutex } from 'async-mutex';
 import { type Observable, Subject } from 'rxjs';
 import { UserError } from '../util/errors.js';
 import type { Entry, JournalReader } from './journal.js';
@@ -16,7 +17,8 @@ export class RewoundError extends UserError {
 /** Every entry from now on, whichever process appends it: in order, once, and with no gap. */
 export class Follower {
   readonly #batches = new Subject<readonly Entry[]>();
-  #reading: Promise<unknown> = Promise.resolve();
+  readonly #reading = new Mutex();
+  /** A read that has not begun, which all who ask meanwhile share. */
   #nextRead: Promise<void> | undefined;
   /** A store that was away may come back as an older copy of itself. */
   #wasAway = false;
@@ -42,15 +44,18 @@ export class Follower {
 
   /** Resolves once everything that was committed before the call has been emitted. */
   catchUp(): Promise<void> {
-    if (!this.#nextRead) {
-      this.#nextRead = this.#reading.then(() => this.#read());
-      this.#reading = this.#nextRead.catch(() => (this.#wasAway = true));
-    }
-    return this.#nextRead;
+    return (this.#nextRead ??= this.#reading.runExclusive(async () => {
+      this.#nextRead = undefined;
+      try {
+        await this.#read();
+      } catch (error) {
+        this.#wasAway = true;
+        throw error;
+      }
+    }));
   }
 
   async #read(): Promise<void> {
-    this.#nextRead = undefined;
     const seqBefore = this.seq;
     const headSeq = (await this.journal.headSeq?.()) ?? Infinity;
     if (this.#wasAway || headSeq < seqBefore) await this.#refuseRewind();

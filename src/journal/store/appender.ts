@@ -1,4 +1,5 @@
 import { setImmediate as endOfTick, setTimeout as sleep } from 'node:timers/promises';
+import { Mutex } from 'async-mutex';
 import type { Kysely } from 'kysely';
 import { Subject } from 'rxjs';
 import type { JournalEvent } from '../events.js';
@@ -36,7 +37,7 @@ export class Appender {
   readonly failures = new Subject<unknown>();
   readonly #writer: Writer;
   #gathering: { appends: Append[]; committed: Promise<void> } | undefined;
-  #settled: Promise<unknown> = Promise.resolve();
+  readonly #committing = new Mutex();
   #closed = false;
 
   constructor(private readonly backend: Backend) {
@@ -75,13 +76,13 @@ export class Appender {
   /** Refuses further appends, and resolves once the earlier ones have succeeded or failed. */
   async close(): Promise<void> {
     this.#closed = true;
-    await this.#settled;
+    await this.#committing.waitForUnlock();
   }
 
   #inTurn(commit: () => Promise<void>): Promise<void> {
     if (this.#closed) return Promise.reject(new Error('The journal is closed'));
-    const committed = this.#settled.then(commit);
-    this.#settled = committed.catch((error: unknown) => this.failures.next(error));
+    const committed = this.#committing.runExclusive(commit);
+    committed.catch((error: unknown) => this.failures.next(error));
     return committed;
   }
 

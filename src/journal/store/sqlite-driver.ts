@@ -2,6 +2,7 @@ import { accessSync, constants, existsSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { pathToFileURL } from 'node:url';
+import { Mutex } from 'async-mutex';
 import {
   type CompiledQuery,
   type DatabaseConnection,
@@ -40,8 +41,8 @@ class JournalDriver extends SqliteDriver implements DatabaseConnection {
   readonly #inode: bigint;
   readonly #database: Database.Database;
   readonly #statements = new LRUCache<string, Database.Statement<unknown[]>>({ max: 200 });
-  #lastInQueue: Promise<void> | undefined;
-  #release: (() => void) | undefined;
+  /** Kysely's own mutex wakes every waiter at each release, which is quadratic when many sessions load. */
+  readonly #inUse = new Mutex();
 
   constructor(path: string, database: Database.Database) {
     super({ database });
@@ -50,18 +51,13 @@ class JournalDriver extends SqliteDriver implements DatabaseConnection {
     this.#database = database;
   }
 
-  /** A queue. Kysely's own mutex wakes every waiter at each release, which is quadratic when many sessions load. */
   override async acquireConnection(): Promise<DatabaseConnection> {
-    const ahead = this.#lastInQueue;
-    let release!: () => void;
-    this.#lastInQueue = new Promise((resolve) => (release = resolve));
-    await ahead;
-    this.#release = release;
+    await this.#inUse.acquire();
     return this;
   }
 
   override releaseConnection(): Promise<void> {
-    this.#release?.();
+    this.#inUse.release();
     return Promise.resolve();
   }
 
