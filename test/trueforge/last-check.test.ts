@@ -1,23 +1,26 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { expect, it } from '@jest/globals';
-import { httpClient, jsonOf, responseOf } from '../../src/util/http/client.js';
-import { checkBeforeWriting } from '../../src/adapters/trueforge/api/last-check.js';
+import { Http } from '../../src/adapters/trueforge/api/http.js';
 
 it('sends nothing once the check fails, on a new connection or a kept one', async () => {
   const arrived = [];
-  const server = createServer((request, reply) => reply.end(String(arrived.push(request.url)))).listen(0, '127.0.0.1');
+  const server = createServer((request, reply) =>
+    reply.end(String(arrived.push(request.url.replace('/api/v1', '')))),
+  ).listen(0, '127.0.0.1');
   await once(server, 'listening');
-  const send = httpClient();
-  async function post(path, lapses) {
-    let lapsed = false;
-    const exchange = send(`http://127.0.0.1:${server.address().port}${path}`, {}, { answer: true });
-    checkBeforeWriting(exchange, () => {
+  let lapsed = false;
+  const http = new Http({
+    baseUrl: `http://127.0.0.1:${server.address().port}`,
+    beforeWrite() {
       if (lapsed) throw new Error('lapsed');
-    });
+    },
+  });
+  async function post(path, lapses) {
+    lapsed = false;
+    const replying = http.open(path, { answer: true });
     lapsed = lapses;
-    await responseOf(exchange);
-    await jsonOf(exchange, 100);
+    await (await replying).body.text();
     await new Promise(setImmediate);
   }
 

@@ -107,7 +107,7 @@ export class Admin {
   }
 
   async #write(method: 'PUT' | 'PATCH', path: string, body: object): Promise<void> {
-    (await this.#http.open(path, body, method)).resume();
+    (await this.#http.open(path, body, method)).body.resume();
   }
 
   async #get<Schema extends z.ZodType>(path: string, schema: Schema): Promise<z.output<Schema>> {

@@ -114,7 +114,7 @@ export class TrueForge {
 
   /** Answers calls of a `same-turn` pause. */
   async answerInTurn(sessionId: string, turnId: string, events: readonly AnswerItem[]): Promise<void> {
-    (await this.#http.open(`${turnPath(sessionId, turnId)}/events`, { events })).resume();
+    (await this.#http.open(`${turnPath(sessionId, turnId)}/events`, { events })).body.resume();
   }
 
   async #get<Schema extends z.ZodType>(path: string, schema: Schema, what: string): Promise<z.output<Schema>> {

@@ -1,9 +1,10 @@
 import { Readable } from 'node:stream';
+import { StringDecoder } from 'node:string_decoder';
 import { EventSource } from 'eventsource';
 import { createParser } from 'eventsource-parser';
 import { Observable } from 'rxjs';
-import type { Exchange } from '../../../util/http/client.js';
-import { type Http, MAX_REPLY_BYTES } from './http.js';
+import { parseJson } from '../../../util/json.js';
+import { type Http, MAX_REPLY_BYTES, type Reply } from './http.js';
 
 /** A streamed event. It is only ever a hint to read what is stored, so little of it is read and none of it trusted. */
 export interface Frame {
@@ -12,13 +13,7 @@ export interface Frame {
   readonly state?: { readonly status?: string };
 }
 
-function frameOf(data: string): Frame {
-  try {
-    return (JSON.parse(data) as Frame | null) ?? {};
-  } catch {
-    return {};
-  }
-}
+const frameOf = (data: string): Frame => parseJson(data) ?? {};
 
 /** The frames of a turn that someone else started. It completes when the stream ends, or is refused, for any reason. */
 export function subscribeTo(http: Http, path: string): Observable<Frame> {
@@ -26,11 +21,13 @@ export function subscribeTo(http: Http, path: string): Observable<Frame> {
     const source = new EventSource(http.urlOf(path), {
       fetch: async (url) => {
         const reply = await http.open(path);
-        subscriber.add(() => reply.destroy());
+        subscriber.add(() => reply.body.destroy());
+        const body = Readable.toWeb(reply.body);
         // EventSource buffers without limit.
-        reply.on('downloadProgress', ({ transferred }) => transferred > MAX_REPLY_BYTES && subscriber.complete());
-        const headers = { get: () => reply.response?.headers['content-type'] ?? null };
-        return { url: String(url), status: 200, redirected: false, headers, body: Readable.toWeb(reply) };
+        let bytes = 0;
+        reply.body.on('data', ({ length }: Buffer) => (bytes += length) > MAX_REPLY_BYTES && subscriber.complete());
+        const headers = { get: () => String(reply.headers['content-type']) };
+        return { url: String(url), status: 200, redirected: false, headers, body };
       },
     });
     source.onmessage = ({ data }) => subscriber.next(frameOf(data as string));
@@ -41,7 +38,7 @@ export function subscribeTo(http: Http, path: string): Observable<Frame> {
 }
 
 /** The frames in the reply to a POST, which EventSource cannot make. It completes with the turn, or the stream. */
-export function framesIn(reply: Exchange): Observable<Frame> {
+export function framesIn({ body }: Reply): Observable<Frame> {
   return new Observable((subscriber) => {
     const end = (): void => subscriber.complete();
     const onEvent = ({ data }: { data: string }): void => {
@@ -50,13 +47,14 @@ export function framesIn(reply: Exchange): Observable<Frame> {
       if (frame.type === 'turn.done') end();
     };
     const parser = createParser({ maxBufferSize: MAX_REPLY_BYTES, onEvent, onError: end });
-    reply.setEncoding('utf8').on('data', (text: string) => subscriber.closed || parser.feed(text));
-    reply.once('end', end).once('close', end);
-    if (reply.destroyed) end();
+    const decoder = new StringDecoder();
+    body.on('data', (chunk: Buffer) => subscriber.closed || parser.feed(decoder.write(chunk)));
+    body.once('end', end).once('close', end);
+    if (body.destroyed) end();
     // A stream that ends by itself leaves its socket for the next request, so it gets a moment to do that.
     return () => {
-      const timer = setTimeout(() => reply.destroy(), 500).unref();
-      reply.once('end', () => clearTimeout(timer));
+      const timer = setTimeout(() => body.destroy(), 500).unref();
+      body.once('end', () => clearTimeout(timer));
     };
   });
 }

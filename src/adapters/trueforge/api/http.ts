@@ -1,15 +1,7 @@
 import { readFile } from 'node:fs/promises';
-import type { Response } from 'got';
+import { Agent, type Dispatcher } from 'undici';
 import { messageOf } from '../../../util/errors.js';
-import {
-  type Exchange,
-  httpClient,
-  jsonOf,
-  responseOf,
-  TooLargeError,
-  within,
-  type WriteMethod,
-} from '../../../util/http/client.js';
+import { jsonOf, TooLargeError, within } from '../../../util/http/client.js';
 import { checkBeforeWriting } from './last-check.js';
 
 /** The most that one reply or stream may hold, and so the most that one event may. */
@@ -19,6 +11,10 @@ const READ_TIMEOUT_MS = 10_000;
 /** Longer than a read's: a write that is given up on has an unknown outcome. */
 const WRITE_TIMEOUT_MS = 30_000;
 const NEVER_CONNECTED = new Set(['ECONNREFUSED', 'ENOTFOUND', 'EAI_AGAIN']);
+
+export type Reply = Dispatcher.ResponseData;
+
+type WriteMethod = 'POST' | 'PUT' | 'PATCH';
 
 export interface Connection {
   readonly baseUrl: string;
@@ -58,23 +54,29 @@ export function isRefusal(error: unknown, ...statuses: number[]): boolean {
   return fromTrueForge && statuses.includes(status);
 }
 
-/** Requests to one TrueForge server. Nothing is retried here, except once with a fresh token. */
+/**
+ * Requests to one TrueForge server. Nothing is retried here, except once with a fresh token, and no redirect is followed.
+ * Every call takes some of these, so they use undici, which needs a third of got's time for one.
+ */
 export class Http {
   readonly #connection: Connection;
-  readonly #request = httpClient();
+  // A stream may be silent for as long as its turn runs.
+  readonly #reads = new Agent({ bodyTimeout: 0 });
+  readonly #writes: Dispatcher;
   #token: string | undefined;
 
   constructor(connection: Connection) {
     this.#connection = connection;
     this.#token = connection.apiKey;
+    this.#writes = connection.beforeWrite ? checkBeforeWriting(this.#reads, connection.beforeWrite) : this.#reads;
   }
 
   urlOf(path: string): string {
     return `${this.#connection.baseUrl}/api/v1${path}`;
   }
 
-  /** A GET, or a write if there is a body. Resolves with the reply's body once a 2xx status has arrived. */
-  async open(path: string, body?: object, method?: WriteMethod): Promise<Exchange> {
+  /** A GET, or a write if there is a body. Resolves once a 2xx status has arrived. */
+  async open(path: string, body?: object, method?: WriteMethod): Promise<Reply> {
     const token = this.#token;
     try {
       return await this.#send(path, body, method);
@@ -93,23 +95,32 @@ export class Http {
     return json;
   }
 
-  async #send(path: string, json: object | undefined, method?: WriteMethod): Promise<Exchange> {
-    const exchange = this.#request(
-      this.urlOf(path),
-      this.#token ? { authorization: `Bearer ${this.#token}` } : {},
-      json,
-      method,
-    );
-    if (json && this.#connection.beforeWrite) checkBeforeWriting(exchange, this.#connection.beforeWrite);
-    const response = await within(json ? WRITE_TIMEOUT_MS : READ_TIMEOUT_MS, exchange, responseOf(exchange)).catch(
-      this.#noAnswer,
-    );
-    if (response.statusCode < 300) return exchange;
-    throw this.#refusal(response, await this.#read(exchange).catch(() => undefined));
+  async #send(path: string, json: object | undefined, method: WriteMethod = 'POST'): Promise<Reply> {
+    const { origin, pathname, search } = new URL(this.urlOf(path));
+    const reply = await (json ? this.#writes : this.#reads)
+      .request({
+        origin,
+        path: pathname + search,
+        method: json ? method : 'GET',
+        headers: {
+          'user-agent': 'trueforge-bridge',
+          'content-type': json && 'application/json',
+          authorization: this.#token ? `Bearer ${this.#token}` : undefined,
+        },
+        body: json && JSON.stringify(json),
+        headersTimeout: json ? WRITE_TIMEOUT_MS : READ_TIMEOUT_MS,
+      })
+      .catch(this.#noAnswer);
+    // A later failure of a body that nobody reads must not end the process.
+    reply.body.on('error', () => undefined);
+    if (reply.statusCode < 300) return reply;
+    throw this.#refusal(reply, await this.#read(reply).catch(() => undefined));
   }
 
-  #read(exchange: Exchange): Promise<unknown> {
-    return within(READ_TIMEOUT_MS, exchange, jsonOf(exchange, MAX_REPLY_BYTES)).catch(this.#noAnswer);
+  #read({ body }: Reply): Promise<unknown> {
+    return within(READ_TIMEOUT_MS, body, jsonOf(body, MAX_REPLY_BYTES)).catch((error: Error) =>
+      this.#noAnswer(error instanceof TooLargeError ? error : new Error(`its reply was aborted (${error.message})`)),
+    );
   }
 
   readonly #noAnswer = (error: NodeJS.ErrnoException): never => {
@@ -119,7 +130,7 @@ export class Http {
     throw new TrueForgeError(message, { neverSent: NEVER_CONNECTED.has(error.code ?? '') });
   };
 
-  #refusal({ statusCode: status, headers }: Response, body: unknown): TrueForgeError {
+  #refusal({ statusCode: status, headers }: Reply, body: unknown): TrueForgeError {
     const said = (body as { error?: { message?: unknown } } | null | undefined)?.error?.message;
     const fromTrueForge = typeof said === 'string';
     const message =

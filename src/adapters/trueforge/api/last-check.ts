@@ -1,24 +1,19 @@
-import type { ClientRequest } from 'node:http';
-import { TLSSocket } from 'node:tls';
-import type { Exchange } from '../../../util/http/client.js';
+import type { Dispatcher } from 'undici';
 
 /**
  * Calls `check` just before a request's first byte is written, and fails the request with whatever it throws.
  * Making a request takes several ticks, and connecting may take seconds: time enough for a lease to lapse.
  */
-export function checkBeforeWriting(exchange: Exchange, check: () => void): void {
-  exchange.once('request', (request: ClientRequest) =>
-    request.once('socket', (socket) => {
-      const confirm = (): void => {
-        try {
-          check();
-        } catch (error) {
-          socket.destroy();
-          exchange.destroy(error as Error);
-        }
-      };
-      if (request.reusedSocket) confirm();
-      else socket.prependOnceListener(socket instanceof TLSSocket ? 'secureConnect' : 'connect', confirm);
-    }),
-  );
-}
+export const checkBeforeWriting = (dispatcher: Dispatcher, check: () => void): Dispatcher =>
+  dispatcher.compose((dispatch) => (options, handler) => {
+    const start = handler.onRequestStart?.bind(handler);
+    handler.onRequestStart = (controller, context) => {
+      start?.(controller, context);
+      try {
+        check();
+      } catch (error) {
+        controller.abort(error as Error);
+      }
+    };
+    return dispatch(options, handler);
+  });
