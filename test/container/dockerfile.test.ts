@@ -1,11 +1,11 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { cpSync, existsSync, readFileSync } from 'node:fs';
-import { createServer } from 'node:net';
 import { dirname, join } from 'node:path';
 import { beforeAll, describe, expect, it } from '@jest/globals';
 import { validate } from 'dockerfile-utils';
 import { oneByOne, shell, startSimulator } from '../../fixtures/simulator/index.js';
+import { freePort } from '../../fixtures/free-port.js';
 import { eventually, jsonLines, LOOPBACK_ENV, ROOT, scratch } from '../support/cli.js';
 import { buildImage, run } from './image.js';
 
@@ -18,14 +18,6 @@ function buildContext() {
     cpSync(join(ROOT, name), join(context, name), { recursive: true });
   }
   return context;
-}
-
-async function freePort() {
-  const server = createServer().listen(0, '127.0.0.1');
-  await once(server, 'listening');
-  const { port } = server.address();
-  await once(server.close(), 'close');
-  return String(port);
 }
 
 it('passes the linter', () => {
@@ -58,7 +50,7 @@ describe('the image, built without Docker', () => {
       ...image.env,
       ...LOOPBACK_ENV,
       BRIDGE_HOST: '127.0.0.1',
-      BRIDGE_PORT: await freePort(),
+      BRIDGE_PORT: String(await freePort()),
       TRUEFORGE_BASE_URL: simulator.url,
     };
     const options = { cwd: image.cwd, env };

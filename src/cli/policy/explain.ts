@@ -12,6 +12,7 @@ import { Report } from '../../policy/reading/problem.js';
 import { DEFAULT_HARNESS, sceneOf } from '../../tools/examples/scene.js';
 import { EarlierCall } from '../../tools/examples/schema.js';
 import { readYaml } from '../../tools/examples/yaml.js';
+import { parseJson } from '../../util/json.js';
 import { printJson } from '../terminal/output.js';
 import { sopsDir } from '../options/sops-option.js';
 import { enforceOption, loadCandidate, policyCommand, type PolicyOptions } from './options.js';
@@ -34,13 +35,7 @@ function addEarlierCall(text: string, calls: EarlierCall[] = []): EarlierCall[] 
 }
 
 async function inputFrom(argument: string): Promise<ToolInput> {
-  const text = argument === '-' ? await readAll(process.stdin) : argument;
-  let input: unknown;
-  try {
-    input = JSON.parse(text);
-  } catch {
-    // The parser's own message would quote the arguments.
-  }
+  const input = parseJson(argument === '-' ? await readAll(process.stdin) : argument);
   if (isObject(input)) return input;
   throw new UserError(`The input must be a JSON object, such as '{"amount":500}'. For a shell line, use --command.`);
 }

@@ -1,13 +1,13 @@
 import { z } from 'zod';
 import { UserError } from '../../util/errors.js';
 import { isObject } from '../../policy/call.js';
+import { parseJson } from '../../util/json.js';
 import type { JournalEvent } from '../events.js';
 import { CURSOR } from '../journal.js';
 import { GENESIS, link, type Tip, unlinkedRow } from './chain.js';
 import { checksumOf, EXPORT_FORMAT } from './export.js';
 import { type EntryRow, refuseNewerFormat } from './schema.js';
 import type { NamedSnapshot } from './snapshots.js';
-import { parseJson } from './stored.js';
 
 const header = z.object({ format: z.literal(EXPORT_FORMAT), version: z.int().positive() });
 const entry = z.object({

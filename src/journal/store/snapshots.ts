@@ -1,9 +1,10 @@
 import { type Kysely, sql } from 'kysely';
+import { parseJson } from '../../util/json.js';
 import { CURSOR, type Snapshot } from '../journal.js';
 import type { Backend } from './backend.js';
 import { columnText } from './columns.js';
 import type { Tables } from './schema.js';
-import { parseJson, textOf } from './stored.js';
+import { textOf } from './stored.js';
 
 export interface NamedSnapshot extends Snapshot<unknown> {
   readonly name: string;

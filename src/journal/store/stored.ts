@@ -1,6 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import { UserError } from '../../util/errors.js';
 import { isObject } from '../../policy/call.js';
+import { parseJson } from '../../util/json.js';
 import type { JournalEvent } from '../events.js';
 import type { Entry } from '../journal.js';
 import type { StoredText } from './backend.js';
@@ -18,14 +19,6 @@ export interface StoredEntry {
 export function textOf(stored: StoredText): string {
   if (typeof stored === 'string') return stored;
   return isUtf8(stored) ? Buffer.from(stored).toString() : '';
-}
-
-export function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
 }
 
 export function parseEvent(body: string): JournalEvent | undefined {

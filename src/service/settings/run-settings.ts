@@ -1,10 +1,10 @@
-import { readFileSync } from 'node:fs';
 import { UserError } from '../../util/errors.js';
-import { baseUrlOf, headerWordOf } from '../../util/http/settings.js';
+import { baseUrlOf } from '../../util/http/settings.js';
 import { ControlPlane } from '../../integrations/intutic/client.js';
 import { DEFAULT_CONTROL_PLANE_URL } from '../../integrations/intutic/hosted.js';
 import type { Connection } from '../../adapters/trueforge/api/http.js';
 import { flag, MAX_MS, requiredVariable, storeLocation, wholeNumber, variable } from './environment.js';
+import { secretIn, tokenIn } from './token.js';
 
 /** What `run` and `proxy` have in common. */
 export interface ServiceSettings {
@@ -26,24 +26,14 @@ export interface RunSettings extends ServiceSettings {
   readonly settleMs: number;
 }
 
-function tokenIn(file: string): string {
-  try {
-    return readFileSync(file, 'utf8');
-  } catch (error) {
-    throw new UserError(
-      `The file that TRUEFORGE_API_KEY_FILE names cannot be read (${(error as NodeJS.ErrnoException).code}).`,
-    );
-  }
-}
-
 export function trueforgeConnection(): Connection {
   const url = requiredVariable('TRUEFORGE_BASE_URL', 'Set it to your TrueForge server, such as http://localhost:8790.');
   const baseUrl = baseUrlOf('TRUEFORGE_BASE_URL', url);
   const apiKeyFile = variable('TRUEFORGE_API_KEY_FILE');
-  if (apiKeyFile)
-    return { baseUrl, apiKeyFile, apiKey: headerWordOf('The token in TRUEFORGE_API_KEY_FILE', tokenIn(apiKeyFile)) };
-  const apiKey = variable('TRUEFORGE_API_KEY');
-  return { baseUrl, apiKey: apiKey && headerWordOf('TRUEFORGE_API_KEY', apiKey) };
+  const apiKey = apiKeyFile
+    ? tokenIn(apiKeyFile, 'the file that TRUEFORGE_API_KEY_FILE names', 'Check its path.')
+    : secretIn('TRUEFORGE_API_KEY');
+  return { baseUrl, apiKey, apiKeyFile };
 }
 
 export function controlPlane(): ControlPlane {

@@ -18,12 +18,15 @@ export function secretIn(name: string): string | undefined {
   return text && headerWordOf(name, text);
 }
 
-export function tokenIn(file: string): string {
+/** No message quotes the token, nor a path that came from a variable, where a token may have been pasted instead. */
+export function tokenIn(file: string, name = file, fix = 'Mend it, or set BRIDGE_TOKEN.'): string {
+  let text: string;
   try {
-    return headerWordOf('Its text', readFileSync(file, 'utf8'));
+    text = readFileSync(file, 'utf8');
   } catch (error) {
-    throw new UserError(`Cannot read the token in ${file}. Set BRIDGE_TOKEN, or mend this: ${messageOf(error)}`);
+    throw new UserError(`The token in ${name} cannot be read (${(error as NodeJS.ErrnoException).code}). ${fix}`);
   }
+  return headerWordOf(`The token in ${name}`, text);
 }
 
 /**

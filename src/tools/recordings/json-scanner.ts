@@ -1,4 +1,5 @@
-import { messageOf } from '../../util/errors.js';
+import { visit } from 'jsonc-parser';
+import { parseJson } from '../../util/json.js';
 import { faultAt, MAX_CHARACTERS, MAX_SIZE, type Place } from './place.js';
 
 export interface Found {
@@ -18,28 +19,24 @@ const STARTS_VALUE = /^\s*(\{|\[\s*($|[[{\]]))/;
 const PIECE_OF_EVENT = /"(type|tool_calls|toolCalls|thread_id|threadId)"\s*:/;
 const BETWEEN_VALUES = /^[\s,]*/;
 
-export function parsed(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
-}
-
 /** Text that is not JSON is skipped, unless it is what remains of an event: skipping that could hide a call. */
 export function refuseRemains(text: string, place: Place): void {
   if (PIECE_OF_EVENT.test(text)) throw faultAt(place, 'this line holds a broken event. Mend or remove it.');
 }
 
-/** Whether more text could still make this valid JSON. */
-function couldContinue(text: string): boolean {
+/** Where JSON first goes wrong, with lines counted from 0. Text that is only cut short has its fault at its end. */
+function firstFault(text: string): { offset: number; line: number } {
+  let fault = { offset: text.length, line: 0 };
+  const onError = (_code: unknown, offset: number, _length: number, line: number): never => {
+    fault = { offset, line };
+    throw new SyntaxError();
+  };
   try {
-    JSON.parse(text);
-    return true;
-  } catch (error) {
-    const message = messageOf(error);
-    return message.startsWith('Unexpected end') || Number(/at position (\d+)/.exec(message)?.[1]) >= text.length;
+    visit(text, { onError }, { disallowComments: true });
+  } catch {
+    // The first fault ends the reading, and so does nesting that is too deep for the parser.
   }
+  return fault;
 }
 
 /** Finds the JSON values in lines of text: one a line, several on a line, or one spread over many. */
@@ -57,7 +54,7 @@ export class JsonScanner {
           refuseRemains(text, place);
           return yield { value: undefined, place, size: 0 };
         }
-        const value = text === line ? parsed(text) : undefined;
+        const value = text === line ? parseJson(text) : undefined;
         if (value !== undefined) return yield { value, place, size: text.length };
       }
       const end = this.#findEnd(text);
@@ -89,7 +86,7 @@ export class JsonScanner {
   }
 
   #close(place: Place): Found {
-    const value = parsed(this.#textUpTo(this.#open.length));
+    const value = parseJson(this.#text());
     if (value === undefined) throw this.#fault();
     const found = { value, place, size: this.#size };
     this.#open = [];
@@ -97,22 +94,19 @@ export class JsonScanner {
     return found;
   }
 
-  #textUpTo(count: number): string {
-    return this.#open.slice(0, count).reduce((whole, { text }) => `${whole}${text}\n`, '');
+  #text(): string {
+    return this.#open.reduce((whole, { text }) => `${whole}${text}\n`, '');
   }
 
   /** Names the first line that JSON cannot continue with, or else the line where the unfinished value starts. */
   #fault(ifUnfinished = 'is cut short. Mend or remove it.'): Error {
-    let [sound, broken] = [0, this.#open.length];
+    const text = this.#text();
+    const { offset, line } = firstFault(text);
     const [first, second] = this.#open as [Line, ...Line[]];
-    if (couldContinue(this.#textUpTo(broken))) return faultAt(first.place, `the JSON that starts here ${ifUnfinished}`);
+    if (offset >= text.length) return faultAt(first.place, `the JSON that starts here ${ifUnfinished}`);
     // After a JSON line that was cut short, it is the sound line below that fails to parse.
-    if (first.text.startsWith('{') && parsed(second?.text ?? '') !== undefined) broken = 1;
-    while (broken - sound > 1) {
-      const middle = (sound + broken) >> 1;
-      if (couldContinue(this.#textUpTo(middle))) sound = middle;
-      else broken = middle;
-    }
-    return faultAt((this.#open[broken - 1] ?? first).place, 'this line is not valid JSON. Mend or remove it.');
+    const isFirstCut = first.text.startsWith('{') && parseJson(second?.text ?? '') !== undefined;
+    const broken = isFirstCut ? first : (this.#open[line] ?? first);
+    return faultAt(broken.place, 'this line is not valid JSON. Mend or remove it.');
   }
 }

@@ -1,5 +1,6 @@
 import { isObject } from '../../policy/call.js';
-import { parsed, refuseRemains } from './json-scanner.js';
+import { parseJson } from '../../util/json.js';
+import { refuseRemains } from './json-scanner.js';
 import type { Place } from './place.js';
 
 export type RawEvent = Record<string, unknown> & { type: string };
@@ -48,7 +49,7 @@ function respellKeys(value: unknown, depth: number): void {
 /** An SSE client hands over a frame's data as text, and people save it so. */
 function decoded(value: unknown, place: Place): unknown {
   if (typeof value !== 'string' || !value.startsWith('{')) return value;
-  return parsed(value) ?? refuseRemains(value, place);
+  return parseJson(value) ?? refuseRemains(value, place);
 }
 
 /** Finds the events in a JSON value: itself, a list's members, or what is under `data`, `event` or `events`. */
