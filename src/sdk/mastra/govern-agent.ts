@@ -21,6 +21,7 @@ import type { Execute, GovernOptions, Tool, Tools } from './types.js';
 interface Assembly {
   readonly agent: AgentInternals;
   readonly threadId: string | undefined;
+  readonly runId: string | undefined;
   readonly sources: Map<unknown, Tool>;
 }
 
@@ -37,8 +38,8 @@ function noteSources({ sources }: Assembly, tools: Tools): Tools {
 
 /** Replaces, on one agent, each method through which a tool can reach a run. */
 class Governor {
-  /** The `execute` functions that already pass through this agent's gate. */
-  readonly #governed = new WeakSet<Execute>();
+  /** The `execute` functions that already pass through this agent's gate, each with the run that it was made for. */
+  readonly #governed = new WeakMap<Execute, string | undefined>();
 
   constructor(
     private readonly agent: AgentInternals,
@@ -59,7 +60,7 @@ class Governor {
     const { agent } = this;
     const convertTools = agent.convertTools.bind(agent);
     agent.convertTools = (request) =>
-      assemblies.run({ agent, threadId: request.threadId, sources: new Map() }, () => {
+      assemblies.run({ agent, threadId: request.threadId, runId: request.runId, sources: new Map() }, () => {
         for (const tools of Object.values(request.toolsets ?? {})) noteSources(this.#assembly() as Assembly, tools);
         return convertTools(request);
       });
@@ -71,7 +72,7 @@ class Governor {
           if (isObject(context)) guardsAhead.set(context, this.options);
           return tool.execute(input, context);
         };
-        this.#governed.add(execute);
+        this.#governed.set(execute, this.#assembly()?.runId);
         return copyWith(tool, { execute });
       });
 
@@ -126,8 +127,13 @@ class Governor {
 
   /** A network does one thing at a time, so an allowed choice has ended by the next, and needs no outcome. */
   async #judgeChoice(key: string, input: object, { threadId, abortSignal }: Network): Promise<void> {
-    const call = toolCallOf({ key, source: undefined, agent: this.agent.name, threadId }, input, { abortSignal });
     const gate = requireGate(this.options.gate ?? running.getStore()?.gate);
+    const call = toolCallOf(
+      { key, source: undefined, agent: this.agent.name, threadId },
+      input,
+      { abortSignal },
+      { gate },
+    );
     await gate.guard(call.tool, call.input, { ...call.context, outcomeKey: undefined });
   }
 
@@ -141,7 +147,11 @@ class Governor {
           : own;
       const tools = (result as LoopStep | undefined)?.tools ?? step.tools ?? {};
       const isOpen = (tool: Tool | undefined): boolean => canRun(tool) && !this.#governed.has(tool.execute);
-      return Object.values(tools).some(isOpen) ? { ...(result as object), tools: this.#guard(tools) } : own;
+      if (!Object.values(tools).some(isOpen)) return own;
+      const [runId] = Object.values(step.tools ?? {}).flatMap(
+        (tool) => (canRun(tool) && this.#governed.get(tool.execute)) || [],
+      );
+      return { ...(result as object), tools: this.#guard(tools, runId) };
     };
     return { ...options, prepareStep };
   }
@@ -151,14 +161,14 @@ class Governor {
     return assembly?.agent === this.agent ? assembly : undefined;
   }
 
-  #guard(tools: Tools): Tools {
+  #guard(tools: Tools, runId = this.#assembly()?.runId): Tools {
     const assembly = this.#assembly();
     return mapTools(tools, (tool, key) => {
       if (this.#governed.has(tool.execute)) return tool;
       const source = assembly?.sources.get(tool.id) ?? tool;
-      const place = { key, source, agent: this.agent.name, threadId: assembly?.threadId };
+      const place = { key, source, agent: this.agent.name, threadId: assembly?.threadId, runId };
       const copy = guarded(tool, place, (context) => (context && guardsAhead.get(context)) ?? this.options);
-      this.#governed.add(copy.execute);
+      this.#governed.set(copy.execute, runId);
       return copy;
     });
   }

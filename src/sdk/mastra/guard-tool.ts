@@ -20,7 +20,7 @@ export function guarded<T extends Tool & { execute: Execute }>(
     const outer = running.getStore();
     const hooked = allowedByHooks(context);
     const gate = requireGate(options.gate ?? outer?.gate ?? hooked?.gate);
-    const call = toolCallOf(place, input, context);
+    const call = toolCallOf(place, input, context, { gate, sessionId: options.sessionId ?? hooked?.sessionId });
     const { sessionId, agent } = call.context;
     const run = (): unknown =>
       running.run({ gate, sessionId, agent, covers: coverage(place, call) }, () => tool.execute(input, context));
@@ -60,7 +60,7 @@ export function guardTool<T extends { readonly id: string }>(tool: T, options: G
     throw new GateError('guardTool takes a tool that has an id and an execute function.');
   }
   const before = guardedAlone.get(tool.execute);
-  if (before && before.gate === options.gate && !options.denialOutput) return tool;
+  if (before && before.gate === options.gate && !options.denialOutput && !options.sessionId) return tool;
   const copy = guarded(tool, { key: tool.id, source: tool }, () => options);
   guardedAlone.set(copy.execute, options);
   return copy;

@@ -8,14 +8,18 @@ import type { ExecutionContext, GovernOptions, IntuticHooks, IntuticHooksOptions
 export const guardsAhead = new WeakMap<object, GovernOptions>();
 
 /** Leaves the call to that guard, which knows more of it, unless it asks another gate. */
-function handOver(context: unknown, { gate, denialOutput }: GovernOptions): boolean {
+function handOver(context: unknown, { gate, denialOutput, sessionId }: GovernOptions): boolean {
   const ahead = isObject(context) ? guardsAhead.get(context) : undefined;
   if (!ahead || (gate && ahead.gate && gate !== ahead.gate)) return false;
-  guardsAhead.set(context as object, { gate: ahead.gate ?? gate, denialOutput: ahead.denialOutput ?? denialOutput });
+  guardsAhead.set(context as object, {
+    gate: ahead.gate ?? gate,
+    denialOutput: ahead.denialOutput ?? denialOutput,
+    sessionId: ahead.sessionId ?? sessionId,
+  });
   return true;
 }
 
-type Allowed = Pick<Running, 'gate' | 'covers'>;
+type Allowed = Pick<Running, 'gate' | 'sessionId' | 'covers'>;
 
 /** A tool gets another context than its hooks. The two share the list of messages, and the call's id. */
 const allowed = new WeakMap<object, Map<string | undefined, Allowed>>();
@@ -50,7 +54,7 @@ export function intuticHooks(options: IntuticHooksOptions = {}): IntuticHooks {
       const gate = requireGate(options.gate);
       const agent = typeof metadata?.agentName === 'string' ? metadata.agentName : undefined;
       const place = { key: toolName, source: sources.get(toolName), agent };
-      const call = toolCallOf(place, input, context as ExecutionContext | undefined);
+      const call = toolCallOf(place, input, context as ExecutionContext | undefined, { ...options, gate });
       // With no context, `afterToolCall` cannot tell which call has ended, so none is kept running.
       const about = isObject(context) ? call.context : { ...call.context, outcomeKey: undefined };
       try {
@@ -60,7 +64,7 @@ export function intuticHooks(options: IntuticHooksOptions = {}): IntuticHooks {
         return { proceed: false, output: denialOf(options, toolName, error) };
       }
       if (!isObject(context)) return undefined;
-      const forget = noteAllowed(context, { gate, covers: coverage(place, call) });
+      const forget = noteAllowed(context, { gate, sessionId: about.sessionId, covers: coverage(place, call) });
       recorders.set(context, (result) => {
         forget();
         gate.recordOutcome?.(call.tool, call.input, result, about);

@@ -24,7 +24,7 @@ type Run = (first: unknown, options?: RunOptions, ...rest: unknown[]) => unknown
 export interface AgentInternals {
   readonly name?: string;
   wrapToolsWithHooks: (tools: Tools, hooks?: object) => Tools;
-  convertTools: (request: { threadId?: string; toolsets?: Record<string, Tools> }) => Promise<Tools>;
+  convertTools: (request: { threadId?: string; runId?: string; toolsets?: Record<string, Tools> }) => Promise<Tools>;
   __fork: () => object;
   __runProcessInputStep: (request: unknown) => Promise<LoopStep>;
   listTools: (request?: unknown) => Tools | Promise<Tools>;

@@ -31,7 +31,7 @@ interface Workflow {
   createRun(options?: unknown): Promise<{ stream(start: { inputData?: unknown }): WorkflowOutput }>;
 }
 
-const networks = new AsyncLocalStorage<Network>();
+export const networks = new AsyncLocalStorage<Network>();
 
 /** Other agents may share the original, so it is not changed. Methods run on it, since it has private fields. */
 const viewOf = <T extends object>(original: T, changes: Partial<T>): T =>

@@ -1,7 +1,10 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
+import { randomUUID } from 'node:crypto';
 import { jsonOf, newKey } from '../gate/call.js';
 import type { IntuticGateRefusal } from '../gate/errors.js';
+import type { Gate } from '../gate/gate.js';
 import type { CallContext, Guard } from '../gate/types.js';
+import { networks } from './network.js';
 import type { Execute, ExecutionContext, GovernOptions, Tool } from './types.js';
 
 /** A call, as the gate is told of it. */
@@ -19,6 +22,7 @@ export interface Place {
   readonly source: Tool | undefined;
   readonly agent?: string | undefined;
   readonly threadId?: string | undefined;
+  readonly runId?: string | undefined;
 }
 
 /** An allowed call, while its tool runs. */
@@ -56,13 +60,34 @@ function namesOf({ key, source }: Place): { tool: string; server?: string; alias
 
 function threadOf(context: ExecutionContext | undefined): string | undefined {
   const memory = context?.requestContext?.get?.('MastraMemory') as { thread?: { id?: string } } | undefined;
-  return context?.agent?.threadId ?? memory?.thread?.id;
+  return context?.agent?.threadId ?? memory?.thread?.id ?? networks.getStore()?.threadId;
 }
 
 export const callIdOf = (context: ExecutionContext | undefined): string | undefined =>
   context?.toolCallId ?? context?.agent?.toolCallId;
 
-export function toolCallOf(place: Place, input: unknown, context: ExecutionContext | undefined): ToolCall {
+/** Hooks are not told their run's id. They go by its request context, which Mastra makes anew unless it is given one. */
+const runsByRequest = new WeakMap<object, string>();
+
+function runOf({ runId }: Place, context: ExecutionContext | undefined): string | undefined {
+  const request = context?.requestContext;
+  const known = runId ?? (request && runsByRequest.get(request)) ?? context?.runId ?? context?.workflow?.runId;
+  if (known || !request || callIdOf(context) === undefined) return known;
+  return runsByRequest.set(request, randomUUID()).get(request);
+}
+
+/** Runs that name no session may be different users', so each has its own. The prefix keeps it apart from any thread. */
+function sessionOfRun(place: Place, context: ExecutionContext | undefined, gate: Guard): string | undefined {
+  const runId = (gate as Partial<Gate>).client?.sessionId ? undefined : runOf(place, context);
+  return runId && `run:${runId}`;
+}
+
+export function toolCallOf(
+  place: Place,
+  input: unknown,
+  context: ExecutionContext | undefined,
+  { gate, sessionId }: GovernOptions & { gate: Guard },
+): ToolCall {
   const { tool, server, alias } = namesOf(place);
   const threadId = place.threadId ?? threadOf(context);
   const outer = running.getStore();
@@ -75,7 +100,7 @@ export function toolCallOf(place: Place, input: unknown, context: ExecutionConte
       harness: 'mastra',
       agent: place.agent ?? outer?.agent,
       // Each delegation gets a new thread, which would otherwise start every count again.
-      sessionId: outer ? outer.sessionId : threadId,
+      sessionId: outer ? outer.sessionId : threadId || sessionId || sessionOfRun(place, context, gate),
       threadId,
       toolCallId: callIdOf(context),
       outcomeKey: newKey(),

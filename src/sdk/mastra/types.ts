@@ -5,6 +5,8 @@ import type { Guard } from '../gate/types.js';
 export interface GovernOptions {
   /** By default the installed one. */
   readonly gate?: Guard | undefined;
+  /** The session of runs that have no memory thread. By default the client's, or else each run is its own. */
+  readonly sessionId?: string | undefined;
   /** What the model gets in place of a refused tool's result. */
   readonly denialOutput?: ((denial: { toolName: string; refusal: IntuticGateRefusal }) => unknown) | undefined;
 }
@@ -36,6 +38,8 @@ export interface IntuticHooks {
 
 /** A tool's second argument. Mastra's own tools get the ids under `agent`, and hooks get them bare. */
 export interface ExecutionContext {
+  readonly runId?: string;
+  readonly workflow?: { readonly runId?: string };
   readonly toolCallId?: string;
   readonly messages?: object;
   readonly agent?: { readonly toolCallId?: string; readonly messages?: object; readonly threadId?: string };

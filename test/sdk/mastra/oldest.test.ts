@@ -1,8 +1,10 @@
 import { behaviour } from './behaviour.js';
 import { loadMastra } from './rig.js';
+import { sessions } from './sessions.js';
 import { waysRound } from './ways-round.js';
 
 const mastra = await loadMastra('mastra-core-1.59', 'mastra-mcp-1.17');
 
 waysRound('1.59', mastra);
 behaviour(mastra);
+sessions(mastra);

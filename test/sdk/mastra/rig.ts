@@ -7,7 +7,7 @@ import { afterTest } from '../support.js';
 process.env.MASTRA_TELEMETRY_DISABLED = '1';
 
 export async function loadMastra(core, mcp) {
-  const parts = ['', '/agent', '/agent/durable', '/tools', '/workflows', '/storage', '/memory'];
+  const parts = ['', '/agent', '/agent/durable', '/tools', '/workflows', '/storage', '/memory', '/request-context'];
   const mastra = {};
   for (const name of [...parts.map((part) => core + part), mcp]) Object.assign(mastra, await import(name));
   return mastra;
