@@ -63,7 +63,7 @@ export function gatekeepers(options: GatekeeperOptions): Observable<Gatekeeper> 
     let known = new Set<string>();
     return combineLatest([localRules, remoteRules]).pipe(
       map(([local, remote]) => {
-        const policy = compilePolicy({ local, remote: remote?.rules, baseline: controlPlane === undefined });
+        const policy = compilePolicy({ local, remote: remote?.rules, baseline: true });
         const problems = [
           ...problemsOf(
             'local rules',

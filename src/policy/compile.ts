@@ -15,7 +15,7 @@ import type { LocalRules, Sop } from './sop-folder.js';
 export interface RuleSources {
   readonly local: Pick<LocalRules, 'sops'>;
   readonly remote?: readonly PatternRule[];
-  /** Whether the built-in rules apply, as they do when there is no control plane. */
+  /** Whether the built-in rules apply. Every gate has them; a trial of one's own rules may leave them out. */
   readonly baseline: boolean;
 }
 

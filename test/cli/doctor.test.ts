@@ -29,7 +29,7 @@ it('passes beside a running daemon, with a control plane', async () => {
   const { code, checks } = await doctor(simulator.url, ['--sops', daemon.sops], { env: { ...daemon.env, ...account } });
   expect(checks).toMatchObject({
     intutic: { status: 'ok' },
-    rules: { status: 'ok', detail: expect.stringContaining('4 from') },
+    rules: { status: 'ok', detail: expect.stringMatching(/ [1-9]\d* built in, 0 from Intutic, 4 from/) },
     store: { status: 'ok', detail: expect.stringContaining('opens') },
   });
   expect(code).toBe(0);

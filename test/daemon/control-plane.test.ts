@@ -26,6 +26,16 @@ const beside = (controlPlane, contract, { env, ...options } = {}) =>
 /** Each event that the control plane accepted, by its kind and tool. */
 const eventsOf = ({ events }) => events.map(({ event, toolName }) => `${event} ${toolName.split('__').at(-1)}`);
 
+it('keeps the baseline, less what baseline_off names', async () => {
+  const off = { 'off.md': '---\nbaseline_off: baseline-drop-database\n---\n' };
+  const { simulator, daemon } = await beside(await standIn(), 'new-turn', { rules: off });
+  const session = simulator.run(oneByOne(shell('rm -rf /'), shell('psql -c "DROP DATABASE app"')));
+  await reaches(session, 'done');
+
+  expect(ran(session)).toEqual(['psql -c "DROP DATABASE app"']);
+  await logsVerdicts(daemon, [{ decision: 'deny', rule_id: 'baseline-wipe-root' }, { decision: 'allow' }]);
+});
+
 it('judges nothing before the first rules load, then adds local rules, and keeps both through an outage', async () => {
   const controlPlane = await standIn({ rules });
   controlPlane.fail('rules', '502');

@@ -3,6 +3,7 @@ import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { describe, expect, it } from '@jest/globals';
 import { oneByOne, shell } from '../../fixtures/simulator/index.js';
+import { baselineIds } from '../../src/policy/baseline.js';
 import { cli, eventually, scratch } from '../support/cli.js';
 import { startDaemon } from '../support/daemon.js';
 import { created, done } from '../support/wire.js';
@@ -105,7 +106,8 @@ describe('is alive but not ready', () => {
 
   it('with no rules and no hook gate', async () => {
     const env = { ...(await standIn()).env, BRIDGE_HOOK_GATE: 'false' };
-    const { daemon } = await governed('new-turn', { rules: {}, local: false, ready: false, env });
+    const rules = { 'off.md': `---\nbaseline_off: ${baselineIds().join(', ')}\n---\n` };
+    const { daemon } = await governed('new-turn', { rules, local: false, ready: false, env });
     await becomes(daemon, /^503 .*There are no rules/);
     expect(daemon.logs('not_ready')).toMatchObject([{ subject: 'rules' }]);
   });

@@ -102,5 +102,9 @@ it("serves nothing before the control plane's rules load, and then asks its hook
 
   expect(calls).toMatchObject([{ input: { command: 'ls' } }]);
   expect((await proxy.verdicts(traceId)).map(({ code }) => code)).toEqual(['ASK_AGAIN', 'HOOK_GATE', 'ALLOWED']);
+
+  proxy.upstream.play([{ calls: [shell('mkfs.ext4 /dev/sda1')] }, { calls: [shell('ls')] }]);
+  const wiping = await ask(proxy, 'gemini', 'streamed');
+  expect((await proxy.verdicts(wiping.traceId))[0]).toMatchObject({ decision: 'deny', rule_id: 'baseline-wipe-disk' });
   await proxy.stop();
 });

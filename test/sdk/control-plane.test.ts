@@ -10,15 +10,22 @@ const SECRET = `ghp_${'a1B2'.repeat(9)}`;
 const rules = [{ id: 'sp_1', toolPattern: '^shell$', argPattern: 'kubectl', action: 'block', reason: 'Pin it' }];
 
 describe('a gate with a control plane', () => {
-  it('enforces from the environment alone, with no baseline', async () => {
+  it('enforces from the environment alone, and keeps the baseline', async () => {
     const { server } = await controlPlane({ rules });
     Object.assign(process.env, server.env, { INTUTIC_WORKSPACE_ID: '' });
     expect(() => new Gate({ repoRoot: scratch() })).toThrow('INTUTIC_WORKSPACE_ID');
     const gate = new Gate({ workspaceId: server.workspaceId, repoRoot: scratch() });
     afterTest(() => gate.close());
     await expect(gate.guard('shell', { command: 'kubectl apply' })).rejects.toThrow('[sop:sp_1] Pin it');
-    await gate.guard('shell', { command: 'rm -rf /' });
+    await expect(gate.guard('shell', { command: 'rm -rf /' })).rejects.toThrow('[sop:baseline-wipe-root]');
+    await gate.guard('shell', { command: 'ls' });
     expect(server.gateCalls).toMatchObject([{ toolName: 'shell', harnessType: 'generic', workspaceId: 'ws_1' }]);
+  });
+
+  it('turns off only the baseline rule that baseline_off names', async () => {
+    const { gate } = gateWith('baseline_off: baseline-wipe-root', {}, (await controlPlane()).client);
+    await gate.guard('shell', { command: 'rm -rf /' });
+    await expect(gate.guard('shell', { command: 'mkfs.ext4 /dev/sda1' })).rejects.toThrow('baseline-wipe-disk');
   });
 
   it("hands on the hook gate's refusal, and files it once", async () => {

@@ -4,7 +4,7 @@ import { dirname, join } from 'node:path';
 import { describe, expect, it } from '@jest/globals';
 import { LOOPBACK_ENV, ROOT, scratch } from '../support/cli.js';
 import { compile, snippets } from './snippets.js';
-import { link, node, sop } from './support.js';
+import { controlPlane, link, node, sop } from './support.js';
 
 const COMPILING_MS = 300_000;
 const read = (path) => readFileSync(join(ROOT, path), 'utf8');
@@ -112,8 +112,12 @@ it('says at start-up what to do when a bundler has left the built-in rules behin
   const folder = installedProject({
     '.intutic/sops/rules.md': sop('deny_tools: wipe'),
     'host.js': "import { Gate } from 'trueforge-bridge/gate'; new Gate();",
+    'hosted.js': `import { Gate, GateClient } from 'trueforge-bridge/gate';
+      new Gate({}, new GateClient({ baseUrl: '${(await controlPlane()).server.url}', apiKey: 'made-up', workspaceId: 'ws_1' }));`,
   });
   rmSync(join(folder, 'node_modules/trueforge-bridge/dist/src/policy/baseline'), { recursive: true });
-  const { code, stderr } = await node(folder, ['host.js']);
-  expect([code, stderr]).toEqual([1, expect.stringMatching(/GateError: .*mark trueforge-bridge as external/)]);
+  for (const host of ['host.js', 'hosted.js']) {
+    const { code, stderr } = await node(folder, [host]);
+    expect([code, stderr]).toEqual([1, expect.stringMatching(/GateError: .*mark trueforge-bridge as external/)]);
+  }
 });

@@ -3,6 +3,7 @@ import { promisify } from 'node:util';
 import { describe, expect, it } from '@jest/globals';
 import { BehaviorSubject, firstValueFrom, of } from 'rxjs';
 import { refusalText } from '../../src/core/gatekeeper.js';
+import { baselineSops } from '../../src/policy/baseline.js';
 import { emptyHistory } from '../../src/policy/history.js';
 import { loadSops } from '../../src/policy/sop-folder.js';
 import { gatekeepers } from '../../streams/gatekeepers.js';
@@ -17,6 +18,7 @@ const remote = (argPattern, action = 'block') => ({
   reason: 'No.',
 });
 const local = (title) => loadSops(scratch({ 'rule.md': `---\ntitle: ${title}\n---\n` }));
+const BUILT_IN = baselineSops().flatMap(({ rules }) => rules).length;
 const none = of(loadSops(undefined));
 const judge = (gatekeeper, command) => gatekeeper.byRules(proposed({ command }), emptyHistory());
 const fetches = (server) => server.requests.filter(({ route }) => route === 'rules').length;
@@ -48,7 +50,7 @@ it('judges nothing before the first rules load, then keeps the last good set', a
     'allow',
     'deny',
   ]);
-  expect(seen[0].ruleCount).toBe(2);
+  expect(seen[0].ruleCount).toBe(2 + BUILT_IN);
 
   server.fail('rules', { status: 401 }, 2);
   const before = fetches(server);
@@ -91,13 +93,14 @@ it('puts a held call to the hook gate, and hides reasons from the agent of an op
 it('can do without the hook gate and the remote rules', async () => {
   const setup = await connected();
   const [gatekeeper] = collect(gatekeepers({ ...setup, localRules: none, useHookGate: false, useRemoteRules: false }));
-  expect([gatekeeper.byHookGate, gatekeeper.ruleCount]).toEqual([undefined, 0]);
+  expect([gatekeeper.byHookGate, gatekeeper.ruleCount]).toEqual([undefined, BUILT_IN]);
+  expect(judge(gatekeeper, 'rm -rf /')).toMatchObject({ decision: 'deny', rule_id: 'baseline-wipe-root' });
 });
 
 describe('a process that never unsubscribes', () => {
   const script = `
     import { of } from 'rxjs';
-    import { ControlPlane } from './dist/src/intutic/client.js';
+    import { ControlPlane } from './dist/src/integrations/intutic/client.js';
     import { emptyHistory } from './dist/src/policy/history.js';
     import { loadSops } from './dist/src/policy/sop-folder.js';
     import { gatekeepers } from './dist/streams/gatekeepers.js';

@@ -33,7 +33,7 @@ function checkRules(sops: string | undefined, remote: RemoteRules | undefined, s
   const hookGate = !local && settings.useHookGate;
   const dir = sopsDir(sops);
   const folder = loadSops(dir);
-  const policy = compilePolicy({ local: folder, remote: remote?.rules, baseline: local });
+  const policy = compilePolicy({ local: folder, remote: remote?.rules, baseline: true });
   const [fault, ...more] = [
     ...folder.problems.filter(({ severity }) => severity === 'error').map((at) => `${placeOf(at)}: ${at.message}`),
     ...(remote?.problems ?? []),
@@ -45,9 +45,11 @@ function checkRules(sops: string | undefined, remote: RemoteRules | undefined, s
   const enforced = policy.rules.filter(({ shadow }) => !shadow);
   if (enforced.length === 0 && !hookGate)
     throw new Error('No rule is enforced. Add one to the workspace or to .intutic/sops.');
+  const builtIn = enforced.filter(({ baseline }) => baseline).length;
   const own = enforced.filter(({ file, baseline }) => file !== null && !baseline).length;
+  const hosted = local ? '' : `${enforced.length - builtIn - own} from Intutic, `;
   const ownRules = dir ? `${own} from ${shortPath(dir)}` : 'no rules folder';
-  return `${counted(enforced.length, 'rule')} enforced: ${enforced.length - own} ${local ? 'built in' : 'from Intutic'}, ${ownRules}${hookGate ? '; then the hook gate' : ''}.`;
+  return `${counted(enforced.length, 'rule')} enforced: ${builtIn} built in, ${hosted}${ownRules}${hookGate ? '; then the hook gate' : ''}.`;
 }
 
 /** Throws unless the file can be written, or made. */

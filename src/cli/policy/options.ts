@@ -16,7 +16,7 @@ export interface PolicyOptions {
 export const policyCommand = (name: string): Command =>
   new Command(name)
     .addOption(sopsOption())
-    .option('--no-baseline', 'leave out the built-in rules, as the daemon does when it has a control plane')
+    .option('--no-baseline', 'leave out the built-in rules, to try your own alone')
     .option('--json', 'one JSON object a line');
 
 export const enforceOption = (): Option =>

@@ -84,7 +84,7 @@ export function settingsOf(config: GateConfig, client: GateClient | null): Setti
     holdTimeoutMs: duration('holdTimeoutMs', config.holdTimeoutMs ?? 3_600_000),
   };
   if (settings.sopsDir !== undefined || (settings.remote && (settings.useHookGate || settings.useRemoteRules))) {
-    if (!settings.remote) requireBaseline();
+    requireBaseline();
     return settings;
   }
   const remoteFix = settings.remote ? 'Turn on useSopRules or useHookGate' : 'Set INTUTIC_API_KEY';
