@@ -1,11 +1,12 @@
 import { setImmediate as nextTick } from 'node:timers/promises';
-import { defer, ignoreElements, type Observable } from 'rxjs';
+import type { Observable } from 'rxjs';
 import type { Backoff } from '../operators/retry-with-backoff.js';
 import { messageOf } from '../src/util/errors.js';
-import { CURSOR, type Journal } from '../src/journal/journal.js';
+import type { JournalReader } from '../src/journal/journal.js';
 import type { Feed, Position } from '../src/integrations/webhook/feeds.js';
 import type { Notice } from '../src/integrations/webhook/notice.js';
 import { NotDelivered } from '../src/integrations/webhook/post.js';
+import { consume, type Consumer, cursorOf, type CursorStore } from '../src/journal/consumer.js';
 import { backgroundJob } from './background-job.js';
 
 /** These find fault with one message, which must not hold up the rest for ever. Any other failure is retried until it ends. */
@@ -15,7 +16,7 @@ const TRIES_OF_A_BAD_MESSAGE = 8;
 export const OUTCOMES = ['delivered', 'failed', 'given_up'] as const;
 
 export interface Announcing {
-  readonly journal: Pick<Journal, 'head' | 'loadSnapshot' | 'saveSnapshot'>;
+  readonly journal: CursorStore & Pick<JournalReader, 'head'>;
   readonly post: (notice: Notice) => Promise<void>;
   readonly onOutcome: (outcome: (typeof OUTCOMES)[number]) => void;
   readonly onProblem: (message: string) => void;
@@ -23,26 +24,9 @@ export interface Announcing {
   readonly afterFailure?: Backoff;
 }
 
-const cursorName = (feed: Feed): string => `${CURSOR}webhook-${feed.name}`;
-
-const save = (feed: Feed, { journal }: Announcing, state: Position): Promise<void> =>
-  journal.saveSnapshot(cursorName(feed), { seq: 0, state });
-
-/** Where a feed stands. The first call ever fixes its start at the journal's end. */
-export async function positionOf(feed: Feed, options: Announcing): Promise<Position> {
-  const saved = await options.journal.loadSnapshot<Position>(cursorName(feed));
-  if (saved) return saved.state;
-  const start = { startSeq: (await options.journal.head())?.seq ?? 0, cursor: 0 };
-  await save(feed, options, start);
-  return start;
-}
-
-/**
- * Sends a feed's notices in order, until unsubscribed. The position moves only past those that have arrived, so a
- * crash may repeat one, under the same id, and loses none.
- */
-export function announce(feed: Feed, options: Announcing): Observable<never> {
-  const { post, onOutcome, onProblem, everyMs = 500, afterFailure = { baseMs: 1000, capMs: 60_000 } } = options;
+/** Sends a feed's notices in order. One that is repeated after a crash has the same id. */
+function consumerOf(feed: Feed, options: Announcing): Consumer<Position> & { readonly waitMs: () => number } {
+  const { journal, post, onOutcome, onProblem } = options;
   let refusals = 0;
   let waitMs = 0;
 
@@ -61,24 +45,36 @@ export function announce(feed: Feed, options: Announcing): Observable<never> {
     refusals = 0;
   }
 
-  /** It yields between notices, which is where unsubscribing stops it. */
-  async function* round(): AsyncGenerator<void> {
-    waitMs = 0;
-    const start = await positionOf(feed, options);
-    let passed: number | undefined;
-    for await (const { cursor, notice } of feed.after(start)) {
-      yield;
-      passed = notice ? undefined : cursor;
-      if (notice) await deliver(notice).then(() => save(feed, options, { ...start, cursor }));
-      else await nextTick();
-    }
-    if (passed !== undefined) await save(feed, options, { ...start, cursor: passed });
-  }
+  return {
+    name: `webhook-${feed.name}`,
+    waitMs: () => waitMs,
+    start: async () => ({ seq: 0, state: { startSeq: (await journal.head())?.seq ?? 0, cursor: 0 } }),
+    async *send({ state }) {
+      waitMs = 0;
+      let passed: number | undefined;
+      for await (const { cursor, notice } of feed.after(state)) {
+        yield undefined;
+        passed = notice ? undefined : cursor;
+        await (notice ? deliver(notice) : nextTick());
+        if (notice) yield { seq: 0, state: { ...state, cursor } };
+      }
+      if (passed !== undefined) yield { seq: 0, state: { ...state, cursor: passed } };
+    },
+  };
+}
 
-  return backgroundJob(defer(round), {
+/** Fixes where a feed that has never been announced begins: at the journal's end. */
+export const startFeed = (feed: Feed, options: Announcing): Promise<unknown> =>
+  cursorOf(options.journal, consumerOf(feed, options));
+
+/** Announces a feed until unsubscribed. */
+export function announce(feed: Feed, options: Announcing): Observable<never> {
+  const { journal, onProblem, everyMs = 500, afterFailure = { baseMs: 1000, capMs: 60_000 } } = options;
+  const consumer = consumerOf(feed, options);
+  return backgroundJob(consume(journal, consumer), {
     everyMs,
     afterFailure,
-    waitMs: () => waitMs,
+    waitMs: consumer.waitMs,
     onFailure: (error) => onProblem(`News of ${feed.name} is waiting to be sent. ${messageOf(error)}`),
-  }).pipe(ignoreElements());
+  });
 }

@@ -7,7 +7,7 @@ export interface Schedule {
   readonly everyMs: number;
   readonly afterFailure: Backoff;
   /** How long the rate limit asks the next run to wait, at least. */
-  readonly waitMs: () => number;
+  readonly waitMs?: () => number;
   /** Hears of each new kind of failure, not of each attempt, so that an outage is not a flood of logs. */
   readonly onFailure: (error: unknown) => void;
 }
@@ -26,7 +26,7 @@ export function backgroundJob<T>(job: Observable<T>, schedule: Schedule): Observ
         lastFailure = messageOf(error);
         return EMPTY;
       }),
-      repeatInBackground(() => Math.max(waitMs(), failures === 0 ? everyMs : backoffMs(afterFailure, failures))),
+      repeatInBackground(() => Math.max(waitMs?.() ?? 0, failures === 0 ? everyMs : backoffMs(afterFailure, failures))),
     );
   });
 }

@@ -46,7 +46,6 @@ export class Deriving {
         {
           everyMs: STEP_MS,
           afterFailure: { baseMs: 500, capMs: 10_000 },
-          waitMs: () => 0,
           onFailure: this.options.onFailure,
         },
       );

@@ -1,14 +1,14 @@
-import { concat, defer, ignoreElements, lastValueFrom, type Observable, repeat, switchMap, takeWhile } from 'rxjs';
+import { defer, finalize, lastValueFrom, type Observable, Subject, takeUntil } from 'rxjs';
 import { deadline, DeadlineError } from '../operators/deadline.js';
 import { messageOf } from '../src/util/errors.js';
 import type { GateProblem } from '../src/core/gatekeeper.js';
 import type { ControlPlane } from '../src/integrations/intutic/client.js';
 import { hookEventsOf, MAX_BATCH_EVENTS } from '../src/integrations/intutic/hook-event.js';
 import { Outbox } from '../src/integrations/intutic/outbox.js';
-import { CURSOR, type Journal } from '../src/journal/journal.js';
+import type { Journal } from '../src/journal/journal.js';
+import { consume, type Consumer } from '../src/journal/consumer.js';
 import { backgroundJob } from './background-job.js';
 
-const SNAPSHOT = `${CURSOR}hook-events`;
 /** It follows the daemon's drain, and the two must end within the 10 s after which Docker kills. */
 const FLUSH_DEADLINE_MS = 3000;
 
@@ -47,52 +47,41 @@ export async function sendNow(round: Observable<never>, onProblem: DeliveryOptio
   }
 }
 
-/**
- * A round that sends what the journal has gained. The saved position moves only past entries whose events have
- * arrived, so a crash repeats some events and loses none, and their ids make the repeat harmless.
- */
+/** A round that sends what the journal has gained. An event that is repeated after a crash has the same id. */
 function journalRound({ journal, controlPlane, onProblem }: HookEventOptions): Observable<never> {
   const outbox = new Outbox(controlPlane, onProblem);
-  let savedSeq: number | undefined;
+  const stopped = new Subject<void>();
+  /** The entry that the outbox's events go up to. */
   let readSeq = 0;
 
-  /** Reads on until the outbox holds a batch, and says whether the journal has more. */
-  async function fill(): Promise<boolean> {
-    if (savedSeq === undefined) readSeq = savedSeq = (await journal.loadSnapshot(SNAPSHOT))?.seq ?? 0;
-    if (outbox.size > 0) return true;
-    // Taken first, so that the position can pass the entries after the last verdict without missing a new one.
-    const headSeq = (await journal.head())?.seq ?? 0;
-    if (headSeq <= readSeq) return false;
-    for await (const { seq, hash, event } of journal.read({ afterSeq: readSeq, events: ['verdict'] })) {
+  /** Reads on until the outbox holds a batch. */
+  async function fill(afterSeq: number, headSeq: number): Promise<void> {
+    const entries = journal.read({ afterSeq, beforeSeq: headSeq + 1, events: ['verdict'] });
+    for await (const { seq, hash, event } of entries) {
       if (event.event === 'verdict') outbox.add(hookEventsOf(event, hash));
       readSeq = seq;
-      if (outbox.size >= MAX_BATCH_EVENTS) return true;
-      // On a busy journal the end keeps moving.
-      if (seq >= headSeq) break;
+      if (outbox.size >= MAX_BATCH_EVENTS) return;
     }
-    readSeq = Math.max(readSeq, headSeq);
-    return false;
+    readSeq = headSeq;
   }
 
-  /** Saves the position if all that was read has arrived, and says whether it has. */
-  async function save(): Promise<boolean> {
-    if (outbox.size > 0) return false;
-    if (readSeq !== savedSeq) await journal.saveSnapshot(SNAPSHOT, { seq: readSeq, state: {} });
-    savedSeq = readSeq;
-    return true;
-  }
-
-  return defer(fill).pipe(
-    switchMap((more) =>
-      concat(
-        outbox.send(),
-        defer(async () => (await save()) && more),
-      ),
-    ),
-    repeat(),
-    takeWhile(Boolean),
-    ignoreElements(),
-  );
+  const consumer: Consumer<object> = {
+    name: 'hook-events',
+    start: () => ({ seq: 0, state: {} }),
+    async *send({ seq }) {
+      // Taken once, since a busy journal's end keeps moving.
+      const headSeq = (await journal.head())?.seq ?? 0;
+      while (seq < headSeq) {
+        if (outbox.size === 0) await fill(seq, headSeq);
+        yield undefined;
+        await lastValueFrom(outbox.send().pipe(takeUntil(stopped)), { defaultValue: undefined });
+        if (outbox.size > 0) return;
+        seq = readSeq;
+        yield { seq, state: {} };
+      }
+    },
+  };
+  return consume(journal, consumer).pipe(finalize(() => stopped.next()));
 }
 
 /** Reports the journal's blocks, holds, warnings and shadow matches to the control plane, until unsubscribed. */

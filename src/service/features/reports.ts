@@ -20,7 +20,6 @@ export const reports: FeatureOf = async ({ store, log }) => {
       {
         everyMs: 5000,
         afterFailure: { baseMs: 5000, capMs: 60_000 },
-        waitMs: () => 0,
         onFailure: (error) => log.warn({ event: 'problem', source: 'reports' }, messageOf(error)),
       },
     ),

@@ -1,5 +1,5 @@
 import { merge } from 'rxjs';
-import { announce, type Announcing, OUTCOMES, positionOf } from '../../../streams/announcements.js';
+import { announce, type Announcing, OUTCOMES, startFeed } from '../../../streams/announcements.js';
 import { openFindings } from '../../insights/findings/store/findings.js';
 import { counterBy } from '../../integrations/telemetry/metric.js';
 import { holdFeed, incidentFeed } from '../../integrations/webhook/feeds.js';
@@ -19,6 +19,6 @@ export const webhook: FeatureOf = async ({ store, follower, controls, metrics, l
   // Each has its own queue, so that a flood of incidents delays no hold.
   const feeds = [holdFeed(store, follower, controls), incidentFeed(await openFindings(store), settings.leastSeverity)];
   // Before any call is judged, so that the very first hold is news.
-  for (const feed of feeds) await positionOf(feed, announcing);
+  for (const feed of feeds) await startFeed(feed, announcing);
   return { singletonJob: merge(...feeds.map((feed) => announce(feed, announcing))) };
 };
