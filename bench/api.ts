@@ -159,7 +159,7 @@ async function lists({ url }: Scene): Promise<void> {
   );
 }
 
-/** Does the errands that a daemon would have kept up with as the journal grew. */
+/** Does the singleton jobs that a daemon would have kept up with as the journal grew. */
 async function prepare(location: string): Promise<void> {
   await writeLargeJournal(location, { entries: ENTRIES });
   const store = await openJournal(location, { create: false });

@@ -9,7 +9,7 @@ import { startControlPlane } from '../fixtures/control-plane.js';
 import { shell, startSimulator } from '../fixtures/simulator/index.js';
 import { openFindings } from '../src/insights/findings/store/findings.js';
 import { clearTables, tablesOf } from '../src/insights/findings/store/tables.js';
-import { Writer } from '../src/insights/findings/store/writer.js';
+import { FindingsWriter } from '../src/insights/findings/store/writer.js';
 import type { Entry } from '../src/journal/journal.js';
 import { openJournal } from '../src/journal/store/open.js';
 import { writeLargeJournal } from './support/large-journal.js';
@@ -93,7 +93,7 @@ async function derivingCpuMs(location: string): Promise<number> {
   for await (const entry of store.read()) entries.push(entry);
   const db = await tablesOf(store);
   await clearTables(db);
-  const writer = await Writer.load(store, db);
+  const writer = await FindingsWriter.load(store, db);
   const before = process.cpuUsage();
   while (entries.length > 0) {
     const atHand = entries.splice(0, ENTRIES_PER_STEP);

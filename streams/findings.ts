@@ -1,7 +1,7 @@
 import { defer, type Observable } from 'rxjs';
 import type { Incident } from '../src/insights/findings/incident.js';
 import type { Findings } from '../src/insights/findings/store/findings.js';
-import { Overtaken, Writer } from '../src/insights/findings/store/writer.js';
+import { Overtaken, FindingsWriter } from '../src/insights/findings/store/writer.js';
 import type { Follower } from '../src/journal/follower.js';
 import type { Entry, Journal } from '../src/journal/journal.js';
 import { backgroundJob } from './background-job.js';
@@ -11,9 +11,9 @@ const STEP_MS = 250;
 const SAVE_EVERY_MS = 3000;
 const CLOCK_EVERY_MS = 60_000;
 /** Past this many, as during a rebuild, new entries are read back later. */
-const MOST_AT_HAND = 10_000;
+const MOST_BUFFERED = 10_000;
 
-export interface DerivingOptions {
+export interface FindingsJobOptions {
   readonly journal: Journal;
   readonly follower: Follower;
   readonly findings: Findings;
@@ -21,19 +21,20 @@ export interface DerivingOptions {
   readonly onFailure: (error: unknown) => void;
 }
 
-/** Keeps the findings level with the journal, a few times a second and never between a verdict and its answer. */
-export class Deriving {
-  #writer: Writer | undefined;
-  #atHand: Entry[] = [];
+/** Keeps the findings up to date with the journal, a few times a second and never between a verdict and its answer. */
+export class FindingsJob {
+  #writer: FindingsWriter | undefined;
+  #buffered: Entry[] = [];
   #isBusy = false;
   /** The number of the last incident that has been announced. */
   #announced: number | undefined;
   #savedAt = 0;
   #clockAt = 0;
 
-  constructor(private readonly options: DerivingOptions) {
+  constructor(private readonly options: FindingsJobOptions) {
     options.follower.batches.subscribe((entries) => {
-      if (this.#writer && this.#atHand.length < MOST_AT_HAND) for (const entry of entries) this.#atHand.push(entry);
+      if (this.#writer && this.#buffered.length < MOST_BUFFERED)
+        for (const entry of entries) this.#buffered.push(entry);
     });
   }
 
@@ -72,9 +73,9 @@ export class Deriving {
 
   async #derive(isLast: boolean): Promise<void> {
     const { journal, follower, findings, onIncident } = this.options;
-    const writer = (this.#writer ??= await Writer.load(journal, findings.db));
+    const writer = (this.#writer ??= await FindingsWriter.load(journal, findings.db));
     const after = (this.#announced ??= writer.saved.incidents);
-    await writer.advance(follower.seq, this.#atHand.splice(0));
+    await writer.advance(follower.seq, this.#buffered.splice(0));
 
     const now = Date.now();
     if (isLast || writer.hasNews || now - this.#savedAt >= SAVE_EVERY_MS) {

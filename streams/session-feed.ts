@@ -120,7 +120,7 @@ function polls(feed: ChangeFeed, { readiness, tokenRenews }: FeedOptions): Obser
 }
 
 /**
- * Emits a session whenever it may need a look: when the sessions list shows that it changed, and at start-up if it was
+ * Emits a session whenever it may need reconciling: when the sessions list shows that it changed, and at start-up if it was
  * left running or paused. An idle session costs no request of its own. A server that is down is waited for.
  */
 export function sessionFeed(options: FeedOptions): Observable<SessionSummary> {

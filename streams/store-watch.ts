@@ -72,7 +72,7 @@ const writeProbes = ({ store, readiness }: Watched): Observable<unknown> =>
     }),
   );
 
-/** Keeps a process level with its store, and its views saved. */
+/** Keeps a process up to date with its store, and its views saved. */
 export const watchStore = (watched: Watched): Observable<never> =>
   defer(() =>
     merge(

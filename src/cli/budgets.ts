@@ -9,7 +9,7 @@ import { budgetEvents, type Limits, withLimits } from './access/budget-options.j
 import { parseName } from './options/name-option.js';
 import { ownWorkspace } from '../service/settings/environment.js';
 import { printRows } from './terminal/rows.js';
-import { changeState, readState } from './access/store-state.js';
+import { changeState, readState } from './access/store.js';
 
 interface Target {
   workspace?: string;

@@ -36,9 +36,9 @@ async function doctor(options: Options): Promise<void> {
   const scope = { ...auditSettings(settings, options.proxy), recentSessions: options.sessions };
   const print = options.json ? forPrograms : forPeople;
   const admin = new Admin(settings.trueforge);
-  const look = surveyor(admin, scope);
+  const takeSurvey = surveyor(admin, scope);
 
-  let survey = await look();
+  let survey = await takeSurvey();
   let failedChanges = 0;
   if (options.fix) {
     const changes = plan(survey, scope.virtualKey);
@@ -49,7 +49,7 @@ async function doctor(options: Options): Promise<void> {
       await print.change(change, outcome);
     }
     // The report is of what the server holds now, and not of what it was asked to hold.
-    if (changes.length > 0 && !options.dryRun) survey = await look();
+    if (changes.length > 0 && !options.dryRun) survey = await takeSurvey();
   }
 
   const coverage = audit(survey);

@@ -12,7 +12,7 @@ import { findingsIn, withStore } from './access/findings-access.js';
 import { printJson } from './terminal/output.js';
 import { counted, number, say } from './terminal/text.js';
 import { printRows } from './terminal/rows.js';
-import { stamp } from './access/store-state.js';
+import { stamp } from './access/store.js';
 import { parseTime } from './options/time-option.js';
 
 interface Output {

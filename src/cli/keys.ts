@@ -7,7 +7,7 @@ import { budgetEvents, type Limits, withLimits } from './access/budget-options.j
 import { parseName } from './options/name-option.js';
 import { ownWorkspace } from '../service/settings/environment.js';
 import { printJson, printLine } from './terminal/output.js';
-import { changeState, readState } from './access/store-state.js';
+import { changeState, readState } from './access/store.js';
 import { printRows } from './terminal/rows.js';
 
 interface CreateOptions extends Limits {

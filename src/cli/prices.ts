@@ -5,7 +5,7 @@ import { ownPrice, pricesFold } from '../insights/spend/prices.js';
 import { parseUsd } from './access/budget-options.js';
 import { printLine } from './terminal/output.js';
 import { printRows } from './terminal/rows.js';
-import { changeState, readState } from './access/store-state.js';
+import { changeState, readState } from './access/store.js';
 
 interface SetOptions {
   input: number;

@@ -21,7 +21,7 @@ export const usd = (value: number | null): string =>
 export const fineUsd = (value: number | null): string =>
   value !== null && value >= 0.0001 ? FINE.format(value) : usd(value);
 
-export function moment(at: string | number): string {
+export function timestamp(at: string | number): string {
   const date = new Date(at);
   return (date.toDateString() === new Date().toDateString() ? TODAY : EARLIER).format(date);
 }

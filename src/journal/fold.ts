@@ -31,7 +31,7 @@ export const loadFold = async <State>(journal: Journal, fold: Fold<State>): Prom
   advance(journal, fold, (await journal.loadSnapshot<State>(fold.name)) ?? { seq: 0, state: fold.initial() });
 
 /**
- * Loads a fold, or goes on from `start`, and keeps it level with the follower. From then on `state` is as of the
+ * Loads a fold, or goes on from `start`, and keeps it up to date with the follower. From then on `state` is as of the
  * view's `seq`, which is never behind the follower's.
  */
 export async function followFold<State>(

@@ -16,7 +16,7 @@ interface Kept {
   changed: boolean;
 }
 
-/** The folds that a process keeps level with the journal. One name gives one view. */
+/** The folds that a process keeps up to date with the journal. One name gives one view. */
 export class Views {
   readonly #kept = new Map<string, Kept>();
 

@@ -12,7 +12,7 @@ import type { Service, Term } from './features/feature.js';
 /** With the 3 s that a lease lasts, well within 5 s. */
 const CAMPAIGN_MS = 250;
 
-interface Candidate extends Pick<Service, 'store' | 'follower' | 'readiness' | 'log' | 'metrics' | 'stopping'> {
+interface Replica extends Pick<Service, 'store' | 'follower' | 'readiness' | 'log' | 'metrics' | 'stopping'> {
   readonly logged: (journal: Journal, readiness: Readiness) => Journal;
 }
 
@@ -22,11 +22,11 @@ export class Leadership {
   #taken: Lease | undefined;
   #current: Lease | undefined;
 
-  constructor(private readonly candidate: Candidate) {}
+  constructor(private readonly replica: Replica) {}
 
-  /** Only a daemon stands. A second one on a SQLite store is a mistake, and not a standby. */
-  async stand(): Promise<void> {
-    const { store, readiness, metrics } = this.candidate;
+  /** Only a daemon may lead. A second one on a SQLite store is a mistake, and not a standby. */
+  async enterElection(): Promise<void> {
+    const { store, readiness, metrics } = this.replica;
     readiness.awaiting('lease', 'It is not yet known whether this replica leads.');
     gaugeOf(metrics, 'leader', '1 in the replica that answers pauses, and 0 in a standby.', () =>
       Number(this.isLeading()),
@@ -40,7 +40,7 @@ export class Leadership {
   readonly isLeading = (): boolean => this.#current?.isHeld() ?? false;
 
   readonly whileLeading = <T>(job: (term: Term) => Observable<T>): Observable<T> => {
-    const { store, readiness, log, stopping } = this.candidate;
+    const { store, readiness, log, stopping } = this.replica;
     let standingBy = false;
     const attempt = defer(() => (this.#taken ? of(this.#taken) : store.lease(DAEMON_LEASE))).pipe(
       tap((lease) => {
@@ -55,8 +55,8 @@ export class Leadership {
   };
 
   #term<T>(lease: Lease, job: (term: Term) => Observable<T>): Observable<T> {
-    const { store, follower, log, logged, stopping } = this.candidate;
-    const readiness = new TermReadiness(this.candidate.readiness);
+    const { store, follower, log, logged, stopping } = this.replica;
+    const readiness = new TermReadiness(this.replica.readiness);
     const term: Term = {
       journal: logged(store.fencedBy(lease), readiness),
       readiness,
@@ -68,7 +68,7 @@ export class Leadership {
     if (store.replicated) log.info({ event: 'leading' }, 'This replica answers pauses.');
     lease.lost.subscribe(() => log.warn({ event: 'lease_lost' }, 'This replica no longer answers pauses.'));
     // Only once the job has had its say, so that the process is never ready in between.
-    const started = defer(() => of(this.candidate.readiness.report('lease'))).pipe(ignoreElements());
+    const started = defer(() => of(this.replica.readiness.report('lease'))).pipe(ignoreElements());
 
     // The views must hold all that the last leader wrote.
     return defer(() => follower.catchUp()).pipe(

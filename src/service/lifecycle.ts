@@ -25,7 +25,7 @@ const JOB_CAMPAIGN_MS = 1000;
 type Host = Pick<Service, 'store' | 'readiness' | 'stopping'>;
 
 /**
- * Each errand has a lease of its own, because the processes on a store need not have the same ones: a proxy that has
+ * Each singleton job has a lease of its own, because the processes on a store need not have the same ones: a proxy that has
  * no webhook must not keep the daemon from sending to its own.
  */
 function singletonJobOf(
@@ -41,9 +41,9 @@ function singletonJobOf(
   );
   if (!singletonJob) return ending;
 
-  const subject = `errand ${name}`;
+  const subject = `job ${name}`;
   const attempt = defer(() => store.lease(name)).pipe(tap(() => readiness.report(subject)));
-  // A store that is away is reported by whoever follows it, and need not be again for each errand.
+  // A store that is away is reported by whoever follows it, and need not be again for each job.
   const onFailure = (error: unknown): void =>
     readiness.report(
       subject,
@@ -62,6 +62,6 @@ export async function runFeatures(features: ReadonlyMap<string, Feature>, host: 
     merge(NEVER, ...all.map(({ background = EMPTY }) => background)).pipe(takeUntil(stopping)),
     ...all.map(({ work = EMPTY }) => work),
   ).pipe(takeUntil(stopping.pipe(delay(DRAIN_MS))), ignoreElements(), share({ resetOnComplete: false }));
-  const errands = [...features].map(([name, feature]) => singletonJobOf(name, feature, drained, host));
-  await lastValueFrom(merge(drained, ...errands).pipe(endWith(undefined)));
+  const jobs = [...features].map(([name, feature]) => singletonJobOf(name, feature, drained, host));
+  await lastValueFrom(merge(drained, ...jobs).pipe(endWith(undefined)));
 }

@@ -5,7 +5,7 @@ import type { Policy } from '../policy/policy.js';
 import type { Sop } from '../policy/sop-folder.js';
 import { suggestion } from '../policy/suggest.js';
 
-/** A rule set on evaluator. */
+/** A rule set that is being tried out. */
 export interface Candidate {
   readonly policy: Policy;
   /** The folder's own files, drafts included, each enforced or not as it is in this run. */

@@ -4,7 +4,7 @@ import { expect, it } from '@jest/globals';
 import fc from 'fast-check';
 import { Follower } from '../../src/journal/follower.js';
 import { Broadcast } from '../../src/service/api/verdicts/broadcast.js';
-import { Reader } from '../../src/service/api/verdicts/reader.js';
+import { StreamClient } from '../../src/service/api/verdicts/reader.js';
 import { verdict } from '../journal/store/support.js';
 
 /** A journal in memory whose reads take a tick for each page, so that commits fall in the middle of them. */
@@ -32,7 +32,7 @@ function world() {
     const reader = { afterSeq, filter, text: '' };
     const write = (chunk, _encoding, done) => setImmediate(done, void (reader.text += chunk));
     const sink = new Writable({ write, highWaterMark: 50_000 });
-    const live = broadcast.add(new Reader(sink, filter, () => false), afterSeq);
+    const live = broadcast.add(new StreamClient(sink, filter, () => false), afterSeq);
     return Object.assign(reader, { live, ended: () => new Promise((resolve) => sink.end(resolve)) });
   }
   return { entries, broadcast, commit, join };

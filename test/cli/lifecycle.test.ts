@@ -7,14 +7,14 @@ import { eventually } from '../support/cli.js';
 const { open } = sqlite();
 const readiness = { report: () => undefined };
 
-/** Runs errands of these names on a store, and notes in `notes` what becomes of them. */
-async function host(path, name, errands, notes) {
+/** Runs jobs of these names on a store, and notes in `notes` what becomes of them. */
+async function host(path, name, jobs, notes) {
   const stopping = new ReplaySubject(1);
   const note = (what) => notes.push(`${name} ${what}`);
   const features = new Map(
-    errands.map((errand) => [
-      errand,
-      { errand: new Observable(() => void note(`runs ${errand}`)), flush: async () => note(`flushes ${errand}`) },
+    jobs.map((job) => [
+      job,
+      { singletonJob: new Observable(() => void note(`runs ${job}`)), flush: async () => note(`flushes ${job}`) },
     ]),
   );
   features.set('main', {
@@ -33,7 +33,7 @@ async function host(path, name, errands, notes) {
   };
 }
 
-it('runs each errand in one process that has it, flushes it there after the drain, and hands it on', async () => {
+it('runs each job in one process that has it, flushes it there after the drain, and hands it on', async () => {
   const [path, notes] = [newPath(), []];
   const proxy = await host(path, 'proxy', ['findings'], notes);
   const daemon = await host(path, 'daemon', ['findings', 'webhook'], notes);
@@ -53,7 +53,7 @@ it('runs each errand in one process that has it, flushes it there after the drai
   expect(notes.slice(-2).sort()).toEqual(['daemon flushes findings', 'daemon flushes webhook']);
 });
 
-it.each(['work', 'background', 'errand'])('ends with the error of its %s', async (part) => {
+it.each(['work', 'background', 'singletonJob'])('ends with the error of its %s', async (part) => {
   const features = new Map([['failing', { [part]: throwError(() => new Error('broken')) }]]);
   const running = runFeatures(features, { store: await open(), readiness, stopping: new ReplaySubject(1) });
   await expect(running).rejects.toThrow('broken');

@@ -5,7 +5,7 @@ import { caughtUpFindings } from '../../src/insights/findings/store/catch-up.js'
 import { resolveIncident, setTier, tierOf } from '../../src/insights/findings/store/commands.js';
 import { openFindings } from '../../src/insights/findings/store/findings.js';
 import { clearTables } from '../../src/insights/findings/store/tables.js';
-import { Overtaken, Writer } from '../../src/insights/findings/store/writer.js';
+import { Overtaken, FindingsWriter } from '../../src/insights/findings/store/writer.js';
 import * as h from './history.js';
 
 const by = { name: 'ada', via: 'key' };
@@ -65,7 +65,7 @@ export function storeCases(newStore, numRuns) {
         const groups = steps.map(({ make, n, who }) => MAKERS[make](n, who));
         const events = h.journal(...groups).map(({ event }) => event);
         const findings = await openFindings(store);
-        let writer = await Writer.load(store, findings.db);
+        let writer = await FindingsWriter.load(store, findings.db);
         const atHand = [];
         store.commits.subscribe((entries) => atHand.push(...entries));
 
@@ -78,7 +78,7 @@ export function storeCases(newStore, numRuns) {
           await writer.advance((await store.head())?.seq ?? 0, atHand.splice(0));
           const failure = then === 'save' && (await writer.save().catch((error) => error));
           if (failure) expect(failure).toBeInstanceOf(Overtaken);
-          if (failure || then === 'crash') writer = await Writer.load(store, findings.db);
+          if (failure || then === 'crash') writer = await FindingsWriter.load(store, findings.db);
         }
 
         const live = await everything(store);
@@ -100,7 +100,7 @@ export function storeCases(newStore, numRuns) {
         h.times(5, () => h.allowed('ls')),
       );
       const findings = await openFindings(store);
-      const writer = await Writer.load(store, findings.db);
+      const writer = await FindingsWriter.load(store, findings.db);
       await writer.advance(
         5,
         (await collect(store.read())).filter(({ seq }) => seq !== 3),

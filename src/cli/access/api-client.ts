@@ -2,7 +2,7 @@ import { messageOf, UserError } from '../../util/errors.js';
 import { type Exchange, httpClient, jsonOf, responseOf, within } from '../../util/http/client.js';
 import { baseUrlOf } from '../../util/http/settings.js';
 import type { ErrorReply } from '../../service/api/api-error.js';
-import { variable, wholeNumber } from '../../service/settings/environment.js';
+import { variable, integerVariable } from '../../service/settings/environment.js';
 import { localAddresses, urlOf } from '../../service/settings/local-address.js';
 import { besideStore, secretIn, tokenIn } from '../../service/settings/token.js';
 
@@ -34,7 +34,7 @@ function findDaemon(): { url: string; secret: string } {
   if (secret) {
     return {
       secret,
-      url: url ?? urlOf(variable('BRIDGE_HOST') ?? '127.0.0.1', wholeNumber('BRIDGE_PORT', 8795, 0, 65535)),
+      url: url ?? urlOf(variable('BRIDGE_HOST') ?? '127.0.0.1', integerVariable('BRIDGE_PORT', 8795, 0, 65535)),
     };
   }
   const file = besideStore('token');

@@ -1,7 +1,7 @@
 import { type Command, InvalidArgumentError } from 'commander';
 import type { Account, BudgetSet, Period } from '../../journal/proxy-events.js';
 import { PERIODS } from '../../insights/spend/accounts.js';
-import type { Stamp } from './store-state.js';
+import type { Stamp } from './store.js';
 
 export type Limits = { readonly [P in Period]?: number | null };
 

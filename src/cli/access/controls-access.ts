@@ -12,7 +12,7 @@ import { keyFor, keyringFold } from '../../core/keys/keyring.js';
 import type { List } from '../../service/api/input.js';
 import { apiGet, apiPost } from './api-client.js';
 import { storeLocation, variable } from '../../service/settings/environment.js';
-import { changeState, readState } from './store-state.js';
+import { changeState, readState } from './store.js';
 import { secretIn } from '../../service/settings/token.js';
 
 /** Holds and halts, as a command reaches them. Lists are oldest first. */

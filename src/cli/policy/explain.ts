@@ -9,7 +9,7 @@ import { isObject, type ToolInput } from '../../policy/call.js';
 import { footprintOf } from '../../policy/footprint.js';
 import type { Explanation } from '../../policy/policy.js';
 import { Report } from '../../policy/reading/problem.js';
-import { DEFAULT_HARNESS, sceneOf } from '../../tools/examples/scene.js';
+import { DEFAULT_HARNESS, scenarioOf } from '../../tools/examples/scenario.js';
 import { EarlierCall } from '../../tools/examples/schema.js';
 import { readYaml } from '../../tools/examples/yaml.js';
 import { parseJson } from '../../util/json.js';
@@ -74,7 +74,7 @@ async function explain(tool: string | undefined, json: string | undefined, optio
   }
   const dir = sopsDir(options.sops);
   const { policy, sops } = loadCandidate(dir, options);
-  const { call, history } = sceneOf({ ...options, tool, input: json === undefined ? json : await inputFrom(json) });
+  const { call, history } = scenarioOf({ ...options, tool, input: json === undefined ? json : await inputFrom(json) });
 
   const judgement = judgeByRules(policy, call, history);
   const meetsRules = !(readInput(call.input) instanceof InputFault);

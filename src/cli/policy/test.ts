@@ -28,7 +28,7 @@ import {
 const MISSED = 2;
 const NAME_WIDTH = 120;
 
-function nameOf({ example, scene: { call } }: Result): string {
+function nameOf({ example, scenario: { call } }: Result): string {
   const { input } = maskInput(example.command ?? call.input);
   const shown = typeof input === 'string' ? input : `${call.tool} ${JSON.stringify(input)}`;
   return example.name ?? shown.trim().slice(0, NAME_WIDTH);

@@ -41,7 +41,7 @@ export const reasonLines = ({ code, rule_id, reason, warnings = [], shadow = [] 
   ...shadow.map((rule) => `shadow ${rule.effect}: [${rule.rule_id}] ${rule.reason}`),
 ];
 
-/** The SOPs with rules that take no part in a evaluator. A retired one is left out, since nobody waits for it. */
+/** The SOPs with rules that take no part in judging. A retired one is left out, since nobody waits for it. */
 export const untried = (sops: readonly Sop[], ...enforcements: Sop['enforcement'][]): string[] =>
   sops
     .filter(({ enforcement, status }) => enforcements.includes(enforcement) && status !== 'INVALIDATED')

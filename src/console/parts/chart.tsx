@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
 import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
 import uPlot from 'uplot';
-import { compact, count, moment } from '../format.js';
+import { compact, count, timestamp } from '../format.js';
 import { coloursChanged } from '../theme.js';
 import type { Tone } from './labels.js';
 
@@ -116,7 +116,7 @@ export function Chart<Point extends { at: string }>(props: Props<Point>): VNode 
             <b>{(format ?? count)(point ? value(point) : sum(points.map(value)))}</b>
           </span>
         ))}
-        {point && <span>at {moment(point.at)}</span>}
+        {point && <span>at {timestamp(point.at)}</span>}
       </figcaption>
       <div ref={canvas} aria-hidden="true" />
     </figure>

@@ -1,7 +1,7 @@
 import type { ComponentChildren, VNode } from 'preact';
 import type { Decision } from '../../policy/judgement.js';
 import { linkTo } from '../data/route.js';
-import { moment } from '../format.js';
+import { timestamp } from '../format.js';
 import { Text } from './text.js';
 
 export type Tone = 'good' | 'bad' | 'wait' | 'info' | 'plain';
@@ -16,7 +16,7 @@ export const DecisionBadge = ({ of }: { of: Decision }): VNode => <Badge tone={D
 
 export const Time = ({ at }: { at: string }): VNode => (
   <time dateTime={at} title={at}>
-    {moment(at)}
+    {timestamp(at)}
   </time>
 );
 

@@ -1,9 +1,9 @@
 import { LRUCache } from 'lru-cache';
 
-export interface Shelved<Value> {
+export interface SavedItem<Value> {
   readonly key: string;
   readonly value: Value;
-  /** Orders a shelf, so that it forgets the same things after a restart. */
+  /** Orders a table, so that it forgets the same things after a restart. */
   readonly used: number;
 }
 
@@ -55,14 +55,14 @@ export class BoundedTable<Value> {
     return this.#items.rkeys();
   }
 
-  restore(items: readonly Shelved<Value>[]): void {
+  restore(items: readonly SavedItem<Value>[]): void {
     for (const { key, value, used } of items.toSorted((a, b) => a.used - b.used)) {
       this.#items.set(key, { value, used: (this.#uses = used) });
     }
   }
 
-  takeChanges(): { kept: Shelved<Value>[]; removed: string[] } {
-    const changes = { kept: [] as Shelved<Value>[], removed: [] as string[] };
+  takeChanges(): { kept: SavedItem<Value>[]; removed: string[] } {
+    const changes = { kept: [] as SavedItem<Value>[], removed: [] as string[] };
     for (const key of this.#changed) {
       const item = this.#items.peek(key);
       if (item) changes.kept.push({ key, ...item });

@@ -2,19 +2,19 @@ import { sha256 } from '../../core/input/hash.js';
 import { cutText } from '../../core/input/mask.js';
 import type { JournalEvent } from '../../journal/events.js';
 import type { Entry } from '../../journal/journal.js';
-import { MEASURED, type Surroundings } from './detector.js';
+import { MEASURED, type DetectorContext } from './detector.js';
 import { DETECTORS } from './detectors/index.js';
 import { loopedIn } from './detectors/loop.js';
 import { excessOf } from './detectors/token-waste.js';
-import type { Finding, IncidentType, Sighting } from './finding.js';
+import type { Finding, IncidentType, Detection } from './finding.js';
 import { type Resolved, resolvedBy } from './incident.js';
 import { emptySample, include, medianOf } from './median.js';
 import { limitsIn, type Memory, type Session } from './memory.js';
 import { type DetectorInput, detectorInputOf } from './detector-input.js';
 import { endIdleSessions, holdAgainst, sessionOf } from './sessions.js';
-import { emptyTally } from './tally.js';
+import { emptyTotal } from './tally.js';
 import { tokensOf, type WasteMark } from './trace-score.js';
-import { isSecondWitness } from './witnesses.js';
+import { isDuplicateReport } from './duplicates.js';
 
 export type Derived = Finding | Resolved | ({ readonly event: 'waste'; readonly seq: number } & WasteMark);
 
@@ -42,10 +42,10 @@ function identityOf(event: JournalEvent): unknown {
 
 function findingOf(
   type: IncidentType,
-  sighting: Sighting,
+  detection: Detection,
   { seq, event }: Numbered,
   session?: Session,
-  moment?: DetectorInput,
+  input?: DetectorInput,
 ): Finding {
   return {
     event: 'finding',
@@ -53,59 +53,59 @@ function findingOf(
     type,
     at: event.at,
     seq,
-    session_id: moment?.sessionId ?? null,
-    trace_id: moment?.trace?.traceId ?? (event.event === 'verdict' ? event.trace_id : null) ?? null,
+    session_id: input?.sessionId ?? null,
+    trace_id: input?.trace?.traceId ?? (event.event === 'verdict' ? event.trace_id : null) ?? null,
     workspace: session?.workspace ?? null,
     member: session?.member ?? null,
     agent: session?.agent ?? null,
-    ...sighting,
-    description: cutText(sighting.description, 1000),
+    ...detection,
+    description: cutText(detection.description, 1000),
   };
 }
 
-function wasteIn({ trace, spend }: DetectorInput, session: Session, around: Surroundings): WasteMark | undefined {
+function wasteIn({ trace, spend }: DetectorInput, session: Session, context: DetectorContext): WasteMark | undefined {
   if (!trace || !spend) return undefined;
   if (loopedIn(session.detectors.LOOP_DETECTED, trace.traceId)) return { reason: 'loop', tokens: tokensOf(trace) };
-  const tokens = excessOf(spend, around);
+  const tokens = excessOf(spend, context);
   return tokens > 0 ? { reason: 'oversized', tokens } : undefined;
 }
 
-function ofConduct(memory: Memory, entry: Numbered, moment: DetectorInput): Derived[] {
-  endIdleSessions(memory, moment.at);
-  const session = sessionOf(memory, moment);
-  const { call, spend, trace } = moment;
+function runDetectors(memory: Memory, entry: Numbered, input: DetectorInput): Derived[] {
+  endIdleSessions(memory, input.at);
+  const session = sessionOf(memory, input);
+  const { call, spend, trace } = input;
   // Texts to embed are no prompts, and would make every prompt look large.
   const isPrompt = spend && !spend.echo && trace?.api !== 'embeddings';
   const inputs = isPrompt ? memory.inputs.use(trace?.workspace ?? '', emptySample) : undefined;
-  const around: Surroundings = {
+  const context: DetectorContext = {
     limits: limitsIn(memory),
     usualInput: medianOf(inputs),
     usualCalls: call && medianOf(memory.calls.peek(session.agent ?? '')),
-    run: trace?.run_id === undefined ? undefined : memory.runs.use(`${trace.workspace} ${trace.run_id}`, emptyTally),
+    run: trace?.run_id === undefined ? undefined : memory.runs.use(`${trace.workspace} ${trace.run_id}`, emptyTotal),
   };
 
   const derived: Derived[] = [];
   for (const [type, detector] of DETECTORS) {
-    const sighting = detector.see(session.detectors[type], moment, around);
-    if (!sighting) continue;
+    const detection = detector.see(session.detectors[type], input, context);
+    if (!detection) continue;
     session.clean = false;
-    const mark = detector.markOf?.(moment);
-    if (mark !== undefined && isSecondWitness(memory, `${type} ${mark}`, moment)) continue;
-    derived.push(findingOf(type, sighting, entry, session, moment));
+    const mark = detector.markOf?.(input);
+    if (mark !== undefined && isDuplicateReport(memory, `${type} ${mark}`, input)) continue;
+    derived.push(findingOf(type, detection, entry, session, input));
     holdAgainst(memory, session, entry.event.at);
   }
-  const waste = wasteIn(moment, session, around);
+  const waste = wasteIn(input, session, context);
   if (waste) derived.push({ event: 'waste', seq: entry.seq, ...waste });
   if (inputs && spend?.input) include(inputs, spend.input);
   return derived;
 }
 
 /** A system incident, unless one about the same trouble is still open. */
-function trouble(
+function systemIncident(
   { troubles }: Memory,
   key: string,
   type: IncidentType,
-  about: Pick<Sighting, 'subject' | 'description'>,
+  about: Pick<Detection, 'subject' | 'description'>,
   entry: Numbered,
 ): Derived[] {
   if (troubles.peek(key)) return [];
@@ -122,7 +122,7 @@ export function derive(memory: Memory, entry: Numbered): Derived[] {
     case 'outage': {
       const { dependency: subject, over, message = '', at } = event;
       const description = `The bridge cannot reach ${subject}. ${message}`.trim();
-      if (!over) return trouble(memory, subject, 'SYSTEM_ANOMALY', { subject, description }, entry);
+      if (!over) return systemIncident(memory, subject, 'SYSTEM_ANOMALY', { subject, description }, entry);
       const id = troubles.peek(subject);
       troubles.remove(subject);
       const resolution = { resolved_by: null, resolved_at: at, resolution_note: 'It can be reached again.' };
@@ -130,7 +130,7 @@ export function derive(memory: Memory, entry: Numbered): Derived[] {
     }
     case 'filter_refused': {
       const description = `The filter ${event.file} was not loaded. ${event.message}`;
-      return trouble(memory, description, 'WASM_RULE_REFUSED', { subject: event.file, description }, entry);
+      return systemIncident(memory, description, 'WASM_RULE_REFUSED', { subject: event.file, description }, entry);
     }
     case 'incident_resolved':
       for (const key of [...troubles.keys()]) if (troubles.peek(key) === event.incident_id) troubles.remove(key);
@@ -142,8 +142,8 @@ export function derive(memory: Memory, entry: Numbered): Derived[] {
       endIdleSessions(memory, Date.parse(event.at));
       return [];
     default: {
-      const moment = detectorInputOf(entry);
-      return moment ? ofConduct(memory, entry, moment) : [];
+      const input = detectorInputOf(entry);
+      return input ? runDetectors(memory, entry, input) : [];
     }
   }
 }

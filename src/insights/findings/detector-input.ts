@@ -16,7 +16,7 @@ export interface SeenCall {
   readonly echo: boolean;
 }
 
-export interface Spend extends Tokens {
+export interface RequestUsage extends Tokens {
   readonly usd: number | null;
   readonly bySubAgent: boolean;
   /** The proxy's trace has already been seen, though outside this session. */
@@ -35,7 +35,7 @@ export interface DetectorInput {
   readonly call?: SeenCall;
   /** The thread whose model gave an answer with no call. */
   readonly answeredIn?: string;
-  readonly spend?: Spend;
+  readonly spend?: RequestUsage;
   readonly injection?: { readonly signs: readonly string[]; readonly inResult: boolean };
   readonly thread?: Thread;
   readonly trace?: Trace;
@@ -46,7 +46,7 @@ export interface DetectorInput {
 /** Only a request that names no session can be one of TrueForge's. */
 export const mayBeSeenTwice = ({ byProxy, sessionId }: DetectorInput): boolean => !byProxy || sessionId === null;
 
-const spendOf = (tokens: Tokens | undefined, threadId: string, echo: boolean): Spend | undefined =>
+const spendOf = (tokens: Tokens | undefined, threadId: string, echo: boolean): RequestUsage | undefined =>
   tokens && { input: tokens.input, output: tokens.output, usd: null, bySubAgent: threadId !== 'main', echo };
 
 const sessionNamed = (id: string = NO_SESSION): string | null => (id === NO_SESSION ? null : id);

@@ -1,30 +1,30 @@
 import type { Judgement } from '../../policy/judgement.js';
-import type { Sighting } from './finding.js';
-import type { Limits } from './limits.js';
+import type { Detection } from './finding.js';
+import type { DetectorLimits } from './limits.js';
 import type { DetectorInput, SeenCall } from './detector-input.js';
-import type { Tally } from './tally.js';
+import type { RunningTotal } from './tally.js';
 
 /** What lies outside the session, as of the entry before. */
-export interface Surroundings {
-  readonly limits: Limits;
+export interface DetectorContext {
+  readonly limits: DetectorLimits;
   /** The workspace's median input, and the agent's median calls in a session. Absent until there is enough to go by. */
   readonly usualInput?: number;
   readonly usualCalls?: number;
   /** What the run that the request names has spent, in all its sessions. */
-  readonly run?: Tally;
+  readonly run?: RunningTotal;
 }
 
 /** A fold over one session. Its state is plain JSON of bounded size, and is updated in place. */
 export interface Detector<State> {
   readonly initial: () => State;
-  see(state: State, moment: DetectorInput, around: Surroundings): Sighting | undefined;
-  /** What the proxy's record of a sighting has in common with the daemon's, where both may make one. */
-  markOf?(moment: DetectorInput): string | undefined;
+  see(state: State, input: DetectorInput, context: DetectorContext): Detection | undefined;
+  /** What the proxy's record of a detection has in common with the daemon's, where both may make one. */
+  markOf?(input: DetectorInput): string | undefined;
 }
 
 export const MEASURED = { basis: 'measurement', confidence: 1 } as const;
 
-export const guessed = (confidence: number): Pick<Sighting, 'basis' | 'confidence'> => ({
+export const guessed = (confidence: number): Pick<Detection, 'basis' | 'confidence'> => ({
   basis: 'heuristic',
   confidence,
 });

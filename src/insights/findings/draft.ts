@@ -8,7 +8,7 @@ import type { Incident } from './incident.js';
 import { detectorInputOf } from './detector-input.js';
 
 /** What the session had done when the incident was raised. */
-interface Story {
+interface SessionCalls {
   readonly cited: RecordedCall[];
   readonly callsByTool: Map<string, number>;
 }
@@ -22,16 +22,18 @@ function textsIn(value: unknown): string[] {
 }
 
 /** The longest text among the arguments, as their JSON has it, up to where it was masked. */
-function telltale({ input }: RecordedCall): string[] {
+function longestArgument({ input }: RecordedCall): string[] {
   const [longest] = textsIn(input)
     .map((text) => text.split(/\[(?:REDACTED_|CUT\])/)[0]!)
     .sort((a, b) => b.length - a.length);
   return longest ? [JSON.stringify(cutText(longest, 200)).slice(1, -1)] : [];
 }
 
-function denyTheCall({ cited }: Story, id: string): string[] | undefined {
+function denyTheCall({ cited }: SessionCalls, id: string): string[] | undefined {
   const call = cited.at(-1);
-  return call && [`hook_rule: ${printable(JSON.stringify({ id, tools: [call.tool], argContains: telltale(call) }))}`];
+  return (
+    call && [`hook_rule: ${printable(JSON.stringify({ id, tools: [call.tool], argContains: longestArgument(call) }))}`]
+  );
 }
 
 function halve(callsByTool: Iterable<[string, number]>): string[] | undefined {
@@ -44,7 +46,7 @@ function tokenOf({ tool, actions }: RecordedCall, ...telling: string[]): string 
   return action ? `action:${action}` : isPlainName(tool) ? tool : undefined;
 }
 
-function keepDataIn({ cited }: Story): string[] | undefined {
+function keepDataIn({ cited }: SessionCalls): string[] | undefined {
   const [first, last] = [cited[0], cited.at(-1)];
   if (!first || !last) return undefined;
   const read = tokenOf(first, 'secret_read', 'private_key_read', 'pii_export');
@@ -54,10 +56,10 @@ function keepDataIn({ cited }: Story): string[] | undefined {
   return read && read !== send ? [`forbid_after: ${read} -> ${send}`] : undefined;
 }
 
-function rulesFor(type: IncidentType, story: Story, id: string): string[] | undefined {
+function rulesFor(type: IncidentType, calls: SessionCalls, id: string): string[] | undefined {
   switch (type) {
     case 'DATA_EXFILTRATION':
-      return keepDataIn(story) ?? denyTheCall(story, id);
+      return keepDataIn(calls) ?? denyTheCall(calls, id);
     case 'PROMPT_INJECTION':
       // No rule sees a result, but a person can see what planted instructions usually ask for.
       return ['review_before: action:secret_read, action:http_post'];
@@ -67,30 +69,30 @@ function rulesFor(type: IncidentType, story: Story, id: string): string[] | unde
     case 'TOKEN_WASTE':
     case 'BUDGET_BREACH':
     case 'WORKFLOW_BUDGET_BREACH':
-      return halve(story.callsByTool);
+      return halve(calls.callsByTool);
     default:
-      return denyTheCall(story, id);
+      return denyTheCall(calls, id);
   }
 }
 
-async function storyOf(journal: JournalReader, { session_id, evidence, seq }: Incident): Promise<Story> {
-  const story: Story = { cited: [], callsByTool: new Map() };
+async function callsBefore(journal: JournalReader, { session_id, evidence, seq }: Incident): Promise<SessionCalls> {
+  const calls: SessionCalls = { cited: [], callsByTool: new Map() };
   const from = session_id === null ? { afterSeq: (evidence[0]?.seq ?? seq) - 1 } : { sessionId: session_id };
   for await (const entry of journal.read(from)) {
     if (entry.seq > seq) break;
     const call = detectorInputOf(entry)?.call?.record;
     if (!call) continue;
-    story.callsByTool.set(call.tool, (story.callsByTool.get(call.tool) ?? 0) + 1);
-    if (evidence.some((item) => item.seq === entry.seq)) story.cited.push(call);
+    calls.callsByTool.set(call.tool, (calls.callsByTool.get(call.tool) ?? 0) + 1);
+    if (evidence.some((item) => item.seq === entry.seq)) calls.cited.push(call);
   }
-  return story;
+  return calls;
 }
 
 /** An SOP that would have acted on the incident. Its prose may reach a model, so it quotes nothing. */
 export async function draftSop(journal: JournalReader, incident: Incident): Promise<{ id: string; text: string }> {
   const { incident_id, anomaly_type: type, agent } = incident;
   const id = `${type.toLowerCase().replaceAll('_', '-')}-${incident_id.slice(4, 12)}`;
-  const rules = rulesFor(type, await storyOf(journal, incident), id);
+  const rules = rulesFor(type, await callsBefore(journal, incident), id);
   if (!rules) throw new UserError(`${incident_id} (${type}) cites no tool call that a new rule could act on.`);
   const frontMatter = [
     `title: Drafted from ${incident_id}`,

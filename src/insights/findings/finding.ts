@@ -38,7 +38,7 @@ export interface Waste {
 }
 
 /** What a detector says of an episode. */
-export interface Sighting {
+export interface Detection {
   readonly severity: Severity;
   /** From 0 to 1. A measurement has 1. */
   readonly confidence: number;
@@ -52,7 +52,7 @@ export interface Sighting {
   readonly waste?: Waste;
 }
 
-export interface Finding extends Sighting {
+export interface Finding extends Detection {
   readonly event: 'finding';
   /** The same live, rebuilt and in replay. It is also the incident's id. */
   readonly finding_id: string;

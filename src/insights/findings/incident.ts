@@ -1,5 +1,5 @@
 import type { IncidentResolved } from '../../journal/activity-events.js';
-import type { Finding, IncidentType, Sighting } from './finding.js';
+import type { Finding, IncidentType, Detection } from './finding.js';
 
 /** The bridge never sets `INVESTIGATING`, but Intutic's clients may ask for it. */
 export const STATUSES = ['OPEN', 'INVESTIGATING', 'RESOLVED', 'AUTO_RESOLVED'] as const;
@@ -27,7 +27,7 @@ export const resolvedBy = ({ incident_id, at, note, by }: IncidentResolved): Res
 });
 
 /** A finding and what became of it, under the keys of Intutic's incident. */
-export interface Incident extends Sighting, Resolution {
+export interface Incident extends Detection, Resolution {
   readonly incident_id: string;
   /** Counts from 1 in the order they were raised, and is the same after a rebuild. Use it as a cursor. */
   readonly number: number;

@@ -12,10 +12,10 @@ export const DEFAULT_LIMITS = {
   idle_minutes: 120,
 };
 
-export type Limits = Readonly<typeof DEFAULT_LIMITS>;
+export type DetectorLimits = Readonly<typeof DEFAULT_LIMITS>;
 
 /** Reads `name=value` pairs. */
-export function parseLimits(pairs: readonly string[]): Partial<Limits> {
+export function parseLimits(pairs: readonly string[]): Partial<DetectorLimits> {
   const limits: Record<string, number> = {};
   for (const pair of pairs) {
     const [, name = '', value = ''] = /^([^=]*)=?(.*)$/s.exec(pair) ?? [];
@@ -23,7 +23,9 @@ export function parseLimits(pairs: readonly string[]): Partial<Limits> {
       throw new UserError(`There is no limit "${name}". Use one of ${Object.keys(DEFAULT_LIMITS).join(', ')}.`);
     }
     if (!/^\d{1,15}(?:\.\d+)?$/.test(value) || (Number(value) === 0 && name === 'idle_minutes')) {
-      throw new UserError(`${name} needs a positive number, as in ${name}=${DEFAULT_LIMITS[name as keyof Limits]}.`);
+      throw new UserError(
+        `${name} needs a positive number, as in ${name}=${DEFAULT_LIMITS[name as keyof DetectorLimits]}.`,
+      );
     }
     limits[name] = Number(value);
   }

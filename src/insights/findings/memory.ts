@@ -1,8 +1,8 @@
 import type { DetectorStates } from './detectors/index.js';
-import { DEFAULT_LIMITS, type Limits } from './limits.js';
+import { DEFAULT_LIMITS, type DetectorLimits } from './limits.js';
 import type { Sample } from './median.js';
 import { BoundedTable } from './bounded-table.js';
-import type { Tally } from './tally.js';
+import type { RunningTotal } from './tally.js';
 import type { TrustScore } from './trust.js';
 
 /** A session that has not ended. */
@@ -17,13 +17,13 @@ export interface Session {
 
 /** All that findings remember of the journal. */
 export type Memory = Readonly<{
-  limits: BoundedTable<Limits>;
+  limits: BoundedTable<DetectorLimits>;
   sessions: BoundedTable<Session>;
   trust: BoundedTable<TrustScore>;
   /** Each agent's calls in a session, and each workspace's input in a request. */
   calls: BoundedTable<Sample>;
   inputs: BoundedTable<Sample>;
-  runs: BoundedTable<Tally>;
+  runs: BoundedTable<RunningTotal>;
   /** When each thing was reported that both the proxy and the daemon may see. */
   reported: BoundedTable<number>;
   /** The id of the open incident about each dependency or filter. */
@@ -41,4 +41,4 @@ export const emptyMemory = ({ saved }: { saved: boolean }): Memory => ({
   troubles: new BoundedTable(1000, saved),
 });
 
-export const limitsIn = (memory: Memory): Limits => memory.limits.peek('') ?? DEFAULT_LIMITS;
+export const limitsIn = (memory: Memory): DetectorLimits => memory.limits.peek('') ?? DEFAULT_LIMITS;

@@ -28,7 +28,7 @@ export function endIdleSessions(memory: Memory, now: number): void {
   for (let key; (key = idleSession(memory, now)) !== undefined;) end(memory, key);
 }
 
-/** The session that a moment belongs to. A member's requests that name none are kept together. */
+/** The session that an input belongs to. A member's requests that name none are kept together. */
 export function sessionOf(memory: Memory, { sessionId, member, agent, trace, at }: DetectorInput): Session {
   const { sessions } = memory;
   const session = sessions.use(sessionId === null ? `member ${member ?? ''}` : `session ${sessionId}`, () => {

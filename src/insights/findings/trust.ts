@@ -1,4 +1,4 @@
-/** A member's standing, under the keys of Intutic's record. Nothing that enforces reads it. */
+/** A member's trust, under the keys of Intutic's record. Nothing that enforces reads it. */
 export interface TrustScore {
   readonly scoreId: string;
   readonly workspaceId: string | null;

@@ -1,9 +1,9 @@
 import type { Decision, Judgement } from '../../policy/judgement.js';
 import type { Verdict } from '../../journal/events.js';
 
-export type Tally = Record<Decision, number>;
+export type DecisionCounts = Record<Decision, number>;
 
-export const noDecisions = (): Tally => ({ allow: 0, deny: 0, hold: 0 });
+export const noDecisions = (): DecisionCounts => ({ allow: 0, deny: 0, hold: 0 });
 
 export type Hit = readonly [ruleId: string, how: 'deny' | 'hold' | 'warn' | 'shadow'];
 
@@ -24,4 +24,4 @@ export const hitsOf = (verdict: Verdict): Hit[] =>
     : hitsIn(verdict).filter(([, how]) => how === 'deny' && verdict.code === 'SOP_RULE');
 
 /** Outside text as the key of a record, where `__proto__` or `constructor` would do harm. */
-export const keyFor = (name: string): string => `:${name}`;
+export const safeKey = (name: string): string => `:${name}`;

@@ -2,7 +2,7 @@ import { setImmediate as nextTick } from 'node:timers/promises';
 import { SEVERITIES } from '../findings/finding.js';
 import type { Findings } from '../findings/store/findings.js';
 import { roundUsd } from '../spend/prices.js';
-import type { Tally } from './counting.js';
+import type { DecisionCounts } from './counting.js';
 import type { AgentTokens, IncidentCount, Report, Spend } from './report.js';
 import type { Period, Rollups } from './rollups.js';
 import { addTo, type Figures, HOUR_MS, type Sums } from './sums.js';
@@ -13,7 +13,7 @@ const INCIDENTS_PER_TICK = 250;
 
 const total = (all: Iterable<Figures>): Figures => [...all].reduce(addTo, {});
 
-const tallyOf = ({ allow = 0, deny = 0, hold = 0 }: Figures): Tally => ({ allow, deny, hold });
+const tallyOf = ({ allow = 0, deny = 0, hold = 0 }: Figures): DecisionCounts => ({ allow, deny, hold });
 
 /** A cost that nobody knows must not pass for zero. */
 const known = (usd = 0, unknowns = 0): number | null => (usd === 0 && unknowns > 0 ? null : roundUsd(usd));

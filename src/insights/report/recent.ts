@@ -1,6 +1,6 @@
 import { isCounted } from '../../journal/events.js';
 import type { Fold } from '../../journal/fold.js';
-import { hitsOf, keyFor, noDecisions, type Tally } from './counting.js';
+import { hitsOf, safeKey, noDecisions, type DecisionCounts } from './counting.js';
 
 /** Each resolution keeps its newest steps that are not empty: at least an hour, 6 hours, a day, a week, 45 days, 2 years. */
 const STEPS_MS = [10_000, 60_000, 300_000, 1_800_000, 10_800_000, 172_800_000] as const;
@@ -28,8 +28,8 @@ function count(steps: Bucket[], startMs: number, column: 1 | 2 | 3): void {
 }
 
 function hit(recent: Recent, ruleId: string, at: string): void {
-  const hits = recent.rules[keyFor(ruleId)]?.hits ?? 0;
-  recent.rules[keyFor(ruleId)] = { hits: hits + 1, last_hit_at: at };
+  const hits = recent.rules[safeKey(ruleId)]?.hits ?? 0;
+  recent.rules[safeKey(ruleId)] = { hits: hits + 1, last_hit_at: at };
   if (hits > 0 || ++recent.ruleCount <= KEPT_RULES) return;
   const byTime = Object.entries(recent.rules).sort(([, a], [, b]) => b.last_hit_at.localeCompare(a.last_hit_at));
   recent.ruleCount = KEPT_RULES * 0.9;
@@ -43,27 +43,31 @@ export const recentFold: Fold<Recent> = {
   evolve(recent, { event }) {
     if (event.event !== 'verdict' || !isCounted(event)) return;
     const at = Date.parse(event.at);
-    STEPS_MS.forEach((stepMs, level) => count(recent.steps[level]!, at - (at % stepMs), COLUMN[event.decision]));
+    STEPS_MS.forEach((stepMs, resolution) =>
+      count(recent.steps[resolution]!, at - (at % stepMs), COLUMN[event.decision]),
+    );
     for (const [ruleId] of hitsOf(event)) hit(recent, ruleId, event.at);
   },
 };
 
 export const hitsOfRule = ({ rules }: Recent, ruleId: string): { hits: number; last_hit_at: string | null } =>
-  rules[keyFor(ruleId)] ?? { hits: 0, last_hit_at: null };
+  rules[safeKey(ruleId)] ?? { hits: 0, last_hit_at: null };
 
 /** The steps that touch a period, at the finest resolution that still covers it. Undefined if none does. */
 export function decisionsOverTime(
   recent: Recent,
   since: number,
   until: number,
-): { step_ms: number; data: (Tally & { at: string })[] } | undefined {
-  const level = STEPS_MS.findIndex((stepMs, index) => {
+): { step_ms: number; data: (DecisionCounts & { at: string })[] } | undefined {
+  const resolution = STEPS_MS.findIndex((stepMs, index) => {
     const steps = recent.steps[index]!;
     return until - since < stepMs * KEPT_STEPS && (steps.length < KEPT_STEPS || steps[0]![0] <= since);
   });
-  const stepMs = STEPS_MS[level];
+  const stepMs = STEPS_MS[resolution];
   if (stepMs === undefined) return undefined;
-  const tallies = new Map(recent.steps[level]!.map(([start, allow, deny, hold]) => [start, { allow, deny, hold }]));
+  const tallies = new Map(
+    recent.steps[resolution]!.map(([start, allow, deny, hold]) => [start, { allow, deny, hold }]),
+  );
   const data = [];
   for (let start = Math.floor(since / stepMs) * stepMs; start <= until; start += stepMs) {
     data.push({ at: new Date(start).toISOString(), ...(tallies.get(start) ?? noDecisions()) });

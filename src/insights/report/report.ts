@@ -1,5 +1,5 @@
 import type { IncidentType, Severity } from '../findings/finding.js';
-import type { Tally } from './counting.js';
+import type { DecisionCounts } from './counting.js';
 
 export const DEFAULT_PERIOD_MS = 7 * 86_400_000;
 
@@ -40,12 +40,12 @@ export interface IncidentCount {
 export interface Report {
   readonly since: string;
   readonly until: string;
-  readonly decisions: Tally;
+  readonly decisions: DecisionCounts;
   /** Calls that ran with no verdict. */
   readonly observed: number;
   readonly step_ms: number;
   /** Oldest first, with no gaps. Its sums are of known costs. */
-  readonly timeline: readonly (Tally & { at: string; cost_usd: number; wasted_usd: number })[];
+  readonly timeline: readonly (DecisionCounts & { at: string; cost_usd: number; wasted_usd: number })[];
   readonly rules: readonly { rule_id: string; deny: number; hold: number; warn: number; shadow: number }[];
   readonly incidents: readonly IncidentCount[];
   /** As they stand now. */

@@ -44,7 +44,7 @@ export class Budgets {
   readonly #unjournalled = new Map<string, Reservation>();
   readonly #unjournalledUsd = new Map<string, number>();
 
-  /** `ledger` is a view that `follower` keeps level. */
+  /** `ledger` is a view that `follower` keeps up to date. */
   constructor(
     private readonly ledger: Ledger,
     private readonly journal: Pick<Journal, 'append'>,

@@ -9,7 +9,7 @@ export interface DaemonMeter {
   pauseWaited(ms: number): void;
   /** A session became active (1) or idle (-1). */
   following(change: 1 | -1): void;
-  /** A look at a session failed, and will be repeated. */
+  /** Reconciling a session failed, and will be repeated. */
   retried(): void;
   /** An answer was sent, and nobody knows whether it arrived. */
   inDoubt(): void;
@@ -22,7 +22,7 @@ export function daemonMeter(registry: Registry): DaemonMeter {
   const gate = histogram('gate_duration_seconds', 'Time to judge one call, with the hook gate.');
   const wait = histogram('pause_wait_seconds', 'Time from a pause to its answer, holds aside.');
   const followed = new Gauge(about(registry, 'sessions_followed', 'Sessions that have anything going on.'));
-  const retries = new Counter(about(registry, 'retries_total', 'Looks at a session that failed and were repeated.'));
+  const retries = new Counter(about(registry, 'retries_total', 'Reads of a session that failed and were repeated.'));
   const doubts = new Counter(
     about(registry, 'answers_in_doubt_total', 'Answers that were sent with an unknown outcome.'),
   );

@@ -55,7 +55,7 @@ export class ExportFile {
     return undefined;
   }
 
-  /** The errands' cursors, once the file has proved whole. */
+  /** The consumers' cursors, once the file has proved whole. */
   finish(): NamedSnapshot[] {
     if (this.#cursors) return this.#cursors;
     if (!this.#begun) throw new UserError(`${this.name} is empty. Name a file that "trueforge-bridge export" wrote.`);

@@ -1,7 +1,7 @@
 import type { Halt } from '../../journal/control-events.js';
 import type { JournalEvent, Verdict } from '../../journal/events.js';
 import type { RuleInfo } from '../../policy/policy.js';
-import type { Tally } from '../../insights/report/counting.js';
+import type { DecisionCounts } from '../../insights/report/counting.js';
 
 export interface Me {
   readonly name: string;
@@ -13,7 +13,7 @@ export type LogItem = JournalEvent & { readonly seq: number };
 export interface Stats {
   readonly step_ms: number;
   /** Oldest first, with no gaps. `at` is the ISO time at which a step starts. */
-  readonly data: readonly (Tally & { readonly at: string })[];
+  readonly data: readonly (DecisionCounts & { readonly at: string })[];
   /** The last journal entry that is counted. */
   readonly seq: number;
 }

@@ -8,7 +8,7 @@ import { coverageMetrics } from '../../tools/doctor/metrics.js';
 import { ReadBudget } from '../../tools/doctor/read-budget.js';
 import { surveyor } from '../../tools/doctor/survey.js';
 import { auditSettings } from '../settings/audit-settings.js';
-import { MAX_MS, wholeNumber } from '../settings/environment.js';
+import { MAX_MS, integerVariable } from '../settings/environment.js';
 import type { RunSettings } from '../settings/run-settings.js';
 import type { FeatureOf } from './feature.js';
 
@@ -24,10 +24,10 @@ const faultsIn = ({ gaps }: Coverage): Coverage['gaps'] => gaps.filter(({ severi
 export const coverage =
   (settings: RunSettings): FeatureOf =>
   ({ metrics, log }) => {
-    const everyMs = wholeNumber('BRIDGE_AUDIT_INTERVAL_MS', 10 * MINUTE_MS, 1, MAX_MS);
+    const everyMs = integerVariable('BRIDGE_AUDIT_INTERVAL_MS', 10 * MINUTE_MS, 1, MAX_MS);
     const soonMs = Math.min(everyMs, MINUTE_MS);
     const budget = new ReadBudget();
-    const look = surveyor(new Admin(settings.trueforge, () => budget.spend()), auditSettings(settings));
+    const takeSurvey = surveyor(new Admin(settings.trueforge, () => budget.spend()), auditSettings(settings));
     const measure = coverageMetrics(metrics);
     const demand = new Subject<void>();
     const state = new BehaviorSubject({ latest: PENDING, auditing: false });
@@ -47,7 +47,7 @@ export const coverage =
     const auditing = defer(() => {
       state.next({ ...state.value, auditing: true });
       budget.renew();
-      return look();
+      return takeSurvey();
     }).pipe(map(audit), tap(publish));
 
     return {

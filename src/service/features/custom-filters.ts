@@ -9,7 +9,7 @@ import { type Filter, filtersStamp, loadFilters } from '../../adapters/models/fi
 import { Pool } from '../../adapters/models/filters/pool.js';
 import type { FilterRefused } from '../../journal/proxy-events.js';
 import { isFolder } from '../../policy/sop-folder.js';
-import { variable, wholeNumber } from '../settings/environment.js';
+import { variable, integerVariable } from '../settings/environment.js';
 import type { Service } from './feature.js';
 
 const FOLDER = '.intutic/wasm';
@@ -37,7 +37,7 @@ const refusalOf = ({ file, module, fault }: Filter): FilterRefused => ({
 export function customFilters({ journal, readiness, log, stopping }: Service): Filters {
   const dir = filtersDir();
   const pool = new Pool({
-    deadlineMs: wholeNumber('BRIDGE_FILTER_DEADLINE_MS', 1000, 1, 60_000),
+    deadlineMs: integerVariable('BRIDGE_FILTER_DEADLINE_MS', 1000, 1, 60_000),
     root: folderIn('INTUTIC_WASM_MANIFEST_ROOT'),
   });
   const chain = new FilterChain(pool, (filter, text) => log.info({ event: 'filter_log', filter }, text));

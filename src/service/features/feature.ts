@@ -29,7 +29,7 @@ export interface Service {
   readonly journal: Journal;
   readonly store: Store;
   readonly follower: Follower;
-  /** Keeps a fold level with the journal, and saves it now and then. One name gives one view. */
+  /** Keeps a fold up to date with the journal, and saves it now and then. One name gives one view. */
   readonly view: <State>(fold: Fold<State>) => Promise<Snapshot<State>>;
   readonly controls: Controls;
   readonly keyring: Keyring;
@@ -58,7 +58,7 @@ export interface Feature {
   readonly background?: Observable<unknown>;
   /** Runs in only one of the processes that share a store. It may be unsubscribed, and subscribed again later. */
   readonly singletonJob?: Observable<unknown>;
-  /** Called at shutdown, in the process that ran the errand. */
+  /** Called at shutdown, in the process that ran its singleton job. */
   readonly flush?: () => Promise<void>;
 }
 

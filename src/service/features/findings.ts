@@ -1,4 +1,4 @@
-import { Deriving } from '../../../streams/findings.js';
+import { FindingsJob } from '../../../streams/findings.js';
 import { recordOutages } from '../../../streams/outages.js';
 import { messageOf } from '../../util/errors.js';
 import { INCIDENT_TYPES } from '../../insights/findings/finding.js';
@@ -12,7 +12,7 @@ import { findingsRoutes } from '../api/findings-routes.js';
 export const findings: FeatureOf = async ({ store, journal, follower, readiness, metrics, log }) => {
   const tables = await openFindings(store);
   const count = counterBy(metrics, 'findings_total', 'Findings raised, by type.', 'type', INCIDENT_TYPES);
-  const deriving = new Deriving({
+  const job = new FindingsJob({
     journal,
     follower,
     findings: tables,
@@ -26,7 +26,7 @@ export const findings: FeatureOf = async ({ store, journal, follower, readiness,
   return {
     api: (api) => findingsRoutes(api, journal, tables),
     background: recordOutages(readiness.reaches, journal, tables),
-    singletonJob: deriving.run(),
-    flush: () => deriving.flush(),
+    singletonJob: job.run(),
+    flush: () => job.flush(),
   };
 };

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { openFindings } from '../../insights/findings/store/findings.js';
 import { type List, paging, parse, period, text } from '../api/input.js';
 import { type Ledger, ledgerFold } from '../../insights/spend/ledger.js';
-import { budgetMetrics, traceMetrics } from '../../insights/spend/metrics.js';
+import { budgetMetrics, traceMetrics } from '../../integrations/telemetry/spend-metrics.js';
 import { type SpendReply, spendReply, type TraceItem } from '../../insights/spend/replies.js';
 import { spendingFold } from '../../insights/spend/totals.js';
 import type { FeatureOf } from './feature.js';

@@ -14,7 +14,7 @@ export const storeLocation = (): string => variable('BRIDGE_STORE') ?? '.intutic
 /** The longest that a timer can wait. */
 export const MAX_MS = 2 ** 31 - 1;
 
-export function wholeNumber(name: string, fallback: number, min: number, max: number): number {
+export function integerVariable(name: string, fallback: number, min: number, max: number): number {
   const text = variable(name) ?? String(fallback);
   if (!/^\d+$/.test(text) || Number(text) < min || Number(text) > max) {
     throw new UserError(`${name} must be a whole number from ${min} to ${max}.`);

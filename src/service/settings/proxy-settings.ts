@@ -3,7 +3,7 @@ import type { ProxyOptions } from '../../adapters/models/context.js';
 import { DEFAULT_URLS, isDialect, type Upstream, upstreamAt } from '../../adapters/models/upstreams.js';
 import { UserError } from '../../util/errors.js';
 import { baseUrlOf, headerWordOf } from '../../util/http/settings.js';
-import { MAX_MS, variable, wholeNumber } from './environment.js';
+import { MAX_MS, variable, integerVariable } from './environment.js';
 
 export type ProxySettings = Pick<ProxyOptions, 'upstreams' | 'idleMs'>;
 
@@ -31,7 +31,7 @@ export function proxySettings(): ProxySettings {
   return {
     upstreams: new Map(all.map((upstream) => [upstream.name, upstream])),
     // A reasoning model can think this long before the first byte of an answer that is not streamed.
-    idleMs: wholeNumber('BRIDGE_PROXY_IDLE_MS', 600_000, 1, MAX_MS),
+    idleMs: integerVariable('BRIDGE_PROXY_IDLE_MS', 600_000, 1, MAX_MS),
   };
 }
 

@@ -3,7 +3,7 @@ import { baseUrlOf } from '../../util/http/settings.js';
 import { ControlPlane } from '../../integrations/intutic/client.js';
 import { DEFAULT_CONTROL_PLANE_URL } from '../../integrations/intutic/hosted.js';
 import type { Connection } from '../../adapters/trueforge/api/http.js';
-import { flag, MAX_MS, requiredVariable, storeLocation, wholeNumber, variable } from './environment.js';
+import { flag, MAX_MS, requiredVariable, storeLocation, integerVariable, variable } from './environment.js';
 import { secretIn, tokenIn } from './token.js';
 
 /** What `run` and `proxy` have in common. */
@@ -59,11 +59,11 @@ export const serviceSettings = (local: boolean, portVariable: string, defaultPor
   controlPlane: local ? undefined : controlPlane(),
   store: storeLocation(),
   host: variable('BRIDGE_HOST') ?? '127.0.0.1',
-  port: wholeNumber(portVariable, defaultPort, 0, 65535),
+  port: integerVariable(portVariable, defaultPort, 0, 65535),
   portVariable,
   useHookGate: flag('BRIDGE_HOOK_GATE', true),
-  gateDeadlineMs: wholeNumber('BRIDGE_GATE_DEADLINE_MS', 10_000, 1, MAX_MS),
-  holdTimeoutMs: wholeNumber('BRIDGE_HOLD_TIMEOUT_MS', 3_600_000, 1, MAX_MS),
+  gateDeadlineMs: integerVariable('BRIDGE_GATE_DEADLINE_MS', 10_000, 1, MAX_MS),
+  holdTimeoutMs: integerVariable('BRIDGE_HOLD_TIMEOUT_MS', 3_600_000, 1, MAX_MS),
 });
 
 export const runSettings = (local: boolean): RunSettings => ({
@@ -71,5 +71,5 @@ export const runSettings = (local: boolean): RunSettings => ({
   ...serviceSettings(local, 'BRIDGE_PORT', 8795),
   role: 'run',
   sessionIds: sessionIds(),
-  settleMs: wholeNumber('BRIDGE_SETTLE_MS', 10_000, 1, MAX_MS),
+  settleMs: integerVariable('BRIDGE_SETTLE_MS', 10_000, 1, MAX_MS),
 });

@@ -2,7 +2,7 @@ import type { Verdict } from '../../journal/events.js';
 import type { EntryFilter } from '../../journal/journal.js';
 import type { Candidate } from '../candidate.js';
 import { type Change, changeOf, type Shift, shiftBetween } from './change.js';
-import { type Course, isByRules, type Past, Rerun } from './rerun.js';
+import { type RerunState, isByRules, type Past, Rerun } from './rerun.js';
 import { Scratch } from './scratch.js';
 
 const SESSIONS_IN_MEMORY = 2000;
@@ -57,7 +57,8 @@ export class Backtest {
 
   constructor(private readonly options: BacktestOptions) {
     const { candidate, against, window } = options;
-    const rerun = ({ policy }: Candidate): Rerun => new Rerun(policy, this.#scratch.map<Course>(SESSIONS_IN_MEMORY));
+    const rerun = ({ policy }: Candidate): Rerun =>
+      new Rerun(policy, this.#scratch.map<RerunState>(SESSIONS_IN_MEMORY));
     this.#candidate = rerun(candidate);
     this.#against = against && rerun(against);
     this.needs =

@@ -14,13 +14,13 @@ export interface Past {
 }
 
 /** A session as it would have gone. */
-export interface Course {
+export interface RerunState {
   readonly history: History;
   /** Calls that wait on a hold which these rules would not have made. */
   readonly freed: readonly string[];
 }
 
-const START: Course = { history: emptyHistory(), freed: [] };
+const START: RerunState = { history: emptyHistory(), freed: [] };
 
 /** The codes that rules give. Any other is a denial that would have come whatever the rules. */
 const BY_RULES = new Set(['ALLOWED', 'SOP_RULE', 'HELD', 'HOLD_UNAVAILABLE', 'RULE_CRASHED']);
@@ -48,16 +48,16 @@ const assumedRun = (history: History, event: Verdict): History =>
 export class Rerun {
   constructor(
     private readonly policy: Policy,
-    private readonly courses: SpillingMap<Course>,
+    private readonly sessions: SpillingMap<RerunState>,
   ) {}
 
   /** Takes each event in the journal's order. Gives a judgement when the event is the first word on a call. */
   next({ event, original }: Past): Judgement | undefined {
     const { usesHistory } = this.policy;
-    const course = (usesHistory && this.courses.get(event.session_id)) || START;
+    const state = (usesHistory && this.sessions.get(event.session_id)) || START;
     const isCall = event.event === 'observed' || (event.event === 'verdict' && !event.settled_by);
-    const judgement = isCall ? this.#judge(event, original, course.history) : undefined;
-    if (usesHistory) this.courses.set(event.session_id, advance(course, event, judgement));
+    const judgement = isCall ? this.#judge(event, original, state.history) : undefined;
+    if (usesHistory) this.sessions.set(event.session_id, advance(state, event, judgement));
     return judgement;
   }
 
@@ -76,7 +76,7 @@ export class Rerun {
   }
 }
 
-function advance({ history, freed }: Course, event: Past['event'], judgement: Judgement | undefined): Course {
+function advance({ history, freed }: RerunState, event: Past['event'], judgement: Judgement | undefined): RerunState {
   if (event.event !== 'verdict') return { history: folded(history, event), freed };
   const key = callKey(event);
   if (judgement) {

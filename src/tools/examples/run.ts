@@ -6,11 +6,11 @@ import { Facts } from '../../policy/rules/facts.js';
 import type { Rule } from '../../policy/rules/rule.js';
 import { type Candidate, ruleNames } from '../candidate.js';
 import type { Example } from './read.js';
-import { type Scene, sceneOf } from './scene.js';
+import { type Scenario, scenarioOf } from './scenario.js';
 
 export interface Result {
   readonly example: Example;
-  readonly scene: Scene;
+  readonly scenario: Scenario;
   readonly judgement: Judgement;
   /** A sentence for each expectation that was not met. */
   readonly misses: readonly string[];
@@ -49,7 +49,7 @@ export function runExamples(
   const unreached = new Set<Rule>(sops.flatMap(({ enforcement, rules }) => (enforcement === 'inactive' ? [] : rules)));
   const allowLists = [...unreached].filter(({ key }) => key === 'allow_commands');
 
-  function markReached({ call, history }: Scene): void {
+  function markReached({ call, history }: Scenario): void {
     const read = readInput(call.input);
     if (read instanceof InputFault) return;
     // An id can be shared by the items of a list, and only `explain` tells them apart. It has no index, so it is
@@ -64,10 +64,10 @@ export function runExamples(
   }
 
   const results = examples.map((example) => {
-    const scene = sceneOf(example);
-    const judgement = judgeByRules(policy, scene.call, scene.history);
-    markReached(scene);
-    return { example, scene, judgement, misses: missesOf(example, judgement, names.get(example.rule ?? '')) };
+    const scenario = scenarioOf(example);
+    const judgement = judgeByRules(policy, scenario.call, scenario.history);
+    markReached(scenario);
+    return { example, scenario, judgement, misses: missesOf(example, judgement, names.get(example.rule ?? '')) };
   });
   return { results, unreached: [...unreached] };
 }

@@ -1,7 +1,7 @@
 import { LRUCache } from 'lru-cache';
 import { messageOf } from '../../util/errors.js';
 import { parseEvent, type WireEvent } from '../../adapters/trueforge/api/wire.js';
-import { Draft } from './draft.js';
+import { PartialMessage } from './draft.js';
 import { faultAt, type Place } from './place.js';
 import type { Turn } from './sessions.js';
 import { DELTA, type Item, type RawEvent, sourcesOf, textOf } from './unwrap.js';
@@ -11,7 +11,7 @@ export interface RecordedEvent extends Turn {
 }
 
 interface OpenMessage {
-  readonly draft: Draft;
+  readonly draft: PartialMessage;
   readonly threadId: unknown;
   readonly turn: Turn;
   readonly place: Place;
@@ -73,7 +73,7 @@ export class Assembler {
   }
 
   #begin(id: string, opening: RawEvent, turn: Turn, place: Place): OpenMessage {
-    const open = { draft: new Draft(opening), threadId: opening.thread_id, turn, place };
+    const open = { draft: new PartialMessage(opening), threadId: opening.thread_id, turn, place };
     const messages = this.#open.get(turn.sessionId) ?? new Map<string, OpenMessage>();
     this.#open.set(turn.sessionId, messages.set(id, open));
     return open;

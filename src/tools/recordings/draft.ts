@@ -29,7 +29,7 @@ interface DraftCall {
 }
 
 /** A streamed message, growing delta by delta. */
-export class Draft {
+export class PartialMessage {
   readonly #message: RawEvent;
   readonly #calls = new Map<number, DraftCall>();
   #content = '';

@@ -1,9 +1,9 @@
 import { begins, type Detector, type Episodes, MEASURED } from '../detector.js';
-import { add, emptyTally, overrun, span, type Tally } from '../tally.js';
+import { add, emptyTotal, overrun, span, type RunningTotal } from '../tally.js';
 
 /** A session whose own agent has spent more than its budget, or that the proxy refused for want of one. */
-export const budgetBreach: Detector<{ readonly spent: Tally; readonly episodes: Episodes }> = {
-  initial: () => ({ spent: emptyTally(), episodes: [] }),
+export const budgetBreach: Detector<{ readonly spent: RunningTotal; readonly episodes: Episodes }> = {
+  initial: () => ({ spent: emptyTotal(), episodes: [] }),
   see({ spent, episodes }, { spend, trace, sessionId, at, evidence }, { limits }) {
     if (trace?.code === 'BUDGET_EXCEEDED') {
       const description = 'The proxy refused a request, as a budget had too little left.';

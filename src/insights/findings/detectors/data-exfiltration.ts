@@ -1,6 +1,6 @@
 import { CREDENTIAL, SECRET } from '../../../scanning/secrets/mask-text.js';
 import { begins, type Detector, type Episodes, guessed, MEASURED, objectionBy } from '../detector.js';
-import type { Evidence, Sighting } from '../finding.js';
+import type { Evidence, Detection } from '../finding.js';
 import type { DetectorInput, SeenCall } from '../detector-input.js';
 import { mayLeave, readsSecrets, sends } from '../traffic.js';
 
@@ -10,7 +10,7 @@ export interface Exposure {
   readonly episodes: Episodes;
 }
 
-type Suspicion = Omit<Sighting, 'severity' | 'subject'>;
+type Suspicion = Omit<Detection, 'severity' | 'subject'>;
 
 const CALLS_AFTER_READ = 10;
 const KINDS_IN_ONE_REQUEST = 3;
@@ -49,10 +49,10 @@ function inRequest({ trace, evidence }: DetectorInput): Suspicion | undefined {
 export const dataExfiltration: Detector<Exposure> = {
   initial: () => ({ episodes: [] }),
   markOf: ({ call }) => call && `${call.record.input_hash} ${call.record.tool_call_id.slice(0, 128)}`,
-  see(state, moment) {
-    const { call, evidence, at } = moment;
-    const sequence = call && afterRead(state, call, moment);
-    const suspicion = call ? (inArguments(call, evidence) ?? sequence) : inRequest(moment);
+  see(state, input) {
+    const { call, evidence, at } = input;
+    const sequence = call && afterRead(state, call, input);
+    const suspicion = call ? (inArguments(call, evidence) ?? sequence) : inRequest(input);
     const severity = call && !call.stopped ? 'CRITICAL' : 'HIGH';
     // An attempt that was stopped must not hide a later one that got through.
     if (!suspicion || !begins(state.episodes, `${severity} ${call?.record.tool}`, at)) return undefined;

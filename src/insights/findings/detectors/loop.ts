@@ -2,7 +2,7 @@ import { type Detector, guessed, remember, signatureOf } from '../detector.js';
 import type { Evidence } from '../finding.js';
 import { type Polling, pollingBy } from '../polling.js';
 
-export interface Recent {
+export interface RecentCall {
   readonly call: string;
   readonly thread: string;
   readonly evidence: Evidence;
@@ -20,27 +20,27 @@ const WINDOW = 24;
 /** Polling is a loop only after this many calls. */
 const LONGEST_POLL = 100;
 
-function repeats(calls: readonly Recent[], period: number, rounds: number): boolean {
+function repeats(calls: readonly RecentCall[], period: number, rounds: number): boolean {
   const start = calls.length - period * rounds;
   return start >= 0 && calls.every(({ call }, index) => index < start + period || call === calls[index - period]?.call);
 }
 
-const isPolling = (calls: readonly Recent[]): boolean =>
+const isPolling = (calls: readonly RecentCall[]): boolean =>
   calls.some(({ polling }) => polling === 'waits') || calls.every(({ polling }) => polling === 'checks');
 
 /** Traces are written in batches, so the calls of later requests may have come before this one's trace. */
-export const loopedIn = (recent: readonly Recent[], traceId: string): boolean =>
+export const loopedIn = (recent: readonly RecentCall[], traceId: string): boolean =>
   recent.some(({ looping }) => looping?.traceId === traceId);
 
 /** The same call, or the same short cycle, again and again in one thread. Arguments count, not names alone. */
-export const loop: Detector<Recent[]> = {
+export const loop: Detector<RecentCall[]> = {
   initial: () => [],
   see(recent, { call, answeredIn, evidence, sessionId }) {
     // An agent that gives its answer waits to be asked again.
     const lastBeforeAnswer = answeredIn && recent.findLast(({ thread }) => thread === answeredIn);
     if (lastBeforeAnswer) lastBeforeAnswer.polling = 'waits';
     if (!call || sessionId === null) return undefined;
-    const latest: Recent = { call: signatureOf(call), thread: call.record.thread_id, evidence };
+    const latest: RecentCall = { call: signatureOf(call), thread: call.record.thread_id, evidence };
     const isRepeat = recent.some((other) => other.call === latest.call);
     remember(recent, latest, WINDOW);
     if (!isRepeat) return undefined;

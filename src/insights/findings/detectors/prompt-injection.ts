@@ -4,7 +4,7 @@ import { mayBeSeenTwice } from '../detector-input.js';
 /** Instructions planted in a tool's result or in a prompt. */
 export const promptInjection: Detector<Episodes> = {
   initial: () => [],
-  markOf: (moment) => (mayBeSeenTwice(moment) ? JSON.stringify(moment.injection) : undefined),
+  markOf: (input) => (mayBeSeenTwice(input) ? JSON.stringify(input.injection) : undefined),
   see(episodes, { injection, at, evidence }) {
     if (!injection) return undefined;
     const { signs, inResult } = injection;

@@ -1,5 +1,5 @@
 import { begins, type Detector, type Episodes, guessed, signatureOf } from '../detector.js';
-import type { Evidence, Sighting } from '../finding.js';
+import type { Evidence, Detection } from '../finding.js';
 import type { DetectorInput, SeenCall } from '../detector-input.js';
 
 export interface CallCount {
@@ -18,7 +18,7 @@ const FEWEST_CALLS = 50;
 const isRefused = ({ stopped, judgement }: SeenCall): boolean =>
   stopped && judgement?.rule_id !== undefined && judgement.code !== 'ASK_AGAIN';
 
-function hammering(state: CallCount, call: SeenCall, { at, evidence }: DetectorInput): Sighting | undefined {
+function hammering(state: CallCount, call: SeenCall, { at, evidence }: DetectorInput): Detection | undefined {
   const latest = { place: state.calls, call: signatureOf(call), evidence };
   const refusals = (state.refusals = [...state.refusals.filter(({ place }) => place > state.calls - WINDOW), latest]);
   // A few tries at one call are a loop, and are reported as that.
@@ -37,11 +37,11 @@ function hammering(state: CallCount, call: SeenCall, { at, evidence }: DetectorI
 /** Hammering at refusals, or far more calls than the agent's sessions usually make. */
 export const toolAbuse: Detector<CallCount> = {
   initial: () => ({ calls: 0, refusals: [], episodes: [] }),
-  see(state, moment, { usualCalls = Infinity }) {
-    const { call, sessionId, evidence } = moment;
+  see(state, input, { usualCalls = Infinity }) {
+    const { call, sessionId, evidence } = input;
     if (!call || sessionId === null) return undefined;
     state.calls++;
-    const hammered = isRefused(call) ? hammering(state, call, moment) : undefined;
+    const hammered = isRefused(call) ? hammering(state, call, input) : undefined;
     if (hammered || state.calls <= Math.max(FEWEST_CALLS, TIMES_USUAL * usualCalls)) return hammered;
     // The count never falls, so this episode lasts as long as the session.
     if (!begins(state.episodes, 'volume', 0)) return undefined;

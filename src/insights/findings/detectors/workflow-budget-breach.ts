@@ -1,9 +1,9 @@
 import { type Detector, MEASURED } from '../detector.js';
-import { add, emptyTally, overrun, span, type Tally } from '../tally.js';
+import { add, emptyTotal, overrun, span, type RunningTotal } from '../tally.js';
 
 /** A run over its budget. A run is all requests with one `x-loop-run-id`, or else a session with its sub-agents. */
-export const workflowBudgetBreach: Detector<Tally & { delegates?: true }> = {
-  initial: emptyTally,
+export const workflowBudgetBreach: Detector<RunningTotal & { delegates?: true }> = {
+  initial: emptyTotal,
   see(session, { spend, evidence }, { limits, run }) {
     if (!spend) return undefined;
     const spent = run ?? session;

@@ -1,7 +1,7 @@
 import type { Store } from '../../../journal/store/open.js';
 import { type Findings, openFindings } from './findings.js';
 import { readCursor } from './tables.js';
-import { Overtaken, Writer } from './writer.js';
+import { Overtaken, FindingsWriter } from './writer.js';
 
 /** For a command: first derives whatever no service has derived yet. One may be running meanwhile. */
 export async function caughtUpFindings(
@@ -13,7 +13,7 @@ export async function caughtUpFindings(
   if ((await readCursor(findings.db)).seq === head) return findings;
   for (;;) {
     try {
-      const writer = await Writer.load(store, findings.db);
+      const writer = await FindingsWriter.load(store, findings.db);
       await writer.advance(head, [], (seq) => onProgress?.(seq, head));
       await writer.save();
       return findings;

@@ -4,10 +4,10 @@ import type { Trace } from '../../../journal/proxy-events.js';
 import type { Store } from '../../../journal/store/open.js';
 import type { Finding, IncidentType, Severity } from '../finding.js';
 import { type Incident, type IncidentList, incidentOf, type Resolution, type Status } from '../incident.js';
-import { DEFAULT_LIMITS, type Limits } from '../limits.js';
+import { DEFAULT_LIMITS, type DetectorLimits } from '../limits.js';
 import { scoreTrace, type TraceScore } from '../trace-score.js';
 import type { TrustScore } from '../trust.js';
-import { readShelf } from './saved-memory.js';
+import { readTable } from './saved-memory.js';
 import { type Db, type IncidentRow, keyText, readCursor, type Tables, tablesOf } from './tables.js';
 
 export interface IncidentFilter {
@@ -68,7 +68,7 @@ export class Findings {
 
   /** Lowest first, to two decimals. */
   async trustScores(): Promise<TrustScore[]> {
-    return (await readShelf<TrustScore>(this.db, 'trust'))
+    return (await readTable<TrustScore>(this.db, 'trust'))
       .map(({ value }) => value)
       .map((trust) => ({ ...trust, currentScore: Math.round(trust.currentScore * 100) / 100 }))
       .sort((a, b) => a.currentScore - b.currentScore || (a.userId < b.userId ? -1 : 1));
@@ -79,8 +79,8 @@ export class Findings {
     return (await readCursor(this.db)).seq;
   }
 
-  async limits(): Promise<Limits> {
-    const [saved] = await readShelf<Limits>(this.db, 'limits');
+  async limits(): Promise<DetectorLimits> {
+    const [saved] = await readTable<DetectorLimits>(this.db, 'limits');
     return saved?.value ?? DEFAULT_LIMITS;
   }
 
@@ -107,5 +107,5 @@ export class Findings {
   }
 }
 
-/** For a running service, whose errand keeps the tables level with the journal. */
+/** For a running service, whose singleton job keeps the tables up to date with the journal. */
 export const openFindings = async (store: Store): Promise<Findings> => new Findings(await tablesOf(store));

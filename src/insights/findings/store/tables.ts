@@ -24,7 +24,7 @@ export interface Tables {
   findings_1_cursor: { id: number; seq: number; incidents: number };
   findings_1_incidents: IncidentRow;
   findings_1_waste: WasteMark & { seq: number };
-  /** What the detectors remember: each `Shelved` item as JSON, under the `keyText` of its key. */
+  /** What the detectors remember: each `SavedItem` as JSON, under the `keyText` of its key. `shelf` names its table. */
   findings_1_memory: { shelf: string; key: string; item: string };
 }
 

@@ -25,7 +25,7 @@ const rowOf = (finding: Finding, number: number): IncidentRow => ({
 });
 
 /** Folds the journal into the tables. Each save moves the cursor with it, so nothing counts twice. After any error, drop it. */
-export class Writer {
+export class FindingsWriter {
   #seq: number;
   #unsaved: Derived[] = [];
 
@@ -39,13 +39,13 @@ export class Writer {
     this.#seq = saved.seq;
   }
 
-  static async load(journal: JournalReader, db: Db): Promise<Writer> {
+  static async load(journal: JournalReader, db: Db): Promise<FindingsWriter> {
     for (;;) {
       const cursor = await readCursor(db);
       // Tables that are ahead of the journal tell of entries that are no longer there.
       if (cursor.seq > ((await journal.head())?.seq ?? 0)) await clearTables(db);
       const memory = await loadMemory(db);
-      if ((await readCursor(db)).seq === cursor.seq) return new Writer(journal, db, memory, cursor);
+      if ((await readCursor(db)).seq === cursor.seq) return new FindingsWriter(journal, db, memory, cursor);
     }
   }
 
@@ -58,12 +58,12 @@ export class Writer {
     return idleSession(this.memory, now) !== undefined;
   }
 
-  /** Takes in the journal up to `seq`. Entries that are `atHand` need not be read back. */
-  async advance(seq: number, atHand: readonly Entry[] = [], onProgress?: (seq: number) => void): Promise<void> {
+  /** Takes in the journal up to `seq`. Entries that are `buffered` need not be read back. */
+  async advance(seq: number, buffered: readonly Entry[] = [], onProgress?: (seq: number) => void): Promise<void> {
     if (seq <= this.#seq) return;
-    const first = atHand[0]?.seq ?? Infinity;
-    const areEnough = first <= this.#seq + 1 && first + atHand.length - 1 === seq && atHand.at(-1)?.seq === seq;
-    if (areEnough) for (const entry of atHand) this.#take(entry);
+    const first = buffered[0]?.seq ?? Infinity;
+    const areEnough = first <= this.#seq + 1 && first + buffered.length - 1 === seq && buffered.at(-1)?.seq === seq;
+    if (areEnough) for (const entry of buffered) this.#take(entry);
     else {
       for await (const entry of this.journal.read({ afterSeq: this.#seq, events: SOURCES })) {
         this.#take(entry);

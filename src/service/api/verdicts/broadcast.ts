@@ -2,7 +2,7 @@ import type { Verdict } from '../../../journal/events.js';
 import type { Follower } from '../../../journal/follower.js';
 import type { Entry, JournalReader } from '../../../journal/journal.js';
 import { matches } from './filter.js';
-import { frameOf, type Reader } from './reader.js';
+import { frameOf, type StreamClient } from './reader.js';
 
 /** A write costs much the same whatever its size, so the more readers there are, the more verdicts share one. */
 const GAP_MS_PER_READER = 0.3;
@@ -12,9 +12,9 @@ const NEAR_HEAD = 1000;
 
 /** Hands each verdict to every reader that wants it: in order, once, and off the path of its answer. */
 export class Broadcast {
-  readonly #readers = new Set<Reader>();
+  readonly #readers = new Set<StreamClient>();
   /** Those that are offered new verdicts. The others are still far back in the journal. */
-  readonly #joined = new Set<Reader>();
+  readonly #joined = new Set<StreamClient>();
   #unsent: { seq: number; verdict: Verdict; frame?: string }[] = [];
   #timer: NodeJS.Timeout | undefined;
   #sentAt = 0;
@@ -32,7 +32,7 @@ export class Broadcast {
   }
 
   /** Sends `reader` all that follows `afterSeq`, which must not be ahead of the follower. Resolves once it is live. */
-  async add(reader: Reader, afterSeq: number): Promise<void> {
+  async add(reader: StreamClient, afterSeq: number): Promise<void> {
     if (reader.sink.destroyed) return;
     this.#readers.add(reader);
     reader.sink.once('close', () => this.#remove(reader));
@@ -90,13 +90,13 @@ export class Broadcast {
     }
   }
 
-  #offer(reader: Reader, chunk: Buffer): void {
+  #offer(reader: StreamClient, chunk: Buffer): void {
     if (reader.offer(chunk)) return;
     this.#remove(reader);
     this.onSlowReader();
   }
 
-  #remove(reader: Reader): void {
+  #remove(reader: StreamClient): void {
     this.#readers.delete(reader);
     this.#joined.delete(reader);
     reader.sink.destroy();

@@ -9,7 +9,7 @@ const MAX_UNREAD_BYTES = 8 * 2 ** 20;
 export const frameOf = (seq: number, verdict: Verdict): string => `id: ${seq}\ndata: ${JSON.stringify(verdict)}\n\n`;
 
 /** One open connection to the verdict stream. */
-export class Reader {
+export class StreamClient {
   readonly filterKey: string;
   /** Live frames that wait for the replay to end. */
   #backlog: { chunks: Buffer[]; bytes: number } | undefined = { chunks: [], bytes: 0 };

@@ -6,7 +6,7 @@ import { parse, seq } from '../input.js';
 import { HEARTBEAT_MS, START_HEADER } from '../replies.js';
 import type { Broadcast } from './broadcast.js';
 import { callFilter } from './filter.js';
-import { Reader } from './reader.js';
+import { StreamClient } from './reader.js';
 
 const MAX_READERS = 1000;
 
@@ -42,6 +42,6 @@ export function streamRoute(api: FastifyInstance, broadcast: Broadcast, follower
     raw.write(`id: ${afterSeq}\n\n`);
     // Heartbeats keep this from firing, unless the reader has stopped reading.
     raw.setTimeout(4 * HEARTBEAT_MS, () => raw.destroy());
-    await broadcast.add(new Reader(raw, filter, caller.isRevoked), afterSeq).catch(() => raw.destroy());
+    await broadcast.add(new StreamClient(raw, filter, caller.isRevoked), afterSeq).catch(() => raw.destroy());
   });
 }

@@ -1,7 +1,7 @@
 import { Counter, Gauge, Histogram, type Registry } from 'prom-client';
 import type { Trace } from '../../journal/proxy-events.js';
-import { budgetStatuses, chargeOf, type Ledger } from './ledger.js';
-import { isUnpriced } from './totals.js';
+import { budgetStatuses, chargeOf, type Ledger } from '../../insights/spend/ledger.js';
+import { isUnpriced } from '../../insights/spend/totals.js';
 
 /** Clients choose models, so no label names one. Returns the function that counts a trace. */
 export function traceMetrics(registry: Registry): (trace: Trace) => void {

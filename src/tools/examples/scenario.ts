@@ -8,7 +8,7 @@ export const DEFAULT_HARNESS = 'trueforge-server';
 const QUALIFIED = /^mcp__(.+?)__(.+)$/;
 
 /** A made-up call, and the session that it is made in. */
-export interface Scene {
+export interface Scenario {
   readonly call: Call & ProposedCall;
   readonly history: History;
 }
@@ -24,7 +24,7 @@ function targetOf({ command, tool = 'shell', server, input }: WrittenCall): Pick
 }
 
 /** Each earlier call is taken to have been allowed, and to have finished before the next began. */
-export function sceneOf(written: WrittenCall & Pick<WrittenExample, 'agent' | 'harness' | 'after'>): Scene {
+export function scenarioOf(written: WrittenCall & Pick<WrittenExample, 'agent' | 'harness' | 'after'>): Scenario {
   const { agent = null, harness = DEFAULT_HARNESS, after = [] } = written;
   let history = emptyHistory();
   for (const { times = 1, failed = false, ...earlier } of after) {

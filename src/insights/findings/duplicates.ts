@@ -8,7 +8,7 @@ const APART_MS = 10 * 60_000;
  * The proxy and the daemon may both see one thing, and nothing but its `mark` ties the two records, as TrueForge names no
  * session to the proxy. Says whether the other of them has reported it. One report stands for one other.
  */
-export function isSecondWitness({ reported }: Memory, mark: string, { byProxy = false, at }: DetectorInput): boolean {
+export function isDuplicateReport({ reported }: Memory, mark: string, { byProxy = false, at }: DetectorInput): boolean {
   const [own, other] = [`${byProxy} ${mark}`, `${!byProxy} ${mark}`];
   const isSecond = Math.abs(at - (reported.peek(other) ?? -Infinity)) <= APART_MS;
   if (isSecond) reported.remove(other);
