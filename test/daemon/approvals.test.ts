@@ -6,7 +6,7 @@ import { CONTRACTS, oneByOne, shell, together } from '../../fixtures/simulator/i
 import { cli, eventually, jsonLines } from '../support/cli.js';
 import { RULES } from '../support/daemon.js';
 import { holdIds, logsCodes, publish } from '../support/holds.js';
-import { aWhile, governed, logsAlert, logsVerdicts, ran, reaches, told } from '../support/world.js';
+import { goesIdle, governed, logsAlert, logsVerdicts, ran, reaches, told } from '../support/world.js';
 
 const decide = (daemon, id, word, json = {}) => daemon.api(`/holds/${id}/${word}`, { json });
 const keyOf = async (daemon, name, role) => (await daemon.cli('keys', 'create', name, '--role', role)).stdout.trim();
@@ -28,7 +28,7 @@ describe.each(CONTRACTS)('under %s', (contract) => {
     expect(await decide(next, second, 'approve')).toMatchObject({ status: 200 });
     await reaches(onceUp, 'done');
     await logsCodes(next, deleted, ['HOLD_ABANDONED']);
-    await aWhile();
+    await goesIdle(next);
 
     expect([ran(whileDown), ran(onceUp)]).toEqual([['publish_site'], ['publish_site']]);
     const { username } = userInfo();

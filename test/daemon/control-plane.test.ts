@@ -5,12 +5,12 @@ import { CONTRACTS, oneByOne, shell, together } from '../../fixtures/simulator/i
 import { eventually } from '../support/cli.js';
 import {
   answerRoute,
-  aWhile,
   governed,
   logsVerdicts,
   ran,
   reaches,
   readiness,
+  reconciled,
   standIn,
   told,
 } from '../support/world.js';
@@ -140,7 +140,7 @@ describe.each(CONTRACTS)('under %s, with a slow hook gate', (contract) => {
       controlPlane.hookGate = () => (session[answer](), { allowed: true, delayMs: 300 });
       await reaches(session.send(), 'done');
       await eventually(() => expect(daemon.verdicts().at(-1)).toMatchObject({ session_id: session.id }));
-      await aWhile();
+      await reconciled(simulator, session);
       expect([simulator.count(answerRoute(contract)), ran(session)]).toEqual([0, executions]);
     }
     const finished = (await daemon.journal()).filter(({ event }) => event === 'finished');

@@ -4,7 +4,7 @@ import { describe, expect, it } from '@jest/globals';
 import Database from 'libsql';
 import { CONTRACTS, oneByOne, shell } from '../../fixtures/simulator/index.js';
 import { eventually, scratch } from '../support/cli.js';
-import { answerRoute, aWhile, governed, ran, reaches, readiness } from '../support/world.js';
+import { answerRoute, goesIdle, governed, polls, ran, reaches, readiness, reconciled } from '../support/world.js';
 
 const slowly = (...calls) => calls.map((call) => ({ thinkMs: 250, calls: [call] }));
 
@@ -96,15 +96,15 @@ describe.each(CONTRACTS)('under %s', (contract) => {
   });
 
   it('lets go of a session that is deleted in mid-turn', async () => {
-    const { simulator } = await governed(contract);
+    const { simulator, daemon } = await governed(contract);
     const session = simulator.run([{ thinkMs: 60_000, calls: [shell('ls')] }]);
     await eventually(() => expect(simulator.count('GET T/subscribe')).toBe(1));
     session.delete();
     await reaches(simulator.run(oneByOne(shell('pwd'))), 'done');
-    await aWhile(2500);
+    await goesIdle(daemon);
     const looks = () => simulator.requests.filter((request) => request.session === session.id).length;
     const before = looks();
-    await aWhile(1000);
+    await polls(simulator, 10);
 
     expect(looks()).toBe(before);
   });
@@ -133,7 +133,7 @@ describe.each(CONTRACTS)('under %s', (contract) => {
       CREATE TRIGGER full_disk BEFORE INSERT ON entries BEGIN SELECT RAISE(FAIL, 'database or disk is full'); END`);
     const session = simulator.run(oneByOne(shell('ls'), shell('rm -rf /srv')));
     await eventually(async () => expect(await readiness(daemon)).toMatch(/^503 .*disk is full/));
-    await aWhile();
+    await reconciled(simulator, session);
     expect([simulator.count(route), daemon.verdicts()]).toEqual([0, []]);
 
     store.exec('DROP TRIGGER full_disk');
@@ -147,9 +147,10 @@ describe.each(CONTRACTS)('under %s', (contract) => {
   it('reports once that it may not answer, and stops trying (new-turn trap 21, same-turn trap 15)', async () => {
     const { simulator, daemon } = await governed(contract, { env: { BRIDGE_SETTLE_MS: '100' } });
     simulator.inject({ route, status: 403, times: Infinity });
-    simulator.run(oneByOne(shell('ls')));
+    const session = simulator.run(oneByOne(shell('ls')));
     await eventually(() => expect(daemon.logs('delivery')).toHaveLength(1));
-    await aWhile(1000);
+    // Past the settle time, after which an answer in doubt would be sent again.
+    await reconciled(simulator, session, performance.now() + 100);
 
     expect(daemon.logs('delivery')).toMatchObject([
       { level: 'error', outcome: 'refused', detail: expect.stringContaining('403') },

@@ -2,7 +2,7 @@ import { describe, expect, it } from '@jest/globals';
 import { CONTRACTS, oneByOne, question, shell, together } from '../../fixtures/simulator/index.js';
 import { cli, eventually, jsonLines } from '../support/cli.js';
 import { holdIds, logsCodes, publish } from '../support/holds.js';
-import { answerRoute, aWhile, governed, ran, reaches, told } from '../support/world.js';
+import { answerRoute, governed, ran, reaches, reconciled, told } from '../support/world.js';
 
 const runs = async (simulator, options) => {
   const session = simulator.run(oneByOne(shell('ls')), options);
@@ -42,7 +42,7 @@ it('does not set off a call that was allowed before it and waits for a held sibl
 
   await daemon.api('/halt', { json: {} });
   await logsCodes(daemon, session, ['HELD', 'ALLOWED', 'HALTED']);
-  await aWhile();
+  await reconciled(simulator, session);
   expect([ran(session), session.status]).toEqual([[], 'paused']);
   expect((await daemon.api('/log?events=intent')).body.data).toHaveLength(1);
 

@@ -1,7 +1,7 @@
 import { expect, it } from '@jest/globals';
 import { CONTRACTS, oneByOne, shell, together } from '../../fixtures/simulator/index.js';
 import { eventually } from '../support/cli.js';
-import { aWhile, governed, logsVerdicts, ran, reaches } from '../support/world.js';
+import { governed, logsVerdicts, ran, reaches } from '../support/world.js';
 
 const sop = (...lines) => `---\n${lines.join('\n')}\n---\n`;
 const rules = {
@@ -80,7 +80,7 @@ it('does not take an allowed call that never ran for a prerequisite', async () =
   const [migrate] = oneByOne({ tool: 'migrate' });
   const session = simulator.run([...together({ tool: 'backup' }, { tool: 'publish' }), { ...migrate, thinkMs: 1000 }]);
   await logsVerdicts(daemon, [{ decision: 'allow' }, { decision: 'hold' }]);
-  await aWhile();
+  await eventually(() => expect(session.waiting.map(({ tool }) => tool)).toEqual(['publish']));
   await reaches(session.send('Never mind. Just migrate.'), 'done');
 
   expect(ran(session)).toEqual([]);

@@ -1,6 +1,6 @@
 import { describe, expect, it } from '@jest/globals';
 import { CONTRACTS, oneByOne, question, shell, together } from '../../fixtures/simulator/index.js';
-import { answerRoute, aWhile, governed, logsVerdicts, ran, reaches, told } from '../support/world.js';
+import { answerRoute, governed, logsVerdicts, ran, reaches, reconciled, told } from '../support/world.js';
 
 const publish = { tool: 'publish_site', input: { site: 'docs' } };
 const held = { decision: 'hold', code: 'HELD', rule_id: 'review-publish', hold_id: expect.stringMatching(/^hold_/) };
@@ -13,7 +13,7 @@ describe.each(CONTRACTS)('under %s', (contract) => {
     const { simulator, daemon } = await governed(contract);
     const session = simulator.run(oneByOne(publish, shell('ls')));
     await logsVerdicts(daemon, [held]);
-    await aWhile();
+    await reconciled(simulator, session);
     expect(simulator.count(answerRoute(contract))).toBe(0);
 
     await reaches(session[answer](), 'done');
@@ -27,8 +27,8 @@ describe.each(CONTRACTS)('under %s', (contract) => {
     const session = simulator.run(together(publish, shell('ls')));
     await logsVerdicts(daemon, [held, { decision: 'allow' }]);
     await daemon.stop('SIGKILL');
-    await aWhile(1500);
-    const next = await daemon.restart();
+    // A clock that began again at the restart would outlast the test.
+    const next = await daemon.restart({ env: { BRIDGE_HOLD_TIMEOUT_MS: '3600000' } });
     await reaches(session, 'done');
 
     expect(ran(session)).toEqual(['ls']);
@@ -36,8 +36,6 @@ describe.each(CONTRACTS)('under %s', (contract) => {
     await logsVerdicts(next, [{ decision: 'deny', code: 'HOLD_EXPIRED', settled_by: 'timeout' }]);
     const expiredAt = Date.parse(next.verdicts()[0].at);
     expect(expiredAt - Date.parse(daemon.verdicts()[0].at)).toBeGreaterThanOrEqual(2500);
-    // A clock that began again at the restart could not have run out yet.
-    expect(expiredAt - Date.parse(next.logs('listening')[0].time)).toBeLessThan(2500);
   });
 
   it('holds the call inside a wrapper, and shows that call (report 5)', async () => {
@@ -101,7 +99,7 @@ it('answers the decided calls of a same-turn pause, and leaves the held one wait
   const { simulator, daemon } = await governed('same-turn');
   const session = simulator.run(together(publish, shell('rm -rf /srv'), shell('ls')));
   await logsVerdicts(daemon, [held, { decision: 'deny' }, { decision: 'allow' }]);
-  await aWhile();
+  await reconciled(simulator, session);
 
   expect(session.waiting.map(({ tool }) => tool)).toEqual(['publish_site']);
   await reaches(session.allow(), 'done');

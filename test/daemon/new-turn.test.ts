@@ -1,7 +1,17 @@
 import { expect, it } from '@jest/globals';
 import { oneByOne, shell, subAgent, together } from '../../fixtures/simulator/index.js';
 import { eventually } from '../support/cli.js';
-import { aWhile, governed, logsAlert, logsVerdicts, ran, reaches } from '../support/world.js';
+import {
+  goesIdle,
+  governed,
+  logsAlert,
+  logsVerdicts,
+  polls,
+  ran,
+  reaches,
+  readsOf,
+  reconciled,
+} from '../support/world.js';
 
 it('names the paused turn as the parent, and answers all threads in one request (traps 3 and 5)', async () => {
   const { simulator } = await governed('new-turn');
@@ -26,7 +36,7 @@ it('does not revive a pause that a person answered while the bridge was down (tr
   session.deny();
   await reaches(session, 'done');
   await daemon.restart();
-  await aWhile();
+  await reconciled(simulator, session);
 
   expect([simulator.count('POST S/turns'), ran(session)]).toEqual([0, []]);
 });
@@ -65,11 +75,11 @@ it('does not record a call that inherited a denial as having run (trap 10)', asy
 
 it('tells a person when an accepted answer’s turn fails, and starts no other (trap 13)', async () => {
   const { simulator, daemon } = await governed('new-turn', { env: { BRIDGE_SETTLE_MS: '100' } });
-  const session = simulator.run([{ thinkMs: 200, calls: [shell('ls')] }]);
-  await aWhile(50);
+  const session = simulator.run(oneByOne(shell('ls')));
+  await session.until('paused');
   simulator.settings.mcpDown = true;
   await logsAlert(daemon, 'TURN_ENDED_WITH_OPEN_CALLS');
-  await aWhile();
+  await goesIdle(daemon);
 
   expect([session.status, simulator.count('POST S/turns'), ran(session)]).toEqual(['error', 1, []]);
 });
@@ -89,15 +99,19 @@ it('does not answer again when tightened selectors break the resumed turn (trap 
   await eventually(() => expect(slow.hits).toBe(1));
   session.tightenSelectors();
   await logsAlert(daemon, 'TURN_ENDED_WITH_OPEN_CALLS');
-  await aWhile();
+  await goesIdle(daemon);
 
   expect([session.status, simulator.count('POST S/turns'), ran(session)]).toEqual(['error', 1, ['ls']]);
 });
 
 it('looks again when the feed runs ahead of the events, and never answers twice meanwhile (trap 17)', async () => {
-  const { simulator } = await governed('new-turn', { settings: { feedLeadMs: 700 }, env: { BRIDGE_SETTLE_MS: '100' } });
+  const { simulator, daemon } = await governed('new-turn', {
+    settings: { feedLeadMs: 700 },
+    env: { BRIDGE_SETTLE_MS: '100' },
+  });
   const session = simulator.createSession({ script: oneByOne(shell('ls'), shell('pwd')) });
-  await aWhile(2500);
+  await eventually(() => expect(readsOf(simulator, session)).not.toEqual([]));
+  await goesIdle(daemon);
   session.send();
 
   await eventually(() => expect(ran(session)).toEqual(['ls', 'pwd']));
@@ -105,12 +119,14 @@ it('looks again when the feed runs ahead of the events, and never answers twice 
 });
 
 it('finds a change that is stamped behind more than a page of newer ones (trap 17)', async () => {
-  const { simulator } = await governed('new-turn');
+  const { simulator, daemon } = await governed('new-turn');
   const session = simulator.createSession({ script: oneByOne(shell('ls')) });
-  await aWhile(2500);
+  await eventually(() => expect(readsOf(simulator, session)).not.toEqual([]));
+  await goesIdle(daemon);
+  const beforeThem = Date.now() - 500;
   for (let newer = 0; newer < 60; newer++) simulator.createSession();
-  await aWhile(300);
-  simulator.settings.feedStampLagMs = 1000;
+  await polls(simulator, 2);
+  simulator.settings.feedStampLagMs = Date.now() - beforeThem;
 
   await reaches(session.send(), 'done');
 });

@@ -4,12 +4,14 @@ import { eventually } from '../support/cli.js';
 import { RULES, startDaemon } from '../support/daemon.js';
 import {
   answerRoute,
-  aWhile,
+  goesIdle,
   governed,
   logsAlert,
   logsVerdicts,
+  polls,
   ran,
   reaches,
+  reconciled,
   simulate,
   told,
 } from '../support/world.js';
@@ -144,7 +146,7 @@ describe.each(CONTRACTS)('under %s', (contract) => {
     const session = simulator.run(together(question('Sure?'), { tool: 'wipe_disk', unlisted: true }));
     await eventually(() => expect(simulator.count(answerRoute(contract))).toBe(1));
     await logsVerdicts(daemon, [{ tool: 'wipe_disk', decision: 'deny' }]);
-    await aWhile();
+    await reconciled(simulator, session);
     if (contract === 'same-turn') session.allow();
     await reaches(session, 'done');
 
@@ -155,7 +157,7 @@ describe.each(CONTRACTS)('under %s', (contract) => {
     const { simulator, daemon } = await governed(contract);
     const session = simulator.run(together(shell('make'), question('Which environment?')));
     await logsVerdicts(daemon, [{ tool: 'shell', decision: 'allow' }]);
-    await aWhile();
+    await reconciled(simulator, session);
 
     expect(session.waiting.map(({ tool }) => tool)).toEqual([
       ...(contract === 'new-turn' ? ['shell'] : []),
@@ -227,7 +229,7 @@ describe.each(CONTRACTS)('under %s', (contract) => {
     await logsAlert(first, 'STALE_PAUSE');
     await first.stop();
     const second = await first.restart();
-    await aWhile();
+    await reconciled(simulator, session);
 
     expect(session.status).toBe('paused');
     expect(await second.journal()).toMatchObject([{ type: 'STALE_PAUSE' }]);
@@ -247,12 +249,12 @@ describe.each(CONTRACTS)('under %s', (contract) => {
   });
 
   it('spends no request on an idle session, and follows a running one (new-turn trap 16, same-turn trap 9)', async () => {
-    const { simulator } = await governed(contract);
+    const { simulator, daemon } = await governed(contract);
     const session = simulator.run([{ thinkMs: 2500, calls: [shell('ls')] }]);
     await reaches(session, 'done');
-    await aWhile(2500);
+    await goesIdle(daemon);
     const before = simulator.requests.length;
-    await aWhile(1000);
+    await polls(simulator, 10);
 
     expect(new Set(simulator.requests.slice(before).map(({ route }) => route))).toEqual(new Set(['GET /sessions']));
   });

@@ -27,5 +27,5 @@ it.each([
   await startDaemon(`http://127.0.0.1:${proxy.address().port}`, { env: { BRIDGE_SETTLE_MS: '300' } });
   const session = simulator.run(oneByOne(shell('ls')));
 
-  await eventually(() => expect([struck, ran(session)]).toEqual([true, ['ls']]), 5000);
+  await eventually(() => expect([struck, ran(session)]).toEqual([true, ['ls']]));
 });

@@ -1,7 +1,7 @@
 import { expect, it } from '@jest/globals';
 import { oneByOne, shell, subAgent, together } from '../../fixtures/simulator/index.js';
 import { eventually } from '../support/cli.js';
-import { aWhile, governed, logsAlert, logsVerdicts, ran, reaches } from '../support/world.js';
+import { governed, logsAlert, logsVerdicts, ran, reaches, reconciled } from '../support/world.js';
 
 const publish = { tool: 'publish_site', input: {} };
 const answers = (simulator) => simulator.requests.filter(({ route }) => route?.startsWith('POST'));
@@ -28,11 +28,13 @@ it('answers a running turn only once it has shown its contract (trap 2)', async 
   const { simulator } = await governed('same-turn');
   const team = (command, thinkMs) =>
     together(subAgent('asks', oneByOne(shell(command))), subAgent('works', [{ thinkMs, content: 'Done.' }]));
-  const session = simulator.run([...team('first', 1000), ...team('second', 60_000)]);
-  await aWhile(600);
+  const neverPaused = simulator.run(team('first', 60_000));
+  await eventually(() => expect(neverPaused.waiting).toHaveLength(1));
+  await reconciled(simulator, neverPaused);
   expect(answers(simulator)).toEqual([]);
 
-  await eventually(() => expect(answers(simulator)).toHaveLength(2));
+  const session = simulator.run([...team('first', 1000), ...team('second', 60_000)]);
+  await eventually(() => expect(answers(simulator)).toMatchObject([{ session: session.id }, { session: session.id }]));
   expect(session.status).toBe('running');
 });
 

@@ -138,17 +138,19 @@ it('keeps a stream alive while a call is held, and closes the hold when the clie
 it('reads no faster than the client does, and loses nothing', async () => {
   const frame = `data: {"choices":[{"index":0,"delta":{"content":"${'x'.repeat(2 ** 16)}"}}]}\n\n`;
   const FRAMES = 600;
-  let written = 0;
-  async function deliver(_, response) {
-    for (; written < FRAMES; written++) {
+  const written = { unread: 0, read: 0 };
+  const counting = (name) => async (_, response) => {
+    for (; written[name] < FRAMES; written[name]++) {
       if (!response.write(frame)) await new Promise((resolve) => response.once('drain', resolve));
     }
     response.end('data: [DONE]\n\n');
-  }
-  proxy.upstream.play([{ deliver }]);
+  };
+  proxy.upstream.play([{ deliver: counting('unread') }, { deliver: counting('read') }]);
   const response = await post(proxy, 'chat', { stream: true });
-  await new Promise((resolve) => setTimeout(resolve, 700));
-  expect(written).toBeLessThan(FRAMES);
+  // The same stream, begun later, gets all the way through when it is read.
+  await (await post(proxy, 'chat', { stream: true })).text();
+  expect(written.read).toBe(FRAMES);
+  expect(written.unread).toBeLessThan(FRAMES / 2);
 
   expect((await response.text()).length).toBe(FRAMES * frame.length + 'data: [DONE]\n\n'.length);
 });

@@ -1,26 +1,28 @@
-import { afterEach, expect, it } from '@jest/globals';
+import { afterEach, expect, it, jest } from '@jest/globals';
 import { decideHold } from '../../src/core/holds/commands.js';
 import { ControlPlane } from '../../src/integrations/intutic/client.js';
+import { queueIdOf } from '../../src/integrations/intutic/review.js';
 import { reviewQueue } from '../../streams/review-queue.js';
 import { eventually } from '../support/cli.js';
 import { ANA, holdFor, openApprovals } from '../support/holds.js';
-import { aWhile, standIn } from '../support/world.js';
+import { standIn } from '../support/world.js';
 
-let running;
-afterEach(() => running.unsubscribe());
+const running = [];
+afterEach(() => running.splice(0).forEach((job) => job.unsubscribe()));
 
 async function reviewing(settings) {
   const [intutic, { approvals, store }] = await Promise.all([standIn(settings), openApprovals()]);
   const controlPlane = new ControlPlane({ baseUrl: intutic.url, apiKey: intutic.apiKey, workspaceId: 'ws_1' });
   const problems = [];
-  running = reviewQueue({
+  const job = reviewQueue({
     approvals,
     controlPlane,
     everyMs: 5,
     onProblem: ({ message }) => problems.push(message),
-  }).subscribe();
+  });
+  running.push(job.subscribe());
   const asked = (route) => intutic.requests.filter((request) => request.route === route).length;
-  return { intutic, approvals, store, problems, asked };
+  return { intutic, controlPlane, approvals, store, problems, asked };
 }
 
 it('files a hold under its hold key, and takes no status but the two as a decision', async () => {
@@ -62,21 +64,30 @@ it('says once that holds cannot be filed, however often it tries', async () => {
 });
 
 it('reports a dropped hold, and stops asking about one that was decided here', async () => {
-  const { intutic, approvals, store, problems, asked } = await reviewing();
+  const { intutic, controlPlane, approvals, store, problems } = await reviewing();
   const hold = holdFor('a', 60_000, { input_hash: 'malformed' });
   await store.append([hold]);
   await eventually(() => expect(problems).toEqual([expect.stringContaining('dropped 1 of 1')]));
   await approvals.run(decideHold, { id: hold.hold_id, approved: true, by: ANA });
-  const before = asked('review');
-  await aWhile(100);
-  expect(asked('review')).toBeLessThanOrEqual(before + 1);
   expect(intutic.queue).toEqual([]);
+
+  // Holds take turns, so the first would come up between the questions about a second.
+  const review = jest.spyOn(controlPlane, 'review');
+  const second = holdFor('b');
+  await store.append([second]);
+  await eventually(() => expect(review.mock.calls.length).toBeGreaterThan(3));
+  expect(new Set(review.mock.calls.flat())).toEqual(new Set([queueIdOf(second)]));
+  expect(intutic.queue).toHaveLength(1);
 });
 
 it('stays within the rate limit', async () => {
   const { intutic, store } = await reviewing({ rateLimit: { limit: 5 } });
   await store.append([holdFor('a'), holdFor('b')]);
   await eventually(() => expect(intutic.requests).toHaveLength(4));
-  await aWhile(100);
+
+  // A queue with no limit shows how many rounds there has been time for since.
+  const unlimited = await reviewing();
+  await unlimited.store.append([holdFor('a')]);
+  await eventually(() => expect(unlimited.asked('review')).toBeGreaterThan(10));
   expect(intutic.requests).toHaveLength(4);
 });

@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { afterEach, expect } from '@jest/globals';
 import { startControlPlane } from '../../fixtures/control-plane.js';
 import { startSimulator } from '../../fixtures/simulator/index.js';
@@ -44,8 +43,33 @@ export const logsVerdicts = (daemon, verdicts) => eventually(() => expect(daemon
 export const logsAlert = (daemon, type) =>
   eventually(() => expect(daemon.logs('alert')).toContainEqual(expect.objectContaining({ type })));
 
-/** Long enough for the daemon to do something that it should not. */
-export const aWhile = (ms = 500) => sleep(ms);
+/** The requests on a route that ask for a first page. */
+const firstPages = (simulator, route) =>
+  simulator.requests.filter((request) => request.route === route && !request.url.includes('page_token'));
+
+/** Each time that the daemon began to read a session's events. */
+export const readsOf = (simulator, { id }) =>
+  firstPages(simulator, 'GET S/events').filter(({ session }) => session === id);
+
+/**
+ * Has the daemon read the session and act on it, in a pass that begins after `since`. Passes at one session run one at a
+ * time, and each reads at most twice before it answers, so by the fourth read a whole one lies behind.
+ */
+export const reconciled = (simulator, session, since = performance.now()) =>
+  eventually(() => {
+    session.touch();
+    expect(readsOf(simulator, session).filter(({ at }) => at > since).length).toBeGreaterThanOrEqual(4);
+  });
+
+/** Waits until the daemon, which must have seen the sessions in question, has no read or retry planned for any. */
+export const goesIdle = (daemon) =>
+  eventually(async () => expect(await (await daemon.get('/metrics')).text()).toMatch(/^bridge_sessions_followed 0$/m));
+
+/** Waits until the daemon has begun this many more polls of the sessions list, and so has finished all but the last. */
+export function polls(simulator, count) {
+  const target = firstPages(simulator, 'GET /sessions').length + count;
+  return eventually(() => expect(firstPages(simulator, 'GET /sessions').length).toBeGreaterThanOrEqual(target));
+}
 
 export const readiness = async (daemon) => {
   const reply = await daemon.get('/readyz');
