@@ -77,7 +77,7 @@ describe('with local rules alone', () => {
   it.each([
     ['gate', /hook-rule\.js$/],
     ['mastra', /hook-rule\.js$/],
-    ['trueforge', /(hook-rule|trueforge\/wire)\.js$/],
+    ['trueforge', /(hook-rule|trueforge\/api\/wire)\.js$/],
   ])('trueforge-bridge/%s loads no client, server, store or CLI', async (subpath, mayUseZod) => {
     const folder = project({
       ...RULES,

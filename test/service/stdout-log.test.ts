@@ -6,7 +6,7 @@ import { jsonLines, ROOT } from '../support/cli.js';
 
 const whileDiskIsFull = (lines) => `
   import fs from 'node:fs';
-  import { stdoutLog } from '${pathToFileURL(join(ROOT, 'dist/src/server/stdout-log.js'))}';
+  import { stdoutLog } from '${pathToFileURL(join(ROOT, 'dist/src/integrations/telemetry/stdout-log.js'))}';
   const log = stdoutLog();
   const { writeSync } = fs;
   fs.writeSync = () => { throw Object.assign(new Error('no space left'), { code: 'ENOSPC' }); };
