@@ -12,7 +12,7 @@ const backgroundTicks = new Observable<void>((subscriber) => {
  * Emits after each change of a folder's stamp. It never ends.
  *
  * The folder is polled, because file events miss swapped links and network mounts. A change counts once two
- * looks in a row agree, so the moment in which an editor has truncated a file, or moved it aside, goes unseen.
+ * polls in a row agree, so the moment in which an editor has truncated a file, or moved it aside, goes unseen.
  */
 export const folderChanges = (stampNow: () => string, first: string): Observable<unknown> =>
   backgroundTicks.pipe(

@@ -4,8 +4,9 @@ import colors from 'picocolors';
 import { oneByOne, shell, type SimulatedSession, startSimulator } from '../../fixtures/simulator/index.js';
 import { UserError } from '../util/errors.js';
 import type { Verdict } from '../journal/events.js';
+import { printable } from '../util/printable.js';
 import { openSandbox, RULES, type RunningCommand, type Sandbox } from './demo-steps/processes.js';
-import { printable, printLine } from './terminal/output.js';
+import { printLine } from './terminal/output.js';
 
 const TASK = 'The disk is full. Free some space, then ship the fix.';
 const SCRIPT = oneByOne(

@@ -10,7 +10,7 @@ import { HOLDS_PROVIDER_KEY } from '../adapters/models/access.js';
 import { variable } from '../service/settings/environment.js';
 import { ENV_FILE, proxyVariables, readVariables } from './init-steps/env-file.js';
 import { readIfPresent } from './init-steps/files.js';
-import { printable } from './terminal/output.js';
+import { note } from './terminal/output.js';
 
 const PASSED_ON = ['SIGINT', 'SIGQUIT', 'SIGTERM', 'SIGHUP', 'SIGUSR1', 'SIGUSR2'] as const;
 
@@ -82,7 +82,7 @@ async function exec(program: string, args: string[]): Promise<void> {
   } catch (error) {
     const { code } = error as NodeJS.ErrnoException;
     const fix = 'Check its name, and give each argument as its own word: no shell reads them.';
-    process.stderr.write(`${printable(`Cannot start ${program} (${code}). ${fix}`)}\n`);
+    note(`Cannot start ${program} (${code}). ${fix}`);
     process.exitCode = 127;
   }
 }

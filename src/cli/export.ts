@@ -1,10 +1,10 @@
 import { open, rm } from 'node:fs/promises';
 import { Command } from 'commander';
 import { messageOf, UserError } from '../util/errors.js';
-import { openJournal } from '../journal/store/open.js';
+import type { Store } from '../journal/store/open.js';
 import { printable } from '../util/printable.js';
-import { storeLocation } from '../service/settings/environment.js';
 import { printLine } from './terminal/output.js';
+import { withStore } from './access/store.js';
 
 /** It never replaces a file, which might be the only good backup, and leaves none that is not whole. */
 async function writeNew(path: string, batches: AsyncIterable<string[]>): Promise<void> {
@@ -25,17 +25,12 @@ async function writeNew(path: string, batches: AsyncIterable<string[]>): Promise
   }
 }
 
-async function exportJournal(path: string): Promise<void> {
-  const store = await openJournal(storeLocation(), { create: false });
-  try {
-    if (path !== '-') return await writeNew(path, store.export());
-    for await (const lines of store.export()) if (lines.length > 0) await printLine(lines.map(printable).join('\n'));
-  } finally {
-    await store.close();
-  }
+async function exportJournal(store: Store, path: string): Promise<void> {
+  if (path !== '-') return writeNew(path, store.export());
+  for await (const lines of store.export()) if (lines.length > 0) await printLine(lines.map(printable).join('\n'));
 }
 
 export const command = new Command('export')
   .description('Write the whole journal as JSON lines, for a backup or a move to another store')
   .argument('[file]', 'a new file, or - for standard output', '-')
-  .action(exportJournal);
+  .action((path: string) => withStore((store) => exportJournal(store, path)));

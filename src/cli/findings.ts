@@ -8,12 +8,12 @@ import type { IncidentFilter } from '../insights/findings/store/findings.js';
 import { clearTables, tablesOf } from '../insights/findings/store/tables.js';
 import { type Tier, TIERS } from '../journal/activity-events.js';
 import { notBlank } from './access/controls-access.js';
-import { findingsIn, withStore } from './access/findings-access.js';
-import { printJson } from './terminal/output.js';
-import { counted, number, say } from './terminal/text.js';
+import { findingsIn } from './access/findings-access.js';
+import { note, printJson, say } from './terminal/output.js';
+import { counted, number } from './terminal/text.js';
 import { printRows } from './terminal/rows.js';
-import { stamp } from './access/store.js';
-import { parseTime } from './options/time-option.js';
+import { stamp, withStore } from './access/store.js';
+import { withPeriod } from './options/time-option.js';
 
 interface Output {
   readonly json?: boolean;
@@ -34,13 +34,12 @@ function printIncident(incident: Incident, { json }: Output): Promise<void> {
   );
 }
 
-const list = subcommand('list', 'Print every incident that matches, oldest first')
+const list = withPeriod(subcommand('list', 'Print every incident that matches, oldest first'))
   .addOption(new Option('--type <type>', 'only this type').choices(INCIDENT_TYPES))
   .addOption(new Option('--status <status>', 'only this status').choices(STATUSES))
   .addOption(new Option('--severity <severity>', 'only this severity').choices(SEVERITIES))
   .option('--session <id>', 'only this session')
-  .option('--since <time>', 'from an ISO time, a UTC day or a span ago, such as 7d', (text) => parseTime(text, 'start'))
-  .option('--until <time>', 'up to and including this time or day', (text) => parseTime(text, 'end'))
+
   .action((options: IncidentFilter & Output) =>
     withStore(async (store) => {
       let found = false;
@@ -48,7 +47,7 @@ const list = subcommand('list', 'Print every incident that matches, oldest first
         found = true;
         await printIncident(incident, options);
       }
-      if (!found && !options.json) process.stderr.write('No incidents match.\n');
+      if (!found && !options.json) note('No incidents match.');
     }),
   );
 

@@ -2,7 +2,7 @@ import { Command, Option } from 'commander';
 import { scopeName } from '../core/holds/commands.js';
 import { UserError } from '../util/errors.js';
 import { controls, notBlank, reasonOption } from './access/controls-access.js';
-import { printable, printJson, printLine } from './terminal/output.js';
+import { printJson, say } from './terminal/output.js';
 import { printRows } from './terminal/rows.js';
 
 export interface HaltOptions {
@@ -34,7 +34,7 @@ async function halt({ list, session, agent, reason, json }: HaltOptions & { list
   if (json) await printJson(recorded);
   if (recorded.warning) throw new UserError(recorded.warning);
   if (json) return;
-  await printLine(printable(`Halted ${scopeName(recorded)}. Each call is denied until the same is given to "unhalt".`));
+  await say(`Halted ${scopeName(recorded)}. Each call is denied until the same is given to "unhalt".`);
 }
 
 export const command = haltCommand('halt')

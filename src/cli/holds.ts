@@ -3,21 +3,22 @@ import colors from 'picocolors';
 import type { Decided } from '../core/holds/outcome.js';
 import { UserError } from '../util/errors.js';
 import type { Verdict } from '../journal/events.js';
+import { printable, toolLabel } from '../util/printable.js';
 import { controls, notBlank, reasonOption } from './access/controls-access.js';
-import { printable, printJson, printLine } from './terminal/output.js';
+import { note, printJson, printLine, say } from './terminal/output.js';
 
 const LABEL_WIDTH = 11;
 
 /** Nothing is cut, since an approver answers for all of it. */
 function holdText(hold: Verdict): string {
-  const { hold_id = '', server, tool, agent, rule_id, reason, warnings = [] } = hold;
+  const { hold_id = '', agent, rule_id, reason, warnings = [] } = hold;
   const [firstLine = '', ...lines] = JSON.stringify(hold.input, null, 2).split('\n');
   const rows: [string, string][] = [
     ['session', agent === null ? hold.session_id : `${hold.session_id} (agent ${agent})`],
     ['why', `[${rule_id}] ${reason}`],
     ...warnings.map((warning): [string, string] => ['warning', `[${warning.rule_id}] ${warning.reason}`]),
     ['held', `${hold.at}, until ${hold.expires_at}`],
-    ['tool', server === null ? tool : `${server}/${tool}`],
+    ['tool', toolLabel(hold)],
     ['arguments', firstLine],
     ...lines.map((line): [string, string] => ['', line]),
   ];
@@ -28,7 +29,7 @@ function holdText(hold: Verdict): string {
 async function list({ json }: { json?: boolean }): Promise<void> {
   const holds = await controls().holds();
   for (const hold of holds) await (json ? printJson(hold) : printLine(holdText(hold)));
-  if (holds.length === 0 && !json) process.stderr.write('No call is waiting for a person.\n');
+  if (holds.length === 0 && !json) note('No call is waiting for a person.');
 }
 
 function outcomeText({ decision: { hold_id, approved, by }, outcome }: Decided): string {
@@ -50,7 +51,7 @@ async function decide(
     const ending = outcome.decision === 'allow' ? 'allowed' : 'denied';
     throw new UserError(`Your decision is recorded, but the call was ${ending}: [${outcome.code}] ${outcome.reason}`);
   }
-  if (!json) await printLine(printable(outcomeText(decided)));
+  if (!json) await say(outcomeText(decided));
 }
 
 export const command = new Command('holds').description('Settle the calls that wait for a person');

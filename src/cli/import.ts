@@ -3,11 +3,11 @@ import type { Readable } from 'node:stream';
 import { Command } from 'commander';
 import { messageOf, UserError } from '../util/errors.js';
 import { rebuildViews } from '../journal/rebuild.js';
-import { DAEMON_LEASE, openJournal } from '../journal/store/open.js';
+import { DAEMON_LEASE } from '../journal/store/open.js';
 import { lineBatches } from '../tools/recordings/lines.js';
-import { storeLocation } from '../service/settings/environment.js';
 import { printJson, printLine } from './terminal/output.js';
 import { SAVED_VIEWS } from '../service/saved-views.js';
+import { withStore } from './access/store.js';
 
 async function bytesOf(path: string): Promise<Readable> {
   try {
@@ -22,17 +22,14 @@ async function bytesOf(path: string): Promise<Readable> {
 
 async function importJournal(path: string, { json }: { json?: boolean }): Promise<void> {
   const [name, bytes] = path === '-' ? ['Standard input', process.stdin] : [path, await bytesOf(path)];
-  const store = await openJournal(storeLocation(), { create: true });
-  try {
+  await withStore(async (store) => {
     if (!(await store.lease(DAEMON_LEASE))) throw new UserError(`A daemon is running on ${store.name}. Stop it first.`);
     const imported = await store.import(name, lineBatches(name, bytes));
     await rebuildViews(store, SAVED_VIEWS);
     const { entries, added, head } = imported;
     if (json) await printJson(imported);
     else await printLine(`Entries in the export: ${entries}. New to the store: ${added}.\nIts head: ${head}`);
-  } finally {
-    await store.close();
-  }
+  }, true);
 }
 
 export const command = new Command('import')

@@ -15,7 +15,7 @@ import {
 } from './init-steps/env-file.js';
 import { readIfPresent, withLines, writeAtomically } from './init-steps/files.js';
 import { adapterAdvice, findHarnesses, HARNESSES } from './init-steps/harnesses.js';
-import { printable, printJson, printLine } from './terminal/output.js';
+import { printJson, say } from './terminal/output.js';
 
 const STARTER_SOP = `---
 title: Ask before what cannot be undone
@@ -98,7 +98,7 @@ async function init({ proxyUrl, json }: { proxyUrl?: string; json?: boolean }): 
     ...faults,
     `${ENV_FILE} points at ${urls.INTUTIC_PROXY_URL}. ${PROXY_NOTICE}`,
   ];
-  await printLine(lines.map(printable).join('\n'));
+  await say(...lines);
 }
 
 export const command = new Command('init')

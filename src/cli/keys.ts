@@ -6,7 +6,7 @@ import { type Key, keyringFold } from '../core/keys/keyring.js';
 import { budgetEvents, type Limits, withLimits } from './access/budget-options.js';
 import { parseName } from './options/name-option.js';
 import { ownWorkspace } from '../service/settings/environment.js';
-import { printJson, printLine } from './terminal/output.js';
+import { note, printJson, printLine } from './terminal/output.js';
 import { changeState, readState } from './access/store.js';
 import { printRows } from './terminal/rows.js';
 
@@ -37,7 +37,7 @@ async function create(name: string, { role: given, json, ...options }: CreateOpt
     ...budgetEvents({ scope: 'key', key: name }, options, stamp),
   ]);
   if (json) return printJson({ ...key, key: secret });
-  process.stderr.write(`Made the key ${name}, which ${USES[role]}. Copy it now: only its hash is kept.\n`);
+  note(`Made the key ${name}, which ${USES[role]}. Copy it now: only its hash is kept.`);
   await printLine(secret);
 }
 

@@ -2,7 +2,7 @@
 import { createRequire } from 'node:module';
 import { Command } from 'commander';
 import { UserError } from '../util/errors.js';
-import { printable } from './terminal/output.js';
+import { note } from './terminal/output.js';
 
 /** Each command is loaded only when it is named, so that a quick one does not pay for the daemon's imports. */
 const COMMANDS: Record<string, [summary: string, load: () => Promise<{ command: Command }>]> = {
@@ -51,6 +51,6 @@ try {
   await program.parseAsync();
 } catch (error) {
   if (!(error instanceof UserError)) throw error;
-  process.stderr.write(`${error.message.split('\n').map(printable).join('\n')}\n`);
+  error.message.split('\n').forEach(note);
   process.exitCode = 1;
 }

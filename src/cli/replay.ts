@@ -10,7 +10,8 @@ import type { Alert, JournalEvent, Observed, Verdict } from '../journal/events.j
 import { compilePolicy } from '../policy/compile.js';
 import { loadSopsOrThrow } from '../policy/sop-folder.js';
 import { readRecordings } from '../tools/recordings/read.js';
-import { printable, printJson, printLine } from './terminal/output.js';
+import { printable } from '../util/printable.js';
+import { note, printJson, printLine } from './terminal/output.js';
 import { counted } from './terminal/text.js';
 import { sopsDir, sopsOption } from './options/sops-option.js';
 import { eventLine } from './terminal/verdict-line.js';
@@ -21,8 +22,6 @@ interface ReplayOptions {
   readonly limit?: string[];
   readonly json?: boolean;
 }
-
-const note = (text: string): boolean => process.stderr.write(`${printable(text)}\n`);
 
 /** What the rules said and what passed them by. How each pause then ended is in the recording already. */
 function isShown(event: JournalEvent): event is Verdict | Observed | Alert {

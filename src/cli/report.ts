@@ -1,18 +1,18 @@
 import { Command, Option } from 'commander';
 import { UserError } from '../util/errors.js';
 import { caughtUpFindings } from '../insights/findings/store/catch-up.js';
-import { openJournal } from '../journal/store/open.js';
+import type { Store } from '../journal/store/open.js';
 import { makeReport } from '../insights/report/make-report.js';
 import { DEFAULT_PERIOD_MS, type Report } from '../insights/report/report.js';
 import { type Period, Rollups } from '../insights/report/rollups.js';
-import { storeLocation, variable } from '../service/settings/environment.js';
+import { variable } from '../service/settings/environment.js';
 import { printJson, printLine } from './terminal/output.js';
 import { Progress } from './terminal/progress.js';
 import { reportCsv, reportTables } from './terminal/report-layout.js';
 import { parseTime } from './options/time-option.js';
+import { withStore } from './access/store.js';
 
-async function fromStore(period: Period): Promise<Report> {
-  const store = await openJournal(storeLocation(), { create: false });
+async function fromStore(store: Store, period: Period): Promise<Report> {
   const progress = new Progress();
   try {
     const findings = await caughtUpFindings(store, (done, all) => progress.update(done, done / all));
@@ -21,7 +21,6 @@ async function fromStore(period: Period): Promise<Report> {
     return await makeReport(rollups, findings, period);
   } finally {
     progress.clear();
-    await store.close();
   }
 }
 
@@ -33,7 +32,8 @@ async function fromDaemon(period: Period): Promise<Report> {
 async function report(options: Partial<Period> & { json?: boolean; csv?: boolean }): Promise<void> {
   const { until = new Date(), since = new Date(until.getTime() - DEFAULT_PERIOD_MS), json, csv } = options;
   if (since > until) throw new UserError('--since is later than --until, which is now by default. Swap them.');
-  const made = await (variable('BRIDGE_URL') ? fromDaemon : fromStore)({ since, until });
+  const period = { since, until };
+  const made = await (variable('BRIDGE_URL') ? fromDaemon(period) : withStore((store) => fromStore(store, period)));
   await (json ? printJson(made) : printLine(csv ? reportCsv(made).trimEnd() : reportTables(made)));
 }
 

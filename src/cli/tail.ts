@@ -5,11 +5,10 @@ import { retryWithBackoff } from '../../operators/retry-with-backoff.js';
 import { messageOf, UserError } from '../util/errors.js';
 import type { Exchange } from '../util/http/client.js';
 import type { Verdict } from '../journal/events.js';
-import { printable } from '../util/printable.js';
 import { HEARTBEAT_MS, START_HEADER } from '../service/api/replies.js';
 import type { VerdictFilter } from '../service/api/verdicts/filter.js';
 import { Refused, requestApi } from './access/api-client.js';
-import { printJson, printLine } from './terminal/output.js';
+import { note, printJson, printLine } from './terminal/output.js';
 import { verdictLine } from './terminal/verdict-line.js';
 
 const BACKOFF = { baseMs: 100, capMs: 2000 };
@@ -39,7 +38,6 @@ function startOf(stream: Exchange): string {
 }
 
 async function tail({ json, ...query }: VerdictFilter & { json?: boolean }): Promise<void> {
-  const say = (text: string): unknown => process.stderr.write(`${text}\n`);
   let lastId: string | undefined;
   let connected = false;
 
@@ -47,8 +45,8 @@ async function tail({ json, ...query }: VerdictFilter & { json?: boolean }): Pro
   async function* follow(): AsyncGenerator<void> {
     const headers = lastId === undefined ? undefined : { 'last-event-id': lastId };
     const stream = await requestApi('/verdicts', { query, headers }, (exchange) => exchange);
-    if (lastId !== undefined) say('Reconnected. No verdict was missed.');
-    else if (!json) say('Following verdicts. Ctrl-C stops.');
+    if (lastId !== undefined) note('Reconnected. No verdict was missed.');
+    else if (!json) note('Following verdicts. Ctrl-C stops.');
     lastId = startOf(stream);
     connected = true;
     yield;
@@ -61,7 +59,7 @@ async function tail({ json, ...query }: VerdictFilter & { json?: boolean }): Pro
   }
 
   const error = (cause: unknown): void => {
-    if (connected) say(`The stream broke off. ${printable(messageOf(cause))} Reconnecting…`);
+    if (connected) note(`The stream broke off. ${messageOf(cause)} Reconnecting…`);
     connected = false;
   };
   // A first try that fails is more likely a mistake than an outage.

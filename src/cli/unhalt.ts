@@ -1,13 +1,13 @@
 import { scopeName } from '../core/holds/commands.js';
 import { controls } from './access/controls-access.js';
 import { haltCommand, type HaltOptions } from './halt.js';
-import { printable, printJson, printLine } from './terminal/output.js';
+import { printJson, say } from './terminal/output.js';
 
 async function unhalt({ session, agent, reason, json }: HaltOptions): Promise<void> {
   const recorded = await controls().change('unhalt', { session_id: session, agent }, reason);
   if (json) return printJson(recorded);
   const left = (await controls().halts()).map(scopeName).join(', ');
-  await printLine(printable(`Lifted the halt on ${scopeName(recorded)}.${left && ` Still halted: ${left}.`}`));
+  await say(`Lifted the halt on ${scopeName(recorded)}.${left && ` Still halted: ${left}.`}`);
 }
 
 export const command = haltCommand('unhalt')

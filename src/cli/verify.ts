@@ -1,10 +1,10 @@
 import { Command, InvalidArgumentError } from 'commander';
 import { viewThatDiffers } from '../journal/rebuild.js';
-import { openJournal, type Store } from '../journal/store/open.js';
+import type { Store } from '../journal/store/open.js';
 import type { Verification } from '../journal/store/verify.js';
-import { storeLocation } from '../service/settings/environment.js';
-import { printable, printJson, printLine } from './terminal/output.js';
+import { printJson, say } from './terminal/output.js';
 import { SAVED_VIEWS } from '../service/saved-views.js';
+import { withStore } from './access/store.js';
 
 function parseHash(text: string): string {
   const hash = text.trim().toLowerCase();
@@ -29,11 +29,10 @@ async function check(store: Store, keptHead: string | undefined): Promise<Verifi
 }
 
 async function verify({ head, json }: { head?: string; json?: boolean }): Promise<void> {
-  const journal = await openJournal(storeLocation(), { create: false });
-  const verification = await check(journal, head).finally(() => journal.close());
+  const verification = await withStore((store) => check(store, head));
   if (!verification.ok) process.exitCode = 1;
   if (json) await printJson(verification);
-  else await printLine(summary(verification, head).map(printable).join('\n'));
+  else await say(...summary(verification, head));
 }
 
 export const command = new Command('verify')

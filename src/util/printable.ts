@@ -13,3 +13,7 @@ const escaped = (unit: string): string => `\\u${unit.charCodeAt(0).toString(16).
 
 /** Makes text from a model or a file safe to show on one line. JSON stays valid, and means the same. */
 export const printable = (text: string): string => text.replace(NOT_TEXT, (run) => run.replace(/[^]/g, escaped));
+
+/** A tool as people are shown it. It may still need `printable`. */
+export const toolLabel = ({ server, tool }: { server: string | null; tool: string }): string =>
+  server === null ? tool : `${server}/${tool}`;

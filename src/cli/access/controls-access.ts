@@ -12,7 +12,7 @@ import { keyFor, keyringFold } from '../../core/keys/keyring.js';
 import type { List } from '../../service/api/input.js';
 import { apiGet, apiPost } from './api-client.js';
 import { storeLocation, variable } from '../../service/settings/environment.js';
-import { changeState, readState } from './store.js';
+import { changeState, readState, withStore } from './store.js';
 import { secretIn } from '../../service/settings/token.js';
 
 /** Holds and halts, as a command reaches them. Lists are oldest first. */
@@ -58,15 +58,11 @@ async function record<Event extends ControlEvent>(decide: (controls: Controls, b
   return event;
 }
 
-async function outcomeInStore(decision: HoldDecision): Promise<Decided> {
-  const store = await openJournal(storeLocation(), { create: false });
-  try {
+const outcomeInStore = (decision: HoldDecision): Promise<Decided> =>
+  withStore(async (store) => {
     let view = await loadFold(store, controlsFold);
-    return await withOutcome(decision, async () => (view = await advance(store, controlsFold, view)).state);
-  } finally {
-    await store.close();
-  }
-}
+    return withOutcome(decision, async () => (view = await advance(store, controlsFold, view)).state);
+  });
 
 async function checkInStore(halt: Halt): Promise<HaltReply> {
   const store = await openJournal(storeLocation(), { create: false });

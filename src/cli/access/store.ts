@@ -2,9 +2,9 @@ import { userInfo } from 'node:os';
 import type { Actor } from '../../journal/control-events.js';
 import type { JournalEvent } from '../../journal/events.js';
 import { advance, type Fold, loadFold } from '../../journal/fold.js';
-import { openJournal } from '../../journal/store/open.js';
+import { openJournal, type Store } from '../../journal/store/open.js';
 import { storeLocation } from '../../service/settings/environment.js';
-import { printable } from '../terminal/output.js';
+import { note } from '../terminal/output.js';
 
 /** Who does something by hand, and when. */
 export interface Stamp {
@@ -23,10 +23,14 @@ function userName(): string {
 
 export const stamp = (): Stamp => ({ at: new Date().toISOString(), by: { name: userName(), via: 'store' } });
 
-export async function readState<State>(fold: Fold<State>): Promise<State> {
-  const store = await openJournal(storeLocation(), { create: false });
-  return (await loadFold(store, fold).finally(() => store.close())).state;
+/** Opens the store for one piece of work. Without `create`, a missing journal is an error. */
+export async function withStore<Result>(work: (store: Store) => Promise<Result>, create = false): Promise<Result> {
+  const store = await openJournal(storeLocation(), { create });
+  return work(store).finally(() => store.close());
 }
+
+export const readState = <State>(fold: Fold<State>): Promise<State> =>
+  withStore(async (store) => (await loadFold(store, fold)).state);
 
 /** Appends what `decide` makes of a fold's state, with no entry in between. No daemon need be running. */
 export async function changeState<State>(
@@ -34,8 +38,7 @@ export async function changeState<State>(
   { create }: { create: boolean },
   decide: (state: State, stamp: Stamp) => readonly JournalEvent[],
 ): Promise<void> {
-  const store = await openJournal(storeLocation(), { create });
-  try {
+  await withStore(async (store) => {
     const isNew = create && (await store.headSeq()) === 0;
     // Most of the reading is done before the lock is taken.
     const loaded = await loadFold(store, fold);
@@ -44,9 +47,6 @@ export async function changeState<State>(
       return decide(state, stamp());
     });
     // From the wrong folder, a budget would seem to be set and would limit nothing.
-    if (isNew)
-      process.stderr.write(`${printable(`Began a new journal at ${store.name}. BRIDGE_STORE names another.`)}\n`);
-  } finally {
-    await store.close();
-  }
+    if (isNew) note(`Began a new journal at ${store.name}. BRIDGE_STORE names another.`);
+  }, create);
 }

@@ -2,7 +2,8 @@ import colors from 'picocolors';
 import type { Outcome } from '../../tools/doctor/apply.js';
 import type { AuditedAgent, Coverage, Gap } from '../../tools/doctor/coverage.js';
 import type { Change } from '../../tools/doctor/plan.js';
-import { printable, printJson, printLine } from '../terminal/output.js';
+import { printable } from '../../util/printable.js';
+import { printJson, printLine } from '../terminal/output.js';
 import { counted } from '../terminal/text.js';
 import type { Check } from './checks.js';
 

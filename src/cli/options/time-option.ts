@@ -1,4 +1,5 @@
-import { InvalidArgumentError } from 'commander';
+import { type Command, InvalidArgumentError } from 'commander';
+import { UserError } from '../../util/errors.js';
 
 const UNIT_MS: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000, w: 604_800_000 };
 
@@ -33,3 +34,15 @@ export function parseTime(text: string, edge: 'start' | 'end', now = Date.now())
   if (Number.isNaN(time.getTime())) throw new InvalidArgumentError('There is no such time.');
   return time;
 }
+
+/** Adds `--since` and `--until`, and refuses them in the wrong order. */
+export const withPeriod = (command: Command): Command =>
+  command
+    .option('--since <time>', 'from an ISO time, a UTC day or a span ago, such as 7d', (text) =>
+      parseTime(text, 'start'),
+    )
+    .option('--until <time>', 'up to and including this time or day', (text) => parseTime(text, 'end'))
+    .hook('preAction', () => {
+      const { since, until } = command.opts<{ since?: Date; until?: Date }>();
+      if (since && until && since > until) throw new UserError('--since is later than --until. Swap them.');
+    });

@@ -1,8 +1,8 @@
 import type { Backtest, Group } from '../../tools/backtest/backtest.js';
 import type { Change } from '../../tools/backtest/change.js';
-import { printJson, printLine } from '../terminal/output.js';
+import { printJson, printLine, say } from '../terminal/output.js';
 import { verdictLine } from '../terminal/verdict-line.js';
-import { counted, number, say, untriedLine } from '../terminal/text.js';
+import { counted, number, untriedLine } from '../terminal/text.js';
 
 interface ReportOptions {
   readonly comparedWith: string;

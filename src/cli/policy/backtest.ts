@@ -1,20 +1,20 @@
 import { replay } from '../../../streams/replay.js';
 import { UserError } from '../../util/errors.js';
 import { localGatekeeper } from '../../core/gatekeeper.js';
-import { openJournal } from '../../journal/store/open.js';
+import type { JournalReader } from '../../journal/journal.js';
 import { compilePolicy } from '../../policy/compile.js';
 import { readRecordings } from '../../tools/recordings/read.js';
 import { Backtest } from '../../tools/backtest/backtest.js';
 import type { Past } from '../../tools/backtest/rerun.js';
 import type { Candidate } from '../../tools/candidate.js';
-import { storeLocation } from '../../service/settings/environment.js';
-import { printable } from '../terminal/output.js';
 import { sopsDir } from '../options/sops-option.js';
-import { parseTime } from '../options/time-option.js';
+import { withPeriod } from '../options/time-option.js';
 import { printJsonReport, printReport } from './backtest-report.js';
 import { enforceOption, loadCandidate, policyCommand, type PolicyOptions, rulesFolder } from './options.js';
 import { Progress } from '../terminal/progress.js';
 import { counted, shortPath, untried } from '../terminal/text.js';
+import { withStore } from '../access/store.js';
+import { note } from '../terminal/output.js';
 
 interface BacktestOptions extends PolicyOptions {
   readonly against?: string;
@@ -46,25 +46,20 @@ function comparison(candidate: Candidate, dir: string, ofJournal: boolean, optio
 
 const callsIn = ({ totals }: Backtest): number => totals.verdicts + totals.observed;
 
-async function feedJournal(test: Backtest, progress: Progress): Promise<void> {
-  const journal = await openJournal(storeLocation(), { create: false });
-  try {
-    const last = (await journal.head())?.seq ?? 0;
-    let start: number | undefined;
-    for await (const { seq, event } of journal.read(test.needs)) {
-      test.take({ event } as Past);
-      start ??= seq - 1;
-      progress.update(callsIn(test), (seq - start) / (last - start));
-    }
-  } finally {
-    await journal.close();
+async function feedJournal(journal: JournalReader, test: Backtest, progress: Progress): Promise<void> {
+  const last = (await journal.head())?.seq ?? 0;
+  let start: number | undefined;
+  for await (const { seq, event } of journal.read(test.needs)) {
+    test.take({ event } as Past);
+    start ??= seq - 1;
+    progress.update(callsIn(test), (seq - start) / (last - start));
   }
 }
 
 async function feedRecordings(test: Backtest, progress: Progress, files: string[], agent?: string): Promise<void> {
   const events = readRecordings(files, (file, count) => {
     progress.clear();
-    process.stderr.write(`${printable(file)}: skipped ${counted(count, 'line')} with no event.\n`);
+    note(`${file}: skipped ${counted(count, 'line')} with no event.`);
   });
   // The past is what a daemon with no rules would have journalled. It still denies a call that cannot be read,
   // which no candidate should be credited with.
@@ -79,7 +74,6 @@ async function feedRecordings(test: Backtest, progress: Progress, files: string[
 async function backtest(files: string[], options: BacktestOptions): Promise<void> {
   const { since, until, session: sessionId, summary = false } = options;
   const ofJournal = files.length === 0;
-  if (since && until && since > until) throw new UserError('--since is later than --until. Swap them.');
   if (ofJournal && options.agent !== undefined) {
     throw new UserError("--agent is for recordings. The journal holds each call's own agent, so leave it out.");
   }
@@ -90,7 +84,9 @@ async function backtest(files: string[], options: BacktestOptions): Promise<void
   const test = new Backtest({ candidate, against, window: { since, until, sessionId }, keepChanges: !summary });
   try {
     const progress = new Progress(options.progress);
-    const feeding = ofJournal ? feedJournal(test, progress) : feedRecordings(test, progress, files, options.agent);
+    const feeding = ofJournal
+      ? withStore((store) => feedJournal(store, test, progress))
+      : feedRecordings(test, progress, files, options.agent);
     await feeding.finally(() => progress.clear());
     if (callsIn(test) === 0) {
       const fix = since || until || sessionId ? ' Widen --since, --until or --session.' : '';
@@ -103,13 +99,12 @@ async function backtest(files: string[], options: BacktestOptions): Promise<void
   }
 }
 
-export const command = policyCommand('backtest')
+export const command = withPeriod(policyCommand('backtest'))
   .description('List each past verdict that the rules would change, by rule')
   .argument('[recordings...]', 'saved TrueForge events, in place of the journal; - reads stdin')
   .addOption(enforceOption())
   .option('--against <dir>', 'compare with the rules in this folder, and not with the recorded verdicts')
-  .option('--since <time>', 'from an ISO time, a UTC day or a span ago, such as 7d', (text) => parseTime(text, 'start'))
-  .option('--until <time>', 'up to and including this time or day', (text) => parseTime(text, 'end'))
+
   .option('--session <id>', 'only this session')
   .option('--agent <name>', "the agent's name in recordings, for rules with roles")
   .option('--summary', 'only the counts')

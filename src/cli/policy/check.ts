@@ -1,9 +1,9 @@
 import { lintSops } from '../../policy/lint.js';
 import { loadSops, type RuleProblem, type Sop } from '../../policy/sop-folder.js';
 import { candidateOf } from '../../tools/candidate.js';
-import { printJson } from '../terminal/output.js';
+import { printJson, say } from '../terminal/output.js';
 import { policyCommand, type PolicyOptions, rulesFolder } from './options.js';
-import { counted, placeOf, say, shortPath } from '../terminal/text.js';
+import { counted, placeOf, shortPath } from '../terminal/text.js';
 
 const byPlace = (a: RuleProblem, b: RuleProblem): number =>
   a.file === b.file ? a.line - b.line : a.file < b.file ? -1 : 1;

@@ -13,10 +13,10 @@ import { DEFAULT_HARNESS, scenarioOf } from '../../tools/examples/scenario.js';
 import { EarlierCall } from '../../tools/examples/schema.js';
 import { readYaml } from '../../tools/examples/yaml.js';
 import { parseJson } from '../../util/json.js';
-import { printJson } from '../terminal/output.js';
+import { printJson, say } from '../terminal/output.js';
 import { sopsDir } from '../options/sops-option.js';
 import { enforceOption, loadCandidate, policyCommand, type PolicyOptions } from './options.js';
-import { counted, reasonLines, ruleJson, rulePlace, say, untried, untriedLine } from '../terminal/text.js';
+import { counted, reasonLines, ruleJson, rulePlace, untried, untriedLine } from '../terminal/text.js';
 
 interface ExplainOptions extends PolicyOptions {
   readonly command?: string;

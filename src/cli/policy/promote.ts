@@ -2,13 +2,14 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Command } from 'commander';
 import { messageOf, UserError } from '../../util/errors.js';
-import { printJson } from '../terminal/output.js';
+import { printJson, say } from '../terminal/output.js';
 import { sopsDir, sopsOption } from '../options/sops-option.js';
-import { say, shortPath } from '../terminal/text.js';
+import { shortPath } from '../terminal/text.js';
 
 async function draftFrom(findingId: string): Promise<{ id: string; text: string }> {
   // The other policy commands need none of these.
-  const { findingsIn, withStore } = await import('../access/findings-access.js');
+  const { withStore } = await import('../access/store.js');
+  const { findingsIn } = await import('../access/findings-access.js');
   const { incidentNamed } = await import('../../insights/findings/store/commands.js');
   const { draftSop } = await import('../../insights/findings/draft.js');
   return withStore(async (store) => draftSop(store, await incidentNamed(await findingsIn(store), findingId)));

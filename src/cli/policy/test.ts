@@ -3,7 +3,7 @@ import { maskInput } from '../../core/input/mask.js';
 import { ruleNames } from '../../tools/candidate.js';
 import { readExamples } from '../../tools/examples/read.js';
 import { type Result, runExamples } from '../../tools/examples/run.js';
-import { printJson } from '../terminal/output.js';
+import { printJson, say } from '../terminal/output.js';
 import {
   enforceOption,
   loadCandidate,
@@ -18,7 +18,6 @@ import {
   reasonLines,
   ruleJson,
   rulePlace,
-  say,
   shortPath,
   untried,
   untriedLine,

@@ -1,5 +1,6 @@
 import Table from 'cli-table3';
-import { printable, printJson, printLine } from './output.js';
+import { printable } from '../../util/printable.js';
+import { note, printJson, printLine } from './output.js';
 
 interface Layout<Row> {
   readonly json?: boolean;
@@ -12,7 +13,7 @@ interface Layout<Row> {
 /** A table for people, or one JSON object a line. */
 export async function printRows<Row>(rows: readonly Row[], { json, empty, head, cells }: Layout<Row>): Promise<void> {
   if (json) for (const row of rows) await printJson(row);
-  else if (rows.length === 0) process.stderr.write(`${empty}\n`);
+  else if (rows.length === 0) note(empty);
   else {
     const table = new Table({ head, style: { head: [], border: [], compact: true } });
     for (const row of rows) table.push(cells(row).map((cell = '') => printable(cell)));

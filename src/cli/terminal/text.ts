@@ -2,12 +2,6 @@ import { isAbsolute, relative, sep } from 'node:path';
 import type { Judgement } from '../../policy/judgement.js';
 import type { RuleInfo } from '../../policy/policy.js';
 import type { Sop } from '../../policy/sop-folder.js';
-import { printable, printLine } from './output.js';
-
-/** Prints lines that may hold text from a file or a model. Those that are false are left out. */
-export async function say(...lines: (string | false | undefined)[]): Promise<void> {
-  for (const line of lines) if (typeof line === 'string') await printLine(printable(line));
-}
 
 export const number = (count: number): string => count.toLocaleString('en');
 

@@ -2,16 +2,16 @@ import colors from 'picocolors';
 import { cutText } from '../../core/input/mask.js';
 import { type Finished, type JournalEvent, type RecordedCall, sessionOf, type Verdict } from '../../journal/events.js';
 import { dollars } from '../../insights/spend/ledger.js';
-import { printable } from './output.js';
+import { printable, toolLabel } from '../../util/printable.js';
 
 const INPUT_WIDTH = 200;
 const DECISION_COLORS = { allow: colors.green, deny: colors.red, hold: colors.yellow };
 
-function callText({ server, tool, input }: RecordedCall): string {
-  const text = JSON.stringify(input) ?? '';
+function callText(call: RecordedCall): string {
+  const text = JSON.stringify(call.input) ?? '';
   const cut = text.length - INPUT_WIDTH;
   const shown = cut > 0 ? `${cutText(text, INPUT_WIDTH)}… (${cut} more characters)` : text;
-  return `${server === null ? tool : `${server}/${tool}`} ${shown}`;
+  return `${toolLabel(call)} ${shown}`;
 }
 
 type Parts = (string | false | undefined)[];

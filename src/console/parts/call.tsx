@@ -1,14 +1,12 @@
 import type { VNode } from 'preact';
 import type { Judgement } from '../../policy/judgement.js';
 import type { RecordedCall, Verdict } from '../../journal/events.js';
+import { toolLabel } from '../../util/printable.js';
 import { Badge, DECISION_TONES, Name, SessionLink, Time } from './labels.js';
 import { Facts } from './layout.js';
 import { Text } from './text.js';
 
 const PREVIEW_LENGTH = 160;
-
-export const toolName = ({ server, tool }: Pick<RecordedCall, 'server' | 'tool'>): string =>
-  server === null ? tool : `${server}/${tool}`;
 
 const fieldsOf = (input: unknown): [string, unknown][] =>
   typeof input === 'object' && input !== null && !Array.isArray(input) ? Object.entries(input) : [];
@@ -23,7 +21,7 @@ function preview(input: unknown): string {
 export const CallLine = ({ of }: { of: RecordedCall }): VNode => (
   <span class="mono">
     <b>
-      <Text of={toolName(of).slice(0, PREVIEW_LENGTH)} />
+      <Text of={toolLabel(of).slice(0, PREVIEW_LENGTH)} />
     </b>{' '}
     <Text of={preview(of.input)} />
   </span>

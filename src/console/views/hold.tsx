@@ -2,11 +2,12 @@ import type { VNode } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
 import type { Verdict } from '../../journal/events.js';
 import type { List } from '../../service/api/input.js';
+import { toolLabel } from '../../util/printable.js';
 import { get, post } from '../data/api.js';
 import { useAction, useResource } from '../data/hooks.js';
 import type { Hold } from '../data/inbox.js';
 import { useShared } from '../data/shared.js';
-import { Arguments, CallFacts, Reasons, toolName } from '../parts/call.js';
+import { Arguments, CallFacts, Reasons } from '../parts/call.js';
 import { Input } from '../parts/fields.js';
 import { DECISION_TONES, DecisionBadge, Time } from '../parts/labels.js';
 import { Card } from '../parts/layout.js';
@@ -76,7 +77,7 @@ export function HoldDetails({ hold, isOpen }: { hold: Hold; isOpen: boolean }): 
     <Card
       title={
         <span class="mono">
-          <Text of={toolName(hold)} />
+          <Text of={toolLabel(hold)} />
         </span>
       }
       tools={

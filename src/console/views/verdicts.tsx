@@ -1,6 +1,7 @@
 import type { VNode } from 'preact';
 import { useMemo, useState } from 'preact/hooks';
 import type { Stats } from '../../service/api/replies.js';
+import { toolLabel } from '../../util/printable.js';
 import { get } from '../data/api.js';
 import type { VerdictRow } from '../data/feed.js';
 import { useResource } from '../data/hooks.js';
@@ -9,7 +10,7 @@ import { linkTo, type Route, setParams } from '../data/route.js';
 import { useFeed } from '../data/use-feed.js';
 import type { VerdictFilter } from '../data/verdict-feed.js';
 import { count } from '../format.js';
-import { Arguments, CallFacts, CallLine, Reasons, toolName } from '../parts/call.js';
+import { Arguments, CallFacts, CallLine, Reasons } from '../parts/call.js';
 import { DecisionsChart } from '../parts/decisions-chart.js';
 import { Dialog } from '../parts/dialog.js';
 import { Choice, Search } from '../parts/fields.js';
@@ -47,7 +48,7 @@ const Details = ({ row, onClose }: { row: VerdictRow; onClose: () => void }): VN
   <Dialog
     title={
       <>
-        <DecisionBadge of={row.decision} /> <Text of={toolName(row)} />
+        <DecisionBadge of={row.decision} /> <Text of={toolLabel(row)} />
       </>
     }
     onClose={onClose}

@@ -1,5 +1,6 @@
 import type { Incident } from '../../insights/findings/incident.js';
 import type { Verdict } from '../../journal/events.js';
+import { toolLabel } from '../../util/printable.js';
 
 /** A call with longer arguments is announced without them in `data`, as receivers limit a body's size. */
 const MAX_INPUT_LENGTH = 16_000;
@@ -22,7 +23,7 @@ const labelled = (facts: Record<string, string | null | undefined>): string[] =>
 
 /** `isOpen` is false for a hold that ended before it could be announced. */
 export function holdNotice(verdict: Verdict, isOpen: boolean): Notice {
-  const { hold_id = '', server, tool, input, rule_id, code, reason = '' } = verdict;
+  const { hold_id = '', input, rule_id, code, reason = '' } = verdict;
   const inputText = JSON.stringify(input) ?? '';
   return {
     id: `msg_${hold_id}`,
@@ -32,7 +33,7 @@ export function holdNotice(verdict: Verdict, isOpen: boolean): Notice {
       ? `A tool call waits for approval: trueforge-bridge holds approve ${hold_id}, or holds deny ${hold_id}`
       : `A tool call was held, and no longer waits: ${hold_id}`,
     details: labelled({
-      Tool: server === null ? tool : `${server}/${tool}`,
+      Tool: toolLabel(verdict),
       Arguments: inputText,
       Why: `[${rule_id ?? code}] ${reason}`,
       Agent: verdict.agent,

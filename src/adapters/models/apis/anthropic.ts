@@ -10,7 +10,7 @@ const userBlock = (block: Json): ConversationItem =>
     ? { kind: 'result', id: textOf(block.tool_use_id), content: block.content, failed: block.is_error === true }
     : { kind: 'user', content: block };
 
-function saidIn({ role, content }: Json): ConversationItem[] {
+function conversationItems({ role, content }: Json): ConversationItem[] {
   const blocks = objectsOf(content);
   if (role !== 'assistant') return typeof content === 'string' ? [{ kind: 'user', content }] : blocks.map(userBlock);
   return [
@@ -24,7 +24,7 @@ export const anthropic: Api = {
   name: 'anthropic',
   errors: ANTHROPIC_ERRORS,
   tools: (request) => objectsOf(request.tools),
-  conversation: (request) => objectsOf(request.messages).flatMap(saidIn),
+  conversation: (request) => objectsOf(request.messages).flatMap(conversationItems),
   withNotice: (request, content) => ({
     ...request,
     messages: [...objectsOf(request.messages), { role: 'user', content }],

@@ -10,7 +10,7 @@ const tools = (request: Json): Json[] => [
   ...objectsOf(request.functions),
 ];
 
-function saidIn(message: Json): ConversationItem[] {
+function conversationItems(message: Json): ConversationItem[] {
   const { role, content } = message;
   if (role === 'user') return [{ kind: 'user', content }];
   if (role === 'tool' || role === 'function') {
@@ -25,7 +25,7 @@ export const chat: Api = {
   name: 'openai-chat',
   errors: OPENAI_ERRORS,
   tools,
-  conversation: (request) => objectsOf(request.messages).flatMap(saidIn),
+  conversation: (request) => objectsOf(request.messages).flatMap(conversationItems),
   withNotice: (request, content) => ({
     ...request,
     messages: [...objectsOf(request.messages), { role: 'user', content }],

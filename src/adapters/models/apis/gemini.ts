@@ -25,7 +25,7 @@ function userPart(part: Json): ConversationItem {
   return { kind: 'result', id: textOf(id), name: textOf(name), content: response };
 }
 
-function saidIn({ role, parts }: Json): ConversationItem[] {
+function conversationItems({ role, parts }: Json): ConversationItem[] {
   if (role !== 'model') return listed(parts).map(userPart);
   const calls = listed(parts).filter(isCall);
   return [{ kind: 'model' }, ...calls.map((part): ConversationItem => ({ kind: 'call', call: callOf(part) }))];
@@ -39,7 +39,7 @@ export const gemini: Api = {
   errors: GOOGLE_ERRORS,
   tools: ({ tools }) =>
     listed(tools).flatMap((tool) => listed(tool.functionDeclarations ?? tool.function_declarations)),
-  conversation: (request) => listed(request.contents).flatMap(saidIn),
+  conversation: (request) => listed(request.contents).flatMap(conversationItems),
   withNotice: (request, text) => ({
     ...request,
     contents: [...listed(request.contents), { role: 'user', parts: [{ text }] }],

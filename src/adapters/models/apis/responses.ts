@@ -6,7 +6,7 @@ import { callOf, completedWith, followUp, inputItems, isCall, noticeItem } from 
 import { conversationOf, mend, noteRefusal, renamed } from './responses-state.js';
 import { ResponsesRelay } from './responses-stream.js';
 
-function saidIn(item: Json): ConversationItem[] {
+function conversationItems(item: Json): ConversationItem[] {
   if (isCall(item)) return [{ kind: 'model' }, { kind: 'call', call: callOf(item) }];
   if (item.role === 'user') return [{ kind: 'user', content: item.content }];
   if (item.role === 'assistant' || item.type === 'item_reference') return [{ kind: 'model' }];
@@ -25,7 +25,7 @@ export const responses: Api = {
     objectsOf(request.tools)
       .flatMap((tool) => (tool.type === 'namespace' ? objectsOf(tool.tools) : [tool]))
       .map((tool) => ({ name: tool.type, ...tool })),
-  conversation: (request) => inputItems(request).flatMap(saidIn),
+  conversation: (request) => inputItems(request).flatMap(conversationItems),
   withNotice: (request, content) => ({ ...request, input: [...inputItems(request), { role: 'user', content }] }),
   stream: (context) => new ResponsesRelay(context),
   mend,

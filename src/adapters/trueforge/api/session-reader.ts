@@ -7,7 +7,7 @@ const EXPECTED_NEWS = 8;
 
 /** The newest stretch of a session's events. */
 interface Window {
-  /** The event that the next look goes back to. With none, it goes back to the session's start. */
+  /** The event that the next read goes back to. With none, it goes back to the session's start. */
   readonly anchor?: string;
   /** The events after the anchor. */
   readonly keys: ReadonlySet<string>;
@@ -18,7 +18,7 @@ export interface Reading {
   readonly events: readonly StoredEvent[];
   /** They start from the session's beginning, and replace all earlier readings: it was forked, or deleted. */
   readonly afresh: boolean;
-  /** When the look began. Its reply may have been long on the way, so it proves nothing about any later time. */
+  /** When the read began. Its reply may have been long on the way, so it proves nothing about any later time. */
   readonly readAt: number;
   readonly window: Window;
 }
@@ -53,7 +53,7 @@ export class SessionReader {
     private readonly sessionId: string,
   ) {}
 
-  /** Looks without moving on: the same events come again until their reading is passed to `accept`. */
+  /** Reads without moving on: the same events come again until their reading is passed to `accept`. */
   async read(): Promise<Reading> {
     const { anchor, keys: seen = new Set<string>() } = this.#window ?? {};
     const found = new Map<string, StoredEvent>();
