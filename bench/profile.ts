@@ -12,11 +12,14 @@ const SUBJECTS: [SubjectName, string][] = [
 
 /** By the path of a function's file. Time in Node's own code goes to the nearest caller that is listed. */
 const PARTS: Record<string, RegExp> = {
-  'got, and the calls it makes into node:http': /node_modules\/(got|@sindresorhus|@szmarczak|defer-to-connect)\//,
-  'Parsing and checking replies': /node_modules\/(zod|eventsource)|src\/(http|trueforge|intutic)\//,
-  'Journal and log': /node_modules\/(libsql|kysely|pino|sonic-boom|prom-client)\/|src\/(journal|server)\//,
-  'Rules and masking': /node_modules\/unbash\/|src\/(gate|policy|shell|secrets)\//,
-  'Detectors and reports': /src\/(findings|injection|report)\//,
+  'got and undici, with their calls into Node':
+    /node_modules\/(got|undici|@sindresorhus|@szmarczak|defer-to-connect)\//,
+  'Parsing and checking replies':
+    /node_modules\/(zod|eventsource)|src\/(util\/http|adapters\/trueforge\/(api|transcript)|integrations\/intutic)\//,
+  'Journal and log':
+    /node_modules\/(libsql|kysely|pino|sonic-boom|prom-client)\/|src\/(journal|integrations\/telemetry)\//,
+  'Rules and masking': /node_modules\/unbash\/|src\/(core\/input|policy|scanning\/secrets)\//,
+  'Detectors and reports': /src\/(insights|scanning\/injection)\//,
   'RxJS and the operators': /node_modules\/rxjs\/|dist\/(streams|operators)\//,
   'Session state and records': /dist\/src\//,
 };
