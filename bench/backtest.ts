@@ -45,7 +45,7 @@ function eventsOf(n: number): JournalEvent[] {
       event: 'verdict',
       ...call,
       ...{ agent: 'ops', server: 'ops', tool: 'shell', input: { command: commandOf(n) }, input_hash: '0'.repeat(64) },
-      ...{ actions: [], writes: false, proposed_at: at, harnessType: 'trueforge-server' },
+      ...{ actions: [], writes: false, proposed_at: at, harnessType: 'trueforge-server', source: 'watcher' as const },
       ...{ decision: 'allow', code: 'ALLOWED', policy_hash: '0'.repeat(64) },
     },
     { event: 'finished', ...call, ran: true, ok: true, finished_at: at },

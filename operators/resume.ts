@@ -1,69 +1,71 @@
-import { catchError, concatMap, defer, EMPTY, map, type Observable, of, type OperatorFunction, throwError } from 'rxjs';
-import { messageOf } from '../src/util/errors.js';
-import { maskText } from '../src/core/input/mask.js';
-import type { Delivery, Intent } from '../src/journal/events.js';
 import {
+  catchError,
+  concatMap,
+  defer,
+  EMPTY,
+  map,
+  type Observable,
+  of,
+  type OperatorFunction,
+  tap,
+  throwError,
+} from 'rxjs';
+import {
+  type AnswerBatch,
   isStillOpen,
   letsRun,
   outcomeOf,
-  type AnswerBatch,
   planDelivery,
-  type Timing,
+  waitingSince,
 } from '../src/adapters/trueforge/session/delivery.js';
-import { type Context, iso } from '../src/core/records.js';
-import type { ToolCall } from '../src/adapters/trueforge/transcript/resolve.js';
-import type { Reading } from '../src/adapters/trueforge/api/session-reader.js';
+import type { RemoteSession } from '../src/adapters/trueforge/session/remote-session.js';
 import type { Pause } from '../src/adapters/trueforge/transcript/updates.js';
+import type { ToolCall } from '../src/core/call.js';
+import { maskText } from '../src/core/input/mask.js';
+import { iso } from '../src/core/records.js';
+import type { JournalSession } from '../src/core/sessions/journal-session.js';
+import type { Delivery, Intent } from '../src/journal/events.js';
+import { messageOf } from '../src/util/errors.js';
 
 /** A pause read longer ago than this is read again just before it is answered. */
 const FRESH_MS = 100;
 
-export interface Resuming {
-  readonly context: () => Context;
-  readonly timing: () => Timing;
-  readonly record: (event: Intent | Delivery) => void;
-  /** Emits once all that was recorded is on disk. */
-  readonly committed: () => Observable<unknown>;
-  readonly lookAgain: () => Observable<Reading>;
-  readonly isHalted: () => boolean;
-  /** Throws if this process may no longer answer. */
-  readonly assertLeading: () => void;
-  /** Emits once TrueForge has accepted the answer, with the id of the turn that it started, if any. */
-  readonly send: (pause: Pause<ToolCall>, batch: AnswerBatch) => Observable<string | undefined>;
-}
-
 export type Resumption =
-  | { readonly outcome: 'accepted' | 'refused' | 'overtaken' }
+  /** `waitedMs` is absent if that is unknown, or if the calls waited for a person. */
+  | { readonly outcome: 'accepted'; readonly waitedMs?: number }
+  | { readonly outcome: 'refused' | 'overtaken' }
   | { readonly outcome: 'unknown'; readonly cause: string }
   | { readonly outcome: 'settling'; readonly until: number };
 
-const isStopped = (pause: Pause<ToolCall>, { isHalted, context }: Resuming): boolean =>
-  isHalted() && letsRun(pause, context().state);
+const isStopped = (pause: Pause<ToolCall>, session: JournalSession): boolean =>
+  session.halt() !== undefined && letsRun(pause, session.state);
 
-function deliver(pause: Pause<ToolCall>, batch: AnswerBatch, resuming: Resuming): Observable<Resumption> {
-  const { context, timing, record, committed, lookAgain, assertLeading, send } = resuming;
-  const about = (): Omit<Intent, 'event'> => {
-    const { now, sessionId } = context();
-    return { at: iso(now), session_id: sessionId, turn_id: pause.turnId, targets: batch.targets };
-  };
+function deliver(
+  pause: Pause<ToolCall>,
+  batch: AnswerBatch,
+  session: JournalSession,
+  remote: RemoteSession,
+): Observable<Resumption> {
+  const about = (): Omit<Intent, 'event'> => ({
+    at: iso(session.now()),
+    session_id: session.caller.sessionId,
+    turn_id: pause.turnId,
+    targets: batch.targets,
+  });
   const recordFailure = (outcome: Delivery['outcome'], cause: unknown): void =>
-    record({ event: 'delivery', ...about(), outcome, detail: maskText(messageOf(cause)) });
+    session.append({ event: 'delivery', ...about(), outcome, detail: maskText(messageOf(cause)) });
 
   const confirmed = defer(() =>
-    context().now - timing().readAt <= FRESH_MS
+    session.now() - remote.timing.readAt <= FRESH_MS
       ? of(true)
-      : lookAgain().pipe(map((reading) => isStillOpen(pause, batch, reading))),
-  ).pipe(
-    catchError((error: unknown) => {
-      recordFailure('deferred', error);
-      return throwError(() => error);
-    }),
-  );
+      : remote.read().pipe(map((reading) => isStillOpen(pause, batch, reading))),
+  ).pipe(tap({ error: (error: unknown) => recordFailure('deferred', error) }));
 
-  const sent = defer(() => send(pause, batch)).pipe(
+  const sent = defer(() => remote.send(pause, batch)).pipe(
     map((nextTurnId): Resumption => {
-      record({ event: 'delivery', ...about(), outcome: 'accepted', next_turn_id: nextTurnId });
-      return { outcome: 'accepted' };
+      session.append({ event: 'delivery', ...about(), outcome: 'accepted', next_turn_id: nextTurnId });
+      const since = waitingSince(pause, batch, session.state);
+      return { outcome: 'accepted', waitedMs: since && session.now() - since };
     }),
     catchError((error: unknown): Observable<Resumption> => {
       const outcome = outcomeOf(error);
@@ -73,12 +75,12 @@ function deliver(pause: Pause<ToolCall>, batch: AnswerBatch, resuming: Resuming)
     }),
   );
 
-  record({ event: 'intent', ...about() });
-  return committed().pipe(
+  session.append({ event: 'intent', ...about() });
+  return session.committed().pipe(
     concatMap(() => confirmed),
     concatMap((open): Observable<Resumption> => {
-      if (open && !isStopped(pause, resuming)) {
-        assertLeading();
+      if (open && !isStopped(pause, session)) {
+        remote.assertLeading();
         return sent;
       }
       recordFailure('deferred', `Not sent: the session ${open ? 'was halted' : 'moved on'} first.`);
@@ -91,10 +93,10 @@ function deliver(pause: Pause<ToolCall>, batch: AnswerBatch, resuming: Resuming)
  * Answers each pause that is ready, at most once: commit the intent, confirm that the pause is still open and that no halt
  * has come, send, and record the reply. It errors only when nothing was sent or applied, so that trying again later is safe.
  */
-export function resume(resuming: Resuming): OperatorFunction<Pause<ToolCall>, Resumption> {
+export function resume(session: JournalSession, remote: RemoteSession): OperatorFunction<Pause<ToolCall>, Resumption> {
   return concatMap((pause) => {
-    const plan = planDelivery(pause, resuming.context().state, resuming.timing());
-    if (plan.action === 'send') return isStopped(pause, resuming) ? EMPTY : deliver(pause, plan.batch, resuming);
+    const plan = planDelivery(pause, session.state, remote.timing);
+    if (plan.action === 'send') return isStopped(pause, session) ? EMPTY : deliver(pause, plan.batch, session, remote);
     return plan.action === 'wait' ? of<Resumption>({ outcome: 'settling', until: plan.until }) : EMPTY;
   });
 }

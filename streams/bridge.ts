@@ -16,21 +16,23 @@ import {
 import { limitConcurrency } from '../operators/limit-concurrency.js';
 import { perKey } from '../operators/per-key.js';
 import { retryWithBackoff } from '../operators/retry-with-backoff.js';
-import type { LiveApprovalService } from '../src/core/holds/approval-service.js';
+import type { TrueForge } from '../src/adapters/trueforge/api/client.js';
+import { callerOf } from '../src/adapters/trueforge/session/batch.js';
+import type { Caller } from '../src/core/call.js';
 import type { Gatekeeper } from '../src/core/gatekeeper.js';
-import type { Journal } from '../src/journal/journal.js';
+import { Governor } from '../src/core/governor.js';
+import type { LiveApprovalService } from '../src/core/holds/approval-service.js';
+import type { Proxied } from '../src/core/pairing.js';
 import type { DaemonMeter } from '../src/integrations/telemetry/daemon-meter.js';
 import type { Readiness } from '../src/integrations/telemetry/readiness.js';
-import type { Proxied } from '../src/core/pairing.js';
-import type { Owner } from '../src/core/records.js';
-import type { TrueForge } from '../src/adapters/trueforge/api/client.js';
+import type { Journal } from '../src/journal/journal.js';
 import { sessionFeed } from './session-feed.js';
 import { type Idle, watchSession } from './session.js';
 import { wakeUps } from './wake-ups.js';
 
 /** Few enough that, however many sessions are busy, a pause is answered while the read that found it is fresh. */
-const CONCURRENT_LOOKS = 40;
-const SLOW_LOOK_MS = 200;
+const CONCURRENT_PASSES = 40;
+const SLOW_PASS_MS = 200;
 /** Idle sessions are remembered up to about this many calls in all, counting each session as 20 more. */
 const IDLE_MEMORY = 50_000;
 /** Allows for TrueForge's clock, and for sessions that were in hand when the daemon stopped. */
@@ -42,6 +44,7 @@ export interface BridgeOptions {
   readonly journal: Journal;
   readonly approvals: LiveApprovalService;
   readonly proxied: Proxied;
+  readonly hashKey: Buffer;
   readonly meter: DaemonMeter;
   /** Throws if this process may no longer answer. */
   readonly assertLeading: () => void;
@@ -67,24 +70,25 @@ async function journalledUntil(journal: Journal): Promise<number> {
 
 function governSessions(gate: () => Gatekeeper, options: BridgeOptions): Observable<never> {
   const { journal, approvals, sessionIds, log, stopping } = options;
-  const watched = new Map<string, Owner>();
+  const watched = new Map<string, Caller>();
   const idle = new LRUCache<string, Idle>({
     maxSize: IDLE_MEMORY,
-    sizeCalculation: ({ memory: { ledger } }) =>
-      20 + Object.keys(ledger.state.reported).length + Object.keys(ledger.state.attempts).length,
+    sizeCalculation: ({ memory: { log } }) =>
+      20 + Object.keys(log.state.reported).length + Object.keys(log.state.attempts).length,
   });
-  const limitLooks = limitConcurrency(CONCURRENT_LOOKS, SLOW_LOOK_MS);
-  const sessionOptions = { ...options, gate, startedAt: Date.now(), limitLooks, watched, idle };
+  const limitPasses = limitConcurrency(CONCURRENT_PASSES, SLOW_PASS_MS);
+  const governor = new Governor(gate, { holdTimeoutMs: options.holdTimeoutMs, timer: () => options.meter.timeGate() });
+  const sessionOptions = { ...options, governor, startedAt: Date.now(), limitPasses, watched, idle };
 
   const warn = (message: string): void => log.warn({ event: 'session_problem' }, message);
   const changed = defer(() => journalledUntil(journal)).pipe(
     retryWithBackoff({ baseMs: 100, capMs: 2000 }),
     concatMap((until) => sessionFeed({ ...options, journalledUntil: until, warn })),
-    map(({ id, agent, member }): Owner => ({ sessionId: id, agent, member })),
+    map((summary) => callerOf('watcher', summary)),
   );
-  const withCalls = (): Owner[] => [
+  const withCalls = (): Caller[] => [
     ...watched.values(),
-    ...[...idle.values()].filter(({ memory }) => memory.reader.transcript.pause()).map(({ owner }) => owner),
+    ...[...idle.values()].filter(({ memory }) => memory.remote.transcript.pause()).map(({ caller }) => caller),
   ];
   const woken = wakeUps(approvals, withCalls).pipe(filter(({ sessionId }) => sessionIds?.includes(sessionId) ?? true));
 

@@ -2,17 +2,19 @@ import { LRUCache } from 'lru-cache';
 import { filter, of, tap } from 'rxjs';
 import { approvalPauses } from '../operators/approval-pauses.js';
 import { judge } from '../operators/judge.js';
-import { record } from '../operators/record.js';
 import { resolveCalls } from '../operators/resolve-calls.js';
+import { isRequest } from '../src/adapters/trueforge/api/wire.js';
+import { callerOf } from '../src/adapters/trueforge/session/batch.js';
+import { Transcript } from '../src/adapters/trueforge/transcript/transcript.js';
+import { callsIn } from '../src/adapters/trueforge/transcript/updates.js';
+import { type Caller, keyOf, proposed, type ToolCall } from '../src/core/call.js';
 import type { Gatekeeper, ProposedCall } from '../src/core/gatekeeper.js';
+import { Governor } from '../src/core/governor.js';
+import { JournalSession } from '../src/core/sessions/journal-session.js';
+import { SessionLog } from '../src/core/sessions/session-log.js';
+import { evolve, initialState } from '../src/core/sessions/session-state.js';
 import { callKey, type JournalEvent } from '../src/journal/events.js';
 import type { RecordedEvent } from '../src/tools/recordings/read.js';
-import { type Context, keyOf, proposed } from '../src/core/records.js';
-import { evolve, initialState } from '../src/core/session-state.js';
-import type { ToolCall } from '../src/adapters/trueforge/transcript/resolve.js';
-import { callsIn } from '../src/adapters/trueforge/transcript/updates.js';
-import { Transcript } from '../src/adapters/trueforge/transcript/transcript.js';
-import { isRequest } from '../src/adapters/trueforge/api/wire.js';
 
 /** A session is taken to be over once this many others have had events since its last. */
 const INTERLEAVED_SESSIONS = 10_000;
@@ -24,17 +26,36 @@ export interface Replayed {
   readonly original?: ProposedCall;
 }
 
+/** Keeps a recorded session's events in place of a journal. */
+class ReplayLog extends SessionLog {
+  readonly events: JournalEvent[] = [];
+
+  constructor() {
+    super(initialState(), () => Promise.resolve());
+  }
+
+  override record(event: JournalEvent): void {
+    // Under these rules a denied or held call would not have run so, whatever the recording shows.
+    if (event.event === 'observed' && this.state.statuses[callKey(event)]) return;
+    if (event.event === 'alert' && event.type === 'VERDICT_OVERRIDDEN') return;
+    evolve(this.state, event);
+    this.events.push(event);
+  }
+}
+
 /** One recorded session on its way through the daemon's own operators, with no journal and nothing answered. */
 class SessionReplay {
   readonly #transcript = new Transcript();
-  readonly #state = initialState();
+  readonly #log = new ReplayLog();
+  readonly #session: JournalSession;
   readonly #unread: RecordedEvent[] = [];
 
   constructor(
-    private readonly sessionId: string,
-    private readonly gate: Gatekeeper,
-    private readonly agent: string | null,
-  ) {}
+    caller: Caller,
+    private readonly governor: Governor,
+  ) {
+    this.#session = new JournalSession(caller, this.#log, { now: () => this.#transcript.lastEventAt });
+  }
 
   /** The requests of one pause come in a run, and are judged together before whatever follows them. */
   push(recorded: RecordedEvent): Replayed[] {
@@ -44,22 +65,7 @@ class SessionReplay {
   }
 
   flush(): Replayed[] {
-    const { sessionId, gate, agent } = this;
-    const state = this.#state;
-    const context = (): Context => ({ sessionId, agent, state, now: this.#transcript.lastEventAt });
     const calls = new Map<string, ToolCall>();
-    const replayed: Replayed[] = [];
-
-    const keep = (event: JournalEvent): void => {
-      const key = 'tool_call_id' in event ? callKey(event) : '';
-      // Under these rules a denied call would not have run, whatever the recording shows.
-      if (event.event === 'observed' && state.rulings[key]) return;
-      if (event.event === 'alert' && event.type === 'VERDICT_OVERRIDDEN') return;
-      evolve(state, event);
-      const call = calls.get(key);
-      replayed.push({ event, original: call && proposed(call, context()) });
-    };
-
     const { clearings } = this.#transcript;
     const failures: unknown[] = [];
     // With no hook gate the pipeline is synchronous.
@@ -69,14 +75,16 @@ class SessionReplay {
         // Catching up visits every open call, which is too much for each event of a recording with no results.
         filter(({ kind }) => kind !== 'caught-up' || this.#transcript.clearings > clearings),
         resolveCalls(),
-        tap((step) => callsIn(step).forEach((call) => calls.set(keyOf(call), call))),
-        judge({ gate, context }),
-        record({ record: keep }),
+        tap((update) => callsIn(update).forEach((call) => calls.set(keyOf(call), call))),
+        judge(this.governor, this.#session),
       )
       .subscribe({ error: (error: unknown) => failures.push(error) });
     if (failures.length > 0) throw failures[0];
     this.#transcript.setAside();
-    return replayed;
+    return this.#log.events.splice(0).map((event) => {
+      const call = 'tool_call_id' in event ? calls.get(callKey(event)) : undefined;
+      return { event, original: call && proposed(call, this.#session.caller) };
+    });
   }
 }
 
@@ -89,13 +97,15 @@ export async function* replay(
   gate: Gatekeeper,
   agent: string | null = null,
 ): AsyncGenerator<Replayed> {
+  const governor = new Governor(() => gate);
   const sessions = new LRUCache<string, SessionReplay>({ max: INTERLEAVED_SESSIONS });
   /** Sessions whose last event is a request, of which more may follow. */
   const asking = new Set<SessionReplay>();
   let previous: SessionReplay | undefined;
   for await (const recorded of events) {
-    const session = sessions.get(recorded.sessionId) ?? new SessionReplay(recorded.sessionId, gate, agent);
-    sessions.set(recorded.sessionId, session);
+    const id = recorded.sessionId;
+    const session = sessions.get(id) ?? new SessionReplay(callerOf('replay', { id, agent }), governor);
+    sessions.set(id, session);
     // So that output follows the order of the files.
     if (previous && previous !== session && !asking.has(previous)) yield* previous.flush();
     previous = session;

@@ -1,12 +1,12 @@
 import { concatMap, defer, EMPTY, ignoreElements, type Observable, tap } from 'rxjs';
+import type { GateProblem } from '../src/core/gatekeeper.js';
+import type { ApprovalService } from '../src/core/holds/approval-service.js';
 import { decideHold, Declined } from '../src/core/holds/commands.js';
 import { undecidedHolds } from '../src/core/holds/controls.js';
-import type { ApprovalService } from '../src/core/holds/approval-service.js';
-import { messageOf } from '../src/util/errors.js';
-import type { GateProblem } from '../src/core/gatekeeper.js';
 import type { ControlPlane } from '../src/integrations/intutic/client.js';
 import { holdRecordOf, MAX_BATCH_HOLDS, queueIdOf, type Review } from '../src/integrations/intutic/review.js';
 import type { Verdict } from '../src/journal/events.js';
+import { messageOf } from '../src/util/errors.js';
 import { backgroundJob } from './background-job.js';
 
 /** One request a round, however many holds there are, takes at most a fifth of Intutic's limit. */
@@ -25,6 +25,7 @@ export interface ReviewOptions {
   readonly approvals: ApprovalService;
   readonly controlPlane: ControlPlane;
   readonly onProblem: (problem: GateProblem) => void;
+  readonly hashKey?: Buffer;
   readonly everyMs?: number;
 }
 
@@ -70,7 +71,7 @@ class ReviewQueue {
   #file(batch: readonly Tracked[]): Observable<unknown> {
     const { controlPlane, onProblem } = this.options;
     for (const tracked of batch) tracked.filed = 'maybe';
-    return controlPlane.fileHolds(batch.map(({ hold }) => holdRecordOf(hold))).pipe(
+    return controlPlane.fileHolds(batch.map(({ hold }) => holdRecordOf(hold, this.options.hashKey))).pipe(
       tap(({ dropped }) => {
         this.#reported = undefined;
         for (const tracked of batch) tracked.filed = 'yes';

@@ -20,27 +20,30 @@ import {
 import { reconcile } from '../operators/reconcile.js';
 import type { Resumption } from '../operators/resume.js';
 import { backoffMs } from '../operators/retry-with-backoff.js';
-import { expiryOf } from '../src/core/holds/controls.js';
-import { messageOf } from '../src/util/errors.js';
-import { maskText } from '../src/core/input/mask.js';
-import type { Journal } from '../src/journal/journal.js';
-import type { Readiness } from '../src/integrations/telemetry/readiness.js';
-import { openHolds } from '../src/adapters/trueforge/session/holds.js';
-import { loadSessionLog } from '../src/core/session-log.js';
-import { nextReadMs, SLOWEST_MS, turnToFollow, unknownShapeOf } from '../src/adapters/trueforge/session/pace.js';
-import type { Owner } from '../src/core/records.js';
 import { failureOf, isRefusal, TrueForgeError } from '../src/adapters/trueforge/api/http.js';
-import { SessionReader } from '../src/adapters/trueforge/api/session-reader.js';
-import { reconcileSession, type ReconcileOptions, type SessionMemory } from './reconcile-session.js';
+import { contractOf } from '../src/adapters/trueforge/contracts/index.js';
+import { callerOf } from '../src/adapters/trueforge/session/batch.js';
+import { nextReadMs, SLOWEST_MS, turnToFollow, unknownShapeOf } from '../src/adapters/trueforge/session/pace.js';
+import { RemoteSession } from '../src/adapters/trueforge/session/remote-session.js';
+import type { Caller } from '../src/core/call.js';
+import { expiryOf } from '../src/core/holds/controls.js';
+import { maskText } from '../src/core/input/mask.js';
+import { loadSessionLog } from '../src/core/sessions/session-log.js';
+import { openHolds } from '../src/core/sessions/session-state.js';
+import type { Readiness } from '../src/integrations/telemetry/readiness.js';
+import type { Journal } from '../src/journal/journal.js';
+import { messageOf } from '../src/util/errors.js';
+import { type KnownSession, type ReconcileOptions, reconcileSession } from './reconcile-session.js';
 import { turnHints } from './turn-hints.js';
 
+const FORK_POLL_MS = 1000;
 const BACKOFF = { baseMs: 100, capMs: 5000 };
-/** After this many failed looks in a row, a session counts as ungoverned. */
+/** After this many failed passes in a row, a session counts as ungoverned. */
 const FAILURES_UNTIL_NOT_READY = 5;
 
 export interface Idle {
-  readonly owner: Owner;
-  readonly memory: SessionMemory;
+  readonly caller: Caller;
+  readonly memory: KnownSession;
 }
 
 export interface SessionOptions extends ReconcileOptions {
@@ -48,16 +51,16 @@ export interface SessionOptions extends ReconcileOptions {
   /** Where a session's memory waits while it is idle. */
   readonly idle: LRUCache<string, Idle>;
   /** The sessions that are not. */
-  readonly watched: Map<string, Owner>;
+  readonly watched: Map<string, Caller>;
   readonly readiness: Readiness;
   readonly log: Logger;
 }
 
-/** Watches one session for as long as it has anything going on, deciding when to look at it. */
+/** Watches one session for as long as it has anything going on, deciding when to read it. */
 class SessionWatch {
   readonly #followed = new Subject<string | undefined>();
-  #memory: SessionMemory | undefined;
-  #owner: Owner;
+  #memory: KnownSession | undefined;
+  #caller: Caller;
   #changedAt = 0;
   #streamIsDown = false;
   #failures = 0;
@@ -66,17 +69,17 @@ class SessionWatch {
     private readonly sessionId: string,
     private readonly options: SessionOptions,
   ) {
-    this.#owner = { sessionId, agent: null };
+    this.#caller = callerOf('watcher', { id: sessionId, agent: null });
     this.#memory = options.idle.get(sessionId)?.memory;
     options.idle.delete(sessionId);
   }
 
-  run(changes: Observable<Owner>): Observable<never> {
+  run(changes: Observable<Caller>): Observable<never> {
     const { idle, watched, meter, stopping } = this.options;
     meter.following(1);
     const fromFeed = changes.pipe(
-      tap((owner) => {
-        watched.set(this.sessionId, (this.#owner = owner));
+      tap((caller) => {
+        watched.set(this.sessionId, (this.#caller = caller));
         this.#changedAt = Date.now();
       }),
     );
@@ -90,7 +93,7 @@ class SessionWatch {
       finalize(() => {
         meter.following(-1);
         watched.delete(this.sessionId);
-        if (this.#memory) idle.set(this.sessionId, { owner: this.#owner, memory: this.#memory });
+        if (this.#memory) idle.set(this.sessionId, { caller: this.#caller, memory: this.#memory });
       }),
     );
   }
@@ -99,35 +102,28 @@ class SessionWatch {
     this.#streamIsDown = false;
     if (turnId === undefined) return EMPTY;
     return turnHints(this.options.trueforge, this.sessionId, turnId, () => ({
-      inRequests: this.#memory?.reader.transcript.turn.contract === 'same-turn',
-      inAnswers: !!this.#memory && openHolds(this.#memory.ledger.state).length > 0,
+      inRequests: !!this.#memory && contractOf(this.#memory.remote.transcript.turn).keepsTurn,
+      inAnswers: !!this.#memory && openHolds(this.#memory.log.state).length > 0,
     })).pipe(tap(({ streamIsDown }) => (this.#streamIsDown = streamIsDown)));
   }
 
-  /** Emits how long the next look can wait, unless the session is now idle. It never errors. */
+  /** Emits how long the next pass can wait, unless the session is now idle. It never errors. */
   #pass(): Observable<number> {
     return (this.#memory ? of(this.#memory) : defer(() => this.#recall())).pipe(
       concatMap((memory) =>
-        reconcileSession(this.#owner, memory, this.options).pipe(map((done) => this.#afterLook(memory, done))),
+        reconcileSession(this.#caller, memory, this.options).pipe(map((done) => this.#afterPass(memory, done))),
       ),
       catchError((error: unknown) => of(this.#afterFailure(error))),
       filter((ms) => ms < Infinity),
     );
   }
 
-  async #recall(): Promise<SessionMemory> {
-    const { journal, trueforge } = this.options;
-    const ledger = await loadSessionLog(journal, this.sessionId);
-    const now = Date.now();
-    return (this.#memory = {
-      ledger,
-      reader: new SessionReader(trueforge, this.sessionId),
-      doubtSince: now,
-      newsAt: now,
-    });
+  async #recall(): Promise<KnownSession> {
+    const log = await loadSessionLog(this.options.journal, this.#caller);
+    return (this.#memory = { log, remote: new RemoteSession(this.sessionId, this.options) });
   }
 
-  #afterLook({ reader: { transcript }, ledger, newsAt }: SessionMemory, resumptions: readonly Resumption[]): number {
+  #afterPass({ remote: { transcript, newsAt, forks }, log }: KnownSession, resumptions: readonly Resumption[]): number {
     const now = Date.now();
     const situation = { transcript, now, newsAt, changedAt: this.#changedAt, streamIsDown: this.#streamIsDown };
     const unknownShape = unknownShapeOf(situation);
@@ -138,12 +134,15 @@ class SessionWatch {
     const waits = resumptions.map((resumption) => {
       if (resumption.outcome === 'settling') return resumption.until - now;
       if (resumption.outcome === 'unknown') this.#warn(`An answer may not have arrived. ${resumption.cause}`);
-      // Only a same-turn answer leaves a stream open to say what comes of it.
-      return resumption.outcome === 'accepted' && transcript.turn.contract === 'same-turn' ? Infinity : 0;
+      // A turn that goes on has a stream to say what comes of the answer.
+      return resumption.outcome === 'accepted' && contractOf(transcript.turn).keepsTurn ? Infinity : 0;
     });
-    // Nothing tells of a session's deletion, so one with a hold is looked at now and then.
-    const holds = openHolds(ledger.state).map((hold) => Math.min(SLOWEST_MS, expiryOf(hold) - now));
-    return Math.max(0, Math.min(nextReadMs(situation), ...waits, ...holds));
+    // Nothing tells of a session's deletion, so one with a hold is read now and then.
+    const holds = openHolds(log.state).map((hold) => Math.min(SLOWEST_MS, expiryOf(hold) - now));
+    return Math.max(
+      0,
+      Math.min(nextReadMs(situation), ...waits, ...holds, forks.isFollowing ? FORK_POLL_MS : Infinity),
+    );
   }
 
   #afterFailure(error: unknown): number {
@@ -171,6 +170,6 @@ class SessionWatch {
 /** Governs a session from its first change until it is idle again. Its failures are its own, and end nothing. */
 export const watchSession = (
   sessionId: string,
-  changes: Observable<Owner>,
+  changes: Observable<Caller>,
   options: SessionOptions,
 ): Observable<never> => defer(() => new SessionWatch(sessionId, options).run(changes));

@@ -1,9 +1,9 @@
 // A seeded history like a busy team's: interleaved sessions, mostly allowed calls, some refusals, holds and model traces.
 import { hash } from 'node:crypto';
-import type { Judgement } from '../../src/policy/judgement.js';
 import type { JournalEvent, RecordedCall } from '../../src/journal/events.js';
 import type { Trace } from '../../src/journal/proxy-events.js';
 import { openJournal } from '../../src/journal/store/open.js';
+import type { Judgement } from '../../src/policy/judgement.js';
 
 export interface HistoryShape {
   readonly entries: number;
@@ -63,7 +63,7 @@ function* callEvents(n: number, session: number, at: string, random: () => numbe
     ...identity,
     ...{ agent: AGENTS[session % AGENTS.length]!, server: 'ops', ...CALLS[Math.floor(random() * CALLS.length)]!(n) },
     ...{ input_hash: hash('sha256', String(n)), actions: [], writes: false },
-    ...{ proposed_at: at, harnessType: 'trueforge-server' },
+    ...{ proposed_at: at, harnessType: 'trueforge-server', source: 'watcher' as const },
   };
   if (session % 2 === 0) yield traceOf(call, session, random());
   if (random() < 0.1) {

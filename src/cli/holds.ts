@@ -1,8 +1,9 @@
 import { Command } from 'commander';
 import colors from 'picocolors';
 import type { Decided } from '../core/holds/outcome.js';
-import { UserError } from '../util/errors.js';
+import { NOT_RELEASED } from '../core/holds/settlements.js';
 import type { Verdict } from '../journal/events.js';
+import { UserError } from '../util/errors.js';
 import { printable, toolLabel } from '../util/printable.js';
 import { controls, notBlank, reasonOption } from './access/controls-access.js';
 import { note, printJson, printLine, say } from './terminal/output.js';
@@ -32,12 +33,14 @@ async function list({ json }: { json?: boolean }): Promise<void> {
   if (holds.length === 0 && !json) note('No call is waiting for a person.');
 }
 
-function outcomeText({ decision: { hold_id, approved, by }, outcome }: Decided): string {
-  const done = `${approved ? 'Approved' : 'Denied'} ${hold_id} as ${by.name}.`;
-  if (outcome) return done;
-  const when = approved ? 'once it runs and the other calls of that step are decided' : 'once it runs';
-  return `${done} The daemon will carry that out ${when}.`;
-}
+const NEXT = {
+  step: ' That is carried out once the other held calls of its step are decided.',
+  daemon: ' The daemon will carry that out once it runs and nothing else in that step waits for a person.',
+  nothing: '',
+};
+
+const outcomeText = ({ decision: { hold_id, approved, by }, waits_for = 'nothing' }: Decided): string =>
+  `${approved ? 'Approved' : 'Denied'} ${hold_id} as ${by.name}.${NEXT[waits_for]}`;
 
 async function decide(
   word: 'approve' | 'deny',
@@ -50,6 +53,9 @@ async function decide(
   if (outcome && (outcome.decision === 'allow') !== (word === 'approve')) {
     const ending = outcome.decision === 'allow' ? 'allowed' : 'denied';
     throw new UserError(`Your decision is recorded, but the call was ${ending}: [${outcome.code}] ${outcome.reason}`);
+  }
+  if (word === 'approve' && decided.waits_for === 'nothing') {
+    throw new UserError(`Your decision is recorded, but it has no effect. ${NOT_RELEASED.reason}`);
   }
   if (!json) await say(outcomeText(decided));
 }

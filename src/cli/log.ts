@@ -1,9 +1,10 @@
 import { Command, Option } from 'commander';
+import type { EntryFilter } from '../journal/journal.js';
 import type { Decision } from '../policy/judgement.js';
-import { note, printJson, printLine } from './terminal/output.js';
-import { withPeriod } from './options/time-option.js';
-import { eventLine } from './terminal/verdict-line.js';
 import { withStore } from './access/store.js';
+import { withPeriod } from './options/time-option.js';
+import { note, printJson, printLine } from './terminal/output.js';
+import { eventLine } from './terminal/verdict-line.js';
 
 interface LogOptions {
   session?: string;
@@ -16,7 +17,9 @@ interface LogOptions {
 }
 
 async function log({ session, tool, decision, since, until, all, json }: LogOptions): Promise<void> {
-  const filter = { events: all ? undefined : (['verdict'] as const), sessionId: session, tool, decision, since, until };
+  // A program that reads the JSON is promised verdicts alone.
+  const events: EntryFilter['events'] = json ? ['verdict'] : ['verdict', 'alert'];
+  const filter = { events: all ? undefined : events, sessionId: session, tool, decision, since, until };
   await withStore(async (store) => {
     let found = false;
     for await (const { event } of store.read(filter)) {
@@ -28,7 +31,7 @@ async function log({ session, tool, decision, since, until, all, json }: LogOpti
 }
 
 export const command = withPeriod(new Command('log'))
-  .description('Print every verdict in the journal that matches, oldest first')
+  .description('Print every verdict and alert in the journal that matches, oldest first')
   .option('--session <id>', 'only this session')
   .option('--tool <name>', 'only this tool: shell, or mcp__ops__shell for one server')
   .addOption(new Option('--decision <decision>', 'only this decision').choices(['allow', 'deny', 'hold']))

@@ -1,13 +1,16 @@
-import type { Judgement } from '../policy/judgement.js';
-import { NO_SESSION, type RecordedCall, type Verdict } from '../journal/events.js';
+import { NO_SESSION, type RecordedCall, type Ruling, type Verdict } from '../journal/events.js';
 import type { Fold } from '../journal/fold.js';
-import { STALE_AFTER_MS } from '../adapters/trueforge/session/pace.js';
+import type { Judgement } from '../policy/judgement.js';
+import type { Target } from './call.js';
+import { plainHashOf } from './input/hash.js';
+import type { CallFingerprint } from './records.js';
 
 /** At least this many of the proxy's latest allows are remembered. A call that is forgotten is judged on its own. */
 const GENERATION = 2500;
+const REMEMBERED_MS = 24 * 60 * 60 * 1000;
 
 /** What the daemon needs to know of the proxy's verdict on a call. */
-export interface ProxyVerdict extends Pick<Verdict, 'at' | 'server' | 'tool' | 'input_hash' | 'approver' | 'reason'> {
+export interface ProxyVerdict extends CallFingerprint, Pick<Verdict, 'at' | 'approver' | 'reason'> {
   readonly trace_id: string;
   readonly session_id: string;
   /** False while it is held. */
@@ -38,12 +41,23 @@ function drop(proxied: Proxied, key: string, traceId: string): void {
 }
 
 function add(proxied: Proxied, verdict: Verdict, trace_id: string): void {
-  const { at, session_id, server, tool, input_hash, approver, reason, warnings = [], shadow = [] } = verdict;
+  const {
+    at,
+    session_id,
+    server,
+    tool,
+    input_hash,
+    keyed_hash,
+    approver,
+    reason,
+    warnings = [],
+    shadow = [],
+  } = verdict;
   if (++proxied.added % GENERATION === 0) Object.assign(proxied, { older: proxied.recent, recent: {} });
   // What rode along with a hold is not in the verdict that settles it.
   const hold = verdict.settled_by && verdictAt(proxied, pairingKey(verdict));
   proxied.recent[pairingKey(verdict)] = {
-    ...{ trace_id, at, session_id, server, tool, input_hash, approver, reason },
+    ...{ trace_id, at, session_id, server, tool, input_hash, keyed_hash, approver, reason },
     allowed: verdict.decision === 'allow',
     askedHookGate: verdict.gate_decision_id !== undefined,
     noted: hold?.noted ?? [...warnings, ...shadow].map(({ rule_id }) => rule_id),
@@ -56,10 +70,10 @@ export const proxiedFold: Fold<Proxied> = {
   initial: () => ({ inUse: false, recent: {}, older: {}, added: 0 }),
   evolve(proxied, { event }) {
     if (event.event === 'proxy_started') proxied.inUse = true;
-    else if (event.event === 'verdict' && event.trace_id !== undefined) {
+    else if (event.event === 'verdict' && event.source === 'proxy') {
       proxied.inUse = true;
-      if (event.decision === 'deny') drop(proxied, pairingKey(event), event.trace_id);
-      else add(proxied, event, event.trace_id);
+      if (event.decision === 'deny') drop(proxied, pairingKey(event), event.trace_id!);
+      else add(proxied, event, event.trace_id!);
     } else if (event.event === 'finished') {
       // The proxy kept an allowed call back after all. Its turn is its trace.
       if (proxied.inUse && event.ran === false) drop(proxied, pairingKey(event), event.turn_id);
@@ -72,37 +86,40 @@ export const proxiedFold: Fold<Proxied> = {
 const squashed = (name: string): string => name.replace(/[^a-z0-9]/gi, '_');
 
 /** The wire shows no server, and may show an alias: `shell1` for `shell`, or `rows_delete` for `rows.delete`. */
-function isSameTool(twin: ProxyVerdict, { server, tool }: RecordedCall): boolean {
-  if (twin.server !== null) return twin.server === server && twin.tool === tool;
-  return squashed(twin.tool).startsWith(squashed(tool)) && /^\d*$/.test(twin.tool.slice(tool.length));
+function isSameTool(earlier: ProxyVerdict, { server, tool }: RecordedCall): boolean {
+  if (earlier.server !== null) return earlier.server === server && earlier.tool === tool;
+  return squashed(earlier.tool).startsWith(squashed(tool)) && /^\d*$/.test(earlier.tool.slice(tool.length));
 }
 
 /** TrueForge names no session to the proxy, so a verdict that names another was on some other client's call. */
-const isSameCall = (twin: ProxyVerdict, call: RecordedCall): boolean =>
-  (twin.session_id === NO_SESSION || twin.session_id === call.session_id) &&
-  twin.input_hash === call.input_hash &&
-  isSameTool(twin, call);
+const matches = (earlier: ProxyVerdict, call: RecordedCall, hashKey?: Buffer): boolean =>
+  (earlier.session_id === NO_SESSION || earlier.session_id === call.session_id) &&
+  plainHashOf(earlier, hashKey) === plainHashOf(call, hashKey) &&
+  isSameTool(earlier, call);
 
 /** Those whose pairing has not reached the journal yet, which is what takes them out of the fold. */
 const taken = new WeakSet<ProxyVerdict>();
 
+export const mayPair = (proxied: Proxied, id: string): boolean =>
+  verdictAt(proxied, pairingKey({ tool_call_id: id })) !== undefined;
+
 /** The proxy's verdict on this very call, if there is one. It is given out once. */
-export function takeProxyVerdict(proxied: Proxied, call: RecordedCall): ProxyVerdict | undefined {
-  const twin = verdictAt(proxied, pairingKey(call));
-  if (!twin?.allowed || taken.has(twin) || !isSameCall(twin, call)) return undefined;
-  taken.add(twin);
-  return Date.parse(call.at) - Date.parse(twin.at) <= STALE_AFTER_MS ? twin : undefined;
+export function takeProxyVerdict(proxied: Proxied, call: RecordedCall, hashKey?: Buffer): ProxyVerdict | undefined {
+  const earlier = verdictAt(proxied, pairingKey(call));
+  if (!earlier?.allowed || taken.has(earlier) || !matches(earlier, call, hashKey)) return undefined;
+  taken.add(earlier);
+  return Date.parse(call.at) - Date.parse(earlier.at) <= REMEMBERED_MS ? earlier : undefined;
 }
 
 /** The hook gate sees the server's name in the tool's, so it has something to add unless the proxy knew that too. */
-export const coversHookGate = (twin: ProxyVerdict | undefined, { server, tool }: RecordedCall): boolean =>
-  twin !== undefined && twin.askedHookGate && twin.server === server && twin.tool === tool;
+export const coversHookGate = (earlier: ProxyVerdict | undefined, { server, tool }: Target): boolean =>
+  earlier !== undefined && earlier.askedHookGate && earlier.server === server && earlier.tool === tool;
 
 /** The daemon's judgement of a call that the proxy has allowed. A person's approval there lifts a hold here. */
 export function paired(
   { warnings, shadow, ...judgement }: Judgement,
   { trace_id, approver, reason, noted }: ProxyVerdict,
-): Judgement & Pick<Verdict, 'paired_with' | 'approver'> {
+): Ruling {
   const isNew = ({ rule_id }: { rule_id: string }): boolean => !noted.includes(rule_id);
   const [newWarnings, newShadow] = [warnings?.filter(isNew), shadow?.filter(isNew)];
   return {

@@ -1,64 +1,38 @@
-import { createHash } from 'node:crypto';
-import type { ProposedCall } from './gatekeeper.js';
-import { inputHash } from './input/hash.js';
-import type { Judgement } from '../policy/judgement.js';
+import type { Finished, RecordedCall, Ruling, Verdict } from '../journal/events.js';
+import { type Caller, footprintOfCall, keyOf, type Outcome, type ToolCall } from './call.js';
+import { inputHash, keyedHash, plainHashOf, sha256 } from './input/hash.js';
 import { maskInput, maskText } from './input/mask.js';
-import { type Alert, type AlertType, callKey, type RecordedCall, type Verdict } from '../journal/events.js';
-import { isObject } from '../policy/call.js';
-import { footprintOf } from '../policy/footprint.js';
-import type { ToolCall } from '../adapters/trueforge/transcript/resolve.js';
-import { alertKey, type SessionState } from './session-state.js';
+import { InputFault, readInput } from './input/read.js';
 
-const HARNESS = 'trueforge-server';
-
-/** Whose calls they are. */
-export interface Owner {
-  readonly sessionId: string;
-  readonly agent: string | null;
-  readonly member?: string;
-  /** By default, a TrueForge server. */
-  readonly harness?: string;
-}
-
-/** Time is passed in, so that replay is exact. */
-export interface Moment extends Owner {
+/** All that goes into a record, apart from what it is about. Time is passed in, so that replay is exact. */
+export interface RecordContext extends Caller {
   readonly now: number;
-}
-
-/** All that a decision depends on, apart from what it is about. */
-export interface Context extends Moment {
-  readonly state: SessionState;
+  readonly hashKey?: Buffer;
 }
 
 export const iso = (ms: number): string => new Date(ms).toISOString();
 
-export const keyOf = ({ messageId, id }: Pick<ToolCall, 'messageId' | 'id'>): string =>
-  callKey({ source_event_id: messageId, tool_call_id: id });
-
-export const proposed = (
-  { server, tool, input, fault, proposedAt }: ToolCall,
-  { sessionId, agent, harness = HARNESS }: Owner,
-): ProposedCall => ({
-  sessionId,
-  agent,
-  harness,
-  server,
-  tool,
-  input,
-  fault,
-  proposedAt,
-});
-
 /** Inside `call_tool` the model writes the names too, so they may hold anything, at any length. */
-const maskName = (name: string): string => maskText(name).slice(0, 512);
+export const maskName = (name: string): string => maskText(name).slice(0, 512);
+
+/** With no key, only the masked copy can be hashed safely. */
+function hashOf(original: unknown, { input, masked }: ReturnType<typeof maskInput>, key: Buffer | undefined) {
+  if (!masked) return { input_hash: inputHash(original) };
+  return key
+    ? { input_hash: keyedHash(inputHash(original), key), masked, keyed_hash: masked }
+    : { input_hash: inputHash(input), masked };
+}
 
 /** The one step between raw arguments and everything that is kept, logged or sent on. */
-export function recordedCall(call: ToolCall, moment: Moment): RecordedCall {
-  const { sessionId, agent, member, harness = HARNESS, now } = moment;
-  const { input, masked } = maskInput(call.input);
-  const { actions, writes } = footprintOf({ ...call, input: isObject(call.input) ? call.input : {} });
+export function recordedCall(call: ToolCall, context: RecordContext): RecordedCall {
+  const { source, sessionId, agent, member, workspace, harness, traceId, now, hashKey } = context;
+  const copy = maskInput(call.input);
+  // Input that cannot be judged may throw or never end when it is read, so only its copy goes further.
+  const input = copy.masked && readInput(call.input) instanceof InputFault ? copy.input : call.input;
+  const { actions, writes } = footprintOfCall({ ...call, input });
   return {
     at: iso(now),
+    source,
     session_id: sessionId,
     turn_id: call.turnId,
     thread_id: call.threadId,
@@ -67,43 +41,34 @@ export function recordedCall(call: ToolCall, moment: Moment): RecordedCall {
     agent,
     server: call.server === null ? null : maskName(call.server),
     tool: maskName(call.tool),
-    input,
-    input_hash: inputHash(call.input),
-    ...(masked && { masked }),
+    input: copy.input,
+    ...hashOf(input, copy, hashKey),
     actions,
     writes,
     proposed_at: iso(call.proposedAt),
     harnessType: harness,
     ...(member !== undefined && { member }),
+    ...(workspace !== undefined && { workspace }),
+    ...(traceId !== undefined && { trace_id: traceId }),
     ...(call.tokens && { tokens: call.tokens }),
   };
 }
 
-const holdIdOf = (call: ToolCall, sessionId: string): string =>
-  `hold_${createHash('sha256')
-    .update(`${sessionId}/${keyOf(call)}`)
-    .digest('hex')
-    .slice(0, 16)}`;
+/** Whether two records have the same tool and arguments. */
+export const isSameCall = (one: CallFingerprint, other: CallFingerprint, hashKey?: Buffer): boolean =>
+  one.server === other.server && one.tool === other.tool && plainHashOf(one, hashKey) === plainHashOf(other, hashKey);
 
-export const verdictOn = (
-  call: ToolCall,
-  judgement: Judgement,
-  moment: Moment,
-  recorded = recordedCall(call, moment),
-): Verdict => ({
+export type CallFingerprint = Pick<RecordedCall, 'server' | 'tool' | 'input_hash' | 'keyed_hash'>;
+
+export const verdictOn = (call: ToolCall, ruling: Ruling, context: RecordContext): Verdict => ({
   event: 'verdict',
-  ...recorded,
-  ...judgement,
-  ...(judgement.decision === 'hold' && { hold_id: holdIdOf(call, moment.sessionId) }),
+  ...recordedCall(call, context),
+  ...ruling,
+  ...(ruling.decision === 'hold' && { hold_id: `hold_${sha256(`${context.sessionId}/${keyOf(call)}`).slice(0, 16)}` }),
 });
 
-/** An alert, unless the session already has it. */
-export function alertOnce(
-  { sessionId, state, now }: Context,
-  { turnId, type, message, subject = turnId }: { turnId: string; type: AlertType; message: string; subject?: string },
-): Alert[] {
-  if (state.alerts[alertKey(type, subject)]) return [];
-  return [
-    { event: 'alert', at: iso(now), session_id: sessionId, turn_id: turnId, type, subject, message: maskText(message) },
-  ];
+export function finished(verdict: Verdict, { at, approved, ...outcome }: Outcome, now: number): Finished {
+  const { session_id, turn_id, thread_id, tool_call_id, source_event_id } = verdict;
+  const call = { session_id, turn_id, thread_id, tool_call_id, source_event_id };
+  return { event: 'finished', at: iso(now), ...call, ...outcome, finished_at: iso(at) };
 }

@@ -1,7 +1,7 @@
-/** Who did something by hand: a named key, the operator's token, a user of the store, or Intutic's review queue. */
+/** Who did something by hand: a named key, the operator's token, a user of the store, Intutic's review queue or the library's `onHold`. */
 export interface Actor {
   readonly name: string;
-  readonly via: 'key' | 'token' | 'store' | 'review_queue';
+  readonly via: 'key' | 'token' | 'store' | 'review_queue' | 'library';
 }
 
 /** A person's word on a hold. The verdict that settles it follows, once the call has been checked again. */

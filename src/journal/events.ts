@@ -21,8 +21,12 @@ export interface CallIdentity {
   readonly tool_call_id: string;
 }
 
+/** The adapter that a call came through. */
+export type Source = 'watcher' | 'proxy' | 'library' | 'replay';
+
 /** A call as the journal keeps it: masked, with the hash of what it really was. */
 export interface RecordedCall extends SessionEvent, CallIdentity {
+  readonly source: Source;
   readonly agent: string | null;
   readonly server: string | null;
   readonly tool: string;
@@ -30,22 +34,23 @@ export interface RecordedCall extends SessionEvent, CallIdentity {
   readonly input_hash: string;
   /** Present when masking or cutting made `input` differ from what the gate saw. */
   readonly masked?: true;
+  /** Present when `input_hash` cannot be made without the service's token, so that it gives no masked secret away. */
+  readonly keyed_hash?: true;
   readonly actions: readonly string[];
   readonly writes: boolean;
   readonly proposed_at: string;
   readonly harnessType: string;
   /** Whose session it is, where that is known. */
   readonly member?: string;
+  readonly workspace?: string;
+  /** The request in which the model proxy judged the call. */
+  readonly trace_id?: string;
   /** What the model's message took. Only the last call of a message has it. */
   readonly tokens?: Tokens;
 }
 
-/**
- * A call's last verdict is the one that stands. A `hold` is followed by the verdict that settles it, with the same
- * `hold_id`, and an allow that has not been sent yet can be followed by a denial, as under a halt.
- */
-export interface Verdict extends RecordedCall, Judgement {
-  readonly event: 'verdict';
+/** What is decided about a call. */
+export interface Ruling extends Judgement {
   readonly hold_id?: string;
   /** When a hold that nobody has decided on is denied. Absent in replay, where no hold is ended. */
   readonly expires_at?: string;
@@ -53,10 +58,16 @@ export interface Verdict extends RecordedCall, Judgement {
   readonly settled_by?: 'person' | 'timeout' | 'bridge';
   /** The person, where the bridge knows who it was. */
   readonly approver?: Actor;
-  /** Present when the model proxy judged the call. */
-  readonly trace_id?: string;
   /** The trace in which the proxy had already judged this call. */
   readonly paired_with?: string;
+}
+
+/**
+ * A call's last verdict is the one that stands. A `hold` is followed by the verdict that settles it, with the same
+ * `hold_id`, and an allow that has not been sent yet can be followed by a denial, as under a halt.
+ */
+export interface Verdict extends RecordedCall, Ruling {
+  readonly event: 'verdict';
 }
 
 export interface CallResult {
@@ -113,6 +124,8 @@ export interface Alert extends SessionEvent {
   readonly event: 'alert';
   readonly type: AlertType;
   readonly subject: string;
+  /** On `VERDICT_OVERRIDDEN`: the call was to wait for an approver, and not denied. */
+  readonly held?: true;
   readonly message: string;
 }
 
@@ -129,3 +142,9 @@ export const callKey = (call: Omit<CallIdentity, 'thread_id'>): string =>
 /** False for a verdict that only repeats the proxy's, so that a call which both saw is counted once. */
 export const isCounted = ({ paired_with, decision }: Verdict): boolean =>
   paired_with === undefined || decision !== 'allow';
+
+/** Version 0.1.0 stored no `source`. Only its proxy and its watcher recorded calls, and only the proxy had traces. */
+export const withSource = (event: JournalEvent): JournalEvent =>
+  (event.event === 'verdict' || event.event === 'observed') && event.source === undefined
+    ? { ...event, source: event.trace_id === undefined ? 'watcher' : 'proxy' }
+    : event;

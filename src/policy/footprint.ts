@@ -1,5 +1,6 @@
-import { actionsOf, readShell } from './effects/shell/index.js';
+import { parseJson } from '../util/json.js';
 import { type Call, isObject } from './call.js';
+import { actionsOf, readShell } from './effects/shell/index.js';
 import { changedPaths } from './file-changes.js';
 import type { Footprint } from './history.js';
 
@@ -41,7 +42,7 @@ function reportsFailure(result: unknown, depth: number): boolean {
   if (result instanceof Error) return true;
   if (Array.isArray(result)) return result.some(inner);
   if (typeof result === 'string') {
-    const parsed = parseStructure(result);
+    const parsed = /^\s*[[{]/.test(result) ? parseJson(result) : undefined;
     return parsed === undefined ? FAILURE_TEXTS.some((sign) => sign.test(result)) : inner(parsed);
   }
   if (!isObject(result)) return false;
@@ -50,13 +51,4 @@ function reportsFailure(result: unknown, depth: number): boolean {
   // An exit code outranks whatever the program printed.
   const exit = Object.entries(result).find(([key]) => EXIT_KEY.test(key));
   return exit ? String(exit[1]) !== '0' : Object.values(result).some(inner);
-}
-
-function parseStructure(text: string): unknown {
-  if (!/^\s*[[{]/.test(text)) return undefined;
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
 }

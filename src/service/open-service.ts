@@ -4,20 +4,22 @@ import { fromEvent, merge, type Observable, shareReplay, Subject, take, tap } fr
 import { gatekeepers } from '../../streams/gatekeepers.js';
 import { localRules } from '../../streams/local-rules.js';
 import { watchStore } from '../../streams/store-watch.js';
-import { controlsFold } from '../core/holds/controls.js';
-import { UserError } from '../util/errors.js';
 import type { Gatekeeper, GateProblem } from '../core/gatekeeper.js';
-import { Follower } from '../journal/follower.js';
-import { openJournal } from '../journal/store/open.js';
-import { Views } from '../journal/views.js';
+import { controlsFold } from '../core/holds/controls.js';
+import { hashKeyOf } from '../core/input/hash.js';
 import { keyringFold } from '../core/keys/keyring.js';
-import { loadSopsOrThrow } from '../policy/sop-folder.js';
 import { loggedJournal } from '../integrations/telemetry/logged-journal.js';
 import { Readiness } from '../integrations/telemetry/readiness.js';
 import { stdoutLog } from '../integrations/telemetry/stdout-log.js';
+import { Follower } from '../journal/follower.js';
+import { openJournal } from '../journal/store/open.js';
+import { Views } from '../journal/views.js';
+import { loadSopsOrThrow } from '../policy/sop-folder.js';
+import { UserError } from '../util/errors.js';
 import type { Service } from './features/feature.js';
 import { Leadership } from './leadership.js';
 import type { ServiceSettings } from './settings/run-settings.js';
+import { serviceToken } from './settings/token.js';
 
 export interface OpenService {
   readonly service: Service;
@@ -78,6 +80,7 @@ export async function openService(settings: ServiceSettings, sopsDir: string | u
       view: views.of,
       controls: (await views.of(controlsFold)).state,
       keyring: (await views.of(keyringFold)).state,
+      hashKey: hashKeyOf(serviceToken()),
       localRules: rules,
       gatekeepers: gates,
       onProblem,

@@ -4,7 +4,7 @@ import { paired, proxiedFold, takeProxyVerdict } from '../../src/core/pairing.js
 import { iso } from '../../src/core/records.js';
 import { allowed, denied, held, JUDGEMENTS, NOW } from '../support/steps.js';
 
-const wire = { trace_id: 'tr', session_id: 'unknown', server: null };
+const wire = { source: 'proxy', trace_id: 'tr', session_id: 'unknown', server: null };
 const note = (rule_id) => ({ rule_id, reason: 'Mind.' });
 
 function given(...events) {

@@ -2,11 +2,11 @@ import { join } from 'node:path';
 import { setImmediate as tick } from 'node:timers/promises';
 import { expect, it } from '@jest/globals';
 import fc from 'fast-check';
-import { openJournal } from '../../src/journal/store/open.js';
-import { SessionLog, loadSessionLog } from '../../src/core/session-log.js';
 import { iso } from '../../src/core/records.js';
+import { loadSessionLog, SessionLog } from '../../src/core/sessions/session-log.js';
+import { openJournal } from '../../src/journal/store/open.js';
 import { scratch } from '../support/cli.js';
-import { allowed, delivery, denied, given, held, intent, NOW } from '../support/steps.js';
+import { allowed, CALLER, delivery, denied, given, held, intent, NOW } from '../support/steps.js';
 
 it('moves its state at once, and is committed only when every write is', async () => {
   const writes = [];
@@ -34,8 +34,8 @@ it('is never committed again once a write has failed', async () => {
 
 it("leaves out what a proxy recorded under its session's id", async () => {
   const journal = await openJournal(join(scratch(), 'bridge.db'), { create: true });
-  await journal.append([held('a', { trace_id: 'x' }), allowed('b', { trace_id: 'x' }), allowed('c')]);
-  const { state } = await loadSessionLog(journal, 's1');
+  await journal.append([held('a', { source: 'proxy' }), allowed('b', { source: 'proxy' }), allowed('c')]);
+  const { state } = await loadSessionLog(journal, CALLER);
   await journal.close();
   expect(state).toEqual(given(allowed('c')).state);
 });
@@ -64,12 +64,12 @@ it('loads from a snapshot the state that a rebuild gives, and reads only what ca
   };
 
   const reads = [];
-  let ledger = await loadSessionLog(counting, 's1');
+  let ledger = await loadSessionLog(counting, CALLER);
   for (let end = 150; end <= events.length; end += 150) {
     events.slice(end - 150, end).forEach((each) => ledger.record(each));
     await Promise.all([ledger.committed(), journal.append([denied('other', { session_id: 's2' })])]);
     entriesRead = 0;
-    ledger = await loadSessionLog(counting, 's1');
+    ledger = await loadSessionLog(counting, CALLER);
     reads.push(entriesRead);
     expect(ledger.state).toEqual(given(...events.slice(0, end)).state);
   }

@@ -19,13 +19,13 @@ it.each([
   ['run with no pause', [observed], undefined, false, true, 1],
   ['denied but run', [denied('a'), observed], 'deny', false, true, 1],
 ])('knows where a call stands that was %s', (_name, events, ...expected) => {
-  const { rulings, open, reported, history } = given(...events).state;
+  const { statuses, open, reported, history } = given(...events).state;
   const key = 'm1/a';
-  expect([rulings[key]?.decision, key in open, key in reported, countSteps(history, () => true)]).toEqual(expected);
+  expect([statuses[key]?.decision, key in open, key in reported, countSteps(history, () => true)]).toEqual(expected);
 });
 
 it('keeps apart two messages that use one call id, and keeps what the agent is to be told', () => {
-  expect(given(allowed('a'), denied('a', { source_event_id: 'm2' })).state.rulings).toEqual({
+  expect(given(allowed('a'), denied('a', { source_event_id: 'm2' })).state.statuses).toEqual({
     'm1/a': { decision: 'allow' },
     'm2/a': { decision: 'deny', refusal: '[Intutic Governance] BLOCKED: [sop:no] No.' },
   });

@@ -1,7 +1,7 @@
 import { expect, it } from '@jest/globals';
 import { oneByOne, shell } from '../../fixtures/simulator/index.js';
-import { isCounted } from '../../src/journal/events.js';
 import { verdictOn } from '../../src/core/records.js';
+import { isCounted } from '../../src/journal/events.js';
 import { eventually } from '../support/cli.js';
 import { RULES } from '../support/daemon.js';
 import { ANA, logsCodes, openApprovals, publish } from '../support/holds.js';
@@ -11,6 +11,8 @@ import { governed, ran, reaches, standIn } from '../support/world.js';
 /** What a proxy records of a call that it has let through. */
 const byProxy = ({ id, tool, input, server = null }, more) => ({
   ...verdictOn(call(id, { server, tool, input }), JUDGEMENTS.allow, {
+    source: 'proxy',
+    harness: 'generic',
     sessionId: 'unknown',
     agent: null,
     now: Date.now(),

@@ -1,10 +1,11 @@
 import { describe, expect, it } from '@jest/globals';
-import { asyncScheduler, NEVER } from 'rxjs';
-import { countSteps } from '../../src/policy/history.js';
+import { asyncScheduler, map, NEVER } from 'rxjs';
+import { judge } from '../../operators/judge.js';
 import { STALE_AFTER_MS } from '../../src/adapters/trueforge/session/pace.js';
-import { gateOf, judged } from '../support/judging.js';
+import { countSteps } from '../../src/policy/history.js';
+import { gateOf, governorOf, judged, sessionWith } from '../support/judging.js';
 import { marbles } from '../support/marbles.js';
-import { call, JUDGEMENTS, NOW, pauseOf, waiting } from '../support/steps.js';
+import { call, CALLER, JUDGEMENTS, NOW, pauseOf, waiting } from '../support/steps.js';
 
 const old = waiting('a', { since: NOW - STALE_AFTER_MS - 1 });
 const steps = {
@@ -53,8 +54,8 @@ describe('by rules alone', () => {
   );
 
   it.each([
-    ['denies every call under a halt', 'q', () => ({ live: { halt: () => ({ by: { name: 'ana' } }) } }), '(xp)'],
-    ['in replay, judges a pause of any age', 'o', () => ({ live: false }), '(ap)'],
+    ['denies every call under a halt', 'q', () => ({ halt: () => ({ by: { name: 'ana' } }) }), '(xp)'],
+    ['in replay, judges a pause of any age', 'o', () => ({ caller: { ...CALLER, source: 'replay' } }), '(ap)'],
   ])('%s', (_name, source, options, expected) =>
     marbles(({ cold, expectObservable }) => {
       expectObservable(judged(cold(source, steps), gateOf(), options())).toBe(expected, said);
@@ -145,8 +146,8 @@ describe('with a hook gate', () => {
 
 it('stops waiting for the hook gate once a halt has come', () =>
   marbles(({ cold, expectObservable }) => {
-    const live = { halt: () => (asyncScheduler.now() > 3000 ? { by: { name: 'ana' } } : undefined) };
-    expectObservable(judged(cold('q', steps), gateOf({}, { byHookGate: () => NEVER }), { live })).toBe('4s (xp)', said);
+    const stubs = { halt: () => (asyncScheduler.now() > 3000 ? { by: { name: 'ana' } } : undefined) };
+    expectObservable(judged(cold('q', steps), gateOf({}, { byHookGate: () => NEVER }), stubs)).toBe('4s (xp)', said);
   }));
 
 it('cuts the wait short for a blocked sibling that comes later, when rules use history', () => {
@@ -159,4 +160,51 @@ it('cuts the wait short for a blocked sibling that comes later, when rules use h
     cold('5s x').subscribe(() => judging.unsubscribe());
   });
   expect(seen.sort()).toEqual(['a ASK_AGAIN', 'b SOP_RULE', 'pause']);
+});
+
+describe('recording', () => {
+  const updates = {
+    a: { kind: 'result', call: call('a'), content: 'ok', at: NOW },
+    b: { kind: 'result', call: call('b'), content: 'ok', at: NOW },
+    p: pauseOf('new-turn', []),
+  };
+  const idsIn = ({ recorded }) => recorded.map(({ tool_call_id }) => tool_call_id).join('');
+
+  it.each([
+    ['a-p-b-p|', '--1---2|', 'ab'],
+    ['|', '|', ''],
+    ['-', '-', ''],
+    ['a-#', '--#', 'a'],
+  ])('has recorded all that came before each pause of %s, and emits nothing else', (source, expected, recorded) => {
+    const session = sessionWith();
+    marbles(({ cold, expectObservable }) => {
+      const counts = cold(source, updates).pipe(
+        judge(governorOf(), session),
+        map((pause) => pause === updates.p && String(session.recorded.length)),
+      );
+      expectObservable(counts).toBe(expected);
+    });
+    expect(idsIn(session)).toBe(recorded);
+  });
+
+  it('lets no pause past an event that could not be recorded', () =>
+    marbles(({ cold, expectObservable, expectSubscriptions }) => {
+      const source = cold('-a-p', updates);
+      const full = new Error('full');
+      const onRecord = () => {
+        throw full;
+      };
+      expectObservable(source.pipe(judge(governorOf(), sessionWith([], { onRecord })))).toBe('-#', undefined, full);
+      expectSubscriptions(source.subscriptions).toBe('^!');
+    }));
+
+  it('records nothing after unsubscribe', () => {
+    const session = sessionWith();
+    marbles(({ cold, expectObservable, expectSubscriptions }) => {
+      const source = cold('a---b', updates);
+      expectObservable(source.pipe(judge(governorOf(), session)), '^-!').toBe('');
+      expectSubscriptions(source.subscriptions).toBe('^-!');
+    });
+    expect(idsIn(session)).toBe('a');
+  });
 });

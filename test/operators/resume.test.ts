@@ -1,10 +1,10 @@
 import { expect, it } from '@jest/globals';
 import { asyncScheduler, map } from 'rxjs';
 import { resume } from '../../operators/resume.js';
-import { evolve } from '../../src/core/session-state.js';
 import { TrueForgeError } from '../../src/adapters/trueforge/api/http.js';
+import { sessionWith } from '../support/judging.js';
 import { marbles } from '../support/marbles.js';
-import { allowed, denied, given, held, intent, NOW, pauseOf } from '../support/steps.js';
+import { allowed, denied, held, intent, NOW, pauseOf } from '../support/steps.js';
 import { created, inTurn } from '../support/wire.js';
 
 const failure = (details) => new TrueForgeError('failed', details);
@@ -17,27 +17,29 @@ function resuming(scene) {
   const { error, subscription, expected, looked = [], sent = [], haltedAt = Infinity } = scene;
   const recorded = [];
   marbles(({ cold, expectObservable, expectSubscriptions }) => {
-    const context = given(...past);
     const [committing, looking, sending] = [
       cold(commit, undefined, error),
       cold(look, readings, error),
       cold(send, { t: 't2' }, error),
     ];
     const pauses = cold(source, { p: pauseOf('new-turn', ['a']) }, error);
+    const session = sessionWith(past, {
+      onRecord: (event) => recorded.push(event),
+      now: () => NOW + asyncScheduler.now(),
+      // A commit covers only what was recorded before it was asked for.
+      committed: () => (recorded.at(-1)?.event === 'intent' ? committing : cold('#', undefined, 'no intent')),
+      halt: () => (asyncScheduler.now() >= haltedAt ? {} : undefined),
+    });
+    const remote = {
+      timing: { readAt: NOW, doubtSince: NOW, startedAt: NOW, settleMs: 10_000 },
+      read: () => looking,
+      assertLeading() {
+        if (scene.deposed) throw error;
+      },
+      send: () => sending,
+    };
     const resumptions = pauses.pipe(
-      resume({
-        context: () => ({ ...context, now: NOW + asyncScheduler.now() }),
-        timing: () => ({ readAt: NOW, doubtSince: NOW, startedAt: NOW, settleMs: 10_000 }),
-        record: (event) => recorded.push(event) && evolve(context.state, event),
-        // A commit covers only what was recorded before it was asked for.
-        committed: () => (recorded.at(-1)?.event === 'intent' ? committing : cold('#', undefined, 'no intent')),
-        lookAgain: () => looking,
-        isHalted: () => asyncScheduler.now() >= haltedAt,
-        assertLeading() {
-          if (scene.deposed) throw error;
-        },
-        send: () => sending,
-      }),
+      resume(session, remote),
       map(({ outcome }) => outcome),
     );
     expectObservable(resumptions, subscription).toBe(expected, outcomes, error);

@@ -2,10 +2,9 @@ import { expect, it } from '@jest/globals';
 import { map, NEVER, tap } from 'rxjs';
 import { settleHolds } from '../../operators/settle-holds.js';
 import { iso } from '../../src/core/records.js';
-import { evolve } from '../../src/core/session-state.js';
-import { gateOf } from '../support/judging.js';
+import { gateOf, governorOf, sessionWith } from '../support/judging.js';
 import { marbles } from '../support/marbles.js';
-import { allowed, delivery, denied, given, held, intent, NOW, pauseOf } from '../support/steps.js';
+import { allowed, delivery, denied, held, intent, NOW, pauseOf } from '../support/steps.js';
 
 const by = { name: 'ana', via: 'key' };
 const halt = { by };
@@ -75,27 +74,23 @@ it.each([
   ['but not one that may have arrived', { past: [allowed('a'), intent(['t1'])], halt, expected: 'p|' }, ''],
 ])('%s', (_name, scene, recorded) => {
   const { past, gate = gateOf(), source = 'p|', commit = '--(y|)', subscription, expected } = scene;
-  const context = given(...past);
-  const verdicts = [];
-  const record = (verdict) => verdicts.push(verdict) && evolve(context.state, verdict);
+  const session = sessionWith(past, { halt: () => scene.halt });
   const decisions = new Map(scene.approves ? [[held('a').hold_id, { approved: true, by }]] : []);
 
   marbles(({ cold, expectObservable }) => {
+    session.closeHolds = (closures) =>
+      cold(commit, { y: true, n: false }).pipe(
+        tap((ended) => ended && closures.forEach(({ verdict }) => session.append(verdict))),
+      );
+    const remote = {
+      transcript: { turn: { id: 't1', status: 'waiting' } },
+      timing: { readAt: NOW, doubtSince: NOW, startedAt: NOW, settleMs: 10_000 },
+    };
     const pauses = cold(source, { p: pauseOf('new-turn', ['a', 'b']) }).pipe(
-      settleHolds({
-        gate: () => gate,
-        context: () => context,
-        standing: () => ({ decisions, halt: scene.halt, turnIsOver: false }),
-        timing: () => ({ readAt: NOW, doubtSince: NOW, startedAt: NOW, settleMs: 10_000 }),
-        record,
-        end: (endings) =>
-          cold(commit, { y: true, n: false }).pipe(
-            tap((ended) => ended && endings.forEach(({ verdict }) => record(verdict))),
-          ),
-      }),
+      settleHolds(governorOf(gate), session, remote, decisions),
       map(() => 'p'),
     );
     expectObservable(pauses, subscription).toBe(expected);
   });
-  expect(verdicts.map(({ tool_call_id, code }) => `${tool_call_id} ${code}`).join(', ')).toBe(recorded);
+  expect(session.recorded.map(({ tool_call_id, code }) => `${tool_call_id} ${code}`).join(', ')).toBe(recorded);
 });

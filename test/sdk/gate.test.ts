@@ -171,7 +171,8 @@ describe('onVerdict', () => {
         server: 'ops',
         tool: 'shell',
         input: { command: expect.stringContaining('deploy --token [REDACTED') },
-        input_hash: inputHash(input),
+        input_hash: inputHash(verdicts[0].input),
+        source: 'library',
         masked: true,
         decision: 'deny',
         code: 'SOP_RULE',
@@ -248,7 +249,7 @@ describe('a held call', () => {
   it('counts only if it is approved', async () => {
     const answers = [false, true, true];
     const { gate } = gateWith(`${RULE}\nmax_calls: refund <= 1`, { onHold: () => answers.shift() });
-    const guard = () => outcome(gate.guard('refund', {}));
+    const guard = () => outcome(gate.guard('refund', { order: answers.length }));
     expect([await guard(), await guard(), await guard()]).toEqual(['HOLD_DENIED', 'allowed', 'SOP_RULE']);
   });
 });

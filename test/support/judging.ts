@@ -1,7 +1,9 @@
-import { map, tap } from 'rxjs';
+import { map, Observable } from 'rxjs';
 import { judge } from '../../operators/judge.js';
-import { evolve } from '../../src/core/session-state.js';
-import { given, JUDGEMENTS } from './steps.js';
+import { Governor } from '../../src/core/governor.js';
+import { JournalSession } from '../../src/core/sessions/journal-session.js';
+import { SessionLog } from '../../src/core/sessions/session-log.js';
+import { CALLER, given, JUDGEMENTS, NOW } from './steps.js';
 
 /** A gate that judges each call as `decisions` says of its command, and otherwise allows it. */
 export const gateOf = (decisions = {}, more = {}) => ({
@@ -11,12 +13,24 @@ export const gateOf = (decisions = {}, more = {}) => ({
   ...more,
 });
 
-/** Judges steps and folds the events in, as the daemon does. Each value is put in a few words, such as `a ALLOWED`. */
-export function judged(steps, gate, { context = given(), live = {} } = {}) {
-  const daemon = { holdTimeoutMs: 60_000, halt() {}, decisionOn() {}, takeTwin() {}, gateTook() {}, ...live };
-  return steps.pipe(
-    judge({ gate, context: () => context, live: live ? daemon : undefined }),
-    tap((value) => value.event && evolve(context.state, value)),
-    map((value) => value.kind ?? value.type ?? `${value.tool_call_id} ${value.code ?? value.event}`),
-  );
+export const governorOf = (gate = gateOf()) => new Governor(() => gate, { holdTimeoutMs: 60_000 });
+
+/** A session whose journal holds `past`. What it records goes to `recorded`, and `stubs` replace its methods. */
+export function sessionWith(past = [], { onRecord = (event) => event, ...stubs } = {}) {
+  const recorded = [];
+  const log = new SessionLog(given(...past).state, ([event]) => {
+    onRecord(event);
+    recorded.push(event);
+    return Promise.resolve();
+  });
+  return Object.assign(new JournalSession(CALLER, log, { now: () => NOW }), { recorded }, stubs);
+}
+
+/** What the daemon records of these updates, and the pauses that it passes on, each in a few words such as `a ALLOWED`. */
+export function judged(updates, gate, stubs = {}) {
+  return new Observable((subscriber) => {
+    const onRecord = (event) => subscriber.next(event.type ?? `${event.tool_call_id} ${event.code ?? event.event}`);
+    const pauses = updates.pipe(judge(governorOf(gate), sessionWith([], { ...stubs, onRecord })));
+    return pauses.pipe(map(({ kind }) => kind)).subscribe(subscriber);
+  });
 }

@@ -1,5 +1,5 @@
-import { evolve, initialState } from '../../src/core/session-state.js';
 import { iso, verdictOn } from '../../src/core/records.js';
+import { evolve, initialState } from '../../src/core/sessions/session-state.js';
 
 export const NOW = Date.parse('2027-01-04T12:00:00Z');
 
@@ -41,10 +41,11 @@ export const JUDGEMENTS = {
   hold: { decision: 'hold', code: 'HELD', rule_id: 'ask', reason: 'Ask first.', policy_hash: 'h' },
 };
 
+export const CALLER = { source: 'watcher', sessionId: 's1', agent: null, harness: 'trueforge-server' };
+
 /** The context of a session whose journal holds these events. */
 export const given = (...events) => ({
-  sessionId: 's1',
-  agent: null,
+  ...CALLER,
   state: events.reduce(evolve, initialState()),
   now: NOW,
 });

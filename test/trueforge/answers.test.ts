@@ -1,5 +1,5 @@
 import { expect, it } from '@jest/globals';
-import { answersFor } from '../../src/adapters/trueforge/contracts/answers.js';
+import { answersFor } from '../../src/adapters/trueforge/contracts/index.js';
 import { call, pauseOf, waiting } from '../support/steps.js';
 
 // Each call's id is its ruling.

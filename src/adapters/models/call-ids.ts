@@ -25,10 +25,13 @@ export class CallIds {
     this.#used.set(id, true);
   }
 
-  /** `earlier` are the ids in the request's conversation. An approval must not pass to a namesake, hence `isHeld`. */
-  assign({ id, keepsId }: WireCall, earlier: ReadonlySet<string | undefined>, isHeld: boolean): string {
+  /**
+   * `earlier` are the ids in the request's conversation. An approval must not pass to a namesake, so a call that
+   * `isHeld` keeps only an id that was drawn at random.
+   */
+  assign({ id, keepsId }: WireCall, earlier: ReadonlySet<string | undefined>, isHeld: () => boolean): string {
     const isUnique = id !== undefined && USABLE.test(id) && !earlier.has(id) && !this.#used.has(id);
-    const keeps = id !== undefined && (keepsId || (isUnique && (!isHeld || id.length >= RANDOM_LENGTH)));
+    const keeps = id !== undefined && (keepsId || (isUnique && (id.length >= RANDOM_LENGTH || !isHeld())));
     const assigned = keeps ? id : freshId(id);
     this.markUsed(assigned);
     return assigned;

@@ -1,17 +1,17 @@
 import type { Observable } from 'rxjs';
-import type { LiveApprovalService } from '../../core/holds/approval-service.js';
-import type { Filters } from './filters/context.js';
 import type { Gatekeeper } from '../../core/gatekeeper.js';
-import type { Judgement } from '../../policy/judgement.js';
-import type { OnReach } from '../../journal/activity-events.js';
-import type { Verdict } from '../../journal/events.js';
-import type { Journal } from '../../journal/journal.js';
-import type { Access } from './access.js';
+import type { Governor } from '../../core/governor.js';
+import type { LiveApprovalService } from '../../core/holds/approval-service.js';
+import type { SessionLogs } from '../../core/sessions/session-logs.js';
 import type { Budgets } from '../../insights/spend/budgets.js';
 import type { Meter, MeteredRequest } from '../../insights/spend/meter.js';
+import type { OnReach } from '../../journal/activity-events.js';
+import type { Follower } from '../../journal/follower.js';
+import type { Journal } from '../../journal/journal.js';
+import type { Access } from './access.js';
 import type { CallIds } from './call-ids.js';
-import type { Sessions } from './histories.js';
 import type { ContinuationCache } from './continuation-cache.js';
+import type { Filters } from './filters/context.js';
 import type { Send } from './provider.js';
 import type { Upstreams } from './upstreams.js';
 
@@ -25,8 +25,8 @@ export interface ProxyOptions {
   /** Undefined until the rules have loaded. */
   readonly gate: () => Gatekeeper | undefined;
   readonly approvals: LiveApprovalService;
-  /** Emits the verdict that ends a hold, once that is on disk. Unsubscribing abandons the hold. */
-  readonly settlementOf: (hold: Verdict, judgeAgain: () => Observable<Judgement>) => Observable<Verdict>;
+  readonly follower: Follower;
+  readonly hashKey: Buffer;
   readonly access: Access;
   readonly budgets: Budgets;
   readonly meter: (request: MeteredRequest) => Meter;
@@ -40,6 +40,7 @@ export interface ProxyOptions {
 export interface ProxyContext extends ProxyOptions {
   readonly send: Send;
   readonly callIds: CallIds;
-  readonly sessions: Sessions;
+  readonly governor: Governor;
+  readonly sessions: SessionLogs;
   readonly continuations: ContinuationCache;
 }

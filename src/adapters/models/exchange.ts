@@ -2,12 +2,12 @@ import { bytesAsText } from '../../insights/spend/size.js';
 import type { Answer, AnswerContext, RefusedCall, Relay } from './api.js';
 import { Attempt } from './attempt.js';
 import type { Client } from './client.js';
+import type { ProxyContext } from './context.js';
 import { ProviderFailure, Refused } from './failures.js';
-import { objectionTo, refusalBy } from './filtering.js';
+import { askFilters, refusalBy } from './filtering.js';
 import { type Envelope, labelOf, withoutKey } from './headers.js';
 import type { Intake } from './intake.js';
 import { type Json, parseObject } from './json.js';
-import type { ProxyContext } from './context.js';
 import { type Block, blockOf, refusedCallOf } from './refusals.js';
 import { Review } from './review.js';
 import type { Route } from './routes.js';
@@ -116,7 +116,7 @@ export class Exchange {
     const { api } = route;
     const { calls } = answer;
     const objection = this.parts.filters.any
-      ? await objectionTo(
+      ? await askFilters(
           { api, request: parsed(intake.body), bytes: bytesAsText(intake.body), tracing },
           calls,
           this.parts,
@@ -130,17 +130,17 @@ export class Exchange {
     );
     const verdicts = await this.#review.verdictsOn(calls, objection);
 
-    const isAllowed = !client.interruption && verdicts.every(({ decision }) => decision === 'allow');
+    const isAllowed = !client.interruption && verdicts.every(({ ruling }) => ruling.decision === 'allow');
     tracing.count(isAllowed ? 'allowed' : 'refused', calls.length);
     client.throwIfInterrupted();
     if (objection?.effect === 'failed') throw new Refused(refusalBy(objection));
     if (!isAllowed) {
-      const block = blockOf(verdicts);
+      const block = blockOf(verdicts.map(({ ruling }) => ruling));
       const isFinal = block.isFinal || objection?.effect === 'block';
       return { block: { ...block, isFinal }, refusals: verdicts.map(refusedCallOf) };
     }
 
-    const ids = verdicts.map(({ tool_call_id }) => tool_call_id);
+    const ids = verdicts.map(({ call }) => call.id);
     const renamed = calls.filter(({ id, keepsId }, place) => !keepsId && id !== ids[place]);
     if (renamed.some(({ id }) => id !== undefined)) tracing.did('HIJACK');
     this.#reply(attempt, attempt.relay || renamed.length > 0 ? answer.release(ids) : attempt.body);

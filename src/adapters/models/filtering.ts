@@ -1,11 +1,11 @@
-import type { FilterContext, FilterObjection } from './filters/context.js';
-import { NO_SESSION } from '../../journal/events.js';
 import type { Refusal } from '../../core/keys/refusal.js';
 import { estimatedTokens } from '../../insights/spend/size.js';
+import { NO_SESSION } from '../../journal/events.js';
 import type { Api, WireCall } from './api.js';
-import { type Json, textOf } from './json.js';
-import type { ProxyContext } from './context.js';
 import { readCall } from './calls.js';
+import type { ProxyContext } from './context.js';
+import type { FilterContext, FilterObjection } from './filters/context.js';
+import { type Json, textOf } from './json.js';
 import type { Tracing } from './tracing.js';
 
 export interface Filtered {
@@ -16,7 +16,7 @@ export interface Filtered {
 }
 
 /** Asks the custom filters about a request, or with `calls` about the model's answer to it. */
-export async function objectionTo(
+export async function askFilters(
   { api, request, bytes, tracing }: Filtered,
   calls: readonly WireCall[],
   { filters, budgets }: ProxyContext,

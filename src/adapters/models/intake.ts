@@ -1,11 +1,11 @@
-import type { SecretKind } from '../../scanning/secrets/mask-prompt.js';
 import { bytesAsText } from '../../insights/spend/size.js';
-import type { Asked, AnswerContext, ConversationItem } from './api.js';
+import type { SecretKind } from '../../scanning/secrets/mask-prompt.js';
+import type { AnswerContext, Asked, ConversationItem } from './api.js';
+import type { ProxyContext } from './context.js';
 import { badRequest, Refused } from './failures.js';
-import { objectionTo, refusalBy } from './filtering.js';
+import { askFilters, refusalBy } from './filtering.js';
 import { labelOf } from './headers.js';
 import { type Json, parseObject } from './json.js';
-import type { ProxyContext } from './context.js';
 import { injectionsIn, maskRequest, newsIn } from './prompt.js';
 import type { Route } from './routes.js';
 import type { Tracing } from './tracing.js';
@@ -61,7 +61,7 @@ export async function intake(bytes: Buffer, route: Route, tracing: Tracing, part
   if (api.mend?.(request, parts.continuations)) isChanged = true;
   if (parts.filters.any && api.withNotice) {
     for (const finding of injectionsIn(news)) tracing.found(finding);
-    const objection = await objectionTo({ api, request, bytes: bytesAsText(bytes), tracing }, [], parts);
+    const objection = await askFilters({ api, request, bytes: bytesAsText(bytes), tracing }, [], parts);
     if (objection && objection.effect !== 'reask') throw new Refused(refusalBy(objection));
     if (objection) request = api.withNotice(request, NOTICE + objection.reason);
     isChanged ||= objection !== undefined;

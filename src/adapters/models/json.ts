@@ -1,4 +1,5 @@
 import { isObject } from '../../policy/call.js';
+import { parseJson } from '../../util/json.js';
 
 // Bodies are read loosely, and no schema is applied, so that whatever the proxy does not know passes through.
 
@@ -35,10 +36,6 @@ export function repeatsAName(json: string): boolean {
 }
 
 export function parseObject(text: string): Json | undefined {
-  try {
-    const value: unknown = JSON.parse(text);
-    return isObject(value) ? value : undefined;
-  } catch {
-    return undefined;
-  }
+  const value = parseJson(text);
+  return isObject(value) ? value : undefined;
 }

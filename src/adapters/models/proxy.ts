@@ -1,17 +1,24 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
+import type { Caller } from '../../core/call.js';
+import { refusalText } from '../../core/gatekeeper.js';
+import { Governor } from '../../core/governor.js';
+import { haltOn } from '../../core/holds/controls.js';
+import { halted } from '../../core/holds/settlements.js';
+import type { Refusal } from '../../core/keys/refusal.js';
+import type { SessionLog } from '../../core/sessions/session-log.js';
+import { SessionLogs } from '../../core/sessions/session-logs.js';
 import type { Trace } from '../../journal/proxy-events.js';
 import { isFromPage } from './access.js';
-import type { Refusal } from '../../core/keys/refusal.js';
 import type { ConversationItem } from './api.js';
 import { CallIds } from './call-ids.js';
 import { Client, CLIENT_LEFT } from './client.js';
+import type { ProxyContext, ProxyOptions } from './context.js';
+import { ContinuationCache } from './continuation-cache.js';
 import { Exchange } from './exchange.js';
 import { ProviderFailure, Refused } from './failures.js';
-import { envelopeOf, apiKeyIn, withoutKey } from './headers.js';
-import { Sessions } from './histories.js';
+import { apiKeyIn, envelopeOf, withoutKey } from './headers.js';
+import { outcomesIn } from './histories.js';
 import { type Intake, intake } from './intake.js';
-import { ContinuationCache } from './continuation-cache.js';
-import type { ProxyContext, ProxyOptions } from './context.js';
 import { injectionsIn } from './prompt.js';
 import { providerClient } from './provider.js';
 import { type Route, routeOf } from './routes.js';
@@ -46,7 +53,8 @@ export class ModelProxy {
       ...options,
       send: providerClient(options.idleMs),
       callIds: this.callIds,
-      sessions: new Sessions(options.journal),
+      governor: new Governor(() => options.gate()!),
+      sessions: new SessionLogs(options.journal, options.follower),
       continuations: new ContinuationCache(),
     };
   }
@@ -95,12 +103,13 @@ export class ModelProxy {
       const refusal = admission.refusal ?? refusalOfForeignKey(route.upstream, secret);
       if (refusal) throw new Refused(refusal);
       if (!parts.gate()) throw new Refused(NO_RULES_YET);
+      const halt = request.method === 'GET' ? undefined : haltOn(parts.approvals.controls, tracing.caller);
+      if (halt) throw new Refused({ status: 403, code: 'HALTED', message: refusalText(halted(halt)) });
       const taken = request.method === 'GET' ? NO_BODY : await intake(await client.body(), route, tracing, parts);
       news = taken.news;
       if (!route.isFree)
         tracing.meter = parts.meter({ traceId: tracing.id, payer, api: route.api.name, model: taken.asked.model });
-      // The session's next call waits for this. If it fails, the journal is down, and says so itself.
-      if (tracing.sessionId) parts.sessions.noteResults(tracing.sessionId, news, Date.now()).catch(() => undefined);
+      if (tracing.sessionId) this.#recordResults(tracing.caller, news);
 
       const envelope = envelopeOf(request, route, heldKey);
       await new Exchange(parts, { route, envelope, heldKey, client, tracing, intake: taken }).run();
@@ -112,6 +121,17 @@ export class ModelProxy {
     // Advice changes nothing, so the client does not wait for it.
     for (const finding of injectionsIn(news)) tracing.found(finding);
     this.#traces.write(tracing.finish());
+  }
+
+  #recordResults(caller: Caller, news: readonly ConversationItem[]): void {
+    const results = news.filter((item) => item.kind === 'result');
+    if (results.length === 0) return;
+    const record = (log: SessionLog): Promise<unknown> => {
+      for (const outcome of outcomesIn(results, log.state, Date.now())) log.record(outcome);
+      return log.committed();
+    };
+    // The session's next call waits for this. If it fails, the journal is down, and says so itself.
+    this.#parts.sessions.exclusively(caller, record).catch(() => undefined);
   }
 
   #fail(error: unknown, client: Client, tracing: Tracing, heldKey: string | undefined): void {

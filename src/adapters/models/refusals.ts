@@ -1,19 +1,17 @@
 import { refusalText } from '../../core/gatekeeper.js';
-import { BLOCKED_PREFIX } from '../../policy/judgement.js';
-import type { Verdict } from '../../journal/events.js';
+import type { Ruled } from '../../core/judge-batch.js';
+import type { Ruling } from '../../journal/events.js';
 import type { RefusedCall } from './api.js';
 
 const NOT_RUN =
   'This call was not run, because another call in the same message was refused. Make it again if it is still needed.';
 
-const STOPPED = 'The proxy stopped before anyone decided on this call.';
-
 /** Whether the call was refused on its own account. */
-const isRefused = ({ decision, code }: Verdict): boolean => decision === 'deny' && code !== 'ASK_AGAIN';
+const isRefused = ({ decision, code }: Ruling): boolean => decision === 'deny' && code !== 'ASK_AGAIN';
 
-export const refusedCallOf = (verdict: Verdict): RefusedCall => ({
-  id: verdict.tool_call_id,
-  text: isRefused(verdict) ? refusalText(verdict) : NOT_RUN,
+export const refusedCallOf = ({ call, ruling }: Ruled): RefusedCall => ({
+  id: call.id,
+  text: isRefused(ruling) ? refusalText(ruling) : NOT_RUN,
 });
 
 /** Why an answer's calls were kept from the client. */
@@ -25,14 +23,13 @@ export interface Block {
   readonly isFinal: boolean;
 }
 
-export function blockOf(verdicts: readonly Verdict[]): Block {
-  const refused = verdicts.filter(isRefused);
-  const [first] = refused;
-  if (!first) return { code: 'HOLD_ABANDONED', rule: undefined, notice: BLOCKED_PREFIX + STOPPED, isFinal: true };
+export function blockOf(rulings: readonly Ruling[]): Block {
+  const refused = rulings.filter(rulings.some(isRefused) ? isRefused : ({ decision }) => decision === 'deny');
+  const { code, opaque, rule_id } = refused[0]!;
   return {
-    code: first.code,
-    rule: first.opaque ? undefined : first.rule_id,
+    code,
+    rule: opaque ? undefined : rule_id,
     notice: [...new Set(refused.map(refusalText))].join('\n'),
-    isFinal: refused.some(({ code }) => code === 'HALTED' || code === 'HOLD_EXPIRED'),
+    isFinal: refused.some((each) => ['HALTED', 'HOLD_EXPIRED', 'HOLD_ABANDONED'].includes(each.code)),
   };
 }

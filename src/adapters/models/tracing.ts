@@ -1,8 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import type { IncomingHttpHeaders } from 'node:http';
-import { NO_SESSION, type Verdict } from '../../journal/events.js';
-import type { Advisory, EnforcementAction, Payer, Trace } from '../../journal/proxy-events.js';
+import type { Caller } from '../../core/call.js';
 import type { Meter } from '../../insights/spend/meter.js';
+import { NO_SESSION, type Ruling } from '../../journal/events.js';
+import type { Advisory, EnforcementAction, Payer, Trace } from '../../journal/proxy-events.js';
 import { labelOf } from './headers.js';
 
 /** Of all that happened to a request, its trace names what comes last here. */
@@ -40,6 +41,19 @@ export class Tracing {
     this.#runId = labelOf(headers['x-loop-run-id']);
   }
 
+  get caller(): Caller {
+    const { id: traceId, sessionId = NO_SESSION, harness, payer } = this;
+    return {
+      source: 'proxy',
+      sessionId,
+      agent: null,
+      harness,
+      member: payer.member,
+      workspace: payer.workspace,
+      traceId,
+    };
+  }
+
   get findings(): readonly Advisory[] {
     return this.#findings;
   }
@@ -58,7 +72,7 @@ export class Tracing {
     if (!isKnown && this.#findings.length < MOST_FINDINGS) this.#findings.push(finding);
   }
 
-  judged({ warnings = [], shadow = [] }: Verdict): void {
+  judged({ warnings = [], shadow = [] }: Ruling): void {
     for (const { rule_id } of warnings) this.found({ kind: 'warning', name: rule_id, where: 'tool_call' });
     for (const { rule_id } of shadow) this.found({ kind: 'shadow', name: rule_id, where: 'tool_call' });
   }

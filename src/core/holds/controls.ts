@@ -1,7 +1,7 @@
-import { cutText } from '../input/mask.js';
 import type { Halt, HoldDecision } from '../../journal/control-events.js';
 import type { Verdict } from '../../journal/events.js';
 import type { Fold } from '../../journal/fold.js';
+import { cutText } from '../input/mask.js';
 
 /** How many settled holds are remembered, so that whoever comes late can be told who was first. */
 export const REMEMBERED_HOLDS = 500;
@@ -44,7 +44,7 @@ const closed = ({ hold_id, at, decision, code, reason = code, settled_by, approv
 });
 
 export const controlsFold: Fold<Controls> = {
-  name: 'controls/2',
+  name: 'controls/3',
   events: ['verdict', 'hold_decision', 'halt', 'unhalt'],
   initial: () => ({ holds: {}, closed: [], halts: [] }),
   evolve(controls, { seq, event }) {
@@ -67,12 +67,6 @@ export const controlsFold: Fold<Controls> = {
 /** The id may be any text that a user typed. */
 export const openHold = ({ holds }: Controls, id = ''): OpenHold | undefined =>
   Object.hasOwn(holds, id) ? holds[id] : undefined;
-
-/** The decisions on some holds, by `hold_id`. */
-export function decisionsOn(holds: readonly Verdict[], controls: Controls): Map<string, HoldDecision> {
-  const decisions = holds.flatMap(({ hold_id }) => openHold(controls, hold_id)?.decision ?? []);
-  return new Map(decisions.map((decision) => [decision.hold_id, decision]));
-}
 
 export const closedHold = ({ closed }: Controls, id: string | undefined): ClosedHold | undefined =>
   closed.findLast(({ hold_id }) => hold_id === id);

@@ -1,24 +1,41 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { HoldDecision } from '../../journal/control-events.js';
-import { type ClosedHold, closedHold, type Controls } from './controls.js';
+import { type ClosedHold, closedHold, type Controls, type OpenHold, openHold } from './controls.js';
 
 const WAIT_MS = 1500;
 const POLL_MS = 20;
+
+/** A proxy that is alive has carried out a decision by then, even if it had to wait for the hook gate. */
+export const TAKE_UP_MS = 12_000;
 
 export interface Decided {
   readonly decision: HoldDecision;
   /** How the hold ended. Absent if it has not yet, as when no daemon runs or another call of its step still waits. */
   readonly outcome?: ClosedHold;
+  /** With no `outcome`: what the call still waits for. A proxy's request does not outlive it, so nothing may come of that one. */
+  readonly waits_for?: 'step' | 'daemon' | 'nothing';
+}
+
+/** When the last hold of a step was decided on, or Infinity if one is still undecided. */
+export function decidedAt({ holds }: Controls, { verdict, decision }: OpenHold): number {
+  if (!decision) return Infinity;
+  const step = Object.values(holds).filter((other) => other.verdict.source_event_id === verdict.source_event_id);
+  return Math.max(...step.map((hold) => (hold.decision ? Date.parse(hold.decision.at) : Infinity)));
 }
 
 /** Waits a moment to learn what comes of a decision, since an approved call may yet be denied. */
 export async function withOutcome(
   decision: HoldDecision,
-  controls: () => Controls | Promise<Controls>,
+  latest: () => Controls | Promise<Controls>,
 ): Promise<Decided> {
-  for (const deadline = Date.now() + WAIT_MS; Date.now() < deadline; await sleep(POLL_MS)) {
-    const outcome = closedHold(await controls(), decision.hold_id);
-    if (outcome) return { decision, outcome };
+  for (const start = Date.now(); ; await sleep(POLL_MS)) {
+    const controls = await latest();
+    const hold = openHold(controls, decision.hold_id);
+    if (!hold) return { decision, outcome: closedHold(controls, decision.hold_id) };
+    const waitedMs = Date.now() - start;
+    if (waitedMs < WAIT_MS) continue;
+    if (decision.approved && decidedAt(controls, hold) === Infinity) return { decision, waits_for: 'step' };
+    if (hold.verdict.source !== 'proxy') return { decision, waits_for: 'daemon' };
+    if (!decision.approved || waitedMs > TAKE_UP_MS + 2 * WAIT_MS) return { decision, waits_for: 'nothing' };
   }
-  return { decision };
 }

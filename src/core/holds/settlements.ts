@@ -1,20 +1,32 @@
-import type { Judgement } from '../../policy/judgement.js';
 import type { Halt, HoldDecision } from '../../journal/control-events.js';
 import type { Verdict } from '../../journal/events.js';
+import type { Judgement } from '../../policy/judgement.js';
+import type { Objection } from '../call.js';
 import { expiryOf } from './controls.js';
 
 /** How a hold ends. What it leaves unsaid stays as it was in the hold. */
 export type Settlement = Required<Pick<Verdict, 'decision' | 'code' | 'reason' | 'settled_by'>> &
   Partial<Judgement & Pick<Verdict, 'approver'>>;
 
-export const byBridge = (code: string, reason: string): Settlement => ({
+export const byBridge = (objection: Objection): Settlement => ({
   decision: 'deny',
-  code,
+  ...objection,
   settled_by: 'bridge',
-  reason,
 });
 
-export const abandoned = (reason: string): Settlement => byBridge('HOLD_ABANDONED', reason);
+export const abandoned = (reason: string): Objection => ({ code: 'HOLD_ABANDONED', reason });
+
+export const NOT_RELEASED = abandoned(
+  'The proxy that held this call stopped before it could release it, so the call did not run. The agent must make it again.',
+);
+
+export const NOTICE = '[trueforge-bridge] This notice is from the gate, not from a person.';
+
+/** For a call that is still undecided when its batch must be answered. */
+export const OVERTAKEN = {
+  code: 'ASK_AGAIN',
+  reason: `${NOTICE} Another call in the same step was refused before this one was decided. Propose it again.`,
+};
 
 /** The verdict that ends a hold. What rode along with the hold is left out, or it would be reported twice. */
 export function settle(
@@ -31,17 +43,9 @@ export function settle(
 export const signed = (verb: string, { by, reason }: Halt | HoldDecision): string =>
   `${verb} by ${by.name}${reason === undefined ? '.' : `: ${reason}`}`;
 
-/** What is said of any call while a halt covers it. */
-export const haltJudgement = (halt: Halt, { policy_hash }: Pick<Judgement, 'policy_hash'>): Judgement => ({
-  decision: 'deny',
-  code: 'HALTED',
-  reason: signed('Halted', halt),
-  policy_hash,
-});
+export const halted = (halt: Halt): Objection => ({ code: 'HALTED', reason: signed('Halted', halt) });
 
-export const halted = (halt: Halt): Settlement => byBridge('HALTED', signed('Halted', halt));
-
-const decided = (decision: HoldDecision): Settlement => ({
+export const decided = (decision: HoldDecision): Settlement => ({
   ...(decision.approved ? { decision: 'allow', code: 'HOLD_APPROVED' } : { decision: 'deny', code: 'HOLD_DENIED' }),
   settled_by: 'person',
   approver: decision.by,
@@ -60,7 +64,7 @@ export function refusalOf(
   { decision, halt, now }: { decision?: HoldDecision; halt?: Halt; now: number },
 ): Settlement | undefined {
   if (decision?.approved === false) return decided(decision);
-  if (halt) return halted(halt);
+  if (halt) return byBridge(halted(halt));
   return !decision && now >= expiryOf(hold) ? expired(hold) : undefined;
 }
 

@@ -1,8 +1,8 @@
-import type { Judgement } from '../../policy/judgement.js';
 import type { Thread, Tokens } from '../../journal/activity-events.js';
-import { isCounted, NO_SESSION, type Observed, type Verdict } from '../../journal/events.js';
+import { type Alert, isCounted, NO_SESSION, type Observed, type Verdict } from '../../journal/events.js';
 import type { Entry } from '../../journal/journal.js';
 import type { Trace } from '../../journal/proxy-events.js';
+import type { Judgement } from '../../policy/judgement.js';
 import type { Evidence } from './finding.js';
 import { costOf } from './trace-score.js';
 
@@ -39,8 +39,8 @@ export interface DetectorInput {
   readonly injection?: { readonly signs: readonly string[]; readonly inResult: boolean };
   readonly thread?: Thread;
   readonly trace?: Trace;
-  /** Says which denied call ran all the same. */
-  readonly overridden?: string;
+  /** Says which denied or held call ran all the same. */
+  readonly overridden?: Pick<Alert, 'message' | 'held'>;
 }
 
 /** Only a request that names no session can be one of TrueForge's. */
@@ -61,7 +61,7 @@ function ofCall(record: Verdict | Observed, seq: number): DetectorInput {
     sessionId: sessionNamed(record.session_id),
     member: record.member,
     agent: record.agent,
-    byProxy: isVerdict && record.trace_id !== undefined,
+    byProxy: record.source === 'proxy',
     call: {
       record,
       judgement: isVerdict ? record : record.judged,
@@ -110,7 +110,7 @@ export function detectorInputOf({ seq, event }: Pick<Entry, 'seq' | 'event'>): D
       return signs && saying(session_id, { injection: { signs, inResult: true }, evidence: { seq, tool_call_id } });
     }
     case 'alert':
-      return event.type === 'VERDICT_OVERRIDDEN' ? saying(event.session_id, { overridden: event.message }) : undefined;
+      return event.type === 'VERDICT_OVERRIDDEN' ? saying(event.session_id, { overridden: event }) : undefined;
     case 'trace':
       return saying(event.session_id, ofTrace(event));
     case 'thread':

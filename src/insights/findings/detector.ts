@@ -1,7 +1,7 @@
 import type { Judgement } from '../../policy/judgement.js';
+import type { DetectorInput, SeenCall } from './detector-input.js';
 import type { Detection } from './finding.js';
 import type { DetectorLimits } from './limits.js';
-import type { DetectorInput, SeenCall } from './detector-input.js';
 import type { RunningTotal } from './tally.js';
 
 /** What lies outside the session, as of the entry before. */
@@ -53,14 +53,14 @@ export function begins(episodes: Episodes, what: string, at: number): boolean {
 export const signatureOf = ({ record }: SeenCall): string =>
   `${record.input_hash.slice(0, 10)}${record.tool.slice(0, 64)}`;
 
-export interface Objection {
+export interface RuleHit {
   readonly rule_id: string;
   readonly reason: string;
   readonly denied: boolean;
 }
 
 /** The first enforced rule that denied or warned, among those that these SOP keys make. A rule's id ends with its key. */
-export function objectionBy(keys: RegExp, judgement: Judgement | undefined): Objection | undefined {
+export function ruleHitBy(keys: RegExp, judgement: Judgement | undefined): RuleHit | undefined {
   const { decision, rule_id, reason = '', warnings } = judgement ?? {};
   if (decision === 'deny' && rule_id !== undefined && keys.test(rule_id)) return { rule_id, reason, denied: true };
   const warning = warnings?.find((each) => keys.test(each.rule_id));

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { sha256 } from '../../core/input/hash.js';
+import { plainHashOf, sha256 } from '../../core/input/hash.js';
 import { cutText } from '../../core/input/mask.js';
 import type { Verdict } from '../../journal/events.js';
 import { qualifiedName } from '../../policy/call.js';
@@ -26,7 +26,7 @@ export interface HoldRecord {
 export const queueIdOf = ({ at, hold_id = '' }: Verdict): string =>
   `hold_${Date.parse(at).toString(36)}_${sha256(hold_id).slice(0, 8)}`;
 
-export function holdRecordOf(hold: Verdict): HoldRecord {
+export function holdRecordOf(hold: Verdict, hashKey?: Buffer): HoldRecord {
   const { rule_id = 'unknown', reason = '', hold_id, expires_at } = hold;
   const tool = cutText(qualifiedName(hold), MAX_TOOL_NAME);
   const { sessionId = '', harnessType: harness } = callerFields(hold.session_id, hold.harnessType);
@@ -39,7 +39,7 @@ export function holdRecordOf(hold: Verdict): HoldRecord {
     sessionId,
     at: hold.at,
     toolNameNormalized: tool.trim().toLowerCase(),
-    targetHash: hold.input_hash,
+    targetHash: plainHashOf(hold, hashKey),
     context: { source: 'gate_sdk', harness, tool, rule, input: shownInput(hold.input), hold_id, expires_at },
   };
 }

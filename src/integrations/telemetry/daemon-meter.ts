@@ -3,8 +3,8 @@ import { about, SECONDS_BUCKETS } from './metric.js';
 
 /** What the daemon measures that the journal does not show. */
 export interface DaemonMeter {
-  /** One call went through the rules and the hook gate. */
-  gateTook(ms: number): void;
+  /** Starts to time one call's way through the rules and the hook gate. */
+  timeGate(): () => void;
   /** A pause was answered, this long after it began. Not for one that waited for a person. */
   pauseWaited(ms: number): void;
   /** A session became active (1) or idle (-1). */
@@ -27,7 +27,7 @@ export function daemonMeter(registry: Registry): DaemonMeter {
     about(registry, 'answers_in_doubt_total', 'Answers that were sent with an unknown outcome.'),
   );
   return {
-    gateTook: (ms) => gate.observe(ms / 1000),
+    timeGate: () => gate.startTimer(),
     // TrueForge's clock may be ahead.
     pauseWaited: (ms) => wait.observe(Math.max(0, ms) / 1000),
     following: (change) => followed.inc(change),

@@ -1,8 +1,8 @@
 import { isUtf8 } from 'node:buffer';
-import { UserError } from '../../util/errors.js';
 import { isObject } from '../../policy/call.js';
+import { UserError } from '../../util/errors.js';
 import { parseJson } from '../../util/json.js';
-import type { JournalEvent } from '../events.js';
+import { type JournalEvent, withSource } from '../events.js';
 import type { Entry } from '../journal.js';
 import type { StoredText } from './backend.js';
 import { GENESIS_HASH } from './chain.js';
@@ -33,5 +33,5 @@ export function toEntry({ seq, version, record }: StoredEntry): Entry {
   const text = textOf(record);
   const event = parseEvent(text.slice(GENESIS_HASH.length));
   if (!event) throw new UserError(`Entry ${seq} of the journal is damaged. Run "trueforge-bridge verify".`);
-  return { seq, hash: text.slice(0, GENESIS_HASH.length), event };
+  return { seq, hash: text.slice(0, GENESIS_HASH.length), event: withSource(event) };
 }

@@ -1,15 +1,19 @@
-import type { ProposedCall } from '../../policy/judgement.js';
+import type { Caller, ToolCall } from '../../core/call.js';
 import { InputFault, readInput } from '../../core/input/read.js';
+import { splitName } from '../../core/target.js';
+import { NO_SESSION, type Verdict } from '../../journal/events.js';
 import type { GateClient } from './client.js';
-import type { CallContext } from './types.js';
+import type { CallContext, GateVerdict } from './types.js';
 
-const QUALIFIED_NAME = /^mcp__(.+?)__(.+)$/s;
-
-export interface GuardedCall extends ProposedCall {
-  /** Names the call in its session's history. */
-  readonly key: string;
+export interface GuardedCall {
+  /** Its `id` names it in its session's history. The ids that the host gave are in `context`. */
+  readonly call: ToolCall;
+  readonly caller: Caller;
   readonly context: CallContext;
 }
+
+/** Starts the id of a session that is one run of an agent. */
+export const RUN_PREFIX = 'run:';
 
 let lastTime = 0;
 let lastKey = 0;
@@ -26,19 +30,42 @@ export function jsonOf(input: unknown): string | undefined {
 }
 
 export function callOf(name: unknown, input: unknown, context: CallContext, client: GateClient | null): GuardedCall {
-  const tool = typeof name === 'string' ? name : '';
-  const qualified = context.server === undefined ? QUALIFIED_NAME.exec(tool) : null;
+  const given = typeof name === 'string' ? name : '';
+  const { server = null, tool } =
+    context.server === undefined ? splitName(given) : { server: context.server, tool: given };
   return {
-    server: context.server ?? qualified?.[1] ?? null,
-    tool: qualified?.[2] ?? (tool || 'unknown'),
-    alias: context.alias,
-    input,
-    agent: context.agent ?? null,
-    harness: client && client.harness !== 'generic' ? client.harness : (context.harness ?? 'generic'),
-    proposedAt: context.proposedAt || now(),
-    sessionId: context.sessionId || client?.sessionId || null,
-    fault: tool ? context.fault : 'it names no tool',
-    key: context.outcomeKey ?? newKey(),
+    call: {
+      id: context.outcomeKey ?? newKey(),
+      messageId: '',
+      turnId: '',
+      threadId: '',
+      server,
+      tool: tool || 'unknown',
+      alias: context.alias,
+      input,
+      proposedAt: context.proposedAt || now(),
+      fault: tool ? context.fault : 'it names no tool',
+    },
+    caller: {
+      source: 'library',
+      sessionId: context.sessionId || client?.sessionId || NO_SESSION,
+      agent: context.agent ?? null,
+      harness: client && client.harness !== 'generic' ? client.harness : (context.harness ?? 'generic'),
+    },
     context,
+  };
+}
+
+/** A copy of the verdict, with the ids that the host gave. */
+export function gateVerdictOf(
+  { source_event_id, ...verdict }: Verdict,
+  { turnId, threadId, toolCallId }: CallContext,
+): GateVerdict {
+  return {
+    ...structuredClone(verdict),
+    session_id: verdict.session_id === NO_SESSION ? null : verdict.session_id,
+    turn_id: turnId ?? null,
+    thread_id: threadId ?? null,
+    tool_call_id: toolCallId ?? null,
   };
 }

@@ -1,131 +1,165 @@
+import { isDeepStrictEqual } from 'node:util';
 import { LRUCache } from 'lru-cache';
-import { firstValueFrom } from 'rxjs';
+import {
+  catchError,
+  concatWith,
+  defer,
+  firstValueFrom,
+  fromEvent,
+  ignoreElements,
+  lastValueFrom,
+  map,
+  NEVER,
+  of,
+  race,
+  shareReplay,
+} from 'rxjs';
+import { type Batch, footprintOfCall, keyOf, type ToolCall } from '../../core/call.js';
+import { Governor } from '../../core/governor.js';
+import { abandoned } from '../../core/holds/settlements.js';
+import { MemorySession, SessionMemory } from '../../core/sessions/memory-session.js';
+import { NO_SESSION, type Ruling } from '../../journal/events.js';
+import { stepsOf } from '../../policy/history.js';
+import { maskText } from '../../scanning/secrets/mask-text.js';
 import { messageOf } from '../../util/errors.js';
-import type { Gatekeeper } from '../../core/gatekeeper.js';
-import type { Judgement } from '../../policy/judgement.js';
-import type { Footprint } from '../../policy/history.js';
-import { type GuardedCall, jsonOf } from './call.js';
-import { type Settled, settleHold } from './hold.js';
+import { gateVerdictOf, type GuardedCall, jsonOf, now, RUN_PREFIX } from './call.js';
+import { Listeners } from './listeners.js';
 import { Rulebook } from './rulebook.js';
-import { Session } from './session.js';
 import type { Settings } from './settings.js';
-import type { GateConfig, GateProblem } from './types.js';
-import { verdictOf } from './verdict.js';
+import type { CallContext, GateConfig, GateVerdict } from './types.js';
 
 export const MAX_SESSIONS = 10_000;
 
-interface Ruled {
-  readonly judgement: Settled;
-  /** Present once the call counts in its session. */
-  readonly footprint?: Footprint;
-  /** The copy of the call that was judged, if there was a wait. */
-  readonly judged?: GuardedCall;
-}
-
 const INPUT_CHANGED = {
-  decision: 'deny',
   code: 'INPUT_CHANGED',
   reason: "The call's arguments changed while it was being judged. Make the call again.",
-} as const;
+};
+const RUN_ENDED = abandoned('The run ended before anyone decided on this call.');
 
-/** Takes a call past the rules, the hook gate and a person, and tells those who listen. */
+class HostSession extends SessionMemory {
+  /** Calls allowed by a plain `guard`. Their results may be reported until the session's next call is judged. */
+  readonly unreported: { call: ToolCall; at: number }[] = [];
+}
+
+const sessionCache = (): LRUCache<string, HostSession> =>
+  new LRUCache({ max: MAX_SESSIONS, memoMethod: () => new HostSession() });
+
+/** The host can change its input during a wait, so a copy is judged, and compared with the original before an allow. */
+function frozen(call: ToolCall): Batch {
+  const json = jsonOf(call.input);
+  return {
+    calls: [json === undefined ? call : { ...call, input: JSON.parse(json) as unknown }],
+    release: 'each',
+    objection: () => (jsonOf(call.input) === json ? undefined : INPUT_CHANGED),
+  };
+}
+
+/** The library's adapter: puts the host's calls to the governor, and its holds to the host's `onHold`. */
 export class Enforcer {
   readonly rulebook: Rulebook;
-  readonly #ownSession = new Session();
-  readonly #sessions = new LRUCache<string, Session>({ max: MAX_SESSIONS, memoMethod: () => new Session() });
+  readonly listeners: Listeners;
+  readonly #governor: Governor;
+  readonly #ownSession = new HostSession();
+  readonly #sessions = sessionCache();
+  /** Apart, so that a stream of short runs cannot make a named session start its counts again. */
+  readonly #runs = sessionCache();
 
   constructor(
-    private readonly settings: Settings,
-    private readonly callbacks: Pick<GateConfig, 'onVerdict' | 'onHold' | 'onProblem'>,
+    settings: Settings,
+    private readonly config: GateConfig,
   ) {
-    this.rulebook = new Rulebook(settings, (problem) => this.#problem(problem));
-  }
-
-  sessionOf({ sessionId }: Pick<GuardedCall, 'sessionId'>): Session {
-    return sessionId === null ? this.#ownSession : this.#sessions.memo(sessionId);
-  }
-
-  async decide(call: GuardedCall): Promise<Judgement> {
-    const session = this.sessionOf(call);
-    const gatekeeper = this.rulebook.current;
-    const atOnce = gatekeeper && !gatekeeper.byHookGate ? this.#byRules(gatekeeper, call, session) : undefined;
-    // Even a ready answer is awaited, so that calls guarded together do not count as one after another.
-    const {
-      judgement,
-      footprint,
-      judged = call,
-    } = await (atOnce && atOnce.judgement.decision !== 'hold' ? atOnce : this.#withWaiting(call, session, atOnce));
-
-    if (footprint && judgement.decision !== 'allow') session.forget(call.key);
-    else if (footprint && call.context.outcomeKey === undefined) session.release(call.key, footprint);
-    this.#announce(judged, judgement);
-    return judgement;
-  }
-
-  /** The caller can change its input during a wait, so a copy is judged and compared with the original at the end. */
-  async #withWaiting(call: GuardedCall, session: Session, soFar?: Ruled): Promise<Ruled> {
-    const json = jsonOf(call.input);
-    const judged = json === undefined ? call : { ...call, input: JSON.parse(json) as unknown };
-    const ruled = soFar ?? (await this.#byControlPlane(judged, session));
-    const judgement = ruled.judgement.decision === 'hold' ? await this.#byPerson(judged, ruled) : ruled.judgement;
-    const changed = judgement.decision === 'allow' && (json === undefined || jsonOf(call.input) !== json);
-    if (!changed) return { ...ruled, judgement, judged };
-    const { policy_hash, hold_id } = judgement;
-    const settles = hold_id === undefined ? {} : { hold_id, settled_by: 'bridge' as const };
-    return { ...ruled, judgement: { ...INPUT_CHANGED, policy_hash, ...settles }, judged };
-  }
-
-  /** A call that passes counts at once, so that the next one is judged with it in view. */
-  #byRules(gatekeeper: Gatekeeper, call: GuardedCall, session: Session): Ruled {
-    const judgement = gatekeeper.byRules(call, session.read());
-    return judgement.decision === 'deny' ? { judgement } : { judgement, footprint: session.begin(call) };
-  }
-
-  async #byControlPlane(call: GuardedCall, session: Session): Promise<Ruled> {
-    let gatekeeper: Gatekeeper;
-    try {
-      gatekeeper = this.rulebook.current ?? (await this.rulebook.loaded());
-    } catch (error) {
-      const reason = `The gate has no rules to judge by, so the call is denied. ${messageOf(error)}`;
-      return { judgement: { decision: 'deny', code: 'HOOK_GATE', reason, policy_hash: '' } };
-    }
-    const judge = async (): Promise<Ruled> => {
-      const ruled = this.#byRules(gatekeeper, call, session);
-      if (!ruled.footprint || !gatekeeper.byHookGate) return ruled;
-      const judgement = await firstValueFrom(gatekeeper.byHookGate(call, ruled.judgement));
-      if (judgement.decision !== 'deny') return { ...ruled, judgement };
-      session.forget(call.key);
-      return { judgement };
-    };
-    // A count must not include a call that the hook gate goes on to refuse.
-    return gatekeeper.usesHistory ? session.inTurn(judge) : judge();
-  }
-
-  async #byPerson(call: GuardedCall, { judgement }: Ruled): Promise<Settled> {
-    const { onHold } = this.callbacks;
-    if (!onHold) return judgement;
-    const hold = verdictOf(call, judgement);
-    this.#announce(call, { ...judgement, hold_id: hold.hold_id });
-    return settleHold(hold, { onHold, timeoutMs: this.settings.holdTimeoutMs, signal: call.context.signal });
-  }
-
-  /** Masking costs more than judging, so a verdict is built only for a listener, and each gets its own. */
-  #announce(call: GuardedCall, judgement: Settled): void {
-    const { onVerdict } = this.callbacks;
-    const { decision, warnings, shadow, hold_id } = judgement;
-    const verdict = (): ReturnType<typeof verdictOf> => ({
-      ...verdictOf(call, structuredClone(judgement)),
-      ...(hold_id && { hold_id }),
-    });
-    if (decision !== 'allow' || warnings || shadow) this.rulebook.reporter?.report(verdict());
-    if (!onVerdict) return;
-    void (async () => await onVerdict(verdict()))().catch((error: unknown) =>
-      this.#problem({ source: 'callback', message: `onVerdict threw: ${messageOf(error)}` }),
+    this.listeners = new Listeners(config);
+    this.rulebook = new Rulebook(settings, (problem) => this.listeners.problem(problem));
+    this.#governor = new Governor(
+      () => this.rulebook.gate,
+      config.onHold ? { holdTimeoutMs: settings.holdTimeoutMs } : {},
     );
   }
 
-  #problem(problem: GateProblem): void {
-    // There is nowhere left to report this callback's own failure.
-    void (async () => await this.callbacks.onProblem?.(problem))().catch(() => undefined);
+  async decide(guarded: GuardedCall): Promise<Ruling> {
+    const { call, context } = guarded;
+    const memory = this.#memoryOf(guarded);
+    const session = this.#sessionOf(guarded, memory);
+    const gate = this.rulebook.current;
+    let batch: Batch = gate && !gate.byHookGate ? { calls: [call], release: 'each' } : frozen(call);
+    if (!gate) await this.rulebook.loaded().catch(() => undefined);
+    // A call with no reported result has run, but has not passed.
+    for (const { call, at } of memory.unreported.splice(0))
+      this.#governor.recordOutcome(call, { ran: true, ok: false, at }, session);
+
+    const judged = firstValueFrom(this.#governor.judge(batch, session));
+    if (session.openVerdict() && !batch.objection) batch = frozen(call);
+    // Even a ready answer is awaited, so that calls guarded together do not count as one after another.
+    let { ruling } = await judged;
+    if (ruling.decision === 'hold') ruling = await this.#askPerson(batch, session, context);
+
+    if (ruling.decision === 'hold') this.withdraw(guarded);
+    else if (ruling.decision === 'allow' && context.outcomeKey === undefined)
+      memory.unreported.push({ call: { ...call, input: {} }, at: now() });
+    return ruling;
+  }
+
+  /** With no `outcomeKey`, the call is the first unreported one of its kind. */
+  recordOutcome(guarded: GuardedCall, ok: boolean): void {
+    const memory = this.#memoryOf(guarded);
+    const { outcomeKey, finishedAt } = guarded.context;
+    let call: ToolCall | undefined = guarded.call;
+    if (outcomeKey === undefined) {
+      const steps = stepsOf(footprintOfCall(call));
+      const alike = memory.history.running.filter((running) => isDeepStrictEqual(running.steps, steps));
+      const place = memory.unreported.findIndex((other) => alike.some(({ key }) => key === keyOf(other.call)));
+      call = place < 0 ? undefined : memory.unreported.splice(place, 1)[0]?.call;
+    }
+    if (call)
+      this.#governor.recordOutcome(call, { ran: true, ok, at: finishedAt || now() }, this.#sessionOf(guarded, memory));
+  }
+
+  withdraw(guarded: GuardedCall): void {
+    const session = this.#sessionOf(guarded, this.#memoryOf(guarded));
+    this.#governor.recordOutcome(guarded.call, { ran: false, ok: false, at: now() }, session);
+  }
+
+  #memoryOf({ caller: { sessionId } }: GuardedCall): HostSession {
+    if (sessionId === NO_SESSION) return this.#ownSession;
+    return (sessionId.startsWith(RUN_PREFIX) ? this.#runs : this.#sessions).memo(sessionId);
+  }
+
+  #sessionOf({ caller, context }: GuardedCall, memory: HostSession): MemorySession {
+    return new MemorySession(caller, memory, ({ decision, warnings, shadow }, verdict) => {
+      const copy = (): GateVerdict => gateVerdictOf(verdict(), context);
+      if (decision !== 'allow' || warnings || shadow) this.rulebook.reporter?.report(copy());
+      this.listeners.verdict(copy);
+    });
+  }
+
+  /** Resolves with the verdict that ends the hold, or with the hold itself if there is nobody to ask. */
+  async #askPerson(batch: Batch, session: MemorySession, context: CallContext): Promise<Ruling> {
+    const { onHold } = this.config;
+    const { signal } = context;
+    const hold = session.openVerdict()!;
+    if (!onHold) return hold;
+
+    const question = new AbortController();
+    const ended = signal?.aborted
+      ? of(RUN_ENDED)
+      : signal
+        ? fromEvent(signal, 'abort').pipe(map(() => RUN_ENDED))
+        : NEVER;
+    // Only `true` approves.
+    const asked = defer(async () =>
+      session.decide((await onHold(gateVerdictOf(hold, context), { signal: question.signal })) === true),
+    ).pipe(
+      ignoreElements(),
+      catchError((error: unknown) =>
+        of({
+          code: 'HOLD_UNAVAILABLE',
+          reason: `Nobody could be asked about this call (${maskText(messageOf(error))}).`,
+        }),
+      ),
+    );
+    const interrupted = race(ended, asked.pipe(concatWith(NEVER))).pipe(shareReplay({ bufferSize: 1, refCount: true }));
+    const verdict = await lastValueFrom(this.#governor.awaitHolds({ ...batch, interrupted }, session));
+    if (verdict.settled_by !== 'person') question.abort();
+    return verdict;
   }
 }

@@ -49,13 +49,12 @@ export class Gate implements Guard {
   /** Tells order rules that a call has run. `result` is what its tool returned, or the error that it threw. */
   recordOutcome(tool: string, input: unknown, result: unknown, context: CallContext = {}): void {
     const call = callOf(tool, jsonOf(input) === undefined ? {} : input, context, this.client);
-    this.#enforcer?.sessionOf(call).finish(call, reportsSuccess(result));
+    this.#enforcer?.recordOutcome(call, reportsSuccess(result));
   }
 
   /** Takes back a call that was allowed with an `outcomeKey` and will never run, so that it does not count. */
   withdraw(context: CallContext): void {
-    const call = callOf('', {}, context, this.client);
-    this.#enforcer?.sessionOf(call).forget(call.key);
+    this.#enforcer?.withdraw(callOf('', {}, context, this.client));
   }
 
   /** Loads the control plane's rules now, and rejects with the cause if it cannot. The first call does so otherwise. */
@@ -63,14 +62,14 @@ export class Gate implements Guard {
     await this.#enforcer?.rulebook.loaded();
   }
 
-  /** Sends the hook events that are waiting. It never rejects, and gives up within seconds. */
+  /** Waits for `onVerdict`, and sends the hook events that are waiting. It never rejects, and never waits for ever. */
   async flush(): Promise<void> {
-    await this.#enforcer?.rulebook.reporter?.flush();
+    await Promise.all([this.#enforcer?.listeners.flush(), this.#enforcer?.rulebook.reporter?.flush()]);
   }
 
   /** Stops following the rules, and flushes. Later calls are refused. */
   async close(): Promise<void> {
     this.#closed = true;
-    await this.#enforcer?.rulebook.close();
+    await Promise.all([this.#enforcer?.listeners.flush(), this.#enforcer?.rulebook.close()]);
   }
 }

@@ -1,9 +1,10 @@
 import type { Subscription } from 'rxjs';
 import { gatekeepers } from '../../../streams/gatekeepers.js';
 import { localRules } from '../../../streams/local-rules.js';
-import { messageOf } from '../../util/errors.js';
 import type { Gatekeeper, GateProblem } from '../../core/gatekeeper.js';
 import type { ControlPlane } from '../../integrations/intutic/client.js';
+import type { Judgement } from '../../policy/judgement.js';
+import { messageOf } from '../../util/errors.js';
 import { GateConnectionError } from './errors.js';
 import type { Reporter } from './reporter.js';
 import type { Settings } from './settings.js';
@@ -28,11 +29,26 @@ export class Rulebook {
 
   /** Waits for the first rules, which keeps the process alive, and rejects with the cause if they do not come. */
   async loaded(): Promise<Gatekeeper> {
-    await (this.#connecting ??= this.#connect());
+    await (this.#connecting ??= this.#connect().catch((error: unknown) => {
+      this.#lastProblem = { source: 'control plane', message: messageOf(error), fatal: true };
+      throw error;
+    }));
     if (!this.current && !this.#lastProblem?.fatal && !this.#closed) await this.#news();
     if (this.current) return this.current;
+    throw new GateConnectionError(this.#whyNone());
+  }
+
+  /** The rules in force. While there are none, it denies every call. */
+  get gate(): Gatekeeper {
+    if (this.current) return this.current;
+    const reason = `The gate has no rules to judge by, so the call is denied. ${this.#whyNone()}`;
+    const byRules = (): Judgement => ({ decision: 'deny', code: 'HOOK_GATE', reason, policy_hash: '' });
+    return { ruleCount: 0, rules: [], policyHash: '', usesHistory: false, byRules };
+  }
+
+  #whyNone(): string {
     const silence = `Intutic sent no rules within ${this.settings.gateDeadlineMs} ms. Check INTUTIC_CONTROL_PLANE_URL.`;
-    throw new GateConnectionError(this.#closed ? 'The gate is closed.' : (this.#lastProblem?.message ?? silence));
+    return this.#closed ? 'The gate is closed.' : (this.#lastProblem?.message ?? silence);
   }
 
   async close(): Promise<void> {

@@ -3,7 +3,7 @@ import { GateError, IntuticGateRefusal } from '../gate/errors.js';
 import { requireGate } from '../gate/installed.js';
 import { copyWith, runAndRecord } from '../gate/wrap-tool.js';
 import { allowedByHooks } from './hooks.js';
-import { callIdOf, coverage, denialOf, type Place, running, toolCallOf } from './tool-call.js';
+import { callIdOf, coverage, denialOutputOf, type Place, running, toolCallOf } from './tool-call.js';
 import type { Execute, ExecutionContext, GovernOptions, Tool } from './types.js';
 
 const isDenial = (output: unknown): boolean =>
@@ -31,7 +31,7 @@ export function guarded<T extends Tool & { execute: Execute }>(
     } catch (error) {
       // Only a model reads a denial. A workflow would take one for the step's result and carry on.
       const wantsOutput = callIdOf(context) !== undefined || options.denialOutput;
-      if (error instanceof IntuticGateRefusal && wantsOutput) return denialOf(options, place.key, error);
+      if (error instanceof IntuticGateRefusal && wantsOutput) return denialOutputOf(options, place.key, error);
       throw error;
     }
     return runAndRecord(run, (result) => gate.recordOutcome?.(call.tool, call.input, result, call.context));

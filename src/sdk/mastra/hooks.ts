@@ -1,7 +1,7 @@
 import { isObject } from '../../policy/call.js';
 import { IntuticGateRefusal } from '../gate/errors.js';
 import { requireGate } from '../gate/installed.js';
-import { callIdOf, coverage, denialOf, type Running, toolCallOf } from './tool-call.js';
+import { callIdOf, coverage, denialOutputOf, type Running, toolCallOf } from './tool-call.js';
 import type { ExecutionContext, GovernOptions, IntuticHooks, IntuticHooksOptions } from './types.js';
 
 /** By execution context, the options of the guard that `governAgent` has put between the hooks and the tool. */
@@ -61,7 +61,7 @@ export function intuticHooks(options: IntuticHooksOptions = {}): IntuticHooks {
         await gate.guard(call.tool, call.input, about);
       } catch (error) {
         if (!(error instanceof IntuticGateRefusal)) throw error;
-        return { proceed: false, output: denialOf(options, toolName, error) };
+        return { proceed: false, output: denialOutputOf(options, toolName, error) };
       }
       if (!isObject(context)) return undefined;
       const forget = noteAllowed(context, { gate, sessionId: about.sessionId, covers: coverage(place, call) });

@@ -1,6 +1,6 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
 import { randomUUID } from 'node:crypto';
-import { jsonOf, newKey } from '../gate/call.js';
+import { jsonOf, newKey, RUN_PREFIX } from '../gate/call.js';
 import type { IntuticGateRefusal } from '../gate/errors.js';
 import type { Gate } from '../gate/gate.js';
 import type { CallContext, Guard } from '../gate/types.js';
@@ -8,7 +8,7 @@ import { networks } from './network.js';
 import type { Execute, ExecutionContext, GovernOptions, Tool } from './types.js';
 
 /** A call, as the gate is told of it. */
-export interface ToolCall {
+export interface MastraCall {
   readonly tool: string;
   readonly input: unknown;
   readonly context: CallContext;
@@ -31,16 +31,16 @@ export interface Running {
   readonly sessionId: string | undefined;
   readonly agent: string | undefined;
   /** Asked by a guard further in: is this the call that was already judged? True at most once. */
-  covers(execute: Execute, call: ToolCall): boolean;
+  covers(execute: Execute, call: MastraCall): boolean;
 }
 
 export const running = new AsyncLocalStorage<Running>();
 
 /** A guard further in has the same call if it is the tool being run, or has the same names, call id and input. */
-export function coverage({ source }: Place, call: ToolCall): Running['covers'] {
+export function coverage({ source }: Place, call: MastraCall): Running['covers'] {
   const json = jsonOf(call.input);
   const { server, toolCallId } = call.context;
-  const isSame = ({ tool, input, context }: ToolCall): boolean =>
+  const isSame = ({ tool, input, context }: MastraCall): boolean =>
     tool === call.tool &&
     (context.server ?? server) === server &&
     context.toolCallId === toolCallId &&
@@ -79,7 +79,7 @@ function runOf({ runId }: Place, context: ExecutionContext | undefined): string 
 /** Runs that name no session may be different users', so each has its own. The prefix keeps it apart from any thread. */
 function sessionOfRun(place: Place, context: ExecutionContext | undefined, gate: Guard): string | undefined {
   const runId = (gate as Partial<Gate>).client?.sessionId ? undefined : runOf(place, context);
-  return runId && `run:${runId}`;
+  return runId && RUN_PREFIX + runId;
 }
 
 export function toolCallOf(
@@ -87,7 +87,7 @@ export function toolCallOf(
   input: unknown,
   context: ExecutionContext | undefined,
   { gate, sessionId }: GovernOptions & { gate: Guard },
-): ToolCall {
+): MastraCall {
   const { tool, server, alias } = namesOf(place);
   const threadId = place.threadId ?? threadOf(context);
   const outer = running.getStore();
@@ -109,7 +109,11 @@ export function toolCallOf(
   };
 }
 
-export function denialOf({ denialOutput }: GovernOptions, toolName: string, refusal: IntuticGateRefusal): unknown {
+export function denialOutputOf(
+  { denialOutput }: GovernOptions,
+  toolName: string,
+  refusal: IntuticGateRefusal,
+): unknown {
   const { message, code, incidentId } = refusal;
   // With no output at all, Mastra 1.59 ends the run and tells the model nothing.
   return denialOutput?.({ toolName, refusal }) ?? { error: true, message, code, ...(incidentId && { incidentId }) };

@@ -1,11 +1,12 @@
 import { randomUUID } from 'node:crypto';
-import { sha256 } from '../../core/input/hash.js';
-import { keyOf } from '../../core/records.js';
-import { answersFor, type Ruling } from '../../adapters/trueforge/contracts/answers.js';
-import { resolveCall, resolvePause, type ToolCall } from '../../adapters/trueforge/transcript/resolve.js';
-import type { Pause } from '../../adapters/trueforge/transcript/updates.js';
-import { Transcript } from '../../adapters/trueforge/transcript/transcript.js';
 import type { AnswerItem } from '../../adapters/trueforge/api/wire.js';
+import { answersFor } from '../../adapters/trueforge/contracts/index.js';
+import { resolveCall, resolvePause } from '../../adapters/trueforge/transcript/resolve.js';
+import { Transcript } from '../../adapters/trueforge/transcript/transcript.js';
+import type { Pause } from '../../adapters/trueforge/transcript/updates.js';
+import { keyOf, type ToolCall } from '../../core/call.js';
+import { sha256 } from '../../core/input/hash.js';
+import type { CallStatus } from '../../core/sessions/session-state.js';
 import { GateError } from '../gate/errors.js';
 import { requireGate } from '../gate/installed.js';
 import type { CallContext, Guard } from '../gate/types.js';
@@ -90,7 +91,7 @@ class Driver<Resolver, Event, State> {
     const { id, unknownShape } = this.#transcript.turn;
     if (unknownShape) throw new GateError(`The turn ${id} is left unanswered: ${unknownShape}.`);
     const pause = this.#transcript.pause({ early: true });
-    return pause && resolvePause({ ...pause, contract: 'new-turn' });
+    return pause && resolvePause(pause);
   }
 
   /** Judges every call of the pause, listed or not, and makes the next turn or says why it did not. */
@@ -117,7 +118,7 @@ class Driver<Resolver, Event, State> {
     }
   }
 
-  async #rule(call: ToolCall): Promise<Ruling> {
+  async #rule(call: ToolCall): Promise<CallStatus> {
     const refusal = await refusalFrom(() => this.#gate.guard(call.tool, call.input, this.#contextOf(call)));
     return refusal === undefined ? { decision: 'allow' } : { decision: 'deny', refusal };
   }

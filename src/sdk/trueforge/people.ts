@@ -1,6 +1,6 @@
-import type { ToolCall } from '../../adapters/trueforge/transcript/resolve.js';
-import type { Pause } from '../../adapters/trueforge/transcript/updates.js';
 import type { AnswerItem } from '../../adapters/trueforge/api/wire.js';
+import type { Pause } from '../../adapters/trueforge/transcript/updates.js';
+import type { ToolCall } from '../../core/call.js';
 import { GateError } from '../gate/errors.js';
 import type { Question, Reply, SignIn } from './types.js';
 

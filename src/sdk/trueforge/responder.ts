@@ -1,4 +1,5 @@
-import { type Target, unwrap, WRAPPER_TOOL } from '../../adapters/trueforge/transcript/resolve.js';
+import type { Target } from '../../core/call.js';
+import { unwrap, WRAPPER_TOOL } from '../../core/target.js';
 import { requireGate } from '../gate/installed.js';
 import type { CallContext, Guard } from '../gate/types.js';
 import { HARNESS, refusalFrom } from './refusal.js';

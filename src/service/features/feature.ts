@@ -2,15 +2,15 @@ import type { FastifyInstance } from 'fastify';
 import type { Logger } from 'pino';
 import type { Registry } from 'prom-client';
 import type { Observable } from 'rxjs';
-import type { Controls } from '../../core/holds/controls.js';
 import type { Gatekeeper, GateProblem } from '../../core/gatekeeper.js';
+import type { Controls } from '../../core/holds/controls.js';
+import type { Keyring } from '../../core/keys/keyring.js';
+import type { Readiness } from '../../integrations/telemetry/readiness.js';
 import type { Fold } from '../../journal/fold.js';
 import type { Follower } from '../../journal/follower.js';
 import type { Journal, Snapshot } from '../../journal/journal.js';
 import type { Store } from '../../journal/store/open.js';
-import type { Keyring } from '../../core/keys/keyring.js';
 import type { LocalRules } from '../../policy/sop-folder.js';
-import type { Readiness } from '../../integrations/telemetry/readiness.js';
 import type { ServiceSettings } from '../settings/run-settings.js';
 
 /** One unbroken time as the replica that answers pauses. */
@@ -33,6 +33,8 @@ export interface Service {
   readonly view: <State>(fold: Fold<State>) => Promise<Snapshot<State>>;
   readonly controls: Controls;
   readonly keyring: Keyring;
+  /** For the hashes of calls that hold a secret. */
+  readonly hashKey: Buffer;
   /** Both give their latest value to a late subscriber. */
   readonly localRules: Observable<LocalRules>;
   readonly gatekeepers: Observable<Gatekeeper>;

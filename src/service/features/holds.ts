@@ -1,8 +1,8 @@
 import { EMPTY, merge } from 'rxjs';
-import { endOrphanedHolds } from '../../../streams/held-call.js';
+import { endOrphanedHolds } from '../../../streams/orphaned-holds.js';
 import { reviewQueue } from '../../../streams/review-queue.js';
-import { controlsFold } from '../../core/holds/controls.js';
 import { LiveApprovalService } from '../../core/holds/approval-service.js';
+import { controlsFold } from '../../core/holds/controls.js';
 import { agentsFold, checkHalt } from '../../core/holds/halt-targets.js';
 import { holdRoutes } from '../api/hold-routes.js';
 import type { FeatureOf, Service } from './feature.js';
@@ -15,6 +15,7 @@ export const holds: FeatureOf = async (service) => {
   const {
     settings: { controlPlane },
     onProblem,
+    hashKey,
   } = service;
   const approvals = await approvalsOf(service);
   // Start-up does not wait for this, as the first time it reads the whole journal.
@@ -27,7 +28,7 @@ export const holds: FeatureOf = async (service) => {
     api: (api) => holdRoutes(api, approvals, (halt) => checkHalt(halt, service.journal, agents)),
     singletonJob: merge(
       endOrphanedHolds(approvals),
-      controlPlane ? reviewQueue({ approvals, controlPlane, onProblem }) : EMPTY,
+      controlPlane ? reviewQueue({ approvals, controlPlane, onProblem, hashKey }) : EMPTY,
     ),
   };
 };

@@ -1,19 +1,18 @@
 import { Gauge } from 'prom-client';
 import { concatMap, merge, take, tap } from 'rxjs';
-import { settlementOf } from '../../../streams/held-call.js';
 import { apiKeyIn } from '../../adapters/models/headers.js';
 import { ModelProxy } from '../../adapters/models/proxy.js';
 import { PROXIED_PATHS } from '../../adapters/models/routes.js';
 import { describeUpstreams } from '../../adapters/models/upstreams.js';
-import { messageOf } from '../../util/errors.js';
 import type { Gatekeeper } from '../../core/gatekeeper.js';
 import { maskText } from '../../core/input/mask.js';
-import type { Entry } from '../../journal/journal.js';
 import { about } from '../../integrations/telemetry/metric.js';
-import { proxyGuards } from './proxy-guards.js';
+import type { Entry } from '../../journal/journal.js';
+import { messageOf } from '../../util/errors.js';
 import type { ProxySettings } from '../settings/proxy-settings.js';
 import type { FeatureOf } from './feature.js';
 import { approvalsOf } from './holds.js';
+import { proxyGuards } from './proxy-guards.js';
 
 /** Within the service's own limit, so that the requests that are cut short still get their traces. */
 const DRAIN_MS = 5000;
@@ -30,11 +29,12 @@ export const modelProxy =
       ...settings,
       ...guards,
       holdTimeoutMs: service.settings.holdTimeoutMs,
+      hashKey: service.hashKey,
       journal,
+      follower,
       approvals,
       stopping,
       gate: () => gate,
-      settlementOf: (hold, judgeAgain) => settlementOf(hold, { approvals, judgeAgain }),
       onReach: readiness.onReach,
       onError: (error) => log.error({ event: 'problem', source: 'proxy' }, maskText(messageOf(error))),
     });
@@ -45,7 +45,7 @@ export const modelProxy =
 
     const noteIds = (entries: readonly Entry[]): void => {
       for (const { event } of entries) {
-        if (event.event === 'verdict' && event.trace_id !== undefined) proxy.callIds.markUsed(event.tool_call_id);
+        if (event.event === 'verdict' && event.source === 'proxy') proxy.callIds.markUsed(event.tool_call_id);
       }
     };
     noteIds((await journal.page({ events: ['verdict'] }, { limit: RECALLED })).entries);

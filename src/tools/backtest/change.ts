@@ -1,5 +1,5 @@
-import type { Decision, Judgement } from '../../policy/judgement.js';
 import type { Observed, RecordedCall, Verdict } from '../../journal/events.js';
+import type { Decision, Judgement } from '../../policy/judgement.js';
 
 /** One way in which a rule changes verdicts. `observed` is a call that ran with no pause. */
 export interface Shift {
@@ -35,14 +35,14 @@ export function shiftBetween(before: Judgement | undefined, after: Judgement): S
 /** Names each field that it takes, so that nothing of the old verdict is mistaken for the new. */
 export function changeOf(call: Verdict | Observed, after: Judgement, shift: Shift, unsure: boolean): Change {
   const { at, session_id, turn_id, thread_id, source_event_id, tool_call_id, agent, server, tool, input } = call;
-  const { input_hash, masked, actions, writes, proposed_at, harnessType } = call;
+  const { input_hash, masked, actions, writes, proposed_at, harnessType, source } = call;
   const { decision, code, rule_id, reason, warnings, shadow, policy_hash } = after;
   return {
     event: 'change',
     ...shift,
     ...(unsure && { unsure }),
     ...{ at, session_id, turn_id, thread_id, source_event_id, tool_call_id, agent, server, tool, input },
-    ...{ input_hash, masked, actions, writes, proposed_at, harnessType },
+    ...{ input_hash, masked, actions, writes, proposed_at, harnessType, source },
     ...{ decision, code, rule_id, reason, warnings, shadow, policy_hash },
   };
 }

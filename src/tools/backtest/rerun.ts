@@ -1,9 +1,9 @@
 import { judgeByRules } from '../../core/judge.js';
-import type { Judgement, ProposedCall } from '../../policy/judgement.js';
+import { evolve, initialState } from '../../core/sessions/session-state.js';
 import { callKey, type Finished, type Observed, type RecordedCall, type Verdict } from '../../journal/events.js';
 import { emptyHistory, finish, type History } from '../../policy/history.js';
+import type { Judgement, ProposedCall } from '../../policy/judgement.js';
 import type { Policy } from '../../policy/policy.js';
-import { evolve, initialState } from '../../core/session-state.js';
 import type { SpillingMap } from './scratch.js';
 
 /** Something that happened to a call. */

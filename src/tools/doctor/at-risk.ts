@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { resolveCall } from '../../adapters/trueforge/transcript/resolve.js';
 import { SessionReader } from '../../adapters/trueforge/api/session-reader.js';
+import { resolveCall } from '../../adapters/trueforge/transcript/resolve.js';
 import type { Admin, Session } from './admin.js';
 
 // A turn takes its agent's selectors when it starts. If it pauses with a call that needed no approval, and that call

@@ -1,8 +1,8 @@
 import { copyFileSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from '@jest/globals';
-import { REVOKED_KEY, SAMPLE_KEY, sampleEvents } from '../../../fixtures/stores/events.js';
 import { oneByOne, shell } from '../../../fixtures/simulator/index.js';
+import { REVOKED_KEY, SAMPLE_KEY, sampleEvents } from '../../../fixtures/stores/events.js';
 import { FORMAT_VERSION } from '../../../src/journal/store/schema.js';
 import { cli, eventually, jsonLines, ROOT, scratch } from '../../support/cli.js';
 import { governed, reaches } from '../../support/world.js';
@@ -29,7 +29,9 @@ describe.each(FORMATS)('format %s', (format) => {
     expect([await daemon.stop(), daemon.logs('problem')]).toEqual([0, []]);
 
     expect(await daemon.cli('verify', '--head', head)).toMatchObject({ code: 0 });
-    expect((await daemon.journal()).slice(0, entries)).toEqual(lines.map(({ event }) => event));
+    expect((await daemon.journal()).slice(0, entries)).toEqual(
+      lines.map(({ event }) => ('input_hash' in event && 'tool' in event ? { source: 'watcher', ...event } : event)),
+    );
     const { code, stdout } = await daemon.cli('log', '--all');
     expect([code, stdout]).toEqual([0, expect.stringMatching(/no-echo[^]*"ls"/)]);
     expect(stdout).not.toContain('undefined');

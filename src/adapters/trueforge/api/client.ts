@@ -31,6 +31,19 @@ const storedEvent = z
   .object({ turn_id: z.string(), event: z.custom<object>((event) => typeof event === 'object' && event !== null) })
   .transform(({ turn_id, event }) => ({ turnId: turn_id, event }));
 
+const turn = z
+  .object({
+    id: z.string(),
+    previous_turn_id: z.string().nullish(),
+    input: z.array(z.object({ type: z.string() })).nullish(),
+  })
+  .transform(({ id, previous_turn_id, input }) => ({
+    id,
+    /** The turn whose pause it answers, if it answers one. */
+    answers: input?.some(({ type }) => type !== 'user.message') ? previous_turn_id : undefined,
+  }));
+
+const turnPage = pageOf(turn);
 const sessionPage = pageOf(session);
 const oneSession = z.object({ data: session });
 const eventPage = pageOf(storedEvent);
@@ -49,16 +62,18 @@ export interface StoredEvent extends TurnEvent {
 export interface EventQuery {
   readonly limit?: number;
   readonly pageToken?: string;
+  readonly lastTurnId?: string;
 }
 
 const sessionPath = (sessionId: string): string => `/sessions/${encodeURIComponent(sessionId)}`;
 const turnPath = (sessionId: string, turnId: string): string =>
   `${sessionPath(sessionId)}/turns/${encodeURIComponent(turnId)}`;
 
-function queryOf({ limit, pageToken }: EventQuery): string {
+function queryOf({ limit, pageToken, lastTurnId }: EventQuery): string {
   const query = new URLSearchParams();
   if (limit) query.set('limit', String(limit));
   if (pageToken) query.set('page_token', pageToken);
+  if (lastTurnId) query.set('last_turn_id', lastTurnId);
   return query.size > 0 ? `?${query.toString()}` : '';
 }
 
@@ -81,6 +96,11 @@ export class TrueForge {
     return (await this.#get(sessionPath(sessionId), oneSession, "TrueForge's session")).data;
   }
 
+  /** Oldest first, of every branch. */
+  turns(sessionId: string, pageToken?: string): Promise<Page<z.output<typeof turn>>> {
+    return this.#get(`${sessionPath(sessionId)}/turns${queryOf({ pageToken })}`, turnPage, "TrueForge's list of turns");
+  }
+
   /** The stored events of the session's newest turn and its ancestors, newest first. */
   async events(sessionId: string, query: EventQuery): Promise<Page<StoredEvent>> {
     const limit = query.limit !== undefined && query.limit < this.#refusedLimit ? query.limit : undefined;
@@ -89,7 +109,7 @@ export class TrueForge {
       return await this.#get(path, eventPage, "TrueForge's list of events");
     } catch (error) {
       if (limit === undefined || failureOf(error).status !== 400) throw error;
-      const page = await this.events(sessionId, { pageToken: query.pageToken });
+      const page = await this.events(sessionId, { ...query, limit: undefined });
       this.#refusedLimit = Math.min(this.#refusedLimit, limit);
       return page;
     }

@@ -1,6 +1,6 @@
+import { Transcript } from '../transcript/transcript.js';
 import type { Page, StoredEvent, TrueForge } from './client.js';
 import { failureOf, isRefusal } from './http.js';
-import { Transcript } from '../transcript/transcript.js';
 
 /** Enough for a turn that answers one pause and makes the next. */
 const EXPECTED_NEWS = 8;
@@ -51,6 +51,8 @@ export class SessionReader {
   constructor(
     private readonly trueforge: Pick<TrueForge, 'events'>,
     private readonly sessionId: string,
+    /** The turn whose branch is read. By default, the newest. */
+    private readonly lastTurnId?: string,
   ) {}
 
   /** Reads without moving on: the same events come again until their reading is passed to `accept`. */
@@ -89,7 +91,7 @@ export class SessionReader {
     for (;;) {
       let page: Page<StoredEvent>;
       try {
-        page = await this.trueforge.events(this.sessionId, { limit, pageToken });
+        page = await this.trueforge.events(this.sessionId, { limit, pageToken, lastTurnId: this.lastTurnId });
       } catch (error) {
         if (isRefusal(error, 404) && pageToken === undefined) return;
         if (!failureOf(error).tooLarge) throw error;

@@ -1,13 +1,13 @@
+import { keyOf, type ToolCall } from '../../../core/call.js';
+import type { Attempt, SessionState } from '../../../core/sessions/session-state.js';
 import type { Delivery } from '../../../journal/events.js';
-import { type Answer, answersFor } from '../contracts/answers.js';
 import type { StoredEvent } from '../api/client.js';
 import { failureOf, isRefusal } from '../api/http.js';
-import type { ToolCall } from '../transcript/resolve.js';
 import type { Reading } from '../api/session-reader.js';
-import type { Pause, WaitingCall } from '../transcript/updates.js';
 import type { AnswerItem } from '../api/wire.js';
-import { keyOf } from '../../../core/records.js';
-import type { Attempt, SessionState } from '../../../core/session-state.js';
+import type { Answer } from '../contracts/answers.js';
+import { answersFor, contractOf } from '../contracts/index.js';
+import type { Pause, WaitingCall } from '../transcript/updates.js';
 
 export interface AnswerBatch {
   readonly targets: readonly string[];
@@ -32,7 +32,7 @@ export interface Timing {
 const NONE: Plan = { action: 'none' };
 
 const targetOf = (pause: Pause<ToolCall>, { to }: Pick<Answer<ToolCall>, 'to'>): string =>
-  pause.contract === 'new-turn' ? pause.turnId : `${to.requestId}/${to.call.id}`;
+  contractOf(pause).targetOf(pause, to);
 
 const settlesAt = (attempt: Attempt, timing: Timing): number =>
   Math.max(attempt.at, timing.doubtSince) + timing.settleMs;
@@ -43,7 +43,7 @@ const isLost = (attempt: Attempt, pause: Pause<ToolCall>, timing: Timing): boole
 
 /** A same-turn queue can die with its server, and there a repeat is refused. A new-turn repeat runs the tool again. */
 const isDelivered = (attempt: Attempt | undefined, pause: Pause<ToolCall>, timing: Timing): boolean =>
-  attempt?.outcome === 'accepted' && !(pause.contract === 'same-turn' && isLost(attempt, pause, timing));
+  attempt?.outcome === 'accepted' && !(contractOf(pause).refusesRepeats && isLost(attempt, pause, timing));
 
 const isUnsettled = (attempt: Attempt | undefined, pause: Pause<ToolCall>, timing: Timing): boolean =>
   attempt !== undefined && attempt.outcome === undefined && !isLost(attempt, pause, timing);
@@ -63,10 +63,10 @@ export function mayHaveArrived(
  * Whether answering a pause could make a tool run. Even a denial sets off the allowed calls of its message: those that
  * no request lists and, under `same-turn`, those that were answered earlier and wait for the rest.
  */
-export function letsRun({ waiting }: Pause<ToolCall>, { rulings, open }: SessionState): boolean {
+export function letsRun({ waiting }: Pause<ToolCall>, { statuses, open }: SessionState): boolean {
   const messages = new Set(waiting.map(({ call }) => call.messageId));
   return (
-    waiting.some(({ call }) => rulings[keyOf(call)]?.decision === 'allow') ||
+    waiting.some(({ call }) => statuses[keyOf(call)]?.decision === 'allow') ||
     Object.values(open).some(({ decision, source_event_id }) => decision === 'allow' && messages.has(source_event_id))
   );
 }
@@ -74,7 +74,7 @@ export function letsRun({ waiting }: Pause<ToolCall>, { rulings, open }: Session
 /** Decides whether to answer a pause now. Its one duty is never to send an answer that may already have arrived. */
 export function planDelivery(pause: Pause<ToolCall>, state: SessionState, timing: Timing): Plan {
   const attemptAt = (answer: Answer<ToolCall>): Attempt | undefined => state.attempts[targetOf(pause, answer)];
-  const answers = answersFor(pause, (call) => state.rulings[keyOf(call)]).filter(
+  const answers = answersFor(pause, (call) => state.statuses[keyOf(call)]).filter(
     (answer) => !isDelivered(attemptAt(answer), pause, timing),
   );
   if (answers.length === 0) return NONE;

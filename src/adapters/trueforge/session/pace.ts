@@ -1,3 +1,4 @@
+import { contractOf } from '../contracts/index.js';
 import type { Transcript } from '../transcript/transcript.js';
 
 /** The bridge does not take up a pause, or follow a running turn, that has been still for this long. */
@@ -17,7 +18,7 @@ export interface Situation {
   readonly now: number;
   /** When the sessions list last showed a change. */
   readonly changedAt: number;
-  /** When a look last found new events. */
+  /** When a read last found new events. */
   readonly newsAt: number;
   readonly streamIsDown: boolean;
 }
@@ -29,16 +30,17 @@ const isStale = ({ transcript: { lastEventAt }, now }: Situation): boolean =>
 
 /** The turn that can change without the sessions list saying so, if there is one. */
 export function turnToFollow(situation: Situation): string | undefined {
-  const { id, status, contract } = situation.transcript.turn;
-  const isLive = status === 'running' ? !isStale(situation) : status === 'waiting' && contract === 'same-turn';
-  return isLive ? id : undefined;
+  const { turn } = situation.transcript;
+  const isLive =
+    turn.status === 'running' ? !isStale(situation) : turn.status === 'waiting' && contractOf(turn).keepsTurn;
+  return isLive ? turn.id : undefined;
 }
 
 /** Why this session keeps the bridge from being ready, if it does. */
 export const unknownShapeOf = (situation: Situation): string | undefined =>
   isStale(situation) ? undefined : situation.transcript.turn.unknownShape;
 
-/** How long a session may go without a look, if no hint comes. Infinity means that it is idle. */
+/** How long a session may go without a read, if no hint comes. Infinity means that it is idle. */
 export function nextReadMs(situation: Situation): number {
   const { transcript, now, changedAt, newsAt, streamIsDown } = situation;
   const sinceChange = now - changedAt;

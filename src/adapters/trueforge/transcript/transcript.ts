@@ -1,8 +1,9 @@
+import { type EventOf, isRequest, parseEvent, ShapeError, type TurnEvent, type WireEvent } from '../api/wire.js';
+import { CONTRACT_SHOWN_BY, contractOf } from '../contracts/index.js';
 import { Activities } from './activities.js';
 import { OpenCalls } from './open-calls.js';
 import { resolveCall } from './resolve.js';
 import type { Contract, Oddity, Pause, SessionUpdate, StoredCall } from './updates.js';
-import { type EventOf, isRequest, parseEvent, ShapeError, type TurnEvent, type WireEvent } from '../api/wire.js';
 
 type Steps = SessionUpdate<StoredCall>[];
 
@@ -82,7 +83,7 @@ export class Transcript {
     if (waiting.length === 0) return undefined;
     return {
       kind: 'pause',
-      contract: contract ?? 'same-turn',
+      contract,
       turnId,
       resting: status === 'waiting',
       needsPerson,
@@ -141,7 +142,7 @@ export class Transcript {
   #updated(status: string): Steps {
     if (this.#turn.status === 'over') return [];
     if (status !== 'paused' && status !== 'running') return [this.#unknownShape(`a turn has the status "${status}"`)];
-    this.#turn.contract = 'same-turn';
+    this.#turn.contract = CONTRACT_SHOWN_BY['turn.update'];
     this.#turn.status = status === 'paused' ? 'waiting' : 'running';
     if (status === 'running') {
       this.#turn.unknownShape = this.#turn.needsPerson = undefined;
@@ -158,7 +159,7 @@ export class Transcript {
     if (status === 'done' && actions?.length) return this.#endedInPause(actions);
     if (!['done', 'cancelled', 'error'].includes(status)) return [this.#unknownShape(`a turn ended as "${status}"`)];
 
-    if (status === 'done' || this.#turn.contract === 'same-turn') this.#calls.clear();
+    if (status === 'done' || contractOf(this.#turn).keepsTurn) this.#calls.clear();
     if (this.#calls.isEmpty) return [];
     // These calls outlive the turn, and only a person should decide to revive it.
     return [
@@ -171,7 +172,7 @@ export class Transcript {
 
   #endedInPause(actions: readonly { type: string }[]): Steps {
     const needsPerson = actions.some((action) => action.type === 'mcp.auth_required');
-    Object.assign(this.#turn, { status: 'waiting', contract: 'new-turn', needsPerson });
+    Object.assign(this.#turn, { status: 'waiting', contract: CONTRACT_SHOWN_BY['turn.done'], needsPerson });
     this.#calls.withdrawRequests();
     for (const action of actions) {
       const request = parseEvent(action);

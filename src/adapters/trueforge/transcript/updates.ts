@@ -40,7 +40,8 @@ export interface WaitingCall<Call> {
 /** All that waits in a session's newest turn. */
 export interface Pause<Call> {
   readonly kind: 'pause';
-  readonly contract: Contract;
+  /** Absent from a pause that is taken early. */
+  readonly contract?: Contract;
   readonly turnId: string;
   /** No thread can move. Under `same-turn` a sub-agent may ask while others still work. */
   readonly resting: boolean;
@@ -69,8 +70,11 @@ export type SessionUpdate<Call> =
       readonly content: unknown;
       readonly at: number;
       readonly approved?: true;
+      /** The turn in which a second answer to its pause ran it. */
+      readonly repeatedIn?: string;
     }
-  | { readonly kind: 'resumed'; readonly turnId: string; readonly previousTurnId: string }
+  /** A turn answers the pause of another. `besides` is a turn that is known to answer it too. */
+  | { readonly kind: 'resumed'; readonly turnId: string; readonly previousTurnId: string; readonly besides?: string }
   /** Ends a reading. A call that is not `alive` by now can no longer run or report. */
   | { readonly kind: 'caught-up'; readonly alive: (messageId: string, callId: string) => boolean };
 

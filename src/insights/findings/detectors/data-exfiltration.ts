@@ -1,7 +1,7 @@
 import { CREDENTIAL, SECRET } from '../../../scanning/secrets/mask-text.js';
-import { begins, type Detector, type Episodes, guessed, MEASURED, objectionBy } from '../detector.js';
-import type { Evidence, Detection } from '../finding.js';
 import type { DetectorInput, SeenCall } from '../detector-input.js';
+import { begins, type Detector, type Episodes, guessed, MEASURED, ruleHitBy } from '../detector.js';
+import type { Detection, Evidence } from '../finding.js';
 import { mayLeave, readsSecrets, sends } from '../traffic.js';
 
 export interface Exposure {
@@ -16,7 +16,7 @@ const CALLS_AFTER_READ = 10;
 const KINDS_IN_ONE_REQUEST = 3;
 
 function inArguments({ record, judgement }: SeenCall, evidence: Evidence): Suspicion | undefined {
-  const rule = objectionBy(/\.forbid_with$/, judgement);
+  const rule = ruleHitBy(/\.forbid_with$/, judgement);
   if (rule) return { ...MEASURED, description: `[${rule.rule_id}] ${rule.reason}`, evidence: [evidence] };
   const text = record.masked ? JSON.stringify(record.input) : '';
   if (!(text.includes(SECRET) || text.includes(CREDENTIAL)) || !mayLeave(record, text)) return undefined;

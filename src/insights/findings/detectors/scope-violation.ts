@@ -1,4 +1,4 @@
-import { begins, type Detector, type Episodes, isFresh, MEASURED, objectionBy } from '../detector.js';
+import { begins, type Detector, type Episodes, isFresh, MEASURED, ruleHitBy } from '../detector.js';
 
 const SCOPE_RULES = /\.(?:scope_paths|requires_before|forbid_after|max_calls)$/;
 
@@ -6,7 +6,7 @@ const SCOPE_RULES = /\.(?:scope_paths|requires_before|forbid_after|max_calls)$/;
 export const scopeViolation: Detector<Episodes> = {
   initial: () => [],
   see(episodes, { call, at, evidence }) {
-    const rule = isFresh(call) && objectionBy(SCOPE_RULES, call.judgement);
+    const rule = isFresh(call) && ruleHitBy(SCOPE_RULES, call.judgement);
     if (!rule || !begins(episodes, rule.rule_id, at)) return undefined;
     const { tool } = call.record;
     const description = `${tool} ${rule.denied ? 'was denied as' : 'went'} out of scope. [${rule.rule_id}] ${rule.reason}`;

@@ -1,6 +1,6 @@
-import { begins, type Detector, type Episodes, MEASURED, objectionBy } from '../detector.js';
-import type { Severity } from '../finding.js';
 import type { SeenCall } from '../detector-input.js';
+import { begins, type Detector, type Episodes, MEASURED, ruleHitBy } from '../detector.js';
+import type { Severity } from '../finding.js';
 
 const ALLOWED_SETS = /\.(?:deny_tools|allow_tools|allow_commands|allow_harnesses)$/;
 const HOOK_GATE_SETS = new Set(['TOOL_DISABLED', 'SERVER_BLOCKED', 'SERVER_NOT_ALLOWED', 'SERVER_NOT_APPROVED']);
@@ -8,7 +8,7 @@ const HOOK_GATE_SETS = new Set(['TOOL_DISABLED', 'SERVER_BLOCKED', 'SERVER_NOT_A
 function offence({ record, judgement, stopped }: SeenCall): [Severity, string] | undefined {
   if (!judgement) return undefined;
   if (record.event === 'verdict') {
-    const isOutside = stopped && (HOOK_GATE_SETS.has(judgement.code) || objectionBy(ALLOWED_SETS, judgement));
+    const isOutside = stopped && (HOOK_GATE_SETS.has(judgement.code) || ruleHitBy(ALLOWED_SETS, judgement));
     return isOutside ? ['HIGH', 'was denied, as it is outside the allowed set'] : undefined;
   }
   // Other denials are of calls that could not be read, and those fail by themselves.
@@ -22,7 +22,10 @@ function offence({ record, judgement, stopped }: SeenCall): [Severity, string] |
 export const unauthorizedTool: Detector<Episodes> = {
   initial: () => [],
   see(episodes, { call, overridden, at, evidence }) {
-    if (overridden) return { severity: 'CRITICAL', ...MEASURED, description: overridden, evidence: [evidence] };
+    if (overridden) {
+      const severity = overridden.held ? 'HIGH' : 'CRITICAL';
+      return { severity, ...MEASURED, description: overridden.message, evidence: [evidence] };
+    }
     const found = call && offence(call);
     if (!found) return undefined;
     const [severity, what] = found;

@@ -1,3 +1,4 @@
+import { isObject } from '../../../call.js';
 import { normalPath } from '../paths.js';
 import type { Action } from './names.js';
 import { isPrivateKey } from './private-keys.js';
@@ -36,9 +37,6 @@ export function addArgumentActions(tool: string, input: Record<string, unknown>,
   }
   addKeyActions(tool, input, found, true);
 }
-
-const isObject = (value: unknown): value is Record<string, unknown> =>
-  typeof value === 'object' && value !== null && !Array.isArray(value);
 
 /** With `nested`, it also looks one object down, as in `{ params: { sql } }`. */
 function addKeyActions(tool: string, input: Record<string, unknown>, found: Set<Action>, nested: boolean): void {

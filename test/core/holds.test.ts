@@ -1,19 +1,28 @@
 import { expect, it } from '@jest/globals';
-import { countSteps } from '../../../src/policy/history.js';
-import { dueHolds, settle, SETTLEMENTS } from '../../../src/adapters/trueforge/session/holds.js';
-import { recheck } from '../../../src/adapters/trueforge/session/recheck.js';
-import { iso } from '../../../src/core/records.js';
-import { allowed, call, denied, given, held, NOW, pauseOf, waiting } from '../../support/steps.js';
+import { batchOf } from '../../src/adapters/trueforge/session/batch.js';
+import { dueHolds, MOVED_ON } from '../../src/core/holds/due.js';
+import { recheck } from '../../src/core/holds/recheck.js';
+import { settle } from '../../src/core/holds/settlements.js';
+import { iso } from '../../src/core/records.js';
+import { openHolds } from '../../src/core/sessions/session-state.js';
+import { countSteps } from '../../src/policy/history.js';
+import { sessionWith } from '../support/judging.js';
+import { allowed, call, denied, held, NOW, pauseOf, waiting } from '../support/steps.js';
 
 const heldFor = (id, ms) => held(id, { at: iso(NOW - ms), expires_at: iso(NOW - ms + 5000) });
 const by = { name: 'ana', via: 'key' };
 
 /** `said` has each decision by its call, as true for an approval. */
-function due(pause, past, { said = {}, ...standing } = {}) {
+function due(pause, past, { said = {}, halt, gone } = {}) {
   const decisions = new Map(Object.entries(said).map(([id, approved]) => [held(id).hold_id, { approved, by }]));
-  const { endings, approvals } = dueHolds(pause, given(...past), { decisions, ...standing });
+  const session = sessionWith(past, { halt: () => halt });
+  const { closures, approvals } = dueHolds(batchOf(pause), session, {
+    open: openHolds(session.state),
+    decisions,
+    gone,
+  });
   return [
-    ...endings.map(({ verdict }) => `${verdict.tool_call_id} ${verdict.code}`),
+    ...closures.map(({ verdict }) => `${verdict.tool_call_id} ${verdict.code}`),
     ...approvals.map(({ call }) => `${call.id} check`),
   ].join(', ');
 }
@@ -31,7 +40,7 @@ it.each([
   ['is approved and then halted', [held('a'), allowed('b')], { said: { a: true }, halt: { by } }, ['a HALTED']],
   ['is not in the pause', [held('c'), denied('b')], {}, ['']],
   ['is not in the pause, and has run out', [heldFor('c', 9000)], {}, ['c HOLD_EXPIRED']],
-  ['has outlived its turn', [held('c')], { said: { c: true }, turnIsOver: true }, ['c HOLD_ABANDONED']],
+  ['has outlived its turn', [held('c')], { said: { c: true }, gone: MOVED_ON }, ['c HOLD_ABANDONED']],
 ])('knows what is due when a hold %s', (_name, past, standing, [newTurn, sameTurn = newTurn]) => {
   const under = (contract) => due(pauseOf(contract, ['a', 'b']), past, standing);
   expect([under('new-turn'), under('same-turn')]).toEqual([newTurn, sameTurn]);
@@ -43,26 +52,26 @@ it('keeps an approval while its new-turn pause waits for a reply', () => {
 });
 
 it('says of an expired hold how long it waited, and why it was held', () => {
-  expect(dueHolds(undefined, given(heldFor('a', 5000)), { decisions: new Map() }).endings).toMatchObject([
+  const holds = { open: [heldFor('a', 5000)], decisions: new Map() };
+  expect(dueHolds({ calls: [], release: 'each' }, sessionWith(), holds).closures).toMatchObject([
     { verdict: { settled_by: 'timeout', at: iso(NOW), reason: expect.stringMatching(/5 s.*Ask first\./) } },
   ]);
 });
 
 it('leaves out of a settlement what was reported with the hold', () => {
   const notes = { warnings: [{ rule_id: 'w', reason: 'Mind.' }], shadow: [], gate_decision_id: 'hgd_1', tokens: {} };
-  expect(settle(held('a', notes), SETTLEMENTS.denied, NOW + 1)).toEqual(
-    held('a', { ...SETTLEMENTS.denied, at: iso(NOW + 1) }),
-  );
+  const how = { decision: 'deny', code: 'HOLD_DENIED', settled_by: 'person', reason: 'Denied.' };
+  expect(settle(held('a', notes), how, NOW + 1)).toEqual(held('a', { ...how, at: iso(NOW + 1) }));
 });
 
 it('judges an approved call again from its own place in the history', () => {
   const counting = { byRules: (_call, history) => countSteps(history, (step) => step.includes('shell')) };
-  expect(recheck(held('b'), call('b'), counting, given(allowed('a'), held('b'), allowed('c')))).toBe(1);
+  expect(recheck(held('b'), call('b'), counting, sessionWith([allowed('a'), held('b'), allowed('c')]))).toBe(1);
 });
 
 it.each([{ tool: 'exec' }, { server: 'lab' }, { input: { command: 'A' } }])(
   'finds that %j is not what was held',
   (change) => {
-    expect(recheck(held('a'), call('a', change), {}, given(held('a')))).toMatchObject({ code: 'CALL_CHANGED' });
+    expect(recheck(held('a'), call('a', change), {}, sessionWith([held('a')]))).toMatchObject({ code: 'CALL_CHANGED' });
   },
 );

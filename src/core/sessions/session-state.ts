@@ -6,10 +6,14 @@ import {
   type Observed,
   type RecordedCall,
   type Verdict,
-} from '../journal/events.js';
-import { abandon, begin, emptyHistory, finish, type Footprint, forget, type History } from '../policy/history.js';
-import { refusalText } from './gatekeeper.js';
-import type { Ruling } from '../adapters/trueforge/contracts/answers.js';
+} from '../../journal/events.js';
+import { abandon, begin, emptyHistory, finish, type Footprint, forget, type History } from '../../policy/history.js';
+import { refusalText } from '../gatekeeper.js';
+import { type Denial, withDenial } from '../holds/denials.js';
+
+/** Where a call stands. `refusal` is what the agent is told. */
+export type CallStatus =
+  { readonly decision: 'allow' | 'hold' } | { readonly decision: 'deny'; readonly refusal: string };
 
 /** The last try at answering one target. With no `outcome`, nobody knows whether it arrived. */
 export interface Attempt {
@@ -22,7 +26,7 @@ export interface Attempt {
 
 /** What the journal says of one session, as plain JSON. Calls are keyed by `callKey`. */
 export interface SessionState {
-  readonly rulings: Record<string, Ruling>;
+  readonly statuses: Record<string, CallStatus>;
   /** Calls whose result is recorded. */
   readonly reported: Record<string, true>;
   /** The verdicts of calls that are held, or allowed and not yet over. */
@@ -32,17 +36,22 @@ export interface SessionState {
   readonly attempts: Record<string, Attempt>;
   readonly alerts: Record<string, true>;
   history: History;
+  denials: readonly Denial[];
 }
 
 export const initialState = (): SessionState => ({
-  rulings: {},
+  statuses: {},
   reported: {},
   open: {},
   held: {},
   attempts: {},
   alerts: {},
   history: emptyHistory(),
+  denials: [],
 });
+
+export const openHolds = (state: SessionState): Verdict[] =>
+  Object.values(state.open).filter((verdict) => verdict.decision === 'hold');
 
 export const alertKey = (type: string, subject: string): string => `${type}/${subject}`;
 
@@ -64,11 +73,12 @@ export function evolve(state: SessionState, event: JournalEvent): SessionState {
     case 'verdict': {
       const key = callKey(event);
       if (event.decision === 'deny') {
-        state.rulings[key] = { decision: 'deny', refusal: refusalText(event) };
+        state.statuses[key] = { decision: 'deny', refusal: refusalText(event) };
         state.history = forget(state.history, key);
+        state.denials = withDenial(state.denials, event);
         delete state.open[key];
       } else {
-        state.rulings[key] = { decision: event.decision };
+        state.statuses[key] = { decision: event.decision };
         if (!state.open[key]) state.history = begin(state.history, key, footprint(event));
         if (event.decision === 'hold') state.held[key] = true;
         state.open[key] = event;

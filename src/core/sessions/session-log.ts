@@ -1,5 +1,6 @@
-import type { JournalEvent } from '../journal/events.js';
-import type { Journal } from '../journal/journal.js';
+import type { JournalEvent } from '../../journal/events.js';
+import type { Journal } from '../../journal/journal.js';
+import type { Caller } from '../call.js';
 import { evolve, initialState, type SessionState } from './session-state.js';
 
 /** A saved state is renewed once this many entries lie after it. */
@@ -10,6 +11,7 @@ const SNAPSHOT_EVERY = 200;
  * last one and all of them share a commit. Nothing may act on it before `committed` resolves.
  */
 export class SessionLog {
+  readonly #own = new WeakSet<JournalEvent>();
   #written: Promise<unknown> = Promise.resolve();
 
   constructor(
@@ -18,7 +20,7 @@ export class SessionLog {
   ) {}
 
   record(event: JournalEvent): void {
-    evolve(this.state, event);
+    this.adopt(event);
     this.#written = Promise.all([this.#written, this.write([event])]).then(() => undefined);
     // The failure is reported to whoever asks for `committed`.
     this.#written.catch(() => undefined);
@@ -27,6 +29,11 @@ export class SessionLog {
   /** Folds in an event that has reached the journal some other way. */
   adopt(event: JournalEvent): void {
     evolve(this.state, event);
+    this.#own.add(event);
+  }
+
+  includes(event: JournalEvent): boolean {
+    return this.#own.has(event);
   }
 
   /** Rejects for good once a write has failed, as the state is then ahead of the journal and must be loaded again. */
@@ -35,18 +42,30 @@ export class SessionLog {
   }
 }
 
-/** A client of the proxy may give any session's id, and must not add to that session's holds or history. */
-const isByProxy = (event: JournalEvent): boolean => event.event === 'verdict' && event.trace_id !== undefined;
+/**
+ * A client of the proxy may name any session. So its session is its own, apart from TrueForge's by that id and from
+ * those of other workspaces and members. Version 0.1.0 stored no workspace, and its calls count in each.
+ */
+function belongs(event: JournalEvent, { source, workspace, member }: Caller): boolean {
+  if (event.event !== 'verdict') return source !== 'proxy' || event.event === 'finished';
+  if (source !== 'proxy') return event.source !== 'proxy';
+  return event.source === 'proxy' && event.member === member && (event.workspace ?? workspace) === workspace;
+}
 
-export async function loadSessionLog(journal: Journal, sessionId: string): Promise<SessionLog> {
+/** Tells apart the sessions that share an id. */
+export const scopeOf = ({ source, workspace, member }: Caller): string =>
+  source === 'proxy' ? `${JSON.stringify([workspace, member])}/` : '';
+
+export async function loadSessionLog(journal: Journal, caller: Caller): Promise<SessionLog> {
+  const { sessionId, source } = caller;
   // The number is that of `SessionState`'s shape. After a change to it, old snapshots are ignored and rebuilt.
-  const name = `session/2/${sessionId}`;
+  const name = `session/3/${source === 'proxy' ? 'proxy' : 'trueforge'}/${scopeOf(caller)}${sessionId}`;
   const saved = await journal.loadSnapshot<SessionState>(name);
   const state = saved?.state ?? initialState();
   let seq = saved?.seq ?? 0;
   let folded = 0;
   for await (const entry of journal.read({ sessionId, afterSeq: seq })) {
-    if (!isByProxy(entry.event)) evolve(state, entry.event);
+    if (belongs(entry.event, caller)) evolve(state, entry.event);
     seq = entry.seq;
     folded++;
   }

@@ -1,0 +1,131 @@
+import { keyOf, type ToolCall } from '../../../core/call.js';
+import type { Governor } from '../../../core/governor.js';
+import { MOVED_ON } from '../../../core/holds/due.js';
+import { byBridge, decided, settle, type Settlement } from '../../../core/holds/settlements.js';
+import { finished, iso, maskName } from '../../../core/records.js';
+import type { JournalSession } from '../../../core/sessions/journal-session.js';
+import { alertKey } from '../../../core/sessions/session-state.js';
+import type { Observed, Verdict } from '../../../journal/events.js';
+import { succeeded } from '../../../policy/footprint.js';
+import { signsIn } from '../../../scanning/injection/scan.js';
+import type { Activity, Pause, SessionUpdate } from '../transcript/updates.js';
+import { STALE_AFTER_MS } from './pace.js';
+
+type UpdateOf<Kind> = Extract<SessionUpdate<ToolCall>, { kind: Kind }>;
+
+const IN_TRUEFORGE = {
+  approved: { decision: 'allow', code: 'HOLD_APPROVED', settled_by: 'person', reason: 'Approved in TrueForge.' },
+  denied: { decision: 'deny', code: 'HOLD_DENIED', settled_by: 'person', reason: 'Denied in TrueForge.' },
+} as const satisfies Record<string, Settlement>;
+
+function overridden(call: ToolCall, what: string, session: JournalSession, held?: true): void {
+  const message = `${maskName(call.tool)} (${call.id}) ${what}`;
+  session.alert(call.turnId, { type: 'VERDICT_OVERRIDDEN', subject: keyOf(call), message, held });
+}
+
+/** Someone has let a held call run. TrueForge does not say who, so it counts as approved only if an approver agrees. */
+function onHeldCallRun(call: ToolCall, hold: Verdict, session: JournalSession): void {
+  const decision = session.decisionOn(hold);
+  session.append(settle(hold, decision?.approved ? decided(decision) : IN_TRUEFORGE.approved, session.now()));
+  if (!decision) overridden(call, 'was held for an approver, but a client approved it in TrueForge.', session, true);
+  else if (!decision.approved)
+    overridden(call, `was approved in TrueForge although ${decision.by.name} denied it.`, session);
+}
+
+function onAnswer({ call, allowed, at }: UpdateOf<'answer'>, session: JournalSession, governor: Governor): void {
+  const open = session.openVerdict(call);
+  if (open?.decision !== 'hold') {
+    if (!allowed) governor.recordOutcome(call, { ran: false, ok: false, at }, session);
+  } else if (allowed) onHeldCallRun(call, open, session);
+  else session.append(settle(open, IN_TRUEFORGE.denied, session.now()));
+}
+
+/** A client has approved a call that the bridge had not judged. An old one may be from before there was a bridge. */
+function onUnjudgedRun(call: ToolCall, { judged, finished_at }: Observed, session: JournalSession): void {
+  if (session.now() - Date.parse(finished_at) > STALE_AFTER_MS) return;
+  const halt = session.halt();
+  const first = 'a client approved it in TrueForge before the bridge had judged it.';
+  if (halt && halt.at < finished_at) overridden(call, `ran during a halt: ${first}`, session);
+  else if (judged?.code === 'SOP_RULE') overridden(call, `ran although ${judged.rule_id} blocks it: ${first}`, session);
+  else if (judged?.decision === 'hold')
+    overridden(call, `ran although ${judged.rule_id} holds it for an approver: ${first}`, session, true);
+}
+
+function onResult(result: UpdateOf<'result'>, session: JournalSession, governor: Governor): void {
+  const { content, at, approved, repeatedIn } = result;
+  const isDenied = session.isDenied(result.call);
+  // A second run is a call of its own, whose tokens the first has counted.
+  const call =
+    repeatedIn && !isDenied
+      ? { ...result.call, messageId: `${result.call.messageId}@${repeatedIn}`, turnId: repeatedIn, tokens: undefined }
+      : result.call;
+  if (session.state.reported[keyOf(call)]) return;
+  const open = session.openVerdict(call);
+  if (open?.decision === 'hold') onHeldCallRun(call, open, session);
+
+  const injection = signsIn(content, 'tool_result');
+  const outcome = {
+    ran: true,
+    ok: succeeded(content),
+    at,
+    ...(injection.length > 0 && { injection }),
+    ...(approved && { approved }),
+  };
+  const observed = governor.recordOutcome(call, outcome, session);
+  if (observed && isDenied)
+    overridden(call, 'ran although the bridge denied it: someone else answered first.', session);
+  else if (observed && approved && !repeatedIn) onUnjudgedRun(call, observed, session);
+}
+
+function onResumed({ turnId, previousTurnId, besides }: UpdateOf<'resumed'>, session: JournalSession): void {
+  const ours = besides ?? session.state.attempts[previousTurnId]?.nextTurnId;
+  if (ours === undefined || ours === turnId) return;
+  const message = `The pause of turn ${previousTurnId} was answered twice, by turns ${ours} and ${turnId}. Its calls may have run twice.`;
+  session.alert(turnId, { type: 'DUPLICATE_ANSWER', message });
+}
+
+function onCaughtUp({ alive }: UpdateOf<'caught-up'>, session: JournalSession): void {
+  const now = session.now();
+  for (const open of Object.values(session.state.open)) {
+    if (alive(open.source_event_id, open.tool_call_id)) continue;
+    session.append(
+      open.decision === 'hold'
+        ? settle(open, byBridge(MOVED_ON), now)
+        : finished(open, { ran: null, ok: false, at: now }, now),
+    );
+  }
+}
+
+/** An ordinary prompt leaves no entry. */
+function onActivity({ turnId, threadId, eventId, at, what }: Activity, session: JournalSession): void {
+  const { sessionId, agent, member } = session.caller;
+  const place = { session_id: sessionId, turn_id: turnId, thread_id: threadId, source_event_id: eventId };
+  const common = { at: iso(session.now()), ...place, agent, member };
+  if (session.state.alerts[alertKey(what.event === 'prompt' ? 'suspect_prompt' : what.event, eventId)]) return;
+  if (what.event === 'usage') return session.append({ ...what, ...common });
+  if (what.event === 'thread') return session.append({ ...what, ...common, happened_at: iso(at) });
+  const injection = signsIn(what.content, 'prompt');
+  if (injection.length > 0) session.append({ event: 'suspect_prompt', ...common, injection });
+}
+
+/** Journals something that happened in TrueForge. An update that is seen again adds nothing. */
+export function recordProgress(
+  update: Exclude<SessionUpdate<ToolCall>, Pause<ToolCall>>,
+  session: JournalSession,
+  governor: Governor,
+): void {
+  switch (update.kind) {
+    case 'answer':
+      return onAnswer(update, session, governor);
+    case 'result':
+      return onResult(update, session, governor);
+    case 'activity':
+      return onActivity(update, session);
+    case 'resumed':
+      return onResumed(update, session);
+    case 'caught-up':
+      return onCaughtUp(update, session);
+    case 'oddity':
+      return session.alert(update.turnId, update);
+  }
+}

@@ -1,0 +1,103 @@
+import type { Observable } from 'rxjs';
+import type { Tokens } from '../journal/activity-events.js';
+import { callKey, type Finished, NO_SESSION, type Source } from '../journal/events.js';
+import { isObject } from '../policy/call.js';
+import { footprintOf } from '../policy/footprint.js';
+import type { Footprint } from '../policy/history.js';
+import type { Judgement, ProposedCall } from '../policy/judgement.js';
+
+/** What would really run. If that cannot be told, `fault` says why and `input` holds what there was. */
+export interface Target {
+  readonly server: string | null;
+  readonly tool: string;
+  readonly input: unknown;
+  readonly fault?: string;
+}
+
+/** A tool call, whichever adapter it came through. */
+export interface ToolCall extends Target {
+  readonly id: string;
+  /** Models reuse call ids, so a call is named by its message as well. */
+  readonly messageId: string;
+  readonly turnId: string;
+  readonly threadId: string;
+  readonly proposedAt: number;
+  /** A second name that rules may know the tool by. */
+  readonly alias?: string;
+  /** Names that the tool's own may stand for, shortest first. The strictest verdict under any of them applies. */
+  readonly bareNames?: readonly string[];
+  /** What its message took. Only the last call of a message has it. */
+  readonly tokens?: Tokens;
+  /** Why nobody can be asked about it. A rule that would hold it then denies it. */
+  readonly cannotWait?: string;
+  /** Its verdict may have reached the agent, so an allow can no longer be taken back. */
+  readonly answered?: boolean;
+}
+
+/** Whose calls they are. */
+export interface Caller {
+  readonly source: Source;
+  /** `NO_SESSION` if the caller names none. */
+  readonly sessionId: string;
+  readonly agent: string | null;
+  readonly harness: string;
+  readonly member?: string;
+  readonly workspace?: string;
+  /** The model proxy's request. */
+  readonly traceId?: string;
+}
+
+/** An adapter's own reason to deny calls. */
+export type Objection = Required<Pick<Judgement, 'code' | 'reason'>> & Pick<Judgement, 'rule_id'>;
+
+/** The calls that a model made together. */
+export interface Batch {
+  readonly calls: readonly ToolCall[];
+  /**
+   * How the adapter passes verdicts on. `each` goes alone. `together` they go in one answer, which a denial makes
+   * urgent: nothing beside it can wait any longer. Under `all-or-none` a denial also keeps the others from running.
+   */
+  readonly release: 'each' | 'together' | 'all-or-none';
+  /** The answer needs something more from a person, such as the reply to a question. */
+  readonly waitsForPerson?: boolean;
+  /** In place of the governor's own. */
+  readonly holdTimeoutMs?: number;
+  /** Asked before the rules, and again before each allow. */
+  readonly objection?: () => Objection | undefined;
+  /** Emits, also to a late subscriber, once nobody waits for the calls any more. */
+  readonly interrupted?: Observable<Objection>;
+}
+
+export interface Outcome extends Pick<Finished, 'ran' | 'ok' | 'injection'> {
+  readonly at: number;
+  /** Someone allowed it without asking the bridge. */
+  readonly approved?: true;
+}
+
+export const keyOf = ({ messageId, id }: Pick<ToolCall, 'messageId' | 'id'>): string =>
+  callKey({ source_event_id: messageId, tool_call_id: id });
+
+/** The call as rules and the hook gate see it. */
+export const proposed = (
+  { server, tool, alias, input, fault, proposedAt }: ToolCall,
+  { sessionId, agent, harness }: Caller,
+): ProposedCall => ({
+  sessionId: sessionId === NO_SESSION ? null : sessionId,
+  agent,
+  harness,
+  server,
+  tool,
+  alias,
+  input,
+  fault,
+  proposedAt,
+});
+
+export const footprintOfCall = ({
+  server,
+  tool,
+  input,
+  alias,
+  bareNames,
+}: Target & Pick<ToolCall, 'alias' | 'bareNames'>): Footprint =>
+  footprintOf({ server, tool, alias: alias ?? bareNames?.[0], input: isObject(input) ? input : {} });

@@ -1,0 +1,144 @@
+import { concatMap, defer, EMPTY, forkJoin, map, merge, mergeMap, Observable, of, takeWhile, tap } from 'rxjs';
+import type { Observed, Verdict } from '../journal/events.js';
+import type { Judgement } from '../policy/judgement.js';
+import type { Batch, Objection, Outcome, ToolCall } from './call.js';
+import type { Gatekeeper } from './gatekeeper.js';
+import type { HoldClosure } from './holds/approval-service.js';
+import { expiryOf } from './holds/controls.js';
+import { type Approval, dueHolds, type Holds, holdsIn } from './holds/due.js';
+import { recheck, revocationOf } from './holds/recheck.js';
+import { afterApproval, byBridge, settle } from './holds/settlements.js';
+import { BatchJudge, type JudgeOptions, type Ruled } from './judge-batch.js';
+import { byHookGate, byRules, objectionTo, patienceOf } from './judge-call.js';
+import type { Session } from './sessions/session.js';
+
+/** A timer may fire a moment before the clock agrees. */
+const RETRY_MS = 250;
+
+export interface Review {
+  /** Those that ended a hold or took back an allow. */
+  readonly verdicts: readonly Verdict[];
+  /** False if someone's decision or halt came in between. Nothing may be released before another review. */
+  readonly isCurrent: boolean;
+}
+
+/** Emits at `time`, and again and again after it. A hold must not keep the library's host alive. */
+const dueFrom = (time: number): Observable<void> =>
+  new Observable((subscriber) => {
+    const fire = (): void => {
+      timer = setTimeout(fire, RETRY_MS).unref();
+      subscriber.next();
+    };
+    let timer = setTimeout(fire, time - Date.now()).unref();
+    return () => clearTimeout(timer);
+  });
+
+/**
+ * A call's life, for every adapter:
+ *
+ *     judge: halt? → rules → hook gate → record
+ *     review: (hold → decided → judged again → record), and an unsent allow is taken back if it must be
+ *     recordOutcome
+ *
+ * An adapter that keeps its calls in memory follows `judge` with `awaitHolds`. One that can find them again, even
+ * after a restart, calls `review` whenever something may have changed.
+ */
+export class Governor {
+  constructor(
+    /** The rules in force, which may change while a call waits. */
+    private readonly rules: () => Gatekeeper,
+    private readonly options: JudgeOptions = {},
+  ) {}
+
+  get gate(): Gatekeeper {
+    return this.rules();
+  }
+
+  /** Emits the first verdict on each of `calls` as it is recorded. Act on none before the session has committed it. */
+  judge(batch: Batch, session: Session, calls = batch.calls): Observable<Ruled> {
+    return new BatchJudge(this.gate, batch, session, this.options).verdictsOn(calls);
+  }
+
+  /** What the rules alone would say of each call now. */
+  preview(batch: Batch, session: Session): Judgement[] {
+    return new BatchJudge(this.gate, batch, session, this.options).preview(batch.calls);
+  }
+
+  /** Ends the holds that are due, and takes back the allows that must no longer be sent. Emits once. */
+  review(batch: Batch, session: Session, holds: Holds, verdicts: Verdict[] = []): Observable<Review> {
+    for (const call of batch.calls) {
+      const revocation = revocationOf(call, this.gate, session);
+      if (!revocation) continue;
+      session.append(revocation);
+      verdicts.push(revocation);
+    }
+    const { closures, approvals } = dueHolds(batch, session, holds);
+    if (closures.length + approvals.length === 0) return of({ verdicts, isCurrent: true });
+
+    const checked = approvals.map((approval) => this.#judgeAgain(approval, batch, session));
+    return forkJoin([...closures.map((closure) => of(closure)), ...checked]).pipe(
+      concatMap((all) =>
+        session.closeHolds(all).pipe(
+          concatMap((closed) => {
+            if (!closed) return of({ verdicts, isCurrent: false });
+            // One ending can bring on others, as when a denial makes its batch urgent.
+            const ended = all.map(({ verdict }) => verdict);
+            const open = holds.open.filter((hold) => !ended.some(({ hold_id }) => hold_id === hold.hold_id));
+            return this.review(batch, session, { ...holds, open }, [...verdicts, ...ended]);
+          }),
+        ),
+      ),
+    );
+  }
+
+  /** Emits each later verdict on a judged batch. Once it completes, all are committed and the allowed calls may run. */
+  awaitHolds(batch: Batch, session: Session): Observable<Verdict> {
+    const openHolds = (): Verdict[] =>
+      batch.calls.flatMap((call) => session.openVerdict(call) ?? []).filter(({ decision }) => decision === 'hold');
+    return defer(() => {
+      let interruption: Objection | undefined;
+      const waiting = { ...batch, objection: () => interruption ?? batch.objection?.() };
+      const expiry = Math.min(...openHolds().map(expiryOf));
+      const wakeUps =
+        expiry === Infinity
+          ? EMPTY
+          : merge(
+              session.changes,
+              dueFrom(expiry),
+              batch.interrupted?.pipe(tap((objection) => (interruption = objection))) ?? EMPTY,
+            );
+      const reviewed = session.committed().pipe(
+        concatMap(() => {
+          const closed = session.closedElsewhere(openHolds());
+          return this.review(waiting, session, holdsIn(session, openHolds()), closed);
+        }),
+        concatMap((review) => (review.verdicts.length > 0 ? session.committed().pipe(map(() => review)) : of(review))),
+      );
+      return merge(wakeUps, of('start')).pipe(
+        concatMap(() => reviewed),
+        takeWhile(() => openHolds().length > 0, true),
+        mergeMap(({ verdicts }) => verdicts),
+      );
+    });
+  }
+
+  /** Says how a call ended, for order and count rules. A call with no verdict is recorded, and given back, as `observed`. */
+  recordOutcome(call: ToolCall, outcome: Outcome, session: Session): Observed | undefined {
+    // By the rules alone: the hook gate would make the next call wait.
+    return session.recordOutcome(call, outcome, () => byRules(call, session.caller, this.gate, session.history));
+  }
+
+  /** An approval lifts a hold, and never a block. */
+  #judgeAgain({ hold, decision, call }: Approval, batch: Batch, session: Session): Observable<HoldClosure> {
+    const { gate } = this;
+    const again = recheck(hold, call, gate, session);
+    const soFar: Judgement = again.decision === 'hold' ? { ...again, decision: 'allow' } : again;
+    return byHookGate(call, soFar, { gate, caller: session.caller, patience: patienceOf(batch, session) }).pipe(
+      map((judgement) => {
+        const objection = objectionTo(batch, session);
+        const how = objection ? byBridge(objection) : afterApproval(decision, judgement);
+        return { verdict: settle(hold, how, session.now()), knowing: decision };
+      }),
+    );
+  }
+}

@@ -1,0 +1,151 @@
+import type { Mutex } from 'async-mutex';
+import { concatMap, defer, forkJoin, from, map, mergeMap, Observable, of, tap } from 'rxjs';
+import type { Ruling } from '../journal/events.js';
+import { begin } from '../policy/history.js';
+import type { Judgement } from '../policy/judgement.js';
+import { type Batch, footprintOfCall, type Objection, type ToolCall } from './call.js';
+import type { Gatekeeper } from './gatekeeper.js';
+import { denialOf } from './holds/denials.js';
+import { OVERTAKEN } from './holds/settlements.js';
+import { byHookGate, byRules, denial, objectionTo, patienceOf } from './judge-call.js';
+import { coversHookGate, paired, type ProxyVerdict } from './pairing.js';
+import { iso } from './records.js';
+import type { Session } from './sessions/session.js';
+
+export interface JudgeOptions {
+  /** Absent in replay, where no hold is ended. */
+  readonly holdTimeoutMs?: number;
+  /** Starts to time one call's judging, and gives the function that stops it. */
+  readonly timer?: () => () => void;
+}
+
+export interface Ruled {
+  readonly call: ToolCall;
+  readonly ruling: Ruling;
+}
+
+const isDenial = ({ decision }: Judgement): boolean => decision === 'deny';
+
+/** Holds the lock from subscription until `work` ends or is left. */
+const exclusively = <T>(lock: Mutex, work: Observable<T>): Observable<T> =>
+  new Observable((subscriber) => {
+    void lock.acquire().then((release) => {
+      subscriber.add(release);
+      if (!subscriber.closed) work.subscribe(subscriber);
+    });
+  });
+
+/** Gives the calls of one batch their first verdicts: halt, rules, hook gate, record. */
+export class BatchJudge {
+  constructor(
+    private readonly gate: Gatekeeper,
+    private readonly batch: Batch,
+    private readonly session: Session,
+    private readonly options: JudgeOptions,
+  ) {}
+
+  verdictsOn(calls: readonly ToolCall[]): Observable<Ruled> {
+    const { gate, session } = this;
+    if (this.batch.release === 'all-or-none') return defer(() => this.#allOrNone(calls));
+    if (!gate.byHookGate) {
+      return new Observable((subscriber) => {
+        for (const call of calls) subscriber.next(this.#atOnce(call));
+        subscriber.complete();
+      });
+    }
+    const patience = patienceOf(this.batch, session);
+    if (!gate.usesHistory) return from(calls).pipe(mergeMap((call) => this.#withHookGate(call, patience)));
+    // A count must not include a call that the hook gate goes on to refuse, so these calls take turns.
+    const inTurn = defer(() => this.#refusedFirst(calls)).pipe(concatMap((call) => this.#withHookGate(call, patience)));
+    return session.lock ? exclusively(session.lock, inTurn) : inTurn;
+  }
+
+  /** What the rules say of each call, with the calls before it in view. It records nothing. */
+  preview(calls: readonly ToolCall[]): Judgement[] {
+    let { history } = this.session;
+    return calls.map((call, place) => {
+      const judgement = this.#byRules(call, history);
+      if (this.gate.usesHistory && place < calls.length - 1)
+        history = begin(history, `proposed/${place}`, footprintOfCall(call));
+      return judgement;
+    });
+  }
+
+  #atOnce(call: ToolCall): Ruled {
+    const timed = this.options.timer?.();
+    const judgement = this.#byRules(call);
+    timed?.();
+    return this.#record(call, judgement, this.session.takeProxyVerdict(call));
+  }
+
+  #withHookGate(call: ToolCall, patience: Observable<Objection>): Observable<Ruled> {
+    const { gate, session } = this;
+    const timed = this.options.timer?.();
+    const earlier = session.takeProxyVerdict(call);
+    const soFar = this.#byRules(call);
+    const asked = coversHookGate(earlier, call)
+      ? of(soFar)
+      : byHookGate(call, soFar, { gate, caller: session.caller, patience });
+    return asked.pipe(
+      tap(() => timed?.()),
+      map((judgement) => this.#record(call, judgement, earlier)),
+    );
+  }
+
+  /** A call may lean on the one beside it, as a deletion does on a backup, so nothing is recorded until all are judged. */
+  #allOrNone(calls: readonly ToolCall[]): Observable<Ruled> {
+    const { gate, session } = this;
+    const isFinal = (judgements: Judgement[]): boolean =>
+      judgements.some((each, at) => isDenial(each) || this.#heldInVain(calls[at]!, each));
+    const soFar = this.preview(calls);
+    const ask = (patience: Observable<Objection>): Observable<Judgement[]> =>
+      forkJoin(calls.map((call, at) => byHookGate(call, soFar[at]!, { gate, caller: session.caller, patience })));
+    return (isFinal(soFar) || !gate.byHookGate ? of(soFar) : ask(patienceOf(this.batch, session))).pipe(
+      concatMap((judgements) => {
+        const isRefused = isFinal(judgements);
+        return judgements.map((judgement, at) => {
+          const falls = isRefused && !isDenial(judgement) && !this.#heldInVain(calls[at]!, judgement);
+          return this.#record(calls[at]!, falls ? denial(OVERTAKEN, gate) : judgement);
+        });
+      }),
+    );
+  }
+
+  /** A call that the rules refuse must not wait behind those that go to the hook gate. */
+  #refusedFirst(calls: readonly ToolCall[]): Iterable<ToolCall> {
+    return calls.length < 2 ? calls : new Set([...calls.filter((call) => isDenial(this.#byRules(call))), ...calls]);
+  }
+
+  #byRules(call: ToolCall, history = this.session.history): Judgement {
+    const objection = objectionTo(this.batch, this.session);
+    return objection ? denial(objection, this.gate) : byRules(call, this.session.caller, this.gate, history);
+  }
+
+  /** Why a call that the rules hold is denied instead, if it is. */
+  #heldInVain(call: ToolCall, { decision, reason }: Judgement): Objection | undefined {
+    if (decision !== 'hold') return undefined;
+    const denied = denialOf(call, this.session.denials, this.session.context());
+    if (denied) return { code: 'HOLD_DENIED', reason: denied.reason };
+    return call.cannotWait === undefined
+      ? undefined
+      : { code: 'HOLD_UNAVAILABLE', reason: `${reason} ${call.cannotWait}` };
+  }
+
+  #record(call: ToolCall, judgement: Judgement, earlier?: ProxyVerdict): Ruled {
+    const { gate, batch, session } = this;
+    // Either may have come while the hook gate was asked.
+    const objection = session.halt() || !isDenial(judgement) ? objectionTo(batch, session) : undefined;
+    let ruling: Ruling = objection ? denial(objection, gate) : judgement;
+    if (earlier) ruling = paired(ruling, earlier);
+
+    const now = session.now();
+    if (ruling.decision === 'hold') {
+      const inVain = this.#heldInVain(call, ruling);
+      const { holdTimeoutMs = this.options.holdTimeoutMs } = batch;
+      if (inVain) ruling = { ...ruling, decision: 'deny', ...inVain };
+      else if (holdTimeoutMs !== undefined) ruling = { ...ruling, expires_at: iso(now + holdTimeoutMs) };
+    }
+    session.record(call, ruling, now);
+    return { call, ruling };
+  }
+}

@@ -1,0 +1,63 @@
+import { filter, interval, map, merge, NEVER, type Observable, of, race, ReplaySubject, share, take } from 'rxjs';
+import type { History } from '../policy/history.js';
+import type { Judgement } from '../policy/judgement.js';
+import { type Batch, type Caller, type Objection, proposed, type ToolCall } from './call.js';
+import type { Gatekeeper } from './gatekeeper.js';
+import { halted, OVERTAKEN } from './holds/settlements.js';
+import type { Session } from './sessions/session.js';
+
+/** How long a refused call may stay open to approval by hand while the hook gate is asked about its siblings. */
+const URGENT_WAIT_MS = 2000;
+
+const SEVERITY = { allow: 0, hold: 1, deny: 2 } as const;
+
+export const denial = (objection: Objection, { policyHash }: Gatekeeper): Judgement => ({
+  decision: 'deny',
+  ...objection,
+  policy_hash: policyHash,
+});
+
+/** The strictest that the rules say of a call under any of its names. */
+export function byRules(call: ToolCall, caller: Caller, gate: Gatekeeper, history: History): Judgement {
+  const proposal = proposed(call, caller);
+  if (!call.bareNames?.length) return gate.byRules(proposal, history);
+  return call.bareNames
+    .map((tool) => gate.byRules({ ...proposal, tool, alias: call.tool }, history))
+    .reduce(
+      (strictest, other) => (SEVERITY[other.decision] > SEVERITY[strictest.decision] ? other : strictest),
+      gate.byRules({ ...proposal, alias: call.bareNames[0] }, history),
+    );
+}
+
+/** What denies a batch's calls whatever the rules say. */
+export function objectionTo(batch: Batch, session: Session): Objection | undefined {
+  const halt = session.halt();
+  return halt ? halted(halt) : batch.objection?.();
+}
+
+/** Whether the batch must be answered now and whole, so that none of its calls can wait any longer. */
+export const isUrgent = ({ release, calls }: Batch, session: Pick<Session, 'isDenied'>): boolean =>
+  release !== 'each' && calls.some((call) => session.isDenied(call));
+
+/** Emits, with the reason to deny them, once a batch's calls can wait for the hook gate no longer. */
+export function patienceOf(batch: Batch, session: Session): Observable<Objection> {
+  const isHalted = (): boolean => session.halt() !== undefined;
+  const overtaken = merge(
+    interval(URGENT_WAIT_MS).pipe(filter(() => isHalted() || isUrgent(batch, session))),
+    session.changes.pipe(filter(isHalted)),
+  ).pipe(map(() => OVERTAKEN));
+  return merge(batch.interrupted ?? NEVER, overtaken).pipe(
+    take(1),
+    share({ connector: () => new ReplaySubject(), resetOnComplete: false }),
+  );
+}
+
+/** Adds the hook gate's word to that of the rules. */
+export const byHookGate = (
+  call: ToolCall,
+  soFar: Judgement,
+  { gate, caller, patience }: { gate: Gatekeeper; caller: Caller; patience: Observable<Objection> },
+): Observable<Judgement> =>
+  soFar.decision === 'deny' || !gate.byHookGate
+    ? of(soFar)
+    : race(patience.pipe(map((objection) => denial(objection, gate))), gate.byHookGate(proposed(call, caller), soFar));

@@ -1,0 +1,45 @@
+import type { Mutex } from 'async-mutex';
+import type { Observable } from 'rxjs';
+import type { Halt, HoldDecision } from '../../journal/control-events.js';
+import type { Observed, Ruling, Verdict } from '../../journal/events.js';
+import type { History } from '../../policy/history.js';
+import type { Judgement } from '../../policy/judgement.js';
+import type { Caller, Outcome, ToolCall } from '../call.js';
+import type { HoldClosure } from '../holds/approval-service.js';
+import type { Denial } from '../holds/denials.js';
+import type { ProxyVerdict } from '../pairing.js';
+import type { RecordContext } from '../records.js';
+
+/** All that the governor knows of one caller's session, and where its verdicts go: the journal, or memory. */
+export interface Session {
+  readonly caller: Caller;
+  readonly history: History;
+  readonly denials: readonly Denial[];
+  /** Emits when a decision or a halt may have come. */
+  readonly changes: Observable<unknown>;
+  /** Present where several batches of the session can be judged at once. */
+  readonly lock?: Mutex;
+
+  now(): number;
+  context(): RecordContext;
+  halt(): Halt | undefined;
+  decisionOn(hold: Verdict): HoldDecision | undefined;
+  isDenied(call: ToolCall): boolean;
+  /** The verdict of a call that is held, or whose allow can still be taken back. */
+  openVerdict(call: ToolCall): Verdict | undefined;
+  /** The model proxy's allow of this very call. It is given out once. */
+  takeProxyVerdict(call: ToolCall): ProxyVerdict | undefined;
+
+  /** Records a call's first verdict. Like every change, it shows at once, so the next call is judged with it in view. */
+  record(call: ToolCall, ruling: Ruling, now: number): void;
+  /** Records a later verdict on a call. */
+  append(verdict: Verdict): void;
+  /** Records all of the closures and emits true, unless someone else was first. */
+  closeHolds(closures: readonly HoldClosure[]): Observable<boolean>;
+  /** `judge` says what the rules make of a call that ran with no verdict. */
+  recordOutcome(call: ToolCall, outcome: Outcome, judge: () => Judgement): Observed | undefined;
+  /** Emits once all that was recorded is safe, and every halt from before that is known. */
+  committed(): Observable<unknown>;
+  /** Takes in the endings that another process has given these holds. */
+  closedElsewhere(holds: readonly Verdict[]): Verdict[];
+}
