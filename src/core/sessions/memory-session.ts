@@ -10,6 +10,9 @@ import { type Denial, withDenial } from '../holds/denials.js';
 import { iso, type RecordContext, verdictOn } from '../records.js';
 import type { Session } from './session.js';
 
+/** Nothing here outlives the process, so its own key is enough to tell apart calls that differ only in a secret. */
+const hashKey = randomBytes(32);
+
 /** What outlasts a call, where there is no journal. It grows with a session's distinct tools, and not with its calls. */
 export class SessionMemory {
   history = emptyHistory();
@@ -51,7 +54,7 @@ export class MemorySession implements Session {
   }
 
   context(): RecordContext {
-    return { ...this.caller, now: this.now() };
+    return { ...this.caller, now: this.now(), hashKey };
   }
 
   /** Takes a person's word on the hold. */
@@ -73,7 +76,7 @@ export class MemorySession implements Session {
 
   record(call: ToolCall, ruling: Ruling, now: number): void {
     if (ruling.decision !== 'deny') this.memory.history = begin(this.history, keyOf(call), footprintOfCall(call));
-    const verdict = (): Verdict => verdictOn(call, ruling, { ...this.caller, now });
+    const verdict = (): Verdict => verdictOn(call, ruling, { ...this.caller, now, hashKey });
     if (ruling.decision !== 'hold') return this.onVerdict(ruling, verdict);
     this.append({ ...verdict(), hold_id: `hold_${randomBytes(8).toString('hex')}` });
   }
