@@ -30,7 +30,7 @@ afterEach(async () => {
 
 /**
  * Starts the built daemon against the TrueForge at `url`, and waits until it is ready. It is killed after the test.
- * `restart()` starts another with the same store and rules.
+ * With `outlivesTest`, the caller stops it instead. `restart()` starts another with the same store and rules.
  */
 export async function startDaemon(url, options = {}) {
   const { rules = RULES, sops = scratch(rules), cwd = scratch(), local = true, ready = true } = options;
@@ -67,7 +67,7 @@ export async function startDaemon(url, options = {}) {
     },
     restart: (changes = {}) => startDaemon(url, { ...options, sops, cwd, ...changes }),
   };
-  running.add(daemon);
+  if (!options.outlivesTest) running.add(daemon);
   await eventually(() =>
     expect(process.stdout + process.stderr).toContain(`"event":"${ready ? 'ready' : 'listening'}"`),
   );

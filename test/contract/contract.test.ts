@@ -1,0 +1,21 @@
+import { describe, expect, it } from '@jest/globals';
+import { CONTRACTS } from '../../fixtures/simulator/index.js';
+import { contractOf } from './cases.js';
+import { library } from './drivers/library.js';
+import { proxy } from './drivers/proxy.js';
+import { replay } from './drivers/replay.js';
+import { watcher } from './drivers/watcher.js';
+
+const DRIVERS = [...CONTRACTS.map(watcher), proxy, library, replay];
+
+it('excuses each adapter from these things, and from nothing else', () => {
+  expect(Object.fromEntries(DRIVERS.map(({ name, cannot }) => [name, Object.keys(cannot)]))).toEqual({
+    'the watcher under new-turn': [],
+    'the watcher under same-turn': [],
+    'the model proxy': ['run part of a step'],
+    'the library': ['halt', "pass on a person's reason"],
+    replay: ['end a hold', 'halt', "pass on a person's reason"],
+  });
+});
+
+for (const driver of DRIVERS) describe(driver.name, () => contractOf(driver));
