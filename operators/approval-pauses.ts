@@ -13,7 +13,11 @@ export function approvalPauses(
 ): OperatorFunction<readonly TurnEvent[], SessionUpdate<StoredCall>> {
   return concatMap((events) => {
     const steps = events.flatMap((event) => transcript.apply(event));
-    steps.push({ kind: 'caught-up', alive: (messageId, callId) => transcript.alive(messageId, callId) });
+    steps.push({
+      kind: 'caught-up',
+      isDeleted: transcript.turn.id === '',
+      alive: (messageId, callId) => transcript.alive(messageId, callId),
+    });
     const pause = transcript.pause(options);
     return pause ? [...steps, pause] : steps;
   });

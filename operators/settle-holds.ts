@@ -5,12 +5,9 @@ import type { RemoteSession } from '../src/adapters/trueforge/session/remote-ses
 import type { Pause } from '../src/adapters/trueforge/transcript/updates.js';
 import type { Batch, ToolCall } from '../src/core/call.js';
 import type { Governor } from '../src/core/governor.js';
-import { type Holds, MOVED_ON } from '../src/core/holds/due.js';
-import { abandoned } from '../src/core/holds/settlements.js';
+import type { Holds } from '../src/core/holds/due.js';
 import type { JournalSession } from '../src/core/sessions/journal-session.js';
 import { openHolds } from '../src/core/sessions/session-state.js';
-
-const DELETED = abandoned('The session was deleted before this call was answered.');
 
 /**
  * Has the governor end each hold that is due, and take back the allows that must no longer be sent, before it passes a
@@ -25,13 +22,12 @@ export function settleHolds(
 ): MonoTypeOperatorFunction<Pause<ToolCall>> {
   const settled = (pause: Pause<ToolCall> | undefined): Observable<Pause<ToolCall>> => {
     const { state } = session;
-    const { id, status } = remote.transcript.turn;
-    const gone = id === '' ? DELETED : status === 'over' ? MOVED_ON : undefined;
+    const areGone = remote.transcript.turn.status === 'over';
     const batch: Batch = pause
       ? batchOf(pause, (waiting) => mayHaveArrived(pause, waiting, state, remote.timing))
       : { calls: [], release: 'each' };
     return governor
-      .review(batch, session, { open: openHolds(state), decisions, gone })
+      .review(batch, session, { open: openHolds(state), decisions, areGone })
       .pipe(concatMap(({ isCurrent }) => (pause && isCurrent ? of(pause) : EMPTY)));
   };
   // A hold can outlive its pause.

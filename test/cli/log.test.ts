@@ -23,7 +23,7 @@ const others = [
   { event: 'intent', ...envelope, targets: ['t1'] },
   { event: 'delivery', ...envelope, targets: ['t1'], outcome: 'accepted' },
   { event: 'finished', ...envelope, tool_call_id: 'call_1', ran: true, ok: true },
-  { event: 'observed', ...envelope, server: 'ops', tool: 'wipe', input: {}, ok: false },
+  { event: 'observed', source: 'watcher', ...envelope, server: 'ops', tool: 'wipe', input: {}, ok: false },
   { event: 'alert', ...envelope, type: 'STALE_PAUSE', message: 'A day old.' },
 ];
 

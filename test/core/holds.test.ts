@@ -1,6 +1,6 @@
 import { expect, it } from '@jest/globals';
 import { batchOf } from '../../src/adapters/trueforge/session/batch.js';
-import { dueHolds, MOVED_ON } from '../../src/core/holds/due.js';
+import { dueHolds } from '../../src/core/holds/due.js';
 import { recheck } from '../../src/core/holds/recheck.js';
 import { settle } from '../../src/core/holds/settlements.js';
 import { iso } from '../../src/core/records.js';
@@ -13,7 +13,7 @@ const heldFor = (id, ms) => held(id, { at: iso(NOW - ms), expires_at: iso(NOW - 
 const by = { name: 'ana', via: 'key' };
 
 /** `said` has each decision by its call, as true for an approval. */
-function due(pause, past, { said = {}, halt, gone } = {}) {
+function due(pause, past, { said = {}, halt, areGone } = {}) {
   const decisions = new Map(Object.entries(said).map(([id, approved]) => [held(id).hold_id, { approved, by }]));
   const session = sessionWith(past, { halt: () => halt });
   const { closures, approvals } = dueHolds(batchOf(pause), session, {
@@ -40,7 +40,7 @@ it.each([
   ['is approved and then halted', [held('a'), allowed('b')], { said: { a: true }, halt: { by } }, ['a HALTED']],
   ['is not in the pause', [held('c'), denied('b')], {}, ['']],
   ['is not in the pause, and has run out', [heldFor('c', 9000)], {}, ['c HOLD_EXPIRED']],
-  ['has outlived its turn', [held('c')], { said: { c: true }, gone: MOVED_ON }, ['c HOLD_ABANDONED']],
+  ['has outlived its turn', [held('c')], { said: { c: true }, areGone: true }, ['c HOLD_ABANDONED']],
 ])('knows what is due when a hold %s', (_name, past, standing, [newTurn, sameTurn = newTurn]) => {
   const under = (contract) => due(pauseOf(contract, ['a', 'b']), past, standing);
   expect([under('new-turn'), under('same-turn')]).toEqual([newTurn, sameTurn]);

@@ -92,7 +92,7 @@ describe('a trace', () => {
   it('is marked as waste while it loops, and for its excess', () => {
     // Traces are written in batches, after the verdicts of several requests.
     const looping = [
-      times(6, (n) => allowed('ls', { trace_id: `t${n}` })),
+      times(6, (n) => allowed('ls', { source: 'proxy', trace_id: `t${n}` })),
       times(6, (n) => trace({ traceId: `t${n}`, ...calls(1, 0) })),
     ];
     const { derived } = given(

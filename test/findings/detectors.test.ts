@@ -119,7 +119,7 @@ const CASES = {
     ['a secret sent', [secret('sendEmail'), secret('sendEmail')], [secret('write_file')], { severity: 'CRITICAL' }],
     [
       'a call that both saw',
-      [{ session_id: 'unknown', trace_id: 't' }, { paired_with: 't' }].map((more) =>
+      [{ source: 'proxy', session_id: 'unknown', trace_id: 't' }, { paired_with: 't' }].map((more) =>
         secret('web_fetch', { tool_call_id: 'c', ...more }),
       ),
       [secret('web_fetch', { masked: undefined })],

@@ -138,7 +138,8 @@ it('denies at once during a halt, also the calls that waited for a hold', async 
   const halted = { calls: [], text: expect.stringMatching(/BLOCKED: Halted by \w+: Stop\.$/) };
 
   expect(await asking).toMatchObject(halted);
-  expect(await ask(proxy, 'gemini', 'whole', options)).toMatchObject(halted);
-  expect(proxy.upstream.requests).toHaveLength(2);
+  const refused = { status: 403, message: expect.stringMatching(/BLOCKED: Halted by \w+: Stop\./) };
+  expect((await ask(proxy, 'gemini', 'whole', options)).error).toMatchObject(refused);
+  expect(proxy.upstream.requests).toHaveLength(1);
   expect(await decision('chat', shell('ls'), {}, 'another')).toBe('allow');
 });

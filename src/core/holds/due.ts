@@ -12,8 +12,8 @@ export interface Holds {
   readonly open: readonly Verdict[];
   /** By `hold_id`. */
   readonly decisions: ReadonlyMap<string | undefined, HoldDecision>;
-  /** Why those whose calls are not in the batch will never be asked for again, if that is so. */
-  readonly gone?: Objection;
+  /** Whether those whose calls are not in the batch will never be asked for again. */
+  readonly areGone?: boolean;
 }
 
 export interface Approval {
@@ -37,7 +37,7 @@ export function holdsIn(session: Session, open: readonly Verdict[]): Holds {
 export function dueHolds(
   batch: Batch,
   session: Session,
-  { open, decisions, gone }: Holds,
+  { open, decisions, areGone }: Holds,
 ): { closures: HoldClosure[]; approvals: Approval[] } {
   const due = { closures: [] as HoldClosure[], approvals: [] as Approval[] };
   if (open.length === 0) return due;
@@ -60,7 +60,7 @@ export function dueHolds(
     const refusal = refusalOf(hold, { decision, halt, now });
     if (refusal) end(refusal);
     else if (objection) end(byBridge(objection));
-    else if (!call && (gone || isLate)) end(byBridge(gone ?? MOVED_ON));
+    else if (!call && (areGone || isLate)) end(byBridge(MOVED_ON));
     else if (call && urgent && (!decision || batch.release === 'all-or-none')) end(byBridge(OVERTAKEN));
     else if (call && decision && (canRelease || isLate)) due.approvals.push({ hold, decision, call });
   }

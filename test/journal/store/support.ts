@@ -9,6 +9,7 @@ import { ROOT, scratch } from '../../support/cli.js';
 
 export const verdict = (fields = {}) => ({
   event: 'verdict',
+  source: 'watcher',
   at: '2026-11-14T09:00:00.000Z',
   session_id: 's1',
   turn_id: 't1',

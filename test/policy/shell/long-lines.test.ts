@@ -1,8 +1,11 @@
 import { describe, expect, it } from '@jest/globals';
-import { judgeByRules } from '../../../src/core/judge.js';
-import { compilePolicy } from '../../../src/policy/compile.js';
-import { emptyHistory } from '../../../src/policy/history.js';
-import { proposed } from '../../support/gate.js';
+import { withoutDeadlines } from '../../support/without-deadlines.js';
+
+withoutDeadlines();
+const { judgeByRules } = await import('../../../src/core/judge.js');
+const { compilePolicy } = await import('../../../src/policy/compile.js');
+const { emptyHistory } = await import('../../../src/policy/history.js');
+const { proposed } = await import('../../support/gate.js');
 
 const baseline = compilePolicy({ local: { sops: [] }, baseline: true });
 const decide = (command) => judgeByRules(baseline, proposed({ command }), emptyHistory()).decision;

@@ -1,5 +1,8 @@
 import { expect, it } from '@jest/globals';
-import { parseCommandPattern, readShell, runsCommand } from '../../../src/policy/effects/shell/index.js';
+import { withoutDeadlines } from '../../support/without-deadlines.js';
+
+withoutDeadlines();
+const { parseCommandPattern, readShell, runsCommand } = await import('../../../src/policy/effects/shell/index.js');
 
 it.each([
   '$X -rf /',
@@ -65,7 +68,6 @@ it.each([
   ['defaults', `echo ${'${a:-'.repeat(20_000)}${'}'.repeat(20_000)}`],
 ])('gives up on too many of %s, and keeps what it has read', (_name, tail) => {
   const reading = readShell({ command: `rm -rf x; ${tail}` })!;
-  // Running into the deadline would give another reason.
   expect(reading.opaque).toMatch(/too long|too deeply|computed|does not parse/);
   expect(reading.cutShort).toBe(true);
   expect(runsCommand(reading, parseCommandPattern('rm -rf'))).toBe(true);

@@ -1,7 +1,7 @@
 import { keyOf, type ToolCall } from '../../../core/call.js';
 import type { Governor } from '../../../core/governor.js';
 import { MOVED_ON } from '../../../core/holds/due.js';
-import { byBridge, decided, settle, type Settlement } from '../../../core/holds/settlements.js';
+import { abandoned, byBridge, decided, settle, type Settlement } from '../../../core/holds/settlements.js';
 import { finished, iso, maskName } from '../../../core/records.js';
 import type { JournalSession } from '../../../core/sessions/journal-session.js';
 import { alertKey } from '../../../core/sessions/session-state.js';
@@ -17,6 +17,8 @@ const IN_TRUEFORGE = {
   approved: { decision: 'allow', code: 'HOLD_APPROVED', settled_by: 'person', reason: 'Approved in TrueForge.' },
   denied: { decision: 'deny', code: 'HOLD_DENIED', settled_by: 'person', reason: 'Denied in TrueForge.' },
 } as const satisfies Record<string, Settlement>;
+
+const DELETED = abandoned('The session was deleted before this call was answered.');
 
 function overridden(call: ToolCall, what: string, session: JournalSession, held?: true): void {
   const message = `${maskName(call.tool)} (${call.id}) ${what}`;
@@ -84,13 +86,13 @@ function onResumed({ turnId, previousTurnId, besides }: UpdateOf<'resumed'>, ses
   session.alert(turnId, { type: 'DUPLICATE_ANSWER', message });
 }
 
-function onCaughtUp({ alive }: UpdateOf<'caught-up'>, session: JournalSession): void {
+function onCaughtUp({ alive, isDeleted }: UpdateOf<'caught-up'>, session: JournalSession): void {
   const now = session.now();
   for (const open of Object.values(session.state.open)) {
     if (alive(open.source_event_id, open.tool_call_id)) continue;
     session.append(
       open.decision === 'hold'
-        ? settle(open, byBridge(MOVED_ON), now)
+        ? settle(open, byBridge(isDeleted ? DELETED : MOVED_ON), now)
         : finished(open, { ran: null, ok: false, at: now }, now),
     );
   }

@@ -76,7 +76,11 @@ export type SessionUpdate<Call> =
   /** A turn answers the pause of another. `besides` is a turn that is known to answer it too. */
   | { readonly kind: 'resumed'; readonly turnId: string; readonly previousTurnId: string; readonly besides?: string }
   /** Ends a reading. A call that is not `alive` by now can no longer run or report. */
-  | { readonly kind: 'caught-up'; readonly alive: (messageId: string, callId: string) => boolean };
+  | {
+      readonly kind: 'caught-up';
+      readonly isDeleted: boolean;
+      readonly alive: (messageId: string, callId: string) => boolean;
+    };
 
 export function callsIn<Call>(step: SessionUpdate<Call>): Call[] {
   if (step.kind === 'pause') return step.waiting.map(({ call }) => call);
