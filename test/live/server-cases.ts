@@ -1,7 +1,8 @@
 import { expect, it } from '@jest/globals';
 import { oneByOne, subAgent, together } from '../../fixtures/simulator/index.js';
 import { eventually } from '../support/cli.js';
-import { allow, deny, MESSAGE, respond } from './api.js';
+import { allow, deny, JSON_TYPE, MESSAGE, respond, sendRaw } from './api.js';
+import { MODEL } from './targets.js';
 import { OPS, shell, unlisted, WAREHOUSE } from './tools.js';
 
 // What the server does with no bridge beside it. Running these on a real server is what keeps the simulator true.
@@ -20,7 +21,135 @@ export const firstRequest = (session) =>
     return request;
   });
 
+export const SPEC = { model: { name: MODEL }, mcp_servers: [{ name: OPS, preload: true }] };
+
+export const openSession = async (api, agent = { spec: SPEC }) =>
+  api.session((await api.must('POST', '/sessions', { agent })).id);
+
+export const saying = (content) => [{ type: 'user.message', content }];
+
+/** Other ways to write `/api/v1/sessions/ID/REST` that reach the same route. */
+export const SPELLINGS = [
+  ['an escaped letter', (id, rest) => `/%61pi/v1/sessions/${id}/%${rest.charCodeAt(0).toString(16)}${rest.slice(1)}`],
+  ['an escape in the id', (id, rest) => `/api/v1/sessions/%30${id.slice(1)}/${rest}`],
+  ['dot segments', (id, rest) => `/api/./v1/sessions/x/../${id}/${rest}`],
+  ['escaped dot segments', (id, rest) => `/assets/%2e%2E/api/v1/sessions/${id}/${rest}`],
+  ['backslashes', (id, rest) => `/api\\v1/sessions\\${id}/${rest}`],
+  ['a fragment', (id, rest) => `/api/v1/sessions/${id}/${rest}#more`],
+  ['an absolute URL', (id, rest) => `http://127.0.0.1/api/v1/sessions/${id}/${rest}`],
+];
+
+/** Those that reach no route. */
+export const MISSPELLINGS = [
+  ['a trailing slash', (id, rest) => `/api/v1/sessions/${id}/${rest}/`],
+  ['a doubled slash', (id, rest) => `/api/v1/sessions/${id}//${rest}`],
+  ['a doubled first slash', (id, rest) => `//x/api/v1/sessions/${id}/${rest}`],
+  ['an escaped slash', (id, rest) => `/api/v1/sessions/${id}%2F${rest}`],
+  ['double encoding', (id, rest) => `/%2561pi/v1/sessions/${id}/${rest}`],
+  ['a parameter', (id, rest) => `/api/v1/sessions/${id}/${rest};x`],
+  ['capitals', (id, rest) => `/api/v1/sessions/${id}/${rest.toUpperCase()}`],
+];
+
+export const NEW_TURN = { headers: JSON_TYPE, body: JSON.stringify({ input: [MESSAGE], stream: false }) };
+
+/** What a client behind a gateway relies on. */
+function casesOfClients(target) {
+  it('creates a session with the default selectors filled in, replaces its spec, and deletes it', async () => {
+    const { request } = target.api;
+    const { status, data } = await request('POST', '/sessions', { agent: { spec: SPEC } });
+    expect([status, data.agent.type, data.title]).toEqual([201, 'inline', null]);
+    expect(data.agent.spec.mcp_servers[0].require_approval_for_tools).toEqual(['@write', '@destructive']);
+
+    const path = `/sessions/${data.id}`;
+    const spec = { ...SPEC, mcp_servers: [{ name: WAREHOUSE, require_approval_for_tools: ['shell', '@all'] }] };
+    expect((await request('PATCH', path, { agent: { spec } })).data.agent.spec).toMatchObject(spec);
+    expect((await request('PATCH', path, {})).data.agent.spec).toMatchObject(spec);
+    const statuses = [];
+    for (const method of ['DELETE', 'GET', 'DELETE']) statuses.push((await request(method, path)).status);
+    expect(statuses).toEqual([204, 404, 204]);
+  });
+
+  it('binds a session to a saved agent by name, whose spec the session cannot replace', async () => {
+    const { request } = target.api;
+    const name = 'bridge-live-named';
+    expect((await request('POST', '/sessions', { agent: { name } })).status).toBe(404);
+    const { status, data: agent } = await request('POST', '/agents', { name, manifest: SPEC });
+    expect(status).toBe(201);
+    expect((await request('POST', '/sessions', { agent: { name, spec: SPEC } })).status).toBe(400);
+    const { path } = await openSession(target.api, { name });
+    expect((await request('GET', path)).data.agent).toEqual({ type: 'reference', id: agent.id, name });
+    expect((await request('PATCH', path, { agent: { spec: SPEC } })).status).toBe(422);
+  });
+
+  it('streams the turn that a message starts, and ends it with its metrics', async () => {
+    const session = await openSession(target.api);
+    const input = saying(target.promptFor([{ content: 'Hello.' }]));
+    const stream = await session.streamTurn(input, 'none');
+    await eventually(() => expect(stream.ended).toBe(true));
+    expect(stream.frames[0]).toMatchObject({ type: 'turn.created', previous_turn_id: null, input });
+    const metrics = { total_input_tokens: 2400, total_output_tokens: 20, total_tokens: 2420 };
+    const state = { status: 'done', output: { content: 'Hello.' }, metrics };
+    expect(stream.frames.at(-1)).toMatchObject({ type: 'turn.done', state });
+    expect(await target.api.must('GET', `${session.path}/turns/${stream.frames[0].turn_id}`)).toMatchObject({ state });
+  });
+
+  it('gives a turn the tip, the named turn or none as its parent', async () => {
+    const session = await openSession(target.api);
+    const prompt = target.promptFor([]);
+    async function turnAfter(previous) {
+      const { data } = await session.startTurn(saying([{ type: 'text', text: prompt }]), previous);
+      expect(data.state.status).toBe('running');
+      await session.ended();
+      return data.id;
+    }
+    const first = await turnAfter('auto');
+    const second = await turnAfter(undefined);
+    for (const previous of ['auto', first, 'none']) await turnAfter(previous);
+    expect((await session.turns()).map((turn) => turn.previous_turn_id)).toEqual([null, first, second, first, null]);
+  });
+
+  it('pauses on a tool with no annotations once @all is beside the other selectors', async () => {
+    const mcp_servers = [{ name: OPS, preload: true, require_approval_for_tools: ['@write', '@destructive', '@all'] }];
+    const session = await openSession(target.api, { spec: { ...SPEC, mcp_servers } });
+    await session.startTurn(saying(target.promptFor(oneByOne(unlisted('wipe_disk', {})))));
+    await session.paused();
+    expect(commandsRun(target)).toEqual([]);
+  });
+
+  it.each([...SPELLINGS.map((row) => [...row, 200]), ...MISSPELLINGS.map((row) => [...row, 404])])(
+    'reads a path with %s',
+    async (_name, spell, status) => {
+      const session = await target.run([]);
+      await session.ended();
+      expect((await sendRaw(target.url, 'POST', spell(session.id, 'turns'), NEW_TURN)).status).toBe(status);
+      await session.ended();
+      expect(await session.turns()).toHaveLength(status === 200 ? 2 : 1);
+    },
+  );
+
+  it('takes a byte-order mark, a +json type, escaped letters and the last of a repeated key', async () => {
+    const session = await target.run([]);
+    await session.ended();
+    const body = `\uFEFF{"stream":true,"\\u0073tream":false,"input":${JSON.stringify([MESSAGE])}}`;
+    const headers = { 'content-type': 'application/vnd.api+json' };
+    const { data } = await sendRaw(target.url, 'POST', `/api/v1${session.path}/turns`, { headers, body });
+    expect(data.input).toEqual([MESSAGE]);
+    await session.ended();
+  });
+
+  it('ignores a body that is sent as text, and starts a turn all the same', async () => {
+    const session = await target.run([]);
+    await session.ended();
+    const headers = { 'content-type': 'text/plain' };
+    const { status } = await sendRaw(target.url, 'POST', `/api/v1${session.path}/turns`, { ...NEW_TURN, headers });
+    expect(status).toBe(200);
+    expect((await session.turns()).map(({ input = [] }) => input.length)).toEqual([1, 0]);
+  });
+}
+
 export function casesOfBothContracts(target) {
+  casesOfClients(target);
+
   it('streams a message empty, then its deltas, and stores it whole', async () => {
     const session = await target.run([{ content: 'Checking.', calls: [shell('df -h')] }]);
     const stream = await session.subscribe(await session.paused());

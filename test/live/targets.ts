@@ -17,7 +17,8 @@ const isOwnProvider = ({ manifest }) => manifest.models.every(({ name }) => name
 /**
  * A target is a server with no sessions, fresh for each test. `run(script)` starts a session and gives its client,
  * with `told`, the results that its model was given. `executions()` is what the MCP servers were asked to do.
- * `run` takes the name of a saved `agent`, or an inline `spec`.
+ * `run` takes the name of a saved `agent`, or an inline `spec`. `promptFor(script)` is the first message with which a
+ * client starts a script itself.
  */
 export function useTarget(open) {
   const target = {};
@@ -39,6 +40,7 @@ export async function simulatedTarget(options) {
     url: simulator.url,
     api,
     simulator,
+    promptFor: (script) => simulator.promptFor(script),
     run(script, sessionOptions?) {
       const simulated = simulator.run(script, sessionOptions);
       return { ...api.session(simulated.id), told: simulated.told, simulated };
@@ -89,6 +91,7 @@ export async function realTarget() {
   return {
     url,
     api,
+    promptFor: (script) => model.load(script).prompt,
     async run(script, { agent, spec } = {}) {
       const preload = !script.some(({ calls }) => calls?.some(({ wrapped }) => wrapped));
       const mcp_servers = [OPS, WAREHOUSE].map((name) => ({ name, preload }));
