@@ -15,7 +15,9 @@ it('tells a person each blind spot and its fix, as plain text, and on a dry run 
   const cwd = scratch();
   const { code, stdout } = await cli(['doctor', '--dry-run'], { cwd, env: { TRUEFORGE_BASE_URL: simulator.url } });
   expect([code, writes(simulator), readdirSync(cwd)]).toEqual([1, [], []]);
-  expect(stdout).toContain('mcp_servers[billing].require_approval_for_tools: ["@write","@destructive"] -> ["@all"]');
+  expect(stdout).toContain(
+    'mcp_servers[billing].require_approval_for_tools: ["@write","@destructive"] -> ["@write","@destructive","@all"]',
+  );
   expect(stdout).toMatch(/Agent operator .*\n +ok /);
   expect(stdout).toMatch(/BLIND +billing\/close_account: It has no annotations.*\n +fix +Run "doctor --fix"/);
   expect(stdout).toContain('odd/wipe\\u001b[2J\\u000a');

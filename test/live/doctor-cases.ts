@@ -92,7 +92,7 @@ export function casesOfTheDoctor(target) {
 
     const { spec } = (await target.api.must('GET', session.path)).agent;
     expect(await doctor(target.url, ['--fix'])).toMatchObject({ code: 0, changes: [{ id: session.id }] });
-    spec.mcp_servers[0].require_approval_for_tools = ['@all'];
+    spec.mcp_servers[0].require_approval_for_tools = ['@write', '@destructive', '@all'];
     expect((await target.api.must('GET', session.path)).agent.spec).toEqual(spec);
     expect(await session.turns()).toHaveLength(1);
   });

@@ -1,10 +1,12 @@
+import { approvalSelectors } from '../../adapters/trueforge/selectors.js';
 import type { Gap } from './coverage.js';
 import type { SessionPolicy } from './session-policies.js';
-import { approvalSelectors, looseServers, runsUnpaused, type ServerUse, type Spec, type Tool } from './spec.js';
+import { looseServers, runsUnpaused, type ServerUse, type Spec, type Tool } from './spec.js';
 import type { Survey } from './survey.js';
 
 const RUN_FIX = 'Run "doctor --fix".';
-const FIX_INLINE = 'Have the program that creates these sessions set require_approval_for_tools to ["@all"].';
+const FIX_INLINE =
+  'Have the program that creates these sessions use the gateway, or add "@all" to require_approval_for_tools.';
 const USE_PROXY = 'Send its model through the proxy';
 
 /** Every call crosses the wire from the model, so the proxy judges what the daemon cannot see. */

@@ -1,10 +1,10 @@
+import { pauseEveryTool } from '../../adapters/trueforge/selectors.js';
 import { messageOf } from '../../util/errors.js';
 import { maskText } from '../../core/input/mask.js';
 import type { Admin } from './admin.js';
 import { riskTo, riskToSessionsOf } from './at-risk.js';
 import type { Change } from './plan.js';
 import { routeOf } from './routing.js';
-import { tightened } from './spec.js';
 import { inlineSpec, type Survey } from './survey.js';
 
 export interface Outcome {
@@ -33,11 +33,11 @@ async function whyDefer(admin: Admin, { target, id }: Change, { hasSignIn }: Sur
 async function write(admin: Admin, { target, id }: Change, { proxy }: Survey, virtualKey?: string): Promise<void> {
   if (target === 'agent') {
     const agent = await admin.agent(id);
-    return admin.saveAgent({ ...agent, manifest: tightened(agent.manifest) });
+    return admin.saveAgent({ ...agent, manifest: pauseEveryTool(agent.manifest) });
   }
   if (target === 'session') {
     const spec = inlineSpec(await admin.session(id));
-    return spec && admin.saveInlineAgent(id, tightened(spec));
+    return spec && admin.saveInlineAgent(id, pauseEveryTool(spec));
   }
   const provider = (await admin.providers()).find(({ name }) => name === id);
   const route = provider && proxy && routeOf(provider, proxy);

@@ -1,8 +1,9 @@
+import { approvalSelectors, selectorsWithAll } from '../../adapters/trueforge/selectors.js';
 import { UserError } from '../../util/errors.js';
 import type { Provider } from './admin.js';
 import type { Proxy } from './proxy.js';
 import { routeOf, shownUrl } from './routing.js';
-import { ALL, approvalSelectors, looseServers, type Spec } from './spec.js';
+import { looseServers, type Spec } from './spec.js';
 import { inlineSpec, type Survey } from './survey.js';
 
 export interface Edit {
@@ -23,7 +24,7 @@ const selectorEdits = (spec: Spec | undefined): Edit[] =>
   (spec ? looseServers(spec) : []).map((use) => ({
     field: `mcp_servers[${use.name}].require_approval_for_tools`,
     from: approvalSelectors(use),
-    to: [ALL],
+    to: selectorsWithAll(use),
   }));
 
 const refusal = (why: string): UserError => new UserError(`Nothing was changed. ${why}`);

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { ALL, approvalSelectors, selects } from '../../adapters/trueforge/selectors.js';
 
 // Loose, and with no defaults filled in: what is read here is written back by `--fix`.
 
@@ -37,45 +38,13 @@ export type Spec = z.output<typeof spec>;
 export type ServerUse = z.output<typeof serverUse>;
 export type Tool = z.output<typeof tool>;
 
-export const ALL = '@all';
-
-/** A hint that is missing matches no tag. */
-function matches({ name, annotations }: Tool, selector: string): boolean {
-  const { readOnlyHint, destructiveHint } = annotations ?? {};
-  switch (selector) {
-    case ALL:
-      return true;
-    case '@read-only':
-      return readOnlyHint === true;
-    case '@write':
-      return readOnlyHint === false && destructiveHint !== true;
-    case '@destructive':
-      return destructiveHint === true;
-    default:
-      return selector === name;
-  }
-}
-
-const matchesAny = (tool: Tool, list: readonly string[]): boolean => list.some((selector) => matches(tool, selector));
-
-export const approvalSelectors = (use: ServerUse): readonly string[] =>
-  use.require_approval_for_tools ?? ['@write', '@destructive'];
-
 /** The servers on which some tool, of today or tomorrow, could run with no pause. */
 export const looseServers = ({ mcp_servers }: Spec): ServerUse[] =>
   (mcp_servers ?? []).filter((use) => !approvalSelectors(use).includes(ALL));
 
-export const runsUnpaused = (tool: Tool, use: ServerUse): boolean =>
-  matchesAny(tool, use.enable_tools ?? [ALL]) &&
-  !matchesAny(tool, use.disable_tools ?? []) &&
-  !matchesAny(tool, approvalSelectors(use));
-
-export function tightened(loose: Spec): Spec {
-  const changing = new Set(looseServers(loose));
-  const mcp_servers = loose.mcp_servers?.map((use) =>
-    changing.has(use) ? { ...use, require_approval_for_tools: [ALL] } : use,
-  );
-  return { ...loose, mcp_servers };
-}
+export const runsUnpaused = ({ name, annotations }: Tool, use: ServerUse): boolean =>
+  selects(use.enable_tools ?? [ALL], name, annotations) &&
+  !selects(use.disable_tools ?? [], name, annotations) &&
+  !selects(approvalSelectors(use), name, annotations);
 
 export const providerOf = ({ model }: Spec): string => model.name.split('/', 1)[0] ?? '';
