@@ -7,10 +7,9 @@ import { plan } from '../tools/doctor/plan.js';
 import { RECENT_SESSIONS, surveyor } from '../tools/doctor/survey.js';
 import { UserError } from '../util/errors.js';
 import { auditSettings } from '../service/settings/audit-settings.js';
-import { bridgeChecks, proxyCheck, trueforgeCheck } from './doctor-steps/checks.js';
+import { bridgeChecks, proxyCheck, serveCheck, trueforgeCheck, watcherCheck } from './doctor-steps/checks.js';
 import { forPeople, forPrograms } from './doctor-steps/printers.js';
-import { variable } from '../service/settings/environment.js';
-import { runSettings } from '../service/settings/run-settings.js';
+import { hasIntuticAccount, runSettings } from '../service/settings/run-settings.js';
 import { sopsOption } from './options/sops-option.js';
 
 interface Options {
@@ -31,8 +30,7 @@ function parseCount(text: string): number {
 
 async function doctor(options: Options): Promise<void> {
   if (options.force && !options.fix) throw new UserError('--force only has a meaning with --fix.');
-  const hasAccount = (variable('INTUTIC_API_KEY') ?? variable('INTUTIC_WORKSPACE_ID')) !== undefined;
-  const settings = runSettings(options.local ?? !hasAccount);
+  const settings = runSettings(options.local ?? !hasIntuticAccount());
   const scope = { ...auditSettings(settings, options.proxy), recentSessions: options.sessions };
   const print = options.json ? forPrograms : forPeople;
   const admin = new Admin(settings.trueforge);
@@ -55,6 +53,8 @@ async function doctor(options: Options): Promise<void> {
   const coverage = audit(survey);
   const checks = [
     trueforgeCheck(survey, scope.trueforgeUrl),
+    ...watcherCheck(survey, settings),
+    ...(await serveCheck()),
     ...(await bridgeChecks(settings, options.sops)),
     proxyCheck(survey, scope),
   ];

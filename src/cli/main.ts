@@ -6,6 +6,7 @@ import { note } from './terminal/output.js';
 
 /** Each command is loaded only when it is named, so that a quick one does not pay for the daemon's imports. */
 const COMMANDS: Record<string, [summary: string, load: () => Promise<{ command: Command }>]> = {
+  serve: ['Run every adapter in one process', () => import('./serve.js')],
   run: ['Run the daemon for a TrueForge server', () => import('./run.js')],
   proxy: ['Run the model proxy', () => import('./proxy.js')],
   demo: ['Watch the daemon govern a simulated agent', () => import('./demo.js')],

@@ -6,7 +6,7 @@ import { serve } from '../service/serve.js';
 import { sopsDir, sopsOption } from './options/sops-option.js';
 
 async function proxy({ local = false, sops }: { local?: boolean; sops?: string }): Promise<void> {
-  await serve(serviceSettings(local, 'BRIDGE_PROXY_PORT', 4000), sopsDir(sops), [modelProxy(proxySettings())]);
+  await serve(serviceSettings(local, 'BRIDGE_PROXY_PORT', 4000), sopsDir(sops), { proxy: modelProxy(proxySettings()) });
 }
 
 export const command = new Command('proxy')

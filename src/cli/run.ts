@@ -7,7 +7,7 @@ import { sopsDir, sopsOption } from './options/sops-option.js';
 
 async function run({ local = false, sops }: { local?: boolean; sops?: string }): Promise<void> {
   const settings = runSettings(local);
-  await serve(settings, sopsDir(sops), [pauses(settings), coverage(settings)]);
+  await serve(settings, sopsDir(sops), { watcher: pauses(settings), coverage: coverage(settings) });
 }
 
 export const command = new Command('run')

@@ -71,7 +71,7 @@ export async function openService(settings: ServiceSettings, sopsDir: string | u
       ...common,
       logged: (journal, own) => loggedJournal(journal, log, own, metrics),
     });
-    if (settings.role === 'run') await leadership.enterElection();
+    if ('trueforge' in settings) await leadership.enterElection();
 
     const service: Service = {
       ...common,

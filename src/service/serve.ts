@@ -1,6 +1,7 @@
+import type { Server } from 'node:http';
 import { setFlagsFromString } from 'node:v8';
 import type { FastifyInstance } from 'fastify';
-import { createApp, listen } from './api/app.js';
+import { createApp, listen, listenPlainly, portOf } from './api/app.js';
 import { requireCaller } from './api/auth.js';
 import { COMMON_FEATURES } from './features/common.js';
 import type { Feature, FeatureOf, Service } from './features/feature.js';
@@ -24,26 +25,35 @@ async function addRoutes(app: FastifyInstance, features: readonly Feature[], { k
 export async function serve(
   settings: ServiceSettings,
   sopsDir: string | undefined,
-  own: readonly FeatureOf[],
+  own: Readonly<Record<string, FeatureOf>>,
 ): Promise<never> {
   // Left alone, V8 lets a busy daemon's heap grow to four times what is alive.
   setFlagsFromString('--heap-growing-percent=100');
   const { service, upkeep, saveViews } = await openService(settings, sopsDir);
   const { store, readiness, log } = service;
   const app = createApp(() => readiness.problems());
+  const servers: Server[] = [];
   try {
     const features = new Map<string, Feature>([['upkeep', { background: upkeep }]]);
-    for (const [name, featureOf] of Object.entries(COMMON_FEATURES)) features.set(name, await featureOf(service));
-    for (const [index, featureOf] of own.entries()) features.set(`${settings.role}-${index}`, await featureOf(service));
+    for (const [name, featureOf] of Object.entries({ ...COMMON_FEATURES, ...own })) {
+      features.set(name, await featureOf(service));
+    }
 
     await addRoutes(app, [...features.values()], service);
-    const port = await listen(app, settings);
+    const ports: Record<string, number> = { port: await listen(app, settings) };
+    for (const [name, { listener }] of features) {
+      if (!listener) continue;
+      const server = await listenPlainly(listener.handle, { ...listener, host: settings.host });
+      servers.push(server);
+      ports[`${name}_port`] = portOf(server);
+    }
     const mode = settings.controlPlane ? 'control plane' : 'local';
-    log.info({ event: 'listening', host: settings.host, port, mode, sops: sopsDir ?? null }, 'Started.');
+    log.info({ event: 'listening', host: settings.host, ...ports, mode, sops: sopsDir ?? null }, 'Started.');
 
     await runFeatures(features, service);
     await saveViews();
   } finally {
+    for (const server of servers) server.close().closeAllConnections();
     await app.close();
     await store.close();
   }

@@ -41,12 +41,13 @@ export async function startDaemon(url, options = {}) {
     BRIDGE_SETTLE_MS: '1500',
     ...options.env,
   };
-  const process = startCli(['run', ...(local ? ['--local'] : []), '--sops', sops], { cwd, env });
+  const process = startCli([options.command ?? 'run', ...(local ? ['--local'] : []), '--sops', sops], { cwd, env });
   const logs = (event) => jsonLines(process.stdout).filter((line) => event === undefined || line.event === event);
 
   const daemon = {
     process,
     sops,
+    cwd,
     store: env.BRIDGE_STORE,
     logs,
     verdicts: () => logs('verdict'),

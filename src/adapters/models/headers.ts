@@ -2,25 +2,14 @@ import type { IncomingHttpHeaders, IncomingMessage } from 'node:http';
 import { cutText, maskText } from '../../core/input/mask.js';
 import { VIRTUAL_PREFIX } from '../../core/keys/issue.js';
 import { SECRET } from '../../scanning/secrets/mask-text.js';
+import { type Headers, HOP_BY_HOP, withoutHeaders } from '../../util/http/headers.js';
 import type { Route } from './routes.js';
 import type { Dialect } from './upstreams.js';
 
-export type Headers = Record<string, string | string[] | undefined>;
+export type { Headers };
 
 /** These describe one connection or one encoding of a body, and the proxy makes its own. */
-const OF_ONE_HOP = [
-  'connection',
-  'keep-alive',
-  'proxy-authenticate',
-  'proxy-authorization',
-  'proxy-connection',
-  'te',
-  'trailer',
-  'transfer-encoding',
-  'upgrade',
-  'content-length',
-  'content-encoding',
-];
+const OF_ONE_HOP = [...HOP_BY_HOP, 'content-length', 'content-encoding'];
 
 const KEY_HEADERS = ['authorization', 'x-api-key', 'x-goog-api-key', 'api-key'];
 
@@ -39,12 +28,6 @@ const NOT_WITH_HELD_KEY = new Set([
 ]);
 
 const NOT_FOR_CLIENTS = new Set([...OF_ONE_HOP, 'set-cookie', 'alt-svc', 'strict-transport-security']);
-
-function without(headers: Headers, names: ReadonlySet<string>): Headers {
-  const kept: Headers = {};
-  for (const name in headers) if (!names.has(name)) kept[name] = headers[name];
-  return kept;
-}
 
 /** A virtual key comes first wherever it is, so that it is never passed on beside another key. */
 export function apiKeyIn(headers: IncomingHttpHeaders, query = ''): string | undefined {
@@ -69,7 +52,7 @@ export interface Envelope {
 
 export function envelopeOf(request: IncomingMessage, route: Route, heldKey: string | undefined): Envelope {
   const { upstream, path } = route;
-  const headers = without(request.headers, heldKey ? NOT_WITH_HELD_KEY : NOT_FOR_PROVIDERS);
+  const headers = withoutHeaders(request.headers, heldKey ? NOT_WITH_HELD_KEY : NOT_FOR_PROVIDERS);
   headers['accept-encoding'] = 'identity';
   let { query } = route;
   if (heldKey) {
@@ -84,7 +67,7 @@ export function envelopeOf(request: IncomingMessage, route: Route, heldKey: stri
 export const withoutKey = <Text extends string | Buffer>(error: Text, heldKey: string | undefined): Text | string =>
   heldKey !== undefined && error.includes(heldKey) ? error.toString().replaceAll(heldKey, SECRET) : error;
 
-export const forClient = (headers: Headers): Headers => without(headers, NOT_FOR_CLIENTS);
+export const forClient = (headers: Headers): Headers => withoutHeaders(headers, NOT_FOR_CLIENTS);
 
 const MAX_LABEL = 256;
 

@@ -1,6 +1,7 @@
 import { accessSync, constants, existsSync, statSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { firstValueFrom } from 'rxjs';
+import { z } from 'zod';
 import type { Survey, SurveyOptions } from '../../tools/doctor/survey.js';
 import { messageOf } from '../../util/errors.js';
 import type { ControlPlane } from '../../integrations/intutic/client.js';
@@ -10,12 +11,19 @@ import { NoJournal, openJournal } from '../../journal/store/open.js';
 import { compilePolicy } from '../../policy/compile.js';
 import { loadSops } from '../../policy/sop-folder.js';
 import { counted, placeOf, shortPath } from '../terminal/text.js';
+import { httpClient, jsonOf, within } from '../../util/http/client.js';
+import { announcedBy } from '../../service/settings/local-address.js';
+import { WATCHER_OFF } from '../../service/features/unless-sign-in.js';
 import type { RunSettings } from '../../service/settings/run-settings.js';
 import { sopsDir } from '../options/sops-option.js';
 import { serviceToken } from '../../service/settings/token.js';
 
+const READYZ = z.object({ problems: z.array(z.string()) });
+const READYZ_TIMEOUT_MS = 5000;
+const MAX_READYZ_BYTES = 2 ** 20;
+
 export interface Check {
-  readonly name: 'trueforge' | 'intutic' | 'rules' | 'store' | 'proxy';
+  readonly name: 'trueforge' | 'watcher' | 'serve' | 'intutic' | 'rules' | 'store' | 'proxy';
   readonly status: 'ok' | 'failed' | 'skipped';
   readonly detail: string;
 }
@@ -106,6 +114,23 @@ export function trueforgeCheck({ failures, agents, sessions }: Survey, url: stri
   if (failure) return { name: 'trueforge', status: 'failed', detail: failure.why };
   const seen = `${counted(agents.length, 'saved agent')} and ${counted(sessions.length, 'recent session')}`;
   return { name: 'trueforge', status: 'ok', detail: `${url} answers. Read ${seen}.` };
+}
+
+async function checkReady(url: string): Promise<string> {
+  const exchange = httpClient()(`${url}/readyz`, {});
+  const { problems } = READYZ.parse(await within(READYZ_TIMEOUT_MS, exchange, jsonOf(exchange, MAX_READYZ_BYTES)));
+  if (problems.length > 0) throw new Error(`It runs at ${url}, and is not ready. ${problems.join(' ')}`);
+  return `It runs at ${url}, and is ready.`;
+}
+
+/** Said only when a `serve` on this machine uses the same SQLite store. */
+export const serveCheck = (): Promise<Check[]> =>
+  Promise.all(announcedBy('serve').map((url) => attempt('serve', () => checkReady(url))));
+
+/** Said only when `serve` would run with no watcher. */
+export function watcherCheck({ failures }: Survey, { trueforge }: RunSettings): Check[] {
+  const isOff = trueforge.apiKey === undefined && failures.some(({ unauthorized }) => unauthorized);
+  return isOff ? [{ name: 'watcher', status: 'skipped', detail: WATCHER_OFF }] : [];
 }
 
 export function proxyCheck({ failures, proxy }: Survey, { virtualKey }: SurveyOptions): Check {

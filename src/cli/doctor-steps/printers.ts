@@ -46,7 +46,15 @@ const LABELS = {
   fix: dim('fix'.padEnd(WIDTH)),
   none: ' '.repeat(WIDTH),
 };
-const NAMES = { trueforge: 'TrueForge', intutic: 'Intutic', rules: 'Rules', store: 'Store', proxy: 'Proxy' };
+const NAMES = {
+  trueforge: 'TrueForge',
+  watcher: 'Watcher',
+  serve: 'Serve',
+  intutic: 'Intutic',
+  rules: 'Rules',
+  store: 'Store',
+  proxy: 'Proxy',
+};
 
 const row = (label: keyof typeof LABELS, text: string): Promise<void> =>
   printLine(`  ${LABELS[label]}${printable(text)}`);

@@ -9,7 +9,7 @@ import { spend } from './spend.js';
 import { verdicts } from './verdicts.js';
 import { webhook } from './webhook.js';
 
-/** What `run` and `proxy` both have. A key also names the lease of its feature's singleton job. */
+/** What `serve`, `run` and `proxy` all have. A key also names the lease of its feature's singleton job. */
 export const COMMON_FEATURES: Readonly<Record<string, FeatureOf>> = {
   holds,
   verdicts,

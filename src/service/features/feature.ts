@@ -1,3 +1,4 @@
+import type { RequestListener } from 'node:http';
 import type { FastifyInstance } from 'fastify';
 import type { Logger } from 'pino';
 import type { Registry } from 'prom-client';
@@ -11,6 +12,7 @@ import type { Follower } from '../../journal/follower.js';
 import type { Journal, Snapshot } from '../../journal/journal.js';
 import type { Store } from '../../journal/store/open.js';
 import type { LocalRules } from '../../policy/sop-folder.js';
+import type { Port } from '../api/app.js';
 import type { ServiceSettings } from '../settings/run-settings.js';
 
 /** One unbroken time as the replica that answers pauses. */
@@ -23,7 +25,7 @@ export interface Term {
   readonly assertLeading: () => void;
 }
 
-/** What a long-running process, `run` or `proxy`, gives each of its features. */
+/** What a long-running process gives each of its features. */
 export interface Service {
   readonly settings: ServiceSettings;
   readonly journal: Journal;
@@ -44,7 +46,7 @@ export interface Service {
   readonly onProblem: (problem: GateProblem) => void;
   /** Emits when the process starts to shut down, and to anyone who subscribes after that. */
   readonly stopping: Observable<unknown>;
-  /** For `run`'s one job of answering pauses: makes it anew for each term, with the views up to date. */
+  /** For the watcher's job of answering pauses: makes it anew for each term, with the views up to date. */
   readonly whileLeading: <T>(job: (term: Term) => Observable<T>) => Observable<T>;
   readonly isLeading: () => boolean;
 }
@@ -54,6 +56,8 @@ export interface Feature {
   readonly open?: (app: FastifyInstance) => void | Promise<void>;
   /** Routes under `/api`, which need the token or a named key. */
   readonly api?: (api: FastifyInstance) => void | Promise<void>;
+  /** A port of its own on the service's host, where nothing else is served. The log names it after the feature. */
+  readonly listener?: Port & { readonly handle: RequestListener };
   /** The process's main job. Shutdown waits a few seconds for it to complete. */
   readonly work?: Observable<unknown>;
   /** Runs in every process, until shutdown. */

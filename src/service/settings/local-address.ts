@@ -3,7 +3,7 @@ import { isIPv6 } from 'node:net';
 import { besideStore } from './token.js';
 
 /** The commands that serve the API, in the order that a client prefers them. */
-const COMMANDS = ['run', 'proxy'] as const;
+const COMMANDS = ['serve', 'run', 'proxy'] as const;
 
 /** Where a client on this machine reaches a server that listens on `host`. */
 export function urlOf(host: string, port: number): string {
@@ -17,7 +17,8 @@ export function announceAddress(command: (typeof COMMANDS)[number], url: string)
   if (file) writeFileSync(file, JSON.stringify({ url, pid: process.pid }), { mode: 0o600 });
 }
 
-function announcedBy(command: string): string[] {
+/** The address of that command's live process on this store, if there is one. */
+export function announcedBy(command: (typeof COMMANDS)[number]): string[] {
   const file = besideStore(`${command}.json`);
   if (!file) return [];
   try {

@@ -6,9 +6,9 @@ import type { Connection } from '../../adapters/trueforge/api/http.js';
 import { flag, MAX_MS, requiredVariable, storeLocation, integerVariable, variable } from './environment.js';
 import { secretIn, tokenIn } from './token.js';
 
-/** What `run` and `proxy` have in common. */
+/** What `serve`, `run` and `proxy` have in common. */
 export interface ServiceSettings {
-  readonly role: 'run' | 'proxy';
+  readonly role: 'serve' | 'run' | 'proxy';
   readonly controlPlane?: ControlPlane;
   readonly store: string;
   readonly host: string;
@@ -35,6 +35,10 @@ export function trueforgeConnection(): Connection {
     : secretIn('TRUEFORGE_API_KEY');
   return { baseUrl, apiKey, apiKeyFile };
 }
+
+/** Either variable counts, so that losing the other is an error and not a quiet change to local rules. */
+export const hasIntuticAccount = (): boolean =>
+  (variable('INTUTIC_API_KEY') ?? variable('INTUTIC_WORKSPACE_ID')) !== undefined;
 
 export function controlPlane(): ControlPlane {
   const fix = 'Set it, or pass --local to judge by local rules alone.';

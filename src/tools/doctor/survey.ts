@@ -23,6 +23,8 @@ export interface Failure {
   readonly what: string;
   readonly why: string;
   readonly subject?: 'server' | 'proxy';
+  /** TrueForge asked for a valid token. */
+  readonly unauthorized?: boolean;
 }
 
 /** How a server is set up, as far as it could be read. */
@@ -55,7 +57,10 @@ export function surveyor(admin: Admin, options: SurveyOptions): () => Promise<Su
     const at = Date.now();
     const failures: Failure[] = [];
     const read = <T>(what: string, reading: Promise<T>, subject?: Failure['subject']): Promise<T | undefined> =>
-      reading.catch((error: unknown) => void failures.push({ what, why: maskText(messageOf(error)), subject }));
+      reading.catch(
+        (error: unknown) =>
+          void failures.push({ what, why: maskText(messageOf(error)), subject, unauthorized: isRefusal(error, 401) }),
+      );
     /** A session that has been deleted can run nothing. */
     const readOfSession = <T>(id: string, reading: Promise<T>): Promise<T | undefined> =>
       read(

@@ -10,7 +10,7 @@ export const MAX_REPLY_BYTES = 64 * 2 ** 20;
 const READ_TIMEOUT_MS = 10_000;
 /** Longer than a read's: a write that is given up on has an unknown outcome. */
 const WRITE_TIMEOUT_MS = 30_000;
-const NEVER_CONNECTED = new Set(['ECONNREFUSED', 'ENOTFOUND', 'EAI_AGAIN']);
+export const NEVER_CONNECTED = new Set(['ECONNREFUSED', 'ENOTFOUND', 'EAI_AGAIN']);
 
 export type Reply = Dispatcher.ResponseData;
 
