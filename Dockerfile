@@ -26,10 +26,11 @@ ENV NODE_ENV=production BRIDGE_HOST=0.0.0.0 BRIDGE_PORT=8795 BRIDGE_STORE=/data/
 # The image's `node` user, by number so that Kubernetes can tell that it is not root.
 USER 1000:1000
 VOLUME /data
-EXPOSE 8795
+# The console and API, the TrueForge gateway, and the model proxy.
+EXPOSE 8795 8796 4000
 # /readyz, so that a bridge that governs nothing does not look healthy.
 HEALTHCHECK --interval=15s --timeout=5s --start-period=30s \
   CMD ["node", "-e", "fetch(`http://127.0.0.1:${process.env.BRIDGE_PORT}/readyz`).then(async (reply) => { console.log(await reply.text()); process.exit(reply.ok ? 0 : 1); })"]
 # No shell and no npm in between: node is PID 1, and receives SIGTERM itself.
 ENTRYPOINT ["node", "/app/dist/src/cli/main.js"]
-CMD ["run"]
+CMD ["serve"]

@@ -10,6 +10,16 @@ trueforge:
   url: http://trueforge:8790
   # Under OIDC: a Secret whose key `token` something keeps fresh. It is mounted, and read again on a 401.
   tokenSecret: ''
+  # The labels of TrueForge's pods. With them, a NetworkPolicy lets only the bridge connect to those pods.
+  podSelector: {}
+  # Where those pods are, if not in the release's namespace.
+  namespace: ''
+  # NetworkPolicy peers that may connect too, such as a scraper of metrics. Each of them can go round the gateway.
+  alsoAllow: []
+
+gateway:
+  # Serves TrueForge to its clients, on the Service's port 8796.
+  enabled: true
 
 intutic:
   # With none, the bridge judges by local rules alone.
@@ -40,6 +50,7 @@ sops:
   # Or a ConfigMap of your own.
   configMap: ''
 
+# The model proxy has a container of its own, so that the one that serves clients holds no provider key.
 proxy:
   enabled: false
   # A Secret of provider keys, such as BRIDGE_OPENAI_API_KEY, which only the proxy's container sees.

@@ -45,7 +45,8 @@ spec:
     app.kubernetes.io/name: trueforge-bridge
     app.kubernetes.io/instance: "trueforge-bridge"
   ports:
-    - { name: http, port: 8795, targetPort: run }
+    - { name: http, port: 8795, targetPort: serve }
+    - { name: gateway, port: 8796, targetPort: gateway }
     - { name: proxy, port: 4000, targetPort: proxy }
 
 ---
@@ -93,15 +94,18 @@ spec:
               app.kubernetes.io/name: trueforge-bridge
               app.kubernetes.io/instance: "trueforge-bridge"
       containers:
-        - name: run
+        - name: serve
           image: "trueforge-bridge:0.1.0"
           imagePullPolicy: IfNotPresent
-          args: [run, --local]
+          args: [serve, --local]
           ports:
-            - { name: run, containerPort: 8795 }
+            - { name: serve, containerPort: 8795 }
+            - { name: gateway, containerPort: 8796 }
           env:
+            - { name: BRIDGE_GATEWAY_PORT, value: "8796" }
             - { name: BRIDGE_HOST, value: "0.0.0.0" }
             - { name: BRIDGE_PORT, value: "8795" }
+            - { name: BRIDGE_PROXY_PORT, value: "off" }
             - { name: BRIDGE_PROXY_URL, value: "http://trueforge-bridge:4000" }
             - { name: INTUTIC_SOPS_DIR, value: "/sops" }
             - { name: TRUEFORGE_BASE_URL, value: "http://trueforge:8790" }
@@ -114,14 +118,14 @@ spec:
           envFrom:
             - secretRef: { name: "trueforge-bridge", optional: true }
           startupProbe:
-            httpGet: { path: /healthz, port: run }
+            httpGet: { path: /healthz, port: serve }
             periodSeconds: 2
             failureThreshold: 150
           livenessProbe:
-            httpGet: { path: /healthz, port: run }
+            httpGet: { path: /healthz, port: serve }
             timeoutSeconds: 5
           readinessProbe:
-            httpGet: { path: /readyz, port: run }
+            httpGet: { path: /readyz, port: serve }
             periodSeconds: 5
             timeoutSeconds: 3
           # Requests go on arriving for a moment after a pod is told to stop, until every node has heard of it.

@@ -47,7 +47,8 @@ spec:
   # With no other pod to turn to, the console and metrics stay in reach while this one cannot govern.
   publishNotReadyAddresses: true
   ports:
-    - { name: http, port: 8795, targetPort: run }
+    - { name: http, port: 8795, targetPort: serve }
+    - { name: gateway, port: 8796, targetPort: gateway }
 
 ---
 # Source: trueforge-bridge/templates/deployment.yaml
@@ -86,29 +87,32 @@ spec:
         fsGroupChangePolicy: OnRootMismatch
         seccompProfile: { type: RuntimeDefault }
       containers:
-        - name: run
+        - name: serve
           image: "trueforge-bridge:0.1.0"
           imagePullPolicy: IfNotPresent
-          args: [run, --local]
+          args: [serve, --local]
           ports:
-            - { name: run, containerPort: 8795 }
+            - { name: serve, containerPort: 8795 }
+            - { name: gateway, containerPort: 8796 }
           env:
+            - { name: BRIDGE_GATEWAY_PORT, value: "8796" }
             - { name: BRIDGE_HOST, value: "0.0.0.0" }
             - { name: BRIDGE_PORT, value: "8795" }
+            - { name: BRIDGE_PROXY_PORT, value: "off" }
             - { name: BRIDGE_STORE, value: "/data/bridge.db" }
             - { name: INTUTIC_SOPS_DIR, value: "/sops" }
             - { name: TRUEFORGE_BASE_URL, value: "http://trueforge:8790" }
           envFrom:
             - secretRef: { name: "trueforge-bridge", optional: true }
           startupProbe:
-            httpGet: { path: /healthz, port: run }
+            httpGet: { path: /healthz, port: serve }
             periodSeconds: 2
             failureThreshold: 150
           livenessProbe:
-            httpGet: { path: /healthz, port: run }
+            httpGet: { path: /healthz, port: serve }
             timeoutSeconds: 5
           readinessProbe:
-            httpGet: { path: /readyz, port: run }
+            httpGet: { path: /readyz, port: serve }
             periodSeconds: 5
             timeoutSeconds: 3
           resources:

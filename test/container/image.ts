@@ -49,7 +49,7 @@ export async function buildImage(dockerfile, context) {
     },
     USER: (step) => (stage.user = words(step)[0]),
     VOLUME: (step) => (stage.volume = stage.onHost(words(step)[0])),
-    EXPOSE: (step) => (stage.port = words(step)[0]),
+    EXPOSE: (step) => (stage.ports = words(step)),
     HEALTHCHECK: (step) => (stage.healthCheck = execForm(step)),
     ENTRYPOINT: (step) => (stage.entrypoint = execForm(step).map(stage.onHost)),
     CMD: (step) => (stage.command = execForm(step)),

@@ -5,6 +5,7 @@ import { afterEach, beforeEach, describe, expect, it } from '@jest/globals';
 import { parseAllDocuments } from 'yaml';
 import { startControlPlane } from '../../fixtures/control-plane.js';
 import { oneByOne, shell, startSimulator } from '../../fixtures/simulator/index.js';
+import { startUpstream } from '../../fixtures/upstreams/index.js';
 import { cli, eventually, jsonLines, ROOT, scratch, startCli } from '../support/cli.js';
 import { RULES } from '../support/daemon.js';
 import { usePostgres } from '../support/postgres.js';
@@ -43,11 +44,48 @@ it('gives SQLite a volume and one pod at a time, and PostgreSQL a disruption bud
 it.each([
   [{ replicas: 2 }, /one replica.*store=postgres/],
   [{ env: { BRIDGE_STORE: 'postgres://db/bridge' } }, /sets BRIDGE_STORE itself/],
+  [{ env: { BRIDGE_GATEWAY_PORT: 'off' } }, /sets BRIDGE_GATEWAY_PORT itself/],
+  [{ trueforge: { namespace: 'agents' } }, /no effect without trueforge.podSelector/],
+  [{ trueforge: { podSelector: { app: 'trueforge' } }, gateway: { enabled: false } }, /no way to reach TrueForge/],
   [{ replicaCount: 2 }, /replicaCount/],
   [{ sops: { files: { 'no-rm.txt': '' } } }, /no-rm\.txt/],
   [{ sops: { files: RULES, configMap: 'mine' } }, /would be ignored/],
 ])('refuses %j', (values, message) => {
   expect(() => render(values)).toThrow(message);
+});
+
+it('serves the gateway on a port of the Service, unless it is turned off', () => {
+  function summary(values) {
+    const { Service, Deployment } = render(values);
+    const [{ args, env }] = Deployment.spec.template.spec.containers;
+    return [
+      args[0],
+      env.find(({ name }) => name === 'BRIDGE_GATEWAY_PORT').value,
+      Service.spec.ports.map(({ port }) => port),
+    ];
+  }
+  expect(summary({})).toEqual(['serve', '8796', [8795, 8796]]);
+  expect(summary({ gateway: { enabled: false } })).toEqual(['serve', 'off', [8795]]);
+});
+
+it("lets only the bridge's pods, and the peers that are listed, connect to TrueForge's", () => {
+  const podSelector = { app: 'trueforge' };
+  const { NetworkPolicy, Deployment } = render({ trueforge: { podSelector } });
+  const bridge = {
+    namespaceSelector: { matchLabels: { 'kubernetes.io/metadata.name': NetworkPolicy.metadata.namespace } },
+    podSelector: Deployment.spec.selector,
+  };
+  expect(NetworkPolicy.spec).toEqual({
+    podSelector: { matchLabels: podSelector },
+    policyTypes: ['Ingress'],
+    ingress: [{ from: [bridge] }],
+  });
+
+  const scraper = { podSelector: { matchLabels: { app: 'prometheus' } } };
+  const { metadata, spec } = render({
+    trueforge: { podSelector, namespace: 'agents', alsoAllow: [scraper] },
+  }).NetworkPolicy;
+  expect([metadata.namespace, spec.ingress]).toEqual(['agents', [{ from: [bridge, scraper] }]]);
 });
 
 it('passes numbers and flags as they were typed', () => {
@@ -77,30 +115,43 @@ it('is what the plain manifests were made from', () => {
   expect(filesIn(join(ROOT, 'deploy/kubernetes'))).toEqual(filesIn(fresh));
 });
 
-it('has a Compose file that points the bridge at TrueForge, and publishes on loopback alone', () => {
+it('has a Compose file in which only the bridge reaches TrueForge, and publishes on loopback alone', () => {
   const env = { PATH: process.env.PATH, SOPS_DIR: scratch(), TRUEFORGE_IMAGE: 'trueforge' };
-  const args = ['-f', 'deploy/compose.yaml', '--profile', 'proxy', 'config', '--format', 'json'];
-  const { trueforge, bridge, proxy } = JSON.parse(run('docker-compose', args, { env })).services;
-  expect(bridge.environment.TRUEFORGE_BASE_URL).toBe(`http://trueforge:${trueforge.ports[0].target}`);
-  expect([trueforge, bridge, proxy].map(({ ports }) => ports[0].host_ip)).toEqual(Array(3).fill('127.0.0.1'));
+  const args = ['-f', 'deploy/compose.yaml', 'config', '--format', 'json'];
+  const { trueforge, bridge, ...others } = JSON.parse(run('docker-compose', args, { env })).services;
+  expect([trueforge.ports, others]).toEqual([undefined, {}]);
+  expect(bridge).toMatchObject({
+    command: ['serve', '--local'],
+    environment: { TRUEFORGE_BASE_URL: 'http://trueforge:8790' },
+  });
+  expect(bridge.ports.map(({ host_ip, published, target }) => `${host_ip}:${published}:${target}`)).toEqual([
+    '127.0.0.1:8790:8796',
+    '127.0.0.1:8795:8795',
+    '127.0.0.1:4000:4000',
+  ]);
+  expect(bridge.networks.default.aliases).toEqual(JSON.parse(trueforge.environment.OUTBOUND_URL_ALLOWED_HOSTS));
 });
 
 describe('started with what the chart renders', () => {
   const postgres = usePostgres({ tls: true });
-  let simulator, values;
+  let simulator, upstream, values;
   beforeEach(async () => {
     simulator = await startSimulator({ contract: 'new-turn' });
-    const nowhere = 'http://127.0.0.1:9';
-    const env = { BRIDGE_OPENAI_URL: nowhere, BRIDGE_ANTHROPIC_URL: nowhere, BRIDGE_GOOGLE_URL: nowhere };
+    upstream = await startUpstream();
+    const { env } = upstream;
     values = { trueforge: { url: simulator.url }, sops: { files: RULES }, proxy: { enabled: true, env } };
   });
-  afterEach(() => simulator.stop());
+  afterEach(() => Promise.all([simulator.stop(), upstream.close()]));
 
   async function expectGoverned(container) {
     const session = simulator.run(oneByOne(shell('df -h'), shell('rm -rf build')));
     await eventually(() => expect(session.status).toBe('done'));
     const { stdout } = await cli(['log', '--json'], container);
     expect(jsonLines(stdout).map(({ decision }) => decision)).toEqual(['allow', 'deny']);
+    const throughGateway = await fetch(
+      `http://127.0.0.1:${container.env.BRIDGE_GATEWAY_PORT}/api/v1/sessions/${session.id}`,
+    );
+    expect((await throughGateway.json()).data.id).toBe(session.id);
     // As under `kubectl exec`, with no variable but the container's own.
     const checks = jsonLines((await cli(['doctor', '--json'], container)).stdout).filter(
       ({ event }) => event === 'check',
@@ -120,7 +171,7 @@ describe('started with what the chart renders', () => {
   }
 
   it('governs on SQLite, with no Secret', async () => {
-    await expectGoverned((await startPod(render(values))).run);
+    await expectGoverned((await startPod(render(values))).serve);
   });
 
   it('governs on PostgreSQL over TLS with a control plane, and every container of two pods serves the API', async () => {
@@ -142,7 +193,7 @@ describe('started with what the chart renders', () => {
     });
     try {
       const pods = await Promise.all([startPod(objects, secrets), startPod(objects, secrets)]);
-      await expectGoverned(pods[0].run);
+      await expectGoverned(pods[0].serve);
       for (const { url } of pods.flatMap(Object.values)) {
         const reply = await fetch(`${url}/api/log`, { headers: { authorization: `Bearer ${BRIDGE_TOKEN}` } });
         expect((await reply.json()).data).toHaveLength(2);

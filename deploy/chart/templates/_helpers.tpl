@@ -19,7 +19,7 @@ app.kubernetes.io/version: {{ .Chart.AppVersion | quote }}
     secretKeyRef: { name: {{ .secret | quote }}, key: {{ .key }} }
 {{- end }}
 
-{{/* What the daemon and the proxy share. It takes root, command, port, env, secrets, mounts and resources. */}}
+{{/* What both containers share. It takes root, command, port, gatewayPort, env, secrets, mounts and resources. */}}
 {{- define "bridge.container" -}}
 {{- $values := .root.Values -}}
 {{- $env := dict "BRIDGE_HOST" "0.0.0.0" "INTUTIC_SOPS_DIR" "/sops" -}}
@@ -47,6 +47,9 @@ app.kubernetes.io/version: {{ .Chart.AppVersion | quote }}
   args: [{{ .command }}{{ if not $values.intutic.workspaceId }}, --local{{ end }}]
   ports:
     - { name: {{ .command }}, containerPort: {{ .port }} }
+    {{- with .gatewayPort }}
+    - { name: gateway, containerPort: {{ . }} }
+    {{- end }}
   env:
     {{- range $name, $value := mergeOverwrite $env (deepCopy $values.env) .env }}
     {{- /* toJson, or a number such as 3600000 would become 3.6e+06. */}}

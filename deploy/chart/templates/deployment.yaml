@@ -6,9 +6,9 @@
 {{- if and .Values.sops.configMap .Values.sops.files -}}
 {{- fail "sops.files would be ignored, since sops.configMap is set. Keep one of them." -}}
 {{- end -}}
-{{- range list "BRIDGE_STORE" "BRIDGE_HOST" "BRIDGE_PORT" "BRIDGE_PROXY_PORT" "TRUEFORGE_BASE_URL" -}}
+{{- range list "BRIDGE_STORE" "BRIDGE_HOST" "BRIDGE_PORT" "BRIDGE_GATEWAY_PORT" "BRIDGE_PROXY_PORT" "TRUEFORGE_BASE_URL" -}}
 {{- if or (hasKey $.Values.env .) (hasKey $.Values.proxy.env .) -}}
-{{- fail (printf "The chart sets %s itself, so take it out of env. See store, secretName and trueforge.url in values.yaml." .) -}}
+{{- fail (printf "The chart sets %s itself, so take it out of env. See store, secretName, gateway, proxy and trueforge.url in values.yaml." .) -}}
 {{- end -}}
 {{- end -}}
 apiVersion: apps/v1
@@ -66,13 +66,14 @@ spec:
             matchLabels: {{- include "bridge.selector" . | nindent 14 }}
       {{- end }}
       containers:
-        {{- $env := dict "TRUEFORGE_BASE_URL" .Values.trueforge.url "BRIDGE_PORT" "8795" }}
+        {{- $gatewayPort := ternary "8796" "" .Values.gateway.enabled }}
+        {{- $env := dict "TRUEFORGE_BASE_URL" .Values.trueforge.url "BRIDGE_PORT" "8795" "BRIDGE_GATEWAY_PORT" (default "off" $gatewayPort) "BRIDGE_PROXY_PORT" "off" }}
         {{- $mounts := list }}
         {{- if .Values.trueforge.tokenSecret }}
           {{- $_ := set $env "TRUEFORGE_API_KEY_FILE" "/trueforge/token" }}
           {{- $mounts = list (dict "name" "trueforge" "mountPath" "/trueforge" "readOnly" true) }}
         {{- end }}
-        {{- include "bridge.container" (dict "root" . "command" "run" "port" 8795 "env" $env "secrets" list "mounts" $mounts "resources" .Values.resources) | nindent 8 }}
+        {{- include "bridge.container" (dict "root" . "command" "serve" "port" 8795 "gatewayPort" $gatewayPort "env" $env "secrets" list "mounts" $mounts "resources" .Values.resources) | nindent 8 }}
         {{- with .Values.proxy }}{{ if .enabled }}
           {{- $env = merge (dict "BRIDGE_PROXY_PORT" "4000") .env }}
           {{- $mounts = list }}

@@ -10,7 +10,10 @@ spec:
   publishNotReadyAddresses: true
   {{- end }}
   ports:
-    - { name: http, port: 8795, targetPort: run }
+    - { name: http, port: 8795, targetPort: serve }
+    {{- if .Values.gateway.enabled }}
+    - { name: gateway, port: 8796, targetPort: gateway }
+    {{- end }}
     {{- if .Values.proxy.enabled }}
     - { name: proxy, port: 4000, targetPort: proxy }
     {{- end }}
