@@ -14,8 +14,8 @@ const staleIn = ({ waiting }: Pause<ToolCall>, now: number): Set<string> =>
 function judgePause(pause: Pause<ToolCall>, governor: Governor, session: JournalSession): Observable<Pause<ToolCall>> {
   const batch = batchOf(pause);
   const unjudged = batch.calls.filter((call) => !session.state.statuses[keyOf(call)]);
-  // No recorded pause is too old to replay.
-  const stale = staleIn(pause, session.caller.source === 'replay' ? 0 : session.now());
+  // Only the watcher comes upon a pause that nobody has asked it about.
+  const stale = staleIn(pause, session.caller.source === 'watcher' ? session.now() : 0);
   const fresh = unjudged.filter((call) => !stale.has(keyOf(call)));
   if (fresh.length < unjudged.length) {
     const message = 'This pause was over a day old when the bridge first saw it. It is left for a person.';

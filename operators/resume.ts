@@ -56,7 +56,7 @@ function deliver(
     session.append({ event: 'delivery', ...about(), outcome, detail: maskText(messageOf(cause)) });
 
   const confirmed = defer(() =>
-    session.now() - remote.timing.readAt <= FRESH_MS
+    session.now() - remote.timing.readAt <= (remote.timing.freshMs ?? FRESH_MS)
       ? of(true)
       : remote.read().pipe(map((reading) => isStillOpen(pause, batch, reading))),
   ).pipe(tap({ error: (error: unknown) => recordFailure('deferred', error) }));

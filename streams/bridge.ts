@@ -18,6 +18,8 @@ import { perKey } from '../operators/per-key.js';
 import { retryWithBackoff } from '../operators/retry-with-backoff.js';
 import type { TrueForge } from '../src/adapters/trueforge/api/client.js';
 import { callerOf } from '../src/adapters/trueforge/session/batch.js';
+import type { Claims } from '../src/adapters/trueforge/session/claims.js';
+import { Confirmations } from '../src/adapters/trueforge/session/confirmations.js';
 import type { Caller } from '../src/core/call.js';
 import type { Gatekeeper } from '../src/core/gatekeeper.js';
 import { Governor } from '../src/core/governor.js';
@@ -44,6 +46,7 @@ export interface BridgeOptions {
   readonly journal: Journal;
   readonly approvals: LiveApprovalService;
   readonly proxied: Proxied;
+  readonly claims: Claims;
   readonly hashKey: Buffer;
   readonly meter: DaemonMeter;
   /** Throws if this process may no longer answer. */
@@ -78,7 +81,15 @@ function governSessions(gate: () => Gatekeeper, options: BridgeOptions): Observa
   });
   const limitPasses = limitConcurrency(CONCURRENT_PASSES, SLOW_PASS_MS);
   const governor = new Governor(gate, { holdTimeoutMs: options.holdTimeoutMs, timer: () => options.meter.timeGate() });
-  const sessionOptions = { ...options, governor, startedAt: Date.now(), limitPasses, watched, idle };
+  const sessionOptions = {
+    ...options,
+    governor,
+    startedAt: Date.now(),
+    limitPasses,
+    watched,
+    idle,
+    confirmations: new Confirmations(),
+  };
 
   const warn = (message: string): void => log.warn({ event: 'session_problem' }, message);
   const changed = defer(() => journalledUntil(journal)).pipe(
@@ -90,7 +101,9 @@ function governSessions(gate: () => Gatekeeper, options: BridgeOptions): Observa
     ...watched.values(),
     ...[...idle.values()].filter(({ memory }) => memory.remote.transcript.pause()).map(({ caller }) => caller),
   ];
-  const woken = wakeUps(approvals, withCalls).pipe(filter(({ sessionId }) => sessionIds?.includes(sessionId) ?? true));
+  const woken = wakeUps(approvals, options.claims, withCalls).pipe(
+    filter(({ sessionId }) => sessionIds?.includes(sessionId) ?? true),
+  );
 
   return merge(changed, woken).pipe(
     takeUntil(stopping),

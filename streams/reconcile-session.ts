@@ -12,11 +12,13 @@ import {
   toArray,
 } from 'rxjs';
 import { approvalPauses } from '../operators/approval-pauses.js';
+import { guardPauses } from '../operators/guard-pauses.js';
 import { judge } from '../operators/judge.js';
 import { resolveCalls } from '../operators/resolve-calls.js';
 import { resume, type Resumption } from '../operators/resume.js';
 import { settleHolds } from '../operators/settle-holds.js';
 import type { Reading } from '../src/adapters/trueforge/api/session-reader.js';
+import type { PauseGuard } from '../src/adapters/trueforge/session/pause-guard.js';
 import type { RemoteOptions, RemoteSession } from '../src/adapters/trueforge/session/remote-session.js';
 import type { Caller } from '../src/core/call.js';
 import type { Governor } from '../src/core/governor.js';
@@ -30,6 +32,7 @@ import type { DaemonMeter } from '../src/integrations/telemetry/daemon-meter.js'
 export interface KnownSession {
   readonly remote: RemoteSession;
   readonly log: SessionLog;
+  readonly guard: PauseGuard;
 }
 
 export interface ReconcileOptions extends RemoteOptions, Required<Omit<Shared, 'now'>> {
@@ -44,7 +47,7 @@ export interface ReconcileOptions extends RemoteOptions, Required<Omit<Shared, '
  */
 export function reconcileSession(
   caller: Caller,
-  { remote, log }: KnownSession,
+  { remote, log, guard }: KnownSession,
   options: ReconcileOptions,
 ): Observable<Resumption[]> {
   const { governor, approvals, proxied, meter, limitPasses } = options;
@@ -58,6 +61,7 @@ export function reconcileSession(
     return of(reading.events).pipe(
       approvalPauses(remote.transcript),
       resolveCalls(),
+      guardPauses(guard, session),
       judge(governor, session),
       settleHolds(governor, session, remote, decisions),
       resume(session, remote),

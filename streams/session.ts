@@ -23,7 +23,16 @@ import { backoffMs } from '../operators/retry-with-backoff.js';
 import { failureOf, isRefusal, TrueForgeError } from '../src/adapters/trueforge/api/http.js';
 import { contractOf } from '../src/adapters/trueforge/contracts/index.js';
 import { callerOf } from '../src/adapters/trueforge/session/batch.js';
-import { nextReadMs, SLOWEST_MS, turnToFollow, unknownShapeOf } from '../src/adapters/trueforge/session/pace.js';
+import type { Claims } from '../src/adapters/trueforge/session/claims.js';
+import type { Confirmations } from '../src/adapters/trueforge/session/confirmations.js';
+import {
+  FEED_LEAD_MS,
+  nextReadMs,
+  SLOWEST_MS,
+  turnToFollow,
+  unknownShapeOf,
+} from '../src/adapters/trueforge/session/pace.js';
+import { PauseGuard } from '../src/adapters/trueforge/session/pause-guard.js';
 import { RemoteSession } from '../src/adapters/trueforge/session/remote-session.js';
 import type { Caller } from '../src/core/call.js';
 import { expiryOf } from '../src/core/holds/controls.js';
@@ -31,7 +40,7 @@ import { maskText } from '../src/core/input/mask.js';
 import { loadSessionLog } from '../src/core/sessions/session-log.js';
 import { openHolds } from '../src/core/sessions/session-state.js';
 import type { Readiness } from '../src/integrations/telemetry/readiness.js';
-import type { Journal } from '../src/journal/journal.js';
+import { ConflictError, type Journal } from '../src/journal/journal.js';
 import { messageOf } from '../src/util/errors.js';
 import { type KnownSession, type ReconcileOptions, reconcileSession } from './reconcile-session.js';
 import { turnHints } from './turn-hints.js';
@@ -41,13 +50,20 @@ const BACKOFF = { baseMs: 100, capMs: 5000 };
 /** After this many failed passes in a row, a session counts as ungoverned. */
 const FAILURES_UNTIL_NOT_READY = 5;
 
+interface Memory extends KnownSession {
+  /** The journal's last entry when it was loaded. */
+  readonly seq: number;
+}
+
 export interface Idle {
   readonly caller: Caller;
-  readonly memory: KnownSession;
+  readonly memory: Memory;
 }
 
 export interface SessionOptions extends ReconcileOptions {
   readonly journal: Journal;
+  readonly claims: Claims;
+  readonly confirmations: Confirmations;
   /** Where a session's memory waits while it is idle. */
   readonly idle: LRUCache<string, Idle>;
   /** The sessions that are not. */
@@ -59,7 +75,7 @@ export interface SessionOptions extends ReconcileOptions {
 /** Watches one session for as long as it has anything going on, deciding when to read it. */
 class SessionWatch {
   readonly #followed = new Subject<string | undefined>();
-  #memory: KnownSession | undefined;
+  #memory: Memory | undefined;
   #caller: Caller;
   #changedAt = 0;
   #streamIsDown = false;
@@ -109,18 +125,38 @@ class SessionWatch {
 
   /** Emits how long the next pass can wait, unless the session is now idle. It never errors. */
   #pass(): Observable<number> {
+    const { claims } = this.options;
+    if (this.#memory && !claims.isUntouchedSince(this.sessionId, this.#memory.seq)) this.#memory = undefined;
     return (this.#memory ? of(this.#memory) : defer(() => this.#recall())).pipe(
       concatMap((memory) =>
-        reconcileSession(this.#caller, memory, this.options).pipe(map((done) => this.#afterPass(memory, done))),
+        memory
+          ? reconcileSession(this.#caller, memory, this.options).pipe(map((done) => this.#afterPass(memory, done)))
+          : of(this.#leaveToGateway()),
       ),
       catchError((error: unknown) => of(this.#afterFailure(error))),
       filter((ms) => ms < Infinity),
     );
   }
 
-  async #recall(): Promise<KnownSession> {
-    const log = await loadSessionLog(this.options.journal, this.#caller);
-    return (this.#memory = { log, remote: new RemoteSession(this.sessionId, this.options) });
+  /** Gives nothing while a gateway has the session, or has seen all that is in it. */
+  async #recall(): Promise<Memory | undefined> {
+    const { sessionId, options } = this;
+    const { claims, trueforge, confirmations } = options;
+    const leftAt = claims.leftAt(sessionId);
+    if (leftAt !== undefined && leftAt === (await trueforge.newestTurn(sessionId))) return undefined;
+    if (claims.on(sessionId)) return undefined;
+    const { seq } = claims;
+    const log = await loadSessionLog(claims.journalFor(options.journal, sessionId), this.#caller);
+    const guard = new PauseGuard(trueforge, confirmations);
+    return (this.#memory = { seq, log, guard, remote: new RemoteSession(sessionId, options) });
+  }
+
+  /** A gateway that lets go of the session wakes the watcher. */
+  #leaveToGateway(): number {
+    this.#report(undefined);
+    this.#followed.next(undefined);
+    const untilSureMs = this.#changedAt + FEED_LEAD_MS - Date.now();
+    return untilSureMs > 0 && !this.options.claims.on(this.sessionId) ? untilSureMs : Infinity;
   }
 
   #afterPass({ remote: { transcript, newsAt, forks }, log }: KnownSession, resumptions: readonly Resumption[]): number {
@@ -148,6 +184,8 @@ class SessionWatch {
   #afterFailure(error: unknown): number {
     // Any other failure may have left the memory ahead of the journal.
     if (!(error instanceof TrueForgeError)) this.#memory = undefined;
+    // A gateway has taken the session over.
+    if (error instanceof ConflictError) return 0;
     if (++this.#failures === 1) this.#warn(messageOf(error));
     if (isRefusal(error, 403)) {
       this.#report(undefined);

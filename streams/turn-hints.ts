@@ -1,4 +1,4 @@
-import { auditTime, concat, filter, map, type Observable, of, repeat, switchMap, timer, asapScheduler } from 'rxjs';
+import { asapScheduler, auditTime, concat, filter, map, type Observable, of, repeat, switchMap, timer } from 'rxjs';
 import { backoffMs } from '../operators/retry-with-backoff.js';
 import type { TrueForge } from '../src/adapters/trueforge/api/client.js';
 import type { Frame } from '../src/adapters/trueforge/api/frames.js';
@@ -21,7 +21,7 @@ export interface Interest {
 
 const isResult = ({ type }: Frame): boolean => type === 'tool.response';
 
-function matters({ type = '', state }: Frame, { inRequests, inAnswers }: Interest): boolean {
+export function isWorthAPass({ type = '', state }: Frame, { inRequests, inAnswers }: Interest): boolean {
   if (type === 'turn.done') return true;
   if (type === 'turn.update') return state?.status !== 'running';
   return type.startsWith('user.') ? inAnswers : inRequests && type.endsWith('_required');
@@ -38,7 +38,7 @@ export function turnHints(
   interest: () => Interest,
 ): Observable<TurnHint> {
   const whileOpen = trueforge.subscribe(sessionId, turnId).pipe(
-    filter((frame) => isResult(frame) || matters(frame, interest())),
+    filter((frame) => isResult(frame) || isWorthAPass(frame, interest())),
     // A result is judged and scanned while the model thinks, so that the next pause need not wait for that.
     switchMap((frame) => (isResult(frame) ? timer(AFTER_RESULT_MS) : of(0))),
     map(() => ({ streamIsDown: false })),

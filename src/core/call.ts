@@ -32,6 +32,10 @@ export interface ToolCall extends Target {
   readonly cannotWait?: string;
   /** Its verdict may have reached the agent, so an allow can no longer be taken back. */
   readonly answered?: boolean;
+  /** Once allowed, it must still wait for the chat user's word. */
+  readonly needsConfirmation?: boolean;
+  /** The adapter's own reason to deny it. */
+  readonly objection?: Objection;
 }
 
 /** Whose calls they are. */
@@ -43,6 +47,7 @@ export interface Caller {
   readonly harness: string;
   readonly member?: string;
   readonly workspace?: string;
+  readonly user?: string;
   /** The model proxy's request. */
   readonly traceId?: string;
 }

@@ -135,7 +135,7 @@ export class Governor {
     const soFar: Judgement = again.decision === 'hold' ? { ...again, decision: 'allow' } : again;
     return byHookGate(call, soFar, { gate, caller: session.caller, patience: patienceOf(batch, session) }).pipe(
       map((judgement) => {
-        const objection = objectionTo(batch, session);
+        const objection = objectionTo(call, batch, session);
         const how = objection ? byBridge(objection) : afterApproval(decision, judgement);
         return { verdict: settle(hold, how, session.now()), knowing: decision };
       }),

@@ -117,7 +117,7 @@ export class BatchJudge {
   }
 
   #byRules(call: ToolCall, history = this.session.history): Judgement {
-    const objection = objectionTo(this.batch, this.session);
+    const objection = objectionTo(call, this.batch, this.session);
     return objection ? denial(objection, this.gate) : byRules(call, this.session.caller, this.gate, history);
   }
 
@@ -134,7 +134,7 @@ export class BatchJudge {
   #record(call: ToolCall, judgement: Judgement, earlier?: ProxyVerdict): Ruled {
     const { gate, batch, session } = this;
     // Either may have come while the hook gate was asked.
-    const objection = session.halt() || !isDenial(judgement) ? objectionTo(batch, session) : undefined;
+    const objection = session.halt() || !isDenial(judgement) ? objectionTo(call, batch, session) : undefined;
     let ruling: Ruling = objection ? denial(objection, gate) : judgement;
     if (earlier) ruling = paired(ruling, earlier);
 

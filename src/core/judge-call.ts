@@ -29,10 +29,10 @@ export function byRules(call: ToolCall, caller: Caller, gate: Gatekeeper, histor
     );
 }
 
-/** What denies a batch's calls whatever the rules say. */
-export function objectionTo(batch: Batch, session: Session): Objection | undefined {
+/** What denies a call whatever the rules say. */
+export function objectionTo(call: ToolCall, batch: Batch, session: Session): Objection | undefined {
   const halt = session.halt();
-  return halt ? halted(halt) : batch.objection?.();
+  return halt ? halted(halt) : (call.objection ?? batch.objection?.());
 }
 
 /** Whether the batch must be answered now and whole, so that none of its calls can wait any longer. */

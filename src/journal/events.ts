@@ -1,6 +1,7 @@
 import type { Judgement } from '../policy/judgement.js';
 import type { ActivityEvent, Tokens } from './activity-events.js';
 import type { Actor, ControlEvent } from './control-events.js';
+import type { GatewayEvent } from './gateway-events.js';
 import type { KeyEvent } from './key-events.js';
 import type { ProxyEvent } from './proxy-events.js';
 
@@ -22,7 +23,7 @@ export interface CallIdentity {
 }
 
 /** The adapter that a call came through. */
-export type Source = 'watcher' | 'proxy' | 'library' | 'replay';
+export type Source = 'gateway' | 'watcher' | 'proxy' | 'library' | 'replay';
 
 /** A call as the journal keeps it: masked, with the hash of what it really was. */
 export interface RecordedCall extends SessionEvent, CallIdentity {
@@ -43,6 +44,10 @@ export interface RecordedCall extends SessionEvent, CallIdentity {
   /** Whose session it is, where that is known. */
   readonly member?: string;
   readonly workspace?: string;
+  /** The person for whom the agent works. */
+  readonly user?: string;
+  /** Even if it is allowed, it runs only once the chat user has confirmed it. */
+  readonly needs_confirmation?: true;
   /** The request in which the model proxy judged the call. */
   readonly trace_id?: string;
   /** What the model's message took. Only the last call of a message has it. */
@@ -131,7 +136,7 @@ export interface Alert extends SessionEvent {
 
 export type CallEvent = Verdict | Observed | Finished | Intent | Delivery | Alert;
 
-export type JournalEvent = CallEvent | ControlEvent | KeyEvent | ProxyEvent | ActivityEvent;
+export type JournalEvent = CallEvent | ControlEvent | KeyEvent | ProxyEvent | ActivityEvent | GatewayEvent;
 
 export const sessionOf = (event: JournalEvent): string | undefined =>
   'session_id' in event ? event.session_id : undefined;

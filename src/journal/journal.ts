@@ -45,9 +45,26 @@ export interface JournalReader {
   head(): Promise<Entry | undefined>;
 }
 
+/** A condition on an append, checked as it commits. */
+export interface Precondition {
+  /** The events that could break it. */
+  readonly events: readonly JournalEvent['event'][];
+  /** The last entry that the writer knows of. */
+  seq(): number;
+  /** `unseen` are the events of those kinds that come after that entry. */
+  holds(unseen: readonly JournalEvent[]): boolean;
+}
+
+/** An append was refused, because its precondition no longer held. */
+export class ConflictError extends Error {
+  constructor() {
+    super('Another writer was first.');
+  }
+}
+
 export interface Journal extends JournalReader {
   /** Resolves once the events are on disk, all or none. Appends made in one tick share a commit, in order. */
-  append(events: readonly JournalEvent[]): Promise<void>;
+  append(events: readonly JournalEvent[], precondition?: Precondition): Promise<void>;
   /** Appends what `decide` returns, with no entry from any process between what it read and that. It must read through `reader` alone. */
   appendExclusively(decide: (reader: JournalReader) => Promise<readonly JournalEvent[]>): Promise<void>;
   page(filter: EntryFilter, at: { readonly beforeSeq?: number; readonly limit: number }): Promise<Page>;

@@ -3,7 +3,9 @@ import { Registry } from 'prom-client';
 import { fromEvent, merge, type Observable, shareReplay, Subject, take, tap } from 'rxjs';
 import { gatekeepers } from '../../streams/gatekeepers.js';
 import { localRules } from '../../streams/local-rules.js';
+import { releaseOrphanedClaims } from '../../streams/orphaned-claims.js';
 import { watchStore } from '../../streams/store-watch.js';
+import { Claims, claimsFold } from '../adapters/trueforge/session/claims.js';
 import type { Gatekeeper, GateProblem } from '../core/gatekeeper.js';
 import { controlsFold } from '../core/holds/controls.js';
 import { hashKeyOf } from '../core/input/hash.js';
@@ -80,6 +82,7 @@ export async function openService(settings: ServiceSettings, sopsDir: string | u
       view: views.of,
       controls: (await views.of(controlsFold)).state,
       keyring: (await views.of(keyringFold)).state,
+      claims: new Claims(await views.of(claimsFold), follower),
       hashKey: hashKeyOf(serviceToken()),
       localRules: rules,
       gatekeepers: gates,
@@ -88,7 +91,12 @@ export async function openService(settings: ServiceSettings, sopsDir: string | u
       whileLeading: leadership.whileLeading,
     };
     const reported = gates.pipe(tap((gate) => reportRules(gate, readiness, log)));
-    const upkeep = merge(fatal, reported, watchStore({ ...common, views }));
+    const upkeep = merge(
+      fatal,
+      reported,
+      releaseOrphanedClaims(service.claims, service),
+      watchStore({ ...common, views }),
+    );
     return { service, upkeep, saveViews: () => views.saveChanged() };
   } catch (error) {
     await store.close();

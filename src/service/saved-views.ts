@@ -1,15 +1,17 @@
+import { claimsFold } from '../adapters/trueforge/session/claims.js';
 import { controlsFold } from '../core/holds/controls.js';
 import { agentsFold } from '../core/holds/halt-targets.js';
-import type { AnyFold } from '../journal/rebuild.js';
 import { keyringFold } from '../core/keys/keyring.js';
-import { recentFold } from '../insights/report/recent.js';
 import { proxiedFold } from '../core/pairing.js';
+import { recentFold } from '../insights/report/recent.js';
 import { ledgerFold } from '../insights/spend/ledger.js';
 import { pricesFold } from '../insights/spend/prices.js';
 import { spendingFold } from '../insights/spend/totals.js';
+import type { AnyFold } from '../journal/rebuild.js';
 
 /** Every fold that a service loads from a snapshot. `verify` checks them, and `import` rebuilds them. */
 export const SAVED_VIEWS: readonly AnyFold[] = [
+  claimsFold,
   controlsFold,
   agentsFold,
   keyringFold,

@@ -1,7 +1,7 @@
 import colors from 'picocolors';
 import { cutText } from '../../core/input/mask.js';
-import { type Finished, type JournalEvent, type RecordedCall, sessionOf, type Verdict } from '../../journal/events.js';
 import { dollars } from '../../insights/spend/ledger.js';
+import { type Finished, type JournalEvent, type RecordedCall, sessionOf, type Verdict } from '../../journal/events.js';
 import { printable, toolLabel } from '../../util/printable.js';
 
 const INPUT_WIDTH = 200;
@@ -96,6 +96,18 @@ function partsOf(event: Exclude<JournalEvent, Verdict>): Parts {
       return [event.tier];
     case 'limits_set':
       return Object.entries(event.limits).map(([name, value]) => `${name}=${value}`);
+    case 'claim':
+      return [`by ${event.owner}`];
+    case 'release':
+    case 'client_turn':
+    case 'paused':
+      return [event.turn_id];
+    case 'confirmation':
+      return [`${event.tool_call_id} confirmed`, event.user && `by ${event.user}`];
+    case 'spec_write':
+      return [`the MCP servers of ${event.target}`];
+    case 'servers_changed':
+      return [`under ${event.calls.join(', ')}`];
     case 'proxy_started':
     case 'clock':
       return [];

@@ -72,6 +72,18 @@ function sentenceOf(event: JournalEvent): string {
       return `Thread ${event.thread_id} ${event.status}.`;
     case 'suspect_prompt':
       return withReason('A message showed signs of injection', event.injection.join(', '));
+    case 'claim':
+      return 'The gateway took charge of the session.';
+    case 'release':
+      return 'The gateway let go of the session.';
+    case 'client_turn':
+      return 'A client started a turn through the gateway.';
+    case 'paused':
+      return 'The turn paused for its tool calls to be judged.';
+    case 'confirmation':
+      return `${event.user ?? 'The user'} confirmed ${event.tool_call_id}.`;
+    case 'servers_changed':
+      return "The agent's MCP servers changed while a call waited.";
     case 'tier_set':
       return `${event.by.name} set the tier to ${event.tier}.`;
     default:

@@ -1,6 +1,6 @@
 import type { HoldDecision } from '../../journal/control-events.js';
 import { callKey, type Verdict } from '../../journal/events.js';
-import { type Batch, keyOf, type Objection, type ToolCall } from '../call.js';
+import { type Batch, keyOf, type ToolCall } from '../call.js';
 import { isUrgent } from '../judge-call.js';
 import type { Session } from '../sessions/session.js';
 import type { HoldClosure } from './approval-service.js';
@@ -59,6 +59,7 @@ export function dueHolds(
 
     const refusal = refusalOf(hold, { decision, halt, now });
     if (refusal) end(refusal);
+    else if (call?.objection) end(byBridge(call.objection));
     else if (objection) end(byBridge(objection));
     else if (!call && (areGone || isLate)) end(byBridge(MOVED_ON));
     else if (call && urgent && (!decision || batch.release === 'all-or-none')) end(byBridge(OVERTAKEN));

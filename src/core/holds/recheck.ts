@@ -8,7 +8,7 @@ import { iso, isSameCall, recordedCall } from '../records.js';
 import type { Session } from '../sessions/session.js';
 import { halted, NOTICE } from './settlements.js';
 
-const CALL_CHANGED = {
+export const CALL_CHANGED = {
   code: 'CALL_CHANGED',
   reason: 'The call has changed since it was judged, so that decision does not cover it.',
 };
@@ -42,9 +42,10 @@ export function revocationOf(call: ToolCall, gate: Gatekeeper, session: Session)
   const allowed = session.openVerdict(call);
   if (allowed?.decision !== 'allow' || call.answered) return undefined;
   const halt = session.halt();
-  if (!halt && !allowed.settled_by && allowed.policy_hash === gate.policyHash) return undefined;
+  const objection = halt ? halted(halt) : call.objection;
+  if (!objection && !allowed.settled_by && allowed.policy_hash === gate.policyHash) return undefined;
 
-  const judgement = halt ? denial(halted(halt), gate) : judgedAgain(allowed, call, gate, session);
+  const judgement = objection ? denial(objection, gate) : judgedAgain(allowed, call, gate, session);
   if (judgement.decision !== 'deny') return undefined;
   const { warnings, shadow, gate_decision_id, rule_id, remote_rule, approver, tokens, ...recorded } = allowed;
   return { ...recorded, ...judgement, ...(allowed.settled_by && { settled_by: 'bridge' }), at: iso(session.now()) };

@@ -59,7 +59,7 @@ export const scopeOf = ({ source, workspace, member }: Caller): string =>
 export async function loadSessionLog(journal: Journal, caller: Caller): Promise<SessionLog> {
   const { sessionId, source } = caller;
   // The number is that of `SessionState`'s shape. After a change to it, old snapshots are ignored and rebuilt.
-  const name = `session/3/${source === 'proxy' ? 'proxy' : 'trueforge'}/${scopeOf(caller)}${sessionId}`;
+  const name = `session/4/${source === 'proxy' ? 'proxy' : 'trueforge'}/${scopeOf(caller)}${sessionId}`;
   const saved = await journal.loadSnapshot<SessionState>(name);
   const state = saved?.state ?? initialState();
   let seq = saved?.seq ?? 0;

@@ -7,13 +7,15 @@ import {
   type RecordedCall,
   type Verdict,
 } from '../../journal/events.js';
+import type { Paused } from '../../journal/gateway-events.js';
 import { abandon, begin, emptyHistory, finish, type Footprint, forget, type History } from '../../policy/history.js';
 import { refusalText } from '../gatekeeper.js';
 import { type Denial, withDenial } from '../holds/denials.js';
 
 /** Where a call stands. `refusal` is what the agent is told. */
 export type CallStatus =
-  { readonly decision: 'allow' | 'hold' } | { readonly decision: 'deny'; readonly refusal: string };
+  | { readonly decision: 'allow' | 'hold'; readonly unconfirmed?: true }
+  | { readonly decision: 'deny'; readonly refusal: string };
 
 /** The last try at answering one target. With no `outcome`, nobody knows whether it arrived. */
 export interface Attempt {
@@ -31,12 +33,16 @@ export interface SessionState {
   readonly reported: Record<string, true>;
   /** The verdicts of calls that are held, or allowed and not yet over. */
   readonly open: Record<string, Verdict>;
-  /** Calls that were ever held. */
+  /** Calls that ever waited for a person. */
   readonly held: Record<string, true>;
   readonly attempts: Record<string, Attempt>;
   readonly alerts: Record<string, true>;
   history: History;
   denials: readonly Denial[];
+  /** Present while the newest turns are a gateway's. */
+  gateway?: { readonly confirms: boolean; serversHash?: string; moved: readonly string[] };
+  /** By turn, what a gateway has noted of it. */
+  readonly turns: Record<string, Pick<Paused, 'frames' | 'metrics'> & { readonly byClient?: true }>;
 }
 
 export const initialState = (): SessionState => ({
@@ -48,6 +54,7 @@ export const initialState = (): SessionState => ({
   alerts: {},
   history: emptyHistory(),
   denials: [],
+  turns: {},
 });
 
 export const openHolds = (state: SessionState): Verdict[] =>
@@ -78,9 +85,9 @@ export function evolve(state: SessionState, event: JournalEvent): SessionState {
         state.denials = withDenial(state.denials, event);
         delete state.open[key];
       } else {
-        state.statuses[key] = { decision: event.decision };
+        state.statuses[key] = { decision: event.decision, ...(event.needs_confirmation && { unconfirmed: true }) };
         if (!state.open[key]) state.history = begin(state.history, key, footprint(event));
-        if (event.decision === 'hold') state.held[key] = true;
+        if (event.decision === 'hold' || event.needs_confirmation) state.held[key] = true;
         state.open[key] = event;
       }
       break;
@@ -112,6 +119,25 @@ export function evolve(state: SessionState, event: JournalEvent): SessionState {
       break;
     case 'alert':
       state.alerts[alertKey(event.type, event.subject)] = true;
+      break;
+    case 'confirmation':
+      if (state.statuses[callKey(event)]?.decision === 'allow') state.statuses[callKey(event)] = { decision: 'allow' };
+      break;
+    case 'claim':
+      state.gateway = { moved: [], ...state.gateway, confirms: event.confirms };
+      break;
+    case 'release':
+      if (event.finished) delete state.gateway;
+      break;
+    case 'servers_changed':
+      if (state.gateway) Object.assign(state.gateway, { serversHash: event.servers_hash, moved: event.calls });
+      break;
+    case 'client_turn':
+      state.turns[event.turn_id] = { ...state.turns[event.turn_id], byClient: true };
+      if (state.gateway && event.servers_hash) state.gateway.serversHash = event.servers_hash;
+      break;
+    case 'paused':
+      state.turns[event.turn_id] = { ...state.turns[event.turn_id], frames: event.frames, metrics: event.metrics };
       break;
     default:
     // Decisions and halts count through the verdicts that carry them out, and the rest is about no call.

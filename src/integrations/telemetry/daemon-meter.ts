@@ -15,7 +15,15 @@ export interface DaemonMeter {
   inDoubt(): void;
 }
 
+const meters = new WeakMap<Registry, DaemonMeter>();
+
+/** The watcher and the gateway of one process share it. */
 export function daemonMeter(registry: Registry): DaemonMeter {
+  if (!meters.has(registry)) meters.set(registry, meterIn(registry));
+  return meters.get(registry)!;
+}
+
+function meterIn(registry: Registry): DaemonMeter {
   const histogram = (name: string, help: string): Histogram =>
     new Histogram({ ...about(registry, name, help), buckets: SECONDS_BUCKETS });
 

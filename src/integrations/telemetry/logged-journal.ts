@@ -1,8 +1,8 @@
 import type { Logger } from 'pino';
 import { Counter, Histogram, Registry } from 'prom-client';
-import { messageOf } from '../../util/errors.js';
 import type { AlertType, Delivery, JournalEvent } from '../../journal/events.js';
-import type { Journal } from '../../journal/journal.js';
+import { ConflictError, type Journal } from '../../journal/journal.js';
+import { messageOf } from '../../util/errors.js';
 import { about, SECONDS_BUCKETS } from './metric.js';
 import type { Readiness } from './readiness.js';
 
@@ -23,6 +23,7 @@ const NOTABLE = new Set<JournalEvent['event']>([
   'verdict',
   'observed',
   'hold_decision',
+  'confirmation',
   'halt',
   'unhalt',
   'incident_resolved',
@@ -66,6 +67,7 @@ export function loggedJournal(journal: Journal, log: Logger, readiness: Readines
     try {
       events = await commit();
     } catch (error) {
+      if (error instanceof ConflictError) throw error;
       failures.inc();
       readiness.report('journal', `The journal cannot be written, so nothing is approved: ${messageOf(error)}`);
       readiness.onReach('journal', messageOf(error));
@@ -88,7 +90,7 @@ export function loggedJournal(journal: Journal, log: Logger, readiness: Readines
     head: () => journal.head(),
     loadSnapshot: (name) => journal.loadSnapshot(name),
     saveSnapshot: (name, snapshot) => journal.saveSnapshot(name, snapshot),
-    append: (events) => watched(() => journal.append(events).then(() => events)),
+    append: (events, precondition) => watched(() => journal.append(events, precondition).then(() => events)),
     async appendExclusively(decide) {
       let decided: Promise<readonly JournalEvent[]> = Promise.resolve([]);
       // A refusal by `decide` is the caller's to handle, and no fault of the journal.

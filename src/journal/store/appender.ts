@@ -3,7 +3,7 @@ import { Mutex } from 'async-mutex';
 import type { Kysely } from 'kysely';
 import { Subject } from 'rxjs';
 import type { JournalEvent } from '../events.js';
-import type { Entry, JournalReader } from '../journal.js';
+import { ConflictError, type Entry, type JournalReader, type Precondition } from '../journal.js';
 import { type Backend, FencedError, type Lease, StoreAwayError } from './backend.js';
 import { link, unlinkedRow } from './chain.js';
 import { hashAt, Reader } from './reader.js';
@@ -20,15 +20,16 @@ interface Append {
   readonly events: readonly JournalEvent[];
   readonly rows: readonly EntryRow[];
   readonly lease: Lease | undefined;
-  fenced: boolean;
+  readonly precondition?: Precondition;
+  refusal?: Error;
 }
 
-function appendOf(events: readonly JournalEvent[], lease: Lease | undefined): Append {
+function appendOf(events: readonly JournalEvent[], lease: Lease | undefined, precondition?: Precondition): Append {
   const rows = events.map((event) => unlinkedRow(event));
   // Found here, a bad event fails its own append and not the whole commit.
   const timeless = rows.find(({ at }) => Number.isNaN(at));
   if (timeless) throw new TypeError(`A journal event needs a time, and this ${timeless.event} lacks one`);
-  return { events, rows, lease, fenced: false };
+  return { events, rows, lease, precondition };
 }
 
 /** Groups the appends of one tick into one transaction, so that they share one flush to disk. */
@@ -44,9 +45,9 @@ export class Appender {
     this.#writer = new Writer(backend.db);
   }
 
-  async append(events: readonly JournalEvent[], lease?: Lease): Promise<void> {
+  async append(events: readonly JournalEvent[], lease?: Lease, precondition?: Precondition): Promise<void> {
     if (events.length === 0) return;
-    const append = appendOf(events, lease);
+    const append = appendOf(events, lease, precondition);
     if (!this.#gathering || this.#closed) {
       const appends: Append[] = [];
       const committed = this.#inTurn(async () => {
@@ -58,7 +59,7 @@ export class Appender {
     }
     this.#gathering.appends.push(append);
     await this.#gathering.committed;
-    if (append.fenced) throw new FencedError();
+    if (append.refusal) throw append.refusal;
   }
 
   async appendExclusively(decide: Decide, lease?: Lease): Promise<void> {
@@ -70,7 +71,7 @@ export class Appender {
         (append = appendOf(await decide(new Reader(this.backend, transaction)), lease)),
       ]),
     );
-    if (append?.fenced) throw new FencedError();
+    if (append?.refusal) throw append.refusal;
   }
 
   /** Refuses further appends, and resolves once the earlier ones have succeeded or failed. */
@@ -104,10 +105,22 @@ export class Appender {
     for (const lease of new Set(appends.map((append) => append.lease))) {
       if (lease && !(await lease.isCurrent(transaction))) stale.add(lease);
     }
-    for (const append of appends) append.fenced = stale.has(append.lease);
-    const allowed = appends.filter(({ fenced }) => !fenced);
-
     let tip = await this.#writer.tip(transaction);
+    const preconditions = appends.flatMap(({ precondition }) => precondition ?? []);
+    const kinds = [...new Set(preconditions.flatMap(({ events }) => events))];
+    const afterSeq = preconditions.reduce((least, precondition) => Math.min(least, precondition.seq()), tip.seq);
+    const unseen: JournalEvent[] = [];
+    if (afterSeq < tip.seq) {
+      for await (const { event } of new Reader(this.backend, transaction).read({ afterSeq, events: kinds }))
+        unseen.push(event);
+    }
+    const allowed = appends.filter((append) => {
+      if (stale.has(append.lease)) append.refusal = new FencedError();
+      else if (append.precondition?.holds(unseen) === false) append.refusal = new ConflictError();
+      else unseen.push(...append.events.filter(({ event }) => kinds.includes(event)));
+      return !append.refusal;
+    });
+
     const linked: EntryRow[] = [];
     const entries: Entry[] = [];
     for (const { rows, events } of allowed) {

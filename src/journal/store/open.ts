@@ -53,7 +53,7 @@ export async function openJournal(location: string, { create }: { create: boolea
   appender.commits.subscribe(() => (wasWritten = true));
 
   const journalUnder = (lease?: Lease): Journal => ({
-    append: (events) => appender.append(events, lease),
+    append: (events, precondition) => appender.append(events, lease, precondition),
     appendExclusively: (decide) => appender.appendExclusively(decide, lease),
     read: (filter) => reader.read(filter),
     page: (filter, at) => reader.page(filter, at),

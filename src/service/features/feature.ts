@@ -3,6 +3,7 @@ import type { FastifyInstance } from 'fastify';
 import type { Logger } from 'pino';
 import type { Registry } from 'prom-client';
 import type { Observable } from 'rxjs';
+import type { Claims } from '../../adapters/trueforge/session/claims.js';
 import type { Gatekeeper, GateProblem } from '../../core/gatekeeper.js';
 import type { Controls } from '../../core/holds/controls.js';
 import type { Keyring } from '../../core/keys/keyring.js';
@@ -35,6 +36,7 @@ export interface Service {
   readonly view: <State>(fold: Fold<State>) => Promise<Snapshot<State>>;
   readonly controls: Controls;
   readonly keyring: Keyring;
+  readonly claims: Claims;
   /** For the hashes of calls that hold a secret. */
   readonly hashKey: Buffer;
   /** Both give their latest value to a late subscriber. */

@@ -2,7 +2,7 @@ import { DEFAULT_MAX_BODY_BYTES } from '../../adapters/trueforge/gateway/body.js
 import { EXTRA_WRITES, parseExtraWrites } from '../../adapters/trueforge/gateway/routes.js';
 import { UserError } from '../../util/errors.js';
 import type { Port } from '../api/app.js';
-import { variable, integerVariable } from './environment.js';
+import { flag, integerVariable, variable } from './environment.js';
 import {
   hasIntuticAccount,
   type RunSettings,
@@ -19,6 +19,9 @@ export interface GatewaySettings {
   readonly baseUrl: string;
   readonly extraWrites: readonly string[];
   readonly maxBodyBytes: number;
+  /** Whether chat users are asked about the calls that an agent's author wanted confirmed. */
+  readonly confirms: boolean;
+  readonly settleMs: number;
 }
 
 /** An adapter that is absent is off. */
@@ -38,9 +41,11 @@ function portUnlessOff(portVariable: string, fallback: number): Port | undefined
   }
 }
 
-const gatewaySettings = (address: Port, { trueforge }: RunSettings): GatewaySettings => ({
+const gatewaySettings = (address: Port, { trueforge, settleMs }: RunSettings): GatewaySettings => ({
   address,
   baseUrl: trueforge.baseUrl,
+  settleMs,
+  confirms: flag('BRIDGE_GATEWAY_CONFIRM', true),
   extraWrites: parseExtraWrites(variable(EXTRA_WRITES)),
   maxBodyBytes: integerVariable('BRIDGE_GATEWAY_MAX_BODY_BYTES', DEFAULT_MAX_BODY_BYTES, 1, LARGEST_BODY_LIMIT),
 });

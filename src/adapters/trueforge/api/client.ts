@@ -1,7 +1,7 @@
 import type { Observable } from 'rxjs';
 import { z } from 'zod';
-import { type Frame, framesIn, subscribeTo } from './frames.js';
-import { type Connection, failureOf, Http, TrueForgeError } from './http.js';
+import { type Frame, framesIn, type RawFrame, subscribeTo } from './frames.js';
+import { type Connection, type Credentials, failureOf, Http, isRefusal, TrueForgeError } from './http.js';
 import { type AnswerItem, parseShape, type TurnEvent } from './wire.js';
 
 export interface Page<Item> {
@@ -14,7 +14,7 @@ export const pageOf = <Item extends z.ZodType>(item: Item): z.ZodType<Page<z.out
     .object({ data: z.array(item), pagination: z.object({ next_page_token: z.string().nullish() }).nullish() })
     .transform(({ data, pagination }) => ({ items: data, next: pagination?.next_page_token || undefined }));
 
-const session = z
+export const sessionSummary = z
   .object({
     id: z.string(),
     updated_at: z.string(),
@@ -44,11 +44,11 @@ const turn = z
   }));
 
 const turnPage = pageOf(turn);
-const sessionPage = pageOf(session);
-const oneSession = z.object({ data: session });
+const sessionPage = pageOf(sessionSummary);
+const oneSession = z.object({ data: sessionSummary });
 const eventPage = pageOf(storedEvent);
 
-export type SessionSummary = z.output<typeof session>;
+export type SessionSummary = z.output<typeof sessionSummary>;
 
 export interface StoredEvent extends TurnEvent {
   readonly event: {
@@ -65,8 +65,8 @@ export interface EventQuery {
   readonly lastTurnId?: string;
 }
 
-const sessionPath = (sessionId: string): string => `/sessions/${encodeURIComponent(sessionId)}`;
-const turnPath = (sessionId: string, turnId: string): string =>
+export const sessionPath = (sessionId: string): string => `/sessions/${encodeURIComponent(sessionId)}`;
+export const turnPath = (sessionId: string, turnId: string): string =>
   `${sessionPath(sessionId)}/turns/${encodeURIComponent(turnId)}`;
 
 function queryOf({ limit, pageToken, lastTurnId }: EventQuery): string {
@@ -83,22 +83,27 @@ export class TrueForge {
   /** The operator sets the ceiling on a page of events, and a `limit` above it is refused. */
   #refusedLimit = Infinity;
 
-  constructor(connection: Connection) {
-    this.#http = new Http(connection);
+  constructor(connection: Connection | Http) {
+    this.#http = connection instanceof Http ? connection : new Http(connection);
+  }
+
+  /** The same server, asked in a client's name. */
+  as(credentials: Credentials): TrueForge {
+    return new TrueForge(this.#http.as(credentials));
   }
 
   /** Most recently updated first. */
   sessions(pageToken?: string): Promise<Page<SessionSummary>> {
-    return this.#get(`/sessions${queryOf({ pageToken })}`, sessionPage, "TrueForge's list of sessions");
+    return this.get(`/sessions${queryOf({ pageToken })}`, sessionPage, "TrueForge's list of sessions");
   }
 
   async session(sessionId: string): Promise<SessionSummary> {
-    return (await this.#get(sessionPath(sessionId), oneSession, "TrueForge's session")).data;
+    return (await this.get(sessionPath(sessionId), oneSession, "TrueForge's session")).data;
   }
 
   /** Oldest first, of every branch. */
   turns(sessionId: string, pageToken?: string): Promise<Page<z.output<typeof turn>>> {
-    return this.#get(`${sessionPath(sessionId)}/turns${queryOf({ pageToken })}`, turnPage, "TrueForge's list of turns");
+    return this.get(`${sessionPath(sessionId)}/turns${queryOf({ pageToken })}`, turnPage, "TrueForge's list of turns");
   }
 
   /** The stored events of the session's newest turn and its ancestors, newest first. */
@@ -106,7 +111,7 @@ export class TrueForge {
     const limit = query.limit !== undefined && query.limit < this.#refusedLimit ? query.limit : undefined;
     const path = `${sessionPath(sessionId)}/events${queryOf({ ...query, limit })}`;
     try {
-      return await this.#get(path, eventPage, "TrueForge's list of events");
+      return await this.get(path, eventPage, "TrueForge's list of events");
     } catch (error) {
       if (limit === undefined || failureOf(error).status !== 400) throw error;
       const page = await this.events(sessionId, { ...query, limit: undefined });
@@ -115,8 +120,27 @@ export class TrueForge {
     }
   }
 
+  /** Undefined if the session has no turn, or is gone. */
+  async newestTurn(sessionId: string): Promise<string | undefined> {
+    try {
+      return (await this.events(sessionId, { limit: 1 })).items[0]?.turnId;
+    } catch (error) {
+      if (isRefusal(error, 404)) return undefined;
+      throw error;
+    }
+  }
+
   subscribe(sessionId: string, turnId: string): Observable<Frame> {
     return subscribeTo(this.#http, `${turnPath(sessionId, turnId)}/subscribe`);
+  }
+
+  /** Like `subscribe`, but it rejects if TrueForge refuses, and keeps each frame's text. `search` holds any cursor. */
+  async stream(sessionId: string, turnId: string, search = ''): Promise<Observable<RawFrame>> {
+    return framesIn(await this.#http.open(`${turnPath(sessionId, turnId)}/subscribe${search}`));
+  }
+
+  async cancel(sessionId: string): Promise<void> {
+    (await this.#http.open(`${sessionPath(sessionId)}/cancel`, {})).body.resume();
   }
 
   /**
@@ -127,7 +151,7 @@ export class TrueForge {
     sessionId: string,
     pausedTurnId: string,
     input: readonly AnswerItem[],
-  ): Promise<Observable<Frame>> {
+  ): Promise<Observable<RawFrame>> {
     const body = { previous_turn_id: pausedTurnId, stream: true, input };
     return framesIn(await this.#http.open(`${sessionPath(sessionId)}/turns`, body));
   }
@@ -137,7 +161,7 @@ export class TrueForge {
     (await this.#http.open(`${turnPath(sessionId, turnId)}/events`, { events })).body.resume();
   }
 
-  async #get<Schema extends z.ZodType>(path: string, schema: Schema, what: string): Promise<z.output<Schema>> {
+  async get<Schema extends z.ZodType>(path: string, schema: Schema, what: string): Promise<z.output<Schema>> {
     const json = await this.#http.getJson(path);
     try {
       return parseShape(schema, json, what);

@@ -6,11 +6,23 @@ import { Observable } from 'rxjs';
 import { parseJson } from '../../../util/json.js';
 import { type Http, MAX_REPLY_BYTES, type Reply } from './http.js';
 
-/** A streamed event. It is only ever a hint to read what is stored, so little of it is read and none of it trusted. */
+/** A streamed event, of which little is read. Nothing has checked its shape. */
 export interface Frame {
+  readonly id?: string;
   readonly type?: string;
   readonly turn_id?: string;
-  readonly state?: { readonly status?: string };
+  readonly state?: {
+    readonly status?: string;
+    readonly required_actions?: readonly object[] | null;
+    readonly metrics?: Readonly<Record<string, number>>;
+  };
+}
+
+/** A frame with its text, for passing on. `number` is its SSE id, which only a `new-turn` server gives. */
+export interface RawFrame {
+  readonly event: Frame;
+  readonly data: string;
+  readonly number?: string;
 }
 
 const frameOf = (data: string): Frame => parseJson(data) ?? {};
@@ -38,18 +50,18 @@ export function subscribeTo(http: Http, path: string): Observable<Frame> {
 }
 
 /** The frames in the reply to a POST, which EventSource cannot make. It completes with the turn, or the stream. */
-export function framesIn({ body }: Reply): Observable<Frame> {
+export function framesIn({ body }: Pick<Reply, 'body'>): Observable<RawFrame> {
   return new Observable((subscriber) => {
     const end = (): void => subscriber.complete();
-    const onEvent = ({ data }: { data: string }): void => {
-      const frame = frameOf(data);
-      subscriber.next(frame);
-      if (frame.type === 'turn.done') end();
+    const onEvent = ({ data, id }: { data: string; id?: string }): void => {
+      const event = frameOf(data);
+      subscriber.next({ event, data, number: id });
+      if (event.type === 'turn.done') end();
     };
     const parser = createParser({ maxBufferSize: MAX_REPLY_BYTES, onEvent, onError: end });
     const decoder = new StringDecoder();
     body.on('data', (chunk: Buffer) => subscriber.closed || parser.feed(decoder.write(chunk)));
-    body.once('end', end).once('close', end);
+    body.once('end', end).once('close', end).on('error', end);
     if (body.destroyed) end();
     // A stream that ends by itself leaves its socket for the next request, so it gets a moment to do that.
     return () => {

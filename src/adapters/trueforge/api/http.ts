@@ -1,4 +1,5 @@
 import { readFile } from 'node:fs/promises';
+import type { IncomingHttpHeaders } from 'node:http';
 import { Agent, type Dispatcher } from 'undici';
 import { messageOf } from '../../../util/errors.js';
 import { jsonOf, TooLargeError, within } from '../../../util/http/client.js';
@@ -16,6 +17,9 @@ export type Reply = Dispatcher.ResponseData;
 
 type WriteMethod = 'POST' | 'PUT' | 'PATCH';
 
+/** What names a client to TrueForge. They are secrets: never store or log them. */
+export type Credentials = Pick<IncomingHttpHeaders, 'authorization' | 'cookie'>;
+
 export interface Connection {
   readonly baseUrl: string;
   readonly apiKey?: string;
@@ -32,6 +36,8 @@ interface Failure {
   readonly fromTrueForge?: boolean;
   readonly neverSent?: boolean;
   readonly tooLarge?: boolean;
+  /** TrueForge's own message. */
+  readonly said?: string;
 }
 
 export class TrueForgeError extends Error {
@@ -60,15 +66,28 @@ export function isRefusal(error: unknown, ...statuses: number[]): boolean {
  */
 export class Http {
   readonly #connection: Connection;
-  // A stream may be silent for as long as its turn runs.
-  readonly #reads = new Agent({ bodyTimeout: 0 });
+  readonly #reads: Dispatcher;
   readonly #writes: Dispatcher;
   #token: string | undefined;
 
-  constructor(connection: Connection) {
-    this.#connection = connection;
+  readonly #credentials: Credentials | undefined;
+
+  /** With a `client`, requests are made in that client's name, over the connections of `shared`. */
+  constructor(connection: Connection, client?: { credentials: Credentials; shared: Http }) {
+    const { beforeWrite } = (this.#connection = connection);
     this.#token = connection.apiKey;
-    this.#writes = connection.beforeWrite ? checkBeforeWriting(this.#reads, connection.beforeWrite) : this.#reads;
+    this.#credentials = client?.credentials;
+    // A stream may be silent for as long as its turn runs.
+    this.#reads = client ? client.shared.#reads : new Agent({ bodyTimeout: 0 });
+    this.#writes = client
+      ? client.shared.#writes
+      : beforeWrite
+        ? checkBeforeWriting(this.#reads, beforeWrite)
+        : this.#reads;
+  }
+
+  as(credentials: Credentials): Http {
+    return new Http({ baseUrl: this.#connection.baseUrl }, { credentials, shared: this });
   }
 
   urlOf(path: string): string {
@@ -106,6 +125,7 @@ export class Http {
           'user-agent': 'trueforge-bridge',
           'content-type': json && 'application/json',
           authorization: this.#token ? `Bearer ${this.#token}` : undefined,
+          ...this.#credentials,
         },
         body: json && JSON.stringify(json),
         headersTimeout: json ? WRITE_TIMEOUT_MS : READ_TIMEOUT_MS,
@@ -138,7 +158,7 @@ export class Http {
         ? `TrueForge rejected ${this.#token ? 'the key' : 'a request with no key'} (401). Set TRUEFORGE_API_KEY or TRUEFORGE_API_KEY_FILE to a valid token`
         : `TrueForge answered ${status}${fromTrueForge ? `: ${this.#withoutToken(said).slice(0, 300)}` : ''}`;
     const retryAfterMs = Math.min(Number(headers['retry-after']) * 1000 || 0, 60_000);
-    return new TrueForgeError(message, { status, fromTrueForge, retryAfterMs });
+    return new TrueForgeError(message, { status, fromTrueForge, retryAfterMs, said: fromTrueForge ? said : undefined });
   }
 
   #withoutToken(text: string): string {

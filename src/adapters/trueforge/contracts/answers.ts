@@ -18,8 +18,12 @@ export type StatusOf<Call> = (call: Call) => CallStatus | undefined;
 
 const ASK_AGAIN = `${NOTICE} Another call in the same step was refused, so nobody saw this question. Ask it again.`;
 
-/** Whether a call is allowed or denied. */
-export const isDecided = (status: CallStatus | undefined): boolean => (status?.decision ?? 'hold') !== 'hold';
+export const isUnconfirmed = (status: CallStatus | undefined): boolean =>
+  status?.decision === 'allow' && !!status.unconfirmed;
+
+/** Whether a call is denied, or allowed and waits for nobody. */
+export const isDecided = (status: CallStatus | undefined): boolean =>
+  (status?.decision ?? 'hold') !== 'hold' && !isUnconfirmed(status);
 
 /** What TrueForge is told of one call. */
 export function answerTo<Call extends Addressed>(
@@ -27,10 +31,10 @@ export function answerTo<Call extends Addressed>(
   status: CallStatus | undefined,
 ): Answer<Call>[] {
   const address = { thread_id: to.call.threadId, tool_call_id: to.call.id };
-  if (to.waitsFor === 'reply') return [{ to, item: { type: 'user.tool_response', ...address, content: ASK_AGAIN } }];
+  if (to.waitsFor === 'reply')
+    return [{ to, item: to.reply ?? { type: 'user.tool_response', ...address, content: ASK_AGAIN } }];
 
-  const refusal =
-    status?.decision === 'allow' ? undefined : status?.decision === 'deny' ? status.refusal : OVERTAKEN.reason;
+  const refusal = status?.decision === 'deny' ? status.refusal : isDecided(status) ? undefined : OVERTAKEN.reason;
   if (to.waitsFor === 'resume') {
     // An unlisted call takes no approval. Supplying its result is what keeps it from running.
     return refusal === undefined ? [] : [{ to, item: { type: 'user.tool_response', ...address, content: refusal } }];

@@ -1,7 +1,7 @@
 import type { Observable } from 'rxjs';
-import type { Batch, ToolCall } from '../../../core/call.js';
+import type { Batch } from '../../../core/call.js';
 import type { TrueForge } from '../api/client.js';
-import type { Frame } from '../api/frames.js';
+import type { RawFrame } from '../api/frames.js';
 import type { AnswerItem } from '../api/wire.js';
 import type { Pause, WaitingCall } from '../transcript/updates.js';
 import type { Addressed, Answer, StatusOf } from './answers.js';
@@ -14,7 +14,7 @@ export interface PauseContract {
   /** Whether an accepted answer that never took effect may be sent again. */
   readonly refusesRepeats: boolean;
   /** What the journal's intents call the thing that is answered. */
-  targetOf(pause: Pause<ToolCall>, waiting: WaitingCall<ToolCall>): string;
+  targetOf(pause: Pick<Pause<unknown>, 'turnId'>, waiting: WaitingCall<Addressed>): string;
   /** The answers that can be sent now. */
   answersFor<Call extends Addressed>(pause: Pause<Call>, statusOf: StatusOf<Call>): Answer<Call>[];
   /** Resolves once TrueForge has accepted the answer, with the frames of the turn that it started, if any. */
@@ -23,5 +23,5 @@ export interface PauseContract {
     sessionId: string,
     turnId: string,
     items: readonly AnswerItem[],
-  ): Promise<Observable<Frame> | undefined>;
+  ): Promise<Observable<RawFrame> | undefined>;
 }

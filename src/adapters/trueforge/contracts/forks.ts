@@ -14,7 +14,7 @@ const FOLLOWED_MS = 15 * 60_000;
  */
 export class Forks {
   /** Of the last page of turns, which is the only one that can grow. */
-  #pageToken: string | undefined;
+  pageToken: string | undefined;
   /** The turns that answer each pause, oldest first. */
   readonly #answers = new Map<string, Set<string>>();
   readonly #finished = new Set<string>();
@@ -52,12 +52,12 @@ export class Forks {
 
   async #listTurns(): Promise<void> {
     for (;;) {
-      const { items, next } = await this.trueforge.turns(this.sessionId, this.#pageToken);
+      const { items, next } = await this.trueforge.turns(this.sessionId, this.pageToken);
       for (const { id, answers } of items) {
         if (answers) this.#answers.set(answers, (this.#answers.get(answers) ?? new Set<string>()).add(id));
       }
       if (next === undefined) return;
-      this.#pageToken = next;
+      this.pageToken = next;
     }
   }
 

@@ -8,11 +8,14 @@ export const newTurn: PauseContract = {
   refusesRepeats: false,
   targetOf: ({ turnId }) => turnId,
 
-  answersFor({ waiting, needsPerson }, statusOf) {
+  answersFor({ waiting, needsPerson, guarded }, statusOf) {
     const statuses = waiting.flatMap(({ call, waitsFor }) => (waitsFor === 'reply' ? [] : [statusOf(call)]));
     // A refused call forces the answer now, before anyone can approve it by hand.
-    const isForced = statuses.some((status) => status?.decision === 'deny') && statuses.every(Boolean);
-    const isComplete = statuses.length === waiting.length && statuses.every(isDecided) && !needsPerson;
+    const isForced = !guarded && statuses.some((status) => status?.decision === 'deny') && statuses.every(Boolean);
+    const isComplete =
+      waiting.every(({ waitsFor, reply }) => waitsFor !== 'reply' || reply) &&
+      statuses.every(isDecided) &&
+      !needsPerson;
     return isForced || isComplete ? waiting.flatMap((each) => answerTo(each, statusOf(each.call))) : [];
   },
 

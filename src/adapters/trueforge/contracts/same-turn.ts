@@ -18,8 +18,11 @@ export const sameTurn: PauseContract = {
         waitsFor === 'resume' && !isDecided(statusOf(call)) ? call.messageId : [],
       ),
     );
-    return calls
-      .filter(({ call }) => isDecided(statusOf(call)) && !unsafe.has(call.messageId))
+    return waiting
+      .filter(
+        ({ call, waitsFor, reply }) =>
+          (waitsFor === 'reply' ? reply : isDecided(statusOf(call))) && !unsafe.has(call.messageId),
+      )
       .flatMap((each) => answerTo(each, statusOf(each.call)));
   },
 

@@ -1,6 +1,7 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
+import { TrueForgeError } from '../api/http.js';
+import type { Confirmations } from '../session/confirmations.js';
 import { BodyReader } from './body.js';
-import type { Confirmations } from './confirmations.js';
 import { GatewayError, OUTCOME_UNKNOWN, sendError } from './errors.js';
 import { isInlineResource } from './headers.js';
 import type { JsonObject } from './json.js';
@@ -14,7 +15,7 @@ import type { Upstream } from './upstream.js';
 export interface GatewayOptions {
   readonly upstream: Upstream;
   readonly turns: TurnHandler;
-  readonly confirmations: Pick<Confirmations, 'invalidate'>;
+  readonly confirmations: Pick<Confirmations, 'forget'>;
   readonly extraWrites: readonly string[];
   readonly maxBodyBytes: number;
   /** For the gateway's own faults. The client is told only that there was one. */
@@ -78,7 +79,7 @@ export class Gateway {
       body: await this.#bodyOf(incoming, route),
       streamsBody: !route.body && !isRead(method) && hasBody(incoming),
       unrepeatable: route.unrepeatable,
-      afterSending: () => confirmations.invalidate(route.changes, ids),
+      afterSending: () => route.changesTools && confirmations.forget(),
     });
     // The table gives each handler the ids and the body that it expects.
     await (route.handler ? turns[route.handler](request as never) : request.forward());
@@ -109,6 +110,13 @@ export class Gateway {
 
   #toClientError(error: unknown, { method = 'GET' }: IncomingMessage): GatewayError {
     if (error instanceof GatewayError) return error;
+    // These come from the reads that go before a write, so trying again is safe.
+    if (error instanceof TrueForgeError) {
+      const { status = 502, said } = error.failure;
+      return said !== undefined && status >= 400
+        ? new GatewayError(status, said)
+        : new GatewayError(502, 'The gateway got no usable answer from TrueForge.');
+    }
     this.#options.onError(error);
     return new GatewayError(isRead(method) ? 500 : OUTCOME_UNKNOWN, 'The gateway failed. Its log has the cause.');
   }

@@ -1,8 +1,6 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import { type Headers, HOP_BY_HOP, withoutHeaders } from '../../../util/http/headers.js';
-
-/** What names the caller to TrueForge. They are secrets: never store or log them. */
-export type Credentials = Pick<IncomingHttpHeaders, 'authorization' | 'cookie'>;
+import type { Credentials } from '../api/http.js';
 
 export const credentialsIn = ({ authorization, cookie }: IncomingHttpHeaders): Credentials => ({
   authorization,

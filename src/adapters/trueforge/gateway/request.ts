@@ -1,11 +1,20 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { pipeline } from 'node:stream/promises';
 import type { Headers } from '../../../util/http/headers.js';
+import type { Credentials } from '../api/http.js';
 import { sendJson } from './errors.js';
-import { type Credentials, credentialsIn, forClient, forTrueForge } from './headers.js';
+import { credentialsIn, forClient, forTrueForge } from './headers.js';
 import { type JsonObject, stringifyExactly } from './json.js';
 import type { RequestTarget } from './path.js';
 import type { Upstream, UpstreamReply } from './upstream.js';
+
+export interface SessionIds {
+  readonly sessionId: string;
+}
+
+export interface TurnIds extends SessionIds {
+  readonly turnId: string;
+}
 
 interface Parts<Ids, Body> {
   readonly incoming: IncomingMessage;

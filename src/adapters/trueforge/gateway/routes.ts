@@ -8,8 +8,8 @@ export interface Route {
   readonly body?: 'json' | 'optional json' | 'ignored';
   /** The fields that lead to the body's agent spec, whose tools are all made to pause. */
   readonly spec?: readonly string[];
-  /** What the write may change of the things that decide whether a user is asked. */
-  readonly changes?: 'session' | 'agent' | 'mcp servers';
+  /** It may change a server's tools, whose annotations decide whether a user is asked. */
+  readonly changesTools?: true;
   /** Doing it twice could run a tool twice, so no reply may invite a retry once it may have arrived. */
   readonly unrepeatable?: true;
 }
@@ -19,7 +19,7 @@ export type RouteIds = Readonly<Record<string, string>>;
 const PASS: Route = {};
 const INLINE_SPEC = { body: 'json', spec: ['agent', 'spec'] } as const;
 const MANIFEST = { body: 'json', spec: ['manifest'] } as const;
-const MCP_SERVER = { handler: 'saveMcpServer', body: 'json', changes: 'mcp servers' } as const;
+const MCP_SERVER = { handler: 'saveMcpServer', body: 'json', changesTools: true } as const;
 
 const V1 = '/api/v1';
 const SESSION = `${V1}/sessions/{sessionId}`;
@@ -35,11 +35,11 @@ const ROUTES: Readonly<Record<string, Route>> = {
   [`POST ${TURN}/events`]: { handler: 'createTurnEvents', body: 'json', unrepeatable: true },
   [`GET ${SESSION}/events`]: { handler: 'listSessionEvents' },
   [`POST ${SESSION}/cancel`]: { handler: 'cancel', body: 'optional json' },
-  [`DELETE ${SESSION}`]: { handler: 'deleteSession', body: 'ignored', changes: 'session' },
+  [`DELETE ${SESSION}`]: { handler: 'deleteSession', body: 'ignored' },
 
   // Each of these can send a call that waits to another server.
-  [`PATCH ${SESSION}`]: { handler: 'updateSession', ...INLINE_SPEC, changes: 'session' },
-  [`PUT ${V1}/agents/{agentId}`]: { handler: 'updateAgent', ...MANIFEST, changes: 'agent' },
+  [`PATCH ${SESSION}`]: { handler: 'updateSession', ...INLINE_SPEC },
+  [`PUT ${V1}/agents/{agentId}`]: { handler: 'updateAgent', ...MANIFEST },
   [`POST ${V1}/settings/mcp-servers`]: MCP_SERVER,
   [`PUT ${V1}/settings/mcp-servers`]: MCP_SERVER,
 
@@ -47,7 +47,7 @@ const ROUTES: Readonly<Record<string, Route>> = {
   [`POST ${V1}/agents`]: MANIFEST,
   ['POST /api/internal/sessions/get-or-create-by-external-id']: INLINE_SPEC,
 
-  [`DELETE ${V1}/agents/{agentId}`]: { changes: 'agent' },
+  [`DELETE ${V1}/agents/{agentId}`]: PASS,
   [`POST ${V1}/auth/logout`]: PASS,
   [`DELETE ${V1}/mcp-servers/*/authorize`]: PASS,
   [`POST ${V1}/settings/model-providers`]: PASS,

@@ -1,13 +1,14 @@
+import type { LiveApprovalService } from '../../../core/holds/approval-service.js';
+import type { Journal } from '../../../journal/journal.js';
+import type { TrueForge } from '../api/client.js';
 import type { JsonObject } from './json.js';
-import type { GatewayRequest } from './request.js';
-
-export interface SessionIds {
-  readonly sessionId: string;
-}
-
-export interface TurnIds extends SessionIds {
-  readonly turnId: string;
-}
+import type { GatewayRequest, SessionIds, TurnIds } from './request.js';
+import { Chain } from './turns/chain.js';
+import type { Drivers } from './turns/drivers.js';
+import { LostCancels } from './turns/lost-cancels.js';
+import { SpecWrites } from './turns/spec-writes.js';
+import { TurnReads } from './turns/turn-reads.js';
+import { TurnWrites } from './turns/turn-writes.js';
 
 /**
  * Answers the requests that start, show, answer or could redirect a turn. Each method settles once its reply has ended.
@@ -28,20 +29,30 @@ export interface TurnHandler {
   saveMcpServer(request: GatewayRequest<unknown, JsonObject>): Promise<void>;
 }
 
-const forward = (request: Pick<GatewayRequest, 'forward'>): Promise<void> => request.forward();
-
-/** Leaves every turn to TrueForge. */
-export const FORWARD_TURNS: TurnHandler = {
-  createTurn: forward,
-  listTurns: forward,
-  getTurn: forward,
-  subscribe: forward,
-  listTurnEvents: forward,
-  createTurnEvents: forward,
-  listSessionEvents: forward,
-  cancel: forward,
-  updateSession: forward,
-  deleteSession: forward,
-  updateAgent: forward,
-  saveMcpServer: forward,
-};
+export function turnHandler(options: {
+  trueforge: TrueForge;
+  drivers: Drivers;
+  journal: Journal;
+  approvals: LiveApprovalService;
+}): TurnHandler {
+  const { trueforge, drivers, approvals } = options;
+  const chainOf = ({ credentials, ids }: GatewayRequest<SessionIds, JsonObject | undefined>): Chain =>
+    new Chain(trueforge.as(credentials), ids.sessionId, drivers);
+  const reads = new TurnReads(chainOf);
+  const writes = new TurnWrites(chainOf, new LostCancels(approvals));
+  const specs = new SpecWrites(options);
+  return {
+    createTurn: (request) => writes.createTurn(request),
+    createTurnEvents: (request) => writes.createTurnEvents(request),
+    cancel: (request) => writes.cancel(request),
+    listTurns: (request) => reads.listTurns(request),
+    getTurn: (request) => reads.getTurn(request),
+    subscribe: (request) => reads.subscribe(request),
+    listTurnEvents: (request) => reads.listTurnEvents(request),
+    listSessionEvents: (request) => reads.listSessionEvents(request),
+    updateSession: (request) => specs.updateSession(request),
+    updateAgent: (request) => specs.updateAgent(request),
+    saveMcpServer: (request) => specs.saveMcpServer(request),
+    deleteSession: (request) => request.forward().then(() => drivers.wake(request.ids.sessionId)),
+  };
+}

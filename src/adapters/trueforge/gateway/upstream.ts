@@ -4,10 +4,8 @@ import { type Dispatcher, Pool } from 'undici';
 import type { Headers } from '../../../util/http/headers.js';
 import { MAX_REPLY_BYTES, NEVER_CONNECTED } from '../api/http.js';
 import { GatewayError, OUTCOME_UNKNOWN } from './errors.js';
-import { type Credentials, withoutBodyHeaders } from './headers.js';
+import { withoutBodyHeaders } from './headers.js';
 import { type JsonObject, parseExactly, stringifyExactly } from './json.js';
-
-const READ_TIMEOUT_MS = 10_000;
 
 export interface UpstreamRequest {
   readonly method: string;
@@ -100,19 +98,6 @@ export class Upstream {
       throw outcomeUnknown(`TrueForge answered ${reply.statusCode}${said ? ` (${said})` : ''}.`);
     }
     return reply;
-  }
-
-  /** The JSON at a path under `/api/v1`. A refusal rejects with TrueForge's own status and message. */
-  async get(path: string, credentials: Credentials): Promise<unknown> {
-    const signal = AbortSignal.timeout(READ_TIMEOUT_MS);
-    const reply = await this.send({ method: 'GET', path: `/api/v1${path}`, headers: credentials, signal });
-    const json = await readJson(reply);
-    const { statusCode } = reply;
-    if (statusCode === 200) return json;
-    throw new UpstreamError(
-      statusCode < 400 ? 502 : statusCode,
-      messageIn(json) ?? `TrueForge answered ${statusCode}.`,
-    );
   }
 }
 

@@ -16,6 +16,7 @@ export const callerOf = (
   sessionId: id,
   agent,
   member,
+  user: member,
   harness: 'trueforge-server',
 });
 
@@ -33,6 +34,7 @@ export function batchOf(pause: Pause<ToolCall>, isAnswered?: (waiting: WaitingCa
   return {
     calls,
     release: contractOf(pause).release,
-    waitsForPerson: pause.needsPerson || calls.length < pause.waiting.length,
+    // Behind a gateway, the user is asked only once the holds have ended.
+    waitsForPerson: !pause.guarded && (pause.needsPerson || calls.length < pause.waiting.length),
   };
 }

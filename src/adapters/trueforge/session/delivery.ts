@@ -27,6 +27,8 @@ export interface Timing {
   readonly doubtSince: number;
   readonly startedAt: number;
   readonly settleMs: number;
+  /** How long a reading can be relied on, where that is longer than usual. */
+  readonly freshMs?: number;
 }
 
 const NONE: Plan = { action: 'none' };

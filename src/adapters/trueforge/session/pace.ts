@@ -11,7 +11,7 @@ const POLL_MS = { fastest: 100, slowest: 2000 };
 /** A running turn that has been still for this long was most likely left behind by a crash. */
 const ABANDONED_AFTER_MS = 10 * 60 * 1000;
 /** On a hosted server the sessions list can change this long before the new turn's events can be read. */
-const FEED_LEAD_MS = 2000;
+export const FEED_LEAD_MS = 2000;
 
 export interface Situation {
   readonly transcript: Pick<Transcript, 'turn' | 'lastEventAt'>;

@@ -15,7 +15,7 @@ import {
 import type { ToolCall } from '../../../core/call.js';
 import type { SessionState } from '../../../core/sessions/session-state.js';
 import type { TrueForge } from '../api/client.js';
-import type { Frame } from '../api/frames.js';
+import type { RawFrame } from '../api/frames.js';
 import { type Reading, SessionReader } from '../api/session-reader.js';
 import { Forks } from '../contracts/forks.js';
 import { contractOf } from '../contracts/index.js';
@@ -50,7 +50,7 @@ export class RemoteSession {
 
   constructor(
     readonly id: string,
-    private readonly options: RemoteOptions,
+    protected readonly options: RemoteOptions,
   ) {
     this.#reader = new SessionReader(options.trueforge, id);
     this.forks = new Forks(options.trueforge, id);
@@ -88,21 +88,24 @@ export class RemoteSession {
 
   /** Emits once the answer is accepted, with the turn that it started, if any. Completes once it is worth reading again. */
   send(pause: Pause<ToolCall>, { items }: AnswerBatch): Observable<string | undefined> {
-    const { trueforge, stopping } = this.options;
-    const firstTurnIn = (frames: Observable<Frame>): Observable<string | undefined> =>
-      frames.pipe(
-        timeout({ each: SILENCE_MS, with: () => EMPTY }),
-        // A proxy's sign-in page comes with a 200 too.
-        throwIfEmpty(() => new Error('The reply showed no new turn.')),
-        takeUntil(stopping),
-        filter((_frame, index) => index === 0),
-        map((created) => created.turn_id),
-        defaultIfEmpty(undefined),
-      );
+    const { trueforge } = this.options;
     this.#uncheckedSince ??= Date.now();
     return defer(() => contractOf(pause).send(trueforge, this.id, pause.turnId, items)).pipe(
-      concatMap((frames) => (frames ? firstTurnIn(frames) : of(undefined))),
+      concatMap((frames) => (frames ? this.turnStartedBy(pause, frames) : of(undefined))),
       tap({ error: (error: unknown) => outcomeOf(error) ?? (this.#doubtSince = Date.now()) }),
+    );
+  }
+
+  /** Emits the id of the turn that an answer has started, and completes with that turn. */
+  protected turnStartedBy(_pause: Pause<ToolCall>, frames: Observable<RawFrame>): Observable<string | undefined> {
+    return frames.pipe(
+      timeout({ each: SILENCE_MS, with: () => EMPTY }),
+      // A proxy's sign-in page comes with a 200 too.
+      throwIfEmpty(() => new Error('The reply showed no new turn.')),
+      takeUntil(this.options.stopping),
+      filter((_frame, index) => index === 0),
+      map(({ event }) => event.turn_id),
+      defaultIfEmpty(undefined),
     );
   }
 

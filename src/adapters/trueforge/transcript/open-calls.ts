@@ -1,6 +1,6 @@
+import type { EventOf, WireRequest } from '../api/wire.js';
 import { tokensOf } from './activities.js';
 import type { StoredCall, WaitingCall } from './updates.js';
-import type { EventOf, WireRequest } from '../api/wire.js';
 
 export interface OpenCall {
   readonly call: StoredCall;
@@ -84,6 +84,10 @@ export class OpenCalls {
     this.#byAddress.clear();
     this.#asked.clear();
     this.clearings++;
+  }
+
+  all(): OpenCall[] {
+    return [...this.#byAddress.values()];
   }
 
   get isEmpty(): boolean {

@@ -1,7 +1,7 @@
 import { type EventOf, isRequest, parseEvent, ShapeError, type TurnEvent, type WireEvent } from '../api/wire.js';
 import { CONTRACT_SHOWN_BY, contractOf } from '../contracts/index.js';
 import { Activities } from './activities.js';
-import { OpenCalls } from './open-calls.js';
+import { type OpenCall, OpenCalls } from './open-calls.js';
 import { resolveCall } from './resolve.js';
 import type { Contract, Oddity, Pause, SessionUpdate, StoredCall } from './updates.js';
 
@@ -21,7 +21,7 @@ export interface Turn {
 const NO_REQUEST = 'a turn paused with no request that the bridge knows';
 
 /** A result that only repeats a refusal, which is what a call with a reused, denied id gets. */
-const repeatsDenial = (content: unknown): boolean =>
+export const repeatsDenial = (content: unknown): boolean =>
   typeof content === 'string' && /^\{"error":.{0,60}User denied tool call/.test(content);
 
 /** Folds one branch of a session's events, oldest first, into what has happened to its calls and what waits now. */
@@ -66,6 +66,11 @@ export class Transcript {
       const { type } = raw as WireEvent;
       return /^(?:model\.message|tool\.response|thread\..*)$/.test(type) ? [] : [this.#unknownShape(error.message)];
     }
+  }
+
+  /** Every call with no outcome, whether or not the turn still waits for it. */
+  openCalls(): readonly Readonly<OpenCall>[] {
+    return this.#calls.all();
   }
 
   alive(messageId: string, callId: string): boolean {

@@ -1,5 +1,5 @@
 import type { Tokens } from '../../../journal/activity-events.js';
-import type { WireToolCall } from '../api/wire.js';
+import type { AnswerItem, WireToolCall } from '../api/wire.js';
 
 export type Contract = 'new-turn' | 'same-turn';
 
@@ -35,6 +35,8 @@ export interface WaitingCall<Call> {
   /** The event that asked for an answer, as a model may use one call id many times in a turn. */
   readonly requestId: string;
   readonly since: number;
+  /** To a question: what the user has replied. */
+  readonly reply?: AnswerItem;
 }
 
 /** All that waits in a session's newest turn. */
@@ -47,6 +49,8 @@ export interface Pause<Call> {
   readonly resting: boolean;
   /** The turn also waits for something that only a person can give, such as a sign-in. */
   readonly needsPerson: boolean;
+  /** Its clients come through a gateway. None can approve a refused call by hand, so a refusal need not cut the user short. */
+  readonly guarded?: boolean;
   readonly waiting: readonly WaitingCall<Call>[];
 }
 

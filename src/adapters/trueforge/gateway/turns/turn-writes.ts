@@ -1,0 +1,232 @@
+import { randomUUID } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { firstValueFrom, lastValueFrom, type Observable } from 'rxjs';
+import { z } from 'zod';
+import { iso } from '../../../../core/records.js';
+import type { SessionState } from '../../../../core/sessions/session-state.js';
+import { isObject } from '../../../../policy/call.js';
+import { framesIn, type RawFrame } from '../../api/frames.js';
+import { isRefusal } from '../../api/http.js';
+import { SessionReader } from '../../api/session-reader.js';
+import { contractOf } from '../../contracts/index.js';
+import { readSession, type SessionDetail } from '../../session/agent-servers.js';
+import type { UserInput } from '../../session/pause-guard.js';
+import { GatewayError, OUTCOME_UNKNOWN } from '../errors.js';
+import type { JsonObject } from '../json.js';
+import type { GatewayRequest, SessionIds, TurnIds } from '../request.js';
+import type { Chain } from './chain.js';
+import { EventStream } from './event-stream.js';
+import type { LostCancels } from './lost-cancels.js';
+import { SplicedStream } from './spliced-stream.js';
+import { stageOf } from './stage.js';
+import { turnFrames } from './turn-frames.js';
+import { answersIn, closingInput, userInputOf } from './user-input.js';
+/** A cancel that comes between an answer and the start of its tools leaves the chat unable to take another message. */
+const TOOL_START_MS = 2000;
+const CANCEL_MS = 15_000;
+const POLL_MS = 50;
+
+const NEW_TURN = z.object({
+  input: z.array(z.unknown()).nullish(),
+  previous_turn_id: z.string().nullish(),
+  stream: z.boolean().nullish(),
+});
+const EVENTS = z.object({ events: z.array(z.unknown()).min(1) });
+
+type Request<Ids = SessionIds> = GatewayRequest<Ids, JsonObject>;
+
+function checked<Schema extends z.ZodType>(schema: Schema, body: JsonObject): z.output<Schema> {
+  const { data, error } = schema.safeParse(body);
+  if (error) throw new GatewayError(400, z.prettifyError(error));
+  return data;
+}
+
+const isOfType =
+  (type: string) =>
+  (item: unknown): boolean =>
+    isObject(item) && item.type === type;
+
+/** The newest turn of the chain that `turnId` is in. Clients know a chain by its first. */
+function endOfChain(turnId: string, state: SessionState): string {
+  const next = state.attempts[turnId]?.nextTurnId;
+  return next === undefined || state.turns[next]?.byClient ? turnId : endOfChain(next, state);
+}
+
+/** Starts, answers and cancels turns. No approval of a client's is ever passed on: only a driver answers a pause. */
+export class TurnWrites {
+  constructor(
+    private readonly chainOf: (request: Request) => Chain,
+    private readonly lostCancels: LostCancels,
+  ) {}
+
+  async createTurn(request: Request): Promise<void> {
+    const { input, previous_turn_id: given, stream } = checked(NEW_TURN, request.body);
+    const chain = this.chainOf(request);
+    const session = await readSession(chain.trueforge, chain.sessionId);
+    this.lostCancels.remember(chain.sessionId, request.credentials);
+    const isNamed = !!given && given !== 'auto' && given !== 'none';
+    const parent = isNamed ? endOfChain(given, await chain.state()) : given;
+    const show = (frames: Observable<RawFrame>): Promise<unknown> =>
+      stream === false ? replyWithTurn(request, frames) : splice(request, chain, frames);
+
+    const isMessage = !!input?.length && input.every(isOfType('user.message'));
+    if (isMessage || (parent === 'none' && !input?.length))
+      return this.#start(request, chain, session, { previous_turn_id: parent ?? undefined }, { isFresh: true, show });
+
+    const items = answersIn(input ?? []);
+    const transcript = await chain.transcript();
+    const { turn } = transcript;
+    if (parent === 'none' || (isNamed && parent !== turn.id)) {
+      throw new GatewayError(
+        422,
+        "Only a session's newest turn can be answered. Leave previous_turn_id out, or send a message.",
+      );
+    }
+    if (turn.status === 'running' || (turn.status === 'waiting' && contractOf(turn).keepsTurn)) {
+      throw new GatewayError(409, 'The turn is still going on, so it takes no answers here.');
+    }
+    const pause = transcript.pause();
+    if (pause) return this.#answer(chain, session, userInputOf(items, pause, await chain.state()), show);
+    if (turn.status === 'waiting' && turn.unknownShape)
+      throw new GatewayError(422, `The gateway cannot answer this turn: ${turn.unknownShape}.`);
+    // The parent is named, so that a pause which comes meanwhile is not answered.
+    const body = { input: closingInput(items, transcript), previous_turn_id: turn.id || 'none' };
+    return this.#start(request, chain, session, body, { isFresh: false, show });
+  }
+
+  /** Answers a pause that keeps its turn. */
+  async createTurnEvents(request: Request<TurnIds>): Promise<void> {
+    const { events } = checked(EVENTS, request.body);
+    const chain = this.chainOf(request);
+    const session = await readSession(chain.trueforge, chain.sessionId);
+    const signIns = events.filter(isOfType('user.mcp_auth_continue'));
+    const items = answersIn(events.filter((event) => !signIns.includes(event)));
+    if (items.length > 0) {
+      const pause = (await chain.transcript()).pause();
+      if (pause?.turnId !== request.ids.turnId || !contractOf(pause).keepsTurn) {
+        throw new GatewayError(409, 'Nothing in this turn is waiting for an answer here.');
+      }
+      const input = userInputOf(items, pause, await chain.state());
+      await (await chain.drivers.take(chain.trueforge, session)).resume(input);
+    }
+    if (signIns.length > 0) {
+      await request.forward({ body: { events: signIns } });
+      return chain.drivers.ensure(chain.trueforge, chain.sessionId);
+    }
+    request.reply(201, { data: items.map((item) => ({ ...item, id: randomUUID(), created_at: iso(Date.now()) })) });
+  }
+
+  async cancel(request: Request): Promise<void> {
+    const chain = this.chainOf(request);
+    const { trueforge, sessionId, drivers } = chain;
+    const session = await readSession(trueforge, sessionId).catch(async (error: unknown) => {
+      if (isRefusal(error, 401)) await this.lostCancels.denyHolds(sessionId, request.credentials);
+      throw error;
+    });
+    const transcript = await chain.transcript();
+    const pause = transcript.pause();
+    const isForUser =
+      transcript.turn.status === 'waiting' && (!pause || stageOf(pause, await chain.state()) !== 'gateway');
+    if (transcript.turn.status === 'over' || contractOf(transcript.turn).keepsTurn || isForUser) {
+      await request.forward();
+      return transcript.turn.status === 'over' ? undefined : drivers.wake(sessionId);
+    }
+    // TrueForge leaves a pause as it is, so each is denied until the turn can be caught running.
+    await (await drivers.take(trueforge, session)).resume('cancel');
+    await cancelWhenRunning(chain);
+    request.reply(200, {});
+  }
+
+  async #start(
+    request: Request,
+    chain: Chain,
+    session: SessionDetail,
+    changes: JsonObject,
+    { isFresh, show }: { isFresh: boolean; show: Show },
+  ): Promise<void> {
+    const { trueforge, sessionId, drivers } = chain;
+    const driver = await drivers.take(trueforge, session);
+    const headers = { accept: 'text/event-stream' };
+    let frames: Observable<RawFrame> | undefined;
+    try {
+      const reply = await request.send({ body: { ...request.body, ...changes, stream: true }, headers });
+      if (reply.statusCode !== 200) return await request.relay(reply);
+      frames = turnFrames(trueforge, sessionId, framesIn(reply));
+    } finally {
+      // The session was taken from whoever had it, who may have had a hold to see through.
+      if (!frames) driver.resume().catch(() => undefined);
+    }
+    driver.start(frames, isFresh);
+    await show(frames);
+  }
+
+  async #answer(chain: Chain, session: SessionDetail, input: UserInput, show: Show): Promise<void> {
+    const driver = await chain.drivers.take(chain.trueforge, session);
+    let shown: Promise<unknown> | undefined;
+    const listening = chain.drivers.signals(chain.sessionId).subscribe((signal) => {
+      if (signal.kind === 'turn' && signal.after === input.turnId) shown ??= show(signal.frames);
+    });
+    try {
+      await driver.resume(input);
+    } catch (error) {
+      if (!shown) throw error;
+    } finally {
+      listening.unsubscribe();
+    }
+    if (!shown)
+      throw new GatewayError(
+        422,
+        'The turn still waits for an approver, or for more of your answers. Send all that it asks for at once.',
+      );
+    await shown;
+  }
+}
+
+type Show = (frames: Observable<RawFrame>) => Promise<unknown>;
+
+function splice(request: Request, chain: Chain, frames: Observable<RawFrame>): Promise<unknown> {
+  const out = new EventStream(request.response);
+  new SplicedStream(chain, out).play(frames);
+  return lastValueFrom(out.closed);
+}
+
+async function replyWithTurn(request: Request, frames: Observable<RawFrame>): Promise<void> {
+  const { event } = await firstValueFrom(frames).catch(() => {
+    throw new GatewayError(
+      OUTCOME_UNKNOWN,
+      "TrueForge's reply broke off. The turn may have started, so look before you send it again.",
+    );
+  });
+  const { type, id, thread_id, turn_id, ...turn } = event as JsonObject;
+  request.reply(200, { data: { id: turn_id, session_id: request.ids.sessionId, input: [], ...turn } });
+}
+
+async function cancelWhenRunning({ trueforge, sessionId }: Chain): Promise<void> {
+  const reader = new SessionReader(trueforge, sessionId);
+  let awaited = new Set<unknown>();
+  let answeredAt = 0;
+  for (const deadline = Date.now() + CANCEL_MS; Date.now() < deadline; await sleep(POLL_MS)) {
+    const reading = await reader.read();
+    reader.accept(reading);
+    for (const stored of reading.events) {
+      reader.transcript.apply(stored);
+      const { type, input, tool_call_id } = stored.event as {
+        type?: string;
+        input?: JsonObject[];
+        tool_call_id?: string;
+      };
+      if (type === 'tool.response') awaited.delete(tool_call_id);
+      if (type !== 'turn.created') continue;
+      awaited = new Set(input?.filter(isOfType('user.tool_approval')).map((answer) => answer.tool_call_id));
+      answeredAt = Date.now();
+    }
+    const { turn } = reader.transcript;
+    if (
+      turn.status === 'over' ||
+      (turn.status === 'waiting' && !contractOf(turn).keepsTurn && !reader.transcript.pause())
+    )
+      return;
+    const isSafe = awaited.size === 0 || Date.now() - answeredAt > TOOL_START_MS;
+    if (isSafe && (turn.status === 'running' || contractOf(turn).keepsTurn)) await trueforge.cancel(sessionId);
+  }
+}
