@@ -38,8 +38,8 @@ export class Forks {
     let isRunning = false;
     for (const [previousTurnId, turnIds] of this.#answers) {
       if (turnIds.size < 2 || !attempts[previousTurnId]) continue;
-      const [first] = turnIds;
-      const ours = attempts[previousTurnId].nextTurnId ?? first;
+      // If the reply was lost, any may be the bridge's. The newest is in plain sight, so the others are the ones to read.
+      const ours = attempts[previousTurnId].nextTurnId ?? [...turnIds].at(-1);
       for (const turnId of turnIds) {
         if (turnId === ours || this.#finished.has(turnId)) continue;
         updates.push({ kind: 'resumed', turnId, previousTurnId, besides: ours }, ...(await this.#resultsOf(turnId)));
