@@ -93,3 +93,20 @@ tests:
           - { labels: '{alertname="BridgeWebhookGaveUp"}', value: 1 }
           - { labels: '{alertname="BridgeBudgetNearlySpent"}', value: 1 }
           - { labels: '{alertname="BridgeProviderFailing"}', value: 1 }
+
+  - name: A bypass that is counted before a process's first scrape raises its alert, for a while
+    interval: 1m
+    input_series:
+      - { series: 'bridge_alerts_total{instance="new",type="VERDICT_OVERRIDDEN"}', values: _x30 1x40 }
+      - { series: 'process_start_time_seconds{instance="new"}', values: _x30 1790x40 }
+      - { series: 'bridge_alerts_total{instance="restarted",type="DUPLICATE_ANSWER"}', values: 0 1x69 }
+      - { series: 'process_start_time_seconds{instance="restarted"}', values: 0x29 1790x40 }
+      - { series: 'bridge_alerts_total{instance="clean",type="VERDICT_OVERRIDDEN"}', values: _x30 0x40 }
+      - { series: 'process_start_time_seconds{instance="clean"}', values: _x30 1790x40 }
+    promql_expr_test:
+      - expr: count by (instance) (ALERTS{alertname="BridgeVerdictBypassed"})
+        eval_time: 31m
+        exp_samples:
+          - { labels: '{instance="new"}', value: 1 }
+          - { labels: '{instance="restarted"}', value: 1 }
+      - { expr: 'ALERTS{alertname="BridgeVerdictBypassed"}', eval_time: 50m, exp_samples: [] }

@@ -33,7 +33,11 @@ groups:
           summary: '{{ $labels.instance }} keeps failing to write its journal.'
 
       - alert: BridgeVerdictBypassed
-        expr: increase(bridge_alerts_total{type=~"VERDICT_OVERRIDDEN|APPROVAL_POLICY_SET|DUPLICATE_ANSWER"}[15m]) > 0
+        # A bridge finds what happened while it was down before its first scrape, and `increase` sees no step in that.
+        expr: |
+          increase(bridge_alerts_total{type=~"VERDICT_OVERRIDDEN|APPROVAL_POLICY_SET|DUPLICATE_ANSWER"}[15m]) > 0
+            or bridge_alerts_total{type=~"VERDICT_OVERRIDDEN|APPROVAL_POLICY_SET|DUPLICATE_ANSWER"} > 0
+              and ignoring (type) time() - process_start_time_seconds < 900
         labels: { severity: critical }
         annotations:
           summary: 'Something answered a pause around the bridge: {{ $labels.type }}.'
