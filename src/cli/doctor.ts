@@ -1,24 +1,24 @@
 import { Command, InvalidArgumentError, Option } from 'commander';
 import { Admin } from '../tools/doctor/admin.js';
-import { apply } from '../tools/doctor/apply.js';
+import { apply, type ApplyOptions } from '../tools/doctor/apply.js';
 import { audit } from '../tools/doctor/audit.js';
 import type { Severity } from '../tools/doctor/coverage.js';
 import { plan } from '../tools/doctor/plan.js';
 import { RECENT_SESSIONS, surveyor } from '../tools/doctor/survey.js';
 import { UserError } from '../util/errors.js';
 import { auditSettings } from '../service/settings/audit-settings.js';
-import { bridgeChecks, proxyCheck, trueforgeCheck } from './doctor-steps/checks.js';
+import { bridgeChecks, clientsCheck, proxyCheck, trueforgeCheck } from './doctor-steps/checks.js';
 import { forPeople, forPrograms } from './doctor-steps/printers.js';
 import { variable } from '../service/settings/environment.js';
 import { runSettings } from '../service/settings/run-settings.js';
+import { parseTime } from './options/time-option.js';
 import { sopsOption } from './options/sops-option.js';
 
-interface Options {
+interface Options extends ApplyOptions {
   readonly fix?: boolean;
-  readonly dryRun?: boolean;
-  readonly force?: boolean;
   readonly proxy?: string;
   readonly sessions: number;
+  readonly since?: Date;
   readonly local?: boolean;
   readonly sops?: string;
   readonly json?: boolean;
@@ -56,6 +56,7 @@ async function doctor(options: Options): Promise<void> {
   const checks = [
     trueforgeCheck(survey, scope.trueforgeUrl),
     ...(await bridgeChecks(settings, options.sops)),
+    await clientsCheck(settings.store, options.since ?? parseTime('24h', 'start')),
     proxyCheck(survey, scope),
   ];
   const count = (wanted: Severity): number => coverage.gaps.filter(({ severity }) => severity === wanted).length;
@@ -72,6 +73,9 @@ export const command = new Command('doctor')
   .option('--force', 'with --fix, change an agent even if that could break a session that is under way')
   .option('--proxy <url>', 'the model proxy, as TrueForge reaches it (default: BRIDGE_PROXY_URL)')
   .option('--sessions <count>', 'how many of the newest sessions to read', parseCount, RECENT_SESSIONS)
+  .option('--since <time>', "look this far back for clients' answers (default: 24h)", (text) =>
+    parseTime(text, 'start'),
+  )
   .option('--local', 'do not check the control plane, even if its key is set')
   .addOption(sopsOption())
   .option('--json', 'one JSON object a line')

@@ -28,6 +28,8 @@ export interface ToolCall extends Target {
   readonly bareNames?: readonly string[];
   /** What its message took. Only the last call of a message has it. */
   readonly tokens?: Tokens;
+  /** Its message also asks a person a question. */
+  readonly besideQuestion?: true;
   /** Why nobody can be asked about it. A rule that would hold it then denies it. */
   readonly cannotWait?: string;
   /** Its verdict may have reached the agent, so an allow can no longer be taken back. */

@@ -50,6 +50,7 @@ export function recordedCall(call: ToolCall, context: RecordContext): RecordedCa
     ...(member !== undefined && { member }),
     ...(workspace !== undefined && { workspace }),
     ...(traceId !== undefined && { trace_id: traceId }),
+    ...(call.besideQuestion && { beside_question: true }),
     ...(call.tokens && { tokens: call.tokens }),
   };
 }

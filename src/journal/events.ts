@@ -47,6 +47,8 @@ export interface RecordedCall extends SessionEvent, CallIdentity {
   readonly trace_id?: string;
   /** What the model's message took. Only the last call of a message has it. */
   readonly tokens?: Tokens;
+  /** Its message also asks a question, so a person may have had to answer the whole step in TrueForge. */
+  readonly beside_question?: true;
 }
 
 /** What is decided about a call. */

@@ -1,10 +1,14 @@
 import { readdirSync } from 'node:fs';
-import { expect, it } from '@jest/globals';
+import { join } from 'node:path';
+import { describe, expect, it } from '@jest/globals';
 import { furnish } from '../../fixtures/simulator/index.js';
+import { iso } from '../../src/core/records.js';
+import { openJournal } from '../../src/journal/store/open.js';
 import { model, provide, writes } from '../doctor/support.js';
 import { cli, scratch } from '../support/cli.js';
 import { doctor } from '../support/doctor.js';
 import { startProxy } from '../support/proxy.js';
+import { allowed } from '../support/steps.js';
 import { governed, simulate, standIn } from '../support/world.js';
 
 it('tells a person each blind spot and its fix, as plain text, and on a dry run changes nothing', async () => {
@@ -92,5 +96,62 @@ it('reaches exit 0 for an agent with a sandbox by moving its provider behind a r
   expect(simulator.setup.providers.get('simulated')).toMatchObject({
     base_url: `${proxy.url}/v1`,
     auth: { api_key: 'key-of-custom-0001' },
+  });
+});
+
+describe('the check of clients', () => {
+  const hoursAgo = (hours) => iso(Date.now() - hours * 3_600_000);
+  const byPerson = { settled_by: 'person' };
+  const ran = { event: 'observed', finished_at: hoursAgo(1) };
+  const overridden = { event: 'alert', type: 'VERDICT_OVERRIDDEN' };
+
+  async function checkOf(events, ...args) {
+    const [{ url }, cwd] = [await simulate('new-turn'), scratch()];
+    const BRIDGE_STORE = join(cwd, 'bridge.db');
+    const store = await openJournal(BRIDGE_STORE, { create: true });
+    await store.append(
+      events.map((event, place) => allowed('a', { session_id: `s${place}`, at: hoursAgo(1), ...event })),
+    );
+    await store.close();
+    const { code, checks } = await doctor(url, args, { cwd, env: { BRIDGE_STORE } });
+    return { code, ...checks.clients };
+  }
+
+  it('fails on each sign that one has answered a pause, says what to do, and passes for a later period', async () => {
+    const signs = [
+      { ...ran, approved: true },
+      byPerson,
+      { ...byPerson, decision: 'deny' },
+      overridden,
+      { event: 'alert', type: 'DUPLICATE_ANSWER' },
+      { event: 'delivery', outcome: 'deferred', detail: 'Not sent: the session moved on first.' },
+    ];
+    expect(await checkOf(signs)).toMatchObject({
+      code: 1,
+      status: 'failed',
+      detail: expect.stringMatching(
+        /since 2\d{3}-.*sessions: 6, the latest s5 .*holds approve.*approval loop.*address/,
+      ),
+    });
+    expect(await checkOf(signs, '--since', '30m')).toMatchObject({ code: 0, status: 'ok' });
+  });
+
+  it("passes over old answers, the bridge's own, and those to a step with a question", async () => {
+    const check = await checkOf([
+      { ...overridden, at: hoursAgo(25) },
+      { ...ran, approved: true, finished_at: hoursAgo(25) },
+      ran,
+      { ...byPerson, approver: { name: 'ana', via: 'key' } },
+      { event: 'delivery', outcome: 'deferred', detail: 'Not sent: the session was halted first.' },
+      { event: 'alert', type: 'STALE_PAUSE' },
+      { ...ran, approved: true, beside_question: true },
+      { ...byPerson, beside_question: true },
+    ]);
+    expect(check).toMatchObject({ code: 0, status: 'ok' });
+  });
+
+  it('says that it could not look, where there is no journal', async () => {
+    const { checks } = await doctor((await simulate('new-turn')).url);
+    expect(checks.clients).toMatchObject({ status: 'skipped', detail: expect.stringContaining('journal') });
   });
 });

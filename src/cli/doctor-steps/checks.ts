@@ -1,6 +1,7 @@
 import { accessSync, constants, existsSync, statSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { firstValueFrom } from 'rxjs';
+import { checkClients } from '../../tools/doctor/client-answers.js';
 import type { Survey, SurveyOptions } from '../../tools/doctor/survey.js';
 import { messageOf } from '../../util/errors.js';
 import type { ControlPlane } from '../../integrations/intutic/client.js';
@@ -15,7 +16,7 @@ import { sopsDir } from '../options/sops-option.js';
 import { serviceToken } from '../../service/settings/token.js';
 
 export interface Check {
-  readonly name: 'trueforge' | 'intutic' | 'rules' | 'store' | 'proxy';
+  readonly name: 'trueforge' | 'intutic' | 'rules' | 'store' | 'clients' | 'proxy';
   readonly status: 'ok' | 'failed' | 'skipped';
   readonly detail: string;
 }
@@ -99,6 +100,13 @@ export async function bridgeChecks(settings: RunSettings, sops: string | undefin
     await attempt('rules', () => checkRules(sops, remote, settings)),
     await attempt('store', () => checkStore(settings.store)),
   ];
+}
+
+export async function clientsCheck(location: string, since: Date): Promise<Check> {
+  // The store's own check says why it does not open.
+  const store = await openJournal(location, { create: false }).catch(() => undefined);
+  if (!store) return { name: 'clients', status: 'skipped', detail: "Only the daemon's journal shows who answers." };
+  return attempt('clients', () => checkClients(store, since).finally(() => store.close()));
 }
 
 export function trueforgeCheck({ failures, agents, sessions }: Survey, url: string): Check {

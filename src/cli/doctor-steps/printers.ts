@@ -46,7 +46,7 @@ const LABELS = {
   fix: dim('fix'.padEnd(WIDTH)),
   none: ' '.repeat(WIDTH),
 };
-const NAMES = { trueforge: 'TrueForge', intutic: 'Intutic', rules: 'Rules', store: 'Store', proxy: 'Proxy' };
+const titled = (name: string): string => (name === 'trueforge' ? 'TrueForge' : name[0]!.toUpperCase() + name.slice(1));
 
 const row = (label: keyof typeof LABELS, text: string): Promise<void> =>
   printLine(`  ${LABELS[label]}${printable(text)}`);
@@ -90,7 +90,7 @@ export const forPeople: Printer = {
   nothingToChange: () => printLine('Nothing to change.'),
   async report(checks, { agents, gaps }, summary) {
     await heading('Checks');
-    for (const { name, status, detail } of checks) await row(status, `${NAMES[name]}: ${detail}`);
+    for (const { name, status, detail } of checks) await row(status, `${titled(name)}: ${detail}`);
 
     const byAgent = new Map<string | undefined, Gap[]>([
       [undefined, []],

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import { BehaviorSubject, defer, filter, firstValueFrom, map, of, Subject, tap, timeout } from 'rxjs';
 import { refresh } from '../../../operators/refresh.js';
@@ -5,7 +6,6 @@ import { Admin } from '../../tools/doctor/admin.js';
 import { audit } from '../../tools/doctor/audit.js';
 import type { Coverage } from '../../tools/doctor/coverage.js';
 import { coverageMetrics } from '../../tools/doctor/metrics.js';
-import { ReadBudget } from '../../tools/doctor/read-budget.js';
 import { surveyor } from '../../tools/doctor/survey.js';
 import { auditSettings } from '../settings/audit-settings.js';
 import { MAX_MS, integerVariable } from '../settings/environment.js';
@@ -16,6 +16,8 @@ import type { FeatureOf } from './feature.js';
 const MINUTE_MS = 60_000;
 /** How long a reader waits for an audit that is under way, before it gets the one before. */
 const PATIENCE_MS = 2000;
+/** An audit's further reads come one a second. This many do for a server whose sessions need no reading one by one. */
+const QUICK_READS = 20;
 const PENDING: Coverage = { checked_at: null, ok: false, agents: [], gaps: [] };
 
 const faultsIn = ({ gaps }: Coverage): Coverage['gaps'] => gaps.filter(({ severity }) => severity !== 'note');
@@ -26,8 +28,9 @@ export const coverage =
   ({ metrics, log }) => {
     const everyMs = integerVariable('BRIDGE_AUDIT_INTERVAL_MS', 10 * MINUTE_MS, 1, MAX_MS);
     const soonMs = Math.min(everyMs, MINUTE_MS);
-    const budget = new ReadBudget();
-    const takeSurvey = surveyor(new Admin(settings.trueforge, () => budget.spend()), auditSettings(settings));
+    let reads = 0;
+    const pace = async (): Promise<unknown> => ++reads > QUICK_READS && sleep(1000, undefined, { ref: false });
+    const takeSurvey = surveyor(new Admin(settings.trueforge, pace), auditSettings(settings));
     const measure = coverageMetrics(metrics);
     const demand = new Subject<void>();
     const state = new BehaviorSubject({ latest: PENDING, auditing: false });
@@ -46,7 +49,7 @@ export const coverage =
 
     const auditing = defer(() => {
       state.next({ ...state.value, auditing: true });
-      budget.renew();
+      reads = 0;
       return takeSurvey();
     }).pipe(map(audit), tap(publish));
 

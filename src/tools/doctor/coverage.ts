@@ -14,11 +14,9 @@ export const GAP_KINDS = [
   'unreadable',
 ] as const;
 
-export type GapKind = (typeof GAP_KINDS)[number];
-
 /** One way past the daemon, or one thing that could not be read. */
 export interface Gap {
-  readonly kind: GapKind;
+  readonly kind: (typeof GAP_KINDS)[number];
   readonly severity: Severity;
   /** The `name` of one of the audit's agents. Absent when the gap is the whole server's. */
   readonly agent?: string;

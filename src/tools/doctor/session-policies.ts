@@ -1,3 +1,4 @@
+import { LRUCache } from 'lru-cache';
 import { z } from 'zod';
 import { parseShape } from '../../adapters/trueforge/api/wire.js';
 import type { Admin, Session } from './admin.js';
@@ -30,26 +31,16 @@ async function readPolicies(admin: Admin, sessionId: string): Promise<SessionPol
   return found;
 }
 
-const hasExpired = ({ expiresAt = '' }: SessionPolicy, now: number): boolean => Date.parse(expiresAt) <= now;
-
-/** Finds `allow_session` policies, which show only among a session's events. */
-export class SessionPolicies {
-  /** By the turn that ended last. Nothing can be set until another starts, so its session is read once. */
-  #known = new Map<string, SessionPolicy[]>();
-
-  constructor(private readonly admin: Admin) {}
-
-  async inForce({ id, last_turn_details: turn }: Session, now: number): Promise<SessionPolicy[]> {
+/** Makes a finder of the `allow_session` policies in force, which show only among a session's events. */
+export function policyFinder(admin: Admin): (session: Session, now: number) => Promise<SessionPolicy[]> {
+  // By the turn that ended last. Nothing can be set until another starts, so its session is read once.
+  const known = new LRUCache<string, SessionPolicy[]>({ max: 10_000 });
+  return async ({ id, last_turn_details: turn }, now) => {
     // Every version that has these policies also describes the last turn.
     if (!turn) return [];
-    const policies = this.#known.get(turn.id) ?? (await readPolicies(this.admin, id));
-    if (!['running', 'paused'].includes(turn.state.status)) this.#known.set(turn.id, policies);
-    const live = policies.filter((policy) => !hasExpired(policy, now));
+    const policies = known.get(turn.id) ?? (await readPolicies(admin, id));
+    if (!['running', 'paused'].includes(turn.state.status)) known.set(turn.id, policies);
+    const live = policies.filter(({ expiresAt = '' }) => !(Date.parse(expiresAt) <= now));
     return [...new Map(live.map((policy) => [JSON.stringify([policy.server, policy.tool]), policy])).values()];
-  }
-
-  forgetAllBut(sessions: readonly Session[]): void {
-    const turns = new Set(sessions.map((session) => session.last_turn_details?.id));
-    this.#known = new Map([...this.#known].filter(([turn]) => turns.has(turn)));
-  }
+  };
 }

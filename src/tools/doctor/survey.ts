@@ -3,7 +3,7 @@ import { maskText } from '../../core/input/mask.js';
 import { isRefusal } from '../../adapters/trueforge/api/http.js';
 import type { Admin, Provider, SavedAgent, Session } from './admin.js';
 import { askProxy, type Proxy } from './proxy.js';
-import { SessionPolicies, type SessionPolicy } from './session-policies.js';
+import { policyFinder, type SessionPolicy } from './session-policies.js';
 import { looseServers, type Spec, type Tool } from './spec.js';
 
 export const RECENT_SESSIONS = 100;
@@ -49,7 +49,7 @@ export const inlineSpec = ({ agent }: Session): Spec | undefined => (agent.type 
 /** Makes a reader of a server's set-up, which only reads, and never rejects. It remembers what cannot change. */
 export function surveyor(admin: Admin, options: SurveyOptions): () => Promise<Survey> {
   const { trueforgeUrl, proxyUrl, virtualKey, recentSessions, sessionIds } = options;
-  const sessionPolicies = new SessionPolicies(admin);
+  const policiesOf = policyFinder(admin);
 
   return async () => {
     const at = Date.now();
@@ -84,9 +84,8 @@ export function surveyor(admin: Admin, options: SurveyOptions): () => Promise<Su
     for (const server of new Set(specs.flatMap(looseServers).map(({ name }) => name))) {
       tools.set(server, await admin.tools(server).catch(messageOf));
     }
-    sessionPolicies.forgetAllBut(sessions);
     for (const session of sessions) {
-      policies.set(session.id, (await readOfSession(session.id, sessionPolicies.inForce(session, at))) ?? []);
+      policies.set(session.id, (await readOfSession(session.id, policiesOf(session, at))) ?? []);
     }
     return { ...common, hasSignIn, agents, sessions, hasOlder: newest.length > recentSessions, providers };
   };

@@ -24,9 +24,10 @@ export class OpenCalls {
   /** If a message uses one id twice, TrueForge runs only the last. */
   propose(turnId: string, message: EventOf<'model.message'>, at: number): void {
     const { thread_id: threadId, id: messageId, tool_calls: calls } = message;
+    const besideQuestion = calls?.some((wire) => wire.function?.name === 'ask_user_question') || undefined;
     for (const wire of calls ?? []) {
       const tokens = wire === calls?.at(-1) ? tokensOf(message) : undefined;
-      this.#add({ turnId, threadId, messageId, id: wire.id, proposedAt: at, wire, tokens });
+      this.#add({ turnId, threadId, messageId, id: wire.id, proposedAt: at, wire, tokens, besideQuestion });
     }
   }
 

@@ -9,11 +9,11 @@ function targetOf({ function: called, tool_info: info }: WireToolCall): Target {
   return readTarget(info?.server_name ?? null, info?.name ?? called?.name ?? undefined, called?.arguments, isBuiltIn);
 }
 
-export function resolveCall({ turnId, threadId, messageId, id, proposedAt, wire, tokens }: StoredCall): ToolCall {
+export function resolveCall({ wire, ...call }: StoredCall): ToolCall {
   const target = wire
     ? targetOf(wire)
-    : { server: null, tool: 'unknown', input: null, fault: `no stored message ${messageId} holds it` };
-  return { turnId, threadId, messageId, id, proposedAt, tokens, ...target };
+    : { server: null, tool: 'unknown', input: null, fault: `no stored message ${call.messageId} holds it` };
+  return { ...call, ...target };
 }
 
 export const resolvePause = (pause: Pause<StoredCall>): Pause<ToolCall> => ({

@@ -1,18 +1,12 @@
+import type { Target, ToolCall } from '../../../core/call.js';
 import type { Tokens } from '../../../journal/activity-events.js';
 import type { WireToolCall } from '../api/wire.js';
 
 export type Contract = 'new-turn' | 'same-turn';
 
 /** A call as its message stores it. `wire` is missing if a request names a message or call that is not there. */
-export interface StoredCall {
-  readonly turnId: string;
-  readonly threadId: string;
-  readonly messageId: string;
-  readonly id: string;
-  readonly proposedAt: number;
+export interface StoredCall extends Omit<ToolCall, keyof Target> {
   readonly wire?: WireToolCall;
-  /** What its message took. Only the last call of a message has it. */
-  readonly tokens?: Tokens;
 }
 
 /** Something that is no call, and that findings rest on. */
