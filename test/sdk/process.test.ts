@@ -24,7 +24,21 @@ describe('the host process', () => {
     expect(server.events).toHaveLength(12);
   });
 
-  it('exits even if they cannot be sent', async () => {
+  it.each(['flush', 'close'])('loses no record of a slow onVerdict when it exits right after %s', async (ending) => {
+    const code = `
+      const onVerdict = async ({ decision }) => {
+        await new Promise((resolve) => setTimeout(resolve, 100));
+        console.log(decision);
+      };
+      const gate = new Gate({ onVerdict });
+      await gate.guard('list', {});
+      await gate.guard('wipe', {}).catch(() => {});
+      await gate.${ending}();
+      process.exit(0);`;
+    expect(await host(code)).toEqual({ code: 0, stdout: 'allow\ndeny\n', stderr: '' });
+  });
+
+  it('exits even if its events cannot be sent', async () => {
     const { server } = await controlPlane();
     server.fail('hook-events', '502');
     expect((await host("await new Gate().guard('wipe', {}).catch(() => {});", server.env)).code).toBe(0);
