@@ -1,18 +1,6 @@
 import { LRUCache } from 'lru-cache';
 import type { Logger } from 'pino';
-import {
-  concatMap,
-  connect,
-  defer,
-  filter,
-  ignoreElements,
-  map,
-  merge,
-  type Observable,
-  take,
-  takeUntil,
-  tap,
-} from 'rxjs';
+import { concatMap, defer, EMPTY, filter, map, merge, mergeMap, type Observable, takeUntil, tap } from 'rxjs';
 import { limitConcurrency } from '../operators/limit-concurrency.js';
 import { perKey } from '../operators/per-key.js';
 import { retryWithBackoff } from '../operators/retry-with-backoff.js';
@@ -113,14 +101,6 @@ export function bridge(options: BridgeOptions): Observable<never> {
   return gatekeepers.pipe(
     takeUntil(stopping),
     tap((gate) => (current = gate)),
-    connect((gates) =>
-      merge(
-        gates.pipe(ignoreElements()),
-        gates.pipe(
-          take(1),
-          concatMap(() => governSessions(() => current, options)),
-        ),
-      ),
-    ),
+    mergeMap((_gate, index) => (index === 0 ? governSessions(() => current, options) : EMPTY)),
   );
 }

@@ -1,7 +1,6 @@
 import {
   catchError,
   concatMap,
-  connect,
   defer,
   EMPTY,
   filter,
@@ -12,19 +11,18 @@ import {
   type Observable,
   of,
   repeat,
-  take,
   tap,
   throwError,
   timer,
   toArray,
 } from 'rxjs';
 import { retryWithBackoff } from '../operators/retry-with-backoff.js';
-import { messageOf, UserError } from '../src/util/errors.js';
-import type { Readiness } from '../src/integrations/telemetry/readiness.js';
 import { ChangeFeed } from '../src/adapters/trueforge/api/change-feed.js';
 import type { SessionSummary, TrueForge } from '../src/adapters/trueforge/api/client.js';
 import { failureOf, isRefusal } from '../src/adapters/trueforge/api/http.js';
 import { Transcript } from '../src/adapters/trueforge/transcript/transcript.js';
+import type { Readiness } from '../src/integrations/telemetry/readiness.js';
+import { messageOf, UserError } from '../src/util/errors.js';
 
 /** The whole list is read this often, in case a change was stamped far in the past, as by a clock set back. */
 const SWEEP_MS = 5 * 60 * 1000;
@@ -131,16 +129,8 @@ export function sessionFeed(options: FeedOptions): Observable<SessionSummary> {
   if (sessionIds) readiness.awaiting('sessions', 'The sessions of TRUEFORGE_SESSION_IDS have not been read yet.');
 
   return polls(feed, options).pipe(
-    connect((changes) =>
-      merge(
-        changes.pipe(mergeAll()),
-        // The first poll fixes where the feed starts, so nothing can fall between it and the sweep.
-        changes.pipe(
-          take(1),
-          concatMap(() => sweep.pipe(repeat({ delay: SWEEP_MS }))),
-        ),
-      ),
-    ),
+    // The first poll fixes where the feed starts, so nothing can fall between it and the sweep.
+    mergeMap((changes, index) => (index === 0 ? merge(changes, sweep.pipe(repeat({ delay: SWEEP_MS }))) : changes)),
     filter(({ id }) => watched?.has(id) ?? true),
   );
 }
