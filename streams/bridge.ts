@@ -1,21 +1,15 @@
 import { LRUCache } from 'lru-cache';
-import type { Logger } from 'pino';
 import { concatMap, defer, EMPTY, filter, map, merge, mergeMap, type Observable, takeUntil, tap } from 'rxjs';
 import { limitConcurrency } from '../operators/limit-concurrency.js';
 import { perKey } from '../operators/per-key.js';
 import { retryWithBackoff } from '../operators/retry-with-backoff.js';
-import type { TrueForge } from '../src/adapters/trueforge/api/client.js';
 import { callerOf } from '../src/adapters/trueforge/session/batch.js';
 import type { Caller } from '../src/core/call.js';
 import type { Gatekeeper } from '../src/core/gatekeeper.js';
 import { Governor } from '../src/core/governor.js';
-import type { LiveApprovalService } from '../src/core/holds/approval-service.js';
-import type { Proxied } from '../src/core/pairing.js';
-import type { DaemonMeter } from '../src/integrations/telemetry/daemon-meter.js';
-import type { Readiness } from '../src/integrations/telemetry/readiness.js';
 import type { Journal } from '../src/journal/journal.js';
-import { sessionFeed } from './session-feed.js';
-import { type Idle, watchSession } from './session.js';
+import { type FeedOptions, sessionFeed } from './session-feed.js';
+import { type Idle, type SessionOptions, watchSession } from './session.js';
 import { wakeUps } from './wake-ups.js';
 
 /** Few enough that, however many sessions are busy, a pause is answered while the read that found it is fresh. */
@@ -26,23 +20,12 @@ const IDLE_MEMORY = 50_000;
 /** Allows for TrueForge's clock, and for sessions that were in hand when the daemon stopped. */
 const CATCH_UP_MARGIN_MS = 60_000;
 
-export interface BridgeOptions {
-  readonly trueforge: TrueForge;
+/** What the sessions need, less what the bridge makes for them. */
+export interface BridgeOptions
+  extends
+    Omit<SessionOptions, 'governor' | 'startedAt' | 'limitPasses' | 'watched' | 'idle'>,
+    Pick<FeedOptions, 'sessionIds' | 'tokenRenews'> {
   readonly gatekeepers: Observable<Gatekeeper>;
-  readonly journal: Journal;
-  readonly approvals: LiveApprovalService;
-  readonly proxied: Proxied;
-  readonly hashKey: Buffer;
-  readonly meter: DaemonMeter;
-  /** Throws if this process may no longer answer. */
-  readonly assertLeading: () => void;
-  readonly readiness: Readiness;
-  readonly log: Logger;
-  /** Emits when the daemon starts to shut down, and to anyone who subscribes after that. */
-  readonly stopping: Observable<unknown>;
-  readonly sessionIds?: readonly string[];
-  readonly tokenRenews: boolean;
-  readonly settleMs: number;
   readonly holdTimeoutMs: number;
 }
 

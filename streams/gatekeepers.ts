@@ -1,26 +1,22 @@
 import { combineLatest, defer, map, type Observable, of } from 'rxjs';
-import { type Gatekeeper, localGatekeeper, type GateProblem } from '../src/core/gatekeeper.js';
+import { type Gatekeeper, type GateProblem, localGatekeeper } from '../src/core/gatekeeper.js';
 import { judgeWithHookGate } from '../src/core/judge.js';
-import type { Judgement } from '../src/policy/judgement.js';
 import type { ControlPlane } from '../src/integrations/intutic/client.js';
-import type { OnReach } from '../src/journal/activity-events.js';
 import { compilePolicy } from '../src/policy/compile.js';
+import type { Judgement } from '../src/policy/judgement.js';
 import type { Policy } from '../src/policy/policy.js';
-import type { LocalRules } from '../src/policy/sop-folder.js';
-import { hookGate } from './hook-gate.js';
-import { ruleUpdates } from './rule-updates.js';
+import type { LocalRules, RuleProblem } from '../src/policy/sop-folder.js';
+import { hookGate, type HookGateOptions } from './hook-gate.js';
+import { type RuleUpdateOptions, ruleUpdates } from './rule-updates.js';
 
-export interface GatekeeperOptions {
+export interface GatekeeperOptions
+  extends
+    Pick<HookGateOptions, 'gateDeadlineMs' | 'failClosed'>,
+    Omit<RuleUpdateOptions, 'controlPlane' | 'onFetched'> {
   readonly localRules: Observable<LocalRules>;
   readonly controlPlane?: ControlPlane;
   readonly useHookGate?: boolean;
   readonly useRemoteRules?: boolean;
-  readonly gateDeadlineMs?: number;
-  readonly failClosed?: boolean;
-  /** How often the control plane's rules are fetched. */
-  readonly refreshMs?: number;
-  readonly onProblem: (problem: GateProblem) => void;
-  readonly onReach?: OnReach;
 }
 
 /** An agent is still told when its call is unreadable or too large: that gives no rule away, and it can mend it. */
@@ -44,8 +40,10 @@ function gatekeeper(policy: Policy, opaque: boolean, ask: ReturnType<typeof hook
   };
 }
 
-const problemsOf = (source: GateProblem['source'], messages: readonly string[]): GateProblem[] =>
-  messages.map((message) => ({ source, message }));
+const inFile = ({ file, line, message }: RuleProblem): GateProblem => ({
+  source: 'local rules',
+  message: `${file}:${line}: ${message}`,
+});
 
 /**
  * A gatekeeper for each rule set, and none before the first has loaded. A fault in the rules is reported when it
@@ -64,12 +62,10 @@ export function gatekeepers(options: GatekeeperOptions): Observable<Gatekeeper> 
     return combineLatest([localRules, remoteRules]).pipe(
       map(([local, remote]) => {
         const policy = compilePolicy({ local, remote: remote?.rules, baseline: true });
+        const source = remote ? 'control plane' : 'local rules';
         const problems = [
-          ...problemsOf(
-            'local rules',
-            local.problems.map(({ file, line, message }) => `${file}:${line}: ${message}`),
-          ),
-          ...problemsOf(remote ? 'control plane' : 'local rules', [...(remote?.problems ?? []), ...policy.problems]),
+          ...local.problems.map(inFile),
+          ...[...(remote?.problems ?? []), ...policy.problems].map((message): GateProblem => ({ source, message })),
         ];
         problems.filter(({ message }) => !known.has(message)).forEach((problem) => onProblem(problem));
         known = new Set(problems.map(({ message }) => message));

@@ -1,15 +1,16 @@
 import { isDeepStrictEqual } from 'node:util';
 import { defer, distinctUntilChanged, type Observable, tap } from 'rxjs';
-import { messageOf } from '../src/util/errors.js';
 import type { GateProblem } from '../src/core/gatekeeper.js';
 import type { ControlPlane } from '../src/integrations/intutic/client.js';
 import { hasStatus } from '../src/integrations/intutic/failure.js';
 import type { RemoteRules } from '../src/integrations/intutic/wire.js';
 import type { OnReach } from '../src/journal/activity-events.js';
+import { messageOf } from '../src/util/errors.js';
 import { backgroundJob } from './background-job.js';
 
 export interface RuleUpdateOptions {
   readonly controlPlane: ControlPlane;
+  /** How often the rules are fetched. */
   readonly refreshMs?: number;
   readonly onProblem: (problem: GateProblem) => void;
   /** Hears of every fetch that succeeds, also one that changes nothing. */
@@ -21,13 +22,8 @@ export interface RuleUpdateOptions {
  * The control plane's rules: the first set that loads, then each one that differs. A failed fetch emits nothing,
  * so the last good set stays in force. It never ends, even after a fatal problem, since a key can be mended.
  */
-export function ruleUpdates({
-  controlPlane,
-  refreshMs = 30_000,
-  onProblem,
-  onFetched,
-  onReach,
-}: RuleUpdateOptions): Observable<RemoteRules> {
+export function ruleUpdates(options: RuleUpdateOptions): Observable<RemoteRules> {
+  const { controlPlane, refreshMs = 30_000, onProblem, onFetched, onReach } = options;
   return defer(() => {
     let loaded = false;
     return backgroundJob(controlPlane.rules(), {
