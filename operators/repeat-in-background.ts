@@ -1,11 +1,5 @@
-import { type MonoTypeOperatorFunction, Observable, repeat } from 'rxjs';
-
-/** RxJS's own timers cannot be unref'd. */
-const backgroundTimer = (ms: number): Observable<void> =>
-  new Observable((subscriber) => {
-    const timeout = setTimeout(() => subscriber.next(), ms).unref();
-    return () => clearTimeout(timeout);
-  });
+import { type MonoTypeOperatorFunction, type Observable, repeat } from 'rxjs';
+import { backgroundTimer } from '../src/util/background-timer.js';
 
 /** Resubscribes `delayMs()` after each completion. The wait does not keep the process alive. Errors pass through. */
 export const repeatInBackground = <T>(

@@ -1,12 +1,7 @@
-import { distinctUntilChanged, filter, map, Observable, pairwise, skip, startWith } from 'rxjs';
+import { distinctUntilChanged, filter, map, type Observable, pairwise, skip, startWith } from 'rxjs';
+import { backgroundTimer } from '../src/util/background-timer.js';
 
 const POLL_MS = 300;
-
-/** Ticks without keeping the process alive, which RxJS's own timers would do. */
-const backgroundTicks = new Observable<void>((subscriber) => {
-  const timer = setInterval(() => subscriber.next(), POLL_MS).unref();
-  return () => clearInterval(timer);
-});
 
 /**
  * Emits after each change of a folder's stamp. It never ends.
@@ -15,7 +10,7 @@ const backgroundTicks = new Observable<void>((subscriber) => {
  * polls in a row agree, so the moment in which an editor has truncated a file, or moved it aside, goes unseen.
  */
 export const folderChanges = (stampNow: () => string, first: string): Observable<unknown> =>
-  backgroundTicks.pipe(
+  backgroundTimer(POLL_MS, POLL_MS).pipe(
     map(stampNow),
     pairwise(),
     filter(([before, now]) => before === now),
