@@ -1,17 +1,6 @@
-import {
-  catchError,
-  defer,
-  EMPTY,
-  ignoreElements,
-  type Observable,
-  repeat,
-  takeWhile,
-  of,
-  map,
-  throwError,
-} from 'rxjs';
-import { messageOf } from '../../util/errors.js';
+import { catchError, defer, EMPTY, ignoreElements, type Observable, of, repeat, tap, throwError } from 'rxjs';
 import type { GateProblem } from '../../core/gatekeeper.js';
+import { messageOf } from '../../util/errors.js';
 import type { ControlPlane } from './client.js';
 import { hasStatus } from './failure.js';
 import { firstBatch, type HookEvent, MAX_BATCH_EVENTS } from './hook-event.js';
@@ -39,9 +28,8 @@ export class Outbox {
 
   /** Sends batches until none is left or the rate limit says to stop. After an error, the rest are still here. */
   send(): Observable<never> {
-    return defer(() => (this.maySend() ? this.sendBatch() : of(false))).pipe(
-      repeat(),
-      takeWhile(Boolean),
+    return defer(() => (this.maySend() ? this.sendBatch() : EMPTY)).pipe(
+      repeat({ delay: () => (this.maySend() ? of(0) : EMPTY) }),
       ignoreElements(),
     );
   }
@@ -50,14 +38,13 @@ export class Outbox {
     return this.size > 0 && this.controlPlane.rateLimit.waitMs('events', Date.now()) === 0;
   }
 
-  private sendBatch(): Observable<true> {
+  private sendBatch(): Observable<unknown> {
     const batch = firstBatch(this.pending.slice(0, this.batchSize));
     return this.controlPlane.sendEvents(batch).pipe(
-      map(({ rejected }) => {
+      tap(({ rejected }) => {
         this.remove(batch);
         this.batchSize = Math.min(MAX_BATCH_EVENTS, this.batchSize * 2);
         if (rejected > 0) this.report(`Intutic dropped ${rejected} of ${batch.length} hook events as malformed.`);
-        return true as const;
       }),
       catchError((error: unknown) => {
         if (hasStatus(error, 429)) return EMPTY;
