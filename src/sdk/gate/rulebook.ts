@@ -1,4 +1,4 @@
-import type { Subscription } from 'rxjs';
+import { firstValueFrom, race, Subject, type Subscription, timer } from 'rxjs';
 import { gatekeepers } from '../../../streams/gatekeepers.js';
 import { localRules } from '../../../streams/local-rules.js';
 import type { Gatekeeper, GateProblem } from '../../core/gatekeeper.js';
@@ -18,7 +18,8 @@ export class Rulebook {
   #connecting?: Promise<void>;
   #lastProblem?: GateProblem;
   #closed = false;
-  readonly #waiting = new Set<() => void>();
+  /** Emits when rules have come, or never will. */
+  readonly #news = new Subject<void>();
 
   constructor(
     private readonly settings: Settings,
@@ -33,7 +34,8 @@ export class Rulebook {
       this.#lastProblem = { source: 'control plane', message: messageOf(error), fatal: true };
       throw error;
     }));
-    if (!this.current && !this.#lastProblem?.fatal && !this.#closed) await this.#news();
+    if (!this.current && !this.#lastProblem?.fatal && !this.#closed)
+      await firstValueFrom(race(this.#news, timer(this.settings.gateDeadlineMs)));
     if (this.current) return this.current;
     throw new GateConnectionError(this.#whyNone());
   }
@@ -54,7 +56,7 @@ export class Rulebook {
   async close(): Promise<void> {
     this.#closed = true;
     this.#subscription?.unsubscribe();
-    this.#wake();
+    this.#news.next();
     await this.reporter?.close();
   }
 
@@ -81,7 +83,7 @@ export class Rulebook {
     }).subscribe({
       next: (gatekeeper) => {
         this.current = gatekeeper;
-        this.#wake();
+        this.#news.next();
       },
       // Rules that can no longer be updated must not go on looking current.
       error: (error: unknown) => {
@@ -94,22 +96,6 @@ export class Rulebook {
   #note(problem: GateProblem): void {
     this.#lastProblem = problem;
     this.onProblem(problem);
-    if (problem.fatal) this.#wake();
-  }
-
-  #news(): Promise<void> {
-    return new Promise((resolve) => {
-      const wake = (): void => {
-        clearTimeout(deadline);
-        this.#waiting.delete(wake);
-        resolve();
-      };
-      const deadline = setTimeout(wake, this.settings.gateDeadlineMs);
-      this.#waiting.add(wake);
-    });
-  }
-
-  #wake(): void {
-    for (const wake of this.#waiting) wake();
+    if (problem.fatal) this.#news.next();
   }
 }

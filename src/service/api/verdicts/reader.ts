@@ -1,4 +1,5 @@
 import type { Writable } from 'node:stream';
+import { firstValueFrom, fromEvent, merge } from 'rxjs';
 import type { Verdict } from '../../../journal/events.js';
 import type { JournalReader } from '../../../journal/journal.js';
 import { filterKey, matches, type VerdictFilter } from './filter.js';
@@ -49,13 +50,7 @@ export class StreamClient {
     return true;
   }
 
-  #drained(): Promise<void> {
-    return new Promise((resolve) => {
-      const done = (): void => {
-        this.sink.off('drain', done).off('close', done);
-        resolve();
-      };
-      this.sink.on('drain', done).on('close', done);
-    });
+  #drained(): Promise<unknown> {
+    return firstValueFrom(merge(fromEvent(this.sink, 'drain'), fromEvent(this.sink, 'close')));
   }
 }
