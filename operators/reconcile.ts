@@ -15,28 +15,24 @@ export function reconcile(pass: () => Observable<number>): OperatorFunction<unkn
       let hinted = false;
       let stopping = false;
 
-      const follow = (start: (subscription: Subscription) => void): void => {
-        current.unsubscribe();
-        start((current = new Subscription()));
-      };
-
       const run = (): void => {
         let waitMs: number | undefined;
         passing = true;
         hinted = false;
-        follow((subscription) =>
-          subscription.add(
-            pass().subscribe({
-              next: (ms) => (waitMs = ms),
-              error: (error: unknown) => subscriber.error(error),
-              complete: () => {
-                passing = false;
-                if (stopping || (waitMs === undefined && !hinted)) subscriber.complete();
-                else if (hinted || waitMs === 0) run();
-                else follow((waiting) => waiting.add(timer(waitMs ?? 0).subscribe(run)));
-              },
-            }),
-          ),
+        current.unsubscribe();
+        // The pass and the wait after it. A pass that ends at once may start the next before it has been added.
+        const round = (current = new Subscription());
+        round.add(
+          pass().subscribe({
+            next: (ms) => (waitMs = ms),
+            error: (error: unknown) => subscriber.error(error),
+            complete: () => {
+              passing = false;
+              if (stopping || (waitMs === undefined && !hinted)) subscriber.complete();
+              else if (hinted || waitMs === 0) run();
+              else round.add(timer(waitMs ?? 0).subscribe(run));
+            },
+          }),
         );
       };
 

@@ -1,16 +1,4 @@
-import {
-  concat,
-  concatMap,
-  defer,
-  last,
-  map,
-  mergeAll,
-  type Observable,
-  type ObservableInput,
-  of,
-  tap,
-  toArray,
-} from 'rxjs';
+import { concatMap, defer, mergeAll, type Observable, type ObservableInput, of, tap, toArray } from 'rxjs';
 import { approvalPauses } from '../operators/approval-pauses.js';
 import { judge } from '../operators/judge.js';
 import { resolveCalls } from '../operators/resolve-calls.js';
@@ -80,12 +68,9 @@ export function reconcileSession(
     }),
     toArray(),
     concatMap((resumptions) =>
-      concat(
-        secondAnswers(resumptions.length > 0),
-        defer(() => log.committed()),
-      ).pipe(
-        last(),
-        map(() => resumptions),
+      secondAnswers(resumptions.length > 0).pipe(
+        toArray(),
+        concatMap(() => log.committed().then(() => resumptions)),
       ),
     ),
   );
