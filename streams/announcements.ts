@@ -1,12 +1,12 @@
 import { setImmediate as nextTick } from 'node:timers/promises';
 import type { Observable } from 'rxjs';
 import type { Backoff } from '../operators/retry-with-backoff.js';
-import { messageOf } from '../src/util/errors.js';
-import type { JournalReader } from '../src/journal/journal.js';
 import type { Feed, Position } from '../src/integrations/webhook/feeds.js';
 import type { Notice } from '../src/integrations/webhook/notice.js';
 import { NotDelivered } from '../src/integrations/webhook/post.js';
 import { consume, type Consumer, cursorOf, type CursorStore } from '../src/journal/consumer.js';
+import type { JournalReader } from '../src/journal/journal.js';
+import { messageOf } from '../src/util/errors.js';
 import { backgroundJob } from './background-job.js';
 
 /** These find fault with one message, which must not hold up the rest for ever. Any other failure is retried until it ends. */
@@ -71,7 +71,7 @@ export const startFeed = (feed: Feed, options: Announcing): Promise<unknown> =>
 export function announce(feed: Feed, options: Announcing): Observable<never> {
   const { journal, onProblem, everyMs = 500, afterFailure = { baseMs: 1000, capMs: 60_000 } } = options;
   const consumer = consumerOf(feed, options);
-  return backgroundJob(consume(journal, consumer), {
+  return backgroundJob(() => consume(journal, consumer), {
     everyMs,
     afterFailure,
     waitMs: consumer.waitMs,

@@ -1,4 +1,4 @@
-import { catchError, defer, EMPTY, type Observable, tap } from 'rxjs';
+import { catchError, defer, EMPTY, type Observable, type ObservableInput, tap } from 'rxjs';
 import { repeatInBackground } from '../operators/repeat-in-background.js';
 import { type Backoff, backoffMs } from '../operators/retry-with-backoff.js';
 import { messageOf } from '../src/util/errors.js';
@@ -13,12 +13,12 @@ export interface Schedule {
 }
 
 /** Runs a job now and then again and again, without keeping the process alive between runs. It never errors. */
-export function backgroundJob<T>(job: Observable<T>, schedule: Schedule): Observable<T> {
+export function backgroundJob<T>(job: () => ObservableInput<T>, schedule: Schedule): Observable<T> {
   const { everyMs, afterFailure, waitMs, onFailure } = schedule;
   return defer(() => {
     let failures = 0;
     let lastFailure: string | undefined;
-    return job.pipe(
+    return defer(job).pipe(
       tap({ complete: () => (failures = 0) }),
       catchError((error: unknown) => {
         if (failures === 0 || messageOf(error) !== lastFailure) onFailure(error);

@@ -1,7 +1,7 @@
 import { defer, type Observable } from 'rxjs';
 import type { Incident } from '../src/insights/findings/incident.js';
 import type { Findings } from '../src/insights/findings/store/findings.js';
-import { Overtaken, FindingsWriter } from '../src/insights/findings/store/writer.js';
+import { FindingsWriter, Overtaken } from '../src/insights/findings/store/writer.js';
 import type { Follower } from '../src/journal/follower.js';
 import type { Entry, Journal } from '../src/journal/journal.js';
 import { backgroundJob } from './background-job.js';
@@ -42,14 +42,11 @@ export class FindingsJob {
     return defer(() => {
       // Another process may have done the work since the last run.
       this.#writer = this.#announced = undefined;
-      return backgroundJob(
-        defer(() => this.#step(false)),
-        {
-          everyMs: STEP_MS,
-          afterFailure: { baseMs: 500, capMs: 10_000 },
-          onFailure: this.options.onFailure,
-        },
-      );
+      return backgroundJob(() => this.#step(false), {
+        everyMs: STEP_MS,
+        afterFailure: { baseMs: 500, capMs: 10_000 },
+        onFailure: this.options.onFailure,
+      });
     });
   }
 

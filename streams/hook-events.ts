@@ -1,12 +1,12 @@
 import { defer, finalize, lastValueFrom, type Observable, Subject, takeUntil } from 'rxjs';
 import { deadline, DeadlineError } from '../operators/deadline.js';
-import { messageOf } from '../src/util/errors.js';
 import type { GateProblem } from '../src/core/gatekeeper.js';
 import type { ControlPlane } from '../src/integrations/intutic/client.js';
 import { hookEventsOf, MAX_BATCH_EVENTS } from '../src/integrations/intutic/hook-event.js';
 import { Outbox } from '../src/integrations/intutic/outbox.js';
-import type { Journal } from '../src/journal/journal.js';
 import { consume, type Consumer } from '../src/journal/consumer.js';
+import type { Journal } from '../src/journal/journal.js';
+import { messageOf } from '../src/util/errors.js';
 import { backgroundJob } from './background-job.js';
 
 /** It follows the daemon's drain, and the two must end within the 10 s after which Docker kills. */
@@ -30,7 +30,7 @@ const notSent = (cause: string): GateProblem => ({
 /** Repeats a round of sending, such as `outbox.send()`, until unsubscribed, without keeping the process alive. */
 export function keepSending(round: Observable<never>, options: DeliveryOptions): Observable<never> {
   const { controlPlane, everyMs = 2000, onProblem } = options;
-  return backgroundJob(round, {
+  return backgroundJob(() => round, {
     everyMs,
     afterFailure: { baseMs: everyMs, capMs: 15 * everyMs },
     waitMs: () => controlPlane.rateLimit.waitMs('events', Date.now()),

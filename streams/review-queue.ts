@@ -107,14 +107,11 @@ export function reviewQueue(options: ReviewOptions): Observable<never> {
   const { controlPlane, everyMs = ROUND_MS } = options;
   return defer(() => {
     const queue = new ReviewQueue(options);
-    return backgroundJob(
-      defer(() => queue.round()),
-      {
-        everyMs,
-        afterFailure: { baseMs: 2 * everyMs, capMs: 15 * everyMs },
-        waitMs: () => controlPlane.rateLimit.waitMs('reviews', Date.now()),
-        onFailure: (error) => queue.report(error),
-      },
-    );
+    return backgroundJob(() => queue.round(), {
+      everyMs,
+      afterFailure: { baseMs: 2 * everyMs, capMs: 15 * everyMs },
+      waitMs: () => controlPlane.rateLimit.waitMs('reviews', Date.now()),
+      onFailure: (error) => queue.report(error),
+    });
   }).pipe(ignoreElements());
 }

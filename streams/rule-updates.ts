@@ -26,7 +26,7 @@ export function ruleUpdates(options: RuleUpdateOptions): Observable<RemoteRules>
   const { controlPlane, refreshMs = 30_000, onProblem, onFetched, onReach } = options;
   return defer(() => {
     let loaded = false;
-    return backgroundJob(controlPlane.rules(), {
+    return backgroundJob(() => controlPlane.rules(), {
       everyMs: refreshMs,
       afterFailure: { baseMs: 250, capMs: Math.min(refreshMs, 10_000) },
       waitMs: () => controlPlane.rateLimit.waitMs('rules', Date.now()),

@@ -1,21 +1,9 @@
-import {
-  defer,
-  EMPTY,
-  exhaustMap,
-  ignoreElements,
-  interval,
-  merge,
-  Observable,
-  retry,
-  switchMap,
-  tap,
-  timer,
-} from 'rxjs';
-import { messageOf } from '../src/util/errors.js';
+import { EMPTY, exhaustMap, ignoreElements, interval, merge, Observable, retry, switchMap, tap, timer } from 'rxjs';
+import type { Readiness } from '../src/integrations/telemetry/readiness.js';
 import { type Follower, RewoundError } from '../src/journal/follower.js';
 import type { Store } from '../src/journal/store/open.js';
 import type { Views } from '../src/journal/views.js';
-import type { Readiness } from '../src/integrations/telemetry/readiness.js';
+import { messageOf } from '../src/util/errors.js';
 
 const POLL_MS = 20;
 const RETRY_MS = 200;
@@ -74,11 +62,9 @@ const writeProbes = ({ store, readiness }: Watched): Observable<unknown> =>
 
 /** Keeps a process up to date with its store, and its views saved. */
 export const watchStore = (watched: Watched): Observable<never> =>
-  defer(() =>
-    merge(
-      polls(watched),
-      watched.store.replicated ? writeProbes(watched) : EMPTY,
-      interval(SAVE_DUE_MS).pipe(exhaustMap(() => watched.views.saveDue())),
-      interval(SAVE_CHANGED_MS).pipe(exhaustMap(() => watched.views.saveChanged())),
-    ),
+  merge(
+    polls(watched),
+    watched.store.replicated ? writeProbes(watched) : EMPTY,
+    interval(SAVE_DUE_MS).pipe(exhaustMap(() => watched.views.saveDue())),
+    interval(SAVE_CHANGED_MS).pipe(exhaustMap(() => watched.views.saveChanged())),
   ).pipe(ignoreElements());
