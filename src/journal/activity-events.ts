@@ -1,4 +1,4 @@
-import type { Actor } from './control-events.js';
+import type { Stamp } from './control-events.js';
 
 /** What one model message took. `input` includes cached tokens. */
 export interface Tokens {
@@ -50,31 +50,25 @@ export interface Outage {
 /** Hears how each try at a dependency went. With no `problem`, it was reached. */
 export type OnReach = (dependency: string, problem?: string) => void;
 
-export interface IncidentResolved {
+export interface IncidentResolved extends Stamp {
   readonly event: 'incident_resolved';
-  readonly at: string;
   readonly incident_id: string;
   readonly note: string;
-  readonly by: Actor;
 }
 
 export const TIERS = ['JUNIOR', 'SENIOR', 'STAFF', 'PRINCIPAL'] as const;
 export type Tier = (typeof TIERS)[number];
 
-export interface TierSet {
+export interface TierSet extends Stamp {
   readonly event: 'tier_set';
-  readonly at: string;
   readonly session_id: string;
   readonly tier: Tier;
-  readonly by: Actor;
 }
 
 /** New values for some of the detectors' limits. They are history too, or a rebuild would find other things. */
-export interface LimitsSet {
+export interface LimitsSet extends Stamp {
   readonly event: 'limits_set';
-  readonly at: string;
   readonly limits: Readonly<Record<string, number>>;
-  readonly by: Actor;
 }
 
 /** Tells a quiet journal the time, so that idle sessions end. */

@@ -4,26 +4,28 @@ export interface Actor {
   readonly via: 'key' | 'token' | 'store' | 'review_queue' | 'library';
 }
 
-/** A person's word on a hold. The verdict that settles it follows, once the call has been checked again. */
-export interface HoldDecision {
-  readonly event: 'hold_decision';
+/** Who did something by hand, and when. */
+export interface Stamp {
   readonly at: string;
+  readonly by: Actor;
+}
+
+/** A person's word on a hold. The verdict that settles it follows, once the call has been checked again. */
+export interface HoldDecision extends Stamp {
+  readonly event: 'hold_decision';
   readonly session_id: string;
   readonly hold_id: string;
   /** The arguments that the decision covers. */
   readonly input_hash: string;
   readonly approved: boolean;
-  readonly by: Actor;
   readonly reason?: string;
 }
 
 /** With neither `session_id` nor `agent`, it covers everything. */
-export interface Halt {
+export interface Halt extends Stamp {
   readonly event: 'halt' | 'unhalt';
-  readonly at: string;
   readonly session_id?: string;
   readonly agent?: string;
-  readonly by: Actor;
   readonly reason?: string;
 }
 

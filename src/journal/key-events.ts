@@ -1,25 +1,21 @@
-import type { Actor } from './control-events.js';
+import type { Stamp } from './control-events.js';
 
 /** `read` and `approve` keys open the API. A `proxy` key is a virtual key, and opens only the model proxy. */
 export type KeyRole = 'read' | 'approve' | 'proxy';
 
-export interface KeyCreated {
+export interface KeyCreated extends Stamp {
   readonly event: 'key_created';
-  readonly at: string;
   readonly name: string;
   readonly role: KeyRole;
   /** Hex SHA-256 of the key, which is itself never stored. */
   readonly key_hash: string;
   readonly workspace?: string;
   readonly member?: string;
-  readonly by: Actor;
 }
 
-export interface KeyRevoked {
+export interface KeyRevoked extends Stamp {
   readonly event: 'key_revoked';
-  readonly at: string;
   readonly name: string;
-  readonly by: Actor;
 }
 
 export type KeyEvent = KeyCreated | KeyRevoked;

@@ -1,4 +1,4 @@
-import type { Actor } from './control-events.js';
+import type { Stamp } from './control-events.js';
 
 export type EnforcementAction = 'BYPASS' | 'ENHANCE' | 'HIJACK' | 'REASK' | 'KILL' | 'OBSERVED';
 
@@ -72,14 +72,12 @@ export type Account =
   | { readonly scope: 'member'; readonly workspace: string; readonly member: string }
   | { readonly scope: 'key'; readonly key: string };
 
-export interface BudgetSet {
+export interface BudgetSet extends Stamp {
   readonly event: 'budget_set';
-  readonly at: string;
   readonly account: Account;
   readonly period: Period;
   /** Null takes the budget away. */
   readonly limit_usd: number | null;
-  readonly by: Actor;
 }
 
 /** Asks for room in the payer's budgets until the request's trace. Its place in the journal decides if it gets it. */
@@ -99,13 +97,11 @@ export interface Price {
   readonly cache_write?: number;
 }
 
-export interface PriceSet {
+export interface PriceSet extends Stamp {
   readonly event: 'price_set';
-  readonly at: string;
   readonly model: string;
   /** Null goes back to the price library. */
   readonly price: Price | null;
-  readonly by: Actor;
 }
 
 export type ProxyEvent = Trace | FilterRefused | BudgetSet | Reservation | PriceSet;

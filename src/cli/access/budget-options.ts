@@ -1,7 +1,7 @@
 import { type Command, InvalidArgumentError } from 'commander';
-import type { Account, BudgetSet, Period } from '../../journal/proxy-events.js';
 import { PERIODS } from '../../insights/spend/accounts.js';
-import type { Stamp } from './store.js';
+import type { Stamp } from '../../journal/control-events.js';
+import type { Account, BudgetSet, Period } from '../../journal/proxy-events.js';
 
 export type Limits = { readonly [P in Period]?: number | null };
 

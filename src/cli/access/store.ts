@@ -1,16 +1,10 @@
 import { userInfo } from 'node:os';
-import type { Actor } from '../../journal/control-events.js';
+import type { Stamp } from '../../journal/control-events.js';
 import type { JournalEvent } from '../../journal/events.js';
 import { advance, type Fold, loadFold } from '../../journal/fold.js';
 import { openJournal, type Store } from '../../journal/store/open.js';
 import { storeLocation } from '../../service/settings/environment.js';
 import { note } from '../terminal/output.js';
-
-/** Who does something by hand, and when. */
-export interface Stamp {
-  readonly at: string;
-  readonly by: Actor;
-}
 
 function userName(): string {
   try {
