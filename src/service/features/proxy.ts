@@ -1,18 +1,23 @@
-import { Gauge } from 'prom-client';
 import { concatMap, merge, take, tap } from 'rxjs';
+import { Access } from '../../adapters/models/access.js';
 import { apiKeyIn } from '../../adapters/models/headers.js';
 import { ModelProxy } from '../../adapters/models/proxy.js';
 import { PROXIED_PATHS } from '../../adapters/models/routes.js';
 import { describeUpstreams } from '../../adapters/models/upstreams.js';
 import type { Gatekeeper } from '../../core/gatekeeper.js';
 import { maskText } from '../../core/input/mask.js';
-import { about } from '../../integrations/telemetry/metric.js';
+import { Budgets } from '../../insights/spend/budgets.js';
+import { ledgerFold } from '../../insights/spend/ledger.js';
+import { Meter } from '../../insights/spend/meter.js';
+import { Prices, pricesFold } from '../../insights/spend/prices.js';
+import { gaugeOf } from '../../integrations/telemetry/metric.js';
 import type { Entry } from '../../journal/journal.js';
 import { messageOf } from '../../util/errors.js';
-import type { ProxySettings } from '../settings/proxy-settings.js';
+import { ownWorkspace } from '../settings/environment.js';
+import { providerKeys, type ProxySettings } from '../settings/proxy-settings.js';
+import { customFilters } from './custom-filters.js';
 import type { FeatureOf } from './feature.js';
 import { approvalsOf } from './holds.js';
-import { proxyGuards } from './proxy-guards.js';
 
 /** Within the service's own limit, so that the requests that are cut short still get their traces. */
 const DRAIN_MS = 5000;
@@ -22,26 +27,29 @@ const RECALLED = 500;
 export const modelProxy =
   (settings: ProxySettings): FeatureOf =>
   async (service) => {
-    const { journal, follower, gatekeepers, readiness, log, metrics, stopping } = service;
-    const [guards, approvals] = await Promise.all([proxyGuards(service), approvalsOf(service)]);
+    const { journal, follower, view, keyring, gatekeepers, readiness, log, metrics, stopping } = service;
+    const admission = { host: service.settings.host, workspace: ownWorkspace(), providerKeys: providerKeys() };
+    const access = new Access(admission, keyring, () => follower.catchUp());
+    const prices = await Prices.load((await view(pricesFold)).state);
+    const budgets = new Budgets((await view(ledgerFold)).state, journal, follower);
     let gate: Gatekeeper | undefined;
     const proxy = new ModelProxy({
       ...settings,
-      ...guards,
+      access,
+      budgets,
+      meter: (request) => new Meter(request, prices, budgets),
+      filters: customFilters(service),
       holdTimeoutMs: service.settings.holdTimeoutMs,
       hashKey: service.hashKey,
       journal,
       follower,
-      approvals,
+      approvals: await approvalsOf(service),
       stopping,
       gate: () => gate,
       onReach: readiness.onReach,
       onError: (error) => log.error({ event: 'problem', source: 'proxy' }, maskText(messageOf(error))),
     });
-    const open: Gauge = new Gauge({
-      ...about(metrics, 'proxy_open_requests', 'Requests that the model proxy is serving.'),
-      collect: () => open.set(proxy.openRequests),
-    });
+    gaugeOf(metrics, 'proxy_open_requests', 'Requests that the model proxy is serving.', () => proxy.openRequests);
 
     const noteIds = (entries: readonly Entry[]): void => {
       for (const { event } of entries) {
@@ -54,7 +62,7 @@ export const modelProxy =
     return {
       open(app) {
         app.get('/health', () => ({ status: 'ok' }));
-        app.get('/upstreams', ({ headers }) => describeUpstreams(settings.upstreams, guards.access, apiKeyIn(headers)));
+        app.get('/upstreams', ({ headers }) => describeUpstreams(settings.upstreams, access, apiKeyIn(headers)));
         for (const url of PROXIED_PATHS) {
           app.all(url, {
             // Taken over before Fastify reads the body, as the bytes themselves are passed on.
