@@ -11,11 +11,12 @@ export class Refused extends Error {
 /** The provider gave no answer that can be governed. */
 export class ProviderFailure extends Refused {
   constructor(
-    refusal: Refusal,
+    code: `upstream_${'failed' | 'stalled' | 'unreadable' | 'error'}`,
+    message: string,
     /** The provider's own word of it in mid-stream, which the client is given in place of the proxy's. */
     readonly frame?: string,
   ) {
-    super(refusal);
+    super({ status: code === 'upstream_stalled' ? 504 : 502, code, message });
   }
 }
 
@@ -26,17 +27,13 @@ export const ungovernable = (what: string, fix: string): Refused =>
   new Refused({ status: 400, code: 'unsupported_route', message: `The proxy cannot govern ${what}. ${fix}` });
 
 export const unreadableAnswer = (why: string): ProviderFailure =>
-  new ProviderFailure({
-    status: 502,
-    code: 'upstream_unreadable',
-    message: `The provider's answer cannot be governed: ${why}.`,
-  });
+  new ProviderFailure('upstream_unreadable', `The provider's answer cannot be governed: ${why}.`);
 
 export const cutShort = (): ProviderFailure =>
-  new ProviderFailure({ status: 502, code: 'upstream_failed', message: "The provider's answer ended too soon." });
+  new ProviderFailure('upstream_failed', "The provider's answer ended too soon.");
 
 export const reportedInStream = (frame: string): ProviderFailure =>
-  new ProviderFailure({ status: 502, code: 'upstream_error', message: 'The provider reported an error.' }, frame);
+  new ProviderFailure('upstream_error', 'The provider reported an error.', frame);
 
 export function parseAnswer(text: string): Json {
   const parsed = parseObject(text);

@@ -22,12 +22,8 @@ export interface Receiver {
 /** undici's own messages can name the provider's address, which a client may have no right to know. */
 function failureOf({ code = 'no code' }: NodeJS.ErrnoException): ProviderFailure {
   return /^UND_ERR_(?:HEADERS|BODY)_TIMEOUT$/.test(code)
-    ? new ProviderFailure({ status: 504, code: 'upstream_stalled', message: 'The provider fell silent.' })
-    : new ProviderFailure({
-        status: 502,
-        code: 'upstream_failed',
-        message: `The connection to the provider failed (${code}).`,
-      });
+    ? new ProviderFailure('upstream_stalled', 'The provider fell silent.')
+    : new ProviderFailure('upstream_failed', `The connection to the provider failed (${code}).`);
 }
 
 /** One request to a provider. */
