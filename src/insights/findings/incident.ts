@@ -1,5 +1,5 @@
 import type { IncidentResolved } from '../../journal/activity-events.js';
-import type { Finding, IncidentType, Detection } from './finding.js';
+import type { Finding, IncidentType } from './finding.js';
 
 /** The bridge never sets `INVESTIGATING`, but Intutic's clients may ask for it. */
 export const STATUSES = ['OPEN', 'INVESTIGATING', 'RESOLVED', 'AUTO_RESOLVED'] as const;
@@ -27,19 +27,13 @@ export const resolvedBy = ({ incident_id, at, note, by }: IncidentResolved): Res
 });
 
 /** A finding and what became of it, under the keys of Intutic's incident. */
-export interface Incident extends Detection, Resolution {
+export interface Incident extends Omit<Finding, 'event' | 'finding_id' | 'type' | 'at' | 'workspace'>, Resolution {
   readonly incident_id: string;
   /** Counts from 1 in the order they were raised, and is the same after a rebuild. Use it as a cursor. */
   readonly number: number;
   readonly anomaly_type: IncidentType;
   readonly created_at: string;
-  /** The journal entry that raised it. */
-  readonly seq: number;
   readonly workspace_id: string | null;
-  readonly session_id: string | null;
-  readonly trace_id: string | null;
-  readonly member: string | null;
-  readonly agent: string | null;
   /** Always empty, as the bridge escalates nothing. */
   readonly escalation_chain: readonly never[];
   /** From 0 to 100: severity weighed by confidence. */

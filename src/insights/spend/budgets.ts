@@ -1,9 +1,9 @@
+import type { Refusal } from '../../core/keys/refusal.js';
 import type { Follower } from '../../journal/follower.js';
 import type { Journal } from '../../journal/journal.js';
 import type { Payer, Reservation } from '../../journal/proxy-events.js';
-import type { Refusal } from '../../core/keys/refusal.js';
 import { accountsOf, endOfPeriod } from './accounts.js';
-import { ABANDONED_AFTER_MS, dollars, type Ledger, type BudgetUsage, budgetUsages } from './ledger.js';
+import { ABANDONED_AFTER_MS, type BudgetUsage, budgetUsages, dollars, type Ledger } from './ledger.js';
 import { roundUsd } from './prices.js';
 
 /** How much of what is left of a budget one process may reserve in memory, where no other can see it. */
@@ -18,7 +18,7 @@ const UNAVAILABLE: Refusal = {
 };
 
 function exceeded(short: readonly BudgetUsage[], { usd, at }: Reservation): Refusal {
-  const spent = short.filter(({ limit, used }) => limit === 0 || roundUsd(limit - used) < usd);
+  const spent = short.filter(({ limit_usd, used_usd }) => limit_usd === 0 || roundUsd(limit_usd - used_usd) < usd);
   const worst = spent.find(({ period }) => period === 'monthly') ?? spent[0] ?? short[0];
   const refusal = { status: 429, code: 'BUDGET_EXCEEDED' };
   if (!worst || spent.length === 0) {
@@ -29,7 +29,7 @@ function exceeded(short: readonly BudgetUsage[], { usd, at }: Reservation): Refu
   return {
     ...refusal,
     message:
-      `The ${worst.period} budget of ${worst.id} has ${dollars(worst.left)} left of ${dollars(worst.limit)}, and this request may cost ${dollars(usd)}. ` +
+      `The ${worst.period} budget of ${worst.id} has ${dollars(worst.left_usd)} left of ${dollars(worst.limit_usd)}, and this request may cost ${dollars(usd)}. ` +
       `Ask for fewer output tokens, raise the budget, or wait until ${resets.toISOString()}.`,
     // Without the second header, the providers' SDKs would sleep for all that time.
     headers: {
@@ -63,7 +63,7 @@ export class Budgets {
   /** What is left of the payer's tightest budget, or Infinity. */
   leftFor(payer: Payer): number {
     const budgets = budgetUsages(this.ledger, accountsOf(payer), new Date().toISOString());
-    return Math.max(0, Math.min(...budgets.map(({ id, left }) => left - this.#heldFor(id))));
+    return Math.max(0, Math.min(...budgets.map(({ id, left_usd }) => left_usd - this.#heldFor(id))));
   }
 
   /** Holds the amount until the request's trace is journalled. */
@@ -89,7 +89,7 @@ export class Budgets {
 
   #shortOf(asked: Reservation, share: number): BudgetUsage[] {
     return budgetUsages(this.ledger, accountsOf(asked), asked.at).filter(
-      ({ id, limit, left }) => limit === 0 || roundUsd(this.#heldFor(id) + asked.usd) > left * share,
+      ({ id, limit_usd, left_usd }) => limit_usd === 0 || roundUsd(this.#heldFor(id) + asked.usd) > left_usd * share,
     );
   }
 

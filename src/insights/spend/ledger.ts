@@ -26,10 +26,11 @@ export interface Ledger {
 export interface BudgetUsage {
   readonly id: string;
   readonly period: Period;
-  readonly limit: number;
-  readonly used: number;
-  readonly reserved: number;
-  readonly left: number;
+  readonly limit_usd: number;
+  readonly used_usd: number;
+  /** For requests under way. */
+  readonly reserved_usd: number;
+  readonly left_usd: number;
 }
 
 const isSweepDue = ({ sweptAt }: Ledger, now: number): boolean => Math.abs(now - sweptAt) >= SWEEP_EVERY_MS;
@@ -54,31 +55,20 @@ export function budgetUsages(ledger: Ledger, accounts: readonly string[], at: st
         reserved = roundUsd(reserved - lost.usd);
         if (periodAt(period, lost.at) === current) used = roundUsd(used + lost.usd);
       }
-      found.push({ id, period, limit, used, reserved, left: Math.max(0, roundUsd(limit - used - reserved)) });
+      const left_usd = Math.max(0, roundUsd(limit - used - reserved));
+      found.push({ id, period, limit_usd: limit, used_usd: used, reserved_usd: reserved, left_usd });
     }
   }
   return found;
 }
 
-export type BudgetStatus = Account & {
-  readonly period: Period;
-  readonly limit_usd: number;
-  readonly used_usd: number;
-  /** For requests under way. */
-  readonly reserved_usd: number;
-  readonly left_usd: number;
-  readonly resets_at: string;
-};
+export type BudgetStatus = Account & Omit<BudgetUsage, 'id'> & { readonly resets_at: string };
 
 export const budgetStatuses = (ledger: Ledger, at: string): BudgetStatus[] =>
-  budgetUsages(ledger, Object.keys(ledger.budgets).sort(), at).map(({ id, period, limit, used, reserved, left }) => ({
+  budgetUsages(ledger, Object.keys(ledger.budgets).sort(), at).map(({ id, ...usage }) => ({
     ...ledger.budgets[id]!.account,
-    period,
-    limit_usd: limit,
-    used_usd: used,
-    reserved_usd: reserved,
-    left_usd: left,
-    resets_at: endOfPeriod(period, at).toISOString(),
+    ...usage,
+    resets_at: endOfPeriod(usage.period, at).toISOString(),
   }));
 
 export const dollars = (usd: number): string =>
@@ -111,7 +101,7 @@ function changeReserved(ledger: Ledger, reservation: Reservation, sign: 1 | -1):
 
 /** Every process folds the same entries in the same order, so all agree on who got the last of a budget. */
 function reserve(ledger: Ledger, asked: Reservation): void {
-  if (budgetUsages(ledger, accountsOf(asked), asked.at).some(({ left }) => left < asked.usd)) return;
+  if (budgetUsages(ledger, accountsOf(asked), asked.at).some(({ left_usd }) => left_usd < asked.usd)) return;
   changeReserved(ledger, asked, 1);
   ledger.open[asked.trace_id] = { ...asked, usd: roundUsd(asked.usd + (ledger.open[asked.trace_id]?.usd ?? 0)) };
 }
