@@ -36,11 +36,14 @@ export const SessionLink = ({ id, seq, short }: { id?: string | null; seq?: numb
     <None />
   );
 
-/** A share of a whole, beside the number that says the same. */
-export const Bar = ({ share, tone = 'info' }: { share: number; tone?: Tone }): VNode => (
-  <span class={`bar ${tone}`} aria-hidden="true">
-    <span style={{ width: `${Math.min(1, share || 0) * 100}%` }} />
-  </span>
+/** A number, and beside it a bar that shows it as a share of a whole. */
+export const Bar = ({ value, share, tone = 'info' }: { value: string; share: number; tone?: Tone }): VNode => (
+  <>
+    {value}{' '}
+    <span class={`bar ${tone}`} aria-hidden="true">
+      <span style={{ width: `${Math.min(1, share || 0) * 100}%` }} />
+    </span>
+  </>
 );
 
 const SEVERITY_TONES: Partial<Record<string, Tone>> = { CRITICAL: 'bad', HIGH: 'bad', MEDIUM: 'wait', LOW: 'info' };

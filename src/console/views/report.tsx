@@ -65,9 +65,7 @@ const TRUST: Column<Reply['trust'][number]>[] = [
     width: 10,
     kind: 'number',
     cell: ({ score }) => (
-      <>
-        {count(score)} <Bar share={score / 100} tone={score >= 80 ? 'good' : score >= 50 ? 'wait' : 'bad'} />
-      </>
+      <Bar value={count(score)} share={score / 100} tone={score >= 80 ? 'good' : score >= 50 ? 'wait' : 'bad'} />
     ),
   },
 ];

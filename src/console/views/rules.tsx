@@ -52,16 +52,7 @@ const columns = (mostHits: number): Column<Rule>[] => [
       </span>
     ),
   },
-  {
-    head: 'Hits',
-    width: 10,
-    kind: 'number',
-    cell: ({ hits }) => (
-      <>
-        {count(hits)} <Bar share={hits / mostHits} />
-      </>
-    ),
-  },
+  { head: 'Hits', width: 10, kind: 'number', cell: ({ hits }) => <Bar value={count(hits)} share={hits / mostHits} /> },
   { head: 'Last hit', width: 8, cell: ({ last_hit_at }) => (last_hit_at ? <Time at={last_hit_at} /> : <None />) },
 ];
 

@@ -33,11 +33,7 @@ function accountOf(budget: BudgetStatus): string {
 
 function Used({ of: { used_usd, limit_usd } }: { of: BudgetStatus }): VNode {
   const share = limit_usd > 0 ? used_usd / limit_usd : 1;
-  return (
-    <>
-      {usd(used_usd)} <Bar share={share} tone={share >= 1 ? 'bad' : share >= 0.8 ? 'wait' : 'good'} />
-    </>
-  );
+  return <Bar value={usd(used_usd)} share={share} tone={share >= 1 ? 'bad' : share >= 0.8 ? 'wait' : 'good'} />;
 }
 
 const BUDGETS: Column<BudgetStatus>[] = [
