@@ -2,9 +2,7 @@ import type { VNode } from 'preact';
 import type { Spend } from '../../insights/report/report.js';
 import { compact, count, usd } from '../format.js';
 import { Bar } from './labels.js';
-import { Card } from './layout.js';
-import { Empty } from './states.js';
-import { type Column, Table } from './table.js';
+import { type Column, TableCard } from './table.js';
 import { Text } from './text.js';
 
 type Row = Omit<Spend, `wasted_${string}`> & { readonly wasted_usd?: number | null };
@@ -28,9 +26,5 @@ export function SpendTable({ by, rows }: { by: 'Member' | 'Model'; rows: readonl
   ];
   const shown = columns.filter(({ head }) => head !== 'Wasted' || rows[0]?.wasted_usd !== undefined);
   const title = `Spend by ${by.toLowerCase()}`;
-  return (
-    <Card title={title}>
-      <Table label={title} columns={shown} rows={rows} empty={<Empty title="No request went through the proxy" />} />
-    </Card>
-  );
+  return <TableCard label={title} columns={shown} rows={rows} empty="No request went through the proxy" />;
 }

@@ -1,4 +1,6 @@
 import type { ComponentChildren, VNode } from 'preact';
+import { Card } from './layout.js';
+import { Empty } from './states.js';
 
 export interface Column<Row> {
   readonly head: string;
@@ -13,7 +15,8 @@ interface Props<Row> {
   readonly columns: readonly Column<Row>[];
   readonly rows: readonly Row[];
   readonly keyOf?: (row: Row) => string | number;
-  readonly empty: VNode;
+  /** What stands in for a table with no rows, or just its title. */
+  readonly empty: VNode | string;
   /** Makes the first cell a button, and lets a click anywhere in the row press it. */
   readonly onOpen?: (row: Row) => void;
 }
@@ -22,7 +25,7 @@ interface Props<Row> {
 const LEAST_REM = { short: 8, long: 12 };
 
 export function Table<Row>({ label, columns, rows, keyOf, empty, onOpen }: Props<Row>): VNode {
-  if (rows.length === 0) return empty;
+  if (rows.length === 0) return typeof empty === 'string' ? <Empty title={empty} /> : empty;
   const least = columns.reduce((sum, { width = LEAST_REM[onOpen ? 'long' : 'short'] }) => sum + width, 0);
   const open = (row: Row) => (event: MouseEvent) => (event.target as Element).closest('a') ?? onOpen?.(row);
   return (
@@ -58,3 +61,10 @@ export function Table<Row>({ label, columns, rows, keyOf, empty, onOpen }: Props
     </div>
   );
 }
+
+/** A card that holds one table, and has its label for a title. */
+export const TableCard = <Row,>({ note, ...table }: Props<Row> & { note?: string }): VNode => (
+  <Card title={table.label} tools={note && <span class="muted">{note}</span>}>
+    <Table {...table} />
+  </Card>
+);

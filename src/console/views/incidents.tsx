@@ -8,7 +8,7 @@ import { counted, sentenceCase } from '../format.js';
 import { Choice, Select } from '../parts/fields.js';
 import { Badge, Name, SessionLink, SeverityBadge, Time } from '../parts/labels.js';
 import { Card, Page } from '../parts/layout.js';
-import { Empty, Loaded } from '../parts/states.js';
+import { Loaded } from '../parts/states.js';
 import { type Column, Table } from '../parts/table.js';
 import { Text } from '../parts/text.js';
 import { IncidentDetails } from './incident.js';
@@ -77,7 +77,7 @@ export function Incidents({ id, params }: Route): VNode {
               rows={data}
               keyOf={({ incident_id }) => incident_id}
               onOpen={show}
-              empty={<Empty title="No incident matches" />}
+              empty="No incident matches"
             />
           )}
         </Loaded>

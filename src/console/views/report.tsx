@@ -10,8 +10,8 @@ import { Bar, Name, SeverityBadge } from '../parts/labels.js';
 import { Card, Figures, Page } from '../parts/layout.js';
 import { PeriodChoice, periodIn, startOf } from '../parts/period.js';
 import { costOf, SpendTable } from '../parts/spend-table.js';
-import { Empty, Loaded } from '../parts/states.js';
-import { type Column, Table } from '../parts/table.js';
+import { Loaded } from '../parts/states.js';
+import { type Column, TableCard } from '../parts/table.js';
 import { Text } from '../parts/text.js';
 
 const TOP = 10;
@@ -91,35 +91,24 @@ function Sections({ report }: { report: Reply }): VNode {
         <Card title="Spend">
           <Chart label="Spend over time" points={timeline} stepMs={step_ms} series={SPEND} format={usd} />
         </Card>
-        <Card title="Top rules">
-          <Table
-            label="Top rules"
-            columns={RULES}
-            rows={report.rules.slice(0, TOP)}
-            empty={<Empty title="No rule matched" />}
-          />
-        </Card>
-        <Card title="Incidents">
-          <Table label="Incidents" columns={INCIDENTS} rows={incidents} empty={<Empty title="No incidents" />} />
-        </Card>
+        <TableCard label="Top rules" columns={RULES} rows={report.rules.slice(0, TOP)} empty="No rule matched" />
+        <TableCard label="Incidents" columns={INCIDENTS} rows={incidents} empty="No incidents" />
         <SpendTable by="Member" rows={spend.by_member} />
         <SpendTable by="Model" rows={spend.by_model} />
-        <Card title="Tokens by agent" tools={<span class="muted">As TrueForge counts them</span>}>
-          <Table
-            label="Tokens by agent"
-            columns={TOKENS}
-            rows={report.tokens}
-            empty={<Empty title="TrueForge reported none" />}
-          />
-        </Card>
-        <Card title="Trust" tools={<span class="muted">As it stands now</span>}>
-          <Table
-            label="Trust"
-            columns={TRUST}
-            rows={report.trust}
-            empty={<Empty title="No member has a score yet" />}
-          />
-        </Card>
+        <TableCard
+          label="Tokens by agent"
+          note="As TrueForge counts them"
+          columns={TOKENS}
+          rows={report.tokens}
+          empty="TrueForge reported none"
+        />
+        <TableCard
+          label="Trust"
+          note="As it stands now"
+          columns={TRUST}
+          rows={report.trust}
+          empty="No member has a score yet"
+        />
       </div>
     </>
   );

@@ -8,7 +8,7 @@ import { count, counted } from '../format.js';
 import { Search } from '../parts/fields.js';
 import { Badge, Bar, None, Time } from '../parts/labels.js';
 import { Card, Page } from '../parts/layout.js';
-import { Empty, Loaded } from '../parts/states.js';
+import { Loaded } from '../parts/states.js';
 import { type Column, Table } from '../parts/table.js';
 import { Text } from '../parts/text.js';
 
@@ -61,11 +61,7 @@ function RuleList({ reply: { data, policy_hash }, q }: { reply: Reply; q: string
   const rules = data
     .filter(({ id, text, file }) => `${id} ${text} ${file}`.toLowerCase().includes(q.toLowerCase()))
     .sort((a, b) => b.hits - a.hits);
-  const empty = (
-    <Empty
-      title={policy_hash === null ? 'The rules have not loaded yet' : q ? 'No rule matches' : 'There are no rules'}
-    />
-  );
+  const empty = policy_hash === null ? 'The rules have not loaded yet' : q ? 'No rule matches' : 'There are no rules';
   return (
     <Card
       title={

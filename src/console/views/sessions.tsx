@@ -8,7 +8,7 @@ import { linkTo, type Route } from '../data/route.js';
 import { CallLine } from '../parts/call.js';
 import { Name, SessionLink, Time } from '../parts/labels.js';
 import { Card, Page } from '../parts/layout.js';
-import { Empty, Loaded } from '../parts/states.js';
+import { Loaded } from '../parts/states.js';
 import { type Column, Table } from '../parts/table.js';
 import { Timeline } from './timeline.js';
 
@@ -57,14 +57,7 @@ function Recent(): VNode {
         }
       >
         <Loaded of={calls}>
-          {(rows) => (
-            <Table
-              label="Sessions"
-              columns={COLUMNS}
-              rows={rows}
-              empty={<Empty title="No session has made a call yet" />}
-            />
-          )}
+          {(rows) => <Table label="Sessions" columns={COLUMNS} rows={rows} empty="No session has made a call yet" />}
         </Loaded>
       </Card>
     </Page>

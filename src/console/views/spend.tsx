@@ -9,7 +9,7 @@ import { Bar, Time } from '../parts/labels.js';
 import { Card, Figures, Page } from '../parts/layout.js';
 import { costOf, SpendTable } from '../parts/spend-table.js';
 import { Empty, Loaded } from '../parts/states.js';
-import { type Column, Table } from '../parts/table.js';
+import { type Column, TableCard } from '../parts/table.js';
 import { Text } from '../parts/text.js';
 
 const DAY_MS = 86_400_000;
@@ -71,9 +71,7 @@ function Sections({ spend }: { spend: SpendReply }): VNode {
       <Card title={`The last ${DAYS} days`}>
         <Chart label="Spend by day" points={lastDays(spend)} stepMs={DAY_MS} series={COST} format={usd} />
       </Card>
-      <Card title="Budgets">
-        <Table label="Budgets" columns={BUDGETS} rows={spend.budgets} empty={noBudget} />
-      </Card>
+      <TableCard label="Budgets" columns={BUDGETS} rows={spend.budgets} empty={noBudget} />
       <div class="pairs">
         <SpendTable by="Member" rows={members} />
         <SpendTable by="Model" rows={spend.by_model.map((row) => ({ ...row, name: row.model }))} />
