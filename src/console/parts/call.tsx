@@ -43,9 +43,7 @@ export function Arguments({ of: { input, masked } }: { of: RecordedCall }): VNod
         {fields.length === 0 && <Value of={input} />}
         {fields.map(([name, value]) => (
           <div>
-            <span class="muted">
-              <Text of={name} />
-            </span>
+            <Text class="muted" of={name} />
             <Value of={value} />
           </div>
         ))}
@@ -66,10 +64,7 @@ export function Reasons({ of }: { of: Judgement }): VNode {
     <>
       {reasons.map(({ tone, label, reason }) => (
         <p class={`reason ${tone}`}>
-          <Text of={reason} />{' '}
-          <span class="mono muted">
-            <Text of={label} />
-          </span>
+          <Text of={reason} /> <Text class="mono muted" of={label} />
         </p>
       ))}
     </>

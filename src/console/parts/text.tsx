@@ -20,6 +20,8 @@ function marked(source: string, spell: (text: string) => string): (string | VNod
 }
 
 /** Text from outside. What a page would hide or obey is spelled out and marked, and it cannot reorder its neighbours. */
-export const Text = ({ of, multiline }: { of: string; multiline?: boolean }): VNode => (
-  <bdi dir="ltr">{marked(of, multiline ? keepingLayout : printable)}</bdi>
+export const Text = ({ of, multiline, class: look }: { of: string; multiline?: boolean; class?: string }): VNode => (
+  <bdi dir="ltr" class={look}>
+    {marked(of, multiline ? keepingLayout : printable)}
+  </bdi>
 );

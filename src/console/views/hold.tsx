@@ -75,11 +75,7 @@ export function HoldDetails({ hold, isOpen }: { hold: Hold; isOpen: boolean }): 
   );
   return (
     <Card
-      title={
-        <span class="mono">
-          <Text of={toolLabel(hold)} />
-        </span>
-      }
+      title={<Text class="mono" of={toolLabel(hold)} />}
       tools={
         isOpen &&
         hold.expires_at && (

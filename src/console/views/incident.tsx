@@ -60,11 +60,7 @@ const IncidentFacts = ({ of }: { of: Incident }): VNode => (
       Member: of.member && <Text of={of.member} />,
       Session: of.session_id && <SessionLink id={of.session_id} seq={of.seq} />,
       Waste: of.waste && `${count(of.waste.tokens)} tokens, cost ${usd(of.waste.usd)}`,
-      Id: (
-        <code>
-          <Text of={of.incident_id} />
-        </code>
-      ),
+      Id: <Text class="mono" of={of.incident_id} />,
     }}
   />
 );

@@ -69,11 +69,7 @@ const Details = ({ of, onClose }: { of: TraceItem; onClose: () => void }): VNode
         API: of.api,
         Payer: <Text of={[of.workspace, of.member, of.key].filter(Boolean).join(' / ')} />,
         Session: of.session_id && <SessionLink id={of.session_id} seq={of.seq} />,
-        Trace: (
-          <code>
-            <Text of={of.traceId} />
-          </code>
-        ),
+        Trace: <Text class="mono" of={of.traceId} />,
       }}
     />
   </Dialog>
