@@ -31,8 +31,7 @@ const COLUMNS: Column<TraceItem>[] = [
   {
     head: 'Utility',
     width: 5.5,
-    cell: ({ tokenUtility }) =>
-      tokenUtility === 'WASTED' ? <Badge tone="wait">wasted</Badge> : <Name of={tokenUtility && 'Useful'} />,
+    cell: ({ tokenUtility }) => (tokenUtility === 'WASTED' ? <Badge tone="wait">wasted</Badge> : 'Useful'),
   },
   { head: 'Session', width: 7, cell: ({ session_id, seq }) => <SessionLink short id={session_id} seq={seq} /> },
 ];
@@ -65,7 +64,7 @@ const Details = ({ of, onClose }: { of: TraceItem; onClose: () => void }): VNode
         Cost: fineUsd(of.actualCostUsd),
         'Charged to budgets': of.estimatedCostUsd !== undefined && fineUsd(of.estimatedCostUsd),
         'Tool calls': `${of.calls.allowed} allowed, ${of.calls.refused} refused`,
-        Compliance: of.complianceScore !== null && percent(of.complianceScore),
+        Compliance: percent(of.complianceScore),
         API: of.api,
         Payer: <Text of={[of.workspace, of.member, of.key].filter(Boolean).join(' / ')} />,
         Session: of.session_id && <SessionLink id={of.session_id} seq={of.seq} />,

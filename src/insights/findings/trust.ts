@@ -10,10 +10,6 @@ export interface TrustScore {
   readonly lastBoostAt: string | null;
 }
 
-export interface TrustList {
-  readonly data: readonly TrustScore[];
-}
-
 export const initialTrust = (member: string, workspace: string | null): TrustScore => ({
   scoreId: `trust_${member}`,
   workspaceId: workspace,

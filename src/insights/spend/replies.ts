@@ -1,15 +1,10 @@
-import type { Trace } from '../../journal/proxy-events.js';
+import type { ScoredTrace } from '../findings/store/findings.js';
 import { periodAt } from './accounts.js';
 import { type BudgetStatus, budgetStatuses, type Ledger } from './ledger.js';
 import { noTotals, type Spending, sumOf, type Totals } from './totals.js';
 
 /** An item of `GET /api/traces`. */
-export interface TraceItem extends Trace {
-  readonly seq: number;
-  readonly complianceScore: number | null;
-  readonly tokenUtility: 'USEFUL' | 'WASTED' | null;
-  readonly anomalyDetected: boolean;
-}
+export type TraceItem = ScoredTrace & { readonly anomalyDetected: boolean };
 
 /** `GET /api/spend`. Members and models are for the UTC month so far, dearest first. */
 export interface SpendReply {

@@ -12,7 +12,6 @@ import {
   tierOf,
 } from '../../insights/findings/store/commands.js';
 import type { Findings } from '../../insights/findings/store/findings.js';
-import type { TrustList } from '../../insights/findings/trust.js';
 import { TIERS } from '../../journal/activity-events.js';
 import type { Journal } from '../../journal/journal.js';
 import { ApiError } from './api-error.js';
@@ -49,7 +48,7 @@ export function findingsRoutes(api: FastifyInstance, journal: Journal, findings:
   api.post('/v1/incidents/:id/resolve', ({ params, body, caller }) =>
     replying(resolveIncident(journal, findings, parse(named, params).id, parse(resolution, body).note, caller.actor)),
   );
-  api.get('/v1/trust-scores', (): Promise<TrustList> => replying(findings.trustScores()));
+  api.get('/v1/trust-scores', () => replying(findings.trustScores()));
   api.get('/v1/sessions/:id/tier', ({ params }) => replying(tierOf(journal, parse(named, params).id)));
   api.route({
     method: ['PUT', 'POST'],
