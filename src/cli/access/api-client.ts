@@ -1,10 +1,11 @@
-import { messageOf, UserError } from '../../util/errors.js';
-import { type Exchange, httpClient, jsonOf, responseOf, within } from '../../util/http/client.js';
-import { baseUrlOf } from '../../util/http/settings.js';
 import type { ErrorReply } from '../../service/api/api-error.js';
-import { variable, integerVariable } from '../../service/settings/environment.js';
+import { integerVariable, variable } from '../../service/settings/environment.js';
 import { localAddresses, urlOf } from '../../service/settings/local-address.js';
 import { besideStore, secretIn, tokenIn } from '../../service/settings/token.js';
+import { messageOf, UserError } from '../../util/errors.js';
+import { type Exchange, httpClient, jsonOf, responseOf, within } from '../../util/http/client.js';
+import { type Query, withQuery } from '../../util/http/query.js';
+import { baseUrlOf } from '../../util/http/settings.js';
 
 const DEADLINE_MS = 30_000;
 const MAX_REPLY_BYTES = 256 * 2 ** 20;
@@ -22,8 +23,6 @@ export class Refused extends UserError {
     super(message);
   }
 }
-
-export type Query = Record<string, string | number | Date | undefined>;
 
 /** The generated token goes only to an address that a live daemon of the same store has announced. */
 function findDaemon(): { url: string; secret: string } {
@@ -48,14 +47,6 @@ function findDaemon(): { url: string; secret: string } {
 
 const send = httpClient();
 
-function searchOf(query: Query): string {
-  const search = new URLSearchParams();
-  for (const [name, value] of Object.entries(query)) {
-    if (value !== undefined) search.set(name, value instanceof Date ? value.toISOString() : String(value));
-  }
-  return search.size > 0 ? `?${search.toString()}` : '';
-}
-
 interface ApiRequest {
   readonly query?: Query;
   /** Makes it a POST. */
@@ -66,11 +57,11 @@ interface ApiRequest {
 /** Sends a request to `/api${path}`, and gives what `read` makes of a successful reply. */
 export async function requestApi<Result>(
   path: string,
-  { query = {}, json, headers }: ApiRequest,
+  { query, json, headers }: ApiRequest,
   read: (exchange: Exchange) => Result | Promise<Result>,
 ): Promise<Result> {
   const { url, secret } = findDaemon();
-  const exchange = send(`${url}/api${path}${searchOf(query)}`, { ...headers, authorization: `Bearer ${secret}` }, json);
+  const exchange = send(withQuery(`${url}/api${path}`, query), { ...headers, authorization: `Bearer ${secret}` }, json);
   const reply = async (): Promise<Result> => {
     const { statusCode } = await responseOf(exchange);
     if (statusCode < 300) return read(exchange);

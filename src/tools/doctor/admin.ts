@@ -8,6 +8,7 @@ import {
 } from '../../adapters/trueforge/api/client.js';
 import { type Connection, Http } from '../../adapters/trueforge/api/http.js';
 import { parseShape } from '../../adapters/trueforge/api/wire.js';
+import { type Query, withQuery } from '../../util/http/query.js';
 import { type Spec, spec, type Tool, tool } from './spec.js';
 
 const signIn = z.object({ type: z.string() });
@@ -70,7 +71,7 @@ export class Admin {
 
   /** Most recently updated first. */
   sessions(most: number, agentId?: string): Promise<Session[]> {
-    return this.#list('/sessions', session, most, agentId ? { agent_id: agentId } : {});
+    return this.#list('/sessions', session, most, { agent_id: agentId });
   }
 
   async session(id: string): Promise<Session> {
@@ -119,15 +120,14 @@ export class Admin {
     path: string,
     item: Item,
     most = Infinity,
-    filter: Record<string, string> = {},
+    query: Query = {},
   ): Promise<z.output<Item>[]> {
     const items: z.output<Item>[] = [];
-    const query = new URLSearchParams(filter);
     for (;;) {
-      const page = await this.#get(query.size > 0 ? `${path}?${query.toString()}` : path, pageOf(item));
+      const page = await this.#get(withQuery(path, query), pageOf(item));
       for (const each of page.items) items.push(each);
       if (page.next === undefined || items.length >= most) return items.slice(0, most);
-      query.set('page_token', page.next);
+      query = { ...query, page_token: page.next };
     }
   }
 }

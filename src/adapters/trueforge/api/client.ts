@@ -1,5 +1,6 @@
 import type { Observable } from 'rxjs';
 import { z } from 'zod';
+import { withQuery } from '../../../util/http/query.js';
 import { type Frame, framesIn, subscribeTo } from './frames.js';
 import { type Connection, failureOf, Http, TrueForgeError } from './http.js';
 import { type AnswerItem, parseShape, type TurnEvent } from './wire.js';
@@ -69,14 +70,6 @@ const sessionPath = (sessionId: string): string => `/sessions/${encodeURICompone
 const turnPath = (sessionId: string, turnId: string): string =>
   `${sessionPath(sessionId)}/turns/${encodeURIComponent(turnId)}`;
 
-function queryOf({ limit, pageToken, lastTurnId }: EventQuery): string {
-  const query = new URLSearchParams();
-  if (limit) query.set('limit', String(limit));
-  if (pageToken) query.set('page_token', pageToken);
-  if (lastTurnId) query.set('last_turn_id', lastTurnId);
-  return query.size > 0 ? `?${query.toString()}` : '';
-}
-
 /** The routes that the bridge uses. A request that fails rejects with a `TrueForgeError`. */
 export class TrueForge {
   readonly #http: Http;
@@ -89,7 +82,7 @@ export class TrueForge {
 
   /** Most recently updated first. */
   sessions(pageToken?: string): Promise<Page<SessionSummary>> {
-    return this.#get(`/sessions${queryOf({ pageToken })}`, sessionPage, "TrueForge's list of sessions");
+    return this.#get(withQuery('/sessions', { page_token: pageToken }), sessionPage, "TrueForge's list of sessions");
   }
 
   async session(sessionId: string): Promise<SessionSummary> {
@@ -98,13 +91,15 @@ export class TrueForge {
 
   /** Oldest first, of every branch. */
   turns(sessionId: string, pageToken?: string): Promise<Page<z.output<typeof turn>>> {
-    return this.#get(`${sessionPath(sessionId)}/turns${queryOf({ pageToken })}`, turnPage, "TrueForge's list of turns");
+    const path = withQuery(`${sessionPath(sessionId)}/turns`, { page_token: pageToken });
+    return this.#get(path, turnPage, "TrueForge's list of turns");
   }
 
   /** The stored events of the session's newest turn and its ancestors, newest first. */
   async events(sessionId: string, query: EventQuery): Promise<Page<StoredEvent>> {
     const limit = query.limit !== undefined && query.limit < this.#refusedLimit ? query.limit : undefined;
-    const path = `${sessionPath(sessionId)}/events${queryOf({ ...query, limit })}`;
+    const { pageToken: page_token, lastTurnId: last_turn_id } = query;
+    const path = withQuery(`${sessionPath(sessionId)}/events`, { limit, page_token, last_turn_id });
     try {
       return await this.#get(path, eventPage, "TrueForge's list of events");
     } catch (error) {
