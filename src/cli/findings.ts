@@ -1,5 +1,4 @@
 import { Argument, Command, Option } from 'commander';
-import { UserError } from '../util/errors.js';
 import { INCIDENT_TYPES, SEVERITIES } from '../insights/findings/finding.js';
 import { type Incident, STATUSES } from '../insights/findings/incident.js';
 import { parseLimits } from '../insights/findings/limits.js';
@@ -7,13 +6,14 @@ import { MAX_NOTE_LENGTH, resolveIncident, setTier, tierOf } from '../insights/f
 import type { IncidentFilter } from '../insights/findings/store/findings.js';
 import { clearTables, tablesOf } from '../insights/findings/store/tables.js';
 import { type Tier, TIERS } from '../journal/activity-events.js';
+import { UserError } from '../util/errors.js';
 import { notBlank } from './access/controls-access.js';
 import { findingsIn } from './access/findings-access.js';
-import { note, printJson, say } from './terminal/output.js';
-import { counted, number } from './terminal/text.js';
-import { printRows } from './terminal/rows.js';
 import { stamp, withStore } from './access/store.js';
 import { withPeriod } from './options/time-option.js';
+import { note, printJson, say } from './terminal/output.js';
+import { printRows } from './terminal/rows.js';
+import { counted, number } from './terminal/text.js';
 
 interface Output {
   readonly json?: boolean;
@@ -39,7 +39,6 @@ const list = withPeriod(subcommand('list', 'Print every incident that matches, o
   .addOption(new Option('--status <status>', 'only this status').choices(STATUSES))
   .addOption(new Option('--severity <severity>', 'only this severity').choices(SEVERITIES))
   .option('--session <id>', 'only this session')
-
   .action((options: IncidentFilter & Output) =>
     withStore(async (store) => {
       let found = false;

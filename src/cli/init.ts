@@ -1,10 +1,10 @@
 import { mkdirSync } from 'node:fs';
 import { join, relative, resolve, sep } from 'node:path';
 import { Command } from 'commander';
-import { messageOf, UserError } from '../util/errors.js';
 import { listSopFiles } from '../policy/reading/files.js';
 import { findSopsDir, loadSops, problemText } from '../policy/sop-folder.js';
 import { storeLocation, variable } from '../service/settings/environment.js';
+import { messageOf, UserError } from '../util/errors.js';
 import {
   DEFAULT_PROXY_URL,
   ENV_FILE,
@@ -90,15 +90,14 @@ async function init({ proxyUrl, json }: { proxyUrl?: string; json?: boolean }): 
 
   const faults = problems.map(problemText);
   if (json) return printJson({ found, files, proxy_url: urls.INTUTIC_PROXY_URL, sop_count: sops.length, faults });
-  const lines = [
+  await say(
     ...found.map((each) => `Found ${each.package} ${each.version} in ${each.file} (${each.field}).`),
     ...(found.length > 0 ? advice : ['Found no harness in package.json or its workspaces.']),
     ...files.map(({ file, change }) => `${change.padEnd(9)} ${file}`),
     `SOPs in ${relative('.', sopsDir) || '.'}: ${sops.length}`,
     ...faults,
     `${ENV_FILE} points at ${urls.INTUTIC_PROXY_URL}. ${PROXY_NOTICE}`,
-  ];
-  await say(...lines);
+  );
 }
 
 export const command = new Command('init')

@@ -35,7 +35,6 @@ export const command = withPeriod(new Command('log'))
   .option('--session <id>', 'only this session')
   .option('--tool <name>', 'only this tool: shell, or mcp__ops__shell for one server')
   .addOption(new Option('--decision <decision>', 'only this decision').choices(['allow', 'deny', 'hold']))
-
   .option('--all', 'also the events that are not verdicts')
   .option('--json', 'one JSON object a line')
   .action(log);

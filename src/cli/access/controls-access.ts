@@ -3,17 +3,16 @@ import { changeHalt, decideHold, MAX_REASON_LENGTH } from '../../core/holds/comm
 import { type Controls, controlsFold, type HaltScope, undecidedHolds } from '../../core/holds/controls.js';
 import { agentsFold, checkHalt, type HaltReply } from '../../core/holds/halt-targets.js';
 import { type Decided, withOutcome } from '../../core/holds/outcome.js';
-import { UserError } from '../../util/errors.js';
+import { keyFor, keyringFold } from '../../core/keys/keyring.js';
 import type { Actor, ControlEvent, Halt, HoldDecision } from '../../journal/control-events.js';
 import type { Verdict } from '../../journal/events.js';
 import { advance, loadFold } from '../../journal/fold.js';
-import { openJournal } from '../../journal/store/open.js';
-import { keyFor, keyringFold } from '../../core/keys/keyring.js';
 import type { List } from '../../service/api/input.js';
-import { apiGet, apiPost } from './api-client.js';
-import { storeLocation, variable } from '../../service/settings/environment.js';
-import { changeState, readState, withStore } from './store.js';
+import { variable } from '../../service/settings/environment.js';
 import { secretIn } from '../../service/settings/token.js';
+import { UserError } from '../../util/errors.js';
+import { apiGet, apiPost } from './api-client.js';
+import { changeState, readState, withStore } from './store.js';
 
 /** Holds and halts, as a command reaches them. Lists are oldest first. */
 interface Access {
@@ -64,10 +63,8 @@ const outcomeInStore = (decision: HoldDecision): Promise<Decided> =>
     return withOutcome(decision, async () => (view = await advance(store, controlsFold, view)).state);
   });
 
-async function checkInStore(halt: Halt): Promise<HaltReply> {
-  const store = await openJournal(storeLocation(), { create: false });
-  return checkHalt(halt, store, async () => (await loadFold(store, agentsFold)).state).finally(() => store.close());
-}
+const checkInStore = (halt: Halt): Promise<HaltReply> =>
+  withStore((store) => checkHalt(halt, store, async () => (await loadFold(store, agentsFold)).state));
 
 const onStore: Access = {
   holds: async () => undecidedHolds(await readState(controlsFold), Date.now()).map(({ verdict }) => verdict),

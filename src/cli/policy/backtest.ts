@@ -1,20 +1,20 @@
 import { replay } from '../../../streams/replay.js';
-import { UserError } from '../../util/errors.js';
 import { localGatekeeper } from '../../core/gatekeeper.js';
 import type { JournalReader } from '../../journal/journal.js';
 import { compilePolicy } from '../../policy/compile.js';
-import { readRecordings } from '../../tools/recordings/read.js';
 import { Backtest } from '../../tools/backtest/backtest.js';
 import type { Past } from '../../tools/backtest/rerun.js';
 import type { Candidate } from '../../tools/candidate.js';
+import { readRecordings } from '../../tools/recordings/read.js';
+import { UserError } from '../../util/errors.js';
+import { withStore } from '../access/store.js';
 import { sopsDir } from '../options/sops-option.js';
 import { withPeriod } from '../options/time-option.js';
-import { printJsonReport, printReport } from './backtest-report.js';
-import { enforceOption, loadCandidate, policyCommand, type PolicyOptions, rulesFolder } from './options.js';
+import { note } from '../terminal/output.js';
 import { Progress } from '../terminal/progress.js';
 import { counted, shortPath, untried } from '../terminal/text.js';
-import { withStore } from '../access/store.js';
-import { note } from '../terminal/output.js';
+import { printJsonReport, printReport } from './backtest-report.js';
+import { enforceOption, loadCandidate, policyCommand, type PolicyOptions, rulesFolder } from './options.js';
 
 interface BacktestOptions extends PolicyOptions {
   readonly against?: string;
@@ -104,7 +104,6 @@ export const command = withPeriod(policyCommand('backtest'))
   .argument('[recordings...]', 'saved TrueForge events, in place of the journal; - reads stdin')
   .addOption(enforceOption())
   .option('--against <dir>', 'compare with the rules in this folder, and not with the recorded verdicts')
-
   .option('--session <id>', 'only this session')
   .option('--agent <name>', "the agent's name in recordings, for rules with roles")
   .option('--summary', 'only the counts')

@@ -1,7 +1,7 @@
 import { Command, Option } from 'commander';
-import { UserError } from '../../util/errors.js';
-import { loadSops, type RuleProblem, type Sop } from '../../policy/sop-folder.js';
+import { loadSops, type RuleProblem } from '../../policy/sop-folder.js';
 import { type Candidate, candidateOf } from '../../tools/candidate.js';
+import { UserError } from '../../util/errors.js';
 import { sopsDir, sopsOption } from '../options/sops-option.js';
 import { placeOf } from '../terminal/text.js';
 
@@ -43,13 +43,11 @@ export function refuseErrors(what: string, problems: readonly RuleProblem[]): vo
   if (lines.length > 0) throw new UserError([`The ${what} cannot be loaded:`, ...lines].join('\n'));
 }
 
-function soundSops(dir: string | undefined): readonly Sop[] {
-  const { sops, problems } = loadSops(dir);
-  refuseErrors('rules', problems);
-  return sops;
-}
-
-export const loadCandidate = (
+export function loadCandidate(
   dir: string | undefined,
   options: Pick<PolicyOptions, 'baseline' | 'enforce'>,
-): Candidate => candidateOf(soundSops(dir), options);
+): Candidate {
+  const { sops, problems } = loadSops(dir);
+  refuseErrors('rules', problems);
+  return candidateOf(sops, options);
+}

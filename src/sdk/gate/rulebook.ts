@@ -71,13 +71,11 @@ export class Rulebook {
   }
 
   #follow(controlPlane: ControlPlane | undefined): void {
-    const { sopsDir, local, remote, useHookGate, useRemoteRules, gateDeadlineMs } = this.settings;
+    const { sopsDir, local, remote, ...options } = this.settings;
     this.#subscription = gatekeepers({
+      ...options,
       localRules: localRules(sopsDir, local),
       controlPlane,
-      useHookGate,
-      useRemoteRules,
-      gateDeadlineMs,
       failClosed: remote?.client.failClosed,
       onProblem: (problem) => this.#note(problem),
     }).subscribe({

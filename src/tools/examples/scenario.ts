@@ -1,11 +1,11 @@
-import type { ProposedCall } from '../../policy/judgement.js';
+import { splitName } from '../../core/target.js';
 import type { Call } from '../../policy/call.js';
 import { footprintOf } from '../../policy/footprint.js';
 import { begin, emptyHistory, finish, type History } from '../../policy/history.js';
+import type { ProposedCall } from '../../policy/judgement.js';
 import type { WrittenCall, WrittenExample } from './schema.js';
 
 export const DEFAULT_HARNESS = 'trueforge-server';
-const QUALIFIED = /^mcp__(.+?)__(.+)$/;
 
 /** A made-up call, and the session that it is made in. */
 export interface Scenario {
@@ -15,12 +15,8 @@ export interface Scenario {
 
 /** The daemon sees a server and a plain name, so a qualified name is taken apart unless `server` is given. */
 function targetOf({ command, tool = 'shell', server, input }: WrittenCall): Pick<Call, 'server' | 'tool' | 'input'> {
-  const [, prefix, plain] = (server === undefined && QUALIFIED.exec(tool)) || [];
-  return {
-    server: prefix ?? server ?? null,
-    tool: plain ?? tool,
-    input: input ?? (command === undefined ? {} : { command }),
-  };
+  const named = server === undefined ? splitName(tool) : { server, tool };
+  return { server: named.server ?? null, tool: named.tool, input: input ?? (command === undefined ? {} : { command }) };
 }
 
 /** Each earlier call is taken to have been allowed, and to have finished before the next began. */
