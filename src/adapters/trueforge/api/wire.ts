@@ -2,7 +2,10 @@ import { z } from 'zod';
 
 // Only the fields that the bridge acts on are required, and the rest are dropped: they vary by TrueForge version.
 
-const stamped = { id: z.string().optional(), created_at: z.string().nullish() };
+/** What every event has. */
+const ofType = <const Type extends string>(...types: Type[]) =>
+  z.object({ type: z.literal(types), id: z.string().optional(), created_at: z.string().nullish() });
+
 const threadId = z
   .string()
   .nullish()
@@ -21,55 +24,31 @@ const toolCall = z.object({
 const optional = <Schema extends z.ZodType>(schema: Schema) => schema.optional().catch(undefined);
 const count = z.number().nonnegative();
 
-const thread = z.object({
-  type: z.enum(['thread.created', 'thread.done']),
-  ...stamped,
+const thread = ofType('thread.created', 'thread.done').extend({
   thread_id: optional(z.string()),
   parent: optional(z.object({ thread_id: threadId })),
 });
 
-const request = z.object({
-  type: z.enum(['tool.approval_required', 'tool.response_required']),
-  ...stamped,
+const request = ofType('tool.approval_required', 'tool.response_required').extend({
   thread_id: threadId,
   tool_calls: z.array(z.object({ id: z.string(), source_event_id: z.string() })).min(1),
 });
 
-const approval = z.object({
-  type: z.literal('user.tool_approval'),
-  ...stamped,
-  thread_id: threadId,
-  tool_call_id: z.string(),
-  approval: z.object({ status: z.string(), reason: z.string().nullish() }),
-});
-
-const reply = z.object({
-  type: z.literal('user.tool_response'),
-  ...stamped,
-  thread_id: threadId,
-  tool_call_id: z.string(),
-});
+/** How an answer or a result names its call. */
+const address = { thread_id: threadId, tool_call_id: z.string() };
 
 /** Items that are read one by one with `parseEvent`, so that an unknown one spoils nothing. */
 const items = z.array(z.looseObject({ type: z.string() })).nullish();
 
 const EVENTS = {
-  'turn.created': z.object({
-    type: z.literal('turn.created'),
-    ...stamped,
+  'turn.created': ofType('turn.created').extend({
     turn_id: z.string().nullish(),
     previous_turn_id: z.string().nullish(),
     input: items,
   }),
-  'turn.update': z.object({ type: z.literal('turn.update'), ...stamped, state: z.object({ status: z.string() }) }),
-  'turn.done': z.object({
-    type: z.literal('turn.done'),
-    ...stamped,
-    state: z.object({ status: z.string(), required_actions: items }),
-  }),
-  'model.message': z.object({
-    type: z.literal('model.message'),
-    ...stamped,
+  'turn.update': ofType('turn.update').extend({ state: z.object({ status: z.string() }) }),
+  'turn.done': ofType('turn.done').extend({ state: z.object({ status: z.string(), required_actions: items }) }),
+  'model.message': ofType('model.message').extend({
     id: z.string(),
     thread_id: threadId,
     tool_calls: z.array(toolCall).nullish(),
@@ -77,21 +56,16 @@ const EVENTS = {
   }),
   'thread.created': thread,
   'thread.done': thread,
-  'mcp.auth_required': z.object({ type: z.literal('mcp.auth_required'), ...stamped }),
+  'mcp.auth_required': ofType('mcp.auth_required'),
   'tool.approval_required': request,
   'tool.response_required': request,
-  'tool.response': z.object({
-    type: z.literal('tool.response'),
-    ...stamped,
-    thread_id: threadId,
-    tool_call_id: z.string(),
-    content: z.unknown().optional(),
+  'tool.response': ofType('tool.response').extend({ ...address, content: z.unknown().optional() }),
+  'user.tool_approval': ofType('user.tool_approval').extend({
+    ...address,
+    approval: z.object({ status: z.string(), reason: z.string().nullish() }),
   }),
-  'user.tool_approval': approval,
-  'user.tool_response': reply,
-  'user.tool_approval_policy': z.object({
-    type: z.literal('user.tool_approval_policy'),
-    ...stamped,
+  'user.tool_response': ofType('user.tool_response').extend(address),
+  'user.tool_approval_policy': ofType('user.tool_approval_policy').extend({
     policies: z.array(z.object({ server_name: z.string(), name: z.string() })),
   }),
 };
