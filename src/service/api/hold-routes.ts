@@ -1,18 +1,20 @@
 import type { FastifyInstance } from 'fastify';
 import { z } from 'zod';
-import { changeHalt, decideHold, Declined, MAX_REASON_LENGTH } from '../../core/holds/commands.js';
-import { undecidedHolds } from '../../core/holds/controls.js';
 import type { LiveApprovalService } from '../../core/holds/approval-service.js';
+import { changeHalt, decideHold, Declined, MAX_REASON_LENGTH } from '../../core/holds/commands.js';
+import { type Controls, undecidedHolds } from '../../core/holds/controls.js';
 import type { HaltReply } from '../../core/holds/halt-targets.js';
 import { type Decided, withOutcome } from '../../core/holds/outcome.js';
 import type { Halt } from '../../journal/control-events.js';
 import type { Verdict } from '../../journal/events.js';
 import { ApiError } from './api-error.js';
-import { type List, pageOf, paging, parse, text } from './input.js';
+import { type List, pageOf, paging, parse, seq, text } from './input.js';
+import { type Inbox, INBOX_SIZE } from './replies.js';
 
 const STATUSES = { not_found: 404, already_settled: 409 };
 
 const HoldsQuery = z.strictObject(paging);
+const InboxQuery = z.strictObject({ after: seq.optional(), id: text.optional() });
 /** Were `?agent=` ignored, a request for one agent's halt would start or lift the halt on everything. */
 const NoQuery = z.strictObject({}, 'This route takes no query. Send its fields in a JSON body');
 const HoldParams = z.object({ id: text });
@@ -26,6 +28,17 @@ function refuse(error: unknown): never {
   throw error instanceof Declined ? new ApiError(STATUSES[error.type], error.type, error.message) : error;
 }
 
+/** A hold that is among the oldest stays there until it is settled, so a reader that has had them up to `after` has it. */
+function inboxOf(controls: Controls, now: number, { after = 0, id }: z.output<typeof InboxQuery>): Inbox {
+  const holds = undecidedHolds(controls, now).sort((a, b) => a.seq - b.seq);
+  return {
+    total: holds.length,
+    oldest: holds.slice(0, INBOX_SIZE).map(({ seq, verdict }) => (seq > after ? { seq, verdict } : { seq })),
+    named: holds.slice(INBOX_SIZE).find(({ verdict }) => verdict.hold_id === id)?.verdict,
+    halts: controls.halts.toReversed(),
+  };
+}
+
 export function holdRoutes(
   api: FastifyInstance,
   approvals: LiveApprovalService,
@@ -36,6 +49,13 @@ export function holdRoutes(
     await approvals.catchUp();
     const { data, next } = pageOf(undecidedHolds(approvals.controls, Date.now()), ({ seq }) => seq, at);
     return { data: data.map(({ verdict }) => verdict), next };
+  });
+
+  // Every open console asks this again and again, so its reply stays small however many calls wait.
+  api.get('/inbox', async ({ query }): Promise<Inbox> => {
+    const asked = parse(InboxQuery, query);
+    await approvals.catchUp();
+    return inboxOf(approvals.controls, Date.now(), asked);
   });
 
   for (const word of ['approve', 'deny']) {

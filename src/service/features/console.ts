@@ -1,7 +1,5 @@
 import { readFile } from 'node:fs/promises';
-import { inboxRoute } from '../api/inbox-route.js';
 import type { FeatureOf } from './feature.js';
-import { approvalsOf } from './holds.js';
 
 const BUNDLE = new URL('../../console/', import.meta.url);
 
@@ -35,8 +33,7 @@ const HEADERS = {
 };
 
 /** The page itself is open, as it holds no data: all that it shows comes from `/api`. */
-export const webConsole: FeatureOf = (service) => ({
-  api: async (api) => inboxRoute(api, await approvalsOf(service)),
+export const webConsole: FeatureOf = () => ({
   open(app) {
     for (const { path, file, type } of FILES) {
       app.get(path, async (_request, reply) =>

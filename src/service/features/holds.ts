@@ -12,11 +12,8 @@ export const approvalsOf = async ({ journal, view, follower, store }: Service): 
 
 /** Lets people settle holds and halt calls: through the API, and through Intutic's review queue. */
 export const holds: FeatureOf = async (service) => {
-  const {
-    settings: { controlPlane },
-    onProblem,
-    hashKey,
-  } = service;
+  const { onProblem, hashKey } = service;
+  const { controlPlane } = service.settings;
   const approvals = await approvalsOf(service);
   // Start-up does not wait for this, as the first time it reads the whole journal.
   void service.view(agentsFold);
