@@ -8,13 +8,14 @@ import { callerOf } from '../src/adapters/trueforge/session/batch.js';
 import { Transcript } from '../src/adapters/trueforge/transcript/transcript.js';
 import { callsIn } from '../src/adapters/trueforge/transcript/updates.js';
 import { type Caller, keyOf, proposed, type ToolCall } from '../src/core/call.js';
-import type { Gatekeeper, ProposedCall } from '../src/core/gatekeeper.js';
+import type { Gatekeeper } from '../src/core/gatekeeper.js';
 import { Governor } from '../src/core/governor.js';
 import { JournalSession } from '../src/core/sessions/journal-session.js';
 import { SessionLog } from '../src/core/sessions/session-log.js';
 import { evolve, initialState } from '../src/core/sessions/session-state.js';
 import { callKey, type JournalEvent } from '../src/journal/events.js';
-import type { RecordedEvent } from '../src/tools/recordings/read.js';
+import type { ProposedCall } from '../src/policy/judgement.js';
+import type { RecordedEvent } from '../src/tools/recordings/assemble.js';
 
 /** A session is taken to be over once this many others have had events since its last. */
 const INTERLEAVED_SESSIONS = 10_000;

@@ -1,10 +1,8 @@
 import type { Observable } from 'rxjs';
 import type { History } from '../policy/history.js';
+import { BLOCKED_PREFIX, type Judgement, type ProposedCall } from '../policy/judgement.js';
 import type { Policy, RuleInfo } from '../policy/policy.js';
 import { judgeByRules } from './judge.js';
-import { BLOCKED_PREFIX, type Judgement, type ProposedCall } from '../policy/judgement.js';
-
-export type { ProposedCall };
 
 /** The gate with one rule set: what the daemon, `replay` and the SDK all ask. */
 export interface Gatekeeper {

@@ -1,7 +1,7 @@
-import type { Trace } from '../../journal/proxy-events.js';
 import type { Refusal } from '../../core/keys/refusal.js';
-import type { Json } from './json.js';
+import type { Trace } from '../../journal/proxy-events.js';
 import type { ContinuationCache } from './continuation-cache.js';
+import type { Json } from './json.js';
 import type { SseEvent } from './sse.js';
 
 /** A tool call as any of the APIs carries it. */
@@ -45,6 +45,8 @@ export interface Asked {
   readonly serviceTier?: string;
   /** Fields that the request lacks and the provider must be sent. */
   readonly additions?: Json;
+  /** Set by an API that keeps conversations, if this request belongs to one. */
+  readonly conversation?: string;
 }
 
 /** What the model is told of one of its calls that did not run. */
@@ -85,10 +87,7 @@ export interface Relay {
 }
 
 export interface AnswerContext {
-  readonly request: Pick<Asked, 'additions'> & {
-    /** Set by an API that keeps conversations, if this request belongs to one. */
-    readonly conversation?: string;
-  };
+  readonly request: Asked;
   readonly continuations: ContinuationCache;
 }
 
@@ -96,7 +95,7 @@ export interface AnswerContext {
 export interface Api {
   readonly name: Trace['api'];
   /** Throws if the request asks for something that cannot be governed. `path` is the route, below the base URL. */
-  read(request: Json, path: string): Asked & AnswerContext['request'];
+  read(request: Json, path: string): Asked;
   conversation(request: Json): ConversationItem[];
   /** The tools on offer, each with a `name`. */
   tools(request: Json): Json[];

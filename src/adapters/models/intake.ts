@@ -1,6 +1,6 @@
 import { bytesAsText } from '../../insights/spend/size.js';
 import type { SecretKind } from '../../scanning/secrets/mask-prompt.js';
-import type { AnswerContext, Asked, ConversationItem } from './api.js';
+import type { Asked, ConversationItem } from './api.js';
 import type { ProxyContext } from './context.js';
 import { badRequest, Refused } from './failures.js';
 import { askFilters, refusalBy } from './filtering.js';
@@ -12,7 +12,7 @@ import type { Tracing } from './tracing.js';
 
 /** A request as it goes to the provider. Little else of it is kept, as a thousand may be open at once. */
 export interface Intake {
-  readonly asked: Asked & AnswerContext['request'];
+  readonly asked: Asked;
   readonly body: Buffer;
   readonly news: readonly ConversationItem[];
   /** Absent if it is long. It can be read from the body again. */

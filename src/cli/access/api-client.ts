@@ -17,7 +17,6 @@ export class Unreachable extends UserError {}
 export class Refused extends UserError {
   constructor(
     readonly status: number,
-    readonly type: string,
     message: string,
   ) {
     super(message);
@@ -68,7 +67,7 @@ export async function requestApi<Result>(
     const { error } = ((await jsonOf(exchange, MAX_REPLY_BYTES)) ?? {}) as Partial<ErrorReply>;
     const message = error?.message ?? `${url} answered with status ${statusCode}. Check BRIDGE_URL.`;
     const fix = statusCode === 401 ? ' Check BRIDGE_KEY and BRIDGE_TOKEN.' : '';
-    throw new Refused(statusCode, error?.type ?? 'unknown', message + fix);
+    throw new Refused(statusCode, message + fix);
   };
   try {
     return await within(DEADLINE_MS, exchange, reply());

@@ -7,8 +7,6 @@ import { Sessions } from './sessions.js';
 import { type Item, unwrap } from './unwrap.js';
 import { ValueReader } from './values.js';
 
-export type { RecordedEvent };
-
 type OnSkipped = (file: string, count: number) => void;
 
 /** One file's events, a lazy batch for each chunk read: a broken line then stops nothing that came before it. */
