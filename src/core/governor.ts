@@ -1,6 +1,7 @@
-import { concatMap, defer, EMPTY, forkJoin, map, merge, mergeMap, Observable, of, takeWhile, tap } from 'rxjs';
+import { concatMap, defer, EMPTY, forkJoin, map, merge, mergeMap, type Observable, of, takeWhile, tap } from 'rxjs';
 import type { Observed, Verdict } from '../journal/events.js';
 import type { Judgement } from '../policy/judgement.js';
+import { backgroundTimer } from '../util/background-timer.js';
 import type { Batch, Objection, Outcome, ToolCall } from './call.js';
 import type { Gatekeeper } from './gatekeeper.js';
 import type { HoldClosure } from './holds/approval-service.js';
@@ -21,17 +22,6 @@ export interface Review {
   /** False if someone's decision or halt came in between. Nothing may be released before another review. */
   readonly isCurrent: boolean;
 }
-
-/** Emits at `time`, and again and again after it. A hold must not keep the library's host alive. */
-const dueFrom = (time: number): Observable<void> =>
-  new Observable((subscriber) => {
-    const fire = (): void => {
-      timer = setTimeout(fire, RETRY_MS).unref();
-      subscriber.next();
-    };
-    let timer = setTimeout(fire, time - Date.now()).unref();
-    return () => clearTimeout(timer);
-  });
 
 /**
  * A call's life, for every adapter:
@@ -104,7 +94,8 @@ export class Governor {
           ? EMPTY
           : merge(
               session.changes,
-              dueFrom(expiry),
+              // A hold must not keep the library's host alive.
+              backgroundTimer(expiry - Date.now(), RETRY_MS),
               batch.interrupted?.pipe(tap((objection) => (interruption = objection))) ?? EMPTY,
             );
       const reviewed = session.committed().pipe(
