@@ -1,13 +1,10 @@
+import type { ToolCall } from '../../../core/call.js';
 import { NOTICE, OVERTAKEN } from '../../../core/holds/settlements.js';
 import type { CallStatus } from '../../../core/sessions/session-state.js';
 import type { AnswerItem } from '../api/wire.js';
 import type { WaitingCall } from '../transcript/updates.js';
 
-export interface Addressed {
-  readonly threadId: string;
-  readonly messageId: string;
-  readonly id: string;
-}
+export type Addressed = Pick<ToolCall, 'threadId' | 'messageId' | 'id'>;
 
 export interface Answer<Call> {
   readonly to: WaitingCall<Call>;
