@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { afterEach, expect } from '@jest/globals';
 import { controlsFold } from '../../src/core/holds/controls.js';
-import { LiveApprovalService } from '../../src/core/holds/approval-service.js';
+import { ApprovalService } from '../../src/core/holds/approval-service.js';
 import { followFold } from '../../src/journal/fold.js';
 import { Follower } from '../../src/journal/follower.js';
 import { openJournal } from '../../src/journal/store/open.js';
@@ -41,7 +41,7 @@ export async function openApprovals(location = join(scratch(), 'bridge.db')) {
   stores.push(store);
   const follower = new Follower(store, (await store.head())?.seq ?? 0);
   store.commits.subscribe((entries) => follower.offer(entries));
-  const approvals = LiveApprovalService.following(
+  const approvals = ApprovalService.following(
     store,
     await followFold(store, follower, controlsFold),
     follower,

@@ -1,7 +1,7 @@
 import type { Observable } from 'rxjs';
 import type { Gatekeeper } from '../../core/gatekeeper.js';
 import type { Governor } from '../../core/governor.js';
-import type { LiveApprovalService } from '../../core/holds/approval-service.js';
+import type { ApprovalService } from '../../core/holds/approval-service.js';
 import type { SessionLogs } from '../../core/sessions/session-logs.js';
 import type { Budgets } from '../../insights/spend/budgets.js';
 import type { Meter, MeteredRequest } from '../../insights/spend/meter.js';
@@ -24,7 +24,7 @@ export interface ProxyOptions {
   readonly journal: Journal;
   /** Undefined until the rules have loaded. */
   readonly gate: () => Gatekeeper | undefined;
-  readonly approvals: LiveApprovalService;
+  readonly approvals: ApprovalService;
   readonly follower: Follower;
   readonly hashKey: Buffer;
   readonly access: Access;

@@ -18,10 +18,37 @@ const concernsHolds = (event: JournalEvent): boolean =>
 
 /** Where holds and halts are changed. Each change is decided under the journal's lock, so the first one wins. */
 export class ApprovalService {
-  constructor(
+  /** Each hold, decision, settlement and halt, from any process, once `controls` includes it. */
+  readonly news: Observable<JournalEvent>;
+
+  private constructor(
     private readonly journal: Appending,
-    protected readonly view: Snapshot<Controls>,
-  ) {}
+    private readonly view: Snapshot<Controls>,
+    private readonly follower: Follower,
+    private readonly lastCommit: { seq: number },
+  ) {
+    this.news = follower.batches.pipe(
+      mergeAll(),
+      map(({ event }) => event),
+      filter(concernsHolds),
+    );
+  }
+
+  static following(
+    journal: Appending,
+    view: Snapshot<Controls>,
+    follower: Follower,
+    ownCommits: Observable<readonly Entry[]>,
+  ): ApprovalService {
+    const lastCommit = { seq: 0 };
+    ownCommits.subscribe((entries) => (lastCommit.seq = entries.at(-1)?.seq ?? lastCommit.seq));
+    return new ApprovalService(journal, view, follower, lastCommit);
+  }
+
+  /** The same approvals, writing through another journal, such as one that is fenced by a lease. */
+  through(journal: Appending): ApprovalService {
+    return new ApprovalService(journal, this.view, this.follower, this.lastCommit);
+  }
 
   /** It may lag behind other processes by a moment. */
   get controls(): Controls {
@@ -72,42 +99,6 @@ export class ApprovalService {
       endings.every((ending) => stands(controls, ending)) ? endings.map(({ verdict }) => verdict) : [],
     );
     return recorded.length > 0;
-  }
-}
-
-/** The approvals of a process that follows the journal. */
-export class LiveApprovalService extends ApprovalService {
-  /** Each hold, decision, settlement and halt, from any process, once `controls` includes it. */
-  readonly news: Observable<JournalEvent>;
-
-  private constructor(
-    journal: Appending,
-    view: Snapshot<Controls>,
-    private readonly follower: Follower,
-    private readonly lastCommit: { seq: number },
-  ) {
-    super(journal, view);
-    this.news = follower.batches.pipe(
-      mergeAll(),
-      map(({ event }) => event),
-      filter(concernsHolds),
-    );
-  }
-
-  static following(
-    journal: Appending,
-    view: Snapshot<Controls>,
-    follower: Follower,
-    ownCommits: Observable<readonly Entry[]>,
-  ): LiveApprovalService {
-    const lastCommit = { seq: 0 };
-    ownCommits.subscribe((entries) => (lastCommit.seq = entries.at(-1)?.seq ?? lastCommit.seq));
-    return new LiveApprovalService(journal, view, follower, lastCommit);
-  }
-
-  /** The same approvals, writing through another journal, such as one that is fenced by a lease. */
-  through(journal: Appending): LiveApprovalService {
-    return new LiveApprovalService(journal, this.view, this.follower, this.lastCommit);
   }
 
   /** Resolves once every view of the journal includes all that was recorded before the call. */

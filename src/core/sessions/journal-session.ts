@@ -5,7 +5,7 @@ import type { History } from '../../policy/history.js';
 import type { Judgement } from '../../policy/judgement.js';
 import { maskText } from '../../scanning/secrets/mask-text.js';
 import { type Caller, keyOf, type Outcome, type ToolCall } from '../call.js';
-import type { HoldClosure, LiveApprovalService } from '../holds/approval-service.js';
+import type { HoldClosure, ApprovalService } from '../holds/approval-service.js';
 import { closedHold, haltOn, openHold } from '../holds/controls.js';
 import type { Denial } from '../holds/denials.js';
 import { byBridge, NOT_RELEASED, settle } from '../holds/settlements.js';
@@ -17,7 +17,7 @@ import type { Session } from './session.js';
 
 /** What the sessions of one process share. Replay has none of it. */
 export interface Shared {
-  readonly approvals?: LiveApprovalService;
+  readonly approvals?: ApprovalService;
   /** For an adapter whose calls may have crossed the model proxy first. */
   readonly proxied?: Proxied;
   readonly hashKey?: Buffer;

@@ -1,6 +1,6 @@
 import type { FastifyInstance } from 'fastify';
 import { z } from 'zod';
-import type { LiveApprovalService } from '../../core/holds/approval-service.js';
+import type { ApprovalService } from '../../core/holds/approval-service.js';
 import { changeHalt, decideHold, Declined, MAX_REASON_LENGTH } from '../../core/holds/commands.js';
 import { type Controls, undecidedHolds } from '../../core/holds/controls.js';
 import type { HaltReply } from '../../core/holds/halt-targets.js';
@@ -41,7 +41,7 @@ function inboxOf(controls: Controls, now: number, { after = 0, id }: z.output<ty
 
 export function holdRoutes(
   api: FastifyInstance,
-  approvals: LiveApprovalService,
+  approvals: ApprovalService,
   check: (halt: Halt) => Promise<HaltReply>,
 ): void {
   api.get('/holds', async ({ query }): Promise<List<Verdict>> => {

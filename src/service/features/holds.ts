@@ -1,14 +1,14 @@
 import { EMPTY, merge } from 'rxjs';
 import { endOrphanedHolds } from '../../../streams/orphaned-holds.js';
 import { reviewQueue } from '../../../streams/review-queue.js';
-import { LiveApprovalService } from '../../core/holds/approval-service.js';
+import { ApprovalService } from '../../core/holds/approval-service.js';
 import { controlsFold } from '../../core/holds/controls.js';
 import { agentsFold, checkHalt } from '../../core/holds/halt-targets.js';
 import { holdRoutes } from '../api/hold-routes.js';
 import type { FeatureOf, Service } from './feature.js';
 
-export const approvalsOf = async ({ journal, view, follower, store }: Service): Promise<LiveApprovalService> =>
-  LiveApprovalService.following(journal, await view(controlsFold), follower, store.commits);
+export const approvalsOf = async ({ journal, view, follower, store }: Service): Promise<ApprovalService> =>
+  ApprovalService.following(journal, await view(controlsFold), follower, store.commits);
 
 /** Lets people settle holds and halt calls: through the API, and through Intutic's review queue. */
 export const holds: FeatureOf = async (service) => {
