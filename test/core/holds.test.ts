@@ -19,7 +19,7 @@ function due(pause, past, { said = {}, halt, areGone } = {}) {
   const { closures, approvals } = dueHolds(batchOf(pause), session, {
     open: openHolds(session.state),
     decisions,
-    gone,
+    areGone,
   });
   return [
     ...closures.map(({ verdict }) => `${verdict.tool_call_id} ${verdict.code}`),
