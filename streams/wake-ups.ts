@@ -2,7 +2,7 @@ import { defer, filter, map, merge, mergeMap, type Observable } from 'rxjs';
 import { callerOf } from '../src/adapters/trueforge/session/batch.js';
 import type { Claims } from '../src/adapters/trueforge/session/claims.js';
 import type { Caller } from '../src/core/call.js';
-import type { LiveApprovalService } from '../src/core/holds/approval-service.js';
+import type { ApprovalService } from '../src/core/holds/approval-service.js';
 import { haltOn, openHold } from '../src/core/holds/controls.js';
 import type { JournalEvent, Verdict } from '../src/journal/events.js';
 
@@ -17,7 +17,7 @@ const callersOf = (holds: readonly (Verdict | undefined)[]): Caller[] =>
  * someone has decided on its hold, a halt on it has begun or ended while it was among `withCalls`, or a gateway has
  * let go of it.
  */
-export function wakeUps(approvals: LiveApprovalService, claims: Claims, withCalls: () => Caller[]): Observable<Caller> {
+export function wakeUps(approvals: ApprovalService, claims: Claims, withCalls: () => Caller[]): Observable<Caller> {
   const holding = (): Caller[] => callersOf(Object.values(approvals.controls.holds).map(({ verdict }) => verdict));
   const wokenBy = (event: JournalEvent): Caller[] => {
     if (event.event === 'hold_decision') return callersOf([openHold(approvals.controls, event.hold_id)?.verdict]);

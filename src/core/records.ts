@@ -51,6 +51,7 @@ export function recordedCall(call: ToolCall, context: RecordContext): RecordedCa
     ...(workspace !== undefined && { workspace }),
     ...(user !== undefined && { user }),
     ...(traceId !== undefined && { trace_id: traceId }),
+    ...(call.besideQuestion && { beside_question: true }),
     ...(call.tokens && { tokens: call.tokens }),
   };
 }

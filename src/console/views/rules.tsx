@@ -8,7 +8,7 @@ import { count, counted } from '../format.js';
 import { Search } from '../parts/fields.js';
 import { Badge, Bar, None, Time } from '../parts/labels.js';
 import { Card, Page } from '../parts/layout.js';
-import { Empty, Loaded } from '../parts/states.js';
+import { Loaded } from '../parts/states.js';
 import { type Column, Table } from '../parts/table.js';
 import { Text } from '../parts/text.js';
 
@@ -52,16 +52,7 @@ const columns = (mostHits: number): Column<Rule>[] => [
       </span>
     ),
   },
-  {
-    head: 'Hits',
-    width: 10,
-    kind: 'number',
-    cell: ({ hits }) => (
-      <>
-        {count(hits)} <Bar share={hits / mostHits} />
-      </>
-    ),
-  },
+  { head: 'Hits', width: 10, kind: 'number', cell: ({ hits }) => <Bar value={count(hits)} share={hits / mostHits} /> },
   { head: 'Last hit', width: 8, cell: ({ last_hit_at }) => (last_hit_at ? <Time at={last_hit_at} /> : <None />) },
 ];
 
@@ -70,11 +61,7 @@ function RuleList({ reply: { data, policy_hash }, q }: { reply: Reply; q: string
   const rules = data
     .filter(({ id, text, file }) => `${id} ${text} ${file}`.toLowerCase().includes(q.toLowerCase()))
     .sort((a, b) => b.hits - a.hits);
-  const empty = (
-    <Empty
-      title={policy_hash === null ? 'The rules have not loaded yet' : q ? 'No rule matches' : 'There are no rules'}
-    />
-  );
+  const empty = policy_hash === null ? 'The rules have not loaded yet' : q ? 'No rule matches' : 'There are no rules';
   return (
     <Card
       title={

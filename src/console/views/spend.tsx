@@ -9,7 +9,7 @@ import { Bar, Time } from '../parts/labels.js';
 import { Card, Figures, Page } from '../parts/layout.js';
 import { costOf, SpendTable } from '../parts/spend-table.js';
 import { Empty, Loaded } from '../parts/states.js';
-import { type Column, Table } from '../parts/table.js';
+import { type Column, TableCard } from '../parts/table.js';
 import { Text } from '../parts/text.js';
 
 const DAY_MS = 86_400_000;
@@ -33,11 +33,7 @@ function accountOf(budget: BudgetStatus): string {
 
 function Used({ of: { used_usd, limit_usd } }: { of: BudgetStatus }): VNode {
   const share = limit_usd > 0 ? used_usd / limit_usd : 1;
-  return (
-    <>
-      {usd(used_usd)} <Bar share={share} tone={share >= 1 ? 'bad' : share >= 0.8 ? 'wait' : 'good'} />
-    </>
-  );
+  return <Bar value={usd(used_usd)} share={share} tone={share >= 1 ? 'bad' : share >= 0.8 ? 'wait' : 'good'} />;
 }
 
 const BUDGETS: Column<BudgetStatus>[] = [
@@ -75,9 +71,7 @@ function Sections({ spend }: { spend: SpendReply }): VNode {
       <Card title={`The last ${DAYS} days`}>
         <Chart label="Spend by day" points={lastDays(spend)} stepMs={DAY_MS} series={COST} format={usd} />
       </Card>
-      <Card title="Budgets">
-        <Table label="Budgets" columns={BUDGETS} rows={spend.budgets} empty={noBudget} />
-      </Card>
+      <TableCard label="Budgets" columns={BUDGETS} rows={spend.budgets} empty={noBudget} />
       <div class="pairs">
         <SpendTable by="Member" rows={members} />
         <SpendTable by="Model" rows={spend.by_model.map((row) => ({ ...row, name: row.model }))} />

@@ -1,4 +1,4 @@
-import type { LiveApprovalService } from '../../../core/holds/approval-service.js';
+import type { ApprovalService } from '../../../core/holds/approval-service.js';
 import type { Journal } from '../../../journal/journal.js';
 import type { TrueForge } from '../api/client.js';
 import type { JsonObject } from './json.js';
@@ -33,7 +33,7 @@ export function turnHandler(options: {
   trueforge: TrueForge;
   drivers: Drivers;
   journal: Journal;
-  approvals: LiveApprovalService;
+  approvals: ApprovalService;
 }): TurnHandler {
   const { trueforge, drivers, approvals } = options;
   const chainOf = ({ credentials, ids }: GatewayRequest<SessionIds, JsonObject | undefined>): Chain =>

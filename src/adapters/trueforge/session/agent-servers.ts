@@ -3,6 +3,7 @@ import { inputHash } from '../../../core/input/hash.js';
 import { sessionPath, type SessionSummary, sessionSummary, type TrueForge } from '../api/client.js';
 import { isRefusal } from '../api/http.js';
 import { parseShape } from '../api/wire.js';
+
 const spec = z.object({
   mcp_servers: z
     .array(z.looseObject({ name: z.string(), require_approval_for_tools: z.array(z.string()).nullish() }))

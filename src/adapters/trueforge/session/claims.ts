@@ -6,6 +6,7 @@ import type { Fold } from '../../../journal/fold.js';
 import type { Follower } from '../../../journal/follower.js';
 import type { Claim, Release } from '../../../journal/gateway-events.js';
 import type { Journal, Precondition, Snapshot } from '../../../journal/journal.js';
+
 /** How many sessions' last claims are remembered. A session that is forgotten is taken to have been claimed since. */
 const REMEMBERED = 50_000;
 

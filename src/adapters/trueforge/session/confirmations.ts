@@ -3,6 +3,7 @@ import { z } from 'zod';
 import type { TrueForge } from '../api/client.js';
 import { approvalSelectors, asksUser, dependsOnAnnotations } from '../selectors.js';
 import type { AgentServers } from './agent-servers.js';
+
 /** How long a change to a server's tools can go unnoticed. */
 const TTL_MS = 60_000;
 const MOST_TOOLS = 100_000;

@@ -33,6 +33,13 @@ const KINDS = Object.keys({
   budget_set: true,
   reservation: true,
   price_set: true,
+  claim: true,
+  release: true,
+  client_turn: true,
+  paused: true,
+  confirmation: true,
+  spec_write: true,
+  servers_changed: true,
 } satisfies Record<JournalEvent['event'], true>) as JournalEvent['event'][];
 
 const kinds = text

@@ -19,6 +19,7 @@ import {
   stateForUser,
   type TurnState,
 } from './stage.js';
+
 const TURN = z.object({ data: z.looseObject({ id: z.string(), state: z.custom<TurnState>(isObject) }) });
 const EVENTS = pageOf(z.custom<Frame>(isObject));
 

@@ -1,6 +1,7 @@
 import type { ServerResponse } from 'node:http';
 import { finished } from 'node:stream';
 import { AsyncSubject } from 'rxjs';
+
 /** Node's `fetch` gives up on a stream that is silent for five minutes, and many proxies sooner. */
 const KEEP_ALIVE_MS = 15_000;
 /** A client that falls this far behind is cut off. Its turn goes on, and it can subscribe again. */

@@ -4,6 +4,7 @@ import { byBridge, settle } from '../../../../core/holds/settlements.js';
 import { inputHash } from '../../../../core/input/hash.js';
 import type { Credentials } from '../../api/http.js';
 import { CANCELLED } from '../../session/pause-guard.js';
+
 const MOST_SESSIONS = 20_000;
 
 /**

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { LiveApprovalService } from '../../../../core/holds/approval-service.js';
+import type { ApprovalService } from '../../../../core/holds/approval-service.js';
 import { iso } from '../../../../core/records.js';
 import type { Journal } from '../../../../journal/journal.js';
 import { isObject } from '../../../../policy/call.js';
@@ -16,6 +16,7 @@ import { GatewayError } from '../errors.js';
 import type { JsonObject } from '../json.js';
 import type { GatewayRequest, SessionIds } from '../request.js';
 import type { Drivers } from './drivers.js';
+
 const MCP_SERVERS = z.object({ data: z.array(z.object({ name: z.string(), url: z.string().nullish() })) });
 
 const fieldOf = (value: unknown, name: string): unknown => (isObject(value) ? value[name] : undefined);
@@ -30,7 +31,7 @@ export class SpecWrites {
       trueforge: TrueForge;
       drivers: Drivers;
       journal: Journal;
-      approvals: LiveApprovalService;
+      approvals: ApprovalService;
     },
   ) {}
 

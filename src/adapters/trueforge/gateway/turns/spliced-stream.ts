@@ -25,6 +25,7 @@ import {
   type TurnState,
 } from './stage.js';
 import { isHeldBack, turnFrames } from './turn-frames.js';
+
 /** How often a pause is looked into when nothing signals: it may be another replica's, whose driver has died. */
 const CHECK_MS = { held: 15_000, other: 1000 };
 

@@ -14,7 +14,7 @@ interface Piece {
 }
 
 interface Message {
-  readonly event: object;
+  readonly event: Frame;
   readonly calls: Map<number, Piece & { readonly function: { arguments: string } }>;
 }
 

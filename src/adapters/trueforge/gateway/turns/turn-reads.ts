@@ -12,6 +12,7 @@ import { EventStream } from './event-stream.js';
 import { NOTICE_SUFFIX, SplicedStream } from './spliced-stream.js';
 import { addMetrics, awaitsUser, errorState, isPause, pauseOf, REFUSED, shownToUser, stateForUser } from './stage.js';
 import { isHeldBack, turnFrames } from './turn-frames.js';
+
 /** How soon after listing a chat's events the UI asks whether its turn still runs. */
 const RELOAD_MS = 2000;
 /** A page token of the gateway's own: which turn of the chain, and where in it. */

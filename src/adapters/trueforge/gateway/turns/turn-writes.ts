@@ -21,6 +21,7 @@ import { SplicedStream } from './spliced-stream.js';
 import { stageOf } from './stage.js';
 import { turnFrames } from './turn-frames.js';
 import { answersIn, closingInput, userInputOf } from './user-input.js';
+
 /** A cancel that comes between an answer and the start of its tools leaves the chat unable to take another message. */
 const TOOL_START_MS = 2000;
 const CANCEL_MS = 15_000;

@@ -9,6 +9,7 @@ import { resolveCall } from '../../transcript/resolve.js';
 import type { Transcript } from '../../transcript/transcript.js';
 import type { Pause, StoredCall } from '../../transcript/updates.js';
 import { GatewayError } from '../errors.js';
+
 const address = { thread_id: z.string().default('main'), tool_call_id: z.string() };
 const ITEM = z.discriminatedUnion('type', [
   z.object({
