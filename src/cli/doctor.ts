@@ -7,7 +7,14 @@ import { plan } from '../tools/doctor/plan.js';
 import { RECENT_SESSIONS, surveyor } from '../tools/doctor/survey.js';
 import { UserError } from '../util/errors.js';
 import { auditSettings } from '../service/settings/audit-settings.js';
-import { bridgeChecks, clientsCheck, proxyCheck, serveCheck, trueforgeCheck, watcherCheck } from './doctor-steps/checks.js';
+import {
+  bridgeChecks,
+  clientsCheck,
+  proxyCheck,
+  serveCheck,
+  trueforgeCheck,
+  watcherCheck,
+} from './doctor-steps/checks.js';
 import { forPeople, forPrograms } from './doctor-steps/printers.js';
 import { variable } from '../service/settings/environment.js';
 import { hasIntuticAccount, runSettings } from '../service/settings/run-settings.js';

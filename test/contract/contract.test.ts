@@ -1,15 +1,18 @@
 import { describe, expect, it } from '@jest/globals';
 import { CONTRACTS } from '../../fixtures/simulator/index.js';
 import { contractOf } from './cases.js';
+import { gateway } from './drivers/gateway.js';
 import { library } from './drivers/library.js';
 import { proxy } from './drivers/proxy.js';
 import { replay } from './drivers/replay.js';
 import { watcher } from './drivers/watcher.js';
 
-const DRIVERS = [...CONTRACTS.map(watcher), proxy, library, replay];
+const DRIVERS = [...CONTRACTS.map(gateway), ...CONTRACTS.map(watcher), proxy, library, replay];
 
 it('excuses each adapter from these things, and from nothing else', () => {
   expect(Object.fromEntries(DRIVERS.map(({ name, cannot }) => [name, Object.keys(cannot)]))).toEqual({
+    'the gateway under new-turn': [],
+    'the gateway under same-turn': [],
     'the watcher under new-turn': [],
     'the watcher under same-turn': [],
     'the model proxy': ['run part of a step'],
