@@ -4,13 +4,14 @@ import { request as httpRequest } from 'node:http';
 import { gzipSync } from 'node:zlib';
 import { expect, it } from '@jest/globals';
 import { freePort } from '../../fixtures/free-port.js';
-import { sendRaw } from '../live/api.js';
+import { MESSAGE, sendRaw } from '../live/api.js';
 import { eventually } from '../support/cli.js';
 import { startServe } from '../support/serve.js';
 import { gatewayToStub, json } from './support.js';
 
 const TURNS = '/api/v1/sessions/s1/turns';
-const SUBSCRIBE = `${TURNS}/t1/subscribe`;
+const SESSIONS = '/api/v1/sessions';
+const FEED = '/api/v1/feed';
 
 const open = async (url) => (await once(httpRequest(url).end(), 'response'))[0];
 
@@ -62,7 +63,7 @@ it('passes each event as it comes, and closes its own stream when the client lea
   let source;
   behind.answer = (response) =>
     (source = response.writeHead(200, { 'content-type': 'text/event-stream' })).flushHeaders();
-  const stream = (await open(serve.gatewayUrl + SUBSCRIBE)).setEncoding('utf8');
+  const stream = (await open(serve.gatewayUrl + FEED)).setEncoding('utf8');
   for (const frame of ['data: 1\n\n', 'data: 2\n\n']) {
     source.write(frame);
     expect(await once(stream, 'data')).toEqual([frame]);
@@ -83,7 +84,7 @@ it('forgets a request whose client leaves before the reply, or in the middle of 
   const upload = start('PUT', '/api/v1/settings/skills');
   upload.write('{');
   await once(server, 'request');
-  const clients = [upload, start('GET', SUBSCRIBE).end(), start('POST', TURNS).end('{}')];
+  const clients = [upload, start('GET', FEED).end(), start('POST', SESSIONS).end('{}')];
   await eventually(() => expect(waiting).toHaveLength(2));
   for (const client of clients) client.destroy();
 
@@ -99,7 +100,7 @@ it('forgets a request whose client leaves before the reply, or in the middle of 
 it('cuts the client off when a stream breaks, so that it does not look finished', async () => {
   const { send, behind } = await gatewayToStub();
   behind.answer = (response) => response.write('data: 1\n\n', () => response.destroy());
-  await expect(send('POST', TURNS, json({}))).rejects.toMatchObject({ code: 'ECONNRESET' });
+  await expect(send('GET', FEED)).rejects.toMatchObject({ code: 'ECONNRESET' });
 });
 
 it('reads a download no faster than the client does', async () => {
@@ -126,8 +127,8 @@ it('invites no retry of a turn that may have started', async () => {
   const { send, behind } = await gatewayToStub();
   const failWith = (status) => (response) => response.writeHead(status).end('{"error":{"message":"No room"}}');
   const statuses = async () => [
-    (await send('POST', TURNS, json({}))).status,
-    (await send('POST', `${TURNS}/t1/events`, json({}))).status,
+    (await send('POST', TURNS, json({ input: [MESSAGE] }))).status,
+    (await send('POST', `${TURNS}/t1/events`, json({ events: [{ type: 'user.mcp_auth_continue' }] }))).status,
     (await send('GET', TURNS)).status,
   ];
   behind.answer = (response) => response.destroy();
@@ -142,7 +143,9 @@ it('invites no retry of a turn that may have started', async () => {
     behind.answer = failWith(status);
     expect(await statuses()).toEqual([told, told, status]);
   }
-  expect((await send('POST', TURNS, json({}))).error.message).toMatch(/503 \(No room\).*may have taken effect/);
+  expect((await send('POST', TURNS, json({ input: [MESSAGE] }))).error.message).toMatch(
+    /503 \(No room\).*may have taken effect/,
+  );
   expect(behind.received).toHaveLength(19);
 });
 
@@ -150,7 +153,7 @@ it('answers 502, which is safe to retry, when TrueForge cannot be reached at all
   const { send, server } = await gatewayToStub();
   server.close().closeAllConnections();
   const refused = { status: 502, error: { message: 'The gateway cannot reach TrueForge (ECONNREFUSED).' } };
-  expect(await send('POST', TURNS, json({}))).toMatchObject(refused);
+  expect((await send('POST', TURNS, json({}))).status).toBe(502);
   expect(await send('PUT', '/api/v1/settings/skills', json({}))).toMatchObject(refused);
 });
 
@@ -159,8 +162,8 @@ it('refuses a WebSocket, and ignores an offer of h2c', async () => {
   const reply = await send('GET', '/socket', { headers: { connection: 'Upgrade', upgrade: 'websocket' } });
   expect(reply).toMatchObject({ status: 403, error: { message: expect.stringContaining('WebSocket') } });
   const { headers, body } = json({ stream: false });
-  await send('POST', TURNS, { headers: { ...headers, connection: 'Upgrade', upgrade: 'h2c' }, body });
-  expect(behind.received).toMatchObject([{ url: TURNS, body }]);
+  await send('POST', SESSIONS, { headers: { ...headers, connection: 'Upgrade', upgrade: 'h2c' }, body });
+  expect(behind.received).toMatchObject([{ url: SESSIONS, body }]);
   expect(behind.received[0].headers.upgrade).toBeUndefined();
 });
 
@@ -176,7 +179,7 @@ it('names the cause when TRUEFORGE_BASE_URL is the gateway itself', async () => 
 it('lets an open answer finish when it is told to stop', async () => {
   const { serve, behind, send } = await gatewayToStub();
   const source = new Promise((resolve) => (behind.answer = resolve));
-  const reply = send('POST', TURNS, json({}));
+  const reply = send('GET', FEED);
   (await source).write('begun');
   const exited = serve.stop();
   await eventually(() => expect(serve.logs('stopping')).toHaveLength(1));

@@ -1,4 +1,5 @@
 import { expect, it } from '@jest/globals';
+import { MESSAGE } from '../live/api.js';
 import { MISSPELLINGS, SPELLINGS } from '../live/server-cases.js';
 import { gatewayToStub, json } from './support.js';
 
@@ -68,10 +69,11 @@ it('passes the writes that the operator lists, but gives up none of its own rout
 
 it('takes every spelling of a route for that route, and forwards the plain one', async () => {
   const { send, behind } = await gatewayToStub();
+  behind.answer = (response) => response.writeHead(422).end();
   for (const [name, spell] of SPELLINGS) {
     // Only a route whose body the gateway reads can give a 415.
     expect([name, (await send('POST', spell('01s', 'turns'), { body: '{}' })).status]).toEqual([name, 415]);
-    await send('POST', spell('01s', 'turns'), json({}));
+    await send('POST', spell('01s', 'turns'), json({ input: [MESSAGE] }));
   }
   expect(lines(behind)).toEqual(SPELLINGS.map(() => 'POST /api/v1/sessions/01s/turns'));
 });

@@ -15,15 +15,24 @@ export async function listening(handle) {
   return { server, url: `http://127.0.0.1:${server.address().port}` };
 }
 
+/** The gateway finds every session and agent empty. The watcher gets 401, which turns it off. */
+function ownRead(url, response) {
+  const reply = (status, body) => response.writeHead(status, json('').headers).end(JSON.stringify(body));
+  const [, id, list] = /\/(?:sessions|agents)\/([^/?]+)(\/\w+)?/.exec(url) ?? [];
+  if (!id) return reply(401, { error: { message: 'Authentication required' } });
+  const session = { id, agent: { type: 'inline', spec: {} }, manifest: {}, updated_at: new Date().toISOString() };
+  return reply(200, { data: list ? [] : session, pagination: {} });
+}
+
 /**
  * A real `serve` in front of a server that notes what the gateway sends it. `behind.answer` writes each reply, and can
- * be replaced. The bridge's own requests get 401, which turns the watcher off.
+ * be replaced.
  */
 export async function gatewayToStub({ env = {}, prefix = '' } = {}) {
   const behind = { received: [], answer: (response) => response.end('ok') };
   const { server, url } = await listening(async (request, response) => {
     const { method, url, headers } = request;
-    if (!headers.via) return response.writeHead(401).end('{"error":{"message":"Authentication required"}}');
+    if (!headers.via) return ownRead(url, response);
     const bytes = await buffer(request).catch(() => undefined);
     if (!bytes) return;
     behind.received.push({ method, url, headers, bytes, body: bytes.toString() });

@@ -68,7 +68,7 @@ export function apiOf(url, credentials = {}) {
     }
   }
 
-  /** `frames` grows as they come, each with its SSE id as `frameId`. `ended` turns true on a clean end. */
+  /** `frames` grows as they come, each with its SSE id as `frameId`. `ended` turns true on a clean end, and `broken` on any other. */
   async function stream(path, init = {}) {
     const abort = new AbortController();
     const response = await fetch(`${url}/api/v1${path}`, {
@@ -83,7 +83,7 @@ export function apiOf(url, credentials = {}) {
     void (async () => {
       for await (const text of response.body.pipeThrough(new TextDecoderStream())) parser.feed(text);
       opened.ended = true;
-    })().catch(() => undefined);
+    })().catch(() => (opened.broken = true));
     return opened;
   }
 

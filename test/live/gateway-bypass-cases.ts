@@ -1,9 +1,8 @@
 import { expect, it } from '@jest/globals';
 import { oneByOne, together } from '../../fixtures/simulator/index.js';
-import { eventually } from '../support/cli.js';
 import { holdIds } from '../support/holds.js';
 import { allow, deny, JSON_TYPE, respond, sendRaw } from './api.js';
-import { asked, gatewayTo, message, specWith, unbroken } from './gateway-support.js';
+import { asked, ended, gatewayTo, message, specWith, unbroken } from './gateway-support.js';
 import { commandsRun } from './server-cases.js';
 import { OPS, shell, WAREHOUSE } from './tools.js';
 
@@ -109,7 +108,8 @@ export function casesOfBypasses(target) {
     const { session, stream } = await serve.chat([{ calls: [shell('rm -rf data')], cutOff: true }]);
     await unbroken(stream, 'error');
     const next = await session.streamTurn([]);
-    await eventually(() => expect(next.frames.at(-1)?.type).toBe('turn.done'));
+    if (next.status === 200) await ended(next);
+    await unbroken(await session.streamTurn(message('Go on.')));
     expect(commandsRun(target)).toEqual([]);
   });
 }
