@@ -1,7 +1,7 @@
 import { expect, it } from '@jest/globals';
 import { oneByOne, together } from '../../fixtures/simulator/index.js';
 import { holdIds } from '../support/holds.js';
-import { allow, deny, JSON_TYPE, respond, sendRaw } from './api.js';
+import { allow, apiOf, deny, JSON_TYPE, respond, sendRaw } from './api.js';
 import { asked, ended, gatewayTo, message, specWith, unbroken } from './gateway-support.js';
 import { commandsRun } from './server-cases.js';
 import { OPS, shell, WAREHOUSE } from './tools.js';
@@ -101,6 +101,14 @@ export function casesOfBypasses(target) {
     await serve.decide(holdId, 'approve');
     await unbroken(stream);
     expect([commandsRun(target), serve.verdicts().at(-1).code]).toEqual([[], 'CALL_CHANGED']);
+  });
+
+  it('makes every tool pause in a chat that began before the gateway was there', async () => {
+    const { id } = await target.api.must('POST', '/sessions', { agent: { spec: specWith(undefined) } });
+    const serve = await gatewayTo(target);
+    const prompt = target.promptFor(oneByOne({ server: OPS, tool: 'wipe_disk', input: {} }));
+    await unbroken(await apiOf(serve.gatewayUrl).session(id).streamTurn(message(prompt)));
+    expect([target.executions(), serve.verdicts()]).toMatchObject([[], [{ tool: 'wipe_disk', decision: 'deny' }]]);
   });
 
   it('runs no call that a cut-off message left open', async () => {

@@ -134,6 +134,10 @@ export class TrueForge {
     return framesIn(await this.#http.open(`${turnPath(sessionId, turnId)}/subscribe${search}`));
   }
 
+  async saveInlineAgent(sessionId: string, spec: object): Promise<void> {
+    (await this.#http.open(sessionPath(sessionId), { agent: { spec } }, 'PATCH')).body.resume();
+  }
+
   async cancel(sessionId: string): Promise<void> {
     (await this.#http.open(`${sessionPath(sessionId)}/cancel`, {})).body.resume();
   }

@@ -3,8 +3,9 @@ import { inputHash } from '../../../core/input/hash.js';
 import { sessionPath, type SessionSummary, sessionSummary, type TrueForge } from '../api/client.js';
 import { isRefusal } from '../api/http.js';
 import { parseShape } from '../api/wire.js';
+import { ALL, approvalSelectors, pauseEveryTool } from '../selectors.js';
 
-const spec = z.object({
+const spec = z.looseObject({
   mcp_servers: z
     .array(z.looseObject({ name: z.string(), require_approval_for_tools: z.array(z.string()).nullish() }))
     .nullish(),
@@ -40,6 +41,13 @@ export async function serversOf(trueforge: TrueForge, { agentSpec }: SessionDeta
     if (isRefusal(error, 403, 404)) return undefined;
     throw error;
   });
+}
+
+/** A chat that began before the gateway was there has tools that never pause, and under OIDC only its owner can mend that. */
+export async function makeEveryToolPause(trueforge: TrueForge, { id, agentSpec }: SessionDetail): Promise<void> {
+  if ('id' in agentSpec || !agentSpec.spec.mcp_servers?.some((entry) => !approvalSelectors(entry).includes(ALL)))
+    return;
+  await trueforge.saveInlineAgent(id, pauseEveryTool(agentSpec.spec));
 }
 
 export const serversIn = (written: unknown): AgentServers => spec.safeParse(written).data?.mcp_servers ?? [];

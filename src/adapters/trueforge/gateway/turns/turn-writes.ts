@@ -9,7 +9,7 @@ import { framesIn, type RawFrame } from '../../api/frames.js';
 import { isRefusal } from '../../api/http.js';
 import { SessionReader } from '../../api/session-reader.js';
 import { contractOf } from '../../contracts/index.js';
-import { readSession, type SessionDetail } from '../../session/agent-servers.js';
+import { makeEveryToolPause, readSession, type SessionDetail } from '../../session/agent-servers.js';
 import type { UserInput } from '../../session/pause-guard.js';
 import { GatewayError, OUTCOME_UNKNOWN } from '../errors.js';
 import type { JsonObject } from '../json.js';
@@ -146,6 +146,7 @@ export class TurnWrites {
     { isFresh, show }: { isFresh: boolean; show: Show },
   ): Promise<void> {
     const { trueforge, sessionId, drivers } = chain;
+    await makeEveryToolPause(trueforge, session);
     const driver = await drivers.take(trueforge, session);
     const headers = { accept: 'text/event-stream' };
     let frames: Observable<RawFrame> | undefined;
