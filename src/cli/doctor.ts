@@ -16,7 +16,6 @@ import {
   watcherCheck,
 } from './doctor-steps/checks.js';
 import { forPeople, forPrograms } from './doctor-steps/printers.js';
-import { variable } from '../service/settings/environment.js';
 import { hasIntuticAccount, runSettings } from '../service/settings/run-settings.js';
 import { parseTime } from './options/time-option.js';
 import { sopsOption } from './options/sops-option.js';
