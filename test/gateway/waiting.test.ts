@@ -1,0 +1,95 @@
+import { once } from 'node:events';
+import { writeFileSync } from 'node:fs';
+import { request as httpRequest } from 'node:http';
+import { join } from 'node:path';
+import { describe, expect, it } from '@jest/globals';
+import { CONTRACTS, oneByOne } from '../../fixtures/simulator/index.js';
+import { allow, JSON_TYPE } from '../live/api.js';
+import { asked, ended, gatewayTo, message, resultsOf, specWith, textOf, unbroken } from '../live/gateway-support.js';
+import { commandsRun } from '../live/server-cases.js';
+import { simulatedTarget, useTarget } from '../live/targets.js';
+import { shell } from '../live/tools.js';
+import { eventually } from '../support/cli.js';
+import { holdIds } from '../support/holds.js';
+
+describe.each(CONTRACTS)('under %s', (contract) => {
+  const target = useTarget(() => simulatedTarget({ contract }));
+
+  it("rebuilds an answer from stored events when a hold outlasts TrueForge's streams", async () => {
+    const serve = await gatewayTo(target);
+    const script = [{ content: 'First.', calls: [shell('ls')] }, ...oneByOne(shell('bounce web'))];
+    const { session, stream, turn } = await serve.chat(script);
+    const [holdId] = await holdIds(serve, session);
+    target.simulator.settings.streamTtlMs = 0;
+    const late = await session.subscribe(turn);
+    await eventually(() => expect(textOf(late)).toMatch(new RegExp(`^First\\..*${holdId}`)));
+    await serve.decide(holdId, 'approve');
+    await Promise.all([unbroken(stream), unbroken(late)]);
+    expect([resultsOf(late), late.frames.at(-1)]).toEqual([resultsOf(stream), stream.frames.at(-1)]);
+  });
+
+  it('passes a sign-in to an MCP server to the user, and judges the calls after it', async () => {
+    const serve = await gatewayTo(target);
+    const script = [{ signIn: true, calls: [shell('rm -rf data')] }, ...oneByOne(shell('ls'))];
+    const { session, stream, turn } = await serve.chat(script);
+    await eventually(() =>
+      expect(stream.frames.slice(-2)).toMatchObject([{ type: 'mcp.auth_required' }, { state: {} }]),
+    );
+    if (contract === 'new-turn') await unbroken(await session.streamTurn([]));
+    else expect((await session.postEvents(turn, [{ type: 'user.mcp_auth_continue' }])).error).toBeUndefined();
+    await ended(stream);
+    expect(commandsRun(target)).toEqual(['ls']);
+    expect(serve.verdicts()).toMatchObject([
+      { source: 'gateway', decision: 'deny' },
+      { source: 'gateway', decision: 'allow' },
+    ]);
+  });
+
+  it.each([
+    ['a halt', async (serve) => expect((await serve.api('/halt', { json: { reason: 'Incident' } })).status).toBe(200)],
+    [
+      'a newer rule',
+      (serve) => {
+        writeFileSync(join(serve.sops, 'late.md'), '---\ntitle: BLOCK:^shell$ WHERE refund:Not today.\n---\n');
+        return eventually(() => expect(serve.logs('rules_loaded')).toHaveLength(2));
+      },
+    ],
+  ])('does not run a call that the user confirms after %s', async (_, change) => {
+    const serve = await gatewayTo(target);
+    const { session, stream } = await serve.chat(oneByOne(shell('refund')), { spec: specWith(['shell']) });
+    const { turn } = await asked(stream);
+    await change(serve);
+    await session.answer(turn, [allow('call_1')]);
+    await session.ended();
+    expect([commandsRun(target), serve.verdicts().at(-1).decision]).toEqual([[], 'deny']);
+  });
+
+  it('asks the user about a held call only once an approver has agreed', async () => {
+    const serve = await gatewayTo(target);
+    const { session, stream } = await serve.chat(oneByOne(shell('bounce web')), { spec: specWith(['shell']) });
+    const [holdId] = await holdIds(serve, session);
+    await eventually(() => expect(textOf(stream)).toContain(holdId));
+    await serve.decide(holdId, 'approve');
+    const { turn, ids } = await asked(stream);
+    expect([ids, commandsRun(target)]).toEqual([['call_1'], []]);
+    await session.answer(turn, [allow('call_1')]);
+    await session.ended();
+    expect(commandsRun(target)).toEqual(['bounce web']);
+  });
+
+  it('cuts off a client that stops reading, and finishes its turn', async () => {
+    const serve = await gatewayTo(target);
+    const { session, stream } = await serve.chat([
+      { content: 'Hello.' },
+      ...oneByOne(...Array(30).fill(shell('cat log', { result: 'x'.repeat(2 ** 20) }))),
+    ]);
+    await unbroken(stream);
+    const request = httpRequest(`${serve.gatewayUrl}/api/v1${session.path}/turns`, {
+      method: 'POST',
+      headers: JSON_TYPE,
+    });
+    const [reply] = await once(request.end(JSON.stringify({ input: message('Go on.') })), 'response');
+    await eventually(() => expect(commandsRun(target)).toHaveLength(30));
+    await expect(once(reply.resume(), 'end')).rejects.toMatchObject({ code: 'ECONNRESET' });
+  });
+});
