@@ -20,7 +20,7 @@ const rules = {
 const toldOf = (session, id) => session.told.find((result) => result.id === id).content;
 
 /** Stops the daemon, checks that it harmed no session and that its journal verifies, and returns the verdicts. */
-async function conclude(daemon, ...sessions) {
+async function conclude(daemon, sessions, alerts = []) {
   for (const session of sessions) {
     await session.ended();
     const turns = await session.turns();
@@ -31,7 +31,7 @@ async function conclude(daemon, ...sessions) {
   expect(await daemon.stop()).toBe(0);
   expect(await daemon.cli('verify')).toMatchObject({ code: 0, stderr: '' });
   const journal = await daemon.journal();
-  expect(journal.filter(({ event }) => event === 'alert')).toEqual([]);
+  expect(journal.filter(({ event }) => event === 'alert')).toMatchObject(alerts);
   return journal.filter(({ event }) => event === 'verdict');
 }
 
@@ -41,7 +41,7 @@ export function casesOfTheDaemon(target) {
   async function govern(script) {
     const daemon = await startDaemon(target.url, { rules });
     const session = await target.run(script);
-    return { session, verdicts: await conclude(daemon, session) };
+    return { session, verdicts: await conclude(daemon, [session]) };
   }
 
   it('allows a harmless call', async () => {
@@ -134,7 +134,7 @@ export function casesOfTheDaemon(target) {
       await eventually(async () => expect(await session.events('user.tool_approval')).toHaveLength(1));
       await session.postEvents(first, [respond('call_2', 'web-1')]);
     }
-    expect(summary(await conclude(daemon, session))).toEqual(['deny rm -rf data']);
+    expect(summary(await conclude(daemon, [session]))).toEqual(['deny rm -rf data']);
     expect(commandsRun(target)).toEqual([]);
     expect(toldOf(session, 'call_2')).toContain(answersInPlace ? 'web-1' : 'not from a person');
   });
@@ -147,7 +147,7 @@ export function casesOfTheDaemon(target) {
     expect(commandsRun(target)).toEqual([]);
 
     expect((await session.answer(pause, [allow('call_1')])).error).toBeUndefined();
-    const verdicts = await conclude(daemon, session);
+    const verdicts = await conclude(daemon, [session], [{ type: 'VERDICT_OVERRIDDEN', held: true }]);
     expect(commandsRun(target)).toEqual(['bounce web', 'ls']);
     expect(summary(verdicts)).toEqual(['hold bounce web', 'allow bounce web', 'allow ls']);
     expect(verdicts[1]).toMatchObject({ settled_by: 'person', hold_id: verdicts[0].hold_id });
@@ -156,7 +156,7 @@ export function casesOfTheDaemon(target) {
   it('answers a pause that was made before it started', async () => {
     const session = await target.run(together(shell('ls'), shell('rm -rf data')));
     await session.paused();
-    const verdicts = await conclude(await startDaemon(target.url, { rules }), session);
+    const verdicts = await conclude(await startDaemon(target.url, { rules }), [session]);
     expect(commandsRun(target)).toEqual(['ls']);
     expect(summary(verdicts).sort()).toEqual(['allow ls', 'deny rm -rf data']);
   });
@@ -181,7 +181,7 @@ export function casesOfTheDaemon(target) {
 
     // Eighty turns can take a busy server a while, and polling it would only slow it down.
     await eventually(() => expect(commandsRun(target).length).toBeGreaterThanOrEqual(allowed.length), 90_000);
-    const verdicts = await conclude(daemon, ...sessions);
+    const verdicts = await conclude(daemon, sessions);
     expect(commandsRun(target).sort()).toEqual(allowed.sort());
     expect(verdicts.map(({ input }) => input.command).sort()).toEqual(commands.sort());
   }, 180_000);
