@@ -90,10 +90,10 @@ export class Review {
     const { id: turnId, harness, attempts, caller } = this.tracing;
     const session = new JournalSession(caller, log, { approvals, hashKey });
     const proposedAt = Date.now();
-    const place = { id: '', turnId, threadId: 'main', messageId: `${turnId}/${attempts}`, proposedAt };
+    const place = { turnId, threadId: 'main', messageId: `${turnId}/${attempts}`, proposedAt };
     const holdsEndAt = this.#holdsEndAt ?? proposedAt + Math.min(this.parts.holdTimeoutMs, LONGEST_HOLD_MS);
     const unnamed: Batch = {
-      calls: wire.map((call) => ({ ...place, ...readCall(call, harness) })),
+      calls: wire.map((call) => ({ id: '', ...place, ...readCall(call, harness) })),
       release: 'all-or-none',
       holdTimeoutMs: Math.max(0, holdsEndAt - proposedAt),
       objection: objection && (() => objectionOf(objection)),

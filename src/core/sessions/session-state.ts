@@ -39,11 +39,14 @@ export interface SessionState {
   denials: readonly Denial[];
 }
 
+/** Each key is new, and a plain object would get a new hidden class for it. */
+const byCall = <T>(): Record<string, T> => Object.create(null) as Record<string, T>;
+
 export const initialState = (): SessionState => ({
-  statuses: {},
-  reported: {},
-  open: {},
-  held: {},
+  statuses: byCall(),
+  reported: byCall(),
+  open: byCall(),
+  held: byCall(),
   attempts: {},
   alerts: {},
   history: emptyHistory(),
