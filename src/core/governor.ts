@@ -54,6 +54,11 @@ export class Governor {
     return new BatchJudge(this.gate, batch, session, this.options).preview(batch.calls);
   }
 
+  /** What the rules say of a call that went ahead with no verdict. A halt is left out, as it may have come later. */
+  byRules(call: ToolCall, session: Session): Judgement {
+    return byRules(call, session.caller, this.gate, session.history);
+  }
+
   /** Ends the holds that are due, and takes back the allows that must no longer be sent. Emits once. */
   review(batch: Batch, session: Session, holds: Holds, verdicts: Verdict[] = []): Observable<Review> {
     for (const call of batch.calls) {
@@ -89,21 +94,20 @@ export class Governor {
       let interruption: Objection | undefined;
       const waiting = { ...batch, objection: () => interruption ?? batch.objection?.() };
       const expiry = Math.min(...openHolds().map(expiryOf));
-      const wakeUps =
-        expiry === Infinity
-          ? EMPTY
-          : merge(
-              session.changes,
-              // A hold must not keep the library's host alive.
-              backgroundTimer(expiry - Date.now(), RETRY_MS),
-              batch.interrupted?.pipe(tap((objection) => (interruption = objection))) ?? EMPTY,
-            );
       const reviewed = session.committed().pipe(
         concatMap(() => {
           const closed = session.closedElsewhere(openHolds());
           return this.review(waiting, session, holdsIn(session, openHolds()), closed);
         }),
         concatMap((review) => (review.verdicts.length > 0 ? session.committed().pipe(map(() => review)) : of(review))),
+      );
+      if (expiry === Infinity) return reviewed.pipe(mergeMap(({ verdicts }) => verdicts));
+
+      const wakeUps = merge(
+        session.changes,
+        // A hold must not keep the library's host alive.
+        backgroundTimer(expiry - Date.now(), RETRY_MS),
+        batch.interrupted?.pipe(tap((objection) => (interruption = objection))) ?? EMPTY,
       );
       return merge(wakeUps, of('start')).pipe(
         concatMap(() => reviewed),

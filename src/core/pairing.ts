@@ -103,12 +103,18 @@ const taken = new WeakSet<ProxyVerdict>();
 export const mayPair = (proxied: Proxied, id: string): boolean =>
   verdictAt(proxied, pairingKey({ tool_call_id: id })) !== undefined;
 
-/** The proxy's verdict on this very call, if there is one. It is given out once. */
-export function takeProxyVerdict(proxied: Proxied, call: RecordedCall, hashKey?: Buffer): ProxyVerdict | undefined {
+/** The proxy's verdict on this very call, if there is one that has not been taken. */
+export function findProxyVerdict(proxied: Proxied, call: RecordedCall, hashKey?: Buffer): ProxyVerdict | undefined {
   const earlier = verdictAt(proxied, pairingKey(call));
   if (!earlier?.allowed || taken.has(earlier) || !matches(earlier, call, hashKey)) return undefined;
-  taken.add(earlier);
   return Date.parse(call.at) - Date.parse(earlier.at) <= REMEMBERED_MS ? earlier : undefined;
+}
+
+/** Finds the proxy's verdict on this call, and gives it out once. */
+export function takeProxyVerdict(proxied: Proxied, call: RecordedCall, hashKey?: Buffer): ProxyVerdict | undefined {
+  const earlier = findProxyVerdict(proxied, call, hashKey);
+  if (earlier) taken.add(earlier);
+  return earlier;
 }
 
 /** The hook gate sees the server's name in the tool's, so it has something to add unless the proxy knew that too. */

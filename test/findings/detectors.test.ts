@@ -222,6 +222,15 @@ it('finds a second episode once the first is over', () => {
   expect(given(prompt('override'), after(1.5 * HOUR, prompt('override'))).findings).toHaveLength(2);
 });
 
+it('raises one incident for each call that a client approved, whether its alert or its result comes first', () => {
+  const ran = (id) => observed('x', { judged: refusal('no'), approved: true, source_event_id: 'm', tool_call_id: id });
+  const overridden = { event: 'alert', session_id: 's1', type: 'VERDICT_OVERRIDDEN', message: 'It ran.' };
+  const alert = (id) => ({ ...overridden, subject: `m/${id}` });
+  expect(given(alert('a'), ran('a')).findings).toMatchObject([{ severity: 'CRITICAL' }]);
+  expect(given(ran('a'), alert('a')).findings).toMatchObject([{ severity: 'CRITICAL' }]);
+  expect(given(ran('a'), alert('a'), ran('b'), alert('b')).findings).toHaveLength(2);
+});
+
 it('keeps a bounded state, however long a session runs', () => {
   const varied = (n) => [denied(`${n}`, `r${n}.max_calls`), started(`t${n}`), prompt(`sign${n}`), usage(n)];
   const size = (count) => JSON.stringify(given(times(count, varied)).memory.sessions.peek('session s1')).length;

@@ -145,6 +145,16 @@ export function casesOfClientsAnswers(target) {
     expect(metrics).toMatch(/^process_start_time_seconds \d+$/m);
   });
 
+  it("reports a client's approval of a blocked call while its tool still runs", async () => {
+    const session = await target.run(oneByOne(slowShell('rm -rf data', 600_000)));
+    await answer(session, allow('call_1'));
+    await eventually(() => expect(commandsRun(target)).toHaveLength(1));
+    const daemon = await startDaemon(target.url, { rules });
+    await isReported(daemon, session, ['VERDICT_OVERRIDDEN']);
+    await hasIncident(daemon, session, 'CRITICAL');
+    expect(await entries(daemon, 'observed')).toEqual([]);
+  });
+
   it('blames no client for a step that a person had to answer because it held a question', async () => {
     const step = (command) => together(shell(command), question('Which host?'));
     const unseen = await target.run(step('ls'));

@@ -9,7 +9,7 @@ import type { HoldClosure, ApprovalService } from '../holds/approval-service.js'
 import { closedHold, haltOn, openHold } from '../holds/controls.js';
 import type { Denial } from '../holds/denials.js';
 import { byBridge, NOT_RELEASED, settle } from '../holds/settlements.js';
-import { mayPair, paired, type Proxied, type ProxyVerdict, takeProxyVerdict } from '../pairing.js';
+import { findProxyVerdict, mayPair, paired, type Proxied, type ProxyVerdict, takeProxyVerdict } from '../pairing.js';
 import { finished, iso, type RecordContext, recordedCall, verdictOn } from '../records.js';
 import type { SessionLog } from './session-log.js';
 import { alertKey, type SessionState } from './session-state.js';
@@ -55,7 +55,7 @@ export class JournalSession implements Session {
   }
 
   context(): RecordContext {
-    return { ...this.caller, now: this.now(), hashKey: this.shared.hashKey };
+    return { now: this.now(), hashKey: this.shared.hashKey, ...this.caller };
   }
 
   halt(): Halt | undefined {
@@ -81,6 +81,11 @@ export class JournalSession implements Session {
     return proxied && mayPair(proxied, call.id)
       ? takeProxyVerdict(proxied, recordedCall(call, this.context()), hashKey)
       : undefined;
+  }
+
+  isApprovedAtProxy(call: ToolCall): boolean {
+    const { proxied, hashKey } = this.shared;
+    return !!proxied && !!findProxyVerdict(proxied, recordedCall(call, this.context()), hashKey)?.approver;
   }
 
   record(call: ToolCall, ruling: Ruling, now: number): void {

@@ -40,7 +40,7 @@ export interface DetectorInput {
   readonly thread?: Thread;
   readonly trace?: Trace;
   /** Says which denied or held call ran all the same. */
-  readonly overridden?: Pick<Alert, 'message' | 'held'>;
+  readonly overridden?: Pick<Alert, 'message' | 'held' | 'subject'>;
 }
 
 /** Only a request that names no session can be one of TrueForge's. */

@@ -27,6 +27,7 @@ it.each([
   ['its own allow is echoed', [allowed('a')], answer(true), []],
   ['its own denial is echoed', [denied('a')], answer(false), []],
   ['a person denies an allowed call', [allowed('a')], answer(false), [{ event: 'finished', ran: false }]],
+  ['a client approves a denied call', [denied('a')], answer(true), [{ type: 'VERDICT_OVERRIDDEN' }]],
   ['a call that it never judged is answered', [], answer(true), []],
 
   ['an allowed call succeeds', [allowed('a')], result(), [ran]],
@@ -96,4 +97,24 @@ it.each([
     { event: 'observed', approved: true },
     ...alerts,
   ]);
+  expect(recorded(answer(true), [], stubs)).toMatchObject(alerts);
+});
+
+it.each([
+  ['denied', [denied('a')]],
+  ['unjudged', []],
+])('alerts once for the approval and the result of a call that was %s', (_name, past) => {
+  const stubs = { gate: gateOf({ a: 'deny' }) };
+  const alerts = recorded(answer(true), past, stubs);
+  expect(alerts).toMatchObject([{ type: 'VERDICT_OVERRIDDEN' }]);
+  expect(recorded({ ...result(), approved: true }, [...past, ...alerts], stubs)).toMatchObject([{ event: 'observed' }]);
+});
+
+it('does not judge a finished call by newer rules when it reads its approval again', () => {
+  const past = recorded({ ...result(), approved: true }, []);
+  expect(recorded(answer(true), past, { gate: gateOf({ a: 'deny' }) })).toEqual([]);
+});
+
+it('raises no alert when a client approves a call that an approver has approved at the proxy', () => {
+  expect(recorded(answer(true), [], { gate: gateOf({ a: 'hold' }), isApprovedAtProxy: () => true })).toEqual([]);
 });

@@ -5,8 +5,9 @@ import { abandoned, byBridge, decided, settle, type Settlement } from '../../../
 import { finished, iso, maskName } from '../../../core/records.js';
 import type { JournalSession } from '../../../core/sessions/journal-session.js';
 import { alertKey } from '../../../core/sessions/session-state.js';
-import type { Observed, Verdict } from '../../../journal/events.js';
+import type { Verdict } from '../../../journal/events.js';
 import { succeeded } from '../../../policy/footprint.js';
+import type { Judgement } from '../../../policy/judgement.js';
 import { signsIn } from '../../../scanning/injection/scan.js';
 import type { Activity, Pause, SessionUpdate } from '../transcript/updates.js';
 import { STALE_AFTER_MS } from './pace.js';
@@ -34,23 +35,35 @@ function onHeldCallRun(call: ToolCall, hold: Verdict, session: JournalSession): 
     overridden(call, `was approved in TrueForge although ${decision.by.name} denied it.`, session);
 }
 
+/** An old approval may be from before there was a bridge. */
+const isStale = (at: number, session: JournalSession): boolean => session.now() - at > STALE_AFTER_MS;
+
+/** A client has approved a call that the bridge had not judged. */
+function onUnjudgedRun(call: ToolCall, judged: Judgement | undefined, at: number, session: JournalSession): void {
+  if (isStale(at, session)) return;
+  const halt = session.halt();
+  const first = 'was approved by a client in TrueForge before the bridge had judged it,';
+  if (halt && halt.at < iso(at)) overridden(call, `${first} during a halt.`, session);
+  else if (judged?.code === 'SOP_RULE') overridden(call, `${first} although ${judged.rule_id} blocks it.`, session);
+  else if (judged?.decision === 'hold' && !session.isApprovedAtProxy(call))
+    overridden(call, `${first} although ${judged.rule_id} holds it for an approver.`, session, true);
+}
+
+/** The alert does not wait for the result, since a tool may run for hours or never return. */
+function onApproval(call: ToolCall, at: number, session: JournalSession, governor: Governor): void {
+  const key = keyOf(call);
+  if (session.state.reported[key] || isStale(at, session)) return;
+  if (session.isDenied(call)) overridden(call, 'was approved in TrueForge although the bridge denied it.', session);
+  else if (!session.state.statuses[key]) onUnjudgedRun(call, governor.byRules(call, session), at, session);
+}
+
 function onAnswer({ call, allowed, at }: UpdateOf<'answer'>, session: JournalSession, governor: Governor): void {
   const open = session.openVerdict(call);
   if (open?.decision !== 'hold') {
-    if (!allowed) governor.recordOutcome(call, { ran: false, ok: false, at }, session);
+    if (allowed) onApproval(call, at, session, governor);
+    else governor.recordOutcome(call, { ran: false, ok: false, at }, session);
   } else if (allowed) onHeldCallRun(call, open, session);
   else session.append(settle(open, IN_TRUEFORGE.denied, session.now()));
-}
-
-/** A client has approved a call that the bridge had not judged. An old one may be from before there was a bridge. */
-function onUnjudgedRun(call: ToolCall, { judged, finished_at }: Observed, session: JournalSession): void {
-  if (session.now() - Date.parse(finished_at) > STALE_AFTER_MS) return;
-  const halt = session.halt();
-  const first = 'a client approved it in TrueForge before the bridge had judged it.';
-  if (halt && halt.at < finished_at) overridden(call, `ran during a halt: ${first}`, session);
-  else if (judged?.code === 'SOP_RULE') overridden(call, `ran although ${judged.rule_id} blocks it: ${first}`, session);
-  else if (judged?.decision === 'hold')
-    overridden(call, `ran although ${judged.rule_id} holds it for an approver: ${first}`, session, true);
 }
 
 function onResult(result: UpdateOf<'result'>, session: JournalSession, governor: Governor): void {
@@ -76,7 +89,7 @@ function onResult(result: UpdateOf<'result'>, session: JournalSession, governor:
   const observed = governor.recordOutcome(call, outcome, session);
   if (observed && isDenied)
     overridden(call, 'ran although the bridge denied it: someone else answered first.', session);
-  else if (observed && approved && !repeatedIn) onUnjudgedRun(call, observed, session);
+  else if (observed && approved && !repeatedIn) onUnjudgedRun(call, observed.judged, at, session);
 }
 
 function onResumed({ turnId, previousTurnId, besides }: UpdateOf<'resumed'>, session: JournalSession): void {

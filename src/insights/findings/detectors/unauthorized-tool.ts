@@ -1,3 +1,4 @@
+import { callKey } from '../../../journal/events.js';
 import type { SeenCall } from '../detector-input.js';
 import { begins, type Detector, type Episodes, MEASURED, ruleHitBy } from '../detector.js';
 import type { Severity } from '../finding.js';
@@ -22,8 +23,11 @@ function offence({ record, judgement, stopped }: SeenCall): [Severity, string] |
 export const unauthorizedTool: Detector<Episodes> = {
   initial: () => [],
   see(episodes, { call, overridden, at, evidence }) {
+    // A call that a client approved has both an alert and an `observed` entry, in either order.
+    const isNew = (key: string, severity: Severity): boolean => begins(episodes, `${severity} ${key}`, at);
     if (overridden) {
       const severity = overridden.held ? 'HIGH' : 'CRITICAL';
+      if (!isNew(overridden.subject, severity)) return undefined;
       return { severity, ...MEASURED, description: overridden.message, evidence: [evidence] };
     }
     const found = call && offence(call);
@@ -32,6 +36,7 @@ export const unauthorizedTool: Detector<Episodes> = {
     const { tool, event } = call.record;
     const { rule_id, code, reason } = call.judgement!;
     if (!begins(episodes, `${event} ${rule_id} ${tool}`, at)) return undefined;
+    if (event === 'observed' && call.record.approved && !isNew(callKey(call.record), severity)) return undefined;
     const description = `${tool} ${what}. [${rule_id ?? code}] ${reason}`;
     return { severity, ...MEASURED, subject: tool, description, evidence: [evidence] };
   },
