@@ -1,4 +1,5 @@
-import { actionsOf, readShell, type ShellReading } from '../effects/shell/index.js';
+import { Effects } from '../effects/effects.js';
+import type { ShellReading } from '../effects/shell/index.js';
 import { type Call, namesOf } from '../call.js';
 import { type History, type SequenceItem, stepsOf } from '../history.js';
 
@@ -13,8 +14,8 @@ const decode = (json: string): string | undefined =>
 /** What rules ask about one call. Each answer is worked out once, and only if some rule asks. */
 export class Facts {
   readonly names: readonly string[];
+  readonly effects: Effects;
   private decoding?: { text: string | undefined };
-  private shellRead?: { reading: ShellReading | undefined };
   private knownSteps?: readonly SequenceItem[];
 
   constructor(
@@ -23,6 +24,7 @@ export class Facts {
     readonly history: History,
   ) {
     this.names = namesOf(call);
+    this.effects = new Effects(call.tool, call.input);
   }
 
   /** `json` with its whitespace escapes decoded. Absent when trying a pattern on it could make no difference. */
@@ -31,16 +33,11 @@ export class Facts {
   }
 
   get shell(): ShellReading | undefined {
-    return (this.shellRead ??= { reading: readShell(this.call.input) }).reading;
+    return this.effects.shell;
   }
 
   get steps(): readonly SequenceItem[] {
-    const { server, tool, alias, input } = this.call;
-    return (this.knownSteps ??= stepsOf({
-      server,
-      tool,
-      alias,
-      actions: actionsOf(tool, input, this.shell),
-    }));
+    const { server, tool, alias } = this.call;
+    return (this.knownSteps ??= stepsOf({ server, tool, alias, actions: this.effects.actions }));
   }
 }
