@@ -1,48 +1,111 @@
-import { isOption, type Word } from './reading.js';
+import { isOption, setOf, type Word } from './reading.js';
 
 export interface Options {
-  /** Each option that was given, with its value if it takes one. */
+  /** Each option that was given, with its last value if it takes one. */
   readonly given: ReadonlyMap<string, Word | undefined>;
+  /** Every option that has a value, in order. */
+  readonly values: readonly (readonly [option: string, value: Word])[];
   /** Everything from the first operand on. */
   readonly rest: readonly Word[];
 }
 
+/** How a program reads its options. The set of those that take a value will do. */
+export interface OptionSyntax {
+  /** Whether the option takes a value. */
+  has(option: string): boolean;
+  /** The whole name of a long option that may have been cut short. */
+  complete?(option: string): string;
+}
+
 /**
- * Reads leading options as getopt does. `valued` names those that take a value, such as `-u` and `--user`, and
- * nothing after an option in `last` is one.
+ * For a program that takes any unambiguous start of a long option, as GNU's and git do. `switches` names those with no
+ * value that the caller asks about, or that are themselves the start of one in `valued`.
  */
-export function readOptions(
+export function abbreviating(valued: string, switches = ''): OptionSyntax {
+  const takesValue = setOf(valued);
+  const known = [...setOf(`${switches} ${valued}`)];
+  return {
+    has: (option) => takesValue.has(option),
+    complete: (option) => (known.includes(option) ? option : (known.find((name) => name.startsWith(option)) ?? option)),
+  };
+}
+
+/** Reads the options in the word at `at`, and returns where the next word is. */
+function readOption(
   args: readonly Word[],
-  valued: Pick<ReadonlySet<string>, 'has'>,
-  last: readonly string[] = [],
-): Options {
+  at: number,
+  syntax: OptionSyntax,
+  found: (option: string, value?: Word) => void,
+): number {
+  const word = args[at];
+  if (!word) return at;
+  const { text } = word;
+  if (text.startsWith('--') || syntax.has(text)) {
+    const equals = text.indexOf('=');
+    const written = equals > 0 ? text.slice(0, equals) : text;
+    const name = syntax.complete?.(written) ?? written;
+    const takesNext = equals < 0 && syntax.has(name);
+    found(name, takesNext ? args[at + 1] : equals > 0 ? { ...word, text: text.slice(equals + 1) } : undefined);
+    return at + (takesNext ? 2 : 1);
+  }
+  for (let letter = 1; letter < text.length; letter++) {
+    const flag = `-${text[letter]}`;
+    if (!syntax.has(flag)) found(flag);
+    else if (letter + 1 < text.length) {
+      found(flag, { ...word, text: text.slice(letter + 1) });
+      break;
+    } else {
+      found(flag, args[at + 1]);
+      return at + 2;
+    }
+  }
+  return at + 1;
+}
+
+/** Reads leading options as getopt does. Nothing after an option in `last` is one. */
+export function readOptions(args: readonly Word[], syntax: OptionSyntax, last: readonly string[] = []): Options {
   const given = new Map<string, Word | undefined>();
+  const values: [string, Word][] = [];
+  const found = (option: string, value?: Word): void => {
+    given.set(option, value);
+    if (value) values.push([option, value]);
+  };
   let next = 0;
   for (let word = args[0]; word && isOption(word); word = args[next]) {
     if (last.some((flag) => given.has(flag))) break;
-    const { text } = word;
-    next++;
-    if (text === '--') break;
-    if (text.startsWith('--') || valued.has(text)) {
-      const equals = text.indexOf('=');
-      if (equals > 0) given.set(text.slice(0, equals), { ...word, text: text.slice(equals + 1) });
-      else given.set(text, valued.has(text) ? args[next++] : undefined);
-      continue;
-    }
-    for (let at = 1; at < text.length; at++) {
-      const flag = `-${text[at]}`;
-      if (valued.has(flag)) {
-        given.set(flag, at + 1 < text.length ? { ...word, text: text.slice(at + 1) } : args[next++]);
-        break;
-      }
-      given.set(flag, undefined);
-    }
+    if (word.text === '--') return { given, values, rest: args.slice(next + 1) };
+    next = readOption(args, next, syntax, found);
   }
-  return { given, rest: args.slice(next) };
+  return { given, values, rest: args.slice(next) };
 }
 
-export const hasAny = ({ given }: Options, flags: Iterable<string>): boolean =>
+export interface Arguments {
+  /** In order, each by its whole name. */
+  readonly options: readonly string[];
+  readonly operands: readonly Word[];
+  /** The operands that stand after `--`. */
+  readonly afterDashes: readonly Word[];
+}
+
+/** Reads the arguments of a program whose options may stand anywhere before `--`. */
+export function readArguments(args: readonly Word[], syntax: OptionSyntax): Arguments {
+  const options: string[] = [];
+  const operands: Word[] = [];
+  const found = (option: string): void => void options.push(option);
+  let next = 0;
+  for (let word = args[0]; word && word.text !== '--'; word = args[next]) {
+    if (isOption(word)) next = readOption(args, next, syntax, found);
+    else {
+      operands.push(word);
+      next++;
+    }
+  }
+  const afterDashes = args.slice(next + 1);
+  return { options, operands: operands.concat(afterDashes), afterDashes };
+}
+
+export const hasAny = ({ given }: Pick<Options, 'given'>, flags: Iterable<string>): boolean =>
   [...flags].some((flag) => given.has(flag));
 
-export const valueOf = ({ given }: Options, flags: Iterable<string>): Word | undefined =>
+export const valueOf = ({ given }: Pick<Options, 'given'>, flags: Iterable<string>): Word | undefined =>
   [...flags].map((flag) => given.get(flag)).find((value) => value !== undefined);

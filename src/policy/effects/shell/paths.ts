@@ -35,4 +35,4 @@ export function programOf(name: string): string {
 }
 
 export const familyOf = (program: string): string =>
-  /^(?:(?:python|pip)(?=[\d.]+$)|mkfs(?=\.)|newfs(?=_))/.exec(program)?.[0] ?? program;
+  /^(?:(?:python|pip|perl|ruby|php)(?=[\d.]+$)|mkfs(?=\.)|newfs(?=_))/.exec(program)?.[0] ?? program;

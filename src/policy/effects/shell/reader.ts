@@ -7,9 +7,11 @@ import {
   type Word as WordNode,
 } from 'unbash';
 import { Budget, OverBudget, underDeadline } from './budget.js';
+import type { Language } from './code/tokens.js';
+import { argumentOf } from './control-characters.js';
 import { likelyOutput } from './output.js';
 import { shallowStart } from './parse.js';
-import { guessed, literal, PLACEHOLDER, type ShellReading, UNKNOWN, type Word } from './reading.js';
+import { guessed, PLACEHOLDER, type ShellReading, UNKNOWN, type Word } from './reading.js';
 import { mayRedefine } from './redefinitions.js';
 import { type Scope, TOO_DEEP, Trace } from './trace.js';
 import {
@@ -42,23 +44,36 @@ export class Reader {
 
   /** Reads a shell line, or an argv array. */
   read(source: string | readonly string[]): void {
-    const parts = typeof source === 'string' ? [source] : source;
-    const work = (): unknown =>
-      typeof source === 'string' ? this.#trace.line({ text: source }, TOP) : this.#trace.run(source.map(literal), TOP);
+    if (typeof source !== 'string') {
+      this.#attempt(source, () => this.#trace.run(source.map(argumentOf), TOP));
+      return;
+    }
     const known = this.#trace.commands.length;
+    if (this.#attempt([source], () => this.#trace.line({ text: source }, TOP))) return;
+    // A denied command that stands before the trouble should still block.
+    const start = this.#trace.commands.length === known ? shallowStart(source) : '';
+    if (start === '') return;
+    this.#trace.budget = new Budget();
+    this.read(start);
+  }
+
+  /** Reads the commands that source code gives as literals, and the files that it opens. */
+  readCode(source: string, language?: Language): void {
+    this.#attempt([source], () => this.#trace.code(source, language, TOP));
+  }
+
+  /** Says whether the work on these texts came to its end. */
+  #attempt(texts: readonly string[], work: () => void): boolean {
     try {
-      if (parts.some((part) => part.length > LONG_LINE)) underDeadline(work);
+      if (texts.some((text) => text.length > LONG_LINE)) underDeadline(work);
       else work();
+      return true;
     } catch (error) {
       // The parser can run out of time or stack, and a line that was not read must never look harmless.
       this.#trace.giveUp(
         error instanceof OverBudget ? `it is too long to read (${error.message})` : 'it cannot be read',
       );
-      // A denied command that stands before the trouble should still block.
-      const start = typeof source === 'string' && this.#trace.commands.length === known ? shallowStart(source) : '';
-      if (start === '') return;
-      this.#trace.budget = new Budget();
-      this.read(start);
+      return false;
     }
   }
 

@@ -1,5 +1,8 @@
 import type { SyntaxNode } from 'unbash';
 import { Budget, MAX_DEPTH } from './budget.js';
+import { launchesInCode } from './code/launches.js';
+import type { Language } from './code/tokens.js';
+import { formsOf } from './control-characters.js';
 import { Guesses } from './guesses.js';
 import { outputOf } from './output.js';
 import { parseWithin } from './parse.js';
@@ -64,8 +67,10 @@ export class Trace implements ShellReading {
   line({ text, computed, downloaded }: Word, scope: Scope): void {
     if (computed) this.opaque ??= COMPUTED;
     if (downloaded && STARTS_COMPUTED.test(text)) this.runsDownload = true;
-    this.budget.spendCharacters(text.length);
-    this.visit(parseWithin(text, this.budget), scope);
+    for (const [at, form] of formsOf(text).entries()) {
+      this.budget.spendCharacters(form.length);
+      this.visit(parseWithin(form, this.budget), at === 0 ? scope : { ...scope, optional: true });
+    }
   }
 
   /** Notes a command. Returns what it prints, if that is known. */
@@ -117,7 +122,25 @@ export class Trace implements ShellReading {
         break;
       case 'code':
         if (launch.word.downloaded && STARTS_COMPUTED.test(launch.word.text)) this.runsDownload = true;
+        this.code(launch.word.likely?.[0] ?? launch.word.text, launch.language, scope);
+        break;
+      case 'file':
+        (launch.writes ? this.writes : this.reads).push(launch.path);
     }
     return undefined;
+  }
+
+  /** Notes what code in another language does with literals. The rest of it is as unseen as a script's contents. */
+  code(source: string, language: Language | undefined, scope: Scope): void {
+    this.budget.spendCharacters(source.length);
+    const { opaque } = this;
+    const { folder } = this.guesses;
+    const inner = this.deeper({ ...scope, stdin: undefined }, { optional: true });
+    if (!inner) return;
+    for (const launch of launchesInCode(source, language)) {
+      this.#launch(launch, inner);
+      this.guesses.folder = folder;
+    }
+    if (!this.cutShort) this.opaque = opaque;
   }
 }

@@ -1,5 +1,6 @@
 import type { ArithmeticWord, Assignment, Redirection, Word as WordNode, WordPart } from 'unbash';
 import type { Budget } from './budget.js';
+import { beforeNul } from './control-characters.js';
 import { PLACEHOLDER, type Word } from './reading.js';
 
 /** Text, or one of the unquoted characters that drive brace expansion. */
@@ -48,8 +49,10 @@ function addPart(draft: Draft, part: WordPart, quoted: boolean): void {
   switch (part.type) {
     case 'Literal':
     case 'SingleQuoted':
-    case 'AnsiCQuoted':
       draft.pieces.push(part.value);
+      return;
+    case 'AnsiCQuoted':
+      draft.pieces.push(beforeNul(part.value));
       return;
     case 'DoubleQuoted':
     case 'LocaleString':

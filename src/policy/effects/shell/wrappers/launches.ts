@@ -2,7 +2,8 @@ import type { Command } from '../reading.js';
 import { compose, docker, kubectl } from './containers.js';
 import { fd, find, parallel, xargs } from './each.js';
 import { git } from './git.js';
-import { alias, env, exec, interpreter, script, shell, su, trap, watch } from './shells.js';
+import { INTERPRETERS } from './interpreters.js';
+import { alias, env, exec, script, shell, su, trap, watch } from './shells.js';
 import { afterDashes, type Launch, STDIN, subcommands, type Unwrap, wrapper } from './unwrap.js';
 
 const plain = wrapper();
@@ -67,11 +68,7 @@ const TABLE: Record<string, Unwrap> = {
   uvx: runner,
   bundle: subcommands('', { exec: plain }),
   'dotenv aws-vault doppler op mise': afterDashes,
-  python: interpreter('-c', '-W -X'),
-  'node nodejs': interpreter('-e --eval -p --print', '-r --require --import'),
-  'perl ruby': interpreter('-e -E', '-I'),
-  'pwsh powershell': interpreter('-Command'),
-  php: interpreter('-r', '-d'),
+  ...INTERPRETERS,
 };
 
 const WRAPPERS = new Map(

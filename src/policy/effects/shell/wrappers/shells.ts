@@ -52,20 +52,6 @@ export const alias: Unwrap = (args) =>
       optional: true,
     }));
 
-/** `inline` names the options whose value is the program. */
-export function interpreter(inline: string, valued = ''): Unwrap {
-  const inlines = setOf(inline);
-  const all = setOf(`${inline} ${valued} -m`);
-  return (args, stdin) => {
-    const options = readOptions(args, all, ['-m']);
-    const module = options.given.get('-m');
-    if (module) return argv([module, ...options.rest]);
-    const [file] = options.rest;
-    const word = valueOf(options, inlines) ?? (file && file.text !== '-' ? file : stdin);
-    return word ? [{ kind: 'code', word }] : [];
-  };
-}
-
 const ENV_SPLITS = ['-S', '--split-string'];
 const ENV_VALUED = setOf('-u --unset -C --chdir -P -a --argv0 -S --split-string');
 

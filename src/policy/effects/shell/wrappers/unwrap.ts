@@ -1,3 +1,4 @@
+import type { Language } from '../code/tokens.js';
 import { hasAny, readOptions, valueOf } from '../options.js';
 import { joinWords, setOf, type Word } from '../reading.js';
 
@@ -8,7 +9,9 @@ export type Launch =
   /** A shell that reads its commands from standard input. */
   | { readonly kind: 'stdin' }
   /** A program in a language other than the shell's. */
-  | { readonly kind: 'code'; readonly word: Word };
+  | { readonly kind: 'code'; readonly word: Word; readonly language?: Language }
+  /** A file that such a program opens. */
+  | { readonly kind: 'file'; readonly path: string; readonly writes: boolean };
 
 export type Unwrap = (args: readonly Word[], stdin: Word | undefined) => Launch[];
 

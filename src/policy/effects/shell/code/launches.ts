@@ -1,0 +1,84 @@
+import { literal, PLACEHOLDER, type Word } from '../reading.js';
+import { argv, type Launch, line } from '../wrappers/unwrap.js';
+import { type Call, callsIn, type Value } from './calls.js';
+import type { Language } from './tokens.js';
+
+/** Names that start a program, whatever stands before them. */
+const STARTS =
+  /^(?:system|[pP]open[23]?e?|get(?:status)?output|check_(?:call|output)|create_subprocess_(?:shell|exec)|(?:exec|execFile|spawn)Sync|execFile|execAsync|execa(?:Command)?(?:Sync)?|capture[23]e?|shell_exec|passthru|proc_open|readpipe|exec_command|shell_command)$/;
+/** Names that also mean other things, as in `db.exec` and `app.run`, so what stands before them decides. */
+const MAY_START = /^(?:run|call|exec|spawn|sh|shell|bash|Command)$/;
+const PROCESS_MODULE =
+  /^(?:|subprocess|sp|(?:node:)?child_?process|cp|shell|shelljs|Bun|Deno|Kernel|Process|PTY|pty|pexpect|tools)$/i;
+/** They take the program's path, and then its arguments from the name on. */
+const REPLACES_PROCESS = /^(?:exec[lv]p?e?|posix_spawnp?)$/;
+const REMOVES_TREE = /^(?:rmtree|remove_tree|rm_rf?|remove_dir|remove_entry(?:_secure)?|rimraf(?:Sync)?)$/;
+const MAY_REMOVE_TREE = /^(?:rm|rmdir|remove)(?:Sync)?$/;
+const READS = /^(?:f?open|read_(?:text|bytes)|readFile(?:Sync)?|createReadStream|readTextFile|file_get_contents)$/;
+const WRITES = /^(?:write_(?:text|bytes)|(?:write|append)File(?:Sync)?|createWriteStream|file_put_contents)$/;
+/** Spares most code the reading. */
+const HINT =
+  /system|open|output|call|exec|spawn|capture|passthru|run|sh|Command|rm|rem|rimraf|read|rite|File|file|eval|[`|<]|[%q]x/;
+const NOTEBOOK_LINE = /^[ \t]*!(?![=(])(.+)/gm;
+
+/**
+ * What source code does with literals: the commands that it starts, the folders that it removes (as `rm -rf`) and the
+ * files that it opens. Comments, and strings that go anywhere else, count for nothing.
+ */
+export function launchesInCode(source: string, language?: Language): Launch[] {
+  const launches = HINT.test(source) ? callsIn(source, language).flatMap((call) => launchesOf(call, language)) : [];
+  if ((language ?? 'python') !== 'python' || /"""|'''|`/.test(source)) return launches;
+  // IPython gives a line that starts with `!` to the shell.
+  return [...launches, ...Array.from(source.matchAll(NOTEBOOK_LINE), ([, text = '']) => line({ text })).flat()];
+}
+
+function launchesOf({ callee, receiver, args }: Call, language: Language | undefined): Launch[] {
+  const dot = Math.max(callee.lastIndexOf('.'), callee.lastIndexOf(':'));
+  const name = callee.slice(dot + 1);
+  const owner = dot === 0 ? (receiver?.text ?? PLACEHOLDER) : callee.slice(0, Math.max(dot, 0));
+  const [first] = args;
+  if (callee === 'eval' || (callee === 'exec' && language === 'python'))
+    return isKnown(first) ? [{ kind: 'code', word: first, language }] : [];
+  if (STARTS.test(name) || (MAY_START.test(name) && PROCESS_MODULE.test(owner))) return started(args);
+  if (REPLACES_PROCESS.test(name)) return started(args.slice(1));
+  if (REMOVES_TREE.test(name) || (MAY_REMOVE_TREE.test(name) && fieldOf(args, /^recursive$/))) {
+    const paths = (first?.items ?? [first]).filter(isKnown);
+    return paths.length > 0 ? argv([literal('rm'), literal('-rf'), ...paths]) : [];
+  }
+  const ofFile = owner === 'File' || owner === 'IO';
+  const writes = WRITES.test(name) || (ofFile && name === 'write');
+  if (!writes && !READS.test(name) && !(ofFile && /^(?:bin)?read/.test(name))) return [];
+  if (language === 'perl') return openedByPerl(args);
+  const onPath = /_(?:text|bytes)$/.test(name) || (name === 'open' && isKnown(receiver) && /[./]/.test(receiver.text));
+  const [path, mode] = onPath ? [receiver, first] : args;
+  if (!isKnown(path)) return [];
+  return [{ kind: 'file', path: path.text, writes: writes || /^(?:[wax][bt+]*|r[bt]?\+b?)$/.test(mode?.text ?? '') }];
+}
+
+const isKnown = (value: Value | undefined): value is Value =>
+  value !== undefined && value.text.replaceAll(PLACEHOLDER, '') !== '';
+
+const fieldOf = (args: readonly Value[], key: RegExp): Value | undefined =>
+  args.flatMap((arg) => [arg, ...(arg.items ?? [])]).find((value) => key.test(value.key ?? ''));
+
+const isObject = ({ items }: Value): boolean => items?.some(({ key }) => key !== undefined) === true;
+
+/** One string is a shell line. A list, or several strings, is a program and its arguments. */
+function started(args: readonly Value[]): Launch[] {
+  const given = args.filter((arg) => arg.key === undefined && !isObject(arg));
+  const named = [fieldOf(args, /^(?:cmd|command)$/), fieldOf(args, /^args$/)].filter((value) => value !== undefined);
+  const [program, ...rest]: Word[] = [...given, ...named].flatMap((value) => value.items ?? value);
+  if (!isKnown(program)) return [];
+  return rest.length === 0 || /\s/.test(program.text) ? line(program) : argv([program, ...rest]);
+}
+
+/** Perl's `open` takes the mode and the path in one string or two, and a bar in the mode makes it a command. */
+function openedByPerl(args: readonly Value[]): Launch[] {
+  const text = args
+    .filter(isKnown)
+    .reduce((all, arg) => `${all} ${arg.text}`, '')
+    .trim();
+  if (/^-?\||\|$/.test(text)) return line({ text: text.replace(/^-?\|-?|\|$/g, '') });
+  const path = text.replace(/^[+<>]*(?::\S+)?\s*/, '');
+  return path ? [{ kind: 'file', path, writes: /^[+>]/.test(text) }] : [];
+}
