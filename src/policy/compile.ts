@@ -1,6 +1,9 @@
 import { createHash } from 'node:crypto';
 import { messageOf } from '../util/errors.js';
 import { baselineSops } from './baseline.js';
+import type { Declaration } from './effects/arguments/declared.js';
+import { Effects } from './effects/effects.js';
+import { judgedEffects } from './footprint.js';
 import { applyBaselineOff, listExceptions } from './matching/exceptions.js';
 import { RuleIndex } from './matching/rule-index.js';
 import { RuleEvaluator } from './matching/rule-evaluator.js';
@@ -30,15 +33,17 @@ export function compilePolicy({ local, remote = [], baseline }: RuleSources): Po
   ];
   const exceptions = [...listExceptions(rules), ...builtIn.exceptions];
   const index = new RuleIndex(rules);
+  const toolArguments = active.flatMap((sop) => (sop.enforcement === 'enforced' ? sop.toolArguments : []));
 
   return {
-    hash: hashOf(rules, active),
+    hash: hashOf(rules, active, toolArguments),
     size: rules.length,
     problems,
     usesHistory: rules.some(({ check }) => check.usesHistory),
     rules,
+    toolArguments,
     match(call, json, history) {
-      const facts = new Facts(call, json, history);
+      const facts = new Facts(call, json, history, judgedEffects(call, toolArguments));
       const candidates = index.candidates(facts);
       if (candidates.length === 0) return [];
       const evaluator = new RuleEvaluator(facts, exceptions);
@@ -50,7 +55,8 @@ export function compilePolicy({ local, remote = [], baseline }: RuleSources): Po
       return matches;
     },
     explain(call, history) {
-      const evaluator = new RuleEvaluator(new Facts(call, JSON.stringify(call.input), history), exceptions);
+      const facts = new Facts(call, JSON.stringify(call.input), history, new Effects(call, toolArguments));
+      const evaluator = new RuleEvaluator(facts, exceptions);
       return rules.map((rule) => evaluator.try(rule));
     },
   };
@@ -91,7 +97,7 @@ function remoteRule(source: PatternRule, problems: string[]): Rule[] {
 }
 
 /** Covers all that can change a verdict, and neither prose nor where the files are. */
-function hashOf(rules: readonly Rule[], sops: readonly Sop[]): string {
+function hashOf(rules: readonly Rule[], sops: readonly Sop[], toolArguments: readonly Declaration[]): string {
   const meaning = [
     rules.map(({ id, text, effect, shadow, reason, scope, check }) => [
       [id, text, effect, shadow, reason],
@@ -106,6 +112,7 @@ function hashOf(rules: readonly Rule[], sops: readonly Sop[]): string {
         scope.roles,
         scope.when?.source,
       ]),
+    ...toolArguments,
   ];
   return createHash('sha256').update(JSON.stringify(meaning)).digest('hex');
 }

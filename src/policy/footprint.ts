@@ -1,23 +1,26 @@
 import { parseJson } from '../util/json.js';
-import { type Call, isObject } from './call.js';
-import { actionsOf, readShell } from './effects/shell/index.js';
-import { changedPaths } from './file-changes.js';
+import { isObject, type ToolInput } from './call.js';
+import type { Declaration } from './effects/arguments/declared.js';
+import type { CallTarget } from './effects/arguments/read-arguments.js';
+import { Effects } from './effects/effects.js';
 import type { Footprint } from './history.js';
 
-export function footprintOf({
-  server,
-  tool,
-  alias,
-  input,
-}: Pick<Call, 'server' | 'tool' | 'alias' | 'input'>): Footprint {
-  const shell = readShell(input);
-  return {
-    server,
-    tool,
-    alias,
-    actions: actionsOf(tool, input, shell),
-    writes: changedPaths(tool, input, shell) !== undefined,
-  };
+/** By input, the effects that were last judged, so that history and the journal take the same ones and read nothing again. */
+const judged = new WeakMap<ToolInput, Effects>();
+
+/** Always read afresh, since a host may change an input and have it judged again. */
+export function judgedEffects(call: CallTarget, toolArguments: readonly Declaration[]): Effects {
+  const effects = new Effects(call, toolArguments);
+  judged.set(call.input, effects);
+  return effects;
+}
+
+/** `toolArguments` is needed only for a call that was not judged. */
+export function footprintOf(call: CallTarget, toolArguments?: readonly Declaration[]): Footprint {
+  const { server, tool, alias } = call;
+  const known = judged.get(call.input);
+  const effects = known?.call.tool === tool && known.call.server === server ? known : new Effects(call, toolArguments);
+  return { server, tool, alias, actions: effects.actions, writes: effects.changesFiles };
 }
 
 const MAX_NESTING = 8;

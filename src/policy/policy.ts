@@ -1,4 +1,5 @@
 import type { Call } from './call.js';
+import type { Declaration } from './effects/arguments/declared.js';
 import type { History } from './history.js';
 
 export type Effect = 'block' | 'hold' | 'warn';
@@ -62,6 +63,8 @@ export interface Policy {
   match(call: Call, json: string, history: History): Match[];
   /** In rule order: the control plane's, the local files' by name, then the baseline. */
   readonly rules: readonly RuleInfo[];
+  /** What the enforced files say that tools' arguments mean. */
+  readonly toolArguments: readonly Declaration[];
   /** Tries every rule, with no index. */
   explain(call: Call, history: History): Explanation[];
 }

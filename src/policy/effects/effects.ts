@@ -1,52 +1,96 @@
-import type { ToolInput } from '../call.js';
-import { changedPaths } from '../file-changes.js';
-import { type Found, NOTHING } from './found.js';
-import { actionsOf, readShell, type ShellReading } from './shell/index.js';
-import type { Statement } from './sql/statement.js';
+import { actionsOf } from './actions.js';
+import type { Declaration } from './arguments/declared.js';
+import { Arguments, type CallTarget } from './arguments/read-arguments.js';
+import { type CodeLiterals, readCodeLiterals } from './code-literals.js';
+import type { Found } from './found.js';
+import { readHosts } from './hosts/read-hosts.js';
+import { ownCommands } from './own-commands.js';
+import type { FileAccess, Paths } from './paths/access.js';
+import { readPaths } from './paths/read-paths.js';
+import { readShell } from './shell/read.js';
+import type { Command, ShellReading } from './shell/reading.js';
+import { readSql } from './sql/read-sql.js';
+import { sqlSourcesOf } from './sql/sources.js';
+import type { SqlSource, Statement } from './sql/statement.js';
 
 /** What one call would do. Each part is read once, and only when it is asked for. */
 export class Effects {
-  #shell?: { reading: ShellReading | undefined };
+  #arguments?: Arguments;
+  #shell?: ShellReading | null;
+  #ownCommands?: readonly Command[];
+  #literals?: CodeLiterals;
+  #commands?: Found<string>;
+  #files?: FileAccess;
+  #hosts?: Found<string>;
+  #sqlSources?: readonly SqlSource[];
+  #sql?: Found<Statement>;
   #actions?: readonly string[];
 
+  /** `declarations` are what rule files say of tools' arguments. */
   constructor(
-    readonly tool: string,
-    readonly input: ToolInput,
+    readonly call: CallTarget,
+    private readonly declarations: readonly Declaration[] = [],
   ) {}
+
+  get arguments(): Arguments {
+    return (this.#arguments ??= new Arguments(this.call, this.declarations));
+  }
 
   /** The parsed commands, or undefined if the call has none. */
   get shell(): ShellReading | undefined {
-    return (this.#shell ??= { reading: readShell(this.input) }).reading;
+    if (this.#shell === undefined) this.#shell = readShell(this.call.input, this.arguments) ?? null;
+    return this.#shell ?? undefined;
+  }
+
+  /** The commands, each without the words that it only hands on to the next. */
+  get ownCommands(): readonly Command[] {
+    return (this.#ownCommands ??= this.shell ? ownCommands(this.shell) : []);
   }
 
   /** Each program with its arguments, as one line with no quotes. `sudo rm x` gives `sudo rm x` and `rm x`. */
   get commands(): Found<string> {
-    const { commands = [], opaque } = this.shell ?? {};
-    const items = commands.map(({ program, args }) => [program, ...args.map(({ text }) => text)].join(' '));
-    return { items, unknown: opaque };
+    const lineOf = ({ program, args }: Command): string => [program, ...args.map(({ text }) => text)].join(' ');
+    return (this.#commands ??= { items: this.shell?.commands.map(lineOf) ?? [], unknown: this.shell?.opaque });
   }
 
-  /** Paths, with `..` resolved and the home folder as `~`. */
-  get reads(): Found<string> {
-    return { items: this.shell?.reads ?? [] };
+  get reads(): Paths {
+    return this.#fileAccess.reads;
   }
 
   /** Paths that are written, edited, moved or deleted. */
-  get writes(): Found<string> {
-    return { items: changedPaths(this.tool, this.input, this.shell) ?? [] };
+  get writes(): Paths {
+    return this.#fileAccess.writes;
+  }
+
+  /** It surely changes a file, even if it does not say which. */
+  get changesFiles(): boolean {
+    return this.writes.items.length > 0 || this.#fileAccess.writesUnnamed;
   }
 
   /** Host names and addresses, in lower case and with no port. */
   get hosts(): Found<string> {
-    return NOTHING;
+    return (this.#hosts ??= readHosts(this.arguments, this.shell, this.ownCommands, this.#codeLiterals.urls));
+  }
+
+  /** The SQL as it is handed over, with the database that each piece goes to. */
+  get sqlSources(): readonly SqlSource[] {
+    return (this.#sqlSources ??= sqlSourcesOf(this.arguments, this.shell, this.ownCommands, this.#codeLiterals.sql));
   }
 
   get sql(): Found<Statement> {
-    return NOTHING;
+    return (this.#sql ??= readSql(this.sqlSources, this.shell?.opaque));
   }
 
   /** The call's `action:` tokens, without the prefix. */
   get actions(): readonly string[] {
-    return (this.#actions ??= actionsOf(this.tool, this.input, this.shell));
+    return (this.#actions ??= actionsOf(this));
+  }
+
+  get #codeLiterals(): CodeLiterals {
+    return (this.#literals ??= readCodeLiterals(this.arguments, this.shell?.commands ?? []));
+  }
+
+  get #fileAccess(): FileAccess {
+    return (this.#files ??= readPaths(this.arguments, this.shell, this.ownCommands, this.#codeLiterals.patches));
   }
 }

@@ -6,12 +6,12 @@ import type { Report } from './problem.js';
 /** Keys that can make a file stop less. They count only unindented, and are never guessed from a misspelling. */
 const WEAKENING = new Set([
   ...['mode', 'status', 'intutic_enforced', 'roles', 'when', 'risk_tier'],
-  ...['open_actions', 'allow_commands', 'baseline_off'],
+  ...['open_actions', 'allow_commands', 'baseline_off', 'sql_allow_dsns', 'tool_arguments'],
 ]);
 const SETTINGS = ['id', 'reason', 'complexity_tier', 'dependencies', 'scope_paths_mode', 'plan_steps_mode'];
 const INERT = ['version', 'source', 'cite', 'content_hash', 'intutic_id', 'intutic_revision', 'intutic_draft'];
 const UNSUPPORTED = new Set([
-  ...['sql_guard', 'sql_allow_dsns', 'decide', 'plan_approval'],
+  ...['decide', 'plan_approval'],
   ...['node_kind', 'node_kind_allow', 'context_isolation', 'on_reask_exhausted'],
 ]);
 const KNOWN = [...new Set([...KINDS.keys(), ...WEAKENING, ...SETTINGS, ...INERT])];

@@ -1,5 +1,6 @@
 import type { Tuning } from '../rules/check.js';
 import { readCondition, type Scope } from '../rules/scope.js';
+import { readDsnPattern } from '../rules/sql-rules.js';
 import { ACTION_TOKENS } from '../rules/tokens.js';
 import { oneOf } from '../suggest.js';
 import type { Fields } from './fields.js';
@@ -45,6 +46,7 @@ export function readSettings(fields: Fields, defaultId: string, baseline: boolea
   const riskTier = fields.one('risk_tier', (text) => oneOf(text, RISK_TIERS));
   const enforces = (key: string): boolean =>
     fields.one(key, (text) => oneOf(text, ['advise', 'enforce'])) === 'enforce';
+  const allowedDsns = fields.list('sql_allow_dsns', readDsnPattern).map(({ value }) => value);
   const when = fields.one('when', readCondition);
   return {
     id: fields.one('id', readId) ?? defaultId,
@@ -62,6 +64,7 @@ export function readSettings(fields: Fields, defaultId: string, baseline: boolea
       enforcePlan: enforces('plan_steps_mode'),
       highRisk: riskTier === 'HIGH' || riskTier === 'CRITICAL',
       openActions: fields.list('open_actions', (text) => oneOf(text, ACTION_TOKENS)).map(({ value }) => value),
+      ...(allowedDsns.length > 0 && { allowedDsns }),
       holdsUnreadable: !baseline,
     },
   };

@@ -1,6 +1,8 @@
+import { type Declaration, readDeclaration } from '../effects/arguments/declared.js';
 import type { Rule } from '../rules/rule.js';
 import { nearTitleRule } from '../rules/title-rule.js';
 import { oneOf } from '../suggest.js';
+import type { Entry } from './entry.js';
 import { Fields, type Located } from './fields.js';
 import { readFrontMatter } from './front-matter.js';
 import { checkKeys } from './keys.js';
@@ -16,6 +18,8 @@ export interface Sop extends Settings {
   readonly prose: string;
   readonly dependencies: readonly Located<string>[];
   readonly baselineOff: readonly string[];
+  /** What it says that tools' arguments mean. */
+  readonly toolArguments: readonly Declaration[];
   /** Its rules, enforced or not. */
   readonly rules: readonly Rule[];
 }
@@ -34,11 +38,12 @@ export interface Origin {
 export function readSop(text: string, { name, baselineIds }: Origin, report: Report): Sop | undefined {
   const { present, entries, prose } = readFrontMatter(text, report);
   if (!present && entries.length === 0) return undefined;
-  const fields = new Fields(checkKeys(entries, report), report);
+  const fields = new Fields(withImpliedGuard(checkKeys(entries, report)), report);
   const baseline = baselineIds === undefined;
   const settings = readSettings(fields, name, baseline);
   const written = readRules(fields, settings.tuning);
   const baselineOff = fields.list('baseline_off', (id) => oneOf(id, baselineIds?.() ?? []));
+  const toolArguments = readToolArguments(fields, settings);
   const dependencies = fields.list('dependencies', String);
   const [title] = fields.all('title').flatMap(({ values }) => values.map(textOf));
   checkIntent(fields, written.length + baselineOff.length === 0);
@@ -66,8 +71,29 @@ export function readSop(text: string, { name, baselineIds }: Origin, report: Rep
     prose,
     dependencies,
     baselineOff: sound ? baselineOff.map(({ value }) => value) : [],
+    toolArguments: report.hasErrors ? toolArguments.filter(({ meaning }) => meaning !== 'text') : toolArguments,
     rules: written.map(toRule),
   };
+}
+
+/** As upstream, a list of databases alone turns the guard on. */
+function withImpliedGuard(entries: Entry[]): Entry[] {
+  const list = entries.find(({ key }) => key === 'sql_allow_dsns');
+  if (!list || entries.some(({ key }) => key === 'sql_guard')) return entries;
+  return [...entries, { ...list, key: 'sql_guard', values: [{ text: 'refuse', line: list.line }] }];
+}
+
+function readToolArguments(fields: Fields, { enforcement }: Settings): Declaration[] {
+  const [first] = fields.all('tool_arguments');
+  const declarations = fields.list('tool_arguments', readDeclaration).map(({ value }) => value);
+  if (first && declarations.length === 0 && !fields.report.hasErrors)
+    fields.report.error(first.line, 'tool_arguments: It has no value.');
+  if (first && enforcement === 'shadow')
+    fields.report.warning(
+      first.line,
+      'tool_arguments would change what enforced rules see, so it does nothing in a shadow file.',
+    );
+  return declarations;
 }
 
 /** Keys that mean nothing without another. */

@@ -14,6 +14,15 @@ export interface Outcome {
 export const hit = (why: string): Outcome => ({ applies: true, why });
 export const miss = (why: string): Outcome => ({ applies: false, why });
 
+/** Holds a call whose effects cannot be known. */
+export const cannotBeChecked = (what: string, cause: string): Outcome => ({
+  ...hit(`${what} cannot be checked (${cause}), so a person must approve it. A plainer call may pass.`),
+  inDoubt: 'hold',
+});
+
+/** Part of a call, cut to fit in a reason. */
+export const shortened = (text: string): string => (text.length > 200 ? `${text.slice(0, 200)}…` : text);
+
 /** The tools that a rule is about. */
 export interface ToolFilter {
   readonly description: string;
@@ -51,6 +60,7 @@ export interface Tuning {
   readonly enforcePlan: boolean;
   readonly highRisk: boolean;
   readonly openActions: readonly string[];
+  readonly allowedDsns?: readonly string[];
   /** False for the baseline, which acts only on what it can read. */
   readonly holdsUnreadable: boolean;
 }

@@ -1,18 +1,12 @@
 import { messageOf } from '../../util/errors.js';
-import {
-  type CommandPattern,
-  isShellTool,
-  parseCommandPattern,
-  runsCommand,
-  runsOnly,
-} from '../effects/shell/index.js';
+import { type CommandPattern, parseCommandPattern, runsCommand, runsOnly } from '../effects/shell/index.js';
 import { BrokenRule, type Check, hit, miss, type Outcome, type Tuning } from './check.js';
 import type { Facts } from './facts.js';
 
 /** Beside the known shell tools, names that say the tool runs its `command`. */
 const RUNNER = /(?:^|[_.-])(?:sh|ssh|run|cmd|command|script)$/i;
 
-const NO_LINE = miss('The call has no command, cmd or script argument.');
+const NO_LINE = miss('The call runs no command.');
 
 const unreadable = (cause: string): Outcome => ({
   ...hit(`The command line cannot be checked (${cause}), so a person must approve it. A plainer line may pass.`),
@@ -52,7 +46,7 @@ export function allowCommands(commands: readonly string[]): Check {
   const patterns = commands.map((command) => parseCommandPattern(command));
   // Any other tool may ignore a `command` argument, which an agent could then add just to escape its hold.
   const covers = (facts: Facts): boolean =>
-    (isShellTool(facts.call.tool) || RUNNER.test(facts.call.tool)) &&
+    (facts.effects.arguments.surelyRunsCommands || RUNNER.test(facts.call.tool)) &&
     facts.shell !== undefined &&
     facts.shell.opaque === undefined &&
     runsOnly(facts.shell, patterns);

@@ -14,7 +14,6 @@ const decode = (json: string): string | undefined =>
 /** What rules ask about one call. Each answer is worked out once, and only if some rule asks. */
 export class Facts {
   readonly names: readonly string[];
-  readonly effects: Effects;
   private decoding?: { text: string | undefined };
   private knownSteps?: readonly SequenceItem[];
 
@@ -22,9 +21,9 @@ export class Facts {
     readonly call: Call,
     readonly json: string,
     readonly history: History,
+    readonly effects = new Effects(call),
   ) {
     this.names = namesOf(call);
-    this.effects = new Effects(call.tool, call.input);
   }
 
   /** `json` with its whitespace escapes decoded. Absent when trying a pattern on it could make no difference. */

@@ -1,10 +1,14 @@
+import { oneOf } from '../suggest.js';
+import { allowHosts, readHost } from './allow-hosts.js';
 import type { Check, Tuning } from './check.js';
 import { allowCommands, denyCommand, readCommand } from './command-rules.js';
+import { denyPaths, readPathPattern } from './deny-paths.js';
 import { forbidWith } from './forbid-with.js';
 import { hookRule } from './hook-rule.js';
 import { closedLanes, readLane, reviewBefore } from './review-rules.js';
 import { readPrefix, scopePaths } from './scope-paths.js';
 import { forbidAfter, maxCalls, planSteps, requiresBefore } from './sequence-rules.js';
+import { denySql, readSqlKind, sqlGuard } from './sql-rules.js';
 import { titleRule } from './title-rule.js';
 import { readToken, readTool } from './tokens.js';
 import { allowHarnesses, allowTools, denyTool } from './tool-rules.js';
@@ -31,6 +35,10 @@ export const KINDS: ReadonlyMap<string, Kind> = new Map<string, Kind>([
   ['allow_commands', { each: 'file', item: readCommand, rule: allowCommands }],
   ['allow_harnesses', { each: 'file', item: readTool, rule: allowHarnesses }],
   ['scope_paths', { each: 'file', item: readPrefix, rule: scopePaths }],
+  ['deny_paths', { each: 'file', item: readPathPattern, rule: denyPaths }],
+  ['allow_hosts', { each: 'file', item: readHost, rule: allowHosts }],
+  ['deny_sql', { each: 'file', item: readSqlKind, rule: denySql }],
+  ['sql_guard', { each: 'file', item: (text) => oneOf(text, ['refuse', 'warn']), rule: sqlGuard }],
   ['plan_steps', { each: 'file', item: readToken, rule: planSteps }],
   ['closed_lanes', { each: 'file', item: readLane, rule: closedLanes }],
 ]);

@@ -1,6 +1,5 @@
 import { posix } from 'node:path';
-import { changedPaths } from '../file-changes.js';
-import { type Check, hit, miss, type Tuning } from './check.js';
+import { cannotBeChecked, type Check, hit, miss, shortened, type Tuning } from './check.js';
 
 /** Resolves `.` and `..`, and ends with a slash so that a prefix is always whole segments. */
 const normal = (path: string): string => posix.normalize(`${path.replaceAll('\\', '/')}/`);
@@ -17,14 +16,14 @@ export function scopePaths(prefixes: readonly string[], { enforceScope }: Tuning
   const advice = `Change files only under ${prefixes.join(', ')}`;
   return {
     effect: enforceScope ? 'block' : 'warn',
-    test({ call, shell }) {
-      const paths = changedPaths(call.tool, call.input, shell);
-      if (!paths) return miss('The call is not one that changes files.');
-      if (paths.length === 0) return hit(`The call does not say which file it changes. ${advice}`);
-      const stray = paths.find((path) => !prefixes.some((prefix) => isUnder(normal(path), prefix)));
-      return stray === undefined
-        ? miss('Every path is in scope.')
-        : hit(`${stray.slice(0, 200)} is out of scope. ${advice}`);
+    test({ effects }) {
+      const { items, unknown } = effects.writes;
+      const stray = items.find((path) => !prefixes.some((prefix) => isUnder(normal(path), prefix)));
+      if (stray !== undefined) return hit(`${shortened(stray)} is out of scope. ${advice}`);
+      if (items.length === 0 && effects.changesFiles)
+        return hit(`The call does not say which file it changes. ${advice}`);
+      if (unknown !== undefined && enforceScope) return cannotBeChecked("The call's changes", unknown);
+      return miss(items.length === 0 ? 'The call is not one that changes files.' : 'Every path is in scope.');
     },
   };
 }

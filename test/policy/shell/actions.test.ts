@@ -1,7 +1,7 @@
 import { expect, it } from '@jest/globals';
-import { actionsOf, isShellTool, readShell } from '../../../src/policy/effects/shell/index.js';
+import { Effects } from '../../../src/policy/effects/effects.js';
 
-const actions = (tool, input) => actionsOf(tool, input, readShell(input)).join(' ');
+const actions = (tool, input) => new Effects({ server: null, tool, input }).actions.join(' ');
 
 it.each([
   ['npm test', 'run_tests'],
@@ -67,6 +67,7 @@ it.each([
 ])('%j is no action', (command) => expect(actions('shell', { command })).toBe(''));
 
 it('knows a shell tool by the end of its name', () => {
+  const isShellTool = (tool) => actions(tool, { command: 'npm test' }) === 'run_tests';
   expect(['Bash', 'mcp__ops__run_command', 'db_execute'].map(isShellTool)).toEqual([true, true, true]);
   expect(['read_file', 'shell_history'].map(isShellTool)).toEqual([false, false]);
 });
@@ -81,6 +82,6 @@ it('lets no description pass for a test run', () => {
   expect(actions('bash', { input: 'ls', description: 'npm test' })).toBe('');
 });
 
-it("gives other tools none of Intutic's actions, and all of ours", () => {
-  expect(actions('run', { command: 'git push; rm -rf /' })).toBe('wipe_root');
+it('gives other tools every action but the one that lifts restrictions', () => {
+  expect(actions('run', { command: 'npm test; git push; rm -rf /' })).toBe('deploy wipe_root');
 });

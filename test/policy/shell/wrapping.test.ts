@@ -1,12 +1,9 @@
 import { expect, it } from '@jest/globals';
 import fc from 'fast-check';
-import {
-  actionsOf,
-  parseCommandPattern,
-  readShell,
-  runsCommand,
-  runsOnly,
-} from '../../../src/policy/effects/shell/index.js';
+import { Effects } from '../../../src/policy/effects/effects.js';
+import { parseCommandPattern, readShell, runsCommand, runsOnly } from '../../../src/policy/effects/shell/index.js';
+
+const actionsOf = (input) => new Effects({ server: null, tool: 'shell', input }).actions;
 
 const settings = { seed: 20_240_611, numRuns: 1500 };
 const single = (text) => `'${text.replaceAll("'", `'\\''`)}'`;
@@ -69,7 +66,7 @@ it('never frees a denied command by wrapping it', () => {
     fc.property(wrapped, ({ rule, action, command }) => {
       const reading = readShell({ command })!;
       expect(runsCommand(reading, parseCommandPattern(rule))).toBe(true);
-      expect(actionsOf('shell', { command }, reading)).toContain(action);
+      expect(actionsOf({ command })).toContain(action);
       expect(runsOnly(reading, allowed)).toBe(false);
     }),
     settings,
@@ -98,7 +95,7 @@ it('reads any jumble of shell syntax without a fault, and still sees the line be
       const reading = readShell(input)!;
       // Arithmetic that may hide a command is given up on.
       if (!input.command.includes('((')) expect(reading.cutShort).toBe(false);
-      expect(actionsOf('shell', input, reading)).toContain('wipe_root');
+      expect(actionsOf(input)).toContain('wipe_root');
     }),
     settings,
   );

@@ -1,4 +1,3 @@
-export { actionsOf, isShellTool } from './actions/classify.js';
 export { type Action, ACTIONS, type Lane } from './actions/names.js';
 export type { Language } from './code/tokens.js';
 export { type CommandPattern, parseCommandPattern, runsCommand, runsOnly } from './patterns.js';

@@ -1,36 +1,91 @@
+import type { ToolInput } from '../../call.js';
+import { type Argument, Arguments } from '../arguments/read-arguments.js';
 import { Reader } from './reader.js';
 import { quote, type ShellReading } from './reading.js';
 
-const COMMAND_KEYS = ['command', 'cmd', 'script'];
+const RUNS = new Set(['command', 'lines', 'code']);
 
-const argvOf = (value: unknown): string[] | undefined =>
+const wordsOf = (value: unknown): string[] | undefined =>
   Array.isArray(value)
     ? value.map((item) => (typeof item === 'object' ? JSON.stringify(item) : String(item)))
     : undefined;
 
-/** Reads the `command`, `cmd` and `script` arguments of a call, or returns undefined if it has none. */
-export function readShell(input: Record<string, unknown>): ShellReading | undefined {
-  let reader: Reader | undefined;
-  for (const key of COMMAND_KEYS) {
-    const source = typeof input[key] === 'string' ? input[key] : argvOf(input[key]);
-    if (source === undefined) continue;
-    reader ??= readerFor(input);
-    const args = argvOf(input.args) ?? [];
-    if (typeof source === 'string') {
-      const tail = typeof input.args === 'string' ? [input.args] : args.map(quote);
-      reader.read(tail.length ? [source.trimEnd(), ...tail].join(' ') : source);
-    } else if (/\s/.test(source[0] ?? '') && !/^(?:\/|[A-Za-z]:\\)/.test(source[0] ?? '')) {
-      // No program is called `git push`, so a tool that takes this array runs it as a list of lines.
-      reader.read([...source, ...args].join('\n'));
-    } else reader.read([...source, ...args]);
-  }
-  return reader?.reading;
+/** The folder that a call asks to be run in. */
+export function folderOf(input: ToolInput): string | undefined {
+  const folder = input.cwd ?? input.workdir ?? input.working_directory ?? input.workingDirectory ?? input.working_dir;
+  return typeof folder === 'string' && folder !== '' ? folder : undefined;
 }
 
-function readerFor({ cwd, workdir, env }: Record<string, unknown>): Reader {
-  const folder = cwd ?? workdir;
-  return new Reader(typeof folder === 'string' ? folder : undefined, environmentOf(env));
+/** Reads every command among a call's arguments, or returns undefined if it has none. */
+export function readShell(
+  input: ToolInput,
+  args = new Arguments({ server: null, tool: '', input }),
+): ShellReading | undefined {
+  const given = args.all.filter(({ role }) => RUNS.has(role));
+  if (given.length === 0) return readNamedCommand(args) ?? readLooseLines(args);
+  const reader = readerFor(input);
+  for (const argument of given) {
+    if (reader.reading.cutShort) break;
+    if (argument.role === 'code') reader.readCode(String(argument.value));
+    else readCommand(reader, argument, args);
+  }
+  return reader.reading;
 }
+
+function readCommand(reader: Reader, { role, value, holder }: Argument, { tool }: Arguments): void {
+  const more = role === 'lines' ? undefined : (holder.args ?? holder.arguments ?? holder.argv);
+  const words = more === value ? [] : (wordsOf(more) ?? []);
+  const [program = ''] = tool.commandWords;
+  // A tool named `git` may take `push` or `git push`.
+  const lacksProgram =
+    tool.wrapsProgram && (typeof value === 'string' ? value.trim().split(/\s/, 1) : value)[0] !== program;
+  if (typeof value === 'string') {
+    const tail = typeof more === 'string' && more !== value ? [more] : words.map(quote);
+    const line = tail.length ? [value.trimEnd(), ...tail].join(' ') : value;
+    reader.read(line);
+    if (lacksProgram) reader.read([...tool.commandWords, line].join(' '));
+  } else if (/\s/.test(value[0] ?? '') && !/^(?:\/|[A-Za-z]:\\)/.test(value[0] ?? '')) {
+    // No program is called `git push`, so a tool that takes this array runs it as a list of lines.
+    reader.read([...value, ...words].join('\n'));
+  } else {
+    reader.read([...value, ...words]);
+    if (lacksProgram) reader.read([...tool.commandWords, ...value, ...words]);
+  }
+}
+
+/** A tool that is given a program apart from its arguments, or is named after the program. */
+function readNamedCommand({ all, tool, input }: Arguments): ShellReading | undefined {
+  const given = all.find(({ role }) => role === 'args');
+  if (!given && !tool.wrapsProgram) return undefined;
+  const { value = [], holder = input } = given ?? {};
+  const program = holder.program ?? holder.executable ?? holder.binary ?? holder.bin;
+  const start =
+    typeof program === 'string' ? [program] : tool.isShell && !tool.wrapsProgram ? [] : [...tool.commandWords];
+  if (typeof holder.subcommand === 'string') start.push(...holder.subcommand.split(' '));
+  if (holder.force === true) start.push('--force');
+
+  const reader = readerFor(input);
+  if (typeof value === 'string') {
+    if (!tool.isShell && !tool.wrapsProgram && program === undefined) return undefined;
+    reader.read(value.startsWith(`${start[0]} `) ? value : [...start.map(quote), value].join(' '));
+  } else if (start.length > 0) reader.read(value[0] === start[0] ? value : [...start, ...value]);
+  else if (value[0]?.startsWith('-')) reader.read(['sh', ...value]);
+  else reader.read(/\s/.test(value[0] ?? '') ? value.join('\n') : value);
+  return reader.reading;
+}
+
+/** A shell tool with no `command` keeps its line under some other name. */
+function readLooseLines(args: Arguments): ShellReading | undefined {
+  const lines = args.tool.isShell ? args.texts('loose') : [];
+  if (lines.length === 0 || (!args.tool.onlyRunsLines && args.texts('sql').length > 0)) return undefined;
+  const reader = readerFor(args.input);
+  for (const line of lines) if (!reader.reading.cutShort) reader.read(line);
+  const { reading } = reader;
+  // A tool named `execute` may as well run a workflow, so text that is no command line raises no doubt, and lifts nothing.
+  return args.tool.onlyRunsLines || reading.cutShort ? reading : { ...reading, opaque: undefined, redefines: true };
+}
+
+const readerFor = (input: ToolInput): Reader => new Reader(folderOf(input), environmentOf(input.env));
 
 function environmentOf(env: unknown): string[] {
   if (typeof env !== 'object' || env === null) return typeof env === 'string' && env !== '' ? env.split(/\s+/) : [];

@@ -1,0 +1,82 @@
+import type { Arguments } from './arguments/read-arguments.js';
+import type { Found } from './found.js';
+import { addLineActions } from './shell/actions/classify.js';
+import { addMentions, PAYMENT_API, PERSONAL } from './shell/actions/mentions.js';
+import { type Action, ACTIONS } from './shell/actions/names.js';
+import { isPrivateKey } from './shell/actions/private-keys.js';
+import type { Command, ShellReading } from './shell/reading.js';
+import { dropsDatabase } from './sql/drop-database.js';
+import { mayChangeData, type SqlSource, type Statement } from './sql/statement.js';
+
+/** The effects that actions are taken from. */
+interface Source {
+  readonly arguments: Arguments;
+  readonly shell: ShellReading | undefined;
+  readonly ownCommands: readonly Command[];
+  readonly reads: Found<string>;
+  readonly writes: Found<string>;
+  readonly sqlSources: readonly SqlSource[];
+  readonly sql: Found<Statement>;
+}
+
+const NAMES: readonly Action[] = ACTIONS.map(({ name }) => name);
+
+const SECRET =
+  /(?<![\w)])\.env(?!\.(?:example|sample|template))(?![a-z]{3})|\/[\w-]{1,64}\.env\b|^(?!process\.)[\w-]+\.env$|credentials|id_(?:rsa|ed25519|ecdsa)|\.(?:pem|p12|pfx|netrc)\b|secrets\.|\.(?:aws|ssh)(?:\/|$)|kubeconfig|\.kube\/config|service-account|^\/proc\/[^/]+\/environ$/i;
+
+/** A call's actions, without the `action:` prefix, in the order of `ACTIONS`. */
+export function actionsOf(effects: Source): string[] {
+  const { arguments: args, shell } = effects;
+  const found = new Set<Action>();
+  if (shell) {
+    addLineActions(shell, found);
+    addMentions(shell, effects.ownCommands, found);
+    // It lifts restrictions, and any other tool may ignore a `command` that was added just for that.
+    if (!args.surelyRunsCommands) found.delete('run_tests');
+  }
+  addFileActions(effects, found);
+  addSqlActions(effects, found);
+  addRequestActions(args, found);
+  return found.size === 0 ? [] : NAMES.filter((name) => found.has(name));
+}
+
+function addFileActions({ arguments: args, shell, reads, writes }: Source, found: Set<Action>): void {
+  for (const path of reads.items) {
+    if (SECRET.test(path)) found.add('secret_read');
+    if (PERSONAL.test(path)) found.add('pii_export');
+    // A command may only use a key, as `ssh -i` does, so only a file tool counts here.
+    if (args.namesFiles && isPrivateKey(path) && showsFiles(args)) found.add('private_key_read');
+  }
+  if (shell && writes.items.some((path) => PERSONAL.test(path))) found.add('pii_export');
+}
+
+const showsFiles = ({ tool, input, all }: Arguments): boolean =>
+  tool.showsFiles || input.command === 'view' || all.some(({ role, declared }) => declared && role === 'read');
+
+function addSqlActions(effects: Source, found: Set<Action>): void {
+  const { tool, input } = effects.arguments;
+  const dropsInMongo =
+    tool.speaker.includes('mongo') &&
+    !tool.searches &&
+    Object.values(input).some((value) => typeof value === 'string' && dropsDatabase(value, ''));
+  if (tool.dropsDatabase || dropsInMongo) found.add('drop_database');
+  if (effects.sqlSources.length === 0) return;
+  if (effects.sql.items.some(mayChangeData)) found.add('db_write');
+  for (const { text = '', speaker } of effects.sqlSources) {
+    if (dropsDatabase(text, speaker)) found.add('drop_database');
+    if (PERSONAL.test(text)) found.add('pii_export');
+  }
+}
+
+function addRequestActions({ tool, all }: Arguments, found: Set<Action>): void {
+  for (const { role, value, holder } of all) {
+    if (role !== 'url') continue;
+    const { method = holder.http_method ?? holder.httpMethod, body = holder.data ?? holder.json } = holder;
+    const posts =
+      typeof method === 'string'
+        ? /^\s*(?:post|put|patch)\s*$/i.test(method)
+        : tool.posts || (tool.fetches && Boolean(body));
+    if (posts) found.add('http_post');
+    if (posts && PAYMENT_API.test(String(value))) found.add('payment');
+  }
+}

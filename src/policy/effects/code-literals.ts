@@ -1,0 +1,52 @@
+import type { Arguments } from './arguments/read-arguments.js';
+import { callsIn, type Value } from './shell/code/calls.js';
+import type { Language } from './shell/code/tokens.js';
+import { type Command, PLACEHOLDER, type Word } from './shell/reading.js';
+import { launchesOf } from './shell/wrappers/launches.js';
+import { startsAsSql } from './sql/shape.js';
+
+/** What code hands to a library or a tool as a literal. Its commands and files are part of the shell reading. */
+export interface CodeLiterals {
+  readonly urls: readonly Word[];
+  readonly sql: readonly Word[];
+  readonly patches: readonly Word[];
+}
+
+const NONE: CodeLiterals = { urls: [], sql: [], patches: [] };
+
+const HINT = /:\/\/|exec|query|sql|prepare|apply_patch/i;
+const REQUESTS =
+  /(?:^|\.|::)(?:fetch|urlopen|urlretrieve|Request|get|post|put|patch|delete|head|request|axios|got|goto|open|URI|file_get_contents)$/;
+const QUERIES = /(?:^|[._])(?:exec|execute|executemany|executescript|query|prepare|raw|sql|run|text)$/;
+const INTERPRETER = /^(?:python|py|ipython|node|nodejs|tsx|deno|bun|ruby|perl|php)$/;
+
+function sourcesOf(args: Arguments, commands: readonly Command[]): Map<string, Language | undefined> {
+  const sources = new Map<string, Language | undefined>();
+  for (const text of args.texts('code')) sources.set(text, undefined);
+  for (const command of commands) {
+    if (!INTERPRETER.test(command.family)) continue;
+    for (const launch of launchesOf(command) ?? [])
+      if (launch.kind === 'code') sources.set(launch.word.text, launch.language);
+  }
+  return sources;
+}
+
+const withFields = (args: readonly Value[]): Value[] => args.flatMap((arg) => arg.items ?? arg);
+
+export function readCodeLiterals(args: Arguments, commands: readonly Command[]): CodeLiterals {
+  const sources = sourcesOf(args, commands);
+  if (sources.size === 0) return NONE;
+  const found = { urls: [] as Word[], sql: [] as Word[], patches: [] as Word[] };
+  for (const [source, language] of sources) {
+    for (const { callee, args } of HINT.test(source) ? callsIn(source, language) : []) {
+      const [first] = args;
+      if (!first) continue;
+      if (callee.endsWith('apply_patch')) found.patches.push(withFields(args)[0] ?? { text: PLACEHOLDER });
+      if (QUERIES.test(callee) && startsAsSql(first.text) && !callee.startsWith('subprocess')) found.sql.push(first);
+      if (!REQUESTS.test(callee)) continue;
+      for (const value of withFields(args.slice(0, 2)))
+        if ((value.key ?? 'url') === 'url' && /^https?:\/\//i.test(value.text)) found.urls.push(value);
+    }
+  }
+  return found;
+}

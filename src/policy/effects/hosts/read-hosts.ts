@@ -1,0 +1,132 @@
+import type { Arguments } from '../arguments/read-arguments.js';
+import { Collector, type Found } from '../found.js';
+import { isGiven, splitArguments, valuesOf } from '../operands.js';
+import { takesFiles } from '../paths/commands.js';
+import { TEXT_OPTION } from '../paths/programs.js';
+import { type Command, setOf, type ShellReading, type Word } from '../shell/reading.js';
+import { gitSubcommand } from '../shell/wrappers/git.js';
+import { HOST_USES, type HostUse } from './programs.js';
+
+const SCHEME = /^([a-z][\w+.-]{0,31}):(?:[/\\]{2}|(?<=^(?:https?|wss?|ftp):)[/\\]?)/i;
+/** Other schemes, such as `s3` or an MCP server's own, name no host. */
+const NETWORK_SCHEME =
+  /^(?:\w+\+)?(?:https?|wss?|s?ftps?|tftp|ssh|scp|git|rsync|tcp|telnet|socks\w*|grpcs?|postgres(?:ql)?|mysql|mongodb(?:\+srv)?|rediss?|amqps?|smtps?|imaps?|ldaps?|gopher|dict|smb)$/i;
+const URL_IN_TEXT = /\b(?:https?|wss?|ftp):\/\/[^\s"'<>)]*[^\s"'<>).,;!?]/gi;
+const isUrl = (text: string): boolean => NETWORK_SCHEME.test(SCHEME.exec(text)?.[1] ?? '');
+
+/** A host as a browser would resolve it: in lower case and ASCII, with any spelling of an IP address made the usual one. */
+export function normalHost(authority: string): string | undefined {
+  const url = authority.length <= 2048 ? URL.parse(`http://${authority}`) : null;
+  return url && /^(?:[\w.-]+|\[[\da-f:]+\])$/.test(url.hostname) ? url.hostname.replace(/\.$/, '') : undefined;
+}
+
+class HostCollector extends Collector<string> {
+  constructor() {
+    super('hosts');
+  }
+
+  /** A URL, or a host with or without a user, a port and a path. */
+  addAddress({ text, computed, likely }: Word): void {
+    if (this.isFull) return;
+    // Browsers drop tabs and line breaks from a URL.
+    const address = text.replace(/[\t\n\r]/g, '').trim();
+    const scheme = SCHEME.exec(address);
+    if (scheme ? !isUrl(address) : /^(?:$|\/(?!\/)|\.\.?\/|[#?]|(?:data|about|file|mailto|blob):)/i.test(address))
+      return;
+    const [authority = ''] = address.slice(scheme?.[0].length).replace(/^\/+/, '').split(/[/?#]/, 1);
+    const where = authority.slice(authority.lastIndexOf('@') + 1).replace(/(?<!:):[^:\]]*$/, '');
+    if (computed && where.includes('$')) {
+      this.doubt('a host in it is computed at run time');
+      for (const guess of likely ?? []) if (!guess.includes('$')) this.addAddress({ text: guess });
+      return;
+    }
+    // Programs disagree on whether a backslash ends the host, so both readings count.
+    for (const reading of authority.includes('\\') ? [authority, where] : [where]) {
+      const host = normalHost(reading);
+      if (host) this.add(host);
+      else if (authority !== '') this.doubt('an address in it cannot be read');
+    }
+  }
+}
+
+const names = (list = ''): string[] => list.split(/\s+/);
+const VALUED = new Map(
+  Array.from(HOST_USES.values(), (use) => [use, new Set([...names(use.hosts), ...names(use.valued)])]),
+);
+/** What may stand among the operands and is no host: an HTTP method, a port, a DNS record type or a `+flag`. */
+const NO_HOST = /^(?:GET|POST|PUT|PATCH|DELETE|HEAD|OPTIONS|A|AAAA|MX|NS|TXT|CNAME|SOA|ANY|\d{1,5}|\+.*)$/;
+const REMOTE_PATH = /^(?:[^/:]{2,}:|\w+:\/\/)/;
+
+function addListed({ args }: Command, use: HostUse, hosts: HostCollector): void {
+  const split = splitArguments(args, VALUED.get(use)!);
+  const given = split.operands.filter(({ text }) => !NO_HOST.test(text));
+  const addresses = {
+    all: given,
+    first: given.slice(0, 1),
+    remote: given.filter(({ text }) => REMOTE_PATH.test(text) || /^\$(?!HOME|PWD)[^/]*$/.test(text)),
+    none: given.filter(({ text }) => isUrl(text)),
+  }[use.operands];
+  for (const word of [...addresses, ...valuesOf(split, ...names(use.hosts))]) hosts.addAddress(word);
+  const reroutes = valuesOf(split, '-o').some(({ text }) => /^(?:HostName|Proxy(?:Jump|Command))\b/i.test(text));
+  if (reroutes || isGiven(split, ...names(use.redirects)))
+    hosts.doubt('an option in it can change which host is contacted');
+}
+
+const GIT_CONTACTS = setOf('clone fetch pull push ls-remote submodule remote archive');
+const SCP_LIKE = /^(?:[\w.-]+@[\w.-]+|[\w-]+(?:\.[\w-]+)*\.[a-z]{2,}):(?!\/\/)/;
+
+function addCommandHosts(command: Command, hosts: HostCollector): void {
+  const { family, args } = command;
+  const use = HOST_USES.get(family);
+  if (use) return addListed(command, use, hosts);
+  const subcommand = family === 'git' ? (gitSubcommand(args) ?? '') : undefined;
+  if (takesFiles(command) || (subcommand !== undefined && !GIT_CONTACTS.has(subcommand))) return;
+  // Any other program is taken to contact a URL that is a whole argument.
+  for (const [at, word] of args.entries()) {
+    const [, option = args[at - 1]?.text ?? '', text = ''] = /^(?:(--?[\w-]+)=)?([^]*)/.exec(word.text) ?? [];
+    if (TEXT_OPTION.test(option) || /\s/.test(text)) continue;
+    const socket =
+      family === 'socat' ? /^(?:tcp|udp|openssl|ssl)[46]?(?:-connect)?:([^:,]+)/i.exec(text)?.[1] : undefined;
+    const isRepository =
+      subcommand !== undefined && (SCP_LIKE.test(text) || (args[at - 1]?.text === 'clone' && text.startsWith('$')));
+    if (socket ?? (isUrl(text) || isRepository)) hosts.addAddress({ ...word, text: socket ?? text });
+  }
+}
+
+function addLineHosts(shell: ShellReading, commands: readonly Command[], hosts: HostCollector): void {
+  hosts.doubt(shell.opaque);
+  for (const command of commands) addCommandHosts(command, hosts);
+  const given = [
+    ...shell.writes.map((path) => /^\/dev\/(?:tcp|udp)\/([^/]+)/.exec(path)),
+    ...shell.assignments.map((text) => /^(?:(?:https?|all)_proxy|PGHOST|MYSQL_HOST)=(.+)/i.exec(text)),
+  ];
+  for (const match of given) if (match?.[1]) hosts.addAddress({ text: match[1], computed: true });
+}
+
+function addArgumentHosts({ all, tool, input }: Arguments, hosts: HostCollector): void {
+  let isAddressed = false;
+  for (const { role, value } of all) {
+    if (typeof value !== 'string') continue;
+    if (role !== 'url' && !((role === 'dsn' || role === 'read' || role === 'write') && isUrl(value))) continue;
+    hosts.addAddress({ text: value });
+    isAddressed = true;
+  }
+  if (isAddressed || !tool.fetches || tool.searches || all.some(({ declared }) => declared)) return;
+  // Some fetch tools take a prompt, and fetch each URL in it.
+  for (const value of [input.prompt, input.input, input.query, input.target].flat()) {
+    if (typeof value === 'string') for (const [text] of value.matchAll(URL_IN_TEXT)) hosts.addAddress({ text });
+  }
+}
+
+export function readHosts(
+  args: Arguments,
+  shell: ShellReading | undefined,
+  commands: readonly Command[],
+  urls: readonly Word[],
+): Found<string> {
+  const hosts = new HostCollector();
+  if (shell) addLineHosts(shell, commands, hosts);
+  for (const url of urls) hosts.addAddress(url);
+  addArgumentHosts(args, hosts);
+  return hosts;
+}

@@ -1,0 +1,304 @@
+import { byName, isGiven, type SplitArguments, splitArguments, valuesOf } from '../operands.js';
+import { normalPath } from '../shell/paths.js';
+import { type Command, isOption, setOf, type Word } from '../shell/reading.js';
+import type { FileAccess } from './access.js';
+import { CURL_VALUED } from '../hosts/programs.js';
+import { patchedPaths } from './patch.js';
+import { FILE_USES, type FileUse, OUTPUT_OPTION, OWN_OUTPUTS, TEXT_OPTION } from './programs.js';
+
+/** Notes the files of one command, from the folder that it runs in. */
+export class Files {
+  constructor(
+    readonly access: FileAccess,
+    readonly folder: string | undefined,
+  ) {}
+
+  in(folder: Word | undefined): Files {
+    return folder ? new Files(this.access, normalPath(folder.text, this.folder)) : this;
+  }
+
+  read(words: readonly Word[], whole = false): void {
+    for (const word of words) this.access.reads.addPath(word, this.folder, whole);
+  }
+
+  write(words: readonly Word[], whole = false): void {
+    for (const word of words) this.access.writes.addPath(word, this.folder, whole);
+  }
+
+  patch(patch: Word | undefined): void {
+    const paths = patch ? patchedPaths(patch.text) : [];
+    this.write(paths.map((text) => ({ text, computed: patch?.computed })));
+    if (paths.length === 0) this.access.writes.doubt('it applies a patch that is not in the call');
+  }
+}
+
+type AddFiles = (command: Command, files: Files) => void;
+
+const HERE: Word = { text: '.' };
+const part = (word: Word, text: string): Word => ({ ...word, text });
+const names = (list: string | true | undefined): string[] => (typeof list === 'string' ? list.split(' ') : []);
+
+function byTable(use: FileUse): AddFiles {
+  const [reads, writes, script, inPlace, recursive] = [
+    use.reads,
+    use.writes,
+    use.script,
+    use.inPlace,
+    use.recursive,
+  ].map(names) as [string[], string[], string[], string[], string[]];
+  const valued = new Set([...reads, ...writes, ...names(use.valued)]);
+  if (use.operands === 'text' && valued.size === 0) return () => undefined;
+  return ({ family, args }, files) => {
+    const split = splitArguments(withoutNamedValues(family, args), valued);
+    const whole = use.recursive === true || isGiven(split, ...recursive);
+    const targets = valuesOf(split, ...writes);
+    files.read(valuesOf(split, ...reads).filter(({ text }) => !text.startsWith('!')));
+    files.write(targets);
+    // BSD's `sed -i ''` has an empty operand before its script.
+    const given = split.operands.filter(({ text }) => text !== '');
+    const operands = use.script === undefined || isGiven(split, ...script) ? given : given.slice(1);
+    const kind = family === 'install' && isGiven(split, '-d', '--directory') ? 'write' : use.operands;
+    if (kind === 'copy' || kind === 'move') {
+      const hasTarget = operands.length > 1 && !isGiven(split, '-t', '--target-directory');
+      const sources = hasTarget || family === 'rsync' ? operands.slice(0, -1) : operands;
+      files.read(sources.map(onThisSide), whole);
+      if (kind === 'move' || isGiven(split, '--remove-source-files')) files.write(sources, whole);
+      if (hasTarget || family === 'rsync') files.write(operands.slice(-1).filter(({ text }) => !REMOTE.test(text)));
+    } else if (kind !== 'text') {
+      if (kind !== 'write') files.read(whole && operands.length === 0 ? [HERE] : operands, whole);
+      const changes =
+        kind === 'update'
+          ? !isGiven(split, '-c', '--stdout', '-t', '-l', '-R') && family !== 'view'
+          : isGiven(split, ...inPlace);
+      if (kind === 'write' || changes) files.write(operands, whole);
+    }
+  };
+}
+
+const REMOTE = /^[^/:]{2,}:/;
+const onThisSide = (word: Word): Word => part(word, word.text.replace(REMOTE, ''));
+
+/** jq's `--arg` takes two words, and neither is a file. */
+const withoutNamedValues = (family: string, args: readonly Word[]): readonly Word[] =>
+  family === 'jq'
+    ? args.filter((_, at) => ![1, 2].some((back) => /^--arg(?:json)?$/.test(args[at - back]?.text ?? '')))
+    : args;
+
+const looksLikePath = (text: string): boolean =>
+  /[./~]/.test(text) && !/[\s(){}|^\\]|:\/\/|^[\d.]+$/.test(text.replaceAll('${_}', '$'));
+
+/** Any argument of an unlisted program that looks like a path is taken to be one that it reads. */
+function byAppearance({ family, args }: Pick<Command, 'family' | 'args'>, files: Files): void {
+  const ownOutput = OWN_OUTPUTS.get(family);
+  let previous = '';
+  for (const word of args) {
+    const equals = word.text.indexOf('=');
+    const option = isOption(word) && equals > 0 ? word.text.slice(0, equals) : previous;
+    const value = equals < 0 ? word.text : word.text.slice(word.text.lastIndexOf('=') + 1);
+    previous = isOption(word) && equals < 0 ? word.text : '';
+    if (previous !== '' || !looksLikePath(value) || TEXT_OPTION.test(option)) continue;
+    if ((equals < 0 || isOption(word)) && (OUTPUT_OPTION.test(option) || ownOutput?.test(option)))
+      files.write([part(word, value)]);
+    // As in `-v ~/.ssh:/keys`, `HEAD:.env` and `@.env`. It is only a guess, so a variable in it raises no doubt.
+    else
+      files.read(
+        value
+          .split(/[:,]/, 8)
+          .filter(looksLikePath)
+          .map((text) => ({ text: text.replace(/^@/, '') })),
+      );
+  }
+}
+
+const dd: AddFiles = ({ args }, files) => {
+  const given = (name: string): Word[] =>
+    args.flatMap((word) => (word.text.startsWith(name) ? part(word, word.text.slice(3)) : []));
+  files.read(given('if='));
+  files.write(given('of='));
+};
+
+const TAR_VALUED = setOf('-f --file -C --directory -T --files-from -X --exclude-from --exclude -I --strip-components');
+
+const tar: AddFiles = ({ args: [first, ...rest] }, files) => {
+  if (!first) return;
+  // In the old style, as in `tar xfC a.tar out`, the values follow in the order of their letters.
+  const leading = isOption(first)
+    ? [first]
+    : [...first.text.slice(0, 16)].flatMap((letter) => [
+        { text: `-${letter}` },
+        ...(TAR_VALUED.has(`-${letter}`) ? rest.splice(0, 1) : []),
+      ]);
+  const split = splitArguments([...leading, ...rest], TAR_VALUED);
+  const archive = valuesOf(split, '-f', '--file');
+  const folders = valuesOf(split, '-C', '--directory');
+  files.read(valuesOf(split, '-T', '--files-from'));
+  if (isGiven(split, '-c', '--create', '-r', '--append', '-u', '--update')) {
+    files.write(archive);
+    files.in(folders[0]).read(split.operands, true);
+    return;
+  }
+  files.read(archive);
+  if (!isGiven(split, '-x', '--extract', '--get') || isGiven(split, '-O', '--to-stdout')) return;
+  files.write(folders.length > 0 ? folders : [HERE]);
+  files.in(folders[0]).write(split.operands);
+};
+
+const zip: AddFiles = ({ args }, files) => {
+  const end = args.findIndex(({ text }) => text === '-x' || text === '--exclude');
+  const { operands } = splitArguments(end < 0 ? args : args.slice(0, end), setOf('-P -b -n -t'));
+  files.write(operands.slice(0, 1));
+  files.read(operands.slice(1), true);
+};
+
+const unzip: AddFiles = ({ args }, files) => {
+  const split = splitArguments(args, setOf('-d -P -x'));
+  files.read(split.operands.slice(0, 1));
+  if (!isGiven(split, '-l', '-p', '-t', '-v', '-Z')) files.write([valuesOf(split, '-d')[0] ?? HERE]);
+};
+
+const sevenZip: AddFiles = (command, files) => {
+  const [verb, ...rest] = command.args;
+  if (verb?.text === 'a' || verb?.text === 'u') return zip({ ...command, args: rest }, files);
+  const split = splitArguments(rest, setOf('-o -p'));
+  files.read(split.operands.slice(0, 1));
+  if (verb?.text === 'x' || verb?.text === 'e') files.write([valuesOf(split, '-o')[0] ?? HERE]);
+};
+
+const curl: AddFiles = ({ args }, files) => {
+  const split = splitArguments(args, CURL_VALUED);
+  const [folder] = valuesOf(split, '--output-dir');
+  files.in(folder).write(valuesOf(split, '-o', '--output'));
+  files.write(valuesOf(split, '-D', '--dump-header', '-c', '--cookie-jar', '--trace', '--trace-ascii', '--stderr'));
+  if (isGiven(split, '-O', '--remote-name', '--remote-name-all')) files.write([folder ?? HERE]);
+  files.read(valuesOf(split, '-T', '--upload-file', '-K', '--config', '--key', '-E', '--cert', '--netrc-file'));
+  for (const [name, value] of split.options) {
+    const mark = /^(?:-F|--form)$/.test(name)
+      ? /^[^=]*=[@<]([^;]*)/
+      : /^(?:-[dH]|--(?:data(?!-raw)|json|header))/.test(name)
+        ? /^\w*@(.*)/
+        : undefined;
+    const path = value && mark?.exec(value.text)?.[1];
+    if (path) files.read([part(value, path)]);
+  }
+  files.read(split.operands.flatMap((word) => (/^file:/i.test(word.text) ? part(word, pathOfFileUrl(word.text)) : [])));
+};
+
+export const pathOfFileUrl = (url: string): string =>
+  url
+    .replace(/^file:(?:\/\/[^/]*)?(?:\/(?=[a-z]:))?|[?#].*/gi, '')
+    .replace(/%([2-7][\da-f])/gi, (_, code: string) => String.fromCharCode(parseInt(code, 16)));
+
+const find: AddFiles = ({ args }, files) => {
+  const after = (option: RegExp): Word[] => args.filter((_, at) => option.test(args[at - 1]?.text ?? ''));
+  const end = args.findIndex(({ text }) => /^(?:-[a-z]{2}|[(!]$)/.test(text));
+  const given = (end < 0 ? args : args.slice(0, end)).filter((word) => !isOption(word));
+  const folders = given.length > 0 ? given : [HERE];
+  files.write(after(/^-f(?:print[0f]?|ls)$/));
+  files.read(given.map(({ text }) => ({ text })));
+  if (!args.some(({ text }) => text === '-delete')) return;
+  const named = after(/^-i?name$/).slice(0, 8);
+  files.write(folders, named.length === 0);
+  for (const folder of folders) files.in(folder).write(named);
+};
+
+const patch: AddFiles = ({ args, stdin }, files) => {
+  const split = splitArguments(args, setOf('-p -d -i -o -r -F --directory --input --output --strip'));
+  const inFolder = files.in(valuesOf(split, '-d', '--directory')[0]);
+  const targets = [...valuesOf(split, '-o', '--output'), ...split.operands.slice(0, 1)];
+  if (isGiven(split, '--dry-run')) return;
+  if (targets.length > 0) inFolder.write(targets);
+  else inFolder.patch(stdin);
+};
+
+const GIT_GLOBALS = setOf('-C -c --git-dir --work-tree --namespace --config-env');
+const GIT_VALUED = setOf('-b -B -o -e -S -G -s --source --branch --origin --depth --author --reference --filter -c');
+const GIT_CHANGES = setOf('checkout switch reset clean pull merge rebase stash cherry-pick revert am commit init');
+
+const git: AddFiles = ({ args, stdin }, outer) => {
+  const at = args.findIndex((word, place) => !isOption(word) && !GIT_GLOBALS.has(args[place - 1]?.text ?? ''));
+  if (at < 0) return;
+  const folders = valuesOf(splitArguments(args.slice(0, at), GIT_GLOBALS), '-C', '--work-tree');
+  const files = outer.in(folders[0]);
+  const subcommand = args[at]!.text;
+  const rest = args.slice(at + 1);
+  const split = splitArguments(rest, GIT_VALUED);
+  if (GIT_CHANGES.has(subcommand)) outer.write(folders);
+  if (subcommand === 'apply' && !isGiven(split, '--check', '--stat')) files.patch(stdin);
+  files.write(changedByGit(subcommand, split, rest));
+  if (/^(?:check-ignore|status|ls-files|rm|restore)$/.test(subcommand)) return;
+  const paths =
+    subcommand === 'grep' && !isGiven(split, '-e') ? rest.filter((word) => word !== split.operands[0]) : rest;
+  byAppearance(
+    { family: 'git', args: paths.filter((_, place) => !/^-(?:[eSG]|[a-z]*m)$/.test(paths[place - 1]?.text ?? '')) },
+    files,
+  );
+};
+
+function changedByGit(subcommand: string, split: SplitArguments, args: readonly Word[]): readonly Word[] {
+  const { operands } = split;
+  switch (subcommand) {
+    case 'rm':
+    case 'mv':
+    case 'init':
+      return isGiven(split, '--cached') ? [] : operands;
+    case 'restore':
+      return isGiven(split, '--staged', '-S') && !isGiven(split, '--worktree', '-W') ? [] : operands;
+    case 'checkout':
+      return args.slice(args.findIndex(({ text }) => text === '--') + 1 || args.length);
+    case 'clone':
+      return [operands[1] ?? HERE];
+    case 'worktree':
+      return /^(?:add|remove)$/.test(operands[0]?.text ?? '') ? operands.slice(1, 2) : [];
+    case 'config':
+      return isGiven(split, '--global') && operands.length > 1 ? [{ text: '~/.gitconfig' }] : [];
+    default:
+      return [];
+  }
+}
+
+/** `perl -pi -e …` and `ruby -i -pe …` */
+const inPlaceScript: AddFiles = (command, files) => {
+  const split = splitArguments(command.args, setOf('-e -E -I -M -r'));
+  const scripts = isGiven(split, '-e', '-E') ? 0 : 1;
+  byAppearance({ family: command.family, args: split.operands }, files);
+  if (command.args.some(({ text }) => /^-[\dalnpsw]*i/.test(text))) files.write(split.operands.slice(scripts));
+};
+
+/** `docker cp` and `aws s3 cp` write to their last operand if it is on this machine. */
+const copiesDown: AddFiles = (command, files) => {
+  const { operands } = splitArguments(
+    command.args,
+    setOf('-n --namespace -c --container --profile --region --exclude --include'),
+  );
+  const verb = operands.slice(0, 2).findIndex(({ text }) => /^(?:cp|sync|rsync|mv|copy)$/.test(text));
+  const [source, target] = verb < 0 ? [] : operands.slice(verb + 1);
+  if (source && target && !target.text.includes(':')) files.write([target]);
+  byAppearance(command, files);
+};
+
+const OWN_SYNTAX = byName<AddFiles>({
+  dd,
+  'tar bsdtar gtar': tar,
+  zip,
+  unzip,
+  '7z 7za': sevenZip,
+  curl,
+  find,
+  patch,
+  git,
+  'apply_patch applypatch': ({ args, stdin }, files) => files.patch(args[0] ?? stdin),
+  'perl ruby': inPlaceScript,
+  'docker podman kubectl aws gsutil rclone': copiesDown,
+});
+const BY_PROGRAM = new Map([...Array.from(FILE_USES, ([name, use]) => [name, byTable(use)] as const), ...OWN_SYNTAX]);
+
+/** Whether it is known which of the program's arguments are files. */
+export const takesFiles = ({ family }: Command): boolean => FILE_USES.has(family);
+
+export function addCommandFiles(command: Command, access: FileAccess): void {
+  const files = new Files(access, command.folder);
+  const { text } = command.name;
+  // A script is read by whatever runs it.
+  if (looksLikePath(text) && text !== '.' && !text.includes('bin/')) files.read([{ text }]);
+  (BY_PROGRAM.get(command.family) ?? byAppearance)(command, files);
+}

@@ -1,0 +1,52 @@
+import type { Arguments } from '../arguments/read-arguments.js';
+import { takesFiles } from '../paths/commands.js';
+import { TEXT_OPTION } from '../paths/programs.js';
+import { type Command, setOf, type ShellReading, type Word } from '../shell/reading.js';
+import { clientSources, isSqlClient } from './clients.js';
+import { isSqlStatement } from './shape.js';
+import { sourceOf, type SqlSource } from './statement.js';
+import { serverTarget } from './target.js';
+
+const STORES_TEXT = setOf('git gh apply_patch');
+
+/** Any other program that is handed a whole statement, as `wrangler d1 execute` is, very likely executes it. */
+function otherSources(command: Command): SqlSource[] {
+  const { program, args, stdin } = command;
+  if (takesFiles(command) || STORES_TEXT.has(program)) return [];
+  const sources: SqlSource[] = [];
+  for (const [at, word] of (stdin ? [...args, stdin] : args).entries()) {
+    if (!word.text.includes(' ')) continue;
+    const [attached = '', option = args[at - 1]?.text ?? ''] = /^(--[\w-]+)=/.exec(word.text) ?? [];
+    const text = word.text.slice(attached.length);
+    if ((option === '--query' || !TEXT_OPTION.test(option)) && isSqlStatement(text))
+      sources.push(sourceOf({ ...word, text }, program));
+  }
+  return sources;
+}
+
+/** The SQL that a call's arguments and commands hand to a database. */
+export function sqlSourcesOf(
+  args: Arguments,
+  shell: ShellReading | undefined,
+  commands: readonly Command[],
+  inCode: readonly Word[],
+): SqlSource[] {
+  const sources = inCode.map((word) => sourceOf(word, ''));
+  for (const text of args.texts('sql')) {
+    const target = serverTarget('', { database: args.texts('dsn')[0] });
+    sources.push({ text, speaker: args.tool.speaker, target });
+  }
+  if (!shell) return sources;
+  // Many commands can share one long input.
+  const inputs = new Set<unknown>();
+  for (const command of commands) {
+    const isClient = isSqlClient(command);
+    const isRepeat = !isClient && inputs.has(command.stdin);
+    if (command.stdin) inputs.add(command.stdin);
+    for (const source of isClient
+      ? clientSources(command, shell)
+      : otherSources(isRepeat ? { ...command, stdin: undefined } : command))
+      sources.push(source);
+  }
+  return sources;
+}

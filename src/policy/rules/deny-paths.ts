@@ -1,0 +1,29 @@
+import type { Paths } from '../effects/paths/access.js';
+import { PathPatterns, readPathPattern } from '../effects/paths/patterns.js';
+import { cannotBeChecked, type Check, hit, miss, type Outcome, shortened } from './check.js';
+
+export { readPathPattern };
+
+export function denyPaths(items: readonly string[]): Check {
+  const patterns = new PathPatterns(items);
+  const clear = miss('The call reads and changes none of these paths.');
+
+  function closedAmong({ items }: Paths, verb: string): Outcome | undefined {
+    const path = patterns.firstMatch(items);
+    return path === undefined ? undefined : hit(`${shortened(path)} may not be ${verb}. Do the work without it.`);
+  }
+
+  return {
+    effect: 'block',
+    neverApplies: () => (items.every((item) => item.startsWith('!')) ? 'every pattern is an exception' : undefined),
+    test({ effects: { reads, writes } }) {
+      const closed = closedAmong(writes, 'changed') ?? closedAmong(reads, 'read');
+      if (closed) return closed;
+      const tree = [...(reads.trees ?? []), ...(writes.trees ?? [])].find((folder) => patterns.reachesInto(folder));
+      const unknown = tree
+        ? `it takes all of ${shortened(tree)}, which may hold a closed path`
+        : (reads.unknown ?? writes.unknown);
+      return unknown === undefined ? clear : cannotBeChecked("The call's paths", unknown);
+    },
+  };
+}
