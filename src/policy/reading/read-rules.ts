@@ -32,11 +32,13 @@ export function readRules(fields: Fields, tuning: Tuning): WrittenRule[] {
     .sort((a, b) => a.line - b.line);
 }
 
+/** These still make a rule when none of their items can be read. */
+const STRICTEST_WHEN_EMPTY = new Set(['allow_tools', 'allow_hosts', 'sql_guard']);
+
 function ruleOfFile(key: string, kind: Kind & { each: 'file' }, fields: Fields, tuning: Tuning): WrittenRule[] {
   const [first] = fields.all(key);
   const items = fields.list(key, (text) => kind.item(text)).map(({ value }) => value);
-  // Only a list of allowed tools means something when it is empty.
-  if (!first || (items.length === 0 && (key !== 'allow_tools' || first.values.length === 0))) return [];
+  if (!first || (items.length === 0 && (!STRICTEST_WHEN_EMPTY.has(key) || first.values.length === 0))) return [];
   return [{ key, text: items.join(', '), line: first.line, check: kind.rule(items, tuning), standIn: false }];
 }
 

@@ -130,13 +130,16 @@ export class PathPatterns {
       return this.#examples.some(({ rooted, names }) => rooted && (folder === '/' || names[0] === '~'));
     return spellingsOf(folder).some((spelling) => {
       const given = spelling.split('/');
-      return this.#examples.some(({ rooted, names }) =>
-        names.some(
-          (_, length) =>
-            length > 0 &&
-            (rooted ? given.length === length : given.length >= length) &&
-            given.slice(-length).every((name, at) => globMatches(name, names[at] ?? '')),
-        ),
+      const isAnything = /^\*+$/.test(given.at(-1) ?? '');
+      return this.#examples.some(
+        ({ rooted, names }) =>
+          (rooted || !isAnything) &&
+          names.some(
+            (_, length) =>
+              length > 0 &&
+              (rooted ? given.length === length : given.length >= length) &&
+              given.slice(-length).every((name, at) => globMatches(name, names[at] ?? '')),
+          ),
       );
     });
   }

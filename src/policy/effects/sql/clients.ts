@@ -1,8 +1,10 @@
 // How command-line clients are given SQL and told which database to send it to, from their manuals.
 import { byName, isGiven, type SplitArguments, splitArguments, valuesOf } from '../operands.js';
-import { type Command, joinWords, setOf, type ShellReading, type Word } from '../shell/reading.js';
+import { type Command, joinWords, PLACEHOLDER, setOf, type ShellReading, type Word } from '../shell/reading.js';
 import { sourceOf, type SqlSource } from './statement.js';
 import { serverTarget } from './target.js';
+
+type Variables = ReadonlyMap<string, string>;
 
 interface Client {
   /** Options whose value is SQL. */
@@ -13,19 +15,28 @@ interface Client {
   readonly valued?: string;
   /** The SQL among its operands. */
   operands?(operands: readonly Word[]): readonly Word[];
-  target?(split: SplitArguments, shell: ShellReading): string | undefined;
+  target?(split: SplitArguments, variables: Variables): string | undefined;
 }
 
 const last = (split: SplitArguments, ...names: string[]): string | undefined => valuesOf(split, ...names).at(-1)?.text;
 
-function postgresTarget(split: SplitArguments, { assignments }: ShellReading): string | undefined {
-  const variable = (name: string): string | undefined =>
-    assignments.findLast((text) => text.startsWith(`${name}=`))?.slice(name.length + 1);
-  if (variable('PGHOSTADDR') ?? variable('PGSERVICE')) return undefined;
+/** The PG… variables that a line sets, each once. A reading does not say for which command, so there must be one. */
+export function postgresVariables({ assignments, commands }: ShellReading): Variables {
+  const variables = new Map<string, string>();
+  const isShared = commands.filter(isSqlClient).length > 1;
+  for (const assignment of assignments) {
+    const [, name, value = ''] = /^(PG[A-Z]+)=([^]*)/.exec(assignment) ?? [];
+    if (name) variables.set(name, isShared || variables.has(name) ? PLACEHOLDER : value);
+  }
+  return variables;
+}
+
+function postgresTarget(split: SplitArguments, variables: Variables): string | undefined {
+  if (variables.has('PGHOSTADDR') || variables.has('PGSERVICE')) return undefined;
   return serverTarget('postgres', {
-    host: last(split, '-h', '--host') ?? variable('PGHOST'),
-    port: last(split, '-p', '--port') ?? variable('PGPORT'),
-    database: last(split, '-d', '--dbname') ?? split.operands[0]?.text ?? variable('PGDATABASE'),
+    host: last(split, '-h', '--host') ?? variables.get('PGHOST'),
+    port: last(split, '-p', '--port') ?? variables.get('PGPORT'),
+    database: last(split, '-d', '--dbname') ?? split.operands[0]?.text ?? variables.get('PGDATABASE'),
   });
 }
 
@@ -77,7 +88,7 @@ const HARMLESS =
 const SWITCHES_DATABASE = /\\(?:c|connect|r|u)\b|^\s*\.open\b|(?:^|;)\s{0,99}(?:use|connect|attach)\s/im;
 
 /** What a client is given to execute. Empty if the command is no client, or is given nothing. */
-export function clientSources(command: Command, shell: ShellReading): SqlSource[] {
+export function clientSources(command: Command, shell: ShellReading, variables: Variables): SqlSource[] {
   const { program: speaker, args, stdin } = command;
   const client = CLIENTS.get(speaker);
   if (!client) return [];
@@ -86,7 +97,7 @@ export function clientSources(command: Command, shell: ShellReading): SqlSource[
   const split = splitArguments(words, setOf(`${client.sql} ${client.files ?? ''} ${client.valued ?? ''}`));
   const given = [...valuesOf(split, ...client.sql.split(' ')), ...(client.operands?.(split.operands) ?? [])];
   const texts = stdin ? [...given, stdin] : given;
-  const target = texts.some(({ text }) => SWITCHES_DATABASE.test(text)) ? undefined : client.target?.(split, shell);
+  const target = texts.some(({ text }) => SWITCHES_DATABASE.test(text)) ? undefined : client.target?.(split, variables);
   const sources = texts.map(({ text, computed }) =>
     sourceOf({ text: text.replace(HARMLESS, '').replace(/\\G(?=\s{0,99}(?:;|$))/gm, ';'), computed }, speaker, target),
   );

@@ -13,6 +13,9 @@ interface Instance {
   _wasm_free_parse_result(result: number): void;
 }
 
+/** Node's types leave this global out. */
+declare const WebAssembly: { Module: new (binary: Uint8Array) => object };
+
 const RESULT_ERROR_OFFSET = 8;
 
 let instance: Instance | undefined;

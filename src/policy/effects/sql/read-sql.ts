@@ -35,7 +35,7 @@ class SqlReader {
       const { statements, whole } = this.#readAs(text, dialect, dialects.length > 1);
       for (const statement of statements) {
         if (!mayChangeData(statement) && (isRead || (!whole && dialects.length > 1))) continue;
-        this.found.add(statement, statement.text);
+        this.found.add(statement, `${statement.kinds.join()} ${statement.text}`);
         if (statement.opaque) this.found.doubt('its SQL runs code that is not in the call');
       }
       isRead ||= whole;

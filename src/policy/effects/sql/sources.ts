@@ -2,16 +2,20 @@ import type { Arguments } from '../arguments/read-arguments.js';
 import { takesFiles } from '../paths/commands.js';
 import { TEXT_OPTION } from '../paths/programs.js';
 import { type Command, setOf, type ShellReading, type Word } from '../shell/reading.js';
-import { clientSources, isSqlClient } from './clients.js';
+import { clientSources, isSqlClient, postgresVariables } from './clients.js';
 import { isSqlStatement } from './shape.js';
 import { sourceOf, type SqlSource } from './statement.js';
 import { serverTarget } from './target.js';
 
+/** Bounds the work on a line. Starting a client counts as much as this many characters. */
+const SOURCE_COST = 256;
+const MAX_CHARACTERS = 300_000;
+
 const STORES_TEXT = setOf('git gh apply_patch');
 
 /** Any other program that is handed a whole statement, as `wrangler d1 execute` is, very likely executes it. */
-function otherSources(command: Command): SqlSource[] {
-  const { program, args, stdin } = command;
+function otherSources(command: Command, stdin: Word | undefined): SqlSource[] {
+  const { program, args } = command;
   if (takesFiles(command) || STORES_TEXT.has(program)) return [];
   const sources: SqlSource[] = [];
   for (const [at, word] of (stdin ? [...args, stdin] : args).entries()) {
@@ -37,16 +41,20 @@ export function sqlSourcesOf(
     sources.push({ text, speaker: args.tool.speaker, target });
   }
   if (!shell) return sources;
+  let variables: ReadonlyMap<string, string> | undefined;
   // Many commands can share one long input.
-  const inputs = new Set<unknown>();
+  const inputs = new Set<Word | undefined>();
+  let characters = 0;
   for (const command of commands) {
-    const isClient = isSqlClient(command);
-    const isRepeat = !isClient && inputs.has(command.stdin);
-    if (command.stdin) inputs.add(command.stdin);
-    for (const source of isClient
-      ? clientSources(command, shell)
-      : otherSources(isRepeat ? { ...command, stdin: undefined } : command))
+    const found = isSqlClient(command)
+      ? clientSources(command, shell, (variables ??= postgresVariables(shell)))
+      : otherSources(command, inputs.has(command.stdin) ? undefined : command.stdin);
+    inputs.add(command.stdin);
+    for (const source of found) {
       sources.push(source);
+      characters += (source.text?.length ?? 0) + SOURCE_COST;
+    }
+    if (characters > MAX_CHARACTERS) return [...sources, { speaker: '', unknown: 'it has too much SQL' }];
   }
   return sources;
 }
