@@ -5,7 +5,8 @@ export function ownCommands({ commands }: ShellReading): readonly Command[] {
   let handedOn: Map<Command, Set<Word>> | undefined;
   for (const { wrapper, name, args } of commands) {
     if (!wrapper) continue;
-    const words = (handedOn ??= new Map()).get(wrapper) ?? new Set<Word>();
+    handedOn ??= new Map<Command, Set<Word>>();
+    const words = handedOn.get(wrapper) ?? new Set<Word>();
     handedOn.set(wrapper, words.add(name));
     for (const word of args) words.add(word);
   }

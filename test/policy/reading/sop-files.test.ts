@@ -71,7 +71,7 @@ describe('a fault is refused, with its line', () => {
   it.each([
     [sop('title: A', 'deny_tool: a'), 3, 'Did you mean "deny_tools"'],
     [sop('deny-commands: rm'), 2, 'Did you mean "deny_commands"'],
-    [sop('plan_approval: required'), 2, 'sql_guard is not supported'],
+    [sop('plan_approval: required'), 2, 'plan_approval is not supported'],
     [sop('deny_tools a'), 2, 'Expected "key: value"'],
     [sop('deny_tools:'), 2, 'no value'],
     [sop('deny_tools: ""'), 2, 'no value'],

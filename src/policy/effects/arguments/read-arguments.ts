@@ -94,7 +94,7 @@ const CONTENT =
 /** Objects under these hold the tool's own arguments. */
 const ORDERS = /^(?:params|parameters|arguments|args|input|options|action|request|steps)$/i;
 
-const wordOf = (item: unknown): string => (typeof item === 'object' ? JSON.stringify(item) : String(item as string));
+export const wordOf = (item: unknown): string => (typeof item === 'string' ? item : (JSON.stringify(item) ?? ''));
 
 // Names come from models, so only so many are remembered.
 const profiles = new LRUCache<string, ToolProfile>({

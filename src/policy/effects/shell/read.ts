@@ -1,14 +1,9 @@
 import type { ToolInput } from '../../call.js';
-import { type Argument, Arguments } from '../arguments/read-arguments.js';
+import { type Argument, Arguments, wordOf } from '../arguments/read-arguments.js';
 import { Reader } from './reader.js';
 import { quote, type ShellReading } from './reading.js';
 
 const RUNS = new Set(['command', 'lines', 'code']);
-
-const wordsOf = (value: unknown): string[] | undefined =>
-  Array.isArray(value)
-    ? value.map((item) => (typeof item === 'object' ? JSON.stringify(item) : String(item)))
-    : undefined;
 
 /** The folder that a call asks to be run in. */
 export function folderOf(input: ToolInput): string | undefined {
@@ -34,7 +29,7 @@ export function readShell(
 
 function readCommand(reader: Reader, { role, value, holder }: Argument, { tool }: Arguments): void {
   const more = role === 'lines' ? undefined : (holder.args ?? holder.arguments ?? holder.argv);
-  const words = more === value ? [] : (wordsOf(more) ?? []);
+  const words = Array.isArray(more) ? more.map(wordOf) : [];
   const [program = ''] = tool.commandWords;
   // A tool named `git` may take `push` or `git push`.
   const lacksProgram =

@@ -23,7 +23,7 @@ function endOfNestedComment(text: string, start: number): number | undefined {
 const asName = (quoted: string): string => (/^.\w{1,64}.$/.test(quoted) ? ` _${quoted.slice(1, -1)} ` : ' _ ');
 
 /** Cuts a script at its semicolons, as the dialect would. */
-export function* splitStatements(text: string, { tokens }: Dialect): Generator<RawStatement> {
+export function* splitStatements(text: string, { tokens }: Dialect): Generator<RawStatement, void, void> {
   let start = 0;
   let at = 0;
   let code = '';
