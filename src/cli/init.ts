@@ -2,6 +2,7 @@ import { mkdirSync } from 'node:fs';
 import { join, relative, resolve, sep } from 'node:path';
 import { Command } from 'commander';
 import { messageOf, UserError } from '../util/errors.js';
+import { PACKS } from '../policy/packs.js';
 import { listSopFiles } from '../policy/reading/files.js';
 import { findSopsDir, loadSops, problemText } from '../policy/sop-folder.js';
 import { storeLocation, variable } from '../service/settings/environment.js';
@@ -20,9 +21,11 @@ import { printJson, say } from './terminal/output.js';
 const STARTER_SOP = `---
 title: Ask before what cannot be undone
 review_before: action:force_push, action:destroy, action:publish
+packs: ${PACKS.join(', ')}
 ---
 
 A person approves a force push, the removal of infrastructure, and the publishing of a package.
+The packs stop what loses work or data, and keep files of secrets closed.
 Change this file, and add others beside it. "trueforge-bridge policy check" tells you whether they load.
 `;
 

@@ -1,10 +1,11 @@
+import { REVIEW_KEYS } from './rules/command-rules.js';
 import type { Rule } from './rules/rule.js';
 import type { LocalRules, RuleProblem } from './sop-folder.js';
 
 /** Warnings for rules that load, and yet can never do anything. */
 export function lintSops({ sops }: Pick<LocalRules, 'sops'>): RuleProblem[] {
   const rules = sops.flatMap((sop) => sop.rules);
-  const hasReviews = rules.some(({ key }) => key === 'review_before');
+  const hasReviews = rules.some(({ key }) => REVIEW_KEYS.includes(key));
   const faultOf = ({ key, check }: Rule): string | undefined => {
     if (key === 'allow_commands' && !hasReviews)
       return 'allow_commands lifts nothing, since no file has review_before.';

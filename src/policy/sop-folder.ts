@@ -2,6 +2,7 @@ import { existsSync, statSync } from 'node:fs';
 import { join, resolve, sep } from 'node:path';
 import { messageOf, UserError } from '../util/errors.js';
 import { baselineIds } from './baseline.js';
+import { packRules } from './packs.js';
 import { type Listed, listSopFiles, readText, stampOf } from './reading/files.js';
 import { checkLinks } from './reading/links.js';
 import { type RuleProblem, problemText, Report } from './reading/problem.js';
@@ -80,7 +81,7 @@ function loadFile(file: Listed, previous?: LocalRules): Load {
   const report = new Report(file.path);
   let sop: Sop | undefined;
   try {
-    sop = readSop(readText(file), { name: file.name, baselineIds }, report);
+    sop = readSop(readText(file), { name: file.name, baselineIds, packRules }, report);
     // This is what a file looks like halfway through being saved.
     if (!sop && previous?.sops.some((old) => old.file === file.path)) {
       throw new Error('it has lost its front matter. To drop its rules, delete the file');

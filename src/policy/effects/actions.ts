@@ -62,6 +62,7 @@ function addSqlActions(effects: Source, found: Set<Action>): void {
   if (tool.dropsDatabase || dropsInMongo) found.add('drop_database');
   if (effects.sqlSources.length === 0) return;
   if (effects.sql.items.some(mayChangeData)) found.add('db_write');
+  if (effects.sql.items.some(({ destructive }) => destructive)) found.add('destroy');
   for (const { text = '', speaker } of effects.sqlSources) {
     if (dropsDatabase(text, speaker)) found.add('drop_database');
     if (PERSONAL.test(text)) found.add('pii_export');

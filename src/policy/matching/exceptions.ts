@@ -12,7 +12,8 @@ export const listExceptions = (rules: readonly Rule[]): Exception[] =>
       ? {
           source: `${key} at ${file}:${line}`,
           scope,
-          lifts: (rule) => rule.key === excuses.from && !rule.baseline && !rule.standIn && (rule.shadow || !shadow),
+          lifts: (rule) =>
+            excuses.from.includes(rule.key) && !rule.baseline && !rule.standIn && (rule.shadow || !shadow),
           covers: (facts) => excuses.covers(facts),
         }
       : [],

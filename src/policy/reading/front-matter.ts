@@ -86,7 +86,7 @@ function strayRules(lines: readonly string[], from: number, titlesToo: boolean, 
     const title = titlesToo || /^title/.test(text) ? TITLE_RULE.exec(text)?.[1] : undefined;
     const [, word = '', rest = ''] = KEY.exec(text) ?? [];
     const key = title ? 'title' : word.toLowerCase();
-    if (inCode || !KINDS.has(key) || (key === 'title' && !title)) continue;
+    if (inCode || !(KINDS.has(key) || key === 'packs') || (key === 'title' && !title)) continue;
     const line = index + 1;
     report.error(
       line,

@@ -8,7 +8,7 @@ const WEAKENING = new Set([
   ...['mode', 'status', 'intutic_enforced', 'roles', 'when', 'risk_tier'],
   ...['open_actions', 'allow_commands', 'baseline_off', 'sql_allow_dsns', 'tool_arguments'],
 ]);
-const SETTINGS = ['id', 'reason', 'complexity_tier', 'dependencies', 'scope_paths_mode', 'plan_steps_mode'];
+const SETTINGS = ['packs', 'id', 'reason', 'complexity_tier', 'dependencies', 'scope_paths_mode', 'plan_steps_mode'];
 const INERT = ['version', 'source', 'cite', 'content_hash', 'intutic_id', 'intutic_revision', 'intutic_draft'];
 const UNSUPPORTED = new Set([
   ...['decide', 'plan_approval'],

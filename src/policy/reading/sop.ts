@@ -27,15 +27,17 @@ export interface Sop extends Settings {
 export interface Origin {
   /** The file's path in its folder, without `.md`. */
   readonly name: string;
-  /** The ids that `baseline_off` may name. Absent when the file is itself part of the baseline. */
+  /** The ids that `baseline_off` may name. Absent when the file itself ships with the package. */
   readonly baselineIds?: () => readonly string[];
+  /** The rules of a pack, by its name. Absent when the file itself ships with the package. */
+  readonly packRules?: (name: string) => readonly Rule[];
 }
 
 /**
  * Reads one file's text, which is no SOP if it is prose alone. From a file with errors comes whatever in it
  * stops calls, and nothing that would let one through.
  */
-export function readSop(text: string, { name, baselineIds }: Origin, report: Report): Sop | undefined {
+export function readSop(text: string, { name, baselineIds, packRules }: Origin, report: Report): Sop | undefined {
   const { present, entries, prose } = readFrontMatter(text, report);
   if (!present && entries.length === 0) return undefined;
   const fields = new Fields(withImpliedGuard(checkKeys(entries, report)), report);
@@ -44,9 +46,10 @@ export function readSop(text: string, { name, baselineIds }: Origin, report: Rep
   const written = readRules(fields, settings.tuning);
   const baselineOff = fields.list('baseline_off', (id) => oneOf(id, baselineIds?.() ?? []));
   const toolArguments = readToolArguments(fields, settings);
+  const packs = fields.list('packs', (pack) => packRules?.(pack) ?? []);
   const dependencies = fields.list('dependencies', String);
   const [title] = fields.all('title').flatMap(({ values }) => values.map(textOf));
-  checkIntent(fields, written.length + baselineOff.length === 0);
+  checkIntent(fields, written.length + packs.length + baselineOff.length === 0);
 
   const sound = !report.hasErrors;
   const toRule = ({ key, text, line, check, standIn }: WrittenRule): Rule => ({
@@ -64,6 +67,11 @@ export function readSop(text: string, { name, baselineIds }: Origin, report: Rep
     reason: check.reason ?? settings.reason,
     standIn,
   });
+  // A pack's rules are as if written here: this file says for whom they are, and whether they are enforced.
+  const shadow = settings.enforcement === 'shadow';
+  const packed = packs.flatMap(({ value, line }) =>
+    value.map((rule) => ({ ...rule, file: report.file, line, shadow, scope: settings.scope })),
+  );
   return {
     ...settings,
     file: report.file,
@@ -72,7 +80,7 @@ export function readSop(text: string, { name, baselineIds }: Origin, report: Rep
     dependencies,
     baselineOff: sound ? baselineOff.map(({ value }) => value) : [],
     toolArguments: report.hasErrors ? toolArguments.filter(({ meaning }) => meaning !== 'text') : toolArguments,
-    rules: written.map(toRule),
+    rules: [...written.map(toRule), ...packed],
   };
 }
 
@@ -111,6 +119,8 @@ function checkIntent(fields: Fields, doesNothing: boolean): void {
       );
     }
   }
+  for (const { line, values } of fields.all('packs'))
+    if (values.length === 0) report.error(line, 'packs: It has no value.');
   const [idle] = [...fields.all('when'), ...fields.all('reason')];
   if (idle && doesNothing && !report.hasErrors) {
     report.error(

@@ -46,8 +46,8 @@ export interface Check {
   /** For the index: the rule cannot apply unless the shell line runs this program, or cannot be read. */
   readonly program?: string;
   readonly usesHistory?: boolean;
-  /** Set on a rule that excuses some calls from the rules of a key. */
-  readonly excuses?: { readonly from: string; covers(facts: Facts): boolean };
+  /** Set on a rule that excuses some calls from the rules of some keys. */
+  readonly excuses?: { readonly from: readonly string[]; covers(facts: Facts): boolean };
   /** Why the rule can never apply, if that is plain from the rule alone. */
   readonly neverApplies?: () => string | undefined;
   /** Asked only of a call that `tools` lets through. */
@@ -61,7 +61,7 @@ export interface Tuning {
   readonly highRisk: boolean;
   readonly openActions: readonly string[];
   readonly allowedDsns?: readonly string[];
-  /** False for the baseline, which acts only on what it can read. */
+  /** False for the baseline and the packs, which act only on what they can read. */
   readonly holdsUnreadable: boolean;
 }
 

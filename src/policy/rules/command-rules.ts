@@ -6,6 +6,9 @@ import type { Facts } from './facts.js';
 /** Beside the known shell tools, names that say the tool runs its `command`. */
 const RUNNER = /(?:^|[_.-])(?:sh|ssh|run|cmd|command|script)$/i;
 
+/** The keys whose holds `allow_commands` lifts. */
+export const REVIEW_KEYS: readonly string[] = ['review_before', 'review_losses'];
+
 const NO_LINE = miss('The call runs no command.');
 
 const unreadable = (cause: string): Outcome => ({
@@ -53,7 +56,7 @@ export function allowCommands(commands: readonly string[]): Check {
   const readable = miss('The command line can be read.');
   return {
     effect: 'hold',
-    excuses: { from: 'review_before', covers },
+    excuses: { from: REVIEW_KEYS, covers },
     test({ shell }) {
       if (!shell) return NO_LINE;
       return shell.opaque === undefined ? readable : unreadable(shell.opaque);

@@ -1,10 +1,10 @@
 import type { Paths } from '../effects/paths/access.js';
 import { PathPatterns, readPathPattern } from '../effects/paths/patterns.js';
-import { cannotBeChecked, type Check, hit, miss, type Outcome, shortened } from './check.js';
+import { cannotBeChecked, type Check, hit, miss, type Outcome, shortened, type Tuning } from './check.js';
 
 export { readPathPattern };
 
-export function denyPaths(items: readonly string[]): Check {
+export function denyPaths(items: readonly string[], { holdsUnreadable }: Tuning): Check {
   const patterns = new PathPatterns(items);
   const clear = miss('The call reads and changes none of these paths.');
 
@@ -20,6 +20,7 @@ export function denyPaths(items: readonly string[]): Check {
       const closed = closedAmong(writes, 'changed') ?? closedAmong(reads, 'read');
       if (closed) return closed;
       const tree = [...(reads.trees ?? []), ...(writes.trees ?? [])].find((folder) => patterns.reachesInto(folder));
+      if (!tree && !holdsUnreadable) return clear;
       const unknown = tree
         ? `it takes all of ${shortened(tree)}, which may hold a closed path`
         : (reads.unknown ?? writes.unknown);

@@ -5,6 +5,7 @@ import { allowCommands, denyCommand, readCommand } from './command-rules.js';
 import { denyPaths, readPathPattern } from './deny-paths.js';
 import { forbidWith } from './forbid-with.js';
 import { hookRule } from './hook-rule.js';
+import { reviewLoss } from './loss-rules.js';
 import { closedLanes, readLane, reviewBefore } from './review-rules.js';
 import { readPrefix, scopePaths } from './scope-paths.js';
 import { forbidAfter, maxCalls, planSteps, requiresBefore } from './sequence-rules.js';
@@ -28,6 +29,7 @@ export const KINDS: ReadonlyMap<string, Kind> = new Map<string, Kind>([
   ['deny_tools', { each: 'item', rule: denyTool }],
   ['deny_commands', { each: 'item', rule: denyCommand }],
   ['review_before', { each: 'item', rule: reviewBefore }],
+  ['review_losses', { each: 'item', rule: reviewLoss }],
   ['requires_before', { each: 'item', rule: requiresBefore }],
   ['forbid_after', { each: 'item', rule: forbidAfter }],
   ['max_calls', { each: 'item', rule: maxCalls }],

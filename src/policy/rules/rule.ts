@@ -10,6 +10,8 @@ export interface Rule extends RuleInfo {
   readonly scope: Scope;
   /** The author's words, if there are any. */
   readonly reason: string | undefined;
+  /** The pack that it is from. Its file and line are then those of the `packs` key. */
+  readonly pack?: string;
   /** Set on a rule that is a best guess at a line that could not be read. */
   readonly standIn: boolean;
 }

@@ -13,7 +13,7 @@ const KINDS = Object.keys(REFUSALS) as (keyof typeof REFUSALS)[];
 
 export const readSqlKind = (text: string): string => oneOf(text, KINDS);
 
-export function denySql(items: readonly string[]): Check {
+export function denySql(items: readonly string[], { holdsUnreadable }: Tuning): Check {
   // To ask for a WHERE would mislead where no write is allowed at all.
   const denied = KINDS.filter((kind) => items.includes(kind) && !(kind === 'unbounded' && items.includes('write')));
   const clear = miss(`The call executes no SQL that is ${items.join(' or ')}.`);
@@ -24,7 +24,7 @@ export function denySql(items: readonly string[]): Check {
         const kind = denied.find((one) => kinds.includes(one));
         if (kind) return hit(`${REFUSALS[kind]}: ${shortened(text)}`);
       }
-      return sql.unknown === undefined ? clear : cannotBeChecked("The call's SQL", sql.unknown);
+      return sql.unknown === undefined || !holdsUnreadable ? clear : cannotBeChecked("The call's SQL", sql.unknown);
     },
   };
 }
@@ -62,7 +62,7 @@ export function sqlGuard([mode]: readonly string[], { allowedDsns = [] }: Tuning
   return {
     effect,
     // The lists of all files add up.
-    ...(globs.length > 0 && { excuses: { from: 'sql_guard', covers } }),
+    ...(globs.length > 0 && { excuses: { from: ['sql_guard'], covers } }),
     test({ effects }) {
       const unlisted = effects.sqlSources.filter((source) => !isListed(source));
       const sql =

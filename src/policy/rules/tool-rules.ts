@@ -15,7 +15,7 @@ export function allowTools(tools: readonly string[]): Check {
   const named = miss('The tool is on the list.');
   return {
     effect: 'block',
-    excuses: { from: 'allow_tools', covers },
+    excuses: { from: ['allow_tools'], covers },
     test: (facts) =>
       covers(facts)
         ? named

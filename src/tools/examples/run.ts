@@ -47,6 +47,8 @@ export function runExamples(
 ): { results: Result[]; unreached: RuleInfo[] } {
   const names = ruleNames(sops);
   const unreached = new Set<Rule>(sops.flatMap(({ enforcement, rules }) => (enforcement === 'inactive' ? [] : rules)));
+  // A pack has examples of its own.
+  for (const rule of unreached) if (rule.pack) unreached.delete(rule);
   const allowLists = [...unreached].filter(({ key }) => key === 'allow_commands');
 
   function markReached({ call, history }: Scenario): void {

@@ -2,6 +2,7 @@
 import type { Word } from './reading.js';
 
 const CONTROL = /[\0\x03\x08\x15\x17\x7f]|\r(?!\n|$)/;
+const OPERATOR = /^\s*(?:[|;]|&(?!>))+/;
 
 export const beforeNul = (text: string): string => text.split('\0', 1)[0] ?? '';
 
@@ -13,7 +14,8 @@ export const argumentOf = (text: string): Word => ({ text: text.includes('\0') ?
  * Standard input drops each NUL, `sh -c` ends at the first, and a terminal also obeys Return and its erasing keys.
  */
 export function formsOf(text: string): string[] {
-  if (!CONTROL.test(text)) return [text];
+  // In a terminal, a line that starts with an operator may go on from one that was typed before.
+  if (!CONTROL.test(text)) return OPERATOR.test(text) ? [text, text.replace(OPERATOR, '')] : [text];
   const piped = text.replaceAll('\0', '');
   return [...new Set([piped, beforeNul(text), typed(piped)])];
 }

@@ -6,13 +6,17 @@ const LONGEST_FOLDER = 256;
 const LONGEST_VALUE = 256;
 const MOST_VALUES = 8;
 
+const likelyValues = (word: Word): Word | Word[] => word.likely?.map((text) => ({ ...word, text })) ?? word;
+
 /**
- * The folder and the variables as the line last set them. Branches and loops are not followed, so these are guesses:
+ * The folder, the variables and the files as the line last set them. Branches and loops are not followed, so these are guesses:
  * they can add an action, and never make a word count as known.
  */
 export class Guesses {
   folder: string | undefined;
   #variables: Map<string, readonly Word[]> | undefined;
+
+  #files: Map<string, string> | undefined;
 
   constructor(folder: string | undefined) {
     this.folder = folder?.slice(0, LONGEST_FOLDER);
@@ -20,7 +24,7 @@ export class Guesses {
 
   /** A loop's variable has several values. */
   assign(name: string, values: readonly Word[]): void {
-    const usable = values.filter(({ text }) => text !== '' && text.length <= LONGEST_VALUE);
+    const usable = values.flatMap(likelyValues).filter(({ text }) => text !== '' && text.length <= LONGEST_VALUE);
     (this.#variables ??= new Map()).set(name, usable.slice(0, MOST_VALUES));
   }
 
@@ -32,10 +36,20 @@ export class Guesses {
 
   observe({ program, args, stdin }: Command): void {
     if (program === 'cd' || program === 'pushd') {
-      const [target = '~'] = operandsOf(args);
+      const [target = '~'] = operandsOf(args.flatMap(likelyValues));
       this.folder = target === '-' ? undefined : normalPath(target, this.folder).slice(0, LONGEST_FOLDER);
     } else if (program === 'popd') this.folder = undefined;
     else if (program === 'read') for (const name of operandsOf(args)) this.assign(name, stdin ? [stdin] : []);
+  }
+
+  /** Notes what the line writes to a file. */
+  write(path: string, text: string, appends: boolean): void {
+    const before = appends ? (this.contentsOf(path) ?? '') : '';
+    (this.#files ??= new Map()).set(normalPath(path, this.folder), `${before}${text}\n`);
+  }
+
+  contentsOf(path: string): string | undefined {
+    return this.#files?.get(normalPath(path, this.folder));
   }
 
   /** The word with what its first variable is likely to hold. */

@@ -1,11 +1,10 @@
 import type { Budget } from './budget.js';
-import { type Command, isOption, joinWords, UNKNOWN, type Word } from './reading.js';
-import { foundBy } from './wrappers/each.js';
-
-const ESCAPES: Record<string, string> = { n: '\n', t: '\t', '\\': '\\' };
+import { decodeEscapes } from './escapes.js';
+import { readFind } from './find.js';
+import { type Command, isOption, joinWords, PLACEHOLDER, UNKNOWN, type Word } from './reading.js';
 
 /** What a command prints, where its arguments or its input tell. */
-export function outputOf({ program, args, stdin }: Command, budget: Budget): Word | undefined {
+export function outputOf({ program, args, stdin, folder }: Command, budget: Budget): Word | undefined {
   switch (program) {
     case 'echo': {
       const start = args.findIndex(({ text }) => !/^-[neE]+$/.test(text));
@@ -16,7 +15,20 @@ export function outputOf({ program, args, stdin }: Command, budget: Budget): Wor
     case 'cat':
       return args.every((word) => word.text === '-' || isOption(word)) ? stdin : undefined;
     case 'find':
-      return foundBy(args);
+      return {
+        ...UNKNOWN,
+        text: readFind(args)
+          .printed.map(({ text }) => text)
+          .join('\n'),
+      };
+    case 'mktemp':
+      return { ...UNKNOWN, text: `/tmp/${PLACEHOLDER}` };
+    case 'pwd':
+      return { ...UNKNOWN, text: folder ?? '.' };
+    case 'base64':
+      return stdin && !stdin.computed && args.length === 1 && /^(?:-[dD]|--decode)$/.test(args[0]?.text ?? '')
+        ? { ...stdin, text: Buffer.from(stdin.text, 'base64').toString(), computed: true }
+        : undefined;
     case 'tee':
       return stdin;
     default:
@@ -34,7 +46,7 @@ export function likelyOutput(commands: readonly Command[], budget: Budget): Word
 /** Shells differ on whether `echo` decodes escapes, so text that has any is never taken as certain. */
 function unescaped(word: Word): Word {
   if (!word.text.includes('\\')) return word;
-  const text = word.text.replace(/\\([nt\\])/g, (whole, letter: string) => ESCAPES[letter] ?? whole);
+  const text = decodeEscapes(word.text);
   return { ...word, text, computed: word.computed || /\\(?!n$)/.test(word.text) };
 }
 

@@ -25,14 +25,22 @@ export function withoutGlob(path: string): string {
   return segments.join('/') || (path && '/');
 }
 
+const PATH_START = /^(?:[^]*\/|[A-Za-z]:\\(?:[^]*\\)?|npm:)/;
+
 export const baseName = (path: string): string => path.slice(path.lastIndexOf('/') + 1);
 
-/** `/usr/bin/Git.exe` is `git`, and the package `vercel@latest` is `vercel`. */
+/** `/usr/bin/Git.exe` is `git`, and the package `vercel@latest` is `vercel`, as is `npm:vercel`. */
 export function programOf(name: string): string {
-  const base = baseName(name).toLowerCase();
+  const base = name.replace(PATH_START, '').toLowerCase();
   const version = base.indexOf('@', 1);
-  return version > 0 ? base.slice(0, version) : base.endsWith('.exe') ? base.slice(0, -4) : base;
+  return version > 0
+    ? base.slice(0, version)
+    : base.endsWith('.exe') || base.endsWith('.cmd')
+      ? base.slice(0, -4)
+      : base;
 }
 
 export const familyOf = (program: string): string =>
-  /^(?:(?:python|pip|perl|ruby|php)(?=[\d.]+$)|mkfs(?=\.)|newfs(?=_))/.exec(program)?.[0] ?? program;
+  /^(?:(?:python|pip|perl|ruby|php)(?=[\d.]+$)|(?:docker|podman)(?=-compose$)|mkfs(?=\.)|newfs(?=_))/.exec(
+    program,
+  )?.[0] ?? program;

@@ -1,7 +1,7 @@
 import { parse } from 'unbash';
 import { Reader } from './reader.js';
 import { type Command, setOf, type ShellReading } from './reading.js';
-import { termsOf, termsOfCommand } from './terms.js';
+import { hasTerm, termsOf, termsOfCommand } from './terms.js';
 import { gitSubcommand } from './wrappers/git.js';
 
 /** An entry of `deny_commands` or `allow_commands`. */
@@ -19,9 +19,15 @@ const GIT_SUBCOMMANDS = setOf(`add branch checkout clean commit config diff fetc
 /** Variables that change how a program reports, and never what runs. */
 const HARMLESS = /^(?:(?:CI|NO_COLOR|FORCE_COLOR|TERM|TZ|LANG|LC_ALL|DEBUG|RUST_BACKTRACE|RUST_LOG)=|NODE_ENV=test$)/;
 const NOWHERE = setOf('/dev/null /dev/stdout /dev/stderr');
+/** Typographic dashes and quotes, an ellipsis, and characters that cannot be seen. */
+const LOOKALIKE = /(?<!\p{L})[\u2010-\u2015\u2212\ufe63\uff0d]|[\u2010\u2011\u2018-\u201f\u2026\p{Cf}]|[^\S \t\n]/u;
+/** As in Claude Code's permission lists. */
+const TOOL_CALL = /^\w+\((.*?)(?::?\s*\*)?\)$/;
 
 export function parseCommandPattern(text: string): CommandPattern {
   const refuse = (why: string): Error => new Error(`"${text}" ${why}`);
+  const [, inner] = TOOL_CALL.exec(text) ?? [];
+  if (inner) throw refuse(`names a tool around the command; write only "${inner}"`);
   const { commands, errors } = parse(text);
   if (errors?.[0]) throw refuse(`does not parse as a command: ${errors[0].message}`);
   const node = commands[0]?.command;
@@ -35,20 +41,40 @@ export function parseCommandPattern(text: string): CommandPattern {
   if (!command?.program || command.name.computed || command.program.startsWith('-') || /\$\(|`/.test(text))
     throw refuse("must start with a program's name, and can hold no substitution");
   if (/\s/.test(command.program)) throw refuse('has quotes around several words; remove them');
-  if (command.args.some((word) => word.text === '*' && word.computed))
-    throw refuse('has a *, but entries have no wildcards: further arguments always match, so remove or quote it');
+  const fault = pastedFault(text, command);
+  if (fault) throw refuse(fault);
   return {
-    program: command.program,
+    program: command.program.endsWith('-compose') ? command.family : command.program,
     words: [command.name, ...command.args].map((word) => word.text),
-    terms: [...termsOf(command.family, command.args, false)],
+    terms: [...termsOf(command, false)],
   };
+}
+
+/** Why an entry that was written for another tool, or copied from a page, would match nothing here. */
+function pastedFault(text: string, { name, args }: Command): string | undefined {
+  const [lookalike] = LOOKALIKE.exec(text) ?? [];
+  if (lookalike) {
+    const code = lookalike.charCodeAt(0).toString(16).toUpperCase().padStart(4, '0');
+    return `has the character U+${code}, which no shell takes for a plain dash, quote or space; type that part again`;
+  }
+  const words = [name, ...args];
+  // A glob for all of a folder, as in `rm -rf /*`, is what the command itself would say.
+  const wildcard = words.some(({ text, computed }) => computed && /[*?[]/.test(text.replace(/\/\.?\*$/, '')));
+  if (wildcard || /\\[sb][+*]?|\.[*+]\s|^\^|\w\$$/.test(text.replace(/'[^']*'|"[^"]*"/g, '')))
+    return 'has a wildcard or a regex, but entries have no wildcards: further arguments always match, so remove or quote it';
+  if (words.some(({ text }) => /^(?:\.\.\.|\{\{.*\}\})$/.test(text)))
+    return 'has a placeholder; remove it, since further arguments always match';
+  return undefined;
 }
 
 /** Whether the line runs the pattern's program with all of its words, in any order and anywhere. */
 export function runsCommand(reading: ShellReading, pattern: CommandPattern): boolean {
   if (!reading.programs.has(pattern.program)) return false;
   const { commands, terms } = usesOf(reading, pattern.program);
-  return pattern.terms.every((term) => terms.has(term)) && commands.some((command) => matches(command, pattern));
+  const family = commands[0]?.family ?? '';
+  return (
+    pattern.terms.every((term) => hasTerm(terms, term, family)) && commands.some((command) => matches(command, pattern))
+  );
 }
 
 /** The commands that run one program, and the terms of them all. */
@@ -73,7 +99,7 @@ function usesOf(reading: ShellReading, program: string): Uses {
 
 function matches(command: Command, { program, terms }: CommandPattern): boolean {
   const present = termsOfCommand(command);
-  if (!terms.every((term) => present.has(term))) return false;
+  if (!terms.every((term) => hasTerm(present, term, command.family))) return false;
   if (program !== 'git' || !terms.some((term) => GIT_SUBCOMMANDS.has(term))) return true;
   const subcommand = gitSubcommand(command.args) ?? '';
   return !GIT_SUBCOMMANDS.has(subcommand) || terms.includes(subcommand);
@@ -86,7 +112,7 @@ export const runsOnly = (reading: ShellReading, patterns: readonly CommandPatter
   reading.commands.length > 0 &&
   reading.writes.every((path) => NOWHERE.has(path)) &&
   reading.assignments.every((assignment) => HARMLESS.test(assignment)) &&
-  reading.commands.every((command) => patterns.some((pattern) => lists(pattern, command)));
+  reading.commands.every((command) => command.presumed || patterns.some((pattern) => lists(pattern, command)));
 
 /** An entry such as `npx jest` lists the wrapper, and also the command whose name it spells out. */
 function lists({ words }: CommandPattern, command: Command): boolean {

@@ -11,7 +11,7 @@ import type { Language } from './code/tokens.js';
 import { argumentOf } from './control-characters.js';
 import { likelyOutput } from './output.js';
 import { shallowStart } from './parse.js';
-import { guessed, PLACEHOLDER, type ShellReading, UNKNOWN, type Word } from './reading.js';
+import { type Command, guessed, PLACEHOLDER, type ShellReading, UNKNOWN, type Word } from './reading.js';
 import { mayRedefine } from './redefinitions.js';
 import { type Scope, TOO_DEEP, Trace } from './trace.js';
 import {
@@ -24,13 +24,15 @@ import {
   withoutReturn,
 } from './words.js';
 
-const TOP: Scope = { depth: 0, stdin: undefined, wrapper: undefined, optional: false };
+const TOP: Scope = { depth: 0, stdin: undefined, wrapper: undefined, optional: false, presumed: false };
 /** Starting a deadline costs more than reading a line shorter than this. */
 const LONG_LINE = 16_384;
 
 /** Walks the syntax of one call's shell lines and finds every command in them. It runs nothing and throws nothing. */
 export class Reader {
   readonly #trace: Trace;
+  /** Commands whose output goes to another, and so is no part of a substitution's. */
+  readonly #piped = new Set<Command>();
 
   /** `folder` and `environment` are what the tool starts the shell with. */
   constructor(folder?: string, environment: readonly string[] = []) {
@@ -114,7 +116,7 @@ export class Reader {
         inner = this.#trace.deeper(scope, { stdin: UNKNOWN, optional: true });
         break;
       case 'Assignment':
-        this.#trace.assignments.push(assignmentText(node));
+        this.#trace.assign(assignmentText(node), scope);
         this.#assign(node.name, node.value.type === 'Word' ? [node.value] : node.value.elements, scope);
         return node.index && this.#visit(node.index, scope);
       case 'For':
@@ -149,6 +151,8 @@ export class Reader {
       const output =
         this.#visit(command, { ...scope, stdin }) ??
         (command.type === 'Command' ? UNKNOWN : this.#printedSince(before));
+      if (command !== node.commands.at(-1))
+        for (const piped of this.#trace.commands.slice(before, before + 16)) this.#piped.add(piped);
       const downloaded = this.#trace.downloads > downloads || scope.stdin?.downloaded;
       stdin = downloaded && !output.downloaded ? { ...output, downloaded } : output;
     }
@@ -157,7 +161,6 @@ export class Reader {
 
   #command(node: CommandNode, scope: Scope): Word | undefined {
     const words: Word[] = [];
-    for (const item of node.prefix) if (item.type === 'Assignment') this.#visit(item, scope);
     if (node.name) this.#expand(node.name, scope, words);
     for (const item of node.suffix) {
       if (item.type === 'Word') this.#expand(item, scope, words);
@@ -166,7 +169,14 @@ export class Reader {
         words.push({ text: assignmentText(item) });
       }
     }
-    return this.#trace.run(words, this.#redirect(node.redirects, scope));
+    // The shell expands a command's words before it makes the assignments in front of it.
+    for (const item of node.prefix) if (item.type === 'Assignment') this.#visit(item, scope);
+    const output = this.#trace.run(words, this.#redirect(node.redirects, scope));
+    for (const redirect of output ? node.redirects : []) {
+      if (redirect.type === 'Redirect' && /^>>?$/.test(redirect.operator) && !redirect.descriptor)
+        this.#trace.guesses.write(literalText(redirect), output?.text ?? '', redirect.operator === '>>');
+    }
+    return output;
   }
 
   #expand(node: WordNode, scope: Scope, into: Word[]): void {
@@ -186,7 +196,8 @@ export class Reader {
   }
 
   #printedSince(start: number): Word {
-    return likelyOutput(this.#trace.commands.slice(start, start + 16), this.#trace.budget);
+    const commands = this.#trace.commands.slice(start, start + 16).filter((command) => !this.#piped.has(command));
+    return likelyOutput(commands, this.#trace.budget);
   }
 
   /** Reads the substitutions in some text, and says whether they may bring in a download. */

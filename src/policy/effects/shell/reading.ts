@@ -28,6 +28,8 @@ export interface Command {
   readonly folder: string | undefined;
   /** It stands in a branch, a function or a trap, so the line may succeed without running it. */
   readonly optional: boolean;
+  /** It is only another name for what its wrapper does, as `prisma` is in `pnpm prisma`, and may be a script's. */
+  readonly presumed: boolean;
 }
 
 /** What a tool call's shell lines would do, as far as their text tells. */
@@ -69,6 +71,8 @@ export const joinWords = (words: readonly Word[]): Word => ({
 });
 
 export const quote = (text: string): string => `'${text.replaceAll("'", `'\\''`)}'`;
+
+export const quoted = (word: Word): Word => ({ ...word, text: quote(word.text) });
 
 export const isOption = ({ text }: Word): boolean => text.length > 1 && text.startsWith('-');
 

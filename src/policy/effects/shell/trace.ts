@@ -1,7 +1,7 @@
 import type { SyntaxNode } from 'unbash';
 import { Budget, MAX_DEPTH } from './budget.js';
 import { launchesInCode } from './code/launches.js';
-import type { Language } from './code/tokens.js';
+import { type Language, languageOf } from './code/tokens.js';
 import { formsOf } from './control-characters.js';
 import { Guesses } from './guesses.js';
 import { outputOf } from './output.js';
@@ -10,6 +10,7 @@ import { familyOf, programOf } from './paths.js';
 import { type Command, setOf, type ShellReading, type Word } from './reading.js';
 import { commandRedefines } from './redefinitions.js';
 import { launchesOf } from './wrappers/launches.js';
+import { computedProgram } from './wrappers/shells.js';
 import type { Launch } from './wrappers/unwrap.js';
 
 /** Where a command stands. */
@@ -18,10 +19,13 @@ export interface Scope {
   readonly stdin: Word | undefined;
   readonly wrapper: Command | undefined;
   readonly optional: boolean;
+  readonly presumed: boolean;
 }
 
 const DOWNLOADERS = setOf('curl wget fetch http https xh aria2c nc ncat');
 const ASSIGNMENT = /^[^=/]+=/;
+/** Variables whose value a shell will run. */
+const HOLDS_LINE = /^(?:GIT_(?:SSH_COMMAND|EDITOR|SEQUENCE_EDITOR|PAGER|EXTERNAL_DIFF)|PROMPT_COMMAND|BASH_ENV)=/;
 const COMPUTED = 'a program in it is computed at run time';
 export const TOO_DEEP = 'it is nested too deeply to read';
 /** Something computed stands where a command would start. */
@@ -59,7 +63,7 @@ export class Trace implements ShellReading {
 
   deeper(scope: Scope, change: Partial<Scope> = {}): Scope | undefined {
     const { stdin = scope.stdin, wrapper = scope.wrapper, optional = scope.optional } = change;
-    if (scope.depth < MAX_DEPTH) return { depth: scope.depth + 1, stdin, wrapper, optional };
+    if (scope.depth < MAX_DEPTH) return { depth: scope.depth + 1, stdin, wrapper, optional, presumed: scope.presumed };
     this.giveUp(TOO_DEEP);
     return undefined;
   }
@@ -73,30 +77,38 @@ export class Trace implements ShellReading {
     }
   }
 
+  /** Notes `NAME=value`. */
+  assign(text: string, scope: Scope): void {
+    this.assignments.push(text);
+    const [start] = HOLDS_LINE.exec(text) ?? [];
+    const inner = start && !text.includes('$') && this.deeper(scope, { optional: true });
+    if (inner) this.line({ text: text.slice(start.length) }, inner);
+  }
+
   /** Notes a command. Returns what it prints, if that is known. */
   run(words: readonly Word[], scope: Scope): Word | undefined {
     const [name] = words;
     if (!name) return undefined;
     this.budget.spendWords(words.length);
     const program = programOf(name.text);
-    const { stdin, wrapper, optional } = scope;
+    const { stdin, wrapper, optional, presumed } = scope;
     const { folder } = this.guesses;
     const family = familyOf(program);
-    const command = { program, family, name, args: words.slice(1), stdin, wrapper, folder, optional };
+    const command = { program, family, name, args: words.slice(1), stdin, wrapper, folder, optional, presumed };
     this.commands.push(command);
     this.programs.add(program).add(family);
     if (DOWNLOADERS.has(program)) this.downloads++;
-    this.guesses.observe(command);
-    this.redefines ||= commandRedefines(command);
-    if (program === 'xargs') this.budget.spendCharacters(stdin?.text.length ?? 0);
+    if (!presumed) this.guesses.observe(command);
+    this.redefines ||= !presumed && commandRedefines(command);
+    if (program === 'xargs' || program === 'parallel') this.budget.spendCharacters(stdin?.text.length ?? 0);
 
+    if (name.text.includes('/') || wrapper) this.#script(name.text, { ...scope, wrapper: command });
     let launches = launchesOf(command);
     // `"$VENV/bin/python"` is Python wherever it lives.
     if (name.computed && (name.splits || program.includes('$') || !name.text.includes('/'))) {
       this.opaque ??= COMPUTED;
       if (name.downloaded) this.runsDownload = true;
-      // The word may be empty or a wrapper, as in `$SUDO rm`.
-      if (!launches?.length) launches = [{ kind: 'argv', words: command.args }];
+      if (!launches?.length) launches = computedProgram(name, command.args, stdin);
     }
     if (!launches?.length) return stdin || command.args.length ? outputOf(command, this.budget) : undefined;
     const inner = this.deeper(scope, { wrapper: command });
@@ -108,9 +120,10 @@ export class Trace implements ShellReading {
   #launch(launch: Launch, scope: Scope): Word | undefined {
     switch (launch.kind) {
       case 'argv': {
+        if (launch.presumed) return this.run(launch.words, { ...scope, presumed: true });
         // `env` and `sudo` take assignments before the command, and `env` a lone dash too.
         const start = launch.words.findIndex(({ text }) => text !== '-' && !ASSIGNMENT.test(text));
-        for (const { text } of start < 0 ? launch.words : launch.words.slice(0, start)) this.assignments.push(text);
+        for (const { text } of start < 0 ? launch.words : launch.words.slice(0, start)) this.assign(text, scope);
         return start < 0 ? undefined : this.run(launch.words.slice(start), scope);
       }
       case 'line':
@@ -130,14 +143,30 @@ export class Trace implements ShellReading {
     return undefined;
   }
 
-  /** Notes what code in another language does with literals. The rest of it is as unseen as a script's contents. */
+  /** Notes what code in another language does with literals. */
   code(source: string, language: Language | undefined, scope: Scope): void {
     this.budget.spendCharacters(source.length);
+    this.#asFarAsKnown(launchesInCode(source, language), scope);
+  }
+
+  /** Reads a script that the line itself has written, now that it is run. */
+  #script(path: string, scope: Scope): void {
+    const text = this.guesses.contentsOf(path);
+    if (text === undefined) return;
+    const language = languageOf(path, text);
+    this.#asFarAsKnown(
+      [language ? { kind: 'code', word: { text }, language } : { kind: 'line', word: { text } }],
+      scope,
+    );
+  }
+
+  /** What cannot be known of these is as unseen as any file's contents, and so does not make the line opaque. */
+  #asFarAsKnown(launches: readonly Launch[], scope: Scope): void {
     const { opaque } = this;
     const { folder } = this.guesses;
     const inner = this.deeper({ ...scope, stdin: undefined }, { optional: true });
     if (!inner) return;
-    for (const launch of launchesInCode(source, language)) {
+    for (const launch of launches) {
       this.#launch(launch, inner);
       this.guesses.folder = folder;
     }

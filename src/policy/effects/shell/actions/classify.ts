@@ -4,7 +4,7 @@ import { likelyForm } from './likely.js';
 import type { Action } from './names.js';
 import { phraseActions } from './phrases.js';
 import { isPrivateKey, readsPrivateKey } from './private-keys.js';
-import { isDisk, wipesDisk, wipesRoot } from './wipes.js';
+import { isDisk, removesAbsolutePath, wipesDisk, wipesRoot } from './wipes.js';
 
 const DATABASE_CLIENTS = setOf(`psql pgcli mysql mariadb mycli sqlite3 duckdb sqlcmd usql clickhouse clickhouse-client
   cockroach cqlsh snowsql mongo mongosh influx`);
@@ -19,6 +19,7 @@ export function addLineActions(reading: ShellReading, found: Set<Action>): void 
   for (const command of likely.length ? [...reading.commands, ...likely] : reading.commands) {
     for (const action of phraseActions(command)) found.add(action);
     if (wipesRoot(command)) found.add('wipe_root');
+    if (removesAbsolutePath(command)) found.add('destroy');
     if (wipesDisk(command)) found.add('wipe_disk');
     if (readsPrivateKey(command)) found.add('private_key_read');
     if (!DATABASE_CLIENTS.has(command.program)) continue;

@@ -1,10 +1,9 @@
-import { normalPath, withoutGlob } from '../paths.js';
+import { isDisposable, isVital } from '../folders.js';
+import { normalPath } from '../paths.js';
 import { type Command, operandsOf, setOf } from '../reading.js';
+import { sweptBy } from '../removals.js';
 import { termsOfCommand } from '../terms.js';
-import { foundWhole } from '../wrappers/each.js';
 
-const VITAL =
-  /^(?:\/|~|\/(?:home|Users)(?:\/(?!.*\.(?:txt|log|md|bak|zip|tar|t?gz|json|tmp)$)[^/]+)?|\/(?:root|bin|boot|etc|lib|lib64|sbin|usr|usr\/bin|usr\/lib|var|System))$/;
 const DISK = /^\/dev\/(?:(?:[shv]|xv)d[a-z*?[$]|nvme|mmcblk|r?disk|md\d|md\/|dm-|mapper\/|root$)/;
 const FORMATTERS = setOf('mke2fs mkdosfs mkntfs newfs mkswap blkdiscard shred tee');
 
@@ -12,30 +11,22 @@ export const isDisk = (path: string, folder?: string): boolean => DISK.test(norm
 
 /** Whether it deletes the root folder, a home folder or one that the system cannot run without. */
 export function wipesRoot(command: Command): boolean {
-  const { program, args, folder } = command;
-  const isVital = (path: string): boolean => path !== '' && VITAL.test(withoutGlob(normalPath(path, folder)));
-  switch (program) {
-    case 'rm':
-      return (
-        operandsOf(args).some(isVital) &&
-        (termsOfCommand(command).has('-r') || isHandedFiles(command) || args.some(mayBeOptions))
-      );
-    case 'rimraf':
-      return operandsOf(args).some(isVital);
-    case 'rsync':
-      return (
-        args.some(({ text }) => text.startsWith('--delete')) && /^(?:\/|~)$/.test(normalPath(args.at(-1)?.text ?? ''))
-      );
-    case 'find':
-      return args.some(({ text }) => text === '-delete') && foundWhole(args).some(isVital);
-    default:
-      return false;
-  }
+  const swept =
+    command.program === 'rm' && command.args.some(mayBeOptions) ? operandsOf(command.args) : sweptBy(command);
+  const paths = swept.filter((path) => path !== '').map((path) => normalPath(path, command.folder));
+  // Mirroring into a system folder such as `/etc` is how some machines are set up.
+  return paths.some((path) => (command.program === 'rsync' ? /^(?:\/|~)$/.test(path) : isVital(path)));
 }
 
-const isHandedFiles = ({ wrapper }: Command): boolean => wrapper?.program === 'find' || wrapper?.program === 'xargs';
-
 const mayBeOptions = ({ text }: { text: string }): boolean => /^-?\$(?!HOME\b)[^/]*$/.test(text);
+
+/** Whether it is an `rm -r` of a path that is written from the root or the home folder, and is not disposable. A vital one has an action of its own. */
+export const removesAbsolutePath = (command: Command): boolean =>
+  command.program === 'rm' &&
+  sweptBy(command).some((written) => {
+    const path = normalPath(written);
+    return /^[/~]/.test(path) && !isDisposable(path) && !isVital(path);
+  });
 
 /** Whether it formats or overwrites a block device. An image file is no disk. */
 export function wipesDisk(command: Command): boolean {

@@ -1,4 +1,4 @@
-import { literal, PLACEHOLDER, type Word } from '../reading.js';
+import { literal, PLACEHOLDER, UNKNOWN, type Word } from '../reading.js';
 import { argv, type Launch, line } from '../wrappers/unwrap.js';
 import { type Call, callsIn, type Value } from './calls.js';
 import type { Language } from './tokens.js';
@@ -39,6 +39,8 @@ function launchesOf({ callee, receiver, args }: Call, language: Language | undef
   const [first] = args;
   if (callee === 'eval' || (callee === 'exec' && language === 'python'))
     return isKnown(first) ? [{ kind: 'code', word: first, language }] : [];
+  // In awk, what is not a literal comes from the input.
+  if (language === 'awk' && name === 'system' && !isKnown(first)) return line(UNKNOWN);
   if (STARTS.test(name) || (MAY_START.test(name) && PROCESS_MODULE.test(owner))) return started(args);
   if (REPLACES_PROCESS.test(name)) return started(args.slice(1));
   if (REMOVES_TREE.test(name) || (MAY_REMOVE_TREE.test(name) && fieldOf(args, /^recursive$/))) {

@@ -2,6 +2,21 @@ import { decodeEscapes } from '../escapes.js';
 
 export type Language = 'python' | 'javascript' | 'ruby' | 'perl' | 'php' | 'awk';
 
+const SIGNS: Record<Language, RegExp> = {
+  python: /\.py$|^#!.*python/,
+  javascript: /\.[cm]?[jt]s$|^#!.*(?:node|deno|bun)/,
+  ruby: /\.rb$|^#!.*ruby/,
+  perl: /\.pl$|^#!.*perl/,
+  php: /\.php$|^#!.*php/,
+  awk: /\.awk$|^#!.*awk/,
+};
+
+/** A script's language, by its name or its first line. It is undefined for the shell's own. */
+export function languageOf(path: string, source: string): Language | undefined {
+  const start = source.startsWith('#!') ? source.slice(0, 80).split('\n', 1).join('') : path;
+  return (Object.keys(SIGNS) as Language[]).find((language) => SIGNS[language].test(start));
+}
+
 export interface Token {
   /** A `command` is text that the language itself gives to a shell, as Ruby does with backticks. */
   readonly kind: 'string' | 'command' | 'words' | 'name' | 'mark';

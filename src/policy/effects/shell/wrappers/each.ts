@@ -1,71 +1,91 @@
-import { hasAny, readOptions, valueOf } from '../options.js';
-import { joinWords, operandsOf, setOf, UNKNOWN, type Word } from '../reading.js';
+import { readFind } from '../find.js';
+import { abbreviating, hasAny, readOptions, valueOf } from '../options.js';
+import { type Command, guessed, joinWords, literal, quoted, UNKNOWN, type Word } from '../reading.js';
 import { argv, line, STDIN, type Unwrap } from './unwrap.js';
 
-const XARGS_VALUED = setOf(`-a -d -E -I -J -L -n -P -R -s -S --arg-file --delimiter --max-args --max-procs --max-chars
-  --process-slot-var`);
+/** A command is read once for each of this many inputs, and once more for all the rest. */
+const MOST_RUNS = 32;
 
-export const xargs: Unwrap = (args, stdin = UNKNOWN) => {
-  const options = readOptions(args, XARGS_VALUED);
-  if (options.rest.length === 0) return [];
-  const mark = valueOf(options, ['-I', '-J', '--replace'])?.text ?? (hasAny(options, ['-i', '--replace']) && '{}');
-  if (mark) return argv(fill(options.rest, mark, { ...stdin, text: stdin.text.trim() }));
-  const items = hasAny(options, ['-0', '--null', '-d']) ? [stdin.text] : (stdin.text.match(/\S+/g) ?? []);
-  // xargs has quoting rules of its own.
-  return argv([
-    ...options.rest,
-    ...items.map((text) => ({ ...stdin, text, computed: stdin.computed || /['"\\]/.test(text) })),
-  ]);
-};
+/** Whether it is run for each of some inputs, by `xargs` or the like. */
+export const isHandedInput = ({ wrapper }: Command): boolean =>
+  wrapper !== undefined && (/^(?:xargs|parallel|find|fd)$/.test(wrapper.program) || isHandedInput(wrapper));
 
-const fill = (words: readonly Word[], mark: string, value: Word): Word[] =>
-  words.map((word) => {
-    if (word.text === mark) return value;
-    return word.text.includes(mark) ? { ...word, computed: true, downloaded: value.downloaded } : word;
+const limited = (inputs: readonly Word[]): readonly Word[] =>
+  inputs.length > MOST_RUNS ? [...inputs.slice(0, MOST_RUNS), UNKNOWN] : inputs;
+
+const linesOf = (stdin: Word): Word[] =>
+  (stdin.text.match(/[^\s\0][^\n\0]*/g) ?? []).map((text) => ({ ...stdin, text: text.trimEnd() }));
+
+/** Puts the values in place of the mark. Inside a longer word there is room for only one. */
+function fill(words: readonly Word[], mark: string | RegExp, values: readonly Word[]): Word[] {
+  const [value = UNKNOWN] = values;
+  return words.flatMap((word) => {
+    const parts = word.text.split(mark);
+    if (parts.length === 1) return word;
+    if (parts.length === 2 && parts.join('') === '') return values;
+    const text = parts.join(value.text.length * parts.length > 4096 ? UNKNOWN.text : value.text);
+    return guessed({ text, computed: true }, value.downloaded, undefined);
   });
-
-const FIND_RUNS = setOf('-exec -execdir -ok -okdir');
-const FIND_TEST =
-  /^-(?:i?(?:name|path|wholename|regex|lname)|[acm](?:time|min)|newer\w*|size|empty|(?:no)?(?:user|group)|perm|xtype|inum)$/;
-
-/** The folders that a `find` walks whole, which is none if a test narrows it. */
-export function foundWhole(args: readonly Word[]): string[] {
-  const narrows = ({ text }: Word, at: number): boolean =>
-    text === '-type' ? !/^[fd]$/.test(args[at + 1]?.text ?? '') : FIND_TEST.test(text) && args[at + 1]?.text !== '*';
-  if (args.some(narrows)) return [];
-  const end = args.findIndex(({ text }) => /^(?:-[a-z]{2}|[(!]$)/.test(text));
-  const folders = operandsOf(end < 0 ? args : args.slice(0, end));
-  return folders.length ? folders : ['.'];
 }
 
-export function foundBy(args: readonly Word[]): Word {
-  const [folder] = foundWhole(args);
-  return folder === undefined ? UNKNOWN : { ...UNKNOWN, text: `${folder}/*` };
-}
+const XARGS = abbreviating(
+  '-a -d -E -I -J -L -n -P -R -s -S --arg-file --delimiter --max-args --max-procs --max-chars --process-slot-var',
+  '--null --replace',
+);
 
-export const find: Unwrap = (args) => {
-  const found = foundBy(args);
-  const runs: Word[][] = [];
-  let open: Word[] | undefined;
-  for (const word of args) {
-    if (!open) {
-      if (FIND_RUNS.has(word.text)) runs.push((open = []));
-    } else if (word.text === ';' || (word.text === '+' && open.at(-1)?.text === '{}')) open = undefined;
-    else open.push(word);
-  }
-  return runs.flatMap((words) => argv(fill(words, '{}', found)));
+/** The value of `-i` is optional, so it can only be attached. */
+const usualReplace = (word: Word): Word => (/^-i./.test(word.text) ? literal(`-I${word.text.slice(2)}`) : word);
+
+export const xargs: Unwrap = (args, piped = UNKNOWN) => {
+  const options = readOptions(args.map(usualReplace), XARGS);
+  const rest = args.slice(args.length - options.rest.length);
+  if (rest.length === 0) return [];
+  const stdin = hasAny(options, ['-a', '--arg-file']) ? UNKNOWN : piped;
+  const mark = valueOf(options, ['-I', '-J', '--replace'])?.text || (hasAny(options, ['-i', '--replace']) && '{}');
+  if (mark) return limited(linesOf(stdin)).flatMap((input) => argv(fill(rest, mark, [input])));
+  if (hasAny(options, ['-0', '--null', '-d', '--delimiter'])) return argv([...rest, ...linesOf(stdin)]);
+  // xargs has quoting rules of its own.
+  const items = (stdin.text.match(/\S+/g) ?? []).map((text) => ({
+    ...stdin,
+    text,
+    computed: stdin.computed || /['"\\]/.test(text),
+  }));
+  return argv([...rest, ...items]);
 };
+
+export const find: Unwrap = (args) => readFind(args).runs.flatMap(({ words, files }) => argv(fill(words, '{}', files)));
 
 export const fd: Unwrap = (args) => {
   const start = args.findIndex(({ text }) => /^(?:-[xX]|--exec(?:-batch)?)$/.test(text));
-  return start < 0 ? [] : argv([...fill(args.slice(start + 1), '{}', UNKNOWN), UNKNOWN]);
+  return start < 0 ? [] : argv([...fill(args.slice(start + 1), '{}', [UNKNOWN]), UNKNOWN]);
 };
 
-const PARALLEL_VALUED = setOf('-j --jobs -n -N -I -S -a --colsep --delay --timeout --joblog --halt');
+const PARALLEL = abbreviating(
+  `-a -C -d -E -I -j -J -L -n -N -P -s -S --arg-file --basefile --bf --block --colsep --delay --delimiter --env --halt
+    --header --jobs --joblog --load --max-args --max-procs --memfree --nice --profile --results --retries --return
+    --sshlogin --sshloginfile --slf --tagstring --timeout --tmpdir --trim --wd --workdir`,
+  '--tag --quote --dry-run',
+);
+const REPLACEMENT = /\{\d*(?:\.|\/[/.]?)?\}/;
 
-/** With no command of its own, `parallel` runs each of its inputs as one. */
-export const parallel: Unwrap = (args) => {
-  const { rest } = readOptions(args, PARALLEL_VALUED);
-  if (rest.length === 0) return STDIN;
-  return rest[0]?.text === ':::' ? rest.slice(1).flatMap(line) : line(joinWords(rest));
+/** It gives a shell its command with each input, or each input alone if it has no command. */
+export const parallel: Unwrap = (args, stdin) => {
+  const options = readOptions(args, PARALLEL);
+  if (hasAny(options, ['--dry-run', '--dryrun'])) return [];
+  const { rest } = options;
+  const end = rest.findIndex(({ text }) => text.startsWith(':::'));
+  const command = end < 0 ? rest : rest.slice(0, end);
+  const given = end < 0 ? linesOf(stdin ?? UNKNOWN) : rest.slice(end).filter(({ text }) => !/^:::\+?$/.test(text));
+  const inputs = given.map((word) => (word.text.startsWith('::::') ? UNKNOWN : word));
+  if (command.length === 0) return end < 0 ? STDIN : inputs.flatMap(line);
+
+  const mark = options.given.get('-I')?.text || REPLACEMENT;
+  const marked = command.some(({ text }) => text.split(mark).length > 1);
+  // Several words are mostly meant as they stand, as in `sh -c 'rm {}'`, and `-q` makes sure of it.
+  const asWords = command.length > 1 && !command.some(({ text }) => /^[;|&<>]|;$/.test(text));
+  return limited(inputs).flatMap((input) => {
+    const value = asWords ? input : quoted(input);
+    const words = marked ? fill(command, mark, [value]) : [...command, value];
+    return asWords && !/\s/.test(command[0]?.text ?? '') ? argv(words) : line(joinWords(words));
+  });
 };

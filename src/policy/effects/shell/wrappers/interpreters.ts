@@ -1,7 +1,7 @@
 import type { Language } from '../code/tokens.js';
 import { readOptions } from '../options.js';
 import { setOf, type Word } from '../reading.js';
-import { argv, type Launch, subcommands, type Unwrap } from './unwrap.js';
+import { argv, type Launch, presumed, subcommands, type Unwrap } from './unwrap.js';
 
 interface Syntax {
   readonly language?: Language;
@@ -20,6 +20,12 @@ const codeOf = (lines: readonly Word[], language: Language | undefined): Launch[
 const valuesOf = (all: readonly (readonly [string, Word])[], names: ReadonlySet<string>): Word[] =>
   all.filter(([name]) => names.has(name)).map(([, value]) => value);
 
+/** `node_modules/prisma/build/index.js` is the program `prisma`. */
+function installedName(file: Word): Word {
+  const [, name] = /node_modules\/([^.@/][^/]*)\/(?!.*node_modules)/.exec(file.text.slice(0, 4096)) ?? [];
+  return name ? { text: name } : file;
+}
+
 function interpreter({ language, inline, valued = '', respell }: Syntax): Unwrap {
   const inlines = setOf(inline);
   const all = setOf(`${inline} ${valued}`);
@@ -33,7 +39,8 @@ function interpreter({ language, inline, valued = '', respell }: Syntax): Unwrap
     const lines = valuesOf(values, inlines);
     if (lines.length > 0) return codeOf(lines, language);
     const [file] = rest;
-    if (file && file.text !== '-' && file.text !== '/dev/stdin') return codeOf([file], language);
+    if (file && file.text !== '-' && file.text !== '/dev/stdin')
+      return file.computed ? codeOf([file], language) : presumed([installedName(file), ...rest.slice(1)]);
     return stdin ? codeOf([stdin], language) : [];
   };
 }
@@ -76,6 +83,9 @@ export const INTERPRETERS: Record<string, Unwrap> = {
   'ruby jruby': interpreter({ language: 'ruby', inline: '-e', valued: '-I -r -C -E --encoding' }),
   php: interpreter({ language: 'php', inline: '-r', valued: '-d -c' }),
   'pwsh powershell': interpreter({ inline: '-Command' }),
-  deno: subcommands('', { eval: (args) => codeOf(readOptions(args, setOf('--ext')).rest.slice(0, 1), 'javascript') }),
+  deno: subcommands('', {
+    eval: (args) => codeOf(readOptions(args, setOf('--ext')).rest.slice(0, 1), 'javascript'),
+    'run x': (args) => presumed(readOptions(args, setOf('-c --config')).rest),
+  }),
   'awk gawk mawk nawk': awk,
 };

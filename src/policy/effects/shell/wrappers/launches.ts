@@ -1,18 +1,25 @@
-import type { Command } from '../reading.js';
+import { type Command, setOf } from '../reading.js';
 import { compose, docker, kubectl } from './containers.js';
 import { fd, find, parallel, xargs } from './each.js';
 import { git } from './git.js';
 import { INTERPRETERS } from './interpreters.js';
+import { RUNNERS } from './runners.js';
 import { alias, env, exec, script, shell, su, trap, watch } from './shells.js';
-import { afterDashes, type Launch, STDIN, subcommands, type Unwrap, wrapper } from './unwrap.js';
+import { byEachName, type Launch, line, presumed, STDIN, subcommands, type Unwrap, wrapper } from './unwrap.js';
+
+const SHELL = /^(?:\/(?:usr\/)?bin\/)?(?:ba|z|da)?sh$/;
 
 const plain = wrapper();
-const npx = wrapper({ valued: '-p --package -w --workspace --prefix --registry --cache', line: '-c --call' });
-const runner = wrapper({
-  valued: '--with --from --python -p --project --directory --package --extra --group --env-file -n --name --spec',
-});
-
 const inPane = wrapper({ valued: '-s -n -c -t -e -x -y -F', joins: true });
+
+/** `vagrant ssh -c` and its like. */
+const lineOption: Unwrap = (args) =>
+  args.some(({ text }) => text === 'ssh')
+    ? args.flatMap((word, at) => {
+        if (word.text.startsWith('--command=')) return line({ ...word, text: word.text.slice('--command='.length) });
+        return /^(?:-[cC]|--command)$/.test(args[at - 1]?.text ?? '') ? line(word) : [];
+      })
+    : [];
 
 const TABLE: Record<string, Unwrap> = {
   'sh bash zsh dash ash ksh mksh fish csh tcsh': shell,
@@ -27,30 +34,53 @@ const TABLE: Record<string, Unwrap> = {
   parallel,
   'at batch': () => STDIN,
   screen: wrapper({ valued: '-S -c -t -p -X -r -x', inert: '-X -r -x -l' }),
-  tmux: subcommands('-L -S -f', { new: inPane, 'new-session': inPane, 'new-window': inPane, 'split-window': inPane }),
+  tmux: subcommands('-L -S -f', {
+    'new new-session neww new-window splitw split-window run run-shell respawn-pane': inPane,
+  }),
   'sudo doas pkexec run0': wrapper({
     valued: `-u --user -g --group -h --host -p --prompt -C --close-from -D --chdir -R --chroot -r --role -t --type
-      -T --command-timeout -U --other-user`,
+      -T --command-timeout -U --other-user -a --auth-type -c --login-class`,
+    switches: '--login',
     inert: '-l --list -e --edit',
     shell: true,
   }),
   env,
   command: wrapper({ inert: '-v -V' }),
   exec,
-  'builtin nohup setsid busybox toybox unbuffer chronic caffeinate fakeroot noglob cross-env valgrind': plain,
+  'builtin nohup setsid busybox toybox unbuffer chronic caffeinate fakeroot noglob cross-env valgrind nocache eatmydata torsocks catchsegv tini dumb-init':
+    plain,
   time: wrapper({ valued: '-f --format -o --output' }),
   'timeout gtimeout': wrapper({ valued: '-s --signal -k --kill-after', skip: 1 }),
   'nice ionice': wrapper({ valued: '-n --adjustment -c --class --classdata' }),
+  'proxychains proxychains4': wrapper({ valued: '-f' }),
+  'firejail prlimit numactl entr': plain,
+  setpriv: wrapper({ valued: '--reuid --regid --ruid --rgid --euid --egid --groups --inh-caps --bounding-set' }),
+  sg: wrapper({ line: '-c', skip: 1, joins: true }),
+  wsl: wrapper({ valued: '-d --distribution -u --user --cd' }),
+  ip: subcommands('', { netns: subcommands('', { exec: wrapper({ skip: 1 }) }) }),
   stdbuf: wrapper({ valued: '-i -o -e --input --output --error' }),
   'taskset chrt gosu su-exec': wrapper({ skip: 1 }),
   chroot: wrapper({ valued: '--userspec --groups', skip: 1, shell: true }),
-  'nsenter unshare': wrapper({ valued: '-t --target -S --setuid -G --setgid', shell: true }),
-  'strace ltrace': wrapper({ valued: '-e -o -p -s -u -E -P' }),
-  'systemd-run': wrapper({ valued: '-u --unit -p --property -E --setenv --uid --gid' }),
-  'xvfb-run': wrapper({ valued: '-s --server-args -n --server-num -e -f' }),
+  nsenter: wrapper({ valued: '-t --target -S --setuid -G --setgid -W --wdns', switches: '--wd', shell: true }),
+  unshare: wrapper({
+    valued: '-S --setuid -G --setgid -R --root -w --wd --propagation --setgroups --map-user --map-group',
+    shell: true,
+  }),
+  'strace ltrace': wrapper({ valued: '-a -b -e -I -o -O -p -s -S -u -E -P -X --output --trace --user --env --attach' }),
+  'systemd-run': wrapper({
+    valued: `-u --unit -p --property -E --setenv --uid --gid -H --host -M --machine --description --slice --nice
+      --working-directory --service-type --on-active --on-boot --on-calendar`,
+  }),
+  'xvfb-run': wrapper({
+    valued: '-s --server-args -n --server-num -e --error-file -f --auth-file -p --xauth-protocol -w --wait',
+  }),
   sshpass: wrapper({ valued: '-p -f -d -P' }),
   flock: wrapper({ valued: '-w --wait --timeout -E --conflict-exit-code', line: '-c --command', skip: 1 }),
-  script: wrapper({ line: '-c --command', skip: 1 }),
+  script: wrapper({
+    valued: '-B --log-io -I --log-in -O --log-out -T --log-timing -E --echo -m --logging-format -o --output-limit',
+    line: '-c --command',
+    skip: 1,
+  }),
   watch,
   git,
   ssh: wrapper({
@@ -62,19 +92,27 @@ const TABLE: Record<string, Unwrap> = {
   'docker podman nerdctl': docker,
   'docker-compose podman-compose': compose,
   'kubectl oc': kubectl,
-  'npx pnpx bunx': npx,
-  'npm pnpm yarn bun': subcommands('--prefix -C --dir --cwd -F --filter --workspace', { exec: npx, dlx: npx, x: npx }),
-  'uv poetry pipenv pipx pdm hatch conda mamba micromamba': subcommands('--directory --project -C', { run: runner }),
-  uvx: runner,
-  bundle: subcommands('', { exec: plain }),
-  'dotenv aws-vault doppler op mise': afterDashes,
+  'vagrant gcloud fly flyctl': lineOption,
+  ...RUNNERS,
   ...INTERPRETERS,
 };
 
-const WRAPPERS = new Map(
-  Object.entries(TABLE).flatMap(([names, unwrap]) => names.split(' ').map((name) => [name, unwrap] as const)),
-);
+const WRAPPERS = byEachName(TABLE);
+
+/** Their arguments are text or files' names. */
+const START_NOTHING = setOf(`echo printf cat tac head tail less more wc ls grep egrep rg ag sed man info help tldr which
+  whereis type whatis apropos history touch test [ :`);
+
+/** Projects have wrappers of their own, as in `retry 3 make`. */
+export const mayBeUnlistedWrapper = ({ family }: Command): boolean =>
+  !WRAPPERS.has(family) && !START_NOTHING.has(family);
 
 /** What `command` starts, or undefined if it is no wrapper. */
-export const launchesOf = ({ family, args, stdin }: Command): Launch[] | undefined =>
-  WRAPPERS.get(family)?.(args, stdin);
+export function launchesOf(command: Command): Launch[] | undefined {
+  const { program, family, args, stdin } = command;
+  const unwrap = WRAPPERS.get(program) ?? WRAPPERS.get(family);
+  if (unwrap) return unwrap(args, stdin);
+  // `sh -c` among any program's arguments is there to be run.
+  const start = args.findIndex(({ text }, at) => SHELL.test(text) && /^-[a-z]*c$/.test(args[at + 1]?.text ?? ''));
+  return start >= 0 && mayBeUnlistedWrapper(command) ? presumed(args.slice(start)) : undefined;
+}

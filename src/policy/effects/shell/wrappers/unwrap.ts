@@ -1,10 +1,10 @@
 import type { Language } from '../code/tokens.js';
-import { hasAny, readOptions, valueOf } from '../options.js';
+import { abbreviating, hasAny, readOptions, valueOf } from '../options.js';
 import { joinWords, setOf, type Word } from '../reading.js';
 
 /** Something that a command starts in its turn. */
 export type Launch =
-  | { readonly kind: 'argv'; readonly words: readonly Word[] }
+  | { readonly kind: 'argv'; readonly words: readonly Word[]; readonly presumed?: boolean }
   | { readonly kind: 'line'; readonly word: Word; readonly optional?: boolean; readonly parameters?: readonly Word[] }
   /** A shell that reads its commands from standard input. */
   | { readonly kind: 'stdin' }
@@ -18,6 +18,8 @@ export type Unwrap = (args: readonly Word[], stdin: Word | undefined) => Launch[
 interface Syntax {
   /** Options that take a value. */
   readonly valued?: string;
+  /** Options with no value that are the start of one with a value, as `--login` is of `--login-class`. */
+  readonly switches?: string;
   /** How many operands, such as a host or a duration, come before the command. */
   readonly skip?: number;
   /** Options whose value is a shell line. */
@@ -34,10 +36,14 @@ export const STDIN: Launch[] = [{ kind: 'stdin' }];
 export const argv = (words: readonly Word[]): Launch[] => [{ kind: 'argv', words }];
 export const line = (word: Word): Launch[] => [{ kind: 'line', word }];
 
+/** See `Command.presumed`. */
+export const presumed = (words: readonly Word[]): Launch[] =>
+  words[0] && !words[0].computed ? [{ kind: 'argv', words, presumed: true }] : [];
+
 /** A wrapper of the usual form: options, perhaps some operands, then the command. */
 export function wrapper(syntax: Syntax = {}): Unwrap {
   const lines = setOf(syntax.line ?? '');
-  const valued = setOf(`${syntax.valued ?? ''} ${syntax.line ?? ''}`);
+  const valued = abbreviating(`${syntax.valued ?? ''} ${syntax.line ?? ''}`, syntax.switches);
   const inert = setOf(`${syntax.inert ?? ''} --help --version`);
   return (args) => {
     let options = readOptions(args, valued);
@@ -53,17 +59,35 @@ export function wrapper(syntax: Syntax = {}): Unwrap {
   };
 }
 
-/** A program that is a wrapper only under some subcommands, such as `docker exec`. */
-export function subcommands(valued: string, table: Record<string, Unwrap>): Unwrap {
+/** A table whose keys are lists of names, as a map by each name. */
+export const byEachName = <T>(table: Record<string, T>): ReadonlyMap<string, T> =>
+  new Map(Object.entries(table).flatMap(([names, entry]) => [...setOf(names)].map((name) => [name, entry] as const)));
+
+const NOTHING: Unwrap = () => [];
+/** How many options that `valued` does not list may each be followed by a value. */
+const MOST_UNLISTED = 8;
+
+/** A program that is a wrapper only under some subcommands, such as `docker exec`. `otherwise` gets any other. */
+export function subcommands(valued: string, table: Record<string, Unwrap>, otherwise = NOTHING): Unwrap {
   const globals = setOf(valued);
-  const unwraps = new Map(Object.entries(table));
+  const unwraps = byEachName(table);
   return (args, stdin) => {
-    const { rest } = readOptions(args, globals);
-    return unwraps.get(rest[0]?.text ?? '')?.(rest.slice(1), stdin) ?? [];
+    const first = readOptions(args, globals).rest;
+    for (let rest = first, skipped = 0; rest.length > 0 && skipped <= MOST_UNLISTED; skipped++) {
+      const unwrap = unwraps.get(rest[0]?.text ?? '');
+      if (unwrap) return unwrap(rest.slice(1), stdin);
+      // Programs gain options, so a word after one that is not listed may be its value.
+      if (!/^-[^=]+$/.test(args[args.length - rest.length - 1]?.text ?? '')) break;
+      rest = readOptions(rest.slice(1), globals).rest;
+    }
+    return otherwise(first, stdin);
   };
 }
 
-export const afterDashes: Unwrap = (args) => {
-  const dashes = args.findIndex(({ text }) => text === '--');
-  return dashes < 0 ? [] : argv(args.slice(dashes + 1));
-};
+/** The command stands after `--`. Without one, `otherwise` reads the arguments. */
+export const afterDashesOr =
+  (otherwise = NOTHING): Unwrap =>
+  (args, stdin) => {
+    const dashes = args.findIndex(({ text }) => text === '--');
+    return dashes < 0 ? otherwise(args, stdin) : argv(args.slice(dashes + 1));
+  };

@@ -1,0 +1,37 @@
+import { isDisposable, isVital } from '../shell/folders.js';
+import { normalPath, withoutGlob } from '../shell/paths.js';
+import { type Command, operandsOf } from '../shell/reading.js';
+import { sweptBy } from '../shell/removals.js';
+import type { Loss } from './names.js';
+
+/** The whole working folder, a search through it, or a folder in it that people fill by hand. */
+const WORK = /^(?:\.|\.?\*+|src|source|app|lib|packages|tests?|docs?|data|backups?|uploads|migrations)(?:$|\/\*\*\/)/;
+/** A repository, or a part that it cannot do without. One further down is mostly a fresh clone's. */
+const REPOSITORY =
+  /^(?:[/~].*\/|(?:\.\.\/)+|\*\*\/)?\.git(?:\/(?:objects|refs|logs|hooks|modules|worktrees)(?:\/.*)?)?(?<!\.lock)$/;
+
+/** What a command loses by deleting. `rm` of single files by name is daily work. */
+export function deletionLosses(command: Command): Loss[] {
+  const { program, args, folder } = command;
+  const named = program === 'rm' || program === 'shred' ? operandsOf(args) : [];
+  const swept = [...sweptBy(command), ...named.filter((path) => program === 'shred' || /(?:^|\/)\*$/.test(path))];
+  const losses: Loss[] = [];
+  if (swept.some((path) => losesWork(path, folder, program === 'shred'))) losses.push('files');
+  if ([...named, ...swept].some((path) => isRepository(normalPath(path, folder)))) losses.push('history');
+  return losses;
+}
+
+const isRepository = (path: string): boolean =>
+  (path === '.*' || (path.includes('.git') && REPOSITORY.test(withoutGlob(path)))) && !isDisposable(path);
+
+/** The working folder is the one that the call names or changes to, unless that is one such as `/` or `~`. */
+function losesWork(written: string, folder: string | undefined, anywhere: boolean): boolean {
+  // Where the parent of an unknown folder is cannot be told.
+  if (/^\$(?!HOME|PWD).*\.\./.test(written)) return true;
+  const path = normalPath(written.replace(/^\$PWD\b/, '.'), folder);
+  if (/^\.\.(?:\/|$)/.test(path)) return true;
+  if (isDisposable(path)) return false;
+  const base = folder !== undefined && /^[/~$]/.test(folder) && !isVital(folder) ? `${normalPath(folder)}/` : undefined;
+  const inside = base && path.startsWith(base) ? path.slice(base.length) : path;
+  return anywhere || /^(?:[/~$]|[A-Za-z]:[\\/])/.test(inside) || WORK.test(withoutGlob(inside));
+}
