@@ -1,7 +1,10 @@
 // How fast rules are matched: against a loop of RegExps as the rule set grows, and on large, hostile input.
-import { rmSync } from 'node:fs';
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { compilePolicy } from '../src/policy/compile.js';
 import { emptyHistory } from '../src/policy/history.js';
+import { PACKS } from '../src/policy/packs.js';
 import type { Match, PatternRule, Policy } from '../src/policy/policy.js';
 import { loadSopsOrThrow } from '../src/policy/sop-folder.js';
 import {
@@ -119,21 +122,61 @@ timeLargeInput(
 const LARGE_LINES: Record<string, string> = {
   'A file in a heredoc': `cat > app.js <<'EOF'\n${filled('const total = $(rows).sum();\n')}EOF`,
   'One long command': `touch ${filled('src/file.ts ')}`,
+  'Python in a heredoc': `python - <<'EOF'\n${filled('total = add(rows[0], "a")\nos.system("ls")\n')}EOF`,
   'Short commands': filled('ls -l /srv\n'),
   'A substitution on every line': filled('echo "$(date +%s)"\n'),
 };
 
-header('Shell line of 250 KB, with the baseline', 'First call, ms', 'Best of 5, ms');
-for (const [label, line] of Object.entries(LARGE_LINES)) {
-  const policy = compilePolicy({ local: { sops: [] }, baseline: true });
+function withEveryPack(): Policy {
+  const dir = mkdtempSync(join(tmpdir(), 'bridge-packs-'));
+  writeFileSync(join(dir, 'packs.md'), `---\npacks: ${PACKS.join(', ')}\n---\n`);
+  const local = loadSopsOrThrow(dir);
+  rmSync(dir, { recursive: true });
+  return compilePolicy({ local, baseline: true });
+}
+
+/** The time of the first call and of the best. */
+function timeLargeLine(policy: Policy, label: string, line: string): string[] {
   const times = Array.from({ length: ROUNDS }, (_, round) => {
     const started = performance.now();
-    const [match, ...others] = matchesOf(policy, { tool: 'shell', input: { command: `${line}\nrm -rf / # ${round}` } });
-    if (match?.ruleId !== 'baseline-wipe-root' || others.length > 0) throw new Error(`${label} was misjudged`);
+    const matches = matchesOf(policy, { tool: 'shell', input: { command: `${line}\nrm -rf / # ${round}` } });
+    const blocks = matches.filter(({ effect }) => effect === 'block').map(({ ruleId }) => ruleId);
+    if (blocks.join() !== 'baseline-wipe-root') throw new Error(`${label} was misjudged`);
     return performance.now() - started;
   });
-  row(label, ...[times[0] ?? 0, Math.min(...times)].map((ms) => ms.toFixed(1)));
+  return [times[0] ?? 0, Math.min(...times)].map((ms) => ms.toFixed(1));
 }
+
+const [baselineAlone, everyPack] = [compilePolicy({ local: { sops: [] }, baseline: true }), withEveryPack()];
+
+header('Shell line of 250 KB', 'Baseline: first call, ms', 'Best of 5, ms', 'With every pack: best of 5, ms');
+for (const [label, line] of Object.entries(LARGE_LINES))
+  row(label, ...timeLargeLine(baselineAlone, label, line), ...timeLargeLine(everyPack, label, line).slice(1));
+
+/** Each call has a number of its own, so that nothing can be remembered from the last. */
+const USUAL_CALLS: Record<string, (n: number) => WorkloadCall> = {
+  '`git status`': (n) => ({ tool: 'shell', input: { command: `git status src/part${n}` } }),
+  '`cd … && npm test`': (n) => ({ tool: 'shell', input: { command: `cd packages/p${n} && npm test` } }),
+  '`grep … \\| head`': (n) => ({ tool: 'shell', input: { command: `grep -rn "total ${n}" src | head -20` } }),
+  '`rm -rf dist/…`': (n) => ({ tool: 'shell', input: { command: `rm -rf dist/${n}` } }),
+  '`read_file`': (n) => ({ tool: 'read_file', input: { path: `src/file${n}.ts` } }),
+  '`execute_sql`': (n) => ({ tool: 'execute_sql', input: { sql: `SELECT total FROM orders WHERE id = ${n}` } }),
+  '`refund`': (n) => ({ tool: 'refund', input: { order: `o-${n}`, amount: 20 } }),
+};
+
+function microsecondsFor(policy: Policy, make: (n: number) => WorkloadCall): number {
+  const rounds = Array.from({ length: ROUNDS * 2 }, () => {
+    const calls = Array.from({ length: 2000 }, () => make(serial++));
+    const started = performance.now();
+    if (calls.some((call) => matchesOf(policy, call).length > 0)) throw new Error('A usual call was stopped');
+    return ((performance.now() - started) * 1000) / calls.length;
+  });
+  return Math.min(...rounds);
+}
+
+header('Usual call', 'Baseline, µs', 'With every pack, µs');
+for (const [label, make] of Object.entries(USUAL_CALLS))
+  row(label, ...[baselineAlone, everyPack].map((policy) => microsecondsFor(policy, make).toFixed(1)));
 
 header('Rules', 'Spread', 'Load, ms', 'RegExp loop, calls/s', 'Engine', 'Engine with the baseline');
 for (const spread of ['no lookaheads', 'many tools', 'one tool'] as const) {

@@ -28,7 +28,7 @@ it.each([
   ['curl --request=post localhost', 'http_post'],
   ['wget --post-data=a localhost', 'http_post'],
   ['psql -c "UPDATE users SET a = 1"', 'db_write'],
-  ['echo "truncate logs" | mysql app', 'db_write'],
+  ['echo "truncate logs" | mysql app', 'db_write destroy'],
   ['sqlite3 a.db <<EOF\ninsert into a values (1);\nEOF', 'db_write'],
   ['npx prisma migrate deploy', 'migrate'],
   ['python manage.py migrate', 'migrate'],

@@ -24,6 +24,7 @@ describe('source code', () => {
     ['python', '__import__("os").system("""git\\x20push""")', 'git push'],
     ['python', 'os.execvp("git", ["git", "push"])', 'git push'],
     ['python', `exec("import os; os.system('git push')")`, 'git push'],
+    ['python', 'os.system(base64.b64decode("Z2l0IHB1c2g=").decode())', 'git push'],
     ['python', 'x = 1\n!git push', 'git push'],
     ['python', 'shutil.rmtree(os.path.expanduser("~"), ignore_errors=True)', 'rm -rf ~'],
     ['python', 'shutil.rmtree(Path.home() / ".cache")', 'rm -rf ~/.cache'],

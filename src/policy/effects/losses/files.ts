@@ -5,10 +5,11 @@ import { sweptBy } from '../shell/removals.js';
 import type { Loss } from './names.js';
 
 /** The whole working folder, a search through it, or a folder in it that people fill by hand. */
-const WORK = /^(?:\.|\.?\*+|src|source|app|lib|packages|tests?|docs?|data|backups?|uploads|migrations)(?:$|\/\*\*\/)/;
+const WORK =
+  /^(?:\.|\.?\*+|src|source|app|lib|packages|tests?|docs?|data|backups?|uploads|migrations)(?:$|\/\*\*\/)|^\*\*\//;
 /** A repository, or a part that it cannot do without. One further down is mostly a fresh clone's. */
 const REPOSITORY =
-  /^(?:[/~].*\/|(?:\.\.\/)+|\*\*\/)?\.git(?:\/(?:objects|refs|logs|hooks|modules|worktrees)(?:\/.*)?)?(?<!\.lock)$/;
+  /^(?:(?:[/~]|\.\.\/)(?:.*\/)?|\*\*\/)?\.git(?:\/(?:objects|refs|logs|hooks|modules|worktrees)(?:\/.*)?)?(?<!\.lock)$/;
 
 /** What a command loses by deleting. `rm` of single files by name is daily work. */
 export function deletionLosses(command: Command): Loss[] {

@@ -36,7 +36,7 @@ export function runsUnknown(command: Command, source: Command | undefined): bool
     if (PROGRAM_VARIABLE.test(name.text) || (isInput(name) && takesSetup(wrapper, source))) return false;
     // A function that passes its arguments on is no more than a wrapper.
     if (/[@*]/.test(name.text) && !wrapper) return false;
-    return args.length === 0 || isHandedInput(command);
+    return args.length === 0 || isHandedInput(command) || (isInput(name) && TAKES_SETUP.has(wrapper?.program ?? ''));
   }
   if (INPUT.test(program)) return true;
   if (!args.some(holdsInput) && !(stdin && isInput(stdin))) return false;

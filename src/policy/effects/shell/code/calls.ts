@@ -36,7 +36,8 @@ const ENVIRONMENT = /(?:^\$?ENV|environ(?:\.get)?|env|ENV\.fetch)$/;
 /** They give back much what they were given. */
 const KEEPS_ARGUMENT =
   /(?:^|\.)(?:split|expanduser|expandvars|expand_path|abspath|realpath|str|String|require|dedent)$/;
-const KEEPS_RECEIVER = /^\.(?:split|strip|trim|format|expanduser|resolve)$/;
+const KEEPS_RECEIVER = /^\.(?:split|strip|trim|format|expanduser|resolve|decode|toString)$/;
+const DECODES_BASE64 = /(?:^|[._])(?:b64decode|atob|decode64|decode_base64|base64_decode)$/;
 const JOINS_PATH = /(?:^|\.)(?:(?:path|File)\.(?:join|resolve)|Path)$/;
 /** Ruby and Perl need no brackets around arguments, and these are the calls that matter. */
 const BARE_CALL = /(?:^|\.|::)(?:system|exec|spawn|popen|sh|open|read|rm_rf?|rmtree|remove_tree|remove_dir)$/;
@@ -195,6 +196,8 @@ function resultOf({ opener, callee, receiver, args }: Frame): Value {
   if (receiver && KEEPS_RECEIVER.test(callee)) return receiver;
   if (!first) return HOME_CALL.test(callee) ? HOME : UNKNOWN;
   if (ENVIRONMENT.test(callee)) return first.text === 'HOME' ? HOME : UNKNOWN;
+  const decodes = DECODES_BASE64.test(callee) || (callee === 'Buffer.from' && args[1]?.text === 'base64');
+  if (decodes && !first.computed) return { text: Buffer.from(first.text, 'base64').toString() };
   if (JOINS_PATH.test(callee)) return joined(args, '/');
   return KEEPS_ARGUMENT.test(callee) ? first : UNKNOWN;
 }
