@@ -22,6 +22,7 @@ import type { Caller } from '../src/core/call.js';
 import type { Gatekeeper } from '../src/core/gatekeeper.js';
 import { Governor } from '../src/core/governor.js';
 import type { LiveApprovalService } from '../src/core/holds/approval-service.js';
+import type { Limits } from '../src/core/limits/limits.js';
 import type { Proxied } from '../src/core/pairing.js';
 import type { DaemonMeter } from '../src/integrations/telemetry/daemon-meter.js';
 import type { Readiness } from '../src/integrations/telemetry/readiness.js';
@@ -44,6 +45,7 @@ export interface BridgeOptions {
   readonly journal: Journal;
   readonly approvals: LiveApprovalService;
   readonly proxied: Proxied;
+  readonly limits: Limits;
   readonly hashKey: Buffer;
   readonly meter: DaemonMeter;
   /** Throws if this process may no longer answer. */

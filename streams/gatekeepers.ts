@@ -34,6 +34,7 @@ function gatekeeper(policy: Policy, opaque: boolean, ask: ReturnType<typeof hook
   const present = opaque ? concealed : (judgement: Judgement) => judgement;
   return {
     ...local,
+    opaque,
     byRules: (call, history) => present(local.byRules(call, history)),
     byHookGate:
       ask &&

@@ -10,6 +10,7 @@ import { callsIn } from '../src/adapters/trueforge/transcript/updates.js';
 import { type Caller, keyOf, proposed, type ToolCall } from '../src/core/call.js';
 import type { Gatekeeper, ProposedCall } from '../src/core/gatekeeper.js';
 import { Governor } from '../src/core/governor.js';
+import { MemoryLimits } from '../src/core/limits/limits.js';
 import { JournalSession } from '../src/core/sessions/journal-session.js';
 import { SessionLog } from '../src/core/sessions/session-log.js';
 import { evolve, initialState } from '../src/core/sessions/session-state.js';
@@ -30,7 +31,7 @@ export interface Replayed {
 class ReplayLog extends SessionLog {
   readonly events: JournalEvent[] = [];
 
-  constructor() {
+  constructor(private readonly limits: MemoryLimits) {
     super(initialState(), () => Promise.resolve());
   }
 
@@ -39,22 +40,26 @@ class ReplayLog extends SessionLog {
     if (event.event === 'observed' && this.state.statuses[callKey(event)]) return;
     if (event.event === 'alert' && event.type === 'VERDICT_OVERRIDDEN') return;
     evolve(this.state, event);
-    this.events.push(event);
+    if (event.event === 'verdict' || event.event === 'observed' || event.event === 'finished') this.limits.note(event);
+    // Charges are hashed with a key of this run alone, and the output must be the same on every run.
+    this.events.push('charges' in event ? { ...event, charges: undefined } : event);
   }
 }
 
 /** One recorded session on its way through the daemon's own operators, with no journal and nothing answered. */
 class SessionReplay {
   readonly #transcript = new Transcript();
-  readonly #log = new ReplayLog();
+  readonly #log: ReplayLog;
   readonly #session: JournalSession;
   readonly #unread: RecordedEvent[] = [];
 
   constructor(
     caller: Caller,
     private readonly governor: Governor,
+    limits: MemoryLimits,
   ) {
-    this.#session = new JournalSession(caller, this.#log, { now: () => this.#transcript.lastEventAt });
+    this.#log = new ReplayLog(limits);
+    this.#session = new JournalSession(caller, this.#log, { limits, now: () => this.#transcript.lastEventAt });
   }
 
   /** The requests of one pause come in a run, and are judged together before whatever follows them. */
@@ -95,16 +100,18 @@ class SessionReplay {
 export async function* replay(
   events: AsyncIterable<RecordedEvent>,
   gate: Gatekeeper,
-  agent: string | null = null,
+  { agent = null, user, groups }: Partial<Pick<Caller, 'agent' | 'user' | 'groups'>> = {},
 ): AsyncGenerator<Replayed> {
   const governor = new Governor(() => gate);
+  const limits = new MemoryLimits();
   const sessions = new LRUCache<string, SessionReplay>({ max: INTERLEAVED_SESSIONS });
   /** Sessions whose last event is a request, of which more may follow. */
   const asking = new Set<SessionReplay>();
   let previous: SessionReplay | undefined;
   for await (const recorded of events) {
     const id = recorded.sessionId;
-    const session = sessions.get(id) ?? new SessionReplay(callerOf('replay', { id, agent }), governor);
+    const session =
+      sessions.get(id) ?? new SessionReplay({ ...callerOf('replay', { id, agent }), user, groups }, governor, limits);
     sessions.set(id, session);
     // So that output follows the order of the files.
     if (previous && previous !== session && !asking.has(previous)) yield* previous.flush();

@@ -7,7 +7,7 @@ import { plan } from '../tools/doctor/plan.js';
 import { RECENT_SESSIONS, surveyor } from '../tools/doctor/survey.js';
 import { UserError } from '../util/errors.js';
 import { auditSettings } from '../service/settings/audit-settings.js';
-import { bridgeChecks, proxyCheck, trueforgeCheck } from './doctor-steps/checks.js';
+import { bridgeChecks, nameChecks, proxyCheck, trueforgeCheck } from './doctor-steps/checks.js';
 import { forPeople, forPrograms } from './doctor-steps/printers.js';
 import { variable } from '../service/settings/environment.js';
 import { runSettings } from '../service/settings/run-settings.js';
@@ -57,12 +57,14 @@ async function doctor(options: Options): Promise<void> {
     trueforgeCheck(survey, scope.trueforgeUrl),
     ...(await bridgeChecks(settings, options.sops)),
     proxyCheck(survey, scope),
+    ...(await nameChecks(admin, survey, options.sops)),
   ];
   const count = (wanted: Severity): number => coverage.gaps.filter(({ severity }) => severity === wanted).length;
   const failed = failedChanges + checks.filter(({ status }) => status === 'failed').length;
   const ok = coverage.ok && failed === 0;
   if (!ok) process.exitCode = 1;
-  await print.report(checks, coverage, { ok, blind: count('blind'), unchecked: count('unchecked'), failed });
+  const warnings = checks.filter(({ status }) => status === 'warning').length;
+  await print.report(checks, coverage, { ok, blind: count('blind'), unchecked: count('unchecked'), failed, warnings });
 }
 
 export const command = new Command('doctor')

@@ -13,12 +13,12 @@ import { readRecordings } from '../tools/recordings/read.js';
 import { printable } from '../util/printable.js';
 import { note, printJson, printLine } from './terminal/output.js';
 import { counted } from './terminal/text.js';
+import { type Who, withUser } from './options/caller-options.js';
 import { sopsDir, sopsOption } from './options/sops-option.js';
 import { eventLine } from './terminal/verdict-line.js';
 
-interface ReplayOptions {
+interface ReplayOptions extends Who {
   readonly sops?: string;
-  readonly agent?: string;
   readonly limit?: string[];
   readonly json?: boolean;
 }
@@ -32,7 +32,7 @@ function isShown(event: JournalEvent): event is Verdict | Observed | Alert {
 const findingLine = ({ at, session_id, type, severity, description }: Finding): string =>
   `${colors.dim(at)}  ${colors.magenta('finding')}  ${printable(`${session_id}  [${type}, ${severity}] ${description}`)}`;
 
-async function replayFiles(files: string[], { sops, agent, limit = [], json }: ReplayOptions): Promise<void> {
+async function replayFiles(files: string[], { sops, limit = [], json, ...who }: ReplayOptions): Promise<void> {
   const memory = emptyMemory({ saved: false });
   memory.limits.put('', { ...DEFAULT_LIMITS, ...parseLimits(limit) });
   const dir = sopsDir(sops);
@@ -44,7 +44,7 @@ async function replayFiles(files: string[], { sops, agent, limit = [], json }: R
 
   const counts = { allow: 0, deny: 0, hold: 0, observed: 0, finding: 0 };
   let seq = 0;
-  for await (const { event } of replay(events, gate, agent)) {
+  for await (const { event } of replay(events, gate, who)) {
     if (isShown(event)) {
       if (event.event !== 'alert') counts[event.event === 'verdict' ? event.decision : event.event]++;
       await (json ? printJson(event) : printLine(eventLine(event)));
@@ -60,7 +60,7 @@ async function replayFiles(files: string[], { sops, agent, limit = [], json }: R
   if (!json) await printLine(`${allow} allowed, ${deny} denied, ${hold} held; ${observed} ran with no pause.${found}`);
 }
 
-export const command = new Command('replay')
+export const command = withUser(new Command('replay'))
   .description('Judge the tool calls in saved TrueForge events, with no network and no effects')
   .argument('[files...]', 'SSE captures, event pages or JSON lines; - or none reads stdin')
   .addOption(sopsOption())

@@ -1,6 +1,6 @@
 import type { Observable } from 'rxjs';
 import type { Tokens } from '../journal/activity-events.js';
-import { callKey, type Finished, NO_SESSION, type Source } from '../journal/events.js';
+import { callKey, type Finished, NO_SESSION, type Source, type Verdict } from '../journal/events.js';
 import { isObject } from '../policy/call.js';
 import { footprintOf } from '../policy/footprint.js';
 import type { Footprint } from '../policy/history.js';
@@ -43,6 +43,9 @@ export interface Caller {
   readonly harness: string;
   readonly member?: string;
   readonly workspace?: string;
+  /** Who the agent works for, as rules see it. Either is absent where it is not known. */
+  readonly user?: string;
+  readonly groups?: readonly string[];
   /** The model proxy's request. */
   readonly traceId?: string;
 }
@@ -62,6 +65,8 @@ export interface Batch {
   readonly waitsForPerson?: boolean;
   /** In place of the governor's own. */
   readonly holdTimeoutMs?: number;
+  /** For a caller that names no session: the calls before these, which limits by session then count. */
+  readonly conversation?: (() => readonly ToolCall[]) | undefined;
   /** Asked before the rules, and again before each allow. */
   readonly objection?: () => Objection | undefined;
   /** Emits, also to a late subscriber, once nobody waits for the calls any more. */
@@ -77,10 +82,21 @@ export interface Outcome extends Pick<Finished, 'ran' | 'ok' | 'injection'> {
 export const keyOf = ({ messageId, id }: Pick<ToolCall, 'messageId' | 'id'>): string =>
   callKey({ source_event_id: messageId, tool_call_id: id });
 
+export type CallPlace = Pick<Verdict, 'source' | 'session_id' | 'turn_id' | 'source_event_id' | 'tool_call_id'>;
+
+export const placeOf = ({ id, messageId, turnId }: ToolCall, { source, sessionId }: Caller): CallPlace => ({
+  source,
+  session_id: sessionId,
+  turn_id: turnId,
+  source_event_id: messageId,
+  tool_call_id: id,
+});
+
 /** The call as rules and the hook gate see it. */
 export const proposed = (
   { server, tool, alias, input, fault, proposedAt }: ToolCall,
-  { sessionId, agent, harness }: Caller,
+  { sessionId, agent, harness, user, groups }: Caller,
+  now?: number,
 ): ProposedCall => ({
   sessionId: sessionId === NO_SESSION ? null : sessionId,
   agent,
@@ -91,6 +107,9 @@ export const proposed = (
   input,
   fault,
   proposedAt,
+  now,
+  user,
+  groups,
 });
 
 export const footprintOfCall = ({

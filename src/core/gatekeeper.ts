@@ -1,7 +1,7 @@
 import type { Observable } from 'rxjs';
 import type { History } from '../policy/history.js';
-import type { Policy, RuleInfo } from '../policy/policy.js';
-import { judgeByRules } from './judge.js';
+import type { Claim, Policy, RuleInfo } from '../policy/policy.js';
+import { claimsOf, judgeByRules } from './judge.js';
 import { BLOCKED_PREFIX, type Judgement, type ProposedCall } from '../policy/judgement.js';
 
 export type { ProposedCall };
@@ -17,6 +17,10 @@ export interface Gatekeeper {
   readonly usesHistory: boolean;
   /** Rules alone. It never throws: doubt is a denial. */
   byRules(call: ProposedCall, history: History): Judgement;
+  /** Present when some rule is a limit across sessions or time, which `byRules` cannot decide alone. */
+  readonly claimsOf?: ((call: ProposedCall) => Claim[]) | undefined;
+  /** The workspace wants an agent told no more than that it was refused. */
+  readonly opaque?: boolean;
   /** Present when there is a hook gate. Puts to it a call that the rules did not deny. Emits once, and never errors. */
   readonly byHookGate?: (call: ProposedCall, soFar: Judgement) => Observable<Judgement>;
 }
@@ -34,6 +38,7 @@ export const localGatekeeper = (policy: Policy): Gatekeeper => ({
   policyHash: policy.hash,
   usesHistory: policy.usesHistory,
   byRules: (call, history) => judgeByRules(policy, call, history),
+  claimsOf: policy.claimsOf && ((call) => claimsOf(policy, call)),
 });
 
 type Refusal = Pick<Judgement, 'code' | 'rule_id' | 'reason' | 'opaque'>;

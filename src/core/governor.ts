@@ -10,6 +10,7 @@ import { recheck, revocationOf } from './holds/recheck.js';
 import { afterApproval, byBridge, settle } from './holds/settlements.js';
 import { BatchJudge, type JudgeOptions, type Ruled } from './judge-batch.js';
 import { byHookGate, byRules, objectionTo, patienceOf } from './judge-call.js';
+import { LimitJudge } from './limits/judge-limits.js';
 import type { Session } from './sessions/session.js';
 
 /** A timer may fire a moment before the clock agrees. */
@@ -36,7 +37,7 @@ const dueFrom = (time: number): Observable<void> =>
 /**
  * A call's life, for every adapter:
  *
- *     judge: halt? → rules → hook gate → record
+ *     judge: halt? → rules → hook gate → limits → record
  *     review: (hold → decided → judged again → record), and an unsent allow is taken back if it must be
  *     recordOutcome
  *
@@ -125,7 +126,10 @@ export class Governor {
   /** Says how a call ended, for order and count rules. A call with no verdict is recorded, and given back, as `observed`. */
   recordOutcome(call: ToolCall, outcome: Outcome, session: Session): Observed | undefined {
     // By the rules alone: the hook gate would make the next call wait.
-    return session.recordOutcome(call, outcome, () => byRules(call, session.caller, this.gate, session.history));
+    return session.recordOutcome(call, outcome, (earlier) => {
+      const judgement = byRules(call, session.caller, this.gate, session.history, outcome.at);
+      return new LimitJudge(this.gate, session).ofUnjudged({ call, judgement, earlier }, outcome.at);
+    });
   }
 
   /** An approval lifts a hold, and never a block. */
@@ -134,6 +138,12 @@ export class Governor {
     const again = recheck(hold, call, gate, session);
     const soFar: Judgement = again.decision === 'hold' ? { ...again, decision: 'allow' } : again;
     return byHookGate(call, soFar, { gate, caller: session.caller, patience: patienceOf(batch, session) }).pipe(
+      concatMap((judgement) =>
+        new LimitJudge(gate, session, batch.conversation).admit(
+          [{ call, judgement, isApproved: true }],
+          ([ruling]) => ruling!,
+        ),
+      ),
       map((judgement) => {
         const objection = objectionTo(batch, session);
         const how = objection ? byBridge(objection) : afterApproval(decision, judgement);

@@ -1,5 +1,5 @@
 import type { Mutex } from 'async-mutex';
-import { concatMap, defer, forkJoin, from, map, mergeMap, Observable, of, tap } from 'rxjs';
+import { concatMap, defer, forkJoin, from, mergeAll, mergeMap, NEVER, Observable, of, tap } from 'rxjs';
 import type { Ruling } from '../journal/events.js';
 import { begin } from '../policy/history.js';
 import type { Judgement } from '../policy/judgement.js';
@@ -8,6 +8,7 @@ import type { Gatekeeper } from './gatekeeper.js';
 import { denialOf } from './holds/denials.js';
 import { OVERTAKEN } from './holds/settlements.js';
 import { byHookGate, byRules, denial, objectionTo, patienceOf } from './judge-call.js';
+import { LimitJudge } from './limits/judge-limits.js';
 import { coversHookGate, paired, type ProxyVerdict } from './pairing.js';
 import { iso } from './records.js';
 import type { Session } from './sessions/session.js';
@@ -35,7 +36,7 @@ const exclusively = <T>(lock: Mutex, work: Observable<T>): Observable<T> =>
     });
   });
 
-/** Gives the calls of one batch their first verdicts: halt, rules, hook gate, record. */
+/** Gives the calls of one batch their first verdicts: halt, rules, hook gate, limits, record. */
 export class BatchJudge {
   constructor(
     private readonly gate: Gatekeeper,
@@ -48,6 +49,7 @@ export class BatchJudge {
     const { gate, session } = this;
     if (this.batch.release === 'all-or-none') return defer(() => this.#allOrNone(calls));
     if (!gate.byHookGate) {
+      if (gate.claimsOf) return from(calls).pipe(concatMap((call) => this.#withHookGate(call, NEVER)));
       return new Observable((subscriber) => {
         for (const call of calls) subscriber.next(this.#atOnce(call));
         subscriber.complete();
@@ -88,7 +90,9 @@ export class BatchJudge {
       : byHookGate(call, soFar, { gate, caller: session.caller, patience });
     return asked.pipe(
       tap(() => timed?.()),
-      map((judgement) => this.#record(call, judgement, earlier)),
+      concatMap((judgement) =>
+        this.#limits().admit([{ call, judgement, earlier }], ([ruling]) => this.#record(call, ruling!, earlier)),
+      ),
     );
   }
 
@@ -100,15 +104,25 @@ export class BatchJudge {
     const soFar = this.preview(calls);
     const ask = (patience: Observable<Objection>): Observable<Judgement[]> =>
       forkJoin(calls.map((call, at) => byHookGate(call, soFar[at]!, { gate, caller: session.caller, patience })));
+    const recordAll = (judgements: Judgement[]): Ruled[] => {
+      const isRefused = isFinal(judgements);
+      return judgements.map((judgement, at) => {
+        const falls = isRefused && !isDenial(judgement) && !this.#heldInVain(calls[at]!, judgement);
+        return this.#record(calls[at]!, falls ? denial(OVERTAKEN, gate) : judgement);
+      });
+    };
     return (isFinal(soFar) || !gate.byHookGate ? of(soFar) : ask(patienceOf(this.batch, session))).pipe(
       concatMap((judgements) => {
-        const isRefused = isFinal(judgements);
-        return judgements.map((judgement, at) => {
-          const falls = isRefused && !isDenial(judgement) && !this.#heldInVain(calls[at]!, judgement);
-          return this.#record(calls[at]!, falls ? denial(OVERTAKEN, gate) : judgement);
-        });
+        if (!gate.claimsOf || isFinal(judgements)) return of(recordAll(judgements));
+        const candidates = judgements.map((judgement, at) => ({ call: calls[at]!, judgement }));
+        return this.#limits().admit(candidates, recordAll);
       }),
+      mergeAll(),
     );
+  }
+
+  #limits(): LimitJudge {
+    return new LimitJudge(this.gate, this.session, this.batch.conversation);
   }
 
   /** A call that the rules refuse must not wait behind those that go to the hook gate. */
@@ -118,7 +132,8 @@ export class BatchJudge {
 
   #byRules(call: ToolCall, history = this.session.history): Judgement {
     const objection = objectionTo(this.batch, this.session);
-    return objection ? denial(objection, this.gate) : byRules(call, this.session.caller, this.gate, history);
+    if (objection) return denial(objection, this.gate);
+    return byRules(call, this.session.caller, this.gate, history, this.session.now());
   }
 
   /** Why a call that the rules hold is denied instead, if it is. */
@@ -142,7 +157,7 @@ export class BatchJudge {
     if (ruling.decision === 'hold') {
       const inVain = this.#heldInVain(call, ruling);
       const { holdTimeoutMs = this.options.holdTimeoutMs } = batch;
-      if (inVain) ruling = { ...ruling, decision: 'deny', ...inVain };
+      if (inVain) ruling = { ...ruling, decision: 'deny', ...inVain, ...(ruling.charges && { charges: undefined }) };
       else if (holdTimeoutMs !== undefined) ruling = { ...ruling, expires_at: iso(now + holdTimeoutMs) };
     }
     session.record(call, ruling, now);

@@ -1,6 +1,6 @@
 import { filter, interval, map, merge, NEVER, type Observable, of, race, ReplaySubject, share, take } from 'rxjs';
 import type { History } from '../policy/history.js';
-import type { Judgement } from '../policy/judgement.js';
+import type { Judgement, ProposedCall } from '../policy/judgement.js';
 import { type Batch, type Caller, type Objection, proposed, type ToolCall } from './call.js';
 import type { Gatekeeper } from './gatekeeper.js';
 import { halted, OVERTAKEN } from './holds/settlements.js';
@@ -17,17 +17,21 @@ export const denial = (objection: Objection, { policyHash }: Gatekeeper): Judgem
   policy_hash: policyHash,
 });
 
-/** The strictest that the rules say of a call under any of its names. */
-export function byRules(call: ToolCall, caller: Caller, gate: Gatekeeper, history: History): Judgement {
-  const proposal = proposed(call, caller);
-  if (!call.bareNames?.length) return gate.byRules(proposal, history);
-  return call.bareNames
-    .map((tool) => gate.byRules({ ...proposal, tool, alias: call.tool }, history))
-    .reduce(
-      (strictest, other) => (SEVERITY[other.decision] > SEVERITY[strictest.decision] ? other : strictest),
-      gate.byRules({ ...proposal, alias: call.bareNames[0] }, history),
-    );
+/** A call as rules see it, under each name that its tool may have. */
+export function proposalsOf(call: ToolCall, caller: Caller, now: number): ProposedCall[] {
+  const proposal = proposed(call, caller, now);
+  if (!call.bareNames?.length) return [proposal];
+  return [
+    { ...proposal, alias: call.bareNames[0] },
+    ...call.bareNames.map((tool) => ({ ...proposal, tool, alias: call.tool })),
+  ];
 }
+
+/** The strictest that the rules say of a call under any of its names. */
+export const byRules = (call: ToolCall, caller: Caller, gate: Gatekeeper, history: History, now: number): Judgement =>
+  proposalsOf(call, caller, now)
+    .map((proposal) => gate.byRules(proposal, history))
+    .reduce((strictest, other) => (SEVERITY[other.decision] > SEVERITY[strictest.decision] ? other : strictest));
 
 /** What denies a batch's calls whatever the rules say. */
 export function objectionTo(batch: Batch, session: Session): Objection | undefined {

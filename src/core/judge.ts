@@ -1,7 +1,7 @@
 import { messageOf } from '../util/errors.js';
 import type { Call } from '../policy/call.js';
 import type { History } from '../policy/history.js';
-import type { Match, Policy } from '../policy/policy.js';
+import type { Claim, Match, Policy } from '../policy/policy.js';
 import type { Judgement, ProposedCall } from '../policy/judgement.js';
 import { maskText } from '../scanning/secrets/mask-text.js';
 import { InputFault, readInput, unreadable } from './input/read.js';
@@ -46,6 +46,23 @@ export function judgeByRules(policy: Policy, call: ProposedCall, history: Histor
   } catch (error) {
     return denial(policy, 'RULE_CRASHED', `A rule crashed while judging this call (${messageOf(error)}).`);
   }
+}
+
+/** A call's shares of the limits. One that cannot be read has none, and the rules deny it. */
+export function claimsOf(policy: Policy, call: ProposedCall): Claim[] {
+  if (!policy.claimsOf || call.fault !== undefined) return [];
+  const read = readInput(call.input);
+  return read instanceof InputFault ? [] : policy.claimsOf(call as Call, read.json);
+}
+
+/** Adds the limits that a call would pass to a judgement that is no denial. */
+export function judgeWithLimits(soFar: Judgement, passed: readonly Match[]): Judgement {
+  if (passed.length === 0) return soFar;
+  const { shadow = [], ...byLimits } = weigh(passed, soFar.policy_hash);
+  const noted = [...(soFar.shadow ?? [])];
+  for (const note of shadow) if (!noted.some(({ rule_id }) => rule_id === note.rule_id)) noted.push(note);
+  const notes = { ...(soFar.warnings && { warnings: soFar.warnings }), ...(noted.length > 0 && { shadow: noted }) };
+  return { ...(byLimits.decision === 'deny' ? byLimits : soFar), ...notes };
 }
 
 /** What came of asking the hook gate. */

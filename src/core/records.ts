@@ -25,7 +25,7 @@ function hashOf(original: unknown, { input, masked }: ReturnType<typeof maskInpu
 
 /** The one step between raw arguments and everything that is kept, logged or sent on. */
 export function recordedCall(call: ToolCall, context: RecordContext): RecordedCall {
-  const { source, sessionId, agent, member, workspace, harness, traceId, now, hashKey } = context;
+  const { source, sessionId, agent, member, workspace, user, groups, harness, traceId, now, hashKey } = context;
   const copy = maskInput(call.input);
   // Input that cannot be judged may throw or never end when it is read, so only its copy goes further.
   const input = copy.masked && readInput(call.input) instanceof InputFault ? copy.input : call.input;
@@ -49,6 +49,8 @@ export function recordedCall(call: ToolCall, context: RecordContext): RecordedCa
     harnessType: harness,
     ...(member !== undefined && { member }),
     ...(workspace !== undefined && { workspace }),
+    ...(user !== undefined && { user }),
+    ...(groups !== undefined && { groups }),
     ...(traceId !== undefined && { trace_id: traceId }),
     ...(call.tokens && { tokens: call.tokens }),
   };

@@ -43,14 +43,30 @@ export interface RecordedCall extends SessionEvent, CallIdentity {
   /** Whose session it is, where that is known. */
   readonly member?: string;
   readonly workspace?: string;
+  /** What rules saw as `user` and `groups`. */
+  readonly user?: string;
+  readonly groups?: readonly string[];
   /** The request in which the model proxy judged the call. */
   readonly trace_id?: string;
   /** What the model's message took. Only the last call of a message has it. */
   readonly tokens?: Tokens;
 }
 
+/** What a call adds to one count of a `max_sum` or `max_calls`. */
+export interface Charge {
+  readonly limit: string;
+  /** A keyed hash of the `per` value, or of the session. */
+  readonly per: string;
+  /** A decimal. */
+  readonly amount: string;
+  readonly window_ms?: number;
+  readonly by_session?: true;
+}
+
 /** What is decided about a call. */
 export interface Ruling extends Judgement {
+  /** On a denial, these are what the call had been charged, and no longer is. */
+  readonly charges?: readonly Charge[];
   readonly hold_id?: string;
   /** When a hold that nobody has decided on is denied. Absent in replay, where no hold is ended. */
   readonly expires_at?: string;
@@ -82,6 +98,7 @@ export interface Observed extends RecordedCall, CallResult {
   readonly event: 'observed';
   /** What the rules would have said, had they been asked in time. */
   readonly judged?: Judgement;
+  readonly charges?: readonly Charge[];
   /** A person allowed it in TrueForge before the bridge saw the pause. */
   readonly approved?: true;
   /** The trace in which the proxy allowed this call, which was then governed after all. */

@@ -1,5 +1,9 @@
 export type ToolInput = Record<string, unknown>;
 
+/** The lists under `effects` in a condition. */
+export const EFFECT_NAMES = ['commands', 'reads', 'writes', 'hosts', 'sql', 'sql_kinds'] as const;
+export type EffectName = (typeof EFFECT_NAMES)[number];
+
 /** What rules can see of a tool call, wherever it was made. */
 export interface Call {
   /** The MCP server, or null for a built-in or native tool. */
@@ -14,6 +18,13 @@ export interface Call {
   readonly harness: string;
   /** When the model proposed the call, in epoch milliseconds. */
   readonly proposedAt: number;
+  /** When it is judged. Like `user` and `groups`, it is absent where it is not known. */
+  readonly now?: number | undefined;
+  /** The person whom the agent works for. */
+  readonly user?: string | undefined;
+  readonly groups?: readonly string[] | undefined;
+  /** In an example: what conditions see in place of the effects that are read from the call. */
+  readonly assumedEffects?: Partial<Record<EffectName, readonly string[]>> | undefined;
 }
 
 export const qualifiedName = ({ server, tool }: Pick<Call, 'server' | 'tool'>): string =>

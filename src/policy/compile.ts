@@ -4,6 +4,7 @@ import { baselineSops } from './baseline.js';
 import type { Declaration } from './effects/arguments/declared.js';
 import { Effects } from './effects/effects.js';
 import { judgedEffects } from './footprint.js';
+import { emptyHistory } from './history.js';
 import { applyBaselineOff, listExceptions } from './matching/exceptions.js';
 import { RuleIndex } from './matching/rule-index.js';
 import { RuleEvaluator } from './matching/rule-evaluator.js';
@@ -34,6 +35,14 @@ export function compilePolicy({ local, remote = [], baseline }: RuleSources): Po
   const exceptions = [...listExceptions(rules), ...builtIn.exceptions];
   const index = new RuleIndex(rules);
   const toolArguments = active.flatMap((sop) => (sop.enforcement === 'enforced' ? sop.toolArguments : []));
+  const limits = rules.filter(({ check }) => check.limit);
+  const claimsOf: Policy['claimsOf'] = (call, json) => {
+    const evaluator = new RuleEvaluator(
+      new Facts(call, json, emptyHistory(), new Effects(call, toolArguments)),
+      exceptions,
+    );
+    return limits.flatMap((rule) => evaluator.claim(rule) ?? []);
+  };
 
   return {
     hash: hashOf(rules, active, toolArguments),
@@ -42,6 +51,7 @@ export function compilePolicy({ local, remote = [], baseline }: RuleSources): Po
     usesHistory: rules.some(({ check }) => check.usesHistory),
     rules,
     toolArguments,
+    claimsOf: limits.length > 0 ? claimsOf : undefined,
     match(call, json, history) {
       const facts = new Facts(call, json, history, judgedEffects(call, toolArguments));
       const candidates = index.candidates(facts);

@@ -1,6 +1,8 @@
 import type { Call } from './call.js';
 import type { Declaration } from './effects/arguments/declared.js';
 import type { History } from './history.js';
+import type { Decimal } from './limits/decimal.js';
+import type { Share } from './limits/share.js';
 
 export type Effect = 'block' | 'hold' | 'warn';
 
@@ -49,6 +51,15 @@ export interface Explanation {
   readonly why: string;
 }
 
+/** A call's share of a limit. Rules keep no counts, so whoever does must ask `explain` whether it fits. */
+export interface Claim extends Share {
+  /** Names the limit's counts. It stays the same when the bound, the window's length or the condition is edited. */
+  readonly limit: string;
+  readonly windowMs: number | undefined;
+  /** What the rule makes of the call if other calls have `used` this much, or if no count can be kept for a `fault`. */
+  explain(count: { readonly used: Decimal } | { readonly fault: string }): Explanation;
+}
+
 /** A rule set, compiled once and immutable. */
 export interface Policy {
   /** Names exactly this rule set. */
@@ -61,6 +72,8 @@ export interface Policy {
   readonly usesHistory: boolean;
   /** Every rule that applies, in rule order. `json` is `JSON.stringify(call.input)`, which the caller already has. */
   match(call: Call, json: string, history: History): Match[];
+  /** Present if some rule is a limit across sessions or time. `match` knows no counts, so each claim must be checked too. */
+  readonly claimsOf?: ((call: Call, json: string) => Claim[]) | undefined;
   /** In rule order: the control plane's, the local files' by name, then the baseline. */
   readonly rules: readonly RuleInfo[];
   /** What the enforced files say that tools' arguments mean. */

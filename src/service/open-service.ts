@@ -8,6 +8,7 @@ import type { Gatekeeper, GateProblem } from '../core/gatekeeper.js';
 import { controlsFold } from '../core/holds/controls.js';
 import { hashKeyOf } from '../core/input/hash.js';
 import { keyringFold } from '../core/keys/keyring.js';
+import { JournalLimits } from '../core/limits/limits.js';
 import { loggedJournal } from '../integrations/telemetry/logged-journal.js';
 import { Readiness } from '../integrations/telemetry/readiness.js';
 import { stdoutLog } from '../integrations/telemetry/stdout-log.js';
@@ -73,21 +74,29 @@ export async function openService(settings: ServiceSettings, sopsDir: string | u
     });
     if (settings.role === 'run') await leadership.enterElection();
 
+    const journal = loggedJournal(store, log, readiness, metrics);
+    const hashKey = hashKeyOf(serviceToken());
+    const limits = new JournalLimits(journal, views.of, hashKey);
     const service: Service = {
       ...common,
       settings,
-      journal: loggedJournal(store, log, readiness, metrics),
+      journal,
       view: views.of,
       controls: (await views.of(controlsFold)).state,
       keyring: (await views.of(keyringFold)).state,
-      hashKey: hashKeyOf(serviceToken()),
+      hashKey,
+      limits,
       localRules: rules,
       gatekeepers: gates,
       onProblem,
       isLeading: leadership.isLeading,
       whileLeading: leadership.whileLeading,
     };
-    const reported = gates.pipe(tap((gate) => reportRules(gate, readiness, log)));
+    const reported = gates.pipe(
+      tap((gate) => reportRules(gate, readiness, log)),
+      // Ahead of the first call that needs them, which tries again if this fails.
+      tap(({ claimsOf }) => claimsOf && void limits.load().catch(() => undefined)),
+    );
     const upkeep = merge(fatal, reported, watchStore({ ...common, views }));
     return { service, upkeep, saveViews: () => views.saveChanged() };
   } catch (error) {

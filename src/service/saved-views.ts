@@ -2,6 +2,7 @@ import { controlsFold } from '../core/holds/controls.js';
 import { agentsFold } from '../core/holds/halt-targets.js';
 import type { AnyFold } from '../journal/rebuild.js';
 import { keyringFold } from '../core/keys/keyring.js';
+import { limitsFold } from '../core/limits/ledger.js';
 import { recentFold } from '../insights/report/recent.js';
 import { proxiedFold } from '../core/pairing.js';
 import { ledgerFold } from '../insights/spend/ledger.js';
@@ -14,6 +15,7 @@ export const SAVED_VIEWS: readonly AnyFold[] = [
   agentsFold,
   keyringFold,
   proxiedFold,
+  limitsFold,
   ledgerFold,
   pricesFold,
   spendingFold,

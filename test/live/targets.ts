@@ -4,7 +4,7 @@ import { afterEach, beforeEach } from '@jest/globals';
 import { startSimulator } from '../../fixtures/simulator/index.js';
 import { apiOf } from './api.js';
 import { scriptedModel } from './scripted-model.js';
-import { OPS, serveTools, TOOLS, WAREHOUSE } from './tools.js';
+import { serveTools, TOOLS } from './tools.js';
 
 export const PROVIDER = 'bridge-live';
 export const MODEL = `${PROVIDER}/scripted`;
@@ -17,7 +17,7 @@ const isOwnProvider = ({ manifest }) => manifest.models.every(({ name }) => name
 /**
  * A target is a server with no sessions, fresh for each test. `run(script)` starts a session and gives its client,
  * with `told`, the results that its model was given. `executions()` is what the MCP servers were asked to do.
- * `run` takes the name of a saved `agent`, or an inline `spec`.
+ * `run` takes the name of a saved `agent`, or an inline `spec`. `addServer(name, tools)` offers one more MCP server.
  */
 export function useTarget(open) {
   const target = {};
@@ -39,6 +39,7 @@ export async function simulatedTarget(options) {
     url: simulator.url,
     api,
     simulator,
+    addServer: (name, tools) => void simulator.setup.mcpServers.set(name, tools),
     run(script, sessionOptions?) {
       const simulated = simulator.run(script, sessionOptions);
       return { ...api.session(simulated.id), told: simulated.told, simulated };
@@ -72,8 +73,9 @@ export async function realTarget() {
 
   const model = scriptedModel();
   const executions = [];
+  const tools = {};
   const server = createServer((request, response) =>
-    request.url.startsWith('/mcp/') ? serveTools(request, response, executions) : model.serve(request, response),
+    request.url.startsWith('/mcp/') ? serveTools(request, response, executions, tools) : model.serve(request, response),
   );
   await once(server.listen(0, '127.0.0.1').unref(), 'listening');
   const local = `http://127.0.0.1:${server.address().port}`;
@@ -81,17 +83,20 @@ export async function realTarget() {
   await must('PUT', '/settings/model-providers', {
     manifest: { type: 'custom', name: PROVIDER, base_url: `${local}/v1`, models: MODELS },
   });
-  for (const name of [OPS, WAREHOUSE]) {
+  async function addServer(name, offered) {
+    tools[name] = offered;
     const manifest = { type: 'remote', name, url: `${local}/mcp/${name}`, description: 'Test tools that do nothing' };
     await must('PUT', '/settings/mcp-servers', { manifest });
   }
+  for (const [name, offered] of Object.entries(TOOLS)) await addServer(name, offered);
 
   return {
     url,
     api,
+    addServer,
     async run(script, { agent, spec } = {}) {
       const preload = !script.some(({ calls }) => calls?.some(({ wrapped }) => wrapped));
-      const mcp_servers = [OPS, WAREHOUSE].map((name) => ({ name, preload }));
+      const mcp_servers = Object.keys(tools).map((name) => ({ name, preload }));
       const { id } = await must('POST', '/sessions', {
         agent: agent ? { name: agent } : { spec: spec ?? { model: { name: MODEL }, mcp_servers } },
       });

@@ -6,7 +6,7 @@ import { z } from 'zod';
 export const OPS = 'bridge-live-ops';
 export const WAREHOUSE = 'bridge-live-warehouse';
 
-const DESTRUCTIVE = { readOnlyHint: false, destructiveHint: true };
+export const DESTRUCTIVE = { readOnlyHint: false, destructiveHint: true };
 
 /** Under TrueForge's default selectors, a tool with no annotations never pauses. */
 export const TOOLS = {
@@ -19,11 +19,11 @@ export const slowShell = (command, delayMs) => shell(command, { input: { command
 export const unlisted = (tool, input) => ({ server: OPS, tool, input, unlisted: true });
 
 /** A real MCP server at `/mcp/NAME`, whose tools do nothing but note that they were called. */
-export async function serveTools(request, response, executions) {
+export async function serveTools(request, response, executions, tools = TOOLS) {
   if (request.method !== 'POST') return response.writeHead(405).end();
   const name = request.url.split('/').at(-1);
   const server = new McpServer({ name, version: '1.0.0' });
-  for (const [tool, annotations] of Object.entries(TOOLS[name])) {
+  for (const [tool, annotations] of Object.entries(tools[name] ?? {})) {
     server.registerTool(tool, { description: tool, inputSchema: z.looseObject({}), annotations }, async (input) => {
       executions.push({ server: name, tool, input });
       await sleep(input.delayMs ?? 0, undefined, { ref: false });

@@ -2,6 +2,7 @@ import type { Observable } from 'rxjs';
 import type { Gatekeeper } from '../../core/gatekeeper.js';
 import type { Governor } from '../../core/governor.js';
 import type { LiveApprovalService } from '../../core/holds/approval-service.js';
+import type { Limits } from '../../core/limits/limits.js';
 import type { SessionLogs } from '../../core/sessions/session-logs.js';
 import type { Budgets } from '../../insights/spend/budgets.js';
 import type { Meter, MeteredRequest } from '../../insights/spend/meter.js';
@@ -25,6 +26,7 @@ export interface ProxyOptions {
   /** Undefined until the rules have loaded. */
   readonly gate: () => Gatekeeper | undefined;
   readonly approvals: LiveApprovalService;
+  readonly limits: Limits;
   readonly follower: Follower;
   readonly hashKey: Buffer;
   readonly access: Access;

@@ -1,5 +1,5 @@
 import { lastValueFrom, map, merge, ReplaySubject, toArray } from 'rxjs';
-import type { Batch, Objection } from '../../core/call.js';
+import type { Batch, Objection, ToolCall } from '../../core/call.js';
 import { abandoned } from '../../core/holds/settlements.js';
 import type { Ruled } from '../../core/judge-batch.js';
 import { JournalSession } from '../../core/sessions/journal-session.js';
@@ -86,14 +86,18 @@ export class Review {
   }
 
   async #judge(wire: readonly WireCall[], objection: FilterObjection | undefined, log: SessionLog): Promise<Judged> {
-    const { governor, callIds, approvals, hashKey } = this.parts;
+    const { governor, callIds, approvals, hashKey, limits } = this.parts;
     const { id: turnId, harness, attempts, caller } = this.tracing;
-    const session = new JournalSession(caller, log, { approvals, hashKey });
+    const session = new JournalSession(caller, log, { approvals, hashKey, limits });
     const proposedAt = Date.now();
     const place = { id: '', turnId, threadId: 'main', messageId: `${turnId}/${attempts}`, proposedAt };
     const holdsEndAt = this.#holdsEndAt ?? proposedAt + Math.min(this.parts.holdTimeoutMs, LONGEST_HOLD_MS);
+    const read = (call: WireCall): ToolCall => ({ ...place, ...readCall(call, harness) });
+    const conversation = (): ToolCall[] =>
+      this.conversation().flatMap((item) => (item.kind === 'call' ? read(item.call) : []));
     const unnamed: Batch = {
-      calls: wire.map((call) => ({ ...place, ...readCall(call, harness) })),
+      calls: wire.map(read),
+      conversation: this.tracing.sessionId === undefined ? conversation : undefined,
       release: 'all-or-none',
       holdTimeoutMs: Math.max(0, holdsEndAt - proposedAt),
       objection: objection && (() => objectionOf(objection)),

@@ -49,6 +49,7 @@ export class Tracing {
       agent: null,
       harness,
       member: payer.member,
+      user: payer.member,
       workspace: payer.workspace,
       traceId,
     };

@@ -1,6 +1,8 @@
 import { accessSync, constants, existsSync, statSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { firstValueFrom } from 'rxjs';
+import type { Admin } from '../../tools/doctor/admin.js';
+import { inventoryOf, unknownNames } from '../../tools/doctor/unknown-names.js';
 import type { Survey, SurveyOptions } from '../../tools/doctor/survey.js';
 import { messageOf } from '../../util/errors.js';
 import type { ControlPlane } from '../../integrations/intutic/client.js';
@@ -8,15 +10,15 @@ import type { RemoteRules } from '../../integrations/intutic/wire.js';
 import { isPostgres } from '../../journal/store/location.js';
 import { NoJournal, openJournal } from '../../journal/store/open.js';
 import { compilePolicy } from '../../policy/compile.js';
-import { loadSops } from '../../policy/sop-folder.js';
+import { loadSops, type Sop } from '../../policy/sop-folder.js';
 import { counted, placeOf, shortPath } from '../terminal/text.js';
 import type { RunSettings } from '../../service/settings/run-settings.js';
 import { sopsDir } from '../options/sops-option.js';
 import { serviceToken } from '../../service/settings/token.js';
 
 export interface Check {
-  readonly name: 'trueforge' | 'intutic' | 'rules' | 'store' | 'proxy';
-  readonly status: 'ok' | 'failed' | 'skipped';
+  readonly name: 'trueforge' | 'intutic' | 'rules' | 'names' | 'store' | 'proxy';
+  readonly status: 'ok' | 'warning' | 'failed' | 'skipped';
   readonly detail: string;
 }
 
@@ -99,6 +101,24 @@ export async function bridgeChecks(settings: RunSettings, sops: string | undefin
     await attempt('rules', () => checkRules(sops, remote, settings)),
     await attempt('store', () => checkStore(settings.store)),
   ];
+}
+
+/** A warning for each name in the local rules that the server does not have. It may be another harness's, so none fails. */
+export async function nameChecks(admin: Admin, survey: Survey, sops: string | undefined): Promise<Check[]> {
+  const check = (status: Check['status'], detail: string): Check => ({ name: 'names', status, detail });
+  if (survey.failures.some(({ subject }) => subject === 'server')) return [];
+  let local: readonly Sop[];
+  try {
+    local = loadSops(sopsDir(sops)).sops;
+  } catch {
+    // The check of the rules says why.
+    return [];
+  }
+  if (local.length === 0) return [];
+  const warnings = unknownNames(local, await inventoryOf(admin, survey)).map(({ file, line, message }) =>
+    check('warning', `${line === undefined ? shortPath(file) : placeOf({ file, line })}: ${message}`),
+  );
+  return warnings.length > 0 ? warnings : [check('ok', 'Every tool and agent that the rules name exists.')];
 }
 
 export function trueforgeCheck({ failures, agents, sessions }: Survey, url: string): Check {

@@ -12,6 +12,7 @@ export interface Summary {
   readonly blind: number;
   readonly unchecked: number;
   readonly failed: number;
+  readonly warnings: number;
 }
 
 export interface Printer {
@@ -35,6 +36,7 @@ const { bold, dim, green, red, yellow } = colors;
 const WIDTH = 10;
 const LABELS = {
   ok: green('ok'.padEnd(WIDTH)),
+  warning: yellow('WARNING'.padEnd(WIDTH)),
   failed: red('FAILED'.padEnd(WIDTH)),
   skipped: dim('skipped'.padEnd(WIDTH)),
   blind: red('BLIND'.padEnd(WIDTH)),
@@ -46,7 +48,14 @@ const LABELS = {
   fix: dim('fix'.padEnd(WIDTH)),
   none: ' '.repeat(WIDTH),
 };
-const NAMES = { trueforge: 'TrueForge', intutic: 'Intutic', rules: 'Rules', store: 'Store', proxy: 'Proxy' };
+const NAMES = {
+  trueforge: 'TrueForge',
+  intutic: 'Intutic',
+  rules: 'Rules',
+  names: 'Names',
+  store: 'Store',
+  proxy: 'Proxy',
+};
 
 const row = (label: keyof typeof LABELS, text: string): Promise<void> =>
   printLine(`  ${LABELS[label]}${printable(text)}`);
@@ -71,12 +80,14 @@ function titleOf({ name, session_ids: ids, model, proxied }: AuditedAgent): stri
   return `${who} (${model}${proxied ? ', through the proxy' : ''})`;
 }
 
-function conclusion({ ok, blind, unchecked, failed }: Summary): string {
+function conclusion({ ok, blind, unchecked, failed, warnings }: Summary): string {
+  if (ok && warnings > 0) return yellow(`Every call is seen, but the rules have ${counted(warnings, 'unknown name')}.`);
   if (ok) return green('No blind spots.');
   const parts = [
     blind > 0 && counted(blind, 'blind spot'),
     unchecked > 0 && `${counted(unchecked, 'thing')} unchecked`,
     failed > 0 && counted(failed, 'failure'),
+    warnings > 0 && counted(warnings, 'unknown name'),
   ];
   return red(`${parts.filter(Boolean).join(', ')}.`);
 }

@@ -1,16 +1,8 @@
 import { type Command, InvalidArgumentError } from 'commander';
 import { UserError } from '../../util/errors.js';
+import { spanMs } from '../../util/span.js';
 
-const UNIT_MS: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000, w: 604_800_000 };
-
-// Upper case is refused: `1M` could be a minute or a month.
-const SPAN = /^(\d+(\.\d+)?[smhdw])+$/;
 const ISO_TIME = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?) ?(Z|[+-]\d\d:?\d\d)?)?$/i;
-
-function spanMs(span: string): number {
-  const parts = [...span.matchAll(/([\d.]+)(\D)/g)];
-  return parts.reduce((sum, [, count, unit = '']) => sum + Number(count) * (UNIT_MS[unit] ?? NaN), 0);
-}
 
 function isoTime(text: string, edge: 'start' | 'end'): Date {
   const [, day, time, zone] = ISO_TIME.exec(text) ?? [];
@@ -30,7 +22,8 @@ function isoTime(text: string, edge: 'start' | 'end'): Date {
 /** Reads `--since` or `--until`. A whole day is a UTC day, as the journal's times are, and `edge` says which end. */
 export function parseTime(text: string, edge: 'start' | 'end', now = Date.now()): Date {
   const trimmed = text.trim();
-  const time = SPAN.test(trimmed) ? new Date(now - spanMs(trimmed)) : isoTime(trimmed, edge);
+  const ago = spanMs(trimmed);
+  const time = ago === undefined ? isoTime(trimmed, edge) : new Date(now - ago);
   if (Number.isNaN(time.getTime())) throw new InvalidArgumentError('There is no such time.');
   return time;
 }

@@ -7,6 +7,7 @@ import { readRecordings } from '../../tools/recordings/read.js';
 import { Backtest } from '../../tools/backtest/backtest.js';
 import type { Past } from '../../tools/backtest/rerun.js';
 import type { Candidate } from '../../tools/candidate.js';
+import { type Who, withUser } from '../options/caller-options.js';
 import { sopsDir } from '../options/sops-option.js';
 import { withPeriod } from '../options/time-option.js';
 import { printJsonReport, printReport } from './backtest-report.js';
@@ -16,12 +17,11 @@ import { counted, shortPath, untried } from '../terminal/text.js';
 import { withStore } from '../access/store.js';
 import { note } from '../terminal/output.js';
 
-interface BacktestOptions extends PolicyOptions {
+interface BacktestOptions extends PolicyOptions, Who {
   readonly against?: string;
   readonly since?: Date;
   readonly until?: Date;
   readonly session?: string;
-  readonly agent?: string;
   readonly summary?: boolean;
   readonly progress?: boolean;
 }
@@ -56,7 +56,7 @@ async function feedJournal(journal: JournalReader, test: Backtest, progress: Pro
   }
 }
 
-async function feedRecordings(test: Backtest, progress: Progress, files: string[], agent?: string): Promise<void> {
+async function feedRecordings(test: Backtest, progress: Progress, files: string[], who: Who): Promise<void> {
   const events = readRecordings(files, (file, count) => {
     progress.clear();
     note(`${file}: skipped ${counted(count, 'line')} with no event.`);
@@ -64,7 +64,7 @@ async function feedRecordings(test: Backtest, progress: Progress, files: string[
   // The past is what a daemon with no rules would have journalled. It still denies a call that cannot be read,
   // which no candidate should be credited with.
   const noRules = localGatekeeper(compilePolicy({ local: { sops: [] }, baseline: false }));
-  for await (const { event, original } of replay(events, noRules, agent)) {
+  for await (const { event, original } of replay(events, noRules, who)) {
     if (event.event === 'verdict' || event.event === 'observed' || event.event === 'finished')
       test.take({ event, original });
     progress.update(callsIn(test));
@@ -74,9 +74,9 @@ async function feedRecordings(test: Backtest, progress: Progress, files: string[
 async function backtest(files: string[], options: BacktestOptions): Promise<void> {
   const { since, until, session: sessionId, summary = false } = options;
   const ofJournal = files.length === 0;
-  if (ofJournal && options.agent !== undefined) {
-    throw new UserError("--agent is for recordings. The journal holds each call's own agent, so leave it out.");
-  }
+  const given = (['agent', 'user', 'groups'] as const).find((name) => options[name] !== undefined);
+  if (ofJournal && given)
+    throw new UserError(`--${given} is for recordings. The journal holds each call's own ${given}, so leave it out.`);
   const dir = rulesFolder(options);
   const candidate = loadCandidate(dir, options);
   const { against, comparedWith } = comparison(candidate, dir, ofJournal, options);
@@ -86,7 +86,7 @@ async function backtest(files: string[], options: BacktestOptions): Promise<void
     const progress = new Progress(options.progress);
     const feeding = ofJournal
       ? withStore((store) => feedJournal(store, test, progress))
-      : feedRecordings(test, progress, files, options.agent);
+      : feedRecordings(test, progress, files, options);
     await feeding.finally(() => progress.clear());
     if (callsIn(test) === 0) {
       const fix = since || until || sessionId ? ' Widen --since, --until or --session.' : '';
@@ -99,7 +99,7 @@ async function backtest(files: string[], options: BacktestOptions): Promise<void
   }
 }
 
-export const command = withPeriod(policyCommand('backtest'))
+export const command = withUser(withPeriod(policyCommand('backtest')))
   .description('List each past verdict that the rules would change, by rule')
   .argument('[recordings...]', 'saved TrueForge events, in place of the journal; - reads stdin')
   .addOption(enforceOption())

@@ -1,7 +1,7 @@
 import { text as readAll } from 'node:stream/consumers';
 import { InvalidArgumentError } from 'commander';
+import type { z } from 'zod';
 import { UserError } from '../../util/errors.js';
-import { judgeByRules } from '../../core/judge.js';
 import type { Judgement } from '../../policy/judgement.js';
 import { maskText } from '../../core/input/mask.js';
 import { InputFault, readInput } from '../../core/input/read.js';
@@ -9,11 +9,14 @@ import { isObject, type ToolInput } from '../../policy/call.js';
 import { footprintOf } from '../../policy/footprint.js';
 import type { Explanation } from '../../policy/policy.js';
 import { Report } from '../../policy/reading/problem.js';
+import { judgeScenario } from '../../tools/examples/judge.js';
 import { DEFAULT_HARNESS, scenarioOf } from '../../tools/examples/scenario.js';
-import { EarlierCall } from '../../tools/examples/schema.js';
+import { AssumedEffects, EarlierCall } from '../../tools/examples/schema.js';
 import { readYaml } from '../../tools/examples/yaml.js';
 import { parseJson } from '../../util/json.js';
 import { printJson, say } from '../terminal/output.js';
+import { withUser } from '../options/caller-options.js';
+import { parseTime } from '../options/time-option.js';
 import { sopsDir } from '../options/sops-option.js';
 import { enforceOption, loadCandidate, policyCommand, type PolicyOptions } from './options.js';
 import { counted, reasonLines, ruleJson, rulePlace, untried, untriedLine } from '../terminal/text.js';
@@ -22,17 +25,26 @@ interface ExplainOptions extends PolicyOptions {
   readonly command?: string;
   readonly server?: string;
   readonly agent?: string;
+  readonly user?: string;
+  readonly groups?: string[];
+  readonly now?: number;
+  readonly effects?: z.output<typeof AssumedEffects>;
   readonly harness: string;
   readonly after?: EarlierCall[];
   readonly all?: boolean;
 }
 
-function addEarlierCall(text: string, calls: EarlierCall[] = []): EarlierCall[] {
-  const report = new Report('--after');
-  const [read] = readYaml(text, EarlierCall, report);
-  if (!read || report.hasErrors) throw new InvalidArgumentError(report.problems[0]?.message ?? 'It names no call.');
-  return [...calls, read.value];
+function yamlArgument<Value>(text: string, schema: z.ZodType<Value>): Value {
+  const report = new Report('argument');
+  const [read] = readYaml(text, schema, report);
+  if (!read || report.hasErrors) throw new InvalidArgumentError(report.problems[0]?.message ?? 'It is empty.');
+  return read.value;
 }
+
+const addEarlierCall = (text: string, calls: EarlierCall[] = []): EarlierCall[] => [
+  ...calls,
+  yamlArgument(text, EarlierCall),
+];
 
 async function inputFrom(argument: string): Promise<ToolInput> {
   const input = parseJson(argument === '-' ? await readAll(process.stdin) : argument);
@@ -74,15 +86,16 @@ async function explain(tool: string | undefined, json: string | undefined, optio
   }
   const dir = sopsDir(options.sops);
   const { policy, sops } = loadCandidate(dir, options);
-  const { call, history } = scenarioOf({ ...options, tool, input: json === undefined ? json : await inputFrom(json) });
+  const input = json === undefined ? json : await inputFrom(json);
+  const scenario = scenarioOf({ now: Date.now(), ...options, tool, input });
+  const { call, history } = scenario;
 
-  const judgement = judgeByRules(policy, call, history);
+  const { judgement, byLimits } = judgeScenario(policy, scenario);
   const meetsRules = !(readInput(call.input) instanceof InputFault);
   const actions = meetsRules ? footprintOf(call).actions.map((action) => `action:${action}`) : [];
-  const explanations = (meetsRules ? policy.explain(call, history) : []).map((explanation) => ({
-    ...explanation,
-    why: maskText(explanation.why),
-  }));
+  const explanations = (meetsRules ? policy.explain(call, history) : [])
+    .map((explanation) => byLimits.find(({ rule }) => rule === explanation.rule) ?? explanation)
+    .map((explanation) => ({ ...explanation, why: maskText(explanation.why) }));
   const decider = deciderOf(explanations, judgement);
   const drafts = untried(sops, 'inactive');
 
@@ -113,13 +126,19 @@ async function explain(tool: string | undefined, json: string | undefined, optio
   if (notes.some(Boolean)) await say('', ...notes);
 }
 
-export const command = policyCommand('explain')
+export const command = withUser(policyCommand('explain'))
   .description('Show what the rules make of one call: which decided, which matched, and why the rest did not')
   .argument('[tool]', "the tool's name (default with --command: shell)")
   .argument('[input]', 'its arguments as a JSON object; - reads stdin')
   .option('-c, --command <line>', 'a shell line: short for the input {"command": …}')
   .option('--server <name>', "the tool's MCP server")
   .option('--agent <name>', "the agent's name; an agent with none gets every rule")
+  .option('--now <time>', 'when the call is made, as an ISO time (default: now)', (text) =>
+    parseTime(text, 'start').getTime(),
+  )
+  .option('--effects <lists>', `what conditions see as effects, such as 'hosts: [example.com]'`, (text) =>
+    yamlArgument(text, AssumedEffects),
+  )
   .option('--harness <name>', 'where the call is made', DEFAULT_HARNESS)
   .option('--after <call>', `a call that ran earlier, such as 'command: npm test'; repeat it for more`, addEarlierCall)
   .addOption(enforceOption())

@@ -28,7 +28,7 @@ function before(history: History, key: string): History {
 export function recheck(earlier: Verdict, call: ToolCall, gate: Gatekeeper, session: Session): Judgement {
   const context = session.context();
   if (!isSameCall(earlier, recordedCall(call, context), context.hashKey)) return denial(CALL_CHANGED, gate);
-  return byRules(call, session.caller, gate, before(session.history, keyOf(call)));
+  return byRules(call, session.caller, gate, before(session.history, keyOf(call)), context.now);
 }
 
 /** A call that has been allowed cannot be held as well, so one that newer rules would hold has to be proposed again. */

@@ -1,26 +1,29 @@
-import { defer, filter, NEVER, type Observable } from 'rxjs';
+import { defer, filter, NEVER, type Observable, of } from 'rxjs';
 import type { Halt, HoldDecision } from '../../journal/control-events.js';
 import type { Alert, JournalEvent, Observed, Ruling, Verdict } from '../../journal/events.js';
 import type { History } from '../../policy/history.js';
-import type { Judgement } from '../../policy/judgement.js';
 import { maskText } from '../../scanning/secrets/mask-text.js';
 import { type Caller, keyOf, type Outcome, type ToolCall } from '../call.js';
 import type { HoldClosure, LiveApprovalService } from '../holds/approval-service.js';
 import { closedHold, haltOn, openHold } from '../holds/controls.js';
 import type { Denial } from '../holds/denials.js';
 import { byBridge, NOT_RELEASED, settle } from '../holds/settlements.js';
+import type { LimitLedger } from '../limits/ledger.js';
+import type { Limits } from '../limits/limits.js';
 import { mayPair, paired, type Proxied, type ProxyVerdict, takeProxyVerdict } from '../pairing.js';
 import { finished, iso, type RecordContext, recordedCall, verdictOn } from '../records.js';
 import type { SessionLog } from './session-log.js';
 import { alertKey, type SessionState } from './session-state.js';
-import type { Session } from './session.js';
+import type { JudgeUnasked, Session } from './session.js';
 
-/** What the sessions of one process share. Replay has none of it. */
+/** What the sessions of one process share. Replay has only limits and a clock. */
 export interface Shared {
   readonly approvals?: LiveApprovalService;
   /** For an adapter whose calls may have crossed the model proxy first. */
   readonly proxied?: Proxied;
   readonly hashKey?: Buffer;
+  /** With none, every call that a limit counts is denied. */
+  readonly limits: Limits | undefined;
   readonly now?: () => number;
 }
 
@@ -48,6 +51,10 @@ export class JournalSession implements Session {
     const isOurs = (event: JournalEvent): boolean =>
       !('hold_id' in event) || event.session_id === this.caller.sessionId;
     return this.shared.approvals?.news.pipe(filter(isOurs)) ?? NEVER;
+  }
+
+  get limits(): Limits | undefined {
+    return this.shared.limits;
   }
 
   now(): number {
@@ -114,6 +121,10 @@ export class JournalSession implements Session {
     });
   }
 
+  withLimits<T>(work: (ledger: LimitLedger | undefined) => T): Observable<T> {
+    return this.limits?.exclusively(work, this.log) ?? defer(() => of(work(undefined)));
+  }
+
   closedElsewhere(holds: readonly Verdict[]): Verdict[] {
     const { controls } = this.shared.approvals!;
     return holds.flatMap((hold) => {
@@ -125,7 +136,7 @@ export class JournalSession implements Session {
     });
   }
 
-  recordOutcome(call: ToolCall, outcome: Outcome, judge: () => Judgement): Observed | undefined {
+  recordOutcome(call: ToolCall, outcome: Outcome, judge: JudgeUnasked): Observed | undefined {
     const open = this.openVerdict(call);
     if (open) this.append(finished(open, outcome, this.now()));
     if (open || !outcome.ran) return undefined;
@@ -133,6 +144,7 @@ export class JournalSession implements Session {
     const { ran, at, ...result } = outcome;
     // A call that was never put to this adapter was governed all the same if the proxy allowed it.
     const earlier = this.takeProxyVerdict(call);
+    const { judged, charges } = judge(earlier);
     const observed: Observed = {
       event: 'observed',
       ...recordedCall(call, this.context()),
@@ -141,7 +153,8 @@ export class JournalSession implements Session {
       // The verdict of a denied call has counted its tokens, and said what the rules make of it.
       ...(this.isDenied(call)
         ? { tokens: undefined }
-        : { judged: earlier?.approver ? paired(judge(), earlier) : judge() }),
+        : { judged: earlier?.approver ? paired(judged, earlier) : judged }),
+      ...(charges && { charges }),
       ...(earlier && { paired_with: earlier.trace_id }),
     };
     this.append(observed);

@@ -4,11 +4,13 @@ import { type Observable, of, Subject } from 'rxjs';
 import type { HoldDecision } from '../../journal/control-events.js';
 import { callKey, type Ruling, type Verdict } from '../../journal/events.js';
 import { begin, emptyHistory, finish, forget, type History } from '../../policy/history.js';
-import { type Caller, footprintOfCall, keyOf, type Outcome, type ToolCall } from '../call.js';
+import { type Caller, footprintOfCall, keyOf, type Outcome, placeOf, type ToolCall } from '../call.js';
 import type { HoldClosure } from '../holds/approval-service.js';
 import { type Denial, withDenial } from '../holds/denials.js';
+import type { LimitLedger } from '../limits/ledger.js';
+import type { MemoryLimits } from '../limits/limits.js';
 import { iso, type RecordContext, verdictOn } from '../records.js';
-import type { Session } from './session.js';
+import type { JudgeUnasked, Session } from './session.js';
 
 /** What outlasts a call, where there is no journal. It grows with a session's distinct tools, and not with its calls. */
 export class SessionMemory {
@@ -26,6 +28,8 @@ export class MemorySession implements Session {
   constructor(
     readonly caller: Caller,
     private readonly memory: SessionMemory,
+    /** Shared by all sessions. */
+    readonly limits: MemoryLimits,
     /** Masking costs more than judging, so the verdict is built only for a listener that asks for it. */
     private readonly onVerdict: (ruling: Ruling, verdict: () => Verdict) => void,
   ) {}
@@ -74,6 +78,8 @@ export class MemorySession implements Session {
   record(call: ToolCall, ruling: Ruling, now: number): void {
     if (ruling.decision !== 'deny') this.memory.history = begin(this.history, keyOf(call), footprintOfCall(call));
     const verdict = (): Verdict => verdictOn(call, ruling, { ...this.caller, now });
+    if (ruling.decision === 'allow' && ruling.charges)
+      this.limits.note({ event: 'verdict', ...placeOf(call, this.caller), ...ruling, at: iso(now) });
     if (ruling.decision !== 'hold') return this.onVerdict(ruling, verdict);
     this.append({ ...verdict(), hold_id: `hold_${randomBytes(8).toString('hex')}` });
   }
@@ -82,6 +88,7 @@ export class MemorySession implements Session {
     this.#hold = verdict.decision === 'hold' ? verdict : undefined;
     if (verdict.decision === 'deny') this.memory.history = forget(this.history, callKey(verdict));
     this.memory.denials = withDenial(this.denials, verdict);
+    this.limits.note(verdict);
     this.onVerdict(verdict, () => verdict);
   }
 
@@ -90,12 +97,22 @@ export class MemorySession implements Session {
     return of(true);
   }
 
-  recordOutcome(call: ToolCall, { ran, ok, at }: Outcome): undefined {
+  withLimits<T>(work: (ledger: LimitLedger) => T): Observable<T> {
+    return this.limits.exclusively(work);
+  }
+
+  recordOutcome(call: ToolCall, { ran, ok, at }: Outcome, judge: JudgeUnasked): undefined {
+    if (this.limits.isInUse) this.limits.note({ event: 'finished', ...placeOf(call, this.caller), ran });
     const key = keyOf(call);
     const { history } = this;
     if (!ran) return void (this.memory.history = forget(history, key));
     // A call that ran unasked counts too.
     const isBegun = history.running.some((running) => running.key === key);
+    const charges = isBegun ? undefined : judge().charges;
+    if (charges) {
+      const times = { at: iso(this.now()), finished_at: iso(at) };
+      this.limits.note({ event: 'observed', ...placeOf(call, this.caller), charges, ...times });
+    }
     this.memory.history = finish(isBegun ? history : begin(history, key, footprintOfCall(call)), key, { ok, at });
   }
 

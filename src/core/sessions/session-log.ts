@@ -13,6 +13,7 @@ const SNAPSHOT_EVERY = 200;
 export class SessionLog {
   readonly #own = new WeakSet<JournalEvent>();
   #written: Promise<unknown> = Promise.resolve();
+  #collected: JournalEvent[] | undefined;
 
   constructor(
     readonly state: SessionState,
@@ -21,7 +22,27 @@ export class SessionLog {
 
   record(event: JournalEvent): void {
     this.adopt(event);
-    this.#written = Promise.all([this.#written, this.write([event])]).then(() => undefined);
+    if (this.#collected) this.#collected.push(event);
+    else this.#await(this.write([event]));
+  }
+
+  /** For events that `commit` writes itself. `collect` runs a job, and gives back what it has recorded, unwritten. */
+  recordTogether<T>(commit: (collect: (job: () => unknown) => JournalEvent[]) => Promise<T>): Promise<T> {
+    const committed = commit((job) => {
+      const events: JournalEvent[] = (this.#collected = []);
+      try {
+        job();
+      } finally {
+        this.#collected = undefined;
+      }
+      return events;
+    });
+    this.#await(committed);
+    return committed;
+  }
+
+  #await(write: Promise<unknown>): void {
+    this.#written = Promise.all([this.#written, write]).then(() => undefined);
     // The failure is reported to whoever asks for `committed`.
     this.#written.catch(() => undefined);
   }
@@ -53,7 +74,7 @@ function belongs(event: JournalEvent, { source, workspace, member }: Caller): bo
 }
 
 /** Tells apart the sessions that share an id. */
-export const scopeOf = ({ source, workspace, member }: Caller): string =>
+export const scopeOf = ({ source, workspace, member }: Pick<Caller, 'source' | 'workspace' | 'member'>): string =>
   source === 'proxy' ? `${JSON.stringify([workspace, member])}/` : '';
 
 export async function loadSessionLog(journal: Journal, caller: Caller): Promise<SessionLog> {

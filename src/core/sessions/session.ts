@@ -7,8 +7,13 @@ import type { Judgement } from '../../policy/judgement.js';
 import type { Caller, Outcome, ToolCall } from '../call.js';
 import type { HoldClosure } from '../holds/approval-service.js';
 import type { Denial } from '../holds/denials.js';
+import type { LimitLedger } from '../limits/ledger.js';
+import type { Limits } from '../limits/limits.js';
 import type { ProxyVerdict } from '../pairing.js';
 import type { RecordContext } from '../records.js';
+
+/** Says what the rules make of a call that ran with no verdict, and what limits charge it. */
+export type JudgeUnasked = (earlier?: ProxyVerdict) => { judged: Judgement } & Pick<Observed, 'charges'>;
 
 /** All that the governor knows of one caller's session, and where its verdicts go: the journal, or memory. */
 export interface Session {
@@ -19,6 +24,8 @@ export interface Session {
   readonly changes: Observable<unknown>;
   /** Present where several batches of the session can be judged at once. */
   readonly lock?: Mutex;
+  /** With none, every call that a limit counts is denied. */
+  readonly limits: Limits | undefined;
 
   now(): number;
   context(): RecordContext;
@@ -36,8 +43,9 @@ export interface Session {
   append(verdict: Verdict): void;
   /** Records all of the closures and emits true, unless someone else was first. */
   closeHolds(closures: readonly HoldClosure[]): Observable<boolean>;
-  /** `judge` says what the rules make of a call that ran with no verdict. */
-  recordOutcome(call: ToolCall, outcome: Outcome, judge: () => Judgement): Observed | undefined;
+  /** Runs `work` on the limits' counts as they stand. Nobody else adds to them before what it records does. */
+  withLimits<T>(work: (ledger: LimitLedger | undefined) => T): Observable<T>;
+  recordOutcome(call: ToolCall, outcome: Outcome, judge: JudgeUnasked): Observed | undefined;
   /** Emits once all that was recorded is safe, and every halt from before that is known. */
   committed(): Observable<unknown>;
   /** Takes in the endings that another process has given these holds. */

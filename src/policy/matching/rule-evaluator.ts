@@ -1,6 +1,8 @@
 import { messageOf } from '../../util/errors.js';
+import type { Share } from '../limits/share.js';
 import { ADVISING_BUDGET_MS, Budget, DECIDING_BUDGET_MS } from '../patterns/budget.js';
-import type { Effect, Explanation, Match } from '../policy.js';
+import type { Claim, Effect, Explanation, Match } from '../policy.js';
+import type { Outcome } from '../rules/check.js';
 import type { Facts } from '../rules/facts.js';
 import type { Rule } from '../rules/rule.js';
 import { type Coverage, coverage, mayHaveRole, type Scope } from '../rules/scope.js';
@@ -26,15 +28,16 @@ export class RuleEvaluator {
     private readonly exceptions: readonly Exception[],
   ) {}
 
-  try(rule: Rule): Explanation {
+  /** `known` stands in for the rule's own test. */
+  try(rule: Rule, known?: Outcome): Explanation {
     const { facts } = this;
     const { check } = rule;
-    const budget = rule.shadow || rule.effect === 'warn' ? this.advising : this.deciding;
+    const budget = this.budgetOf(rule);
     if (check.roles && !mayHaveRole(check.roles, facts.call)) {
       return { rule, why: `The rule is only for ${check.roles.join(', ')}.` };
     }
 
-    const { applies, why, inDoubt } = this.outcome(rule, budget);
+    const { applies, why, inDoubt } = known ?? this.outcome(rule, budget);
     if (!applies) return { rule, why };
     const scope = this.coverage(rule.scope, budget);
     if (scope.covers === 'no') return { rule, why: scope.why };
@@ -53,6 +56,40 @@ export class RuleEvaluator {
       ...(rule.file === null && { remote: true }),
     };
     return { rule, match, why: why + doubt };
+  }
+
+  /** The call's share of a rule that is a limit, if the rule counts it. In doubt, it does. */
+  claim(rule: Rule): Claim | undefined {
+    const { tools, limit } = rule.check;
+    const budget = this.budgetOf(rule);
+    if (!limit || (tools && !this.facts.names.some((name) => tools.test(name, budget)))) return undefined;
+    if (this.coverage(rule.scope, budget).covers === 'no') return undefined;
+    let share: Share | undefined;
+    let unreadable: string | undefined;
+    try {
+      share = limit.shareOf(this.facts, budget);
+    } catch (error) {
+      // The rule's own test has mostly blocked such a call, but this try may be the one that ran out of time.
+      share = { per: '', amount: 0n };
+      unreadable = messageOf(error);
+    }
+    if (!share) return undefined;
+    const { amount } = share;
+    const refused = (why: string): Explanation => this.try(rule, { applies: true, why, inDoubt: 'block' });
+    return {
+      ...share,
+      limit: `${rule.id}: ${limit.name}`,
+      windowMs: limit.windowMs,
+      explain: (count) => {
+        if (unreadable !== undefined) return refused(unreadable);
+        if ('fault' in count) return refused(`The call cannot be counted under this limit: ${count.fault}.`);
+        return this.try(rule, limit.withTotal(count.used + amount));
+      },
+    };
+  }
+
+  private budgetOf({ shadow, effect }: Rule): Budget {
+    return shadow || effect === 'warn' ? this.advising : this.deciding;
   }
 
   private outcome({ id, effect, check }: Rule, budget: Budget): { applies: boolean; why: string; inDoubt?: Effect } {
@@ -78,10 +115,10 @@ export class RuleEvaluator {
 
   /** Remembered for each budget, since running out of one says nothing of the other. */
   private coverage(scope: Scope, budget: Budget): Coverage {
-    if (!scope.when) return coverage(scope, this.facts.call, budget);
+    if (!scope.when) return coverage(scope, this.facts, budget);
     this.coverages ??= new Map();
     const known = this.coverages.get(budget) ?? new Map<Scope, Coverage>();
-    const result = known.get(scope) ?? coverage(scope, this.facts.call, budget);
+    const result = known.get(scope) ?? coverage(scope, this.facts, budget);
     this.coverages.set(budget, known.set(scope, result));
     return result;
   }

@@ -1,3 +1,4 @@
+import { type Counting, readPer, readWindow } from '../limits/counting.js';
 import type { Tuning } from '../rules/check.js';
 import { readCondition, type Scope } from '../rules/scope.js';
 import { readDsnPattern } from '../rules/sql-rules.js';
@@ -65,9 +66,18 @@ export function readSettings(fields: Fields, defaultId: string, baseline: boolea
       highRisk: riskTier === 'HIGH' || riskTier === 'CRITICAL',
       openActions: fields.list('open_actions', (text) => oneOf(text, ACTION_TOKENS)).map(({ value }) => value),
       ...(allowedDsns.length > 0 && { allowedDsns }),
+      counting: readCounting(fields),
       holdsUnreadable: !baseline,
     },
   };
+}
+
+function readCounting(fields: Fields): Counting | undefined {
+  const problems = fields.report.problems.length;
+  const per = fields.one('per', readPer);
+  const window = fields.one('window', readWindow);
+  const isBroken = fields.report.problems.length > problems;
+  return per || window || isBroken ? { per, window, isBroken } : undefined;
 }
 
 function enforcementOf(status: Status, fields: Fields): Enforcement {

@@ -128,6 +128,9 @@ function checkIntent(fields: Fields, doesNothing: boolean): void {
       `${idle.key}: The file has no rule for it to go with. Add one, such as "deny_tools: NAME".`,
     );
   }
+  const [counting] = [...fields.all('per'), ...fields.all('window')];
+  if (counting && fields.all('max_calls').length + fields.all('max_sum').length === 0)
+    report.error(counting.line, `${counting.key}: It goes with max_calls or max_sum, and this file has neither.`);
   for (const [key, needed] of Object.entries(COMPANIONS)) {
     const [entry] = fields.all(key);
     if (entry && fields.all(needed).length === 0)

@@ -1,3 +1,6 @@
+import type { Share } from '../limits/share.js';
+import type { Counting } from '../limits/counting.js';
+import type { Decimal } from '../limits/decimal.js';
 import type { Budget } from '../patterns/budget.js';
 import type { AnyOf } from '../patterns/literals.js';
 import type { Effect } from '../policy.js';
@@ -26,9 +29,21 @@ export const shortened = (text: string): string => (text.length > 200 ? `${text.
 /** The tools that a rule is about. */
 export interface ToolFilter {
   readonly description: string;
+  /** Present if it is a list of names in their exact case, or a regex. */
+  readonly exactNames?: readonly string[];
+  readonly pattern?: string;
   /** What a name must hold, in lower case. */
   readonly literals: readonly AnyOf[];
   test(name: string, budget: Budget): boolean;
+}
+
+/** A bound on what calls add up to, across sessions or over time. */
+export interface Limit {
+  readonly name: string;
+  readonly windowMs: number | undefined;
+  /** Undefined for a call that it does not count. Throws if the share cannot be told. */
+  shareOf(facts: Facts, budget: Budget): Share | undefined;
+  withTotal(total: Decimal): Outcome;
 }
 
 /** What a rule does, apart from where it was written and for whom. */
@@ -46,6 +61,10 @@ export interface Check {
   /** For the index: the rule cannot apply unless the shell line runs this program, or cannot be read. */
   readonly program?: string;
   readonly usesHistory?: boolean;
+  readonly limit?: Limit;
+  /** For `doctor`: the tokens that it names apart from `tools`, and the arguments that it reads. */
+  readonly otherTokens?: readonly string[];
+  readonly fields?: readonly string[];
   /** Set on a rule that excuses some calls from the rules of some keys. */
   readonly excuses?: { readonly from: readonly string[]; covers(facts: Facts): boolean };
   /** Why the rule can never apply, if that is plain from the rule alone. */
@@ -61,6 +80,8 @@ export interface Tuning {
   readonly highRisk: boolean;
   readonly openActions: readonly string[];
   readonly allowedDsns?: readonly string[];
+  /** Absent if limits count by session and have no window. */
+  readonly counting?: Counting | undefined;
   /** False for the baseline and the packs, which act only on what they can read. */
   readonly holdsUnreadable: boolean;
 }

@@ -25,6 +25,7 @@ export function hookRule(text: string): Check {
     roles,
     tools: {
       description: tools.join(' or '),
+      exactNames: tools,
       literals: [tools.map((tool) => tool.toLowerCase())],
       test: (name) => tools.includes(name),
     },

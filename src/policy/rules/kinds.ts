@@ -5,10 +5,11 @@ import { allowCommands, denyCommand, readCommand } from './command-rules.js';
 import { denyPaths, readPathPattern } from './deny-paths.js';
 import { forbidWith } from './forbid-with.js';
 import { hookRule } from './hook-rule.js';
+import { maxCalls, maxSum } from './limit-rules.js';
 import { reviewLoss } from './loss-rules.js';
 import { closedLanes, readLane, reviewBefore } from './review-rules.js';
 import { readPrefix, scopePaths } from './scope-paths.js';
-import { forbidAfter, maxCalls, planSteps, requiresBefore } from './sequence-rules.js';
+import { forbidAfter, planSteps, requiresBefore } from './sequence-rules.js';
 import { denySql, readSqlKind, sqlGuard } from './sql-rules.js';
 import { titleRule } from './title-rule.js';
 import { readToken, readTool } from './tokens.js';
@@ -33,6 +34,7 @@ export const KINDS: ReadonlyMap<string, Kind> = new Map<string, Kind>([
   ['requires_before', { each: 'item', rule: requiresBefore }],
   ['forbid_after', { each: 'item', rule: forbidAfter }],
   ['max_calls', { each: 'item', rule: maxCalls }],
+  ['max_sum', { each: 'item', rule: maxSum }],
   ['allow_tools', { each: 'file', item: readTool, rule: allowTools }],
   ['allow_commands', { each: 'file', item: readCommand, rule: allowCommands }],
   ['allow_harnesses', { each: 'file', item: readTool, rule: allowHarnesses }],

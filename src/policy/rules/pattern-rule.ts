@@ -45,6 +45,7 @@ export function patternRule({ effect, toolPattern, argPattern, reason }: Omit<Pa
 
 const toolsMatching = (pattern: Pattern): ToolFilter => ({
   description: `a match for /${pattern.source}/`,
+  pattern: pattern.source,
   literals: pattern.literals.map((anyOf) => anyOf.map((literal) => literal.toLowerCase())),
   test: (name, budget) => pattern.test(name, budget),
 });

@@ -67,7 +67,7 @@ export function requiresBefore(text: string): Check {
     const previous = previousCall(history);
     return previous !== undefined && hasToken(previous, token) && finishedBy(previous, proposedAt);
   }
-  return guarding(later, { test: (facts) => (isMet(facts) ? met : unmet) });
+  return guarding(later, { otherTokens: [token], test: (facts) => (isMet(facts) ? met : unmet) });
 }
 
 export function forbidAfter(text: string): Check {
@@ -81,16 +81,10 @@ export function forbidAfter(text: string): Check {
     if (steps.slice(0, position).some(isEarlier)) return true;
     return adjacent ? previousCall(history)?.steps.some(isEarlier) === true : countSteps(history, isEarlier) > 0;
   }
-  return guarding(later, { test: (facts) => (follows(facts) ? forbidden : clear) });
+  return guarding(later, { otherTokens: [earlier], test: (facts) => (follows(facts) ? forbidden : clear) });
 }
 
-export function maxCalls(text: string): Check {
-  const [, name = '', bound = ''] = /^([^\s<=>≤]*)\s*(.*)$/s.exec(text) ?? [];
-  const token = readToken(name);
-  const limit = Number(/^<=\s*(\d+)$/.exec(bound)?.[1]);
-  if (!Number.isSafeInteger(limit)) {
-    throw new BrokenRule(`"${text}" is not of the form "A <= N", with N a whole number.`, toolsWith(token));
-  }
+export function maxCallsInSession(token: string, limit: number): Check {
   return guarding(token, {
     usesHistory: limit > 0,
     test({ history }) {
@@ -108,6 +102,7 @@ export function planSteps(plan: readonly string[], { enforcePlan }: Tuning): Che
   if (enforcePlan) {
     return {
       effect: 'block',
+      otherTokens: plan,
       test({ steps }) {
         const [stray] = steps.find(isOff) ?? [];
         return stray === undefined ? miss('The call is in the plan.') : hit(`${stray} is not in the plan. ${advice}`);
@@ -116,6 +111,7 @@ export function planSteps(plan: readonly string[], { enforcePlan }: Tuning): Che
   }
   return {
     effect: 'warn',
+    otherTokens: plan,
     usesHistory: true,
     test({ steps, history }) {
       const off = countSteps(history, isOff) + steps.filter(isOff).length;

@@ -15,6 +15,7 @@ export function allowTools(tools: readonly string[]): Check {
   const named = miss('The tool is on the list.');
   return {
     effect: 'block',
+    otherTokens: tools,
     excuses: { from: ['allow_tools'], covers },
     test: (facts) =>
       covers(facts)

@@ -29,6 +29,8 @@ export function jsonOf(input: unknown): string | undefined {
   return read instanceof InputFault ? undefined : read.json;
 }
 
+const isText = (value: unknown): value is string => typeof value === 'string' && value !== '';
+
 export function callOf(name: unknown, input: unknown, context: CallContext, client: GateClient | null): GuardedCall {
   const given = typeof name === 'string' ? name : '';
   const { server = null, tool } =
@@ -50,6 +52,9 @@ export function callOf(name: unknown, input: unknown, context: CallContext, clie
       source: 'library',
       sessionId: context.sessionId || client?.sessionId || NO_SESSION,
       agent: context.agent ?? null,
+      // A value of another type is not known, or it could pass for someone whom a rule does not name.
+      user: isText(context.user) ? context.user : undefined,
+      groups: Array.isArray(context.groups) && context.groups.every(isText) ? [...context.groups] : undefined,
       harness: client && client.harness !== 'generic' ? client.harness : (context.harness ?? 'generic'),
     },
     context,

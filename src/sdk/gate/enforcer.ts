@@ -17,6 +17,7 @@ import {
 import { type Batch, footprintOfCall, keyOf, type ToolCall } from '../../core/call.js';
 import { Governor } from '../../core/governor.js';
 import { abandoned } from '../../core/holds/settlements.js';
+import { MemoryLimits } from '../../core/limits/limits.js';
 import { MemorySession, SessionMemory } from '../../core/sessions/memory-session.js';
 import { NO_SESSION, type Ruling } from '../../journal/events.js';
 import { stepsOf } from '../../policy/history.js';
@@ -59,6 +60,7 @@ export class Enforcer {
   readonly rulebook: Rulebook;
   readonly listeners: Listeners;
   readonly #governor: Governor;
+  readonly #limits = new MemoryLimits();
   readonly #ownSession = new HostSession();
   readonly #sessions = sessionCache();
   /** Apart, so that a stream of short runs cannot make a named session start its counts again. */
@@ -125,7 +127,7 @@ export class Enforcer {
   }
 
   #sessionOf({ caller, context }: GuardedCall, memory: HostSession): MemorySession {
-    return new MemorySession(caller, memory, ({ decision, warnings, shadow }, verdict) => {
+    return new MemorySession(caller, memory, this.#limits, ({ decision, warnings, shadow }, verdict) => {
       const copy = (): GateVerdict => gateVerdictOf(verdict(), context);
       if (decision !== 'allow' || warnings || shadow) this.rulebook.reporter?.report(copy());
       this.listeners.verdict(copy);

@@ -44,6 +44,9 @@ export interface CallContext {
   readonly sessionId?: string | undefined;
   /** The agent's name, for `roles`. */
   readonly agent?: string | undefined;
+  /** The person whom the agent works for, and that person's groups, for conditions and limits. */
+  readonly user?: string | undefined;
+  readonly groups?: readonly string[] | undefined;
   /** The tool's MCP server. */
   readonly server?: string | undefined;
   /** A second name that rules may know the tool by. */

@@ -6,7 +6,7 @@ import type { CallContext, Guard } from './types.js';
 type Execute = (...args: never[]) => unknown;
 type Tool = Execute | { readonly execute: Execute; readonly name?: string };
 
-export interface WrapToolOptions extends Pick<CallContext, 'sessionId' | 'agent'> {
+export interface WrapToolOptions extends Pick<CallContext, 'sessionId' | 'agent' | 'user' | 'groups'> {
   /** By default the tool's own. */
   readonly name?: string | undefined;
   readonly gate?: Guard | undefined;

@@ -130,8 +130,10 @@ class Driver<Resolver, Event, State> {
   }
 
   #contextOf(call: ToolCall): CallContext {
-    const { session, agent } = this.options;
+    const { session, agent, user, groups } = this.options;
     return {
+      user,
+      groups,
       sessionId: session.session_id,
       agent: agent ?? session.agent?.name ?? undefined,
       harness: HARNESS,

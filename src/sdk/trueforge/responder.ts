@@ -23,7 +23,7 @@ export interface TrueforgeUserToolApprovalItem {
   approval: TrueforgeApprovalDecision;
 }
 
-export interface IntuticApprovalResponderOptions extends Pick<CallContext, 'sessionId' | 'agent'> {
+export interface IntuticApprovalResponderOptions extends Pick<CallContext, 'sessionId' | 'agent' | 'user' | 'groups'> {
   readonly gate?: Guard | undefined;
 }
 

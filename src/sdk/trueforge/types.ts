@@ -40,6 +40,9 @@ export interface DriverOptions<Resolver, Event, State> {
   readonly gate?: Guard | undefined;
   /** The name that `roles` see. By default a saved agent's own. */
   readonly agent?: string | undefined;
+  /** The person whom the agent works for, and that person's groups. */
+  readonly user?: string | undefined;
+  readonly groups?: readonly string[] | undefined;
   readonly signal?: AbortSignal | undefined;
   /** Gets every streamed event of every turn. The turn waits for it, and is cancelled if it throws. */
   readonly onEvent?: ((event: Event, turnId: string) => unknown) | undefined;

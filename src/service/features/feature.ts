@@ -5,6 +5,7 @@ import type { Observable } from 'rxjs';
 import type { Gatekeeper, GateProblem } from '../../core/gatekeeper.js';
 import type { Controls } from '../../core/holds/controls.js';
 import type { Keyring } from '../../core/keys/keyring.js';
+import type { JournalLimits } from '../../core/limits/limits.js';
 import type { Readiness } from '../../integrations/telemetry/readiness.js';
 import type { Fold } from '../../journal/fold.js';
 import type { Follower } from '../../journal/follower.js';
@@ -35,6 +36,8 @@ export interface Service {
   readonly keyring: Keyring;
   /** For the hashes of calls that hold a secret. */
   readonly hashKey: Buffer;
+  /** The counts of `max_sum` and `max_calls`, for each `JournalSession`. */
+  readonly limits: JournalLimits;
   /** Both give their latest value to a late subscriber. */
   readonly localRules: Observable<LocalRules>;
   readonly gatekeepers: Observable<Gatekeeper>;

@@ -24,6 +24,7 @@ export const pauses =
           ...options,
           ...term,
           approvals: approvals.through(term.journal),
+          limits: service.limits.through(term.journal),
           trueforge: new TrueForge({ ...settings.trueforge, beforeWrite: term.assertLeading }),
         }),
       ),

@@ -30,6 +30,7 @@ export const modelProxy =
       ...guards,
       holdTimeoutMs: service.settings.holdTimeoutMs,
       hashKey: service.hashKey,
+      limits: service.limits,
       journal,
       follower,
       approvals,

@@ -61,10 +61,12 @@ export class Backtest {
       new Rerun(policy, this.#scratch.map<RerunState>(SESSIONS_IN_MEMORY));
     this.#candidate = rerun(candidate);
     this.#against = against && rerun(against);
-    this.needs =
-      candidate.policy.usesHistory || against?.policy.usesHistory
-        ? { ...window, since: undefined, events: ['verdict', 'observed', 'finished'] }
-        : { ...window, events: ['verdict', 'observed'] };
+    const policies = [candidate.policy, ...(against ? [against.policy] : [])];
+    const events = ['verdict', 'observed', 'finished'] as const;
+    // Limits count the calls of other sessions too.
+    if (policies.some(({ claimsOf }) => claimsOf)) this.needs = { until: window?.until, events };
+    else if (policies.some(({ usesHistory }) => usesHistory)) this.needs = { ...window, since: undefined, events };
+    else this.needs = { ...window, events: ['verdict', 'observed'] };
   }
 
   take(past: Past): void {

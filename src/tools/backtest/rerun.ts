@@ -1,9 +1,10 @@
 import { judgeByRules } from '../../core/judge.js';
 import { evolve, initialState } from '../../core/sessions/session-state.js';
-import { callKey, type Finished, type Observed, type RecordedCall, type Verdict } from '../../journal/events.js';
+import { callKey, type Finished, type Observed, type Verdict } from '../../journal/events.js';
 import { emptyHistory, finish, type History } from '../../policy/history.js';
 import type { Judgement, ProposedCall } from '../../policy/judgement.js';
 import type { Policy } from '../../policy/policy.js';
+import { RerunLimits } from './rerun-limits.js';
 import type { SpillingMap } from './scratch.js';
 
 /** Something that happened to a call. */
@@ -27,7 +28,7 @@ const BY_RULES = new Set(['ALLOWED', 'SOP_RULE', 'HELD', 'HOLD_UNAVAILABLE', 'RU
 
 export const isByRules = ({ code }: Verdict): boolean => BY_RULES.has(code);
 
-const callOf = (event: RecordedCall): ProposedCall => ({
+const callOf = (event: Verdict | Observed): ProposedCall => ({
   sessionId: event.session_id,
   server: event.server,
   tool: event.tool,
@@ -35,7 +36,14 @@ const callOf = (event: RecordedCall): ProposedCall => ({
   agent: event.agent,
   harness: event.harnessType,
   proposedAt: Date.parse(event.proposed_at),
+  // Older entries have only the member, who is the user of both the watcher and the proxy.
+  user: event.user ?? event.member,
+  groups: event.groups,
 });
+
+/** When the call was judged or, if it never was, when it ran. */
+const timeOf = (event: Verdict | Observed): number =>
+  Date.parse(event.event === 'observed' ? event.finished_at : event.at);
 
 const folded = (history: History, event: Past['event']): History =>
   evolve({ ...initialState(), history }, event).history;
@@ -46,27 +54,35 @@ const assumedRun = (history: History, event: Verdict): History =>
 
 /** The past, lived again under one rule set. Order and count rules see the calls that this set lets through. */
 export class Rerun {
+  readonly #limits: RerunLimits | undefined;
+
   constructor(
     private readonly policy: Policy,
     private readonly sessions: SpillingMap<RerunState>,
-  ) {}
+  ) {
+    this.#limits = policy.claimsOf && new RerunLimits(policy);
+  }
 
   /** Takes each event in the journal's order. Gives a judgement when the event is the first word on a call. */
   next({ event, original }: Past): Judgement | undefined {
-    const { usesHistory } = this.policy;
-    const state = (usesHistory && this.sessions.get(event.session_id)) || START;
-    const isCall = event.event === 'observed' || (event.event === 'verdict' && !event.settled_by);
-    const judgement = isCall ? this.#judge(event, original, state.history) : undefined;
-    if (usesHistory) this.sessions.set(event.session_id, advance(state, event, judgement));
+    const keepsState = this.policy.usesHistory || this.#limits !== undefined;
+    const state = (keepsState && this.sessions.get(event.session_id)) || START;
+    let judgement: Judgement | undefined;
+    if (event.event === 'observed' || (event.event === 'verdict' && !event.settled_by)) {
+      const call = { ...(original ?? callOf(event)), now: timeOf(event) };
+      const soFar = this.#judge(event, call, original !== undefined, state.history);
+      judgement = this.#limits?.judge(event, call, soFar) ?? soFar;
+    } else if (!state.freed.includes(callKey(event))) this.#limits?.follow(event);
+    if (keepsState) this.sessions.set(event.session_id, advance(state, event, judgement));
     return judgement;
   }
 
-  #judge(event: Verdict | Observed, original: ProposedCall | undefined, history: History): Judgement {
-    const byRules = (): Judgement => judgeByRules(this.policy, original ?? callOf(event), history);
+  #judge(event: Verdict | Observed, call: ProposedCall, isOriginal: boolean, history: History): Judgement {
+    const byRules = (): Judgement => judgeByRules(this.policy, call, history);
     if (event.event === 'observed') return byRules();
     if (!isByRules(event)) return event;
     // These very rules saw more of the call then than they would now.
-    if (event.masked && !original && event.policy_hash === this.policy.hash) return event;
+    if (event.masked && !isOriginal && event.policy_hash === this.policy.hash) return event;
 
     const judgement = byRules();
     if (judgement.decision === 'deny') return judgement;

@@ -82,6 +82,10 @@ export class Admin {
     return this.#trueforge.events(sessionId, query);
   }
 
+  servers(): Promise<{ name: string }[]> {
+    return this.#list('/mcp-servers', z.object({ name: z.string() }));
+  }
+
   /** TrueForge asks the MCP server each time. */
   tools(server: string): Promise<Tool[]> {
     return this.#list(`${pathOf('mcp-servers', server)}/tools`, tool);

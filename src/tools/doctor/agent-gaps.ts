@@ -82,6 +82,13 @@ const HARMLESS = {
   reason: 'Built in, so never put to the daemon, but with no effect outside the session.',
 } as const;
 
+/** Every tool that TrueForge can give an agent by itself. */
+export const BUILT_INS: readonly string[] = [
+  ...harmlessBuiltIns({ model: { name: '' }, mcp_servers: [{ name: '' }] }),
+  SANDBOX.tool,
+  WEB_SEARCH.tool,
+];
+
 interface ToolStatus {
   readonly proxied: boolean;
   readonly inline: boolean;

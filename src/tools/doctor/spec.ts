@@ -30,6 +30,10 @@ export const spec = z.looseObject({
 
 export const tool = z.object({
   name: z.string(),
+  inputSchema: z
+    .object({ properties: z.record(z.string(), z.unknown()) })
+    .optional()
+    .catch(undefined),
   annotations: z.object({ readOnlyHint: z.unknown().optional(), destructiveHint: z.unknown().optional() }).nullish(),
 });
 

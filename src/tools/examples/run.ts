@@ -1,10 +1,10 @@
-import { judgeByRules } from '../../core/judge.js';
 import type { Judgement } from '../../policy/judgement.js';
 import { InputFault, readInput } from '../../core/input/read.js';
 import type { RuleInfo } from '../../policy/policy.js';
 import { Facts } from '../../policy/rules/facts.js';
 import type { Rule } from '../../policy/rules/rule.js';
 import { type Candidate, ruleNames } from '../candidate.js';
+import { judgeScenario } from './judge.js';
 import type { Example } from './read.js';
 import { type Scenario, scenarioOf } from './scenario.js';
 
@@ -67,7 +67,8 @@ export function runExamples(
 
   const results = examples.map((example) => {
     const scenario = scenarioOf(example);
-    const judgement = judgeByRules(policy, scenario.call, scenario.history);
+    const { judgement, byLimits } = judgeScenario(policy, scenario);
+    for (const { rule, match } of byLimits) if (match) unreached.delete(rule as Rule);
     markReached(scenario);
     return { example, scenario, judgement, misses: missesOf(example, judgement, names.get(example.rule ?? '')) };
   });

@@ -1,6 +1,7 @@
 import { z } from 'zod';
-import { isObject, type ToolInput } from '../../policy/call.js';
+import { EFFECT_NAMES, isObject, type ToolInput } from '../../policy/call.js';
 import { suggestion } from '../../policy/suggest.js';
+import { spanMs } from '../../util/span.js';
 
 const MAX_TIMES = 10_000;
 
@@ -43,8 +44,27 @@ function callWith<Shape extends z.ZodRawShape>(more: Shape): z.ZodType<WrittenCa
 
 const badTimes = `It must be a whole number from 1 to ${MAX_TIMES}.`;
 
-/** A call that ran earlier in the session. */
+const names = z.array(text, 'It must be a list, such as [a, b].');
+const whoFields = { agent: name.nullish(), user: name.optional(), groups: names.optional() };
+
+const badAgo = 'It must be a length of time, such as 90s, 15m or 25h.';
+const badNow = 'It must be a time with its zone, such as 2027-01-08T18:00:00+01:00.';
+
+const time = z.union([z.iso.datetime({ offset: true }), z.iso.datetime({ offset: true, precision: -1 })], badNow);
+
+export const AssumedEffects = z.partialRecord(z.enum(EFFECT_NAMES), names, {
+  error: `It must be a map of lists, named ${EFFECT_NAMES.join(', ')}.`,
+});
+
+/** A call that ran earlier. What it leaves unsaid is as in the example itself. */
 export const EarlierCall = callWith({
+  ...whoFields,
+  session: z.union([name, z.number().transform(String)], 'It must be a name, such as other.').optional(),
+  ago: z
+    .string(badAgo)
+    .transform(spanMs)
+    .pipe(z.number(badAgo).max(10 ** 13, badAgo))
+    .optional(),
   failed: flag.optional(),
   times: z.int(badTimes).min(1, badTimes).max(MAX_TIMES, badTimes).optional(),
 });
@@ -52,7 +72,9 @@ export type EarlierCall = z.output<typeof EarlierCall>;
 
 const WrittenExample = callWith({
   name: z.union([name, z.number().transform(String)], 'It must be text.').optional(),
-  agent: name.nullish(),
+  ...whoFields,
+  now: time.transform(Date.parse).optional(),
+  effects: AssumedEffects.optional(),
   harness: name.optional(),
   after: z.array(EarlierCall, 'It must be a list of calls, each starting with "- ".').optional(),
   expect: word('allow', 'deny', 'hold'),

@@ -17,11 +17,32 @@ interface Line {
 // `[INFO] connected` and `[DONE]` start with a bracket too.
 const STARTS_VALUE = /^\s*(\{|\[\s*($|[[{\]]))/;
 const PIECE_OF_EVENT = /"(type|tool_calls|toolCalls|thread_id|threadId)"\s*:/;
+const SESSION_ID = /^\{.*"session_?[iI]d".*\}\s*$/;
 const BETWEEN_VALUES = /^[\s,]*/;
+
+/** A logger's words before an object or a list of them, as in `[turn1] event: {` or `12:00:01 INFO {"type":`. */
+const LABEL = /^[^{]*?(?=(?:\[\s*)?\{\s*(?:"|$)|\[\s*$)/;
+/** A label has none of this, and the rest of a line that was cut does. */
+const PIECE_OF_JSON = /"\s*[:,}\]]|^\W*$/;
+const STARTS_MEMBER = /^\s*(?:"[^"]*"\s*:|\{\s*(?:"|$))/;
+const LABELLED_MEMBER = /^[^"{]*\w[^"{]*\s"\w+"\s*:/;
+const LONGEST_LABEL = 1000;
+
+/** What follows a line's label, if it has one. */
+function afterLabel(text: string): string | undefined {
+  const [label] = LABEL.exec(text.slice(0, LONGEST_LABEL)) ?? [];
+  return label === undefined || PIECE_OF_JSON.test(label) ? undefined : text.slice(label.length);
+}
 
 /** Text that is not JSON is skipped, unless it is what remains of an event: skipping that could hide a call. */
 export function refuseRemains(text: string, place: Place): void {
-  if (PIECE_OF_EVENT.test(text)) throw faultAt(place, 'this line holds a broken event. Mend or remove it.');
+  if (!PIECE_OF_EVENT.test(text)) return;
+  throw faultAt(
+    place,
+    LABELLED_MEMBER.test(text.slice(0, LONGEST_LABEL))
+      ? 'this line has a label before a part of an event. Only the first line of an event may have one, so remove the labels.'
+      : 'this line holds a broken event. Mend or remove it.',
+  );
 }
 
 /** Where JSON first goes wrong, with lines counted from 0. Text that is only cut short has its fault at its end. */
@@ -45,14 +66,26 @@ export class JsonScanner {
   #open: Line[] = [];
   #size = 0;
   #depth = 0;
+  /** The bracket that ended the last line, after a label. Only the next line shows whether JSON began there. */
+  #bracket: Line | undefined;
 
   *push(line: string, place: Place): Generator<Found, void, void> {
+    const bracket = this.#bracket;
+    this.#bracket = undefined;
+    if (bracket && STARTS_MEMBER.test(line)) yield* this.push(bracket.text, bracket.place);
+    else if (bracket) yield { value: undefined, place: bracket.place, size: 0 };
+
     let text = line;
     while (text !== '') {
       if (this.#open.length === 0) {
         if (!STARTS_VALUE.test(text)) {
-          refuseRemains(text, place);
-          return yield { value: undefined, place, size: 0 };
+          const rest = afterLabel(text) ?? '';
+          if (/^[[{\s]+$/.test(rest)) return void (this.#bracket = { text: rest, place });
+          if (!PIECE_OF_EVENT.test(rest) && !SESSION_ID.test(rest)) {
+            refuseRemains(text, place);
+            return yield { value: undefined, place, size: 0 };
+          }
+          text = rest;
         }
         const value = text === line ? parseJson(text) : undefined;
         if (value !== undefined) return yield { value, place, size: text.length };

@@ -9,6 +9,9 @@ import { ValueReader } from './values.js';
 
 export type { RecordedEvent };
 
+/** An event as `console.log` or Python prints it, or as JSON inside a logger's string. */
+const PRINTED_EVENT = /\btype[\\"']*\s*[:=]\s*[\\"']+(?:turn|model|tool|thread|user)\./;
+
 type OnSkipped = (file: string, count: number) => void;
 
 /** One file's events, a lazy batch for each chunk read: a broken line then stops nothing that came before it. */
@@ -18,9 +21,11 @@ async function* readFile(path: string, order: OldestFirst, onSkipped: OnSkipped)
   let sessionId: string | undefined;
   let events = 0;
   let skipped = 0;
+  let hasPrintedEvent = false;
 
   function* itemsIn(lines: string[]): Generator<Item> {
     for (const line of lines) {
+      hasPrintedEvent ||= events === 0 && PRINTED_EVENT.test(line);
       for (const { value, place, size } of values.push(line)) {
         const found = unwrap(value, place, sessionId);
         sessionId = found.sessionId;
@@ -36,6 +41,11 @@ async function* readFile(path: string, order: OldestFirst, onSkipped: OnSkipped)
     yield itemsIn(lines);
   }
   values.end();
+  if (events === 0 && hasPrintedEvent) {
+    throw new UserError(
+      `${file} holds events that a logger has printed in a form of its own, or inside a message. Save each with JSON.stringify. A label may stand before it.`,
+    );
+  }
   if (events === 0) {
     throw new UserError(
       `${file} holds no TrueForge events. A recording is an SSE capture, a page of events, JSON lines or a JSON array, in UTF-8.`,

@@ -1,7 +1,10 @@
+import { stripVTControlCharacters } from 'node:util';
 import { createParser } from 'eventsource-parser';
 import { type Found, JsonScanner } from './json-scanner.js';
 
 const STARTS_LIKE_JSON = /^[[\]{}"]/;
+/** A logger's label that an SSE parser would take for a field, and drop with its event. */
+const LABEL_LIKE_FIELD = /^(?:event|id):[^{]*\{/;
 
 /** Turns one file's lines into JSON values, whether they are written bare or in the `data:` lines of an SSE capture. */
 export class ValueReader {
@@ -21,8 +24,9 @@ export class ValueReader {
   push(line: string): Iterable<Found> {
     const place = { file: this.#file, line: ++this.#line };
     // Trimming also drops the byte order marks in files that were joined together.
-    const text = line.trimStart();
-    return this.#scanner.push(text === '' || STARTS_LIKE_JSON.test(text) ? text : this.#withoutFraming(text), place);
+    const text = (line.includes('\u001b') ? stripVTControlCharacters(line) : line).trimStart();
+    const isUnframed = text === '' || STARTS_LIKE_JSON.test(text) || LABEL_LIKE_FIELD.test(text);
+    return this.#scanner.push(isUnframed ? text : this.#withoutFraming(text), place);
   }
 
   end(): void {

@@ -235,3 +235,34 @@ describe('faults', () => {
     await expect(collect(readRecordings([path], () => undefined))).rejects.toThrow(`Cannot read ${path}`);
   });
 });
+
+describe('labels', () => {
+  const labelled = (label, text = JSON.stringify) => frames.map((frame) => label + text(frame)).join('\n');
+  const indented = (frame) => JSON.stringify(frame, null, 2);
+
+  it.each([
+    ['[turn1] event: ', JSON.stringify],
+    ['[turn1] event: ', indented],
+    ['event: ', JSON.stringify],
+    ['event: ', indented],
+    ['2027-01-08T17:30:45.250Z INFO [agent] ', JSON.stringify],
+    ['[17:30:45] data: ', JSON.stringify],
+    ['web-1  | ', (frame) => `${JSON.stringify(frame)} (12 ms)`],
+    ['level=info msg="got one" event=', JSON.stringify],
+    ['\u001b[32mINFO\u001b[0m ', JSON.stringify],
+    ['events: ', (frame) => indented([frame])],
+  ])('reads events after %j', async (label, text) => {
+    const noise = '[turn1] settings: {\n  retries: 3\n}\n[turn1] state: {"ready":true\n';
+    expect(argumentsOf(await read(noise + labelled(label, text)))).toEqual(CALLS);
+  });
+
+  it.each([
+    ['label before a part of an event', labelled('', indented).replace(/^/gm, 'web-1 | ')],
+    ['a logger has printed', "[turn1] event: {\n  type: 'turn.created'\n}"],
+    ['a logger has printed', labelled('', (frame) => JSON.stringify({ msg: `event: ${JSON.stringify(frame)}` }))],
+    ['cut short', '[turn1] event: {"type":"turn.created"'],
+    ['broken event', 'ls":[{"id":"a","type":"function"}]}'],
+  ])('says "%s" of what it cannot read', async (message, text) => {
+    await expect(read(text)).rejects.toThrow(message);
+  });
+});

@@ -16,6 +16,7 @@ export const callerOf = (
   sessionId: id,
   agent,
   member,
+  user: member,
   harness: 'trueforge-server',
 });
 

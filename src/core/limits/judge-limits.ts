@@ -1,0 +1,97 @@
+import { defer, type Observable, of } from 'rxjs';
+import type { Charge, Ruling } from '../../journal/events.js';
+import type { Judgement } from '../../policy/judgement.js';
+import type { Claim } from '../../policy/policy.js';
+import { type Batch, placeOf, type ToolCall } from '../call.js';
+import type { Gatekeeper } from '../gatekeeper.js';
+import { proposalsOf } from '../judge-call.js';
+import type { ProxyVerdict } from '../pairing.js';
+import { scopeOf } from '../sessions/session-log.js';
+import type { Session } from '../sessions/session.js';
+import { earlierIds, ledgerId, type LimitLedger } from './ledger.js';
+import { type CheckedCall, LimitCheck } from './limit-check.js';
+
+/** A call that the rules and the hook gate have had their say on. */
+export interface Candidate {
+  readonly call: ToolCall;
+  readonly judgement: Judgement;
+  readonly earlier?: ProxyVerdict | undefined;
+  readonly isApproved?: boolean;
+}
+
+/** Puts one session's calls to the limits, which have the last word before a verdict is recorded. */
+export class LimitJudge {
+  #sessionClaims: readonly Claim[] | undefined;
+
+  constructor(
+    private readonly gate: Gatekeeper,
+    private readonly session: Session,
+    private readonly conversation?: Batch['conversation'],
+  ) {}
+
+  /** Emits what `record` makes of the rulings. It must record them at once. Only calls that a limit counts wait for the lock. */
+  admit<T>(candidates: readonly Candidate[], record: (rulings: Ruling[]) => T): Observable<T> {
+    return defer(() => {
+      const checked = candidates.map((candidate) => this.#checked(candidate));
+      if (checked.every(({ claims }) => claims.length === 0))
+        return of(record(candidates.map(({ judgement }) => judgement)));
+      // Read now, so that the lock is not held for it.
+      if (checked.some(({ claims }) => claims.some(({ per }) => per === undefined))) this.#claimsOfConversation();
+      return this.session.withLimits((ledger) => {
+        const check = this.#checkOn(ledger, this.session.now());
+        return record(candidates.map(({ judgement }, at) => this.#presented(check.admit(checked[at]!, judgement))));
+      });
+    });
+  }
+
+  /** A call that ran unasked counts whether or not it fits. `judged` says which, as far as this process knows. */
+  ofUnjudged(candidate: Candidate, at: number): { judged: Judgement; charges?: readonly Charge[] } {
+    const claims = this.#claimsOf(candidate.call, at);
+    const { limits } = this.session;
+    if (claims.length === 0 || !limits) return { judged: candidate.judgement };
+    const check = this.#checkOn(limits.ledger, at);
+    const { charges, ...judged }: Ruling = limits.ledger
+      ? check.admit({ claims, ids: this.#idsOf(candidate) }, candidate.judgement)
+      : candidate.judgement;
+    return { judged, charges: check.chargesOf(claims) };
+  }
+
+  #presented(ruling: Ruling): Ruling {
+    return this.gate.opaque && ruling.code === 'SOP_RULE' ? { ...ruling, opaque: true } : ruling;
+  }
+
+  #checkOn(ledger: LimitLedger | undefined, now: number): LimitCheck {
+    const { caller, limits } = this.session;
+    const sessionClaims = this.conversation && (() => this.#claimsOfConversation());
+    return new LimitCheck({
+      ledger,
+      key: limits?.key,
+      session: scopeOf(caller) + caller.sessionId,
+      now,
+      sessionClaims,
+    });
+  }
+
+  #checked(candidate: Candidate): CheckedCall {
+    const { call, judgement, isApproved } = candidate;
+    const claims = judgement.decision === 'deny' ? [] : this.#claimsOf(call, this.session.now());
+    return claims.length === 0 ? { claims } : { claims, ids: this.#idsOf(candidate), hasWaited: isApproved };
+  }
+
+  #idsOf({ call, earlier, isApproved }: Candidate): string[] {
+    const place = placeOf(call, this.session.caller);
+    return isApproved ? [ledgerId(place)] : earlierIds(place, earlier?.trace_id);
+  }
+
+  /** Under any of its names. */
+  #claimsOf(call: ToolCall, now: number): Claim[] {
+    const { claimsOf } = this.gate;
+    return claimsOf ? proposalsOf(call, this.session.caller, now).flatMap(claimsOf) : [];
+  }
+
+  #claimsOfConversation(): readonly Claim[] {
+    return (this.#sessionClaims ??= (this.conversation?.() ?? []).flatMap((call) => [
+      ...new Map(this.#claimsOf(call, this.session.now()).map((claim) => [claim.limit, claim])).values(),
+    ]));
+  }
+}

@@ -1,0 +1,108 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, it } from '@jest/globals';
+import { loadSops } from '../../../src/policy/sop-folder.js';
+import { cli, ROOT, scratch } from '../../support/cli.js';
+import { call, matches, outcome, policyOf, policyOfFiles, shell, sop } from '../support.js';
+
+const KNOWN = { user: 'ana', groups: ['finance'], now: Date.parse('2027-01-08T17:30:45.250Z') };
+
+/** `true`, `false`, or why it is in doubt. */
+function truthOf(condition, one = call('t', {}, KNOWN)) {
+  const [match] = matches(policyOf(`deny_tools: ${one.tool}`, `when: (${condition})`), one);
+  return match ? (/could not be decided \((.*)\)/.exec(match.reason)?.[1] ?? true) : false;
+}
+
+const [, functions] = readFileSync(join(ROOT, 'docs/conditions.md'), 'utf8').split(/^## Functions$/m);
+const listed = [...functions.split(/^## /m)[0].matchAll(/^\| (`.*?) +\| `(.*)` +\|$/gm)].map(([, names, example]) => [
+  names,
+  example.replaceAll('\\|', '|'),
+]);
+
+it('finds the functions in the docs', () => expect(listed.length).toBeGreaterThan(25));
+
+it.each(listed)('has %s, as the docs say', (names, example) => {
+  for (const [, name] of names.matchAll(/`([\w.]+)`/g)) expect(example).toContain(`${name}(`);
+  const input = { amount: 12.5, to: ['ann@example.com', 'bo@example.com'], sql: 'DROP TABLE t' };
+  expect(truthOf(example, call('t', input, KNOWN))).toBe(true);
+});
+
+it.each([
+  ['user != "ana"', {}, 'the user is not known here'],
+  ['user == "ana"', { user: '' }, 'the user is not known here'],
+  ['user == null', { user: 'ana' }, false],
+  ['"ops" in groups', { user: 'ana' }, "the user's groups are not known here"],
+  ['"ops" in groups', { groups: [] }, false],
+  ['now.getHours() > 30', {}, 'the time is not known here'],
+  ['user != "ana" && tool == "other"', {}, false],
+  ['agent == null && null == server', {}, true],
+])('makes of %s with %j: %s', (condition, facts, truth) => {
+  expect(truthOf(condition, call('t', {}, facts))).toBe(truth);
+});
+
+it('grants no exception to a user who is not known', () => {
+  const policy = policyOfFiles({
+    'a.md': sop('review_before: shell'),
+    'b.md': sop('allow_commands: ls', 'when: user != "guest"'),
+  });
+  expect([outcome(policy, shell('ls', { user: 'ana' })), outcome(policy, shell('ls'))]).toEqual(['allow', 'hold']);
+});
+
+it.each([
+  ['"git push" in effects.commands', 'cd x && git push', true],
+  ['effects.writes.exists(path, path.endsWith(".lock"))', 'echo x > a.lock', true],
+  ['effects.writes.size() > 0', 'ls', false],
+  ['"git push" in effects.commands', '$(cat x) push', expect.stringContaining('effects.commands cannot be checked')],
+])('makes of %s for %s: %s', (condition, command, truth) => {
+  expect(truthOf(condition, shell(command))).toEqual(truth);
+});
+
+it.each([
+  'input.sql.matches("(?i)drop")',
+  'matches(input.sql, "(?is)^drop.table")',
+  'input.sql.matches("(?" + "i)drop") && ( input.sql ) . matches ( "^(?!x)" )',
+  'input.n * 100 + 1 == 701 && input.n / 2 == 3.5 && input.n % 2 == 1 && 10 - input.n == 3',
+  'size(input.sql) / 4 == 3 && input.n % 2.0 == 1.0',
+  'timestamp(input.n) < now',
+  'now.getHours("+05:30") == 23 && now.getMinutes("-03:30") == 0 && now.getDate("Pacific/Auckland") == 9',
+  'timestamp("2027-07-01T12:00:00Z").getHours("America/New_York") == 8',
+])('decides %s', (condition) => {
+  expect(truthOf(condition, call('t', { sql: 'DROP\nTABLE t', n: 7 }, KNOWN))).toBe(true);
+});
+
+it("tells the time in an hour that the machine's own zone skips", async () => {
+  const cwd = scratch({
+    'a.md': sop('deny_tools: t', 'when: now.getHours("Asia/Tokyo") == 2 && now.getDayOfYear() == 85'),
+  });
+  const args = ['policy', 'explain', 't', '--sops', '.', '--now', '2027-03-28T02:30+09:00'];
+  expect((await cli(args, { cwd, env: { TZ: 'Europe/Berlin' } })).stdout).toMatch(/^DENY\n.*without it\.\n/);
+});
+
+it.each([
+  ['input.a.matches("(")', 'not a JavaScript regex'],
+  ['input.a.matches("a(?i)b")', 'can only start it'],
+  ['input.a.matches("(?P<n>a)")', 'not a JavaScript regex'],
+  ['input.a.matches(r"\\Adrop\\z")', 'uses \\A'],
+  ['input.a.matches(r"\\p{L}")', 'uses \\p'],
+  ['input.a.matches("[[:digit:]]")', 'uses [:digit:]'],
+  ['input.a.matches("\\bdrop\\b")', 'raw string'],
+  ['input.l.exists(x, matches(x, "*"))', 'not a JavaScript regex'],
+  ['now.getHours("Europe/Berln") > 1', 'not a time zone'],
+  ['now.getHours("BST") > 1', 'not a time zone'],
+  ['now > timestamp("2027-01-01")', 'ISO 8601'],
+  ['now - timestamp(input.at) > duration("1d")', 'Invalid duration'],
+  ['input.a > int("ten")', 'cannot convert'],
+  ['input.due < now', 'never a time'],
+  ['input.due.getHours() > 1', 'never a time'],
+  ['now.getDayOfWeek() == "Friday"', 'no such overload'],
+  ['user.email == "a"', 'string'],
+  ['agent.name == "a"', 'string'],
+  ['groups == "ops"', 'no such overload'],
+  ['effects.write.size() > 0', 'write'],
+  ['input.a.toLowerCase() == "a"', 'toLowerCase'],
+  ['user', 'not true or false'],
+])('reports %s at load', (condition, message) => {
+  const { problems } = loadSops(scratch({ 'a.md': sop('deny_tools: t', `when: ${condition}`) }));
+  expect(problems).toMatchObject([{ line: 3, severity: 'error' }]);
+  expect(problems[0].message.replace(condition, '')).toContain(message);
+});
