@@ -5,6 +5,7 @@ import { isObject } from '../policy/call.js';
 import { footprintOf } from '../policy/footprint.js';
 import type { Footprint } from '../policy/history.js';
 import type { Judgement, ProposedCall } from '../policy/judgement.js';
+import type { Policy } from '../policy/policy.js';
 
 /** What would really run. If that cannot be told, `fault` says why and `input` holds what there was. */
 export interface Target {
@@ -112,11 +113,8 @@ export const proposed = (
   groups,
 });
 
-export const footprintOfCall = ({
-  server,
-  tool,
-  input,
-  alias,
-  bareNames,
-}: Target & Pick<ToolCall, 'alias' | 'bareNames'>): Footprint =>
-  footprintOf({ server, tool, alias: alias ?? bareNames?.[0], input: isObject(input) ? input : {} });
+export const footprintOfCall = (
+  { server, tool, input, alias, bareNames }: Target & Pick<ToolCall, 'alias' | 'bareNames'>,
+  toolArguments?: Policy['toolArguments'],
+): Footprint =>
+  footprintOf({ server, tool, alias: alias ?? bareNames?.[0], input: isObject(input) ? input : {} }, toolArguments);

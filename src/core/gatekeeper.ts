@@ -15,6 +15,8 @@ export interface Gatekeeper {
   readonly fetchedAt?: () => number;
   /** Whether a verdict can depend on earlier calls. */
   readonly usesHistory: boolean;
+  /** What the rules say that tools' arguments mean, for taking the footprint of a call that is not being judged. */
+  readonly toolArguments?: Policy['toolArguments'];
   /** Rules alone. It never throws: doubt is a denial. */
   byRules(call: ProposedCall, history: History): Judgement;
   /** Present when some rule is a limit across sessions or time, which `byRules` cannot decide alone. */
@@ -37,6 +39,7 @@ export const localGatekeeper = (policy: Policy): Gatekeeper => ({
   rules: policy.rules,
   policyHash: policy.hash,
   usesHistory: policy.usesHistory,
+  toolArguments: policy.toolArguments,
   byRules: (call, history) => judgeByRules(policy, call, history),
   claimsOf: policy.claimsOf && ((call) => claimsOf(policy, call)),
 });

@@ -21,6 +21,23 @@ const cite = ({ ruleId, reason }: Match): { rule_id: string; reason: string } =>
 const decidedBy = (match: Match): Pick<Judgement, 'rule_id' | 'reason' | 'remote_rule'> =>
   match.remote ? { remote_rule: true, ...cite(match) } : cite(match);
 
+const MAX_CITED_HOLDS = 10;
+
+/** One approval lifts every hold on a call, so whoever gives it must be shown them all. */
+function withOtherHolds(first: Match, holds: readonly Match[]): Match {
+  const said = new Set([first.reason]);
+  const others = holds.slice(1, MAX_CITED_HOLDS).map(({ file, ruleId, reason }) => {
+    const isNew = !said.has(reason);
+    said.add(reason);
+    return `Also held by ${file ?? ruleId}${isNew ? `: ${reason}` : '.'}`;
+  });
+  if (holds.length > MAX_CITED_HOLDS) others.push(`Also held by ${holds.length - MAX_CITED_HOLDS} more.`);
+  return {
+    ...first,
+    reason: [first.reason, ...others].reduce((all, next) => `${all}${/[.!?]$/.test(all) ? '' : '.'} ${next}`),
+  };
+}
+
 /** Block beats hold beats allow, and rule order breaks a tie. */
 function weigh(matches: readonly Match[], policy_hash: string): Judgement {
   if (matches.length === 0) return { decision: 'allow', code: 'ALLOWED', policy_hash };
@@ -32,8 +49,8 @@ function weigh(matches: readonly Match[], policy_hash: string): Judgement {
 
   const block = enforced.find((match) => match.effect === 'block');
   if (block) return { decision: 'deny', code: 'SOP_RULE', ...decidedBy(block), ...notes };
-  const hold = enforced.find((match) => match.effect === 'hold');
-  if (hold) return { decision: 'hold', code: 'HELD', ...decidedBy(hold), ...notes };
+  const holds = enforced.filter((match) => match.effect === 'hold');
+  if (holds[0]) return { decision: 'hold', code: 'HELD', ...decidedBy(withOtherHolds(holds[0], holds)), ...notes };
   return { decision: 'allow', code: 'ALLOWED', ...notes };
 }
 

@@ -77,6 +77,7 @@ const repeats = (match: Match, last: Match | undefined): boolean =>
   match.ruleId === last?.ruleId &&
   match.effect === last.effect &&
   match.reason === last.reason &&
+  match.file === last.file &&
   match.shadow === last.shadow;
 
 function remoteRule(source: PatternRule, problems: string[]): Rule[] {

@@ -5,21 +5,27 @@ import type { CallTarget } from './effects/arguments/read-arguments.js';
 import { Effects } from './effects/effects.js';
 import type { Footprint } from './history.js';
 
-/** By input, the effects that were last judged, so that history and the journal take the same ones and read nothing again. */
-const judged = new WeakMap<ToolInput, Effects>();
+/** A call is recorded right after it is judged, so history and the journal need not read it again. */
+let lastJudged: Effects | undefined;
+/** For a call that is recorded later, after the hook gate or a hold: what its arguments meant to the rules. */
+const declaredWhenJudged = new WeakMap<ToolInput, readonly Declaration[]>();
 
 /** Always read afresh, since a host may change an input and have it judged again. */
 export function judgedEffects(call: CallTarget, toolArguments: readonly Declaration[]): Effects {
-  const effects = new Effects(call, toolArguments);
-  judged.set(call.input, effects);
-  return effects;
+  if (toolArguments.length > 0) declaredWhenJudged.set(call.input, toolArguments);
+  return (lastJudged = new Effects(call, toolArguments));
 }
+
+const isSameCall = (one: CallTarget, other: CallTarget): boolean =>
+  one.input === other.input && one.tool === other.tool && one.server === other.server;
 
 /** `toolArguments` is needed only for a call that was not judged. */
 export function footprintOf(call: CallTarget, toolArguments?: readonly Declaration[]): Footprint {
-  const { server, tool, alias } = call;
-  const known = judged.get(call.input);
-  const effects = known?.call.tool === tool && known.call.server === server ? known : new Effects(call, toolArguments);
+  const { server, tool, alias, input } = call;
+  const effects =
+    lastJudged && isSameCall(lastJudged.call, call)
+      ? lastJudged
+      : new Effects(call, toolArguments ?? declaredWhenJudged.get(input));
   return { server, tool, alias, actions: effects.actions, writes: effects.changesFiles };
 }
 

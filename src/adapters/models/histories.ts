@@ -1,4 +1,5 @@
 import { footprintOfCall } from '../../core/call.js';
+import type { Gatekeeper } from '../../core/gatekeeper.js';
 import { finished } from '../../core/records.js';
 import type { SessionState } from '../../core/sessions/session-state.js';
 import type { Finished } from '../../journal/events.js';
@@ -11,6 +12,7 @@ import { readCall } from './calls.js';
 import { textIn } from './prompt.js';
 
 type Result = Extract<ConversationItem, { kind: 'result' }>;
+type ToolArguments = Gatekeeper['toolArguments'];
 
 /** As many as a history keeps open. */
 const MOST_OPEN = 256;
@@ -26,9 +28,9 @@ function outcomeOf({ content, failed }: Result, isTests = true): Pick<Finished, 
 
 const footprints = new ByDigest<Footprint>(20_000, ({ server, tool }) => tool.length + (server?.length ?? 0));
 
-const footprintOfWire = (call: WireCall, harness: string): Footprint =>
-  footprints.of(JSON.stringify([harness, call.server, call.name, call.arguments]), () =>
-    footprintOfCall(readCall(call, harness)),
+const footprintOfWire = (call: WireCall, harness: string, toolArguments: ToolArguments): Footprint =>
+  footprints.of(JSON.stringify([harness, call.server, call.name, call.arguments, toolArguments]), () =>
+    footprintOfCall(readCall(call, harness), toolArguments),
   );
 
 /** A result names its call by id, or by the tool where the API or the client keeps no ids. */
@@ -39,13 +41,17 @@ function takeCallOf<Call>(result: Result, open: Call[], names: (call: Call) => r
 }
 
 /** The history of a request that names no session: the calls in its own conversation. */
-export function historyOf(conversation: readonly ConversationItem[], harness: string): History {
+export function historyOf(
+  conversation: readonly ConversationItem[],
+  harness: string,
+  toolArguments?: ToolArguments,
+): History {
   let history = emptyHistory();
   const open: { key: string; call: WireCall; isTests: boolean }[] = [];
   conversation.forEach((said, place) => {
     if (said.kind === 'call') {
       const key = String(place);
-      const footprint = footprintOfWire(said.call, harness);
+      const footprint = footprintOfWire(said.call, harness, toolArguments);
       history = begin(history, key, footprint);
       const isTests = footprint.actions.includes('run_tests');
       if (open.push({ key, call: said.call, isTests }) > MOST_OPEN) open.shift();

@@ -81,7 +81,8 @@ export class Review {
   #logOfConversation(): SessionLog {
     const { governor, journal } = this.parts;
     const log = (this.#ownLog ??= new SessionLog(initialState(), (events) => journal.append(events)));
-    if (governor.gate.usesHistory) log.state.history = historyOf(this.conversation(), this.tracing.harness);
+    const { usesHistory, toolArguments } = governor.gate;
+    if (usesHistory) log.state.history = historyOf(this.conversation(), this.tracing.harness, toolArguments);
     return log;
   }
 

@@ -6,7 +6,7 @@ import type { Judgement } from '../../policy/judgement.js';
 import { maskText } from '../../core/input/mask.js';
 import { InputFault, readInput } from '../../core/input/read.js';
 import { isObject, type ToolInput } from '../../policy/call.js';
-import { footprintOf } from '../../policy/footprint.js';
+import { Effects } from '../../policy/effects/effects.js';
 import type { Explanation } from '../../policy/policy.js';
 import { Report } from '../../policy/reading/problem.js';
 import { judgeScenario } from '../../tools/examples/judge.js';
@@ -18,6 +18,7 @@ import { printJson, say } from '../terminal/output.js';
 import { withUser } from '../options/caller-options.js';
 import { parseTime } from '../options/time-option.js';
 import { sopsDir } from '../options/sops-option.js';
+import { effectsJson, effectsLines } from './effects.js';
 import { enforceOption, loadCandidate, policyCommand, type PolicyOptions } from './options.js';
 import { counted, reasonLines, ruleJson, rulePlace, untried, untriedLine } from '../terminal/text.js';
 
@@ -87,12 +88,14 @@ async function explain(tool: string | undefined, json: string | undefined, optio
   const dir = sopsDir(options.sops);
   const { policy, sops } = loadCandidate(dir, options);
   const input = json === undefined ? json : await inputFrom(json);
-  const scenario = scenarioOf({ now: Date.now(), ...options, tool, input });
+  const scenario = scenarioOf({ now: Date.now(), ...options, tool, input }, policy.toolArguments);
   const { call, history } = scenario;
 
   const { judgement, byLimits } = judgeScenario(policy, scenario);
   const meetsRules = !(readInput(call.input) instanceof InputFault);
-  const actions = meetsRules ? footprintOf(call).actions.map((action) => `action:${action}`) : [];
+  const read = meetsRules ? new Effects(call, policy.toolArguments) : undefined;
+  const effects = read && effectsJson(read);
+  const actions = read?.actions.map((action) => `action:${action}`) ?? [];
   const explanations = (meetsRules ? policy.explain(call, history) : [])
     .map((explanation) => byLimits.find(({ rule }) => rule === explanation.rule) ?? explanation)
     .map((explanation) => ({ ...explanation, why: maskText(explanation.why) }));
@@ -107,7 +110,7 @@ async function explain(tool: string | undefined, json: string | undefined, optio
       decided: one === decider,
       why: one.why,
     }));
-    return printJson({ event: 'explanation', ...judgement, actions, rules, not_enforced: drafts });
+    return printJson({ event: 'explanation', ...judgement, actions, effects, rules, not_enforced: drafts });
   }
 
   const matched = explanations.filter(({ match }) => match);
@@ -116,6 +119,7 @@ async function explain(tool: string | undefined, json: string | undefined, optio
   const hidden = explanations.length - matched.length - missed.length;
   await say(judgement.decision.toUpperCase(), ...reasonLines(judgement).map((line) => `  ${line}`));
   await say(actions.length > 0 && `  Read as ${actions.join(', ')}`);
+  if (effects) await say('', ...effectsLines(effects));
   await sayRules('Matched:', matched, decider);
   await sayRules('Did not match:', missed);
   const notes = [

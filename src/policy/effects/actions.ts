@@ -56,9 +56,7 @@ const showsFiles = ({ tool, input, all }: Arguments): boolean =>
 function addSqlActions(effects: Source, found: Set<Action>): void {
   const { tool, input } = effects.arguments;
   const dropsInMongo =
-    tool.speaker.includes('mongo') &&
-    !tool.searches &&
-    Object.values(input).some((value) => typeof value === 'string' && dropsDatabase(value, ''));
+    tool.speaksMongo && Object.values(input).some((value) => typeof value === 'string' && dropsDatabase(value, ''));
   if (tool.dropsDatabase || dropsInMongo) found.add('drop_database');
   if (effects.sqlSources.length === 0) return;
   if (effects.sql.items.some(mayChangeData)) found.add('db_write');

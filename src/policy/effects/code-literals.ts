@@ -1,7 +1,7 @@
 import type { Arguments } from './arguments/read-arguments.js';
 import { callsIn, type Value } from './shell/code/calls.js';
 import type { Language } from './shell/code/tokens.js';
-import { type Command, PLACEHOLDER, type Word } from './shell/reading.js';
+import { type Command, PLACEHOLDER, setOf, type Word } from './shell/reading.js';
 import { launchesOf } from './shell/wrappers/launches.js';
 import { startsAsSql } from './sql/shape.js';
 
@@ -18,13 +18,14 @@ const HINT = /:\/\/|exec|query|sql|prepare|apply_patch/i;
 const REQUESTS =
   /(?:^|\.|::)(?:fetch|urlopen|urlretrieve|Request|get|post|put|patch|delete|head|request|axios|got|goto|open|URI|file_get_contents)$/;
 const QUERIES = /(?:^|[._])(?:exec|execute|executemany|executescript|query|prepare|raw|sql|run|text)$/;
-const INTERPRETER = /^(?:python|py|ipython|node|nodejs|tsx|deno|bun|ruby|perl|php)$/;
+const INTERPRETERS = setOf('python py ipython node nodejs tsx deno bun ruby perl php');
+
+const isInterpreter = ({ family }: Command): boolean => INTERPRETERS.has(family);
 
 function sourcesOf(args: Arguments, commands: readonly Command[]): Map<string, Language | undefined> {
   const sources = new Map<string, Language | undefined>();
   for (const text of args.texts('code')) sources.set(text, undefined);
-  for (const command of commands) {
-    if (!INTERPRETER.test(command.family)) continue;
+  for (const command of commands.filter(isInterpreter)) {
     for (const launch of launchesOf(command) ?? [])
       if (launch.kind === 'code') sources.set(launch.word.text, launch.language);
   }
@@ -34,10 +35,9 @@ function sourcesOf(args: Arguments, commands: readonly Command[]): Map<string, L
 const withFields = (args: readonly Value[]): Value[] => args.flatMap((arg) => arg.items ?? arg);
 
 export function readCodeLiterals(args: Arguments, commands: readonly Command[]): CodeLiterals {
-  const sources = sourcesOf(args, commands);
-  if (sources.size === 0) return NONE;
+  if (!args.all.some(({ role }) => role === 'code') && !commands.some(isInterpreter)) return NONE;
   const found = { urls: [] as Word[], sql: [] as Word[], patches: [] as Word[] };
-  for (const [source, language] of sources) {
+  for (const [source, language] of sourcesOf(args, commands)) {
     for (const { callee, args } of HINT.test(source) ? callsIn(source, language) : []) {
       const [first] = args;
       if (!first) continue;

@@ -64,7 +64,7 @@ export class Effects {
 
   /** It surely changes a file, even if it does not say which. */
   get changesFiles(): boolean {
-    return this.writes.items.length > 0 || this.#fileAccess.writesUnnamed;
+    return !this.#isInert && (this.writes.items.length > 0 || this.#fileAccess.writesUnnamed);
   }
 
   /** Host names and addresses, in lower case and with no port. */
@@ -83,7 +83,13 @@ export class Effects {
 
   /** The call's `action:` tokens, without the prefix. */
   get actions(): readonly string[] {
-    return (this.#actions ??= actionsOf(this));
+    return (this.#actions ??= this.#isInert ? [] : actionsOf(this));
+  }
+
+  /** Most calls to most tools have none of these effects, and are spared the reading. */
+  get #isInert(): boolean {
+    const { all, tool } = this.arguments;
+    return all.length === 0 && !tool.wrapsProgram && !tool.alwaysChanges && !tool.dropsDatabase && !tool.speaksMongo;
   }
 
   get #codeLiterals(): CodeLiterals {

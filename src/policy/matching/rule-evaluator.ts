@@ -1,3 +1,4 @@
+import { basename } from 'node:path';
 import { messageOf } from '../../util/errors.js';
 import type { Share } from '../limits/share.js';
 import { ADVISING_BUDGET_MS, Budget, DECIDING_BUDGET_MS } from '../patterns/budget.js';
@@ -53,7 +54,7 @@ export class RuleEvaluator {
       effect: inDoubt ?? rule.effect,
       reason,
       shadow: rule.shadow,
-      ...(rule.file === null && { remote: true }),
+      ...(rule.file === null ? { remote: true } : (inDoubt ?? rule.effect) === 'hold' && { file: basename(rule.file) }),
     };
     return { rule, match, why: why + doubt };
   }

@@ -11,9 +11,10 @@ interface ToolRules {
   readonly always: readonly Rule[];
   readonly byLiteral: ReadonlySet<Rule>;
   readonly byProgram: ReadonlyMap<string, readonly Rule[]>;
+  readonly byAction: ReadonlyMap<string, readonly Rule[]>;
 }
 
-/** Narrows a rule set to those that could apply to a call: first by its tool, then by its literals and programs. */
+/** Narrows a rule set to those that could apply to a call: first by its tool, then by its literals, programs and actions. */
 export class RuleIndex {
   private readonly order: ReadonlyMap<Rule, number>;
   private readonly byName: LiteralIndex<Rule>;
@@ -29,12 +30,13 @@ export class RuleIndex {
 
   /** In rule order. */
   candidates(facts: Facts): readonly Rule[] {
-    const { always, byLiteral, byProgram } = this.rulesFor(facts);
+    const { always, byLiteral, byProgram, byAction } = this.rulesFor(facts);
     const found: Rule[] = [];
     if (byLiteral.size > 0) {
-      for (const text of facts.decoded === undefined ? [facts.json] : [facts.json, facts.decoded]) {
-        for (const rule of this.byInput.search(text)) if (byLiteral.has(rule)) found.push(rule);
-      }
+      const { json, decoded } = facts;
+      for (const rule of this.byInput.search(json)) if (byLiteral.has(rule)) found.push(rule);
+      if (decoded !== undefined)
+        for (const rule of this.byInput.search(decoded)) if (byLiteral.has(rule)) found.push(rule);
     }
     const shell = byProgram.size > 0 ? facts.shell : undefined;
     if (shell) {
@@ -42,6 +44,7 @@ export class RuleIndex {
         for (const rule of byProgram.get(program) ?? []) found.push(rule);
       }
     }
+    if (byAction.size > 0) for (const action of facts.effects.actions) found.push(...(byAction.get(action) ?? []));
     return found.length === 0 ? always : this.inOrder([...always, ...found]);
   }
 
@@ -50,7 +53,9 @@ export class RuleIndex {
   }
 
   private rulesFor({ names }: Facts): ToolRules {
-    const key = JSON.stringify(names);
+    // No lone name can pass for a list of them, which starts with a line break.
+    const [name = ''] = names;
+    const key = names.length === 1 && !name.startsWith('\n') ? name : `\n${JSON.stringify(names)}`;
     const known = this.cache.get(key);
     if (known) return known;
     if (this.cache.size === CACHED_TOOLS) this.cache.clear();
@@ -65,16 +70,21 @@ export class RuleIndex {
     const rules = this.inOrder([...this.byName.unfiled, ...named]).filter((rule) => mayConcern(rule, names, budget));
     const byLiteral = new Set(rules.filter((rule) => !this.byInput.unfiled.has(rule)));
     const byProgram = new Map<string, Rule[]>();
+    const byAction = new Map<string, Rule[]>();
     const always: Rule[] = [];
     for (const rule of rules) {
-      const { program } = rule.check;
+      const { program, action } = rule.check;
       if (byLiteral.has(rule)) continue;
-      if (program === undefined) always.push(rule);
-      else if (byProgram.has(program)) byProgram.get(program)?.push(rule);
-      else byProgram.set(program, [rule]);
+      if (program !== undefined) file(byProgram, program, rule);
+      else if (action !== undefined) file(byAction, action, rule);
+      else always.push(rule);
     }
-    return { always, byLiteral, byProgram };
+    return { always, byLiteral, byProgram, byAction };
   }
+}
+
+function file(rules: Map<string, Rule[]>, key: string, rule: Rule): void {
+  if (!rules.get(key)?.push(rule)) rules.set(key, [rule]);
 }
 
 function mayConcern({ check: { tools } }: Rule, names: readonly string[], budget: Budget): boolean {

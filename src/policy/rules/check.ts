@@ -60,6 +60,8 @@ export interface Check {
   readonly literals?: readonly AnyOf[];
   /** For the index: the rule cannot apply unless the shell line runs this program, or cannot be read. */
   readonly program?: string;
+  /** For the index: the rule cannot apply unless the call has this action. */
+  readonly action?: string;
   readonly usesHistory?: boolean;
   readonly limit?: Limit;
   /** For `doctor`: the tokens that it names apart from `tools`, and the arguments that it reads. */

@@ -2,7 +2,7 @@ import { ACTIONS } from '../effects/shell/index.js';
 import { hasToken } from '../history.js';
 import { oneOf } from '../suggest.js';
 import { type Check, hit, miss, type Outcome, type Tuning } from './check.js';
-import { readToken, toolsWith } from './tokens.js';
+import { actionOf, readToken, toolsWith } from './tokens.js';
 
 const needsApproval = (token: string): Outcome => hit(`A person must approve ${token} before it runs.`);
 
@@ -13,6 +13,7 @@ export function reviewBefore(text: string): Check {
     effect: 'hold',
     id: `sop.local.review_before.${text}`,
     tools: toolsWith(token),
+    action: actionOf(token),
     test: (facts) => (hasToken(facts, token) ? needsApproval(text) : other),
   };
 }

@@ -10,7 +10,7 @@ import {
 } from '../history.js';
 import { BrokenRule, type Check, hit, miss, type Tuning } from './check.js';
 import type { Facts } from './facts.js';
-import { readToken, toolsWith } from './tokens.js';
+import { actionOf, readToken, toolsWith } from './tokens.js';
 
 const PASSED_TESTS = `${RUN_TESTS}[ok]`;
 const OFF_PLAN_TOLERANCE = 0.4;
@@ -23,6 +23,7 @@ function guarding(token: string, check: Omit<Check, 'effect'>): Check {
     ...check,
     effect: 'block',
     tools: toolsWith(token),
+    action: actionOf(token),
     test: (facts, budget) => (hasToken(facts, token) ? check.test(facts, budget) : other),
   };
 }

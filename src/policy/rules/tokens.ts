@@ -30,6 +30,10 @@ export const toolsWith = (token: string): ToolFilter | undefined =>
     ? undefined
     : { description: token, literals: [[token]], test: (name) => name.toLowerCase() === token };
 
+/** The action that a token names, if it names one. */
+export const actionOf = (token: string): string | undefined =>
+  isAction(token) ? token.slice('action:'.length) : undefined;
+
 /** What a broken name or tool pattern may have meant: any tool whose name holds one of its words, or every tool if a branch has none. */
 export function toolsMentionedIn(source: string): ToolFilter {
   const branches = source

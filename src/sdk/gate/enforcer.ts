@@ -107,7 +107,7 @@ export class Enforcer {
     const { outcomeKey, finishedAt } = guarded.context;
     let call: ToolCall | undefined = guarded.call;
     if (outcomeKey === undefined) {
-      const steps = stepsOf(footprintOfCall(call));
+      const steps = stepsOf(footprintOfCall(call, this.rulebook.gate.toolArguments));
       const alike = memory.history.running.filter((running) => isDeepStrictEqual(running.steps, steps));
       const place = memory.unreported.findIndex((other) => alike.some(({ key }) => key === keyOf(other.call)));
       call = place < 0 ? undefined : memory.unreported.splice(place, 1)[0]?.call;

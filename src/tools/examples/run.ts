@@ -1,6 +1,7 @@
 import type { Judgement } from '../../policy/judgement.js';
 import { InputFault, readInput } from '../../core/input/read.js';
 import type { RuleInfo } from '../../policy/policy.js';
+import { Effects } from '../../policy/effects/effects.js';
 import { Facts } from '../../policy/rules/facts.js';
 import type { Rule } from '../../policy/rules/rule.js';
 import { type Candidate, ruleNames } from '../candidate.js';
@@ -61,12 +62,12 @@ export function runExamples(
       for (const { rule, match } of policy.explain(call, history)) if (match) unreached.delete(rule as Rule);
     }
     // These do their work by lifting another rule, which is no match.
-    const facts = new Facts(call, read.json, history);
+    const facts = new Facts(call, read.json, history, new Effects(call, policy.toolArguments));
     for (const rule of allowLists) if (rule.check.excuses?.covers(facts)) unreached.delete(rule);
   }
 
   const results = examples.map((example) => {
-    const scenario = scenarioOf(example);
+    const scenario = scenarioOf(example, policy.toolArguments);
     const { judgement, byLimits } = judgeScenario(policy, scenario);
     for (const { rule, match } of byLimits) if (match) unreached.delete(rule as Rule);
     markReached(scenario);

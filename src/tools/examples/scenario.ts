@@ -1,5 +1,6 @@
 import type { ProposedCall } from '../../policy/judgement.js';
 import type { Call } from '../../policy/call.js';
+import type { Declaration } from '../../policy/effects/arguments/declared.js';
 import { footprintOf } from '../../policy/footprint.js';
 import { begin, emptyHistory, finish, type History } from '../../policy/history.js';
 import type { WrittenCall, WrittenExample } from './schema.js';
@@ -35,13 +36,13 @@ function targetOf({ command, tool = 'shell', server, input }: WrittenCall): Pick
 }
 
 /** Each earlier call is taken to have been allowed, and to have finished before the next began. */
-export function scenarioOf(written: WrittenCall & Setting): Scenario {
+export function scenarioOf(written: WrittenCall & Setting, toolArguments?: readonly Declaration[]): Scenario {
   const { agent = null, harness = DEFAULT_HARNESS, after = [], user, groups, now, effects } = written;
   const common = { agent, harness, user, groups, proposedAt: 0, sessionId: null };
   let history = emptyHistory();
   const earlier = after.map(({ times = 1, failed = false, session = '', ago = 0, ...past }): Earlier => {
     const target = targetOf(past);
-    const footprint = footprintOf(target);
+    const footprint = footprintOf(target, toolArguments);
     for (let time = 0; time < times && session === ''; time++) {
       history = finish(begin(history, 'earlier', footprint), 'earlier', { ok: !failed, at: 0 });
     }

@@ -29,14 +29,12 @@ const KEYS = {
   other:
     /^(?:description|explanation|reason|justification|title|summary|intent|cwd|env|shell|lang|language)$|(?:^|_)id$|^work(?:ing)?_?dir(?:ectory)?$/,
 };
-export type KeyKind = keyof typeof KEYS | undefined;
+export type KeyKind = keyof typeof KEYS | 'unknown';
 
 export function kindOfKey(key: string): KeyKind {
-  if (key.length > 64) return undefined;
-  const name = snakeCase(key);
-  return KEYS.other.test(name)
-    ? 'other'
-    : (Object.keys(KEYS) as (keyof typeof KEYS)[]).find((kind) => KEYS[kind].test(name));
+  const name = key.length > 64 ? '' : snakeCase(key);
+  if (KEYS.other.test(name)) return 'other';
+  return (Object.keys(KEYS) as (keyof typeof KEYS)[]).find((kind) => KEYS[kind].test(name)) ?? 'unknown';
 }
 
 const GRAPHQL = /^\s*(?:[{[]|(?:query|mutation|subscription)\b)/;
@@ -117,7 +115,7 @@ export function guessRoles(kind: KeyKind, text: string, tool: ToolProfile, input
       break;
     case 'other':
       return NONE;
-    case undefined:
+    case 'unknown':
   }
   if (tool.isEditor && (isPatch(text) || (kind === 'text' && tool.speaker.includes('patch')))) return ['patch'];
   if ((tool.isShell || tool.sql === 'surely') && isSqlStatement(text))

@@ -1,4 +1,3 @@
-import { LRUCache } from 'lru-cache';
 import { type Call, isObject, namesOf, type ToolInput } from '../../call.js';
 import { type Declaration, declaredFor } from './declared.js';
 import { guessRoles, type KeyKind, kindOfKey, type Role } from './guess.js';
@@ -96,27 +95,21 @@ const ORDERS = /^(?:params|parameters|arguments|args|input|options|action|reques
 
 export const wordOf = (item: unknown): string => (typeof item === 'string' ? item : (JSON.stringify(item) ?? ''));
 
-// Names come from models, so only so many are remembered.
-const profiles = new LRUCache<string, ToolProfile>({
-  max: 2000,
-  maxEntrySize: 512,
-  sizeCalculation: (_, name) => name.length + 1,
-});
-const keyKinds = new LRUCache<string, { kind: KeyKind }>({
-  max: 2000,
-  maxEntrySize: 512,
-  sizeCalculation: (_, key) => key.length + 1,
-});
+const MAX_REMEMBERED = 2000;
+
+/** Names come from models, so long ones are not kept, and all are dropped when there are too many. */
+function remember<T>(known: Map<string, T>, name: string, value: T): T {
+  if (known.size === MAX_REMEMBERED) known.clear();
+  if (name.length <= 256) known.set(name, value);
+  return value;
+}
+
+const profiles = new Map<string, ToolProfile>();
+const keyKinds = new Map<string, KeyKind>();
 
 function toolProfile({ server, tool }: CallTarget): ToolProfile {
   const name = server === null ? tool : `${server}\n${tool}`;
-  let profile = profiles.get(name);
-  if (!profile) profiles.set(name, (profile = profileOf(server, tool)));
-  return profile;
+  return profiles.get(name) ?? remember(profiles, name, profileOf(server, tool));
 }
 
-function keyKind(key: string): KeyKind {
-  let known = keyKinds.get(key);
-  if (!known) keyKinds.set(key, (known = { kind: kindOfKey(key) }));
-  return known.kind;
-}
+const keyKind = (key: string): KeyKind => keyKinds.get(key) ?? remember(keyKinds, key, kindOfKey(key));

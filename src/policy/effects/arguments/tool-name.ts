@@ -13,6 +13,7 @@ export interface ToolProfile {
   readonly fetches: boolean;
   readonly posts: boolean;
   readonly dropsDatabase: boolean;
+  readonly speaksMongo: boolean;
   /** It looks for the text that it is given, or checks it, and runs none of it. */
   readonly searches: boolean;
   /** How surely a query given to it is SQL. */
@@ -78,6 +79,7 @@ export function profileOf(server: string | null, tool: string): ToolProfile {
     fetches: FETCHES.test(name),
     posts: /(?:^|_)(?:post|put|patch)(?:_|$)/.test(name) && (FETCHES.test(name) || !name.includes('_')),
     dropsDatabase: /drop_?(?:database|db)$/.test(name),
+    speaksMongo: speaker.includes('mongo') && !searches,
     searches,
     sql: searches ? undefined : SURELY_SQL.test(speaker) ? 'surely' : LIKELY_SQL.test(speaker) ? 'likely' : undefined,
     changes: alwaysChanges || CHANGES.test(name),

@@ -2,7 +2,7 @@
 const ENVELOPE_HEADER = /^[ \t]{0,16}\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$/gm;
 /** A removed line can start with `--- ` too, so that header counts only together with the next. */
 const DIFF_HEADER =
-  /^--- ([^\t\r\n]+).{0,99}\r?\n\+\+\+ ([^\t\r\n]+)|^(?:rename (?:from|to)|copy to) (.+)$|^diff --git \S+ (\S+)$/gm;
+  /^--- ([^\t\r\n]+)(?:\t.{0,99})?\r?\n\+\+\+ ([^\t\r\n]+)|^(?:rename (?:from|to)|copy to) (.+)$|^diff --git \S+ (\S+)$/gm;
 
 const unquoted = (path: string): string => path.trim().replace(/^"(.*)"$/, '$1');
 
