@@ -13,7 +13,7 @@ export interface Match {
   readonly reason: string;
   /** A shadow match is recorded and changes nothing. */
   readonly shadow: boolean;
-  /** The name of a holding rule's file, since files that hold the same token share an id. */
+  /** For `review_before`, the file's name, since files that hold the same token share an id. */
   readonly file?: string;
   /** Present if the rule is the control plane's. */
   readonly remote?: true;

@@ -93,6 +93,32 @@ describe('explain', () => {
     expect(stdout).toMatch(/^ALLOW\n.*Did not match:\n {2}a .*The arguments do not match \/git\\s\+push\//s);
   });
 
+  it('prints the effects, and says which cannot be known', async () => {
+    const line = 'psql -h db.test -c "DELETE FROM t" > out.txt; cat $FILE';
+    const { effects } = await explain(['-c', line], {});
+    expect(effects).toMatchObject({
+      writes: ['out.txt'],
+      hosts: ['db.test'],
+      sql: [{ text: 'DELETE FROM t', kinds: ['write', 'unbounded'] }],
+    });
+    expect(effects.unknown).toEqual({ reads: 'a path in it is computed at run time' });
+    expect((await policy(['explain', '-c', line], {})).stdout).toMatch(
+      /Effects:\n.*sql +\(write, unbounded\) DELETE FROM t/s,
+    );
+  });
+
+  it('gives the reason of every file that holds a call', async () => {
+    const files = {
+      'large.md': sop('review_before: refund', 'when: input.amount > 500', 'reason: A lead signs off.'),
+      'very-large.md': sop('review_before: refund', 'when: input.amount > 5000', 'reason: Finance signs off.'),
+    };
+    expect((await explain(['refund', '{"amount":600}'], files)).reason).toBe('A lead signs off.');
+    expect(await explain(['refund', '{"amount":6000}'], files)).toMatchObject({
+      rule_id: 'sop.local.review_before.refund',
+      reason: 'A lead signs off. Also held by very-large.md: Finance signs off.',
+    });
+  });
+
   it('marks the rule that decided among those that matched', async () => {
     const files = { 'a.md': sop('review_before: pay'), 'b.md': sop('deny_tools: mcp__bank__pay', 'when: input.n > 1') };
     const { rules } = await explain(['pay', '-', '--server', 'bank', '--no-baseline'], files, { stdin: '{"n":2}' });

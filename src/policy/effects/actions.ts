@@ -1,11 +1,12 @@
 import type { Arguments } from './arguments/read-arguments.js';
-import type { Found } from './found.js';
+import { type Found, MAX_ITEMS } from './found.js';
 import { addLineActions } from './shell/actions/classify.js';
 import { addMentions, PAYMENT_API, PERSONAL } from './shell/actions/mentions.js';
 import { type Action, ACTIONS } from './shell/actions/names.js';
 import { isPrivateKey } from './shell/actions/private-keys.js';
 import type { Command, ShellReading } from './shell/reading.js';
 import { dropsDatabase } from './sql/drop-database.js';
+import { TOO_MUCH_SQL } from './sql/sources.js';
 import { mayChangeData, type SqlSource, type Statement } from './sql/statement.js';
 
 /** The effects that actions are taken from. */
@@ -41,11 +42,16 @@ export function actionsOf(effects: Source): string[] {
 }
 
 function addFileActions({ arguments: args, shell, reads, writes }: Source, found: Set<Action>): void {
+  // A command may only use a key, as `ssh -i` does, so only a file tool counts here.
+  const shown = args.namesFiles && showsFiles(args);
+  // Padding must not hide a secret behind the paths that are listed.
+  const overflows = reads.items.length > MAX_ITEMS;
+  if (overflows) found.add('secret_read');
+  if (overflows && shown) found.add('private_key_read');
   for (const path of reads.items) {
     if (SECRET.test(path)) found.add('secret_read');
     if (PERSONAL.test(path)) found.add('pii_export');
-    // A command may only use a key, as `ssh -i` does, so only a file tool counts here.
-    if (args.namesFiles && isPrivateKey(path) && showsFiles(args)) found.add('private_key_read');
+    if (shown && isPrivateKey(path)) found.add('private_key_read');
   }
   if (shell && writes.items.some((path) => PERSONAL.test(path))) found.add('pii_export');
 }
@@ -59,7 +65,7 @@ function addSqlActions(effects: Source, found: Set<Action>): void {
     tool.speaksMongo && Object.values(input).some((value) => typeof value === 'string' && dropsDatabase(value, ''));
   if (tool.dropsDatabase || dropsInMongo) found.add('drop_database');
   if (effects.sqlSources.length === 0) return;
-  if (effects.sql.items.some(mayChangeData)) found.add('db_write');
+  if (effects.sql.items.some(mayChangeData) || effects.sqlSources.includes(TOO_MUCH_SQL)) found.add('db_write');
   if (effects.sql.items.some(({ destructive }) => destructive)) found.add('destroy');
   for (const { text = '', speaker } of effects.sqlSources) {
     if (dropsDatabase(text, speaker)) found.add('drop_database');

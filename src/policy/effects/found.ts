@@ -6,7 +6,7 @@ export interface Found<T> {
 }
 
 /** More items of one kind than this are not listed, so that no call takes long to check. */
-const MAX_ITEMS = 5000;
+export const MAX_ITEMS = 5000;
 
 /** Gathers the effects of one kind, each once. */
 export class Collector<T> implements Found<T> {

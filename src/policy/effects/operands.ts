@@ -33,11 +33,14 @@ export function splitArguments(args: readonly Word[], valued: Pick<ReadonlySet<s
   return { options, operands };
 }
 
-export const valuesOf = ({ options }: SplitArguments, ...names: string[]): Word[] =>
-  options.flatMap(([name, value]) => (value && names.includes(name) ? value : []));
+export function valuesOf({ options }: SplitArguments, ...names: string[]): Word[] {
+  const values: Word[] = [];
+  for (const [name, value] of options) if (value && names.includes(name)) values.push(value);
+  return values;
+}
 
 export const isGiven = ({ options }: SplitArguments, ...names: string[]): boolean =>
-  options.some(([name]) => names.includes(name));
+  options.length > 0 && options.some(([name]) => names.includes(name));
 
 /** A table whose keys are lists of names, as a map by each name. */
 export const byName = <T>(table: Record<string, T>): ReadonlyMap<string, T> =>

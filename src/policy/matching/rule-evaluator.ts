@@ -54,7 +54,7 @@ export class RuleEvaluator {
       effect: inDoubt ?? rule.effect,
       reason,
       shadow: rule.shadow,
-      ...(rule.file === null ? { remote: true } : (inDoubt ?? rule.effect) === 'hold' && { file: basename(rule.file) }),
+      ...(rule.file === null ? { remote: true } : rule.key === 'review_before' && { file: basename(rule.file) }),
     };
     return { rule, match, why: why + doubt };
   }

@@ -19,7 +19,7 @@ export function denyPaths(items: readonly string[], { holdsUnreadable }: Tuning)
     test({ effects: { reads, writes } }) {
       const closed = closedAmong(writes, 'changed') ?? closedAmong(reads, 'read');
       if (closed) return closed;
-      const tree = [...(reads.trees ?? []), ...(writes.trees ?? [])].find((folder) => patterns.reachesInto(folder));
+      const tree = [...reads.trees, ...writes.trees].find((folder) => patterns.reachesInto(folder));
       if (!tree && !holdsUnreadable) return clear;
       const unknown = tree
         ? `it takes all of ${shortened(tree)}, which may hold a closed path`

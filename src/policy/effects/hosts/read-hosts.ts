@@ -49,7 +49,7 @@ class HostCollector extends Collector<string> {
   }
 }
 
-const names = (list = ''): string[] => list.split(/\s+/);
+const names = (list = ''): string[] => (list === '' ? [] : list.split(/\s+/));
 const VALUED = new Map(
   Array.from(HOST_USES.values(), (use) => [use, new Set([...names(use.hosts), ...names(use.valued)])]),
 );
@@ -95,7 +95,7 @@ function addCommandHosts(command: Command, hosts: HostCollector): void {
 
 function addLineHosts(shell: ShellReading, commands: readonly Command[], hosts: HostCollector): void {
   hosts.doubt(shell.opaque);
-  for (const command of commands) addCommandHosts(command, hosts);
+  for (const command of commands) if (!hosts.isFull) addCommandHosts(command, hosts);
   const given = [
     ...shell.writes.map((path) => /^\/dev\/(?:tcp|udp)\/([^/]+)/.exec(path)),
     ...shell.assignments.map((text) => /^(?:(?:https?|all)_proxy|PGHOST|MYSQL_HOST)=(.+)/i.exec(text)),

@@ -5,15 +5,22 @@ import type { Word } from '../shell/reading.js';
 /** Paths with `..` resolved, and the home folder as `~`. A glob stays a glob. */
 export interface Paths extends Found<string> {
   /** Those of the items that are taken with all that is in them, as `cp -r` does. */
-  readonly trees?: readonly string[];
+  readonly trees: ReadonlySet<string>;
 }
 
 const MAX_LENGTH = 1024;
 const NOT_A_FILE = /^(?:-|\/dev\/(?:null|zero|u?random|tty|std(?:in|out|err)|fd\/\d+))?$/;
 const VARIABLE = /\$(?!HOME(?:\/|$))|\{\}/;
 
+const WINDOWS = /^(?:[A-Za-z]:|\.{0,2}|~|[\w.-]+)\\/;
+
+function usualSpelling(text: string): string {
+  if (text.includes('\\') && WINDOWS.test(text)) return text.replaceAll('\\', '/');
+  return text.startsWith('$PWD') ? text.replace(/^\$PWD(?=\/|$)/, '.') : text;
+}
+
 export class PathCollector extends Collector<string> implements Paths {
-  readonly trees: string[] = [];
+  readonly trees = new Set<string>();
 
   constructor() {
     super('paths');
@@ -22,18 +29,16 @@ export class PathCollector extends Collector<string> implements Paths {
   /** A relative path starts from `folder`. */
   addPath({ text, computed, likely }: Word, folder: string | undefined, whole = false): void {
     if (this.isFull || NOT_A_FILE.test(text)) return;
-    if (text.length > MAX_LENGTH) return this.doubt(`a path in it is over ${MAX_LENGTH} characters`);
-    const written = text
-      .replace(/^\$PWD(?=\/|$)/, '.')
-      .replace(/^[A-Za-z]:\\.*|^\.{0,2}\\.*|^[\w.-]+\\[\w.].*/, (path) => path.replaceAll('\\', '/'));
+    const written = usualSpelling(text);
     const start = /^[A-Za-z]:\//.test(written) ? undefined : folder;
     const path = normalPath(written, start);
     if ((computed && VARIABLE.test(written)) || (path.includes('$') && !written.includes('$'))) {
       this.doubt('a path in it is computed at run time');
       for (const guess of likely ?? []) if (!guess.includes('$')) this.addPath({ text: guess.trim() }, folder, whole);
     }
-    this.add(path);
-    if (whole) this.trees.push(path);
+    if (path.length > MAX_LENGTH) this.doubt(`a path in it is over ${MAX_LENGTH} characters`);
+    this.add(path.length > MAX_LENGTH ? `${path.slice(0, MAX_LENGTH / 2)}…${path.slice(-MAX_LENGTH / 2)}` : path);
+    if (whole && path.length <= MAX_LENGTH) this.trees.add(path);
   }
 }
 

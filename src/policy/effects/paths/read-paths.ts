@@ -10,7 +10,7 @@ const MAX_FOLDERS = 8;
 const NAMES_FILE = /^\w{0,64}(?:CONFIG|CREDENTIALS|_FILE|CONFIG_PATH|BASH_ENV)=\S+$/;
 
 function addLineFiles(shell: ShellReading, commands: readonly Command[], access: FileAccess): void {
-  for (const command of commands) addCommandFiles(command, access);
+  for (const command of commands) if (!access.reads.isFull || !access.writes.isFull) addCommandFiles(command, access);
   for (const assignment of shell.assignments) {
     const value = assignment.slice(assignment.indexOf('=') + 1);
     if (NAMES_FILE.test(assignment)) access.reads.addPath({ text: value }, undefined);

@@ -28,7 +28,8 @@ const MOST_FOLDERS = 16;
 
 /** Whether a test with this value leaves out more than a stray file. */
 function narrows(test: string, value: string): boolean {
-  if (/^-i?(?:name|path|wholename)$/.test(test)) return /[^*?./~]/.test(value.replace(/\[[!^][^\]]{0,16}\]|\$HOME/g, ''));
+  if (/^-i?(?:name|path|wholename)$/.test(test))
+    return /[^*?./~]/.test(value.replace(/\[[!^][^\]]{0,16}\]|\$HOME/g, ''));
   if (/^-i?regex$/.test(test)) return /\w/.test(value);
   if (/^-x?type$/.test(test)) return !/[fd]/.test(value);
   if (/^-(?:[acmB](?:time|min)|size|links)$/.test(test)) return !/^\+[01]?c?$|^\+0|^-\d{4}|^-\d+G/.test(value);

@@ -8,8 +8,8 @@ export interface Dialect {
 }
 
 const raw = String.raw;
-const plain = (quote: string): string => `${quote}[^${quote}]*${quote}`;
-const escaped = (quote: string): string => raw`${quote}[^${quote}\\]*(?:\\[^][^${quote}\\]*)*${quote}`;
+const plain = (quote: string): string => `(?:${quote}[^${quote}]*${quote})+`;
+const escaped = (quote: string): string => raw`(?:${quote}[^${quote}\\]*(?:\\[^][^${quote}\\]*)*${quote})+`;
 const tripled = (quote: string): string => raw`${quote}{3}(?:\\[^]|[^\\])*?${quote}{3}`;
 
 const LINE = raw`--[^\n\r]*`;
@@ -32,11 +32,7 @@ export const DIALECTS: readonly Dialect[] = [
     speakers: /postgres|psql|pgcli|(?<![a-z])pg(?![a-z])|supabase|neon|cockroach|duckdb/,
     tokens: tokens(
       [LINE, NESTING_BLOCK],
-      [
-        `${NOT_IN_NAME}[eE](?:${escaped("'")})+`,
-        plain("'"),
-        raw`${NOT_IN_NAME}\$(?<tag>${DOLLAR_TAG})\$[^]*?\$\k<tag>\$`,
-      ],
+      [`${NOT_IN_NAME}[eE]${escaped("'")}`, plain("'"), raw`${NOT_IN_NAME}\$(?<tag>${DOLLAR_TAG})\$[^]*?\$\k<tag>\$`],
       [plain('"')],
       [raw`${NOT_IN_NAME}\$${DOLLAR_TAG}\$`],
     ),

@@ -16,7 +16,7 @@ import { bySyntaxTree } from './syntax-tree.js';
 /** A syntax tree is some fifty times the size of its text, so the rest of a long script is read by its keywords. */
 const MAX_PARSED_CHARACTERS = 8192;
 /** In all the dialects that are tried. */
-const MAX_STATEMENTS = 10_000;
+const MAX_STATEMENTS = 6000;
 
 const UNREADABLE = 'its SQL cannot be read';
 

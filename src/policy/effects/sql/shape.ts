@@ -1,7 +1,7 @@
 const NAME = String.raw`[^\s;(]{1,200}`;
 const END = String.raw`\s{0,99}(?:;|$)`;
 const SHAPE = new RegExp(
-  String.raw`(?:^|;|\*/|--.{0,200}\n)\s{0,99}(?:${[
+  String.raw`(?:^|;|\*/)(?:\s{0,9}--[^;\n]{0,200}\n){0,9}\s{0,99}(?:${[
     String.raw`select\s[^;]{0,500}?\b(?:from|into)\s+${NAME}(?:${END}|\s+(?:where|from|limit|order|group|join)\b)`,
     String.raw`with\s+(?:recursive\s+)?\w+\s+as\s*\(`,
     String.raw`(?:insert|replace|merge)\s+into\s+${NAME}\s*(?:\(|values|select|set|using)`,

@@ -11,6 +11,9 @@ import { serverTarget } from './target.js';
 const SOURCE_COST = 256;
 const MAX_CHARACTERS = 300_000;
 
+/** Stands for the sources past that bound. */
+export const TOO_MUCH_SQL: SqlSource = { speaker: '', unknown: 'it has too much SQL' };
+
 const STORES_TEXT = setOf('git gh apply_patch');
 
 /** Any other program that is handed a whole statement, as `wrangler d1 execute` is, very likely executes it. */
@@ -46,6 +49,7 @@ export function sqlSourcesOf(
   const inputs = new Set<Word | undefined>();
   let characters = 0;
   for (const command of commands) {
+    if (command.args.length === 0 && !command.stdin && shell.reads.length === 0) continue;
     const found = isSqlClient(command)
       ? clientSources(command, shell, (variables ??= postgresVariables(shell)))
       : otherSources(command, inputs.has(command.stdin) ? undefined : command.stdin);
@@ -54,7 +58,7 @@ export function sqlSourcesOf(
       sources.push(source);
       characters += (source.text?.length ?? 0) + SOURCE_COST;
     }
-    if (characters > MAX_CHARACTERS) return [...sources, { speaker: '', unknown: 'it has too much SQL' }];
+    if (characters > MAX_CHARACTERS) return [...sources, TOO_MUCH_SQL];
   }
   return sources;
 }

@@ -20,7 +20,8 @@ function endOfNestedComment(text: string, start: number): number | undefined {
   return undefined;
 }
 
-const asName = (quoted: string): string => (/^.\w{1,64}.$/.test(quoted) ? ` _${quoted.slice(1, -1)} ` : ' _ ');
+const asName = (quoted: string): string =>
+  quoted.length > 5 && /^.\w{1,64}.$/.test(quoted) ? ` _${quoted.slice(1, -1)} ` : ' _ ';
 
 /** Cuts a script at its semicolons, as the dialect would. */
 export function* splitStatements(text: string, { tokens }: Dialect): Generator<RawStatement, void, void> {
@@ -43,7 +44,7 @@ export function* splitStatements(text: string, { tokens }: Dialect): Generator<R
     const end = comment === '/*' ? endOfNestedComment(text, tokens.lastIndex) : tokens.lastIndex;
     if (end === undefined || match.at(-1) !== undefined) return yield statement(text.length, true);
     at = end;
-    hasExecutedComment ||= /^\/\*M?!\d*$/.test(token);
+    hasExecutedComment ||= comment !== undefined && /^\/\*M?!\d*$/.test(token);
     if (token !== ';') code += comment ? ' ' : string ? ' ? ' : asName(token);
     else {
       if (code.trim()) yield statement(match.index);

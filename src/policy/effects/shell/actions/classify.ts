@@ -1,3 +1,4 @@
+import { withoutRepeats } from '../../own-commands.js';
 import { dropsDatabase } from '../../sql/drop-database.js';
 import { setOf, type ShellReading } from '../reading.js';
 import { likelyForm } from './likely.js';
@@ -15,8 +16,9 @@ const withoutOption = (text: string): string => text.replace(/^(?:--[\w-]+=|-[a-
 /** Adds the actions that the programs of a line and their subcommands name. */
 export function addLineActions(reading: ShellReading, found: Set<Action>): void {
   const inputs = new Set<string>();
-  const likely = reading.commands.map(likelyForm).filter((form) => form !== undefined);
-  for (const command of likely.length ? [...reading.commands, ...likely] : reading.commands) {
+  const commands = withoutRepeats(reading.commands);
+  const likely = commands.map(likelyForm).filter((form) => form !== undefined);
+  for (const command of likely.length ? [...commands, ...likely] : commands) {
     for (const action of phraseActions(command)) found.add(action);
     if (wipesRoot(command)) found.add('wipe_root');
     if (removesAbsolutePath(command)) found.add('destroy');
