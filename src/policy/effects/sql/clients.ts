@@ -84,7 +84,7 @@ export const isSqlClient = ({ program }: Command): boolean => CLIENTS.has(progra
 
 /** A client's own commands that only show something or set how it prints. */
 const HARMLESS =
-  /^[ \t]*(?:\\(?:d\w*\+?|l\+?|list|x|a|t|q|timing|pset|conninfo|echo|set|c|connect)|\.(?:tables|schema|indexes|databases|dump|headers?|mode|width|timer|quit|exit))(?:[ \t][^\n;'`\\]*)?;?[ \t]*$/gm;
+  /^[ \t]*(?:\\(?:d\w*\+?|l\+?|list|x|a|t|q|timing|pset|conninfo|echo|set|c|connect)|\.(?:tables|schema|indexes|databases|dump|headers?|mode|width|timer|quit|exit))(?:[ \t][^\n;'`\\]*)?(?:;[ \t]*)?$/gm;
 const SWITCHES_DATABASE = /\\(?:c|connect|r|u)\b|(?:^|;)[ \t]{0,99}(?:\.open|use|connect|attach)\s/im;
 
 /** What a client is given to execute. Empty if the command is no client, or is given nothing. */
