@@ -18,7 +18,9 @@ export function deletionLosses(command: Command): Loss[] {
   const swept = [...sweptBy(command), ...named.filter((path) => program === 'shred' || /(?:^|\/)\*$/.test(path))];
   const losses: Loss[] = [];
   if (swept.some((path) => losesWork(path, folder, program === 'shred'))) losses.push('files');
-  if ([...named, ...swept].some((path) => isRepository(normalPath(path, folder)))) losses.push('history');
+  const mayBeRepository = (path: string): boolean =>
+    /\.git|\.\*/.test(path + folder) && isRepository(normalPath(path, folder));
+  if (named.some(mayBeRepository) || swept.some(mayBeRepository)) losses.push('history');
   return losses;
 }
 

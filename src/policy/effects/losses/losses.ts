@@ -2,6 +2,7 @@ import { DELETES_RESOURCES, RESETS_DATABASE } from '../shell/actions/destructive
 import { likelyForm, withWords } from '../shell/actions/likely.js';
 import { isDryRun, phraseTable } from '../shell/phrase-table.js';
 import { type Command, setOf, type ShellReading } from '../shell/reading.js';
+import { REMOVERS } from '../shell/removals.js';
 import { mayBeUnlistedWrapper } from '../shell/wrappers/launches.js';
 import { deletionLosses } from './files.js';
 import { gitLoss } from './git.js';
@@ -42,7 +43,7 @@ function addLosses(command: Command, found: Set<Loss>): void {
     if (loss) found.add(loss);
     return;
   }
-  for (const loss of deletionLosses(command)) found.add(loss);
+  if (REMOVERS.has(command.program)) for (const loss of deletionLosses(command)) found.add(loss);
   for (const loss of phraseLosses(command))
     if (!isDryRun(command) && command.args.at(-1)?.text !== '--help') found.add(loss);
 }

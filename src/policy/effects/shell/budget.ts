@@ -2,6 +2,7 @@ import { runInNewContext } from 'node:vm';
 
 const MAX_CHARACTERS = 1_048_576;
 const MAX_WORDS = 150_000;
+const MAX_COMMANDS = 50_000;
 const MAX_PARSER_STEPS = 4_000_000;
 export const MAX_DEPTH = 64;
 const DEADLINE_MS = 1000;
@@ -12,6 +13,7 @@ export class OverBudget extends Error {}
 export class Budget {
   #characters = 0;
   #words = 0;
+  #commands = 0;
   #parserSteps = 0;
 
   spendCharacters(count: number): void {
@@ -20,6 +22,10 @@ export class Budget {
 
   spendWords(count: number): void {
     if ((this.#words += count) > MAX_WORDS) throw new OverBudget(`over ${MAX_WORDS} words`);
+  }
+
+  spendCommand(): void {
+    if (++this.#commands > MAX_COMMANDS) throw new OverBudget(`over ${MAX_COMMANDS} commands`);
   }
 
   spendParserStep(): void {

@@ -44,12 +44,17 @@ export class Guesses {
 
   /** Notes what the line writes to a file. */
   write(path: string, text: string, appends: boolean): void {
-    const before = appends ? (this.contentsOf(path) ?? '') : '';
+    const before = appends ? (this.take(path) ?? '') : '';
     (this.#files ??= new Map()).set(normalPath(path, this.folder), `${before}${text}\n`);
   }
 
-  contentsOf(path: string): string | undefined {
-    return this.#files?.get(normalPath(path, this.folder));
+  /** What the line wrote to a file. It is given once, so that a script that starts itself is not read for ever. */
+  take(path: string): string | undefined {
+    if (!this.#files) return undefined;
+    const key = normalPath(path, this.folder);
+    const text = this.#files.get(key);
+    this.#files.delete(key);
+    return text;
   }
 
   /** The word with what its first variable is likely to hold. */

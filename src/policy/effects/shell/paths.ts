@@ -19,6 +19,7 @@ export function normalPath(text: string, folder?: string): string {
 
 /** The folder that `path` empties if it ends in a glob for everything, such as `/*` or `~/.*`, else the path itself. */
 export function withoutGlob(path: string): string {
+  if (!path.endsWith('*')) return path;
   const segments = path.split('/');
   while (segments.length > 1 && /^(?:\.?\*+|\.\[[!^]\.\]\*|\.?\?+\*|\[a-z\]\*)$/.test(segments.at(-1) ?? ''))
     segments.pop();

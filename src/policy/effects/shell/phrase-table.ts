@@ -1,6 +1,8 @@
 import type { Command } from './reading.js';
 import { hasTerm, termsOfCommand } from './terms.js';
 
+const NONE: readonly never[] = [];
+
 interface Phrase<Name> {
   readonly name: Name;
   /** Undefined stands for any number of words. */
@@ -15,14 +17,16 @@ interface Phrase<Name> {
  * any text, `...` is any number of words, and `!` marks options that must be absent. Options are spelt as `termsOf`
  * leaves them.
  */
-export function phraseTable<Name extends string>(table: Partial<Record<Name, string>>): (command: Command) => Name[] {
+export function phraseTable<Name extends string>(
+  table: Partial<Record<Name, string>>,
+): (command: Command) => readonly Name[] {
   let byProgram: ReadonlyMap<string, readonly Phrase<Name>[]> | undefined;
   return (command) => {
     byProgram ??= indexed(table);
     const { name, program, family } = command;
     // `$KUBECTL apply` very likely runs kubectl.
-    const phrases = byProgram.get(program) ?? byProgram.get(name.computed ? family.replace('$', '') : family) ?? [];
-    return phrases.filter((phrase) => says(command, phrase)).map((phrase) => phrase.name);
+    const phrases = byProgram.get(program) ?? byProgram.get(name.computed ? family.replace('$', '') : family);
+    return phrases?.filter((phrase) => says(command, phrase)).map((phrase) => phrase.name) ?? NONE;
   };
 }
 

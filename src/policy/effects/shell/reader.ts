@@ -151,7 +151,7 @@ export class Reader {
       const output =
         this.#visit(command, { ...scope, stdin }) ??
         (command.type === 'Command' ? UNKNOWN : this.#printedSince(before));
-      if (command !== node.commands.at(-1))
+      if (scope.depth > 0 && command !== node.commands.at(-1))
         for (const piped of this.#trace.commands.slice(before, before + 16)) this.#piped.add(piped);
       const downloaded = this.#trace.downloads > downloads || scope.stdin?.downloaded;
       stdin = downloaded && !output.downloaded ? { ...output, downloaded } : output;
@@ -171,10 +171,11 @@ export class Reader {
     }
     // The shell expands a command's words before it makes the assignments in front of it.
     for (const item of node.prefix) if (item.type === 'Assignment') this.#visit(item, scope);
-    const output = this.#trace.run(words, this.#redirect(node.redirects, scope));
-    for (const redirect of output ? node.redirects : []) {
-      if (redirect.type === 'Redirect' && /^>>?$/.test(redirect.operator) && !redirect.descriptor)
-        this.#trace.guesses.write(literalText(redirect), output?.text ?? '', redirect.operator === '>>');
+    const { redirects } = node;
+    const output = this.#trace.run(words, this.#redirect(redirects, scope));
+    for (const redirect of redirects) {
+      if (output && redirect.type === 'Redirect' && /^>>?$/.test(redirect.operator) && !redirect.descriptor)
+        this.#trace.guesses.write(literalText(redirect), output.text, redirect.operator === '>>');
     }
     return output;
   }

@@ -1,7 +1,8 @@
 import { readFind } from './find.js';
-import { type Command, operandsOf, type Word } from './reading.js';
-import { termsOfCommand } from './terms.js';
+import { type Command, operandsOf, setOf, type Word } from './reading.js';
 import { isHandedInput } from './wrappers/each.js';
+
+export const REMOVERS = setOf('rm unlink shred rimraf rsync find');
 
 const NONE: readonly string[] = [];
 
@@ -10,7 +11,7 @@ export function sweptBy(command: Command): readonly string[] {
   const { program, args } = command;
   switch (program) {
     case 'rm':
-      return termsOfCommand(command).has('-r') ? pathsOf(args) : handedTo(command);
+      return isRecursive(args) ? pathsOf(args) : handedTo(command);
     case 'unlink':
     case 'shred':
       return handedTo(command);
@@ -28,6 +29,11 @@ export function sweptBy(command: Command): readonly string[] {
 }
 
 const pathsOf = (args: readonly Word[]): string[] => operandsOf(args).filter((path) => path !== '');
+
+function isRecursive(args: readonly Word[]): boolean {
+  const first = args.find(({ text }) => /^(?:--$|--r|-[a-zA-Z]*[rR])/.test(text));
+  return first !== undefined && first.text !== '--';
+}
 
 const isDryRun = ({ text }: Word): boolean => /^(?:-[a-zA-Z]*n[a-zA-Z]*|--dry-run)$/.test(text);
 

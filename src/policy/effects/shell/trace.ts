@@ -90,6 +90,7 @@ export class Trace implements ShellReading {
     const [name] = words;
     if (!name) return undefined;
     this.budget.spendWords(words.length);
+    this.budget.spendCommand();
     const program = programOf(name.text);
     const { stdin, wrapper, optional, presumed } = scope;
     const { folder } = this.guesses;
@@ -151,7 +152,7 @@ export class Trace implements ShellReading {
 
   /** Reads a script that the line itself has written, now that it is run. */
   #script(path: string, scope: Scope): void {
-    const text = this.guesses.contentsOf(path);
+    const text = this.guesses.take(path);
     if (text === undefined) return;
     const language = languageOf(path, text);
     this.#asFarAsKnown(

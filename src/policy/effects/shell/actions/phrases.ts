@@ -43,10 +43,10 @@ const changesCluster = phraseTable({
 const NO_RUN = /^(?:--collect-only|--co|--listTests|--list|-list|--no-run|--dry-run|-DskipTests.*|--if-present)$/;
 
 /** The actions that a command's program and subcommands name. */
-export function phraseActions(command: Command): Action[] {
-  const actions = spoken(command);
-  if (changesCluster(command).length > 0 && !isDryRun(command)) actions.push('deploy');
-  return actions.filter((action) => isMeant(command, action));
+export function phraseActions(command: Command): readonly Action[] {
+  const said = spoken(command);
+  const actions = changesCluster(command).length > 0 && !isDryRun(command) ? [...said, 'deploy' as const] : said;
+  return actions.length > 0 ? actions.filter((action) => isMeant(command, action)) : actions;
 }
 
 /** `run_tests` lifts restrictions, so doubt counts against it. For every other action, doubt counts for it. */

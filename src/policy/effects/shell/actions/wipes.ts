@@ -1,7 +1,7 @@
 import { isDisposable, isVital } from '../folders.js';
 import { normalPath } from '../paths.js';
 import { type Command, operandsOf, setOf } from '../reading.js';
-import { sweptBy } from '../removals.js';
+import { REMOVERS, sweptBy } from '../removals.js';
 import { termsOfCommand } from '../terms.js';
 
 const DISK = /^\/dev\/(?:(?:[shv]|xv)d[a-z*?[$]|nvme|mmcblk|r?disk|md\d|md\/|dm-|mapper\/|root$)/;
@@ -11,6 +11,7 @@ export const isDisk = (path: string, folder?: string): boolean => DISK.test(norm
 
 /** Whether it deletes the root folder, a home folder or one that the system cannot run without. */
 export function wipesRoot(command: Command): boolean {
+  if (!REMOVERS.has(command.program)) return false;
   const swept =
     command.program === 'rm' && command.args.some(mayBeOptions) ? operandsOf(command.args) : sweptBy(command);
   const paths = swept.filter((path) => path !== '').map((path) => normalPath(path, command.folder));

@@ -141,7 +141,7 @@ class CallReader {
     const value = this.#variables.get(name) ?? (HOME_NAME.test(name) ? HOME : undefined);
     // Perl needs no quotes around a key.
     if (!value) return this.#frame.callee === '$ENV' ? { text: name } : UNKNOWN;
-    this.#substituted += value.text.length + (value.items?.length ?? 0);
+    this.#substituted += value.text.length + (value.items?.length ?? 0) * 8;
     return this.#substituted > MOST_SUBSTITUTED ? UNKNOWN : value;
   }
 

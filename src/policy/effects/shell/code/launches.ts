@@ -60,13 +60,16 @@ function launchesOf({ callee, receiver, args }: Call, language: Language | undef
 const isKnown = (value: Value | undefined): value is Value =>
   value !== undefined && value.text.replaceAll(PLACEHOLDER, '') !== '';
 
-const fieldOf = (args: readonly Value[], key: RegExp): Value | undefined =>
-  args.flatMap((arg) => [arg, ...(arg.items ?? [])]).find((value) => key.test(value.key ?? ''));
+function fieldOf(args: readonly Value[], name: RegExp): Value | undefined {
+  const isNamed = ({ key }: Value): boolean => key !== undefined && name.test(key);
+  return args.find(isNamed) ?? args.findLast(isObject)?.items?.find(isNamed);
+}
 
 const isObject = ({ items }: Value): boolean => items?.some(({ key }) => key !== undefined) === true;
 
 /** One string is a shell line. A list, or several strings, is a program and its arguments. */
 function started(args: readonly Value[]): Launch[] {
+  if (args.length === 1 && !isKnown(args[0]) && !args[0]?.items) return [];
   const given = args.filter((arg) => arg.key === undefined && !isObject(arg));
   const named = [fieldOf(args, /^(?:cmd|command)$/), fieldOf(args, /^args$/)].filter((value) => value !== undefined);
   const [program, ...rest]: Word[] = [...given, ...named].flatMap((value) => value.items ?? value);

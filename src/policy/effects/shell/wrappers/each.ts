@@ -3,15 +3,17 @@ import { abbreviating, hasAny, readOptions, valueOf } from '../options.js';
 import { type Command, guessed, joinWords, literal, quoted, UNKNOWN, type Word } from '../reading.js';
 import { argv, line, STDIN, type Unwrap } from './unwrap.js';
 
-/** A command is read once for each of this many inputs, and once more for all the rest. */
-const MOST_RUNS = 32;
+/** A command is read once for each input, up to this many words in all, and then once more for the other inputs. */
+const MOST_WORDS = 256;
 
 /** Whether it is run for each of some inputs, by `xargs` or the like. */
 export const isHandedInput = ({ wrapper }: Command): boolean =>
   wrapper !== undefined && (/^(?:xargs|parallel|find|fd)$/.test(wrapper.program) || isHandedInput(wrapper));
 
-const limited = (inputs: readonly Word[]): readonly Word[] =>
-  inputs.length > MOST_RUNS ? [...inputs.slice(0, MOST_RUNS), UNKNOWN] : inputs;
+function limited(inputs: readonly Word[], command: readonly Word[]): readonly Word[] {
+  const runs = Math.floor(MOST_WORDS / command.length);
+  return inputs.length > runs + 1 ? [...inputs.slice(0, runs), UNKNOWN] : inputs;
+}
 
 const linesOf = (stdin: Word): Word[] =>
   (stdin.text.match(/[^\s\0][^\n\0]*/g) ?? []).map((text) => ({ ...stdin, text: text.trimEnd() }));
@@ -20,6 +22,7 @@ const linesOf = (stdin: Word): Word[] =>
 function fill(words: readonly Word[], mark: string | RegExp, values: readonly Word[]): Word[] {
   const [value = UNKNOWN] = values;
   return words.flatMap((word) => {
+    if (word.text === mark) return values;
     const parts = word.text.split(mark);
     if (parts.length === 1) return word;
     if (parts.length === 2 && parts.join('') === '') return values;
@@ -42,7 +45,7 @@ export const xargs: Unwrap = (args, piped = UNKNOWN) => {
   if (rest.length === 0) return [];
   const stdin = hasAny(options, ['-a', '--arg-file']) ? UNKNOWN : piped;
   const mark = valueOf(options, ['-I', '-J', '--replace'])?.text || (hasAny(options, ['-i', '--replace']) && '{}');
-  if (mark) return limited(linesOf(stdin)).flatMap((input) => argv(fill(rest, mark, [input])));
+  if (mark) return limited(linesOf(stdin), rest).flatMap((input) => argv(fill(rest, mark, [input])));
   if (hasAny(options, ['-0', '--null', '-d', '--delimiter'])) return argv([...rest, ...linesOf(stdin)]);
   // xargs has quoting rules of its own.
   const items = (stdin.text.match(/\S+/g) ?? []).map((text) => ({
@@ -83,7 +86,7 @@ export const parallel: Unwrap = (args, stdin) => {
   const marked = command.some(({ text }) => text.split(mark).length > 1);
   // Several words are mostly meant as they stand, as in `sh -c 'rm {}'`, and `-q` makes sure of it.
   const asWords = command.length > 1 && !command.some(({ text }) => /^[;|&<>]|;$/.test(text));
-  return limited(inputs).flatMap((input) => {
+  return limited(inputs, command).flatMap((input) => {
     const value = asWords ? input : quoted(input);
     const words = marked ? fill(command, mark, [value]) : [...command, value];
     return asWords && !/\s/.test(command[0]?.text ?? '') ? argv(words) : line(joinWords(words));
