@@ -1,7 +1,7 @@
+import { byName } from '../operands.js';
 import { abbreviating, type Arguments, type OptionSyntax, readArguments } from '../shell/options.js';
 import type { Command, Word } from '../shell/reading.js';
 import { gitWords } from '../shell/wrappers/git.js';
-import { byEachName } from '../shell/wrappers/unwrap.js';
 import type { Loss } from './names.js';
 
 /** A subcommand's arguments. */
@@ -56,7 +56,7 @@ const overwritesRemote = (given: Given): boolean =>
   given.has('--prune') ||
   given.operands.some(({ text }) => /^\+|^:.|:\+/.test(text));
 
-const SUBCOMMANDS = byEachName<Subcommand>({
+const SUBCOMMANDS = byName<Subcommand>({
   reset: discards('', '--hard --merge', ({ has }) => has('--hard') || has('--merge')),
   checkout: discards(
     `-b -B --orphan ${PATCH_VALUED}`,

@@ -1,3 +1,4 @@
+import { byName } from '../../operands.js';
 import { type Command, setOf } from '../reading.js';
 import { compose, docker, kubectl } from './containers.js';
 import { fd, find, parallel, xargs } from './each.js';
@@ -5,7 +6,7 @@ import { git } from './git.js';
 import { INTERPRETERS } from './interpreters.js';
 import { RUNNERS } from './runners.js';
 import { alias, env, exec, script, shell, su, trap, watch } from './shells.js';
-import { byEachName, type Launch, line, presumed, STDIN, subcommands, type Unwrap, wrapper } from './unwrap.js';
+import { type Launch, line, presumed, STDIN, subcommands, type Unwrap, wrapper } from './unwrap.js';
 
 const SHELL = /^(?:\/(?:usr\/)?bin\/)?(?:ba|z|da)?sh$/;
 
@@ -97,7 +98,7 @@ const TABLE: Record<string, Unwrap> = {
   ...INTERPRETERS,
 };
 
-const WRAPPERS = byEachName(TABLE);
+const WRAPPERS = byName(TABLE);
 
 /** Their arguments are text or files' names. */
 const START_NOTHING = setOf(`echo printf cat tac head tail less more wc ls grep egrep rg ag sed man info help tldr which

@@ -1,3 +1,4 @@
+import { byName } from '../../operands.js';
 import type { Language } from '../code/tokens.js';
 import { abbreviating, hasAny, readOptions, valueOf } from '../options.js';
 import { joinWords, setOf, type Word } from '../reading.js';
@@ -59,10 +60,6 @@ export function wrapper(syntax: Syntax = {}): Unwrap {
   };
 }
 
-/** A table whose keys are lists of names, as a map by each name. */
-export const byEachName = <T>(table: Record<string, T>): ReadonlyMap<string, T> =>
-  new Map(Object.entries(table).flatMap(([names, entry]) => [...setOf(names)].map((name) => [name, entry] as const)));
-
 const NOTHING: Unwrap = () => [];
 /** How many options that `valued` does not list may each be followed by a value. */
 const MOST_UNLISTED = 8;
@@ -70,7 +67,7 @@ const MOST_UNLISTED = 8;
 /** A program that is a wrapper only under some subcommands, such as `docker exec`. `otherwise` gets any other. */
 export function subcommands(valued: string, table: Record<string, Unwrap>, otherwise = NOTHING): Unwrap {
   const globals = setOf(valued);
-  const unwraps = byEachName(table);
+  const unwraps = byName(table);
   return (args, stdin) => {
     const first = readOptions(args, globals).rest;
     for (let rest = first, skipped = 0; rest.length > 0 && skipped <= MOST_UNLISTED; skipped++) {
