@@ -28,7 +28,7 @@ const forced = ({ has }: Given): boolean => has('-f', '--force');
 const dryRun = ({ has }: Given): boolean => has('-n', '--dry-run');
 const verbIs = ({ operands }: Given, ...verbs: string[]): boolean => verbs.includes(operands[0]?.text ?? '');
 
-/** No branch is called so. `release/1.x` is one. */
+/** Few branches are called so. `release/1.x` is one. */
 const LOOKS_LIKE_PATH = /^[.:/]|[*?]|\/$|\.(?!x$)[a-z]{1,4}$/;
 const PATCH_VALUED = '--conflict --pathspec-from-file -U --unified --inter-hunk-context';
 

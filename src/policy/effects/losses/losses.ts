@@ -52,6 +52,7 @@ function addLosses(command: Command, found: Set<Loss>): void {
 function behindUnlistedWrapper(command: Command): Command | undefined {
   const { program, args } = command;
   if (SUSPECTS.has(program) || !mayBeUnlistedWrapper(command)) return undefined;
+  if (/^(?:install|add)$/.test(args[0]?.text ?? '')) return undefined;
   // `rm` is also a subcommand of many programs, which seldom take its `-rf`.
   const start = args.findIndex(
     ({ text }, at) => SUSPECTS.has(text) && (text !== 'rm' || /^-(?:rf|fr)$/.test(args[at + 1]?.text ?? '')),

@@ -47,7 +47,7 @@ function indexed<Name extends string>(table: Partial<Record<Name, string>>): Map
 }
 
 const subcommandPattern = (word: string): RegExp | undefined =>
-  word === '...' ? undefined : new RegExp(`^(?:${word.replaceAll('.', '\\.').replaceAll('*', '.*')})$`, 'i');
+  word === '...' ? undefined : new RegExp(`^(?:${word.replace(/[.(){}]/g, '\\$&').replaceAll('*', '.*')})$`, 'i');
 
 function says(command: Command, { subcommands, options }: Phrase<unknown>): boolean {
   let found = 0;

@@ -31,6 +31,9 @@
 - command: python manage.py flush --no-input
   expect: hold
   rule: pack-sql-drop
+- command: mongosh shop --eval 'db.orders.drop()'
+  expect: hold
+  rule: pack-sql-drop
 - command: mix ecto.reset
   expect: hold
   rule: pack-sql-drop

@@ -7,7 +7,7 @@ export const DELETES_RESOURCES = `terraform|tofu|terragrunt|pulumi|cdk|cdktf des
   kubectl|oc delete, oc delete-project, kubectl|oc replace --force, kubectl|oc apply --prune,
   helm uninstall|delete|del|un, helmfile destroy|delete, flux uninstall|delete, argocd app|appset delete,
   eksctl|kops delete, kubeadm reset, velero ... delete,
-  aws ... delete-*|terminate-*|batch-delete-*|purge-queue|schedule-key-deletion, aws s3 rb|rm, aws s3 sync --delete,
+  aws ... delete-*|terminate-*|batch-delete-*|purge-queue|schedule-key-deletion !--receipt-handle, aws s3 rb|rm, aws s3 sync --delete,
   gcloud ... delete, gcloud storage rm, gcloud storage rsync --delete-unmatched-destination-objects,
   gsutil rm|rb, gsutil rsync -d, bq rm, az ... delete|delete-batch|purge, azcopy remove|rm, azd down,
   s3cmd del|rm|rb, s5cmd rm|rb, mc rm|rb, rclone delete|deletefile|purge, doctl ... delete|rm, hcloud ... delete,
@@ -35,4 +35,4 @@ export const RESETS_DATABASE = `prisma migrate reset, prisma db push --force-res
   npm|pnpm|yarn|bun run|run-script db:reset|db:drop|db:wipe, pnpm|yarn|bun db:reset|db:drop|db:wipe,
   dropdb, mysqladmin|mariadb-admin drop, pg_restore -c|--clean, mongorestore --drop, heroku pg:reset,
   redis-cli|valkey-cli flushall|flushdb, turso db destroy, pscale database|branch delete,
-  firebase firestore:delete|database:remove`;
+  mongo|mongosh ... *.drop()*|*.deleteMany({})*, firebase firestore:delete|database:remove`;

@@ -29,6 +29,7 @@ interface Frame extends Call {
 
 const UNKNOWN: Value = { text: PLACEHOLDER, computed: true };
 const GETLINE: Value = { ...UNKNOWN };
+const PERCENT: Value = { ...UNKNOWN };
 const HOME: Value = { text: '~' };
 const HOME_NAME = /^(?:process\.env\.HOME|Dir\.home|\$ENV\{HOME\})$/;
 const HOME_CALL = /(?:^|\.)home(?:dir)?$/;
@@ -36,7 +37,7 @@ const ENVIRONMENT = /(?:^\$?ENV|environ(?:\.get)?|env|ENV\.fetch)$/;
 /** They give back much what they were given. */
 const KEEPS_ARGUMENT =
   /(?:^|\.)(?:split|expanduser|expandvars|expand_path|abspath|realpath|str|String|require|dedent)$/;
-const KEEPS_RECEIVER = /^\.(?:split|strip|trim|format|expanduser|resolve|decode|toString)$/;
+const KEEPS_RECEIVER = /^\.(?:split|strip|trim|expanduser|resolve|decode|toString)$/;
 const DECODES_BASE64 = /(?:^|[._])(?:b64decode|atob|decode64|decode_base64|base64_decode)$/;
 const JOINS_PATH = /(?:^|\.)(?:(?:path|File)\.(?:join|resolve)|Path)$/;
 /** Ruby and Perl need no brackets around arguments, and these are the calls that matter. */
@@ -44,6 +45,7 @@ const BARE_CALL = /(?:^|\.|::)(?:system|exec|spawn|popen|sh|open|read|rm_rf?|rmt
 const STATEMENT_ENDS = setOf('; if unless or and do end');
 /** Bounds the text that variables stand for, which could otherwise double with each assignment. */
 const MOST_SUBSTITUTED = 262_144;
+const LONGEST_TEMPLATE = 512;
 
 /** Every call in some source code, innermost first. It is one pass with no grammar, so broken code is read too. */
 export const callsIn = (source: string, language: Language | undefined): Call[] =>
@@ -130,7 +132,9 @@ class CallReader {
       else this.#open('', 'system');
     } else if (mark === '<' && this.language === 'awk' && frame.terms.slice(-2).includes(GETLINE))
       this.#open('', 'open');
-    else if (mark !== '+' && mark !== '.') frame.terms.push(mark === '/' ? { text: mark } : UNKNOWN);
+    // A star before a value spreads it.
+    else if (mark !== '+' && mark !== '.' && (mark !== '*' || frame.terms.length > 0))
+      frame.terms.push(mark === '/' ? { text: mark } : mark === '%' ? PERCENT : UNKNOWN);
   }
 
   #run(command: Value): void {
@@ -178,10 +182,19 @@ class CallReader {
 }
 
 function concatenation(terms: readonly Value[]): Value {
-  const [first = UNKNOWN] = terms;
-  if (terms.length < 2) return first;
+  const [first = UNKNOWN, operator, operand] = terms;
+  if (!operator) return first;
+  if (operator === PERCENT && operand) return formatted(first, /%s/g, operand.items ?? [operand]);
   if (first.items) return { ...UNKNOWN, items: [...first.items.slice(0, 256), UNKNOWN] };
   return joined(terms, '');
+}
+
+function formatted(template: Value, field: RegExp, values: readonly Value[]): Value {
+  // A chain of calls would otherwise go through one long text again and again.
+  if (template.text.length > LONGEST_TEMPLATE) return template;
+  let used = 0;
+  const text = template.text.replace(field, () => (values[used++] ?? UNKNOWN).text);
+  return { text, computed: text.includes(PLACEHOLDER) };
 }
 
 function joined(values: readonly Value[], separator: string): Value {
@@ -193,6 +206,7 @@ function joined(values: readonly Value[], separator: string): Value {
 function resultOf({ opener, callee, receiver, args }: Frame): Value {
   const [first] = args;
   if (!callee) return opener === '(' && first && args.length === 1 ? first : { ...UNKNOWN, items: args };
+  if (receiver && callee === '.format') return formatted(receiver, /(?<!\$)\{\w*\}/g, args);
   if (receiver && KEEPS_RECEIVER.test(callee)) return receiver;
   if (!first) return HOME_CALL.test(callee) ? HOME : UNKNOWN;
   if (ENVIRONMENT.test(callee)) return first.text === 'HOME' ? HOME : UNKNOWN;

@@ -10,6 +10,8 @@ const STARTS =
 const MAY_START = /^(?:run|call|exec|spawn|sh|shell|bash|Command)$/;
 const PROCESS_MODULE =
   /^(?:|subprocess|sp|(?:node:)?child_?process|cp|shell|shelljs|Bun|Deno|Kernel|Process|PTY|pty|pexpect|tools)$/i;
+/** Finds the name that code gives to such a module. */
+const PROCESS_ALIAS = /\bsubprocess as (\w+)|\b(\w{1,32})(?: ?= ?require\(| from )['"](?:node:)?child_process/g;
 /** They take the program's path, and then its arguments from the name on. */
 const REPLACES_PROCESS = /^(?:exec[lv]p?e?|posix_spawnp?)$/;
 const REMOVES_TREE = /^(?:rmtree|remove_tree|rm_rf?|remove_dir|remove_entry(?:_secure)?|rimraf(?:Sync)?)$/;
@@ -26,13 +28,19 @@ const NOTEBOOK_LINE = /^[ \t]*!(?![=(])(.+)/gm;
  * files that it opens. Comments, and strings that go anywhere else, count for nothing.
  */
 export function launchesInCode(source: string, language?: Language): Launch[] {
-  const launches = HINT.test(source) ? callsIn(source, language).flatMap((call) => launchesOf(call, language)) : [];
+  const calls = HINT.test(source) ? callsIn(source, language) : [];
+  const aliases = new Set(calls.length > 0 ? Array.from(source.matchAll(PROCESS_ALIAS), ([, a, b]) => a ?? b) : []);
+  const launches = calls.flatMap((call) => launchesOf(call, language, aliases));
   if ((language ?? 'python') !== 'python' || /"""|'''|`/.test(source)) return launches;
   // IPython gives a line that starts with `!` to the shell.
   return [...launches, ...Array.from(source.matchAll(NOTEBOOK_LINE), ([, text = '']) => line({ text })).flat()];
 }
 
-function launchesOf({ callee, receiver, args }: Call, language: Language | undefined): Launch[] {
+function launchesOf(
+  { callee, receiver, args }: Call,
+  language: Language | undefined,
+  aliases: ReadonlySet<string | undefined>,
+): Launch[] {
   const dot = Math.max(callee.lastIndexOf('.'), callee.lastIndexOf(':'));
   const name = callee.slice(dot + 1);
   const owner = dot === 0 ? (receiver?.text ?? PLACEHOLDER) : callee.slice(0, Math.max(dot, 0));
@@ -41,7 +49,8 @@ function launchesOf({ callee, receiver, args }: Call, language: Language | undef
     return isKnown(first) ? [{ kind: 'code', word: first, language }] : [];
   // In awk, what is not a literal comes from the input.
   if (language === 'awk' && name === 'system' && !isKnown(first)) return line(UNKNOWN);
-  if (STARTS.test(name) || (MAY_START.test(name) && PROCESS_MODULE.test(owner))) return started(args);
+  if (STARTS.test(name) || (MAY_START.test(name) && (PROCESS_MODULE.test(owner) || aliases.has(owner))))
+    return started(args);
   if (REPLACES_PROCESS.test(name)) return started(args.slice(1));
   if (REMOVES_TREE.test(name) || (MAY_REMOVE_TREE.test(name) && fieldOf(args, /^recursive$/))) {
     const paths = (first?.items ?? [first]).filter(isKnown);
