@@ -43,6 +43,16 @@ describe('init', () => {
     await gate.close();
   });
 
+  it('turns the packs on', async () => {
+    const cwd = scratch();
+    await init(cwd);
+    const gate = new Gate({ sopsDir: join(cwd, '.intutic/sops') }, new GateClient());
+    await gate.guard('shell', { command: 'rm -rf dist' });
+    await expect(gate.guard('shell', { command: 'git reset --hard' })).rejects.toMatchObject({ code: 'HELD' });
+    await expect(gate.guard('read_file', { path: '.env' })).rejects.toMatchObject({ code: 'SOP_RULE' });
+    await gate.close();
+  });
+
   it.each([
     ['a list', { 'package.json': json({ workspaces: ['apps/*/', './lib', '!apps/old'] }) }],
     ["Yarn's nested list", { 'package.json': json({ workspaces: { packages: ['apps/**', 'lib', '!**/old'] } }) }],

@@ -78,7 +78,7 @@ const isObject = ({ items }: Value): boolean => items?.some(({ key }) => key !==
 
 /** One string is a shell line. A list, or several strings, is a program and its arguments. */
 function started(args: readonly Value[]): Launch[] {
-  if (args.length === 1 && !isKnown(args[0]) && !args[0]?.items) return [];
+  if (args.length === 1 && !args[0]?.items && !isKnown(args[0])) return [];
   const given = args.filter((arg) => arg.key === undefined && !isObject(arg));
   const named = [fieldOf(args, /^(?:cmd|command)$/), fieldOf(args, /^args$/)].filter((value) => value !== undefined);
   const [program, ...rest]: Word[] = [...given, ...named].flatMap((value) => value.items ?? value);
