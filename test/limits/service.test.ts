@@ -2,7 +2,7 @@ import { expect, it } from '@jest/globals';
 import { oneByOne, together } from '../../fixtures/simulator/index.js';
 import { bearer, HELD, newKey } from '../models/budget-race.js';
 import { GITHUB_TOKEN } from '../models/clients.js';
-import { eventually } from '../support/cli.js';
+import { eventually, jsonLines } from '../support/cli.js';
 import { holdIds, logsCodes } from '../support/holds.js';
 import { startProxy } from '../support/proxy.js';
 import { governed, reaches } from '../support/world.js';
@@ -66,6 +66,8 @@ it('counts once a call that both the proxy and the watcher see', async () => {
   await eventually(() => expect(daemon.logs('observed')).toMatchObject([{ paired_with: expect.any(String) }]));
   expect(paid(simulator)).toEqual([600, 600, 600]);
   expect([await decisions(proxy, [refund(201)]), await decisions(proxy, [refund(200)])]).toEqual(['deny', 'allow']);
+  const backtest = await daemon.cli('policy', 'backtest', '--sops', daemon.sops, '--json');
+  expect(jsonLines(backtest.stdout).at(-1)).toMatchObject({ verdicts: 7, changed: 0, observed: 1, refused: 0 });
 });
 
 it("charges none of an answer's calls unless all of them go", async () => {

@@ -9,7 +9,7 @@ export const nodesOf = (node: ASTNode): ASTNode[] => [node, ...childrenOf(node).
 export const textIn = (node: ASTNode | undefined): string | undefined =>
   node?.op === 'value' && typeof node.args === 'string' ? node.args : undefined;
 
-const isVariable = (node: ASTNode, name: string): boolean => node.op === 'id' && node.args === name;
+export const isVariable = (node: ASTNode, name: string): boolean => node.op === 'id' && node.args === name;
 
 /** Whether a node is `input` or a plain part of it, such as `input.items[0].date`. */
 export const isInput = (node: ASTNode): boolean =>
