@@ -10,6 +10,7 @@ import { auditSettings } from '../service/settings/audit-settings.js';
 import {
   bridgeChecks,
   clientsCheck,
+  nameChecks,
   proxyCheck,
   serveCheck,
   trueforgeCheck,
@@ -65,12 +66,14 @@ async function doctor(options: Options): Promise<void> {
     ...(await bridgeChecks(settings, options.sops)),
     await clientsCheck(settings.store, options.since ?? parseTime('24h', 'start')),
     proxyCheck(survey, scope),
+    ...(await nameChecks(admin, survey, options.sops)),
   ];
   const count = (wanted: Severity): number => coverage.gaps.filter(({ severity }) => severity === wanted).length;
   const failed = failedChanges + checks.filter(({ status }) => status === 'failed').length;
   const ok = coverage.ok && failed === 0;
   if (!ok) process.exitCode = 1;
-  await print.report(checks, coverage, { ok, blind: count('blind'), unchecked: count('unchecked'), failed });
+  const warnings = checks.filter(({ status }) => status === 'warning').length;
+  await print.report(checks, coverage, { ok, blind: count('blind'), unchecked: count('unchecked'), failed, warnings });
 }
 
 export const command = new Command('doctor')

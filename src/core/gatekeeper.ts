@@ -1,8 +1,8 @@
 import type { Observable } from 'rxjs';
 import type { History } from '../policy/history.js';
+import type { Claim, Policy, RuleInfo } from '../policy/policy.js';
+import { claimsOf, judgeByRules } from './judge.js';
 import { BLOCKED_PREFIX, type Judgement, type ProposedCall } from '../policy/judgement.js';
-import type { Policy, RuleInfo } from '../policy/policy.js';
-import { judgeByRules } from './judge.js';
 
 /** The gate with one rule set: what the daemon, `replay` and the SDK all ask. */
 export interface Gatekeeper {
@@ -13,8 +13,14 @@ export interface Gatekeeper {
   readonly fetchedAt?: () => number;
   /** Whether a verdict can depend on earlier calls. */
   readonly usesHistory: boolean;
+  /** What the rules say that tools' arguments mean, for taking the footprint of a call that is not being judged. */
+  readonly toolArguments?: Policy['toolArguments'];
   /** Rules alone. It never throws: doubt is a denial. */
   byRules(call: ProposedCall, history: History): Judgement;
+  /** Present when some rule is a limit across sessions or time, which `byRules` cannot decide alone. */
+  readonly claimsOf?: ((call: ProposedCall) => Claim[]) | undefined;
+  /** The workspace wants an agent told no more than that it was refused. */
+  readonly opaque?: boolean;
   /** Present when there is a hook gate. Puts to it a call that the rules did not deny. Emits once, and never errors. */
   readonly byHookGate?: (call: ProposedCall, soFar: Judgement) => Observable<Judgement>;
 }
@@ -31,7 +37,9 @@ export const localGatekeeper = (policy: Policy): Gatekeeper => ({
   rules: policy.rules,
   policyHash: policy.hash,
   usesHistory: policy.usesHistory,
+  toolArguments: policy.toolArguments,
   byRules: (call, history) => judgeByRules(policy, call, history),
+  claimsOf: policy.claimsOf && ((call) => claimsOf(policy, call)),
 });
 
 type Refusal = Pick<Judgement, 'code' | 'rule_id' | 'reason' | 'opaque'>;

@@ -1,7 +1,7 @@
 import { messageOf } from '../util/errors.js';
 import type { Call } from '../policy/call.js';
 import type { History } from '../policy/history.js';
-import type { Match, Policy } from '../policy/policy.js';
+import type { Claim, Match, Policy } from '../policy/policy.js';
 import type { Judgement, ProposedCall } from '../policy/judgement.js';
 import { maskText } from '../scanning/secrets/mask-text.js';
 import { InputFault, readInput, unreadable } from './input/read.js';
@@ -21,6 +21,23 @@ const cite = ({ ruleId, reason }: Match): { rule_id: string; reason: string } =>
 const decidedBy = (match: Match): Pick<Judgement, 'rule_id' | 'reason' | 'remote_rule'> =>
   match.remote ? { remote_rule: true, ...cite(match) } : cite(match);
 
+const MAX_CITED_HOLDS = 10;
+
+/** One approval lifts every hold on a call, so whoever gives it must be shown them all. */
+function withOtherHolds(first: Match, holds: readonly Match[]): Match {
+  const said = new Set([first.reason]);
+  const others = holds.slice(1, MAX_CITED_HOLDS).map(({ file, ruleId, reason }) => {
+    const isNew = !said.has(reason);
+    said.add(reason);
+    return `Also held by ${file ?? ruleId}${isNew ? `: ${reason}` : '.'}`;
+  });
+  if (holds.length > MAX_CITED_HOLDS) others.push(`Also held by ${holds.length - MAX_CITED_HOLDS} more.`);
+  return {
+    ...first,
+    reason: [first.reason, ...others].reduce((all, next) => `${all}${/[.!?]$/.test(all) ? '' : '.'} ${next}`),
+  };
+}
+
 /** Block beats hold beats allow, and rule order breaks a tie. */
 function weigh(matches: readonly Match[], policy_hash: string): Judgement {
   if (matches.length === 0) return { decision: 'allow', code: 'ALLOWED', policy_hash };
@@ -32,8 +49,8 @@ function weigh(matches: readonly Match[], policy_hash: string): Judgement {
 
   const block = enforced.find((match) => match.effect === 'block');
   if (block) return { decision: 'deny', code: 'SOP_RULE', ...decidedBy(block), ...notes };
-  const hold = enforced.find((match) => match.effect === 'hold');
-  if (hold) return { decision: 'hold', code: 'HELD', ...decidedBy(hold), ...notes };
+  const holds = enforced.filter((match) => match.effect === 'hold');
+  if (holds[0]) return { decision: 'hold', code: 'HELD', ...decidedBy(withOtherHolds(holds[0], holds)), ...notes };
   return { decision: 'allow', code: 'ALLOWED', ...notes };
 }
 
@@ -46,6 +63,23 @@ export function judgeByRules(policy: Policy, call: ProposedCall, history: Histor
   } catch (error) {
     return denial(policy, 'RULE_CRASHED', `A rule crashed while judging this call (${messageOf(error)}).`);
   }
+}
+
+/** A call's shares of the limits. One that cannot be read has none, and the rules deny it. */
+export function claimsOf(policy: Policy, call: ProposedCall): Claim[] {
+  if (!policy.claimsOf || call.fault !== undefined) return [];
+  const read = readInput(call.input);
+  return read instanceof InputFault ? [] : policy.claimsOf(call as Call, read.json);
+}
+
+/** Adds the limits that a call would pass to a judgement that is no denial. */
+export function judgeWithLimits(soFar: Judgement, passed: readonly Match[]): Judgement {
+  if (passed.length === 0) return soFar;
+  const { shadow = [], ...byLimits } = weigh(passed, soFar.policy_hash);
+  const noted = [...(soFar.shadow ?? [])];
+  for (const note of shadow) if (!noted.some(({ rule_id }) => rule_id === note.rule_id)) noted.push(note);
+  const notes = { ...(soFar.warnings && { warnings: soFar.warnings }), ...(noted.length > 0 && { shadow: noted }) };
+  return { ...(byLimits.decision === 'deny' ? byLimits : soFar), ...notes };
 }
 
 /** What came of asking the hook gate. */

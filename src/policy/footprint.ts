@@ -1,23 +1,32 @@
 import { parseJson } from '../util/json.js';
-import { type Call, isObject } from './call.js';
-import { actionsOf, readShell } from './effects/shell/index.js';
-import { changedPaths } from './file-changes.js';
+import { isObject, type ToolInput } from './call.js';
+import type { Declaration } from './effects/arguments/declared.js';
+import type { CallTarget } from './effects/arguments/read-arguments.js';
+import { Effects } from './effects/effects.js';
 import type { Footprint } from './history.js';
 
-export function footprintOf({
-  server,
-  tool,
-  alias,
-  input,
-}: Pick<Call, 'server' | 'tool' | 'alias' | 'input'>): Footprint {
-  const shell = readShell(input);
-  return {
-    server,
-    tool,
-    alias,
-    actions: actionsOf(tool, input, shell),
-    writes: changedPaths(tool, input, shell) !== undefined,
-  };
+/** A call is recorded right after it is judged, so history and the journal need not read it again. */
+let lastJudged: Effects | undefined;
+/** For a call that is recorded later, after the hook gate or a hold: what its arguments meant to the rules. */
+const declaredWhenJudged = new WeakMap<ToolInput, readonly Declaration[]>();
+
+/** Always read afresh, since a host may change an input and have it judged again. */
+export function judgedEffects(call: CallTarget, toolArguments: readonly Declaration[]): Effects {
+  if (toolArguments.length > 0) declaredWhenJudged.set(call.input, toolArguments);
+  return (lastJudged = new Effects(call, toolArguments));
+}
+
+const isSameCall = (one: CallTarget, other: CallTarget): boolean =>
+  one.input === other.input && one.tool === other.tool && one.server === other.server;
+
+/** `toolArguments` is needed only for a call that was not judged. */
+export function footprintOf(call: CallTarget, toolArguments?: readonly Declaration[]): Footprint {
+  const { server, tool, alias, input } = call;
+  const effects =
+    lastJudged && isSameCall(lastJudged.call, call)
+      ? lastJudged
+      : new Effects(call, toolArguments ?? declaredWhenJudged.get(input));
+  return { server, tool, alias, actions: effects.actions, writes: effects.changesFiles };
 }
 
 const MAX_NESTING = 8;

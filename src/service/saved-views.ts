@@ -2,6 +2,7 @@ import { claimsFold } from '../adapters/trueforge/session/claims.js';
 import { controlsFold } from '../core/holds/controls.js';
 import { agentsFold } from '../core/holds/halt-targets.js';
 import { keyringFold } from '../core/keys/keyring.js';
+import { limitsFold } from '../core/limits/ledger.js';
 import { proxiedFold } from '../core/pairing.js';
 import { recentFold } from '../insights/report/recent.js';
 import { ledgerFold } from '../insights/spend/ledger.js';
@@ -16,6 +17,7 @@ export const SAVED_VIEWS: readonly AnyFold[] = [
   agentsFold,
   keyringFold,
   proxiedFold,
+  limitsFold,
   ledgerFold,
   pricesFold,
   spendingFold,

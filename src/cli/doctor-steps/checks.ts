@@ -3,6 +3,8 @@ import { dirname, resolve } from 'node:path';
 import { firstValueFrom } from 'rxjs';
 import { z } from 'zod';
 import { checkClients } from '../../tools/doctor/client-answers.js';
+import type { Admin } from '../../tools/doctor/admin.js';
+import { inventoryOf, unknownNames } from '../../tools/doctor/unknown-names.js';
 import type { Survey, SurveyOptions } from '../../tools/doctor/survey.js';
 import { messageOf } from '../../util/errors.js';
 import type { ControlPlane } from '../../integrations/intutic/client.js';
@@ -10,7 +12,7 @@ import type { RemoteRules } from '../../integrations/intutic/wire.js';
 import { isPostgres } from '../../journal/store/location.js';
 import { NoJournal, openJournal } from '../../journal/store/open.js';
 import { compilePolicy } from '../../policy/compile.js';
-import { loadSops } from '../../policy/sop-folder.js';
+import { loadSops, type Sop } from '../../policy/sop-folder.js';
 import { counted, placeOf, shortPath } from '../terminal/text.js';
 import { httpClient, jsonOf, within } from '../../util/http/client.js';
 import { announcedBy } from '../../service/settings/local-address.js';
@@ -24,8 +26,8 @@ const READYZ_TIMEOUT_MS = 5000;
 const MAX_READYZ_BYTES = 2 ** 20;
 
 export interface Check {
-  readonly name: 'trueforge' | 'watcher' | 'serve' | 'intutic' | 'rules' | 'store' | 'clients' | 'proxy';
-  readonly status: 'ok' | 'failed' | 'skipped';
+  readonly name: 'trueforge' | 'watcher' | 'serve' | 'intutic' | 'rules' | 'names' | 'store' | 'clients' | 'proxy';
+  readonly status: 'ok' | 'warning' | 'failed' | 'skipped';
   readonly detail: string;
 }
 
@@ -115,6 +117,24 @@ export async function clientsCheck(location: string, since: Date): Promise<Check
   const store = await openJournal(location, { create: false }).catch(() => undefined);
   if (!store) return { name: 'clients', status: 'skipped', detail: "Only the daemon's journal shows who answers." };
   return attempt('clients', () => checkClients(store, since).finally(() => store.close()));
+}
+
+/** A warning for each name in the local rules that the server does not have. It may be another harness's, so none fails. */
+export async function nameChecks(admin: Admin, survey: Survey, sops: string | undefined): Promise<Check[]> {
+  const check = (status: Check['status'], detail: string): Check => ({ name: 'names', status, detail });
+  if (survey.failures.some(({ subject }) => subject === 'server')) return [];
+  let local: readonly Sop[];
+  try {
+    local = loadSops(sopsDir(sops)).sops;
+  } catch {
+    // The check of the rules says why.
+    return [];
+  }
+  if (local.length === 0) return [];
+  const warnings = unknownNames(local, await inventoryOf(admin, survey)).map(({ file, line, message }) =>
+    check('warning', `${line === undefined ? shortPath(file) : placeOf({ file, line })}: ${message}`),
+  );
+  return warnings.length > 0 ? warnings : [check('ok', 'Every tool and agent that the rules name exists.')];
 }
 
 export function trueforgeCheck({ failures, agents, sessions }: Survey, url: string): Check {

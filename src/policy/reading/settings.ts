@@ -1,5 +1,7 @@
+import { type Counting, readPer, readWindow } from '../limits/counting.js';
 import type { Tuning } from '../rules/check.js';
 import { readCondition, type Scope } from '../rules/scope.js';
+import { readDsnPattern } from '../rules/sql-rules.js';
 import { ACTION_TOKENS } from '../rules/tokens.js';
 import { oneOf } from '../suggest.js';
 import type { Fields } from './fields.js';
@@ -45,6 +47,7 @@ export function readSettings(fields: Fields, defaultId: string, baseline: boolea
   const riskTier = fields.one('risk_tier', (text) => oneOf(text, RISK_TIERS));
   const enforces = (key: string): boolean =>
     fields.one(key, (text) => oneOf(text, ['advise', 'enforce'])) === 'enforce';
+  const allowedDsns = fields.list('sql_allow_dsns', readDsnPattern).map(({ value }) => value);
   const when = fields.one('when', readCondition);
   return {
     id: fields.one('id', readId) ?? defaultId,
@@ -62,9 +65,19 @@ export function readSettings(fields: Fields, defaultId: string, baseline: boolea
       enforcePlan: enforces('plan_steps_mode'),
       highRisk: riskTier === 'HIGH' || riskTier === 'CRITICAL',
       openActions: fields.list('open_actions', (text) => oneOf(text, ACTION_TOKENS)).map(({ value }) => value),
+      ...(allowedDsns.length > 0 && { allowedDsns }),
+      counting: readCounting(fields),
       holdsUnreadable: !baseline,
     },
   };
+}
+
+function readCounting(fields: Fields): Counting | undefined {
+  const problems = fields.report.problems.length;
+  const per = fields.one('per', readPer);
+  const window = fields.one('window', readWindow);
+  const isBroken = fields.report.problems.length > problems;
+  return per || window || isBroken ? { per, window, isBroken } : undefined;
 }
 
 function enforcementOf(status: Status, fields: Fields): Enforcement {

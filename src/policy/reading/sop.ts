@@ -1,6 +1,8 @@
+import { type Declaration, readDeclaration } from '../effects/arguments/declared.js';
 import type { Rule } from '../rules/rule.js';
 import { nearTitleRule } from '../rules/title-rule.js';
 import { oneOf } from '../suggest.js';
+import type { Entry } from './entry.js';
 import { Fields, type Located } from './fields.js';
 import { readFrontMatter } from './front-matter.js';
 import { checkKeys } from './keys.js';
@@ -16,6 +18,8 @@ export interface Sop extends Settings {
   readonly prose: string;
   readonly dependencies: readonly Located<string>[];
   readonly baselineOff: readonly string[];
+  /** What it says that tools' arguments mean. */
+  readonly toolArguments: readonly Declaration[];
   /** Its rules, enforced or not. */
   readonly rules: readonly Rule[];
 }
@@ -23,25 +27,29 @@ export interface Sop extends Settings {
 export interface Origin {
   /** The file's path in its folder, without `.md`. */
   readonly name: string;
-  /** The ids that `baseline_off` may name. Absent when the file is itself part of the baseline. */
+  /** The ids that `baseline_off` may name. Absent when the file itself ships with the package. */
   readonly baselineIds?: () => readonly string[];
+  /** The rules of a pack, by its name. Absent when the file itself ships with the package. */
+  readonly packRules?: (name: string) => readonly Rule[];
 }
 
 /**
  * Reads one file's text, which is no SOP if it is prose alone. From a file with errors comes whatever in it
  * stops calls, and nothing that would let one through.
  */
-export function readSop(text: string, { name, baselineIds }: Origin, report: Report): Sop | undefined {
+export function readSop(text: string, { name, baselineIds, packRules }: Origin, report: Report): Sop | undefined {
   const { present, entries, prose } = readFrontMatter(text, report);
   if (!present && entries.length === 0) return undefined;
-  const fields = new Fields(checkKeys(entries, report), report);
+  const fields = new Fields(withImpliedGuard(checkKeys(entries, report)), report);
   const baseline = baselineIds === undefined;
   const settings = readSettings(fields, name, baseline);
   const written = readRules(fields, settings.tuning);
   const baselineOff = fields.list('baseline_off', (id) => oneOf(id, baselineIds?.() ?? []));
+  const toolArguments = readToolArguments(fields, settings);
+  const packs = fields.list('packs', (pack) => packRules?.(pack) ?? []);
   const dependencies = fields.list('dependencies', String);
   const [title] = fields.all('title').flatMap(({ values }) => values.map(textOf));
-  checkIntent(fields, written.length + baselineOff.length === 0);
+  checkIntent(fields, written.length + packs.length + baselineOff.length === 0);
 
   const sound = !report.hasErrors;
   const toRule = ({ key, text, line, check, standIn }: WrittenRule): Rule => ({
@@ -59,6 +67,11 @@ export function readSop(text: string, { name, baselineIds }: Origin, report: Rep
     reason: check.reason ?? settings.reason,
     standIn,
   });
+  // A pack's rules are as if written here: this file says for whom they are, and whether they are enforced.
+  const shadow = settings.enforcement === 'shadow';
+  const packed = packs.flatMap(({ value, line }) =>
+    value.map((rule) => ({ ...rule, file: report.file, line, shadow, scope: settings.scope })),
+  );
   return {
     ...settings,
     file: report.file,
@@ -66,8 +79,29 @@ export function readSop(text: string, { name, baselineIds }: Origin, report: Rep
     prose,
     dependencies,
     baselineOff: sound ? baselineOff.map(({ value }) => value) : [],
-    rules: written.map(toRule),
+    toolArguments: report.hasErrors ? toolArguments.filter(({ meaning }) => meaning !== 'text') : toolArguments,
+    rules: [...written.map(toRule), ...packed],
   };
+}
+
+/** As upstream, a list of databases alone turns the guard on. */
+function withImpliedGuard(entries: Entry[]): Entry[] {
+  const list = entries.find(({ key }) => key === 'sql_allow_dsns');
+  if (!list || entries.some(({ key }) => key === 'sql_guard')) return entries;
+  return [...entries, { ...list, key: 'sql_guard', values: [{ text: 'refuse', line: list.line }] }];
+}
+
+function readToolArguments(fields: Fields, { enforcement }: Settings): Declaration[] {
+  const [first] = fields.all('tool_arguments');
+  const declarations = fields.list('tool_arguments', readDeclaration).map(({ value }) => value);
+  if (first && declarations.length === 0 && !fields.report.hasErrors)
+    fields.report.error(first.line, 'tool_arguments: It has no value.');
+  if (first && enforcement === 'shadow')
+    fields.report.warning(
+      first.line,
+      'tool_arguments would change what enforced rules see, so it does nothing in a shadow file.',
+    );
+  return declarations;
 }
 
 /** Keys that mean nothing without another. */
@@ -85,6 +119,8 @@ function checkIntent(fields: Fields, doesNothing: boolean): void {
       );
     }
   }
+  for (const { line, values } of fields.all('packs'))
+    if (values.length === 0) report.error(line, 'packs: It has no value.');
   const [idle] = [...fields.all('when'), ...fields.all('reason')];
   if (idle && doesNothing && !report.hasErrors) {
     report.error(
@@ -92,6 +128,9 @@ function checkIntent(fields: Fields, doesNothing: boolean): void {
       `${idle.key}: The file has no rule for it to go with. Add one, such as "deny_tools: NAME".`,
     );
   }
+  const [counting] = [...fields.all('per'), ...fields.all('window')];
+  if (counting && fields.all('max_calls').length + fields.all('max_sum').length === 0)
+    report.error(counting.line, `${counting.key}: It goes with max_calls or max_sum, and this file has neither.`);
   for (const [key, needed] of Object.entries(COMPANIONS)) {
     const [entry] = fields.all(key);
     if (entry && fields.all(needed).length === 0)

@@ -1,3 +1,6 @@
+import type { Share } from '../limits/share.js';
+import type { Counting } from '../limits/counting.js';
+import type { Decimal } from '../limits/decimal.js';
 import type { Budget } from '../patterns/budget.js';
 import type { AnyOf } from '../patterns/literals.js';
 import type { Effect } from '../policy.js';
@@ -14,12 +17,33 @@ export interface Outcome {
 export const hit = (why: string): Outcome => ({ applies: true, why });
 export const miss = (why: string): Outcome => ({ applies: false, why });
 
+/** Holds a call whose effects cannot be known. */
+export const cannotBeChecked = (what: string, cause: string): Outcome => ({
+  ...hit(`${what} cannot be checked (${cause}), so a person must approve it. A plainer call may pass.`),
+  inDoubt: 'hold',
+});
+
+/** Part of a call, cut to fit in a reason. */
+export const shortened = (text: string): string => (text.length > 200 ? `${text.slice(0, 200)}…` : text);
+
 /** The tools that a rule is about. */
 export interface ToolFilter {
   readonly description: string;
+  /** Present if it is a list of names in their exact case, or a regex. */
+  readonly exactNames?: readonly string[];
+  readonly pattern?: string;
   /** What a name must hold, in lower case. */
   readonly literals: readonly AnyOf[];
   test(name: string, budget: Budget): boolean;
+}
+
+/** A bound on what calls add up to, across sessions or over time. */
+export interface Limit {
+  readonly name: string;
+  readonly windowMs: number | undefined;
+  /** Undefined for a call that it does not count. Throws if the share cannot be told. */
+  shareOf(facts: Facts, budget: Budget): Share | undefined;
+  withTotal(total: Decimal): Outcome;
 }
 
 /** What a rule does, apart from where it was written and for whom. */
@@ -36,9 +60,15 @@ export interface Check {
   readonly literals?: readonly AnyOf[];
   /** For the index: the rule cannot apply unless the shell line runs this program, or cannot be read. */
   readonly program?: string;
+  /** For the index: the rule cannot apply unless the call has this action. */
+  readonly action?: string;
   readonly usesHistory?: boolean;
-  /** Set on a rule that excuses some calls from the rules of a key. */
-  readonly excuses?: { readonly from: string; covers(facts: Facts): boolean };
+  readonly limit?: Limit;
+  /** For `doctor`: the tokens that it names apart from `tools`, and the arguments that it reads. */
+  readonly otherTokens?: readonly string[];
+  readonly fields?: readonly string[];
+  /** Set on a rule that excuses some calls from the rules of some keys. */
+  readonly excuses?: { readonly from: readonly string[]; covers(facts: Facts): boolean };
   /** Why the rule can never apply, if that is plain from the rule alone. */
   readonly neverApplies?: () => string | undefined;
   /** Asked only of a call that `tools` lets through. */
@@ -51,7 +81,10 @@ export interface Tuning {
   readonly enforcePlan: boolean;
   readonly highRisk: boolean;
   readonly openActions: readonly string[];
-  /** False for the baseline, which acts only on what it can read. */
+  readonly allowedDsns?: readonly string[];
+  /** Absent if limits count by session and have no window. */
+  readonly counting?: Counting | undefined;
+  /** False for the baseline and the packs, which act only on what they can read. */
   readonly holdsUnreadable: boolean;
 }
 

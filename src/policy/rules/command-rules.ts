@@ -1,18 +1,15 @@
 import { messageOf } from '../../util/errors.js';
-import {
-  type CommandPattern,
-  isShellTool,
-  parseCommandPattern,
-  runsCommand,
-  runsOnly,
-} from '../effects/shell/index.js';
+import { type CommandPattern, parseCommandPattern, runsCommand, runsOnly } from '../effects/shell/index.js';
 import { BrokenRule, type Check, hit, miss, type Outcome, type Tuning } from './check.js';
 import type { Facts } from './facts.js';
 
 /** Beside the known shell tools, names that say the tool runs its `command`. */
 const RUNNER = /(?:^|[_.-])(?:sh|ssh|run|cmd|command|script)$/i;
 
-const NO_LINE = miss('The call has no command, cmd or script argument.');
+/** The keys whose holds `allow_commands` lifts. */
+export const REVIEW_KEYS: readonly string[] = ['review_before', 'review_losses'];
+
+const NO_LINE = miss('The call runs no command.');
 
 const unreadable = (cause: string): Outcome => ({
   ...hit(`The command line cannot be checked (${cause}), so a person must approve it. A plainer line may pass.`),
@@ -52,14 +49,14 @@ export function allowCommands(commands: readonly string[]): Check {
   const patterns = commands.map((command) => parseCommandPattern(command));
   // Any other tool may ignore a `command` argument, which an agent could then add just to escape its hold.
   const covers = (facts: Facts): boolean =>
-    (isShellTool(facts.call.tool) || RUNNER.test(facts.call.tool)) &&
+    (facts.effects.arguments.surelyRunsCommands || RUNNER.test(facts.call.tool)) &&
     facts.shell !== undefined &&
     facts.shell.opaque === undefined &&
     runsOnly(facts.shell, patterns);
   const readable = miss('The command line can be read.');
   return {
     effect: 'hold',
-    excuses: { from: 'review_before', covers },
+    excuses: { from: REVIEW_KEYS, covers },
     test({ shell }) {
       if (!shell) return NO_LINE;
       return shell.opaque === undefined ? readable : unreadable(shell.opaque);

@@ -1,4 +1,5 @@
-import { actionsOf, readShell, type ShellReading } from '../effects/shell/index.js';
+import { Effects } from '../effects/effects.js';
+import type { ShellReading } from '../effects/shell/index.js';
 import { type Call, namesOf } from '../call.js';
 import { type History, type SequenceItem, stepsOf } from '../history.js';
 
@@ -14,13 +15,13 @@ const decode = (json: string): string | undefined =>
 export class Facts {
   readonly names: readonly string[];
   private decoding?: { text: string | undefined };
-  private shellRead?: { reading: ShellReading | undefined };
   private knownSteps?: readonly SequenceItem[];
 
   constructor(
     readonly call: Call,
     readonly json: string,
     readonly history: History,
+    readonly effects = new Effects(call),
   ) {
     this.names = namesOf(call);
   }
@@ -31,16 +32,11 @@ export class Facts {
   }
 
   get shell(): ShellReading | undefined {
-    return (this.shellRead ??= { reading: readShell(this.call.input) }).reading;
+    return this.effects.shell;
   }
 
   get steps(): readonly SequenceItem[] {
-    const { server, tool, alias, input } = this.call;
-    return (this.knownSteps ??= stepsOf({
-      server,
-      tool,
-      alias,
-      actions: actionsOf(tool, input, this.shell),
-    }));
+    const { server, tool, alias } = this.call;
+    return (this.knownSteps ??= stepsOf({ server, tool, alias, actions: this.effects.actions }));
   }
 }

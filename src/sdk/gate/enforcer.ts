@@ -17,6 +17,7 @@ import {
 import { type Batch, footprintOfCall, keyOf, type ToolCall } from '../../core/call.js';
 import { Governor } from '../../core/governor.js';
 import { abandoned } from '../../core/holds/settlements.js';
+import { MemoryLimits } from '../../core/limits/limits.js';
 import { MemorySession, SessionMemory } from '../../core/sessions/memory-session.js';
 import { NO_SESSION, type Ruling } from '../../journal/events.js';
 import { stepsOf } from '../../policy/history.js';
@@ -59,6 +60,7 @@ export class Enforcer {
   readonly rulebook: Rulebook;
   readonly listeners: Listeners;
   readonly #governor: Governor;
+  readonly #limits = new MemoryLimits();
   readonly #ownSession = new HostSession();
   readonly #sessions = sessionCache();
   /** Apart, so that a stream of short runs cannot make a named session start its counts again. */
@@ -105,7 +107,7 @@ export class Enforcer {
     const { outcomeKey, finishedAt } = guarded.context;
     let call: ToolCall | undefined = guarded.call;
     if (outcomeKey === undefined) {
-      const steps = stepsOf(footprintOfCall(call));
+      const steps = stepsOf(footprintOfCall(call, this.rulebook.gate.toolArguments));
       const alike = memory.history.running.filter((running) => isDeepStrictEqual(running.steps, steps));
       const place = memory.unreported.findIndex((other) => alike.some(({ key }) => key === keyOf(other.call)));
       call = place < 0 ? undefined : memory.unreported.splice(place, 1)[0]?.call;
@@ -125,7 +127,7 @@ export class Enforcer {
   }
 
   #sessionOf({ caller, context }: GuardedCall, memory: HostSession): MemorySession {
-    return new MemorySession(caller, memory, ({ decision, warnings, shadow }, verdict) => {
+    return new MemorySession(caller, memory, this.#limits, ({ decision, warnings, shadow }, verdict) => {
       const copy = (): GateVerdict => gateVerdictOf(verdict(), context);
       if (decision !== 'allow' || warnings || shadow) this.rulebook.reporter?.report(copy());
       this.listeners.verdict(copy);

@@ -41,6 +41,7 @@ export const modelProxy =
       filters: customFilters(service),
       holdTimeoutMs: service.settings.holdTimeoutMs,
       hashKey: service.hashKey,
+      limits: service.limits,
       journal,
       follower,
       approvals: await approvalsOf(service),

@@ -1,10 +1,11 @@
-import { judgeByRules } from '../../core/judge.js';
 import type { Judgement } from '../../policy/judgement.js';
 import { InputFault, readInput } from '../../core/input/read.js';
 import type { RuleInfo } from '../../policy/policy.js';
+import { Effects } from '../../policy/effects/effects.js';
 import { Facts } from '../../policy/rules/facts.js';
 import type { Rule } from '../../policy/rules/rule.js';
 import { type Candidate, ruleNames } from '../candidate.js';
+import { judgeScenario } from './judge.js';
 import type { Example } from './read.js';
 import { type Scenario, scenarioOf } from './scenario.js';
 
@@ -47,6 +48,8 @@ export function runExamples(
 ): { results: Result[]; unreached: RuleInfo[] } {
   const names = ruleNames(sops);
   const unreached = new Set<Rule>(sops.flatMap(({ enforcement, rules }) => (enforcement === 'inactive' ? [] : rules)));
+  // A pack has examples of its own.
+  for (const rule of unreached) if (rule.pack) unreached.delete(rule);
   const allowLists = [...unreached].filter(({ key }) => key === 'allow_commands');
 
   function markReached({ call, history }: Scenario): void {
@@ -59,13 +62,14 @@ export function runExamples(
       for (const { rule, match } of policy.explain(call, history)) if (match) unreached.delete(rule as Rule);
     }
     // These do their work by lifting another rule, which is no match.
-    const facts = new Facts(call, read.json, history);
+    const facts = new Facts(call, read.json, history, new Effects(call, policy.toolArguments));
     for (const rule of allowLists) if (rule.check.excuses?.covers(facts)) unreached.delete(rule);
   }
 
   const results = examples.map((example) => {
-    const scenario = scenarioOf(example);
-    const judgement = judgeByRules(policy, scenario.call, scenario.history);
+    const scenario = scenarioOf(example, policy.toolArguments);
+    const { judgement, byLimits } = judgeScenario(policy, scenario);
+    for (const { rule, match } of byLimits) if (match) unreached.delete(rule as Rule);
     markReached(scenario);
     return { example, scenario, judgement, misses: missesOf(example, judgement, names.get(example.rule ?? '')) };
   });
