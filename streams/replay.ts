@@ -28,12 +28,17 @@ export interface Replayed {
   readonly original?: ProposedCall;
 }
 
+const NO_JOURNAL = {
+  append: (): Promise<void> => Promise.resolve(),
+  appendExclusively: (): Promise<void> => Promise.reject(new Error('A replay has no journal to lock.')),
+};
+
 /** Keeps a recorded session's events in place of a journal. */
 class ReplayLog extends SessionLog {
   readonly events: JournalEvent[] = [];
 
   constructor(private readonly limits: MemoryLimits) {
-    super(initialState(), () => Promise.resolve());
+    super(initialState(), NO_JOURNAL);
   }
 
   override record(event: JournalEvent): void {

@@ -57,7 +57,7 @@ export class Governor {
 
   /** What the rules say of a call that went ahead with no verdict. A halt is left out, as it may have come later. */
   byRules(call: ToolCall, session: Session): Judgement {
-    return byRules(call, session.caller, this.gate, session.history);
+    return byRules(call, session.caller, this.gate, session.history, session.now());
   }
 
   /** Ends the holds that are due, and takes back the allows that must no longer be sent. Emits once. */

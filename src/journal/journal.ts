@@ -66,7 +66,10 @@ export interface Journal extends JournalReader {
   /** Resolves once the events are on disk, all or none. Appends made in one tick share a commit, in order. */
   append(events: readonly JournalEvent[], precondition?: Precondition): Promise<void>;
   /** Appends what `decide` returns, with no entry from any process between what it read and that. It must read through `reader` alone. */
-  appendExclusively(decide: (reader: JournalReader) => Promise<readonly JournalEvent[]>): Promise<void>;
+  appendExclusively(
+    decide: (reader: JournalReader) => Promise<readonly JournalEvent[]>,
+    precondition?: Precondition,
+  ): Promise<void>;
   page(filter: EntryFilter, at: { readonly beforeSeq?: number; readonly limit: number }): Promise<Page>;
   loadSnapshot<State>(name: string): Promise<Snapshot<State> | undefined>;
   saveSnapshot<State>(name: string, snapshot: Snapshot<State>): Promise<void>;

@@ -78,7 +78,7 @@ export async function openService(settings: ServiceSettings, sopsDir: string | u
 
     const journal = loggedJournal(store, log, readiness, metrics);
     const hashKey = hashKeyOf(serviceToken());
-    const limits = new JournalLimits(journal, views.of, hashKey);
+    const limits = new JournalLimits(views.of, hashKey);
     const service: Service = {
       ...common,
       settings,

@@ -10,7 +10,7 @@ import { allowed, CALLER, delivery, denied, given, held, intent, NOW } from '../
 
 it('moves its state at once, and is committed only when every write is', async () => {
   const writes = [];
-  const ledger = new SessionLog(given().state, () => new Promise((resolve) => writes.push(resolve)));
+  const ledger = new SessionLog(given().state, { append: () => new Promise((resolve) => writes.push(resolve)) });
   ledger.record(allowed('a'));
   ledger.record(denied('b'));
   expect(ledger.state).toEqual(given(allowed('a'), denied('b')).state);
@@ -23,8 +23,10 @@ it('moves its state at once, and is committed only when every write is', async (
 });
 
 it('is never committed again once a write has failed', async () => {
-  const ledger = new SessionLog(given().state, async ([{ event }]) => {
-    if (event === 'verdict') throw new Error('disk is full');
+  const ledger = new SessionLog(given().state, {
+    async append([{ event }]) {
+      if (event === 'verdict') throw new Error('disk is full');
+    },
   });
   ledger.record(allowed('a'));
   await tick();

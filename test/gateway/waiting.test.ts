@@ -4,7 +4,7 @@ import { request as httpRequest } from 'node:http';
 import { join } from 'node:path';
 import { describe, expect, it } from '@jest/globals';
 import { CONTRACTS, oneByOne } from '../../fixtures/simulator/index.js';
-import { allow, JSON_TYPE } from '../live/api.js';
+import { allow, deny, JSON_TYPE } from '../live/api.js';
 import { asked, ended, gatewayTo, message, resultsOf, specWith, textOf, unbroken } from '../live/gateway-support.js';
 import { commandsRun } from '../live/server-cases.js';
 import { simulatedTarget, useTarget } from '../live/targets.js';
@@ -75,6 +75,21 @@ describe.each(CONTRACTS)('under %s', (contract) => {
     await session.answer(turn, [allow('call_1')]);
     await session.ended();
     expect(commandsRun(target)).toEqual(['bounce web']);
+  });
+
+  it('counts a call against a limit while its user is asked, and no longer once they say no', async () => {
+    const rules = { 'once.md': '---\nmax_calls: shell <= 1\nper: agent\nwindow: 1d\n---\n' };
+    const serve = await gatewayTo(target, { rules });
+    const refund = (selectors) => serve.chat(oneByOne(shell('refund')), { spec: specWith(selectors) });
+    const { session, stream } = await refund(['shell']);
+    const { turn } = await asked(stream);
+    await unbroken((await refund([])).stream);
+    expect(commandsRun(target)).toEqual([]);
+
+    await session.answer(turn, [deny('call_1')]);
+    await session.ended();
+    await Promise.all([1, 2, 3].map(async () => unbroken((await refund([])).stream)));
+    expect(commandsRun(target)).toEqual(['refund']);
   });
 
   it('cuts off a client that stops reading, and finishes its turn', async () => {

@@ -18,10 +18,12 @@ export const governorOf = (gate = gateOf()) => new Governor(() => gate, { holdTi
 /** A session whose journal holds `past`. What it records goes to `recorded`, and `stubs` replace its methods. */
 export function sessionWith(past = [], { onRecord = (event) => event, ...stubs } = {}) {
   const recorded = [];
-  const log = new SessionLog(given(...past).state, ([event]) => {
-    onRecord(event);
-    recorded.push(event);
-    return Promise.resolve();
+  const log = new SessionLog(given(...past).state, {
+    append([event]) {
+      onRecord(event);
+      recorded.push(event);
+      return Promise.resolve();
+    },
   });
   return Object.assign(new JournalSession(CALLER, log, { now: () => NOW }), { recorded }, stubs);
 }

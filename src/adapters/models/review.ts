@@ -80,7 +80,7 @@ export class Review {
 
   #logOfConversation(): SessionLog {
     const { governor, journal } = this.parts;
-    const log = (this.#ownLog ??= new SessionLog(initialState(), (events) => journal.append(events)));
+    const log = (this.#ownLog ??= new SessionLog(initialState(), journal));
     const { usesHistory, toolArguments } = governor.gate;
     if (usesHistory) log.state.history = historyOf(this.conversation(), this.tracing.harness, toolArguments);
     return log;

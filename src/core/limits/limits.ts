@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { defer, type Observable, of } from 'rxjs';
-import type { Journal, JournalReader, Snapshot } from '../../journal/journal.js';
+import type { JournalReader, Snapshot } from '../../journal/journal.js';
 import type { SessionLog } from '../sessions/session-log.js';
 import { emptyLedger, evolveLedger, type LedgerEvent, type LimitLedger, limitsFold } from './ledger.js';
 
@@ -37,25 +37,20 @@ type View = { -readonly [Field in keyof Snapshot<LimitLedger>]: Snapshot<LimitLe
 
 /** The counts of every process on a store. A call is checked and recorded under the journal's lock, so the first one wins. */
 export class JournalLimits implements Limits {
+  #view: View | undefined;
+
   constructor(
-    private readonly journal: Pick<Journal, 'appendExclusively'>,
     /** Gives the one view that follows the journal. It is not asked for until some rule is a limit. */
     private readonly viewOf: (fold: typeof limitsFold) => Promise<Snapshot<LimitLedger>>,
     readonly key: Buffer,
-    private readonly loaded: { view?: View } = {},
   ) {}
 
   get ledger(): LimitLedger | undefined {
-    return this.loaded.view?.state;
-  }
-
-  /** The same counts, writing through another journal, such as one that is fenced by a lease. */
-  through(journal: Pick<Journal, 'appendExclusively'>): JournalLimits {
-    return new JournalLimits(journal, this.viewOf, this.key, this.loaded);
+    return this.#view?.state;
   }
 
   async load(): Promise<View> {
-    return (this.loaded.view ??= await this.viewOf(limitsFold));
+    return (this.#view ??= await this.viewOf(limitsFold));
   }
 
   exclusively<T>(work: (ledger: LimitLedger) => T, log: SessionLog): Observable<T> {
@@ -63,7 +58,7 @@ export class JournalLimits implements Limits {
       log.recordTogether(async (collect) => {
         const view = await this.load();
         let result!: T;
-        await this.journal.appendExclusively(async (reader) => {
+        await log.journal.appendExclusively(async (reader) => {
           await catchUp(view, reader);
           return collect(() => (result = work(view.state)));
         });

@@ -17,13 +17,14 @@ export class SessionLog {
 
   constructor(
     readonly state: SessionState,
-    private readonly write: (events: readonly JournalEvent[]) => Promise<void>,
+    /** It may refuse a writer that has lost its lease or its claim, so everything about the session goes through it. */
+    readonly journal: Pick<Journal, 'append' | 'appendExclusively'>,
   ) {}
 
   record(event: JournalEvent): void {
     this.adopt(event);
     if (this.#collected) this.#collected.push(event);
-    else this.#await(this.write([event]));
+    else this.#await(this.journal.append([event]));
   }
 
   /** For events that `commit` writes itself. `collect` runs a job, and gives back what it has recorded, unwritten. */
@@ -91,5 +92,5 @@ export async function loadSessionLog(journal: Journal, caller: Caller): Promise<
     folded++;
   }
   if (folded >= SNAPSHOT_EVERY) await journal.saveSnapshot(name, { seq, state });
-  return new SessionLog(state, (events) => journal.append(events));
+  return new SessionLog(state, journal);
 }

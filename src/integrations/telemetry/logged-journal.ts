@@ -91,7 +91,7 @@ export function loggedJournal(journal: Journal, log: Logger, readiness: Readines
     loadSnapshot: (name) => journal.loadSnapshot(name),
     saveSnapshot: (name, snapshot) => journal.saveSnapshot(name, snapshot),
     append: (events, precondition) => watched(() => journal.append(events, precondition).then(() => events)),
-    async appendExclusively(decide) {
+    async appendExclusively(decide, precondition) {
       let decided: Promise<readonly JournalEvent[]> = Promise.resolve([]);
       // A refusal by `decide` is the caller's to handle, and no fault of the journal.
       const orNothing = (): Promise<readonly JournalEvent[]> => decided.catch(() => []);
@@ -99,7 +99,7 @@ export function loggedJournal(journal: Journal, log: Logger, readiness: Readines
         await journal.appendExclusively((reader) => {
           decided = (async () => decide(reader))();
           return orNothing();
-        });
+        }, precondition);
         return orNothing();
       });
       await decided;

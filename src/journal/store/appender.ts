@@ -62,13 +62,13 @@ export class Appender {
     if (append.refusal) throw append.refusal;
   }
 
-  async appendExclusively(decide: Decide, lease?: Lease): Promise<void> {
+  async appendExclusively(decide: Decide, lease?: Lease, precondition?: Precondition): Promise<void> {
     let append: Append | undefined;
     // Later appends must not join a group that is ahead of this one.
     this.#gathering = undefined;
     await this.#inTurn(() =>
       this.#commit(async (transaction) => [
-        (append = appendOf(await decide(new Reader(this.backend, transaction)), lease)),
+        (append = appendOf(await decide(new Reader(this.backend, transaction)), lease, precondition)),
       ]),
     );
     if (append?.refusal) throw append.refusal;

@@ -54,7 +54,7 @@ export async function openJournal(location: string, { create }: { create: boolea
 
   const journalUnder = (lease?: Lease): Journal => ({
     append: (events, precondition) => appender.append(events, lease, precondition),
-    appendExclusively: (decide) => appender.appendExclusively(decide, lease),
+    appendExclusively: (decide, precondition) => appender.appendExclusively(decide, lease, precondition),
     read: (filter) => reader.read(filter),
     page: (filter, at) => reader.page(filter, at),
     head: () => reader.head(),

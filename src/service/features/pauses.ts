@@ -24,7 +24,6 @@ export const pauses =
           ...options,
           ...term,
           approvals: approvals.through(term.journal),
-          limits: service.limits.through(term.journal),
           trueforge: new TrueForge({ ...settings.trueforge, beforeWrite: term.assertLeading }),
         }),
       ),

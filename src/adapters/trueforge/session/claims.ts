@@ -116,6 +116,7 @@ export class Claims {
     return {
       ...journal,
       append: (events) => journal.append(events, events[0]?.event === 'delivery' ? undefined : precondition),
+      appendExclusively: (decide) => journal.appendExclusively(decide, precondition),
     };
   }
 }
