@@ -10,9 +10,11 @@ import { auditSettings } from '../service/settings/audit-settings.js';
 import {
   bridgeChecks,
   clientsCheck,
+  gatewayCheck,
   proxyCheck,
   serveCheck,
   trueforgeCheck,
+  usesGateway,
   watcherCheck,
 } from './doctor-steps/checks.js';
 import { forPeople, forPrograms } from './doctor-steps/printers.js';
@@ -41,7 +43,7 @@ async function doctor(options: Options): Promise<void> {
   const scope = { ...auditSettings(settings, options.proxy), recentSessions: options.sessions };
   const print = options.json ? forPrograms : forPeople;
   const admin = new Admin(settings.trueforge);
-  const takeSurvey = surveyor(admin, scope);
+  const takeSurvey = surveyor(admin, { ...scope, usesGateway: () => usesGateway(settings.store) });
 
   let survey = await takeSurvey();
   let failedChanges = 0;
@@ -58,12 +60,14 @@ async function doctor(options: Options): Promise<void> {
   }
 
   const coverage = audit(survey);
+  const since = options.since ?? parseTime('24h', 'start');
   const checks = [
     trueforgeCheck(survey, scope.trueforgeUrl),
     ...watcherCheck(survey, settings),
     ...(await serveCheck()),
     ...(await bridgeChecks(settings, options.sops)),
-    await clientsCheck(settings.store, options.since ?? parseTime('24h', 'start')),
+    await clientsCheck(settings.store, since),
+    await gatewayCheck(settings.store, since, admin, survey),
     proxyCheck(survey, scope),
   ];
   const count = (wanted: Severity): number => coverage.gaps.filter(({ severity }) => severity === wanted).length;
@@ -80,7 +84,7 @@ export const command = new Command('doctor')
   .option('--force', 'with --fix, change an agent even if that could break a session that is under way')
   .option('--proxy <url>', 'the model proxy, as TrueForge reaches it (default: BRIDGE_PROXY_URL)')
   .option('--sessions <count>', 'how many of the newest sessions to read', parseCount, RECENT_SESSIONS)
-  .option('--since <time>', "look this far back for clients' answers (default: 24h)", (text) =>
+  .option('--since <time>', "look this far back for clients' own answers and turns (default: 24h)", (text) =>
     parseTime(text, 'start'),
   )
   .option('--local', 'do not check the control plane, even if its key is set')

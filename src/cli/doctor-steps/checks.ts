@@ -2,11 +2,15 @@ import { accessSync, constants, existsSync, statSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { firstValueFrom } from 'rxjs';
 import { z } from 'zod';
+import type { Admin } from '../../tools/doctor/admin.js';
 import { checkClients } from '../../tools/doctor/client-answers.js';
+import { checkDirectTurns } from '../../tools/doctor/direct-turns.js';
+import { gatewayInUseSince } from '../../tools/doctor/gateway-use.js';
 import type { Survey, SurveyOptions } from '../../tools/doctor/survey.js';
 import { messageOf } from '../../util/errors.js';
 import type { ControlPlane } from '../../integrations/intutic/client.js';
 import type { RemoteRules } from '../../integrations/intutic/wire.js';
+import type { JournalReader } from '../../journal/journal.js';
 import { isPostgres } from '../../journal/store/location.js';
 import { NoJournal, openJournal } from '../../journal/store/open.js';
 import { compilePolicy } from '../../policy/compile.js';
@@ -24,7 +28,7 @@ const READYZ_TIMEOUT_MS = 5000;
 const MAX_READYZ_BYTES = 2 ** 20;
 
 export interface Check {
-  readonly name: 'trueforge' | 'watcher' | 'serve' | 'intutic' | 'rules' | 'store' | 'clients' | 'proxy';
+  readonly name: 'trueforge' | 'watcher' | 'serve' | 'intutic' | 'rules' | 'store' | 'clients' | 'gateway' | 'proxy';
   readonly status: 'ok' | 'failed' | 'skipped';
   readonly detail: string;
 }
@@ -110,11 +114,31 @@ export async function bridgeChecks(settings: RunSettings, sops: string | undefin
   ];
 }
 
-export async function clientsCheck(location: string, since: Date): Promise<Check> {
-  // The store's own check says why it does not open.
+/** Gives nothing if the journal does not open. The store's own check says why. */
+async function fromJournal<T>(location: string, read: (journal: JournalReader) => Promise<T>): Promise<T | undefined> {
   const store = await openJournal(location, { create: false }).catch(() => undefined);
-  if (!store) return { name: 'clients', status: 'skipped', detail: "Only the daemon's journal shows who answers." };
-  return attempt('clients', () => checkClients(store, since).finally(() => store.close()));
+  return store && read(store).finally(() => store.close());
+}
+
+export const usesGateway = async (location: string): Promise<boolean> =>
+  (await fromJournal(location, gatewayInUseSince)) !== undefined;
+
+export async function clientsCheck(location: string, since: Date): Promise<Check> {
+  const check = await fromJournal(location, (journal) => attempt('clients', () => checkClients(journal, since)));
+  return check ?? { name: 'clients', status: 'skipped', detail: "Only the daemon's journal shows who answers." };
+}
+
+export async function gatewayCheck(location: string, since: Date, admin: Admin, survey: Survey): Promise<Check> {
+  const skipped = (detail: string): Check => ({ name: 'gateway', status: 'skipped', detail });
+  const check = await fromJournal(location, async (journal) => {
+    const firstUse = await gatewayInUseSince(journal);
+    if (!firstUse) return skipped('The journal shows no client of one in the last week.');
+    if (survey.sessions.length === 0) return skipped('It is in use, but no session was read, so no turn was checked.');
+    return attempt('gateway', () =>
+      checkDirectTurns(survey.sessions, admin, journal, firstUse > since ? firstUse : since),
+    );
+  }).catch((error: unknown): Check => ({ name: 'gateway', status: 'failed', detail: messageOf(error) }));
+  return check ?? skipped('Only its journal shows which turns came through it.');
 }
 
 export function trueforgeCheck({ failures, agents, sessions }: Survey, url: string): Check {

@@ -5,6 +5,7 @@ import { refresh } from '../../../operators/refresh.js';
 import { Admin } from '../../tools/doctor/admin.js';
 import { audit } from '../../tools/doctor/audit.js';
 import type { Coverage } from '../../tools/doctor/coverage.js';
+import { gatewayInUseSince } from '../../tools/doctor/gateway-use.js';
 import { coverageMetrics } from '../../tools/doctor/metrics.js';
 import { surveyor } from '../../tools/doctor/survey.js';
 import { auditSettings } from '../settings/audit-settings.js';
@@ -25,12 +26,13 @@ const faultsIn = ({ gaps }: Coverage): Coverage['gaps'] => gaps.filter(({ severi
 /** `doctor`'s audit, repeated. It only reads, over connections of its own, and has no say in readiness. */
 export const coverage =
   (settings: RunSettings): FeatureOf =>
-  ({ metrics, log }) => {
+  ({ metrics, log, journal }) => {
     const everyMs = integerVariable('BRIDGE_AUDIT_INTERVAL_MS', 10 * MINUTE_MS, 1, MAX_MS);
     const soonMs = Math.min(everyMs, MINUTE_MS);
     let reads = 0;
     const pace = async (): Promise<unknown> => ++reads > QUICK_READS && sleep(1000, undefined, { ref: false });
-    const takeSurvey = surveyor(new Admin(settings.trueforge, pace), auditSettings(settings));
+    const usesGateway = async (): Promise<boolean> => (await gatewayInUseSince(journal)) !== undefined;
+    const takeSurvey = surveyor(new Admin(settings.trueforge, pace), { ...auditSettings(settings), usesGateway });
     const measure = coverageMetrics(metrics);
     const demand = new Subject<void>();
     const state = new BehaviorSubject({ latest: PENDING, auditing: false });

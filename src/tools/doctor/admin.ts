@@ -23,8 +23,17 @@ const session = z.object({
     z.object({ type: z.literal('inline'), spec }),
     z.object({ type: z.literal('reference'), id: z.string() }),
   ]),
+  /** What made the session, if no client did. */
+  source: z.object({ type: z.string() }).nullish().catch(null),
   /** Absent before 0.181, and null before the first turn. */
   last_turn_details: z.object({ id: z.string(), state: z.object({ status: z.string() }) }).nullish(),
+});
+
+const turn = z.object({
+  id: z.string(),
+  created_at: z.string(),
+  previous_turn_id: z.string().nullish(),
+  input: z.array(z.object({ type: z.string() })).nullish(),
 });
 
 const provider = z.object({
@@ -38,6 +47,7 @@ const provider = z.object({
 
 export type SavedAgent = z.output<typeof agent>;
 export type Session = z.output<typeof session>;
+export type Turn = z.output<typeof turn>;
 export type Provider = z.output<typeof provider>;
 
 const pathOf = (list: string, id: string): string => `/${list}/${encodeURIComponent(id)}`;
@@ -76,6 +86,11 @@ export class Admin {
 
   async session(id: string): Promise<Session> {
     return (await this.#get(pathOf('sessions', id), z.object({ data: session }))).data;
+  }
+
+  /** Oldest first, of every branch. */
+  turns(sessionId: string): Promise<Turn[]> {
+    return this.#list(`${pathOf('sessions', sessionId)}/turns`, turn);
   }
 
   async events(sessionId: string, query: EventQuery): Promise<Page<StoredEvent>> {

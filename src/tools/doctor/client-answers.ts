@@ -23,6 +23,6 @@ export async function checkClients(journal: JournalReader, since: Date): Promise
   if (!last) return `None has answered a pause itself since ${since.toISOString()}.`;
   throw new Error(
     `They have answered pauses themselves since ${since.toISOString()} (sessions: ${sessions.size}, the latest ${last}), so a call can run twice, unapproved or though denied. ` +
-      `Settle holds through the bridge ("holds approve" or the console), turn the client's own approval loop off, and keep clients away from TrueForge's address. Then check with --since.`,
+      `Send clients through the gateway of "serve", which takes no approval of a denied or held call. Without it, settle holds through the bridge ("holds approve" or the console) and turn the client's own approval loop off. Either way, keep clients away from TrueForge's address. Then check with --since.`,
   );
 }

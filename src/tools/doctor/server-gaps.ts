@@ -30,8 +30,16 @@ const SIGN_IN = {
   reason:
     "The server has OIDC sign-in, where a session is its creator's alone. The daemon cannot answer other users' " +
     'pauses, and this audit may not see their sessions.',
-  fix: 'Send every model provider through the proxy.',
+  fix: 'Send its clients through the gateway of "serve", or every model provider through the proxy.',
 } as const;
+
+const SIGN_IN_AT_GATEWAY: Gap = {
+  kind: 'hidden_sessions',
+  severity: 'note',
+  reason:
+    'The server has OIDC sign-in, and the gateway governs each user who comes through it. The watcher and this audit ' +
+    "cannot see other users' sessions, so neither would notice a turn of theirs that goes round the gateway.",
+};
 
 const UNWATCHED: Gap = {
   kind: 'hidden_sessions',
@@ -56,7 +64,7 @@ export function serverGaps(survey: Survey): Gap[] {
       severity: 'unchecked',
       reason: `Could not read ${what}: ${why}`,
     })),
-    ...(hasSignIn ? [unlessProxied(allProxied, SIGN_IN)] : []),
+    ...(hasSignIn ? [survey.usesGateway ? SIGN_IN_AT_GATEWAY : unlessProxied(allProxied, SIGN_IN)] : []),
     ...(watchesAll ? [] : [UNWATCHED]),
     ...(survey.hasOlder ? [olderSessions(survey)] : []),
     ...providers.flatMap((provider) => providerGaps(provider, survey)),

@@ -16,6 +16,8 @@ export interface SurveyOptions {
   readonly recentSessions: number;
   /** Only these are read, if the daemon watches only these. */
   readonly sessionIds?: readonly string[];
+  /** Whether clients use a gateway, which only the journal shows. */
+  readonly usesGateway?: () => Promise<boolean>;
 }
 
 /** Something that could not be read. */
@@ -31,6 +33,8 @@ export interface Failure {
 export interface Survey {
   readonly at: number;
   readonly hasSignIn: boolean;
+  /** Asked only where there is sign-in. */
+  readonly usesGateway?: boolean;
   readonly agents: readonly SavedAgent[];
   readonly sessions: readonly Session[];
   readonly watchesAll: boolean;
@@ -92,6 +96,7 @@ export function surveyor(admin: Admin, options: SurveyOptions): () => Promise<Su
     for (const session of sessions) {
       policies.set(session.id, (await readOfSession(session.id, policiesOf(session, at))) ?? []);
     }
-    return { ...common, hasSignIn, agents, sessions, hasOlder: newest.length > recentSessions, providers };
+    const usesGateway = hasSignIn && options.usesGateway && (await read('the journal', options.usesGateway()));
+    return { ...common, hasSignIn, usesGateway, agents, sessions, hasOlder: newest.length > recentSessions, providers };
   };
 }
