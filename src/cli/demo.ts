@@ -1,12 +1,24 @@
 import { Command } from 'commander';
 import Database from 'libsql';
 import colors from 'picocolors';
+import { lastValueFrom, toArray } from 'rxjs';
 import { oneByOne, shell, type SimulatedSession, startSimulator } from '../../fixtures/simulator/index.js';
+import type { Frame } from '../adapters/trueforge/api/frames.js';
 import { UserError } from '../util/errors.js';
 import type { Verdict } from '../journal/events.js';
 import { printable } from '../util/printable.js';
-import { openSandbox, RULES, type RunningCommand, type Sandbox } from './demo-steps/processes.js';
+import { chat, gatewaySettings, SERVE, untilReady } from './demo-steps/chat.js';
+import {
+  type Addresses,
+  addressesIn,
+  type Listening,
+  openSandbox,
+  RULES,
+  type RunningCommand,
+  type Sandbox,
+} from './demo-steps/processes.js';
 import { printLine } from './terminal/output.js';
+import { counted } from './terminal/text.js';
 
 const TASK = 'The disk is full. Free some space, then ship the fix.';
 const SCRIPT = oneByOne(
@@ -34,18 +46,34 @@ async function showVerdict({ decision, input, rule_id, reason }: Verdict): Promi
   if (reason) await detail(`       ${printable(reason)} ${colors.dim(`(${rule_id})`)}`);
 }
 
-/** Starts the agent once the daemon is up, and shows the daemon's verdicts until the agent has finished. */
-async function govern(daemon: RunningCommand, session: SimulatedSession): Promise<void> {
-  void session.until('done').then(() => daemon.stop());
-  for await (const line of daemon.lines) {
-    const logged = JSON.parse(line) as Verdict | { event?: 'listening' };
-    if (logged.event === 'listening') session.send(TASK);
-    if (logged.event === 'verdict') await showVerdict(logged);
+async function ask({ address, gateway }: Addresses, sessionId: string): Promise<Frame[]> {
+  await untilReady(address);
+  return lastValueFrom(chat(gateway, sessionId, TASK).pipe(toArray()));
+}
+
+/** Sends the task once the gateway is up, and shows its verdicts until the answer has ended. */
+async function govern(serve: RunningCommand, session: SimulatedSession): Promise<void> {
+  let answer: Promise<Frame[]> | undefined;
+  const sources = new Set<string>();
+  for await (const line of serve.lines) {
+    const logged = JSON.parse(line) as Verdict | Listening | { event?: undefined };
+    if (logged.event === 'listening') {
+      answer = ask(addressesIn(logged), session.id).finally(() => serve.stop());
+      // A failure is thrown below, once the log has ended.
+      answer.catch(() => undefined);
+    } else if (logged.event === 'verdict') {
+      sources.add(logged.source);
+      await showVerdict(logged);
+    }
   }
-  const { code, stderr } = await daemon.ended;
-  if (code !== 0 || session.status !== 'done') {
-    throw new UserError(`The daemon stopped before the demo could finish. ${stderr.trim()}`);
+  const { code, stderr } = await serve.ended;
+  const frames = code === 0 && (await answer);
+  if (!frames || session.status !== 'done') {
+    throw new UserError(`The gateway stopped before the demo could finish. ${stderr.trim()}`);
   }
+  const count = (wanted: string): number => frames.filter(({ type }) => type === wanted).length;
+  const seen = `${counted(count('turn.done'), 'answer')} and ${counted(count('tool.approval_required'), 'request')} for approval`;
+  await detail(colors.dim(`Judged by the ${[...sources].join(' and the ')}. The client saw ${seen}.`));
 }
 
 async function showOutcome({ executions, told }: SimulatedSession): Promise<void> {
@@ -73,19 +101,17 @@ function turnBlockIntoAllow(store: string): void {
 
 async function demo(): Promise<void> {
   await heading('trueforge-bridge demo');
-  await printLine('The daemon, its rules and its journal are real. The TrueForge server and its agent are simulated,');
+  await printLine('The gateway, its rules and its journal are real. The TrueForge server and its agent are simulated,');
   await printLine('so no command below touches this machine.');
 
   const sandbox = openSandbox();
   const simulator = await startSimulator({ contract: 'new-turn' });
   const session = simulator.createSession({ script: SCRIPT, agent: 'operator' });
   await heading(`1. An agent is asked: "${TASK}"`);
-  await detail(colors.dim('TrueForge pauses at each tool call, and the daemon answers.'));
-  const daemon = sandbox.start(['run', '--local', '--sops', RULES], {
-    TRUEFORGE_BASE_URL: simulator.url,
-    BRIDGE_PORT: '0',
-  });
-  await govern(daemon, session).finally(() => simulator.stop());
+  await detail(
+    colors.dim('The message goes through the gateway. TrueForge pauses at each tool call, and the gateway answers.'),
+  );
+  await govern(sandbox.start(SERVE, gatewaySettings(simulator.url)), session).finally(() => simulator.stop());
 
   await heading('2. What the server ran, and what the agent was told instead');
   await showOutcome(session);
@@ -101,12 +127,13 @@ async function demo(): Promise<void> {
   await detail('trueforge-bridge demo --serve');
 
   await heading('To govern a real server, give its URL and a folder of rules');
-  await detail('TRUEFORGE_BASE_URL=http://localhost:8790 trueforge-bridge run --local --sops FOLDER');
+  await detail('TRUEFORGE_BASE_URL=http://localhost:8790 trueforge-bridge serve --sops FOLDER');
+  await detail('Then open the chat at http://127.0.0.1:8796, and give SDK clients the same address.');
   await detail(colors.dim(`The rules used here are in ${printable(RULES)}\n`));
 }
 
 export const command = new Command('demo')
-  .description('Watch the real daemon govern an agent on a simulated TrueForge server')
+  .description('Watch the real gateway govern an agent on a simulated TrueForge server')
   .option('--serve', 'keep it running, with traffic and a hold to settle in the web console')
   .action(async ({ serve }: { serve?: boolean }) =>
     serve ? (await import('./demo-steps/serve.js')).serveDemo() : demo(),

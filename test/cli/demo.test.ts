@@ -19,6 +19,7 @@ it("shows real verdicts and a journal that verifies, untouched by the user's own
     'ran    du -sh /var/log/app',
     'ran    rm /var/log/app/debug.log.1',
   ]);
+  expect(stdout).toContain('Judged by the gateway. The client saw 1 answer and 0 requests for approval.');
   expect(stdout).toMatch(/told +\[Intutic Governance\] BLOCKED: .*Recursive delete is blocked/);
   expect(stdout).toMatch(/simulated[^]*The journal verifies[^]*Entry \d+ was altered[^]*TRUEFORGE_BASE_URL=/);
   expect([readdirSync(cwd), readdirSync(TMPDIR)]).toEqual([['.intutic'], []]);

@@ -1,4 +1,4 @@
-import { defer, delay, merge, mergeMap, type Observable, repeat, tap, timer } from 'rxjs';
+import { defer, delay, endWith, ignoreElements, merge, mergeMap, type Observable, repeat, tap, timer } from 'rxjs';
 import {
   oneByOne,
   type ScriptedCall,
@@ -6,6 +6,7 @@ import {
   type SimulatedSession,
   type Simulator,
 } from '../../../fixtures/simulator/index.js';
+import { chat } from './chat.js';
 
 const NEW_TASK_MS = 1500;
 const NEW_MISHAP_MS = 180_000;
@@ -73,12 +74,13 @@ const largeRefund = (n: number): Task => ({
   ],
 });
 
-/** Keeps the simulated agents busy, with one call always waiting for a person. */
-export function agentTraffic(simulator: Simulator): Observable<unknown> {
+/** Keeps the simulated agents busy through the gateway, with one call always waiting for a person. */
+export function agentTraffic(simulator: Simulator, gatewayUrl: string): Observable<unknown> {
   const perform = ({ agent, calls }: Task): Observable<SimulatedSession> =>
     defer(() => {
       const script = oneByOne(...calls).map((message) => ({ ...message, thinkMs: 100 + Math.random() * 900 }));
-      return simulator.run(script, { agent }).until('done');
+      const session = simulator.createSession({ script, agent });
+      return chat(gatewayUrl, session.id, 'Go ahead.').pipe(ignoreElements(), endWith(session));
     });
   let holds = 0;
   return merge(

@@ -64,13 +64,29 @@ export async function failureOf({ ended }: RunningCommand): Promise<never> {
   throw new UserError(`A part of the demo stopped. ${(await ended).stderr.trim()}`);
 }
 
-/** Resolves once the service listens. It goes on reading the log afterwards, so that it never backs up. */
-export function addressOf(service: RunningCommand): Promise<string> {
+export interface Listening {
+  readonly event: 'listening';
+  readonly port: number;
+  readonly gateway_port?: number;
+}
+
+export interface Addresses {
+  readonly address: string;
+  readonly gateway: string;
+}
+
+export const addressesIn = ({ port, gateway_port }: Listening): Addresses => ({
+  address: `http://127.0.0.1:${port}`,
+  gateway: `http://127.0.0.1:${gateway_port}`,
+});
+
+/** Resolves once the service listens, with its own address and that of any gateway. It goes on reading the log, so that it never backs up. */
+export function addressesOf(service: RunningCommand): Promise<Addresses> {
   return new Promise((resolve, reject) => {
     const read = async (): Promise<never> => {
       for await (const line of service.lines) {
-        const { event, port } = JSON.parse(line) as { event?: string; port?: number };
-        if (event === 'listening') resolve(`http://127.0.0.1:${port}`);
+        const logged = JSON.parse(line) as Listening | { event?: undefined };
+        if (logged.event === 'listening') resolve(addressesIn(logged));
       }
       return failureOf(service);
     };
