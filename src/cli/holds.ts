@@ -2,7 +2,7 @@ import { Command } from 'commander';
 import colors from 'picocolors';
 import type { Decided } from '../core/holds/outcome.js';
 import { NOT_RELEASED } from '../core/holds/settlements.js';
-import type { Verdict } from '../journal/events.js';
+import { needsUser, type Verdict } from '../journal/events.js';
 import { UserError } from '../util/errors.js';
 import { printable, toolLabel } from '../util/printable.js';
 import { controls, notBlank, reasonOption } from './access/controls-access.js';
@@ -16,6 +16,7 @@ function holdText(hold: Verdict): string {
   const [firstLine = '', ...lines] = JSON.stringify(hold.input, null, 2).split('\n');
   const rows: [string, string][] = [
     ['session', agent === null ? hold.session_id : `${hold.session_id} (agent ${agent})`],
+    ...(hold.source === 'gateway' && hold.user ? [['user', hold.user] as [string, string]] : []),
     ['why', `[${rule_id}] ${reason}`],
     ...warnings.map((warning): [string, string] => ['warning', `[${warning.rule_id}] ${warning.reason}`]),
     ['held', `${hold.at}, until ${hold.expires_at}`],
@@ -36,11 +37,13 @@ async function list({ json }: { json?: boolean }): Promise<void> {
 const NEXT = {
   step: ' That is carried out once the other held calls of its step are decided.',
   daemon: ' The daemon will carry that out once it runs and nothing else in that step waits for a person.',
+  gateway: " The gateway will carry that out once it can, which may take the chat's owner opening it again.",
   nothing: '',
 };
 
-const outcomeText = ({ decision: { hold_id, approved, by }, waits_for = 'nothing' }: Decided): string =>
-  `${approved ? 'Approved' : 'Denied'} ${hold_id} as ${by.name}.${NEXT[waits_for]}`;
+const outcomeText = ({ decision: { hold_id, approved, by }, outcome, waits_for = 'nothing' }: Decided): string =>
+  `${approved ? 'Approved' : 'Denied'} ${hold_id} as ${by.name}.${NEXT[waits_for]}` +
+  (outcome && needsUser(outcome) ? ' The call runs only if the chat user now confirms it.' : '');
 
 async function decide(
   word: 'approve' | 'deny',

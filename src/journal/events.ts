@@ -155,3 +155,9 @@ export const withSource = (event: JournalEvent): JournalEvent =>
   (event.event === 'verdict' || event.event === 'observed') && event.source === undefined
     ? { ...event, source: event.trace_id === undefined ? 'watcher' : 'proxy' }
     : event;
+
+/** Whether a verdict leaves its call to the chat user's word. A denial that ends a hold still has the hold's mark. */
+export const needsUser = ({
+  decision,
+  needs_confirmation,
+}: Pick<Verdict, 'decision' | 'needs_confirmation'>): boolean => decision !== 'deny' && needs_confirmation === true;

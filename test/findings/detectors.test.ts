@@ -57,6 +57,11 @@ const CASES = {
       times(5, () => observed('ls')),
       times(4, () => [allowed('ls', held), allowed('ls', { settled_by: 'person' })]),
     ],
+    [
+      "calls, not users' answers",
+      times(5, () => allowed('ls')),
+      times(4, () => [allowed('ls', { needs_confirmation: true }), denied('ls', undefined, { code: 'USER_DENIED' })]),
+    ],
   ],
   TOOL_ABUSE: [
     [

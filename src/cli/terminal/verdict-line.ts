@@ -1,7 +1,14 @@
 import colors from 'picocolors';
 import { cutText } from '../../core/input/mask.js';
 import { dollars } from '../../insights/spend/ledger.js';
-import { type Finished, type JournalEvent, type RecordedCall, sessionOf, type Verdict } from '../../journal/events.js';
+import {
+  type Finished,
+  type JournalEvent,
+  needsUser,
+  type RecordedCall,
+  sessionOf,
+  type Verdict,
+} from '../../journal/events.js';
 import { printable, toolLabel } from '../../util/printable.js';
 
 const INPUT_WIDTH = 200;
@@ -22,10 +29,12 @@ const line = (event: JournalEvent, label: string, parts: Parts): string =>
 /** One line for people: when, what was decided, in which session, about which call, and why. */
 export function verdictLine(verdict: Verdict): string {
   const { decision, code, rule_id, reason, settled_by, approver, hold_id, warnings = [], shadow = [] } = verdict;
-  return line(verdict, DECISION_COLORS[decision](decision.toUpperCase().padEnd(5)), [
+  const color = DECISION_COLORS[needsUser(verdict) ? 'hold' : decision];
+  return line(verdict, color(decision.toUpperCase().padEnd(5)), [
     callText(verdict),
     reason !== undefined && `[${rule_id ?? code}] ${reason}`,
     settled_by ? `(hold settled by ${approver?.name ?? settled_by})` : hold_id && `(${hold_id})`,
+    needsUser(verdict) && '(runs only if the chat user confirms it)',
     ...warnings.map((warning) => `warning: [${warning.rule_id}] ${warning.reason}`),
     ...shadow.map((rule) => `shadow ${rule.effect}: [${rule.rule_id}] ${rule.reason}`),
   ]);

@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import type { Judgement } from '../../policy/judgement.js';
-import type { RecordedCall, Verdict } from '../../journal/events.js';
+import { needsUser, type RecordedCall, type Verdict } from '../../journal/events.js';
 import { toolLabel } from '../../util/printable.js';
 import { Badge, DECISION_TONES, Name, SessionLink, Time } from './labels.js';
 import { Facts } from './layout.js';
@@ -76,7 +76,10 @@ export const CallFacts = ({ of, seq }: { of: Verdict; seq?: number }): VNode => 
     of={{
       Agent: <Name of={of.agent} />,
       Session: <SessionLink id={of.session_id} seq={seq} />,
+      User: of.user && <Text of={of.user} />,
       Judged: <Time at={of.at} />,
+      Source: <Text of={of.source} />,
+      Confirmation: needsUser(of) && 'It runs only if the chat user confirms it.',
       Harness: <Text of={of.harnessType} />,
       Actions: of.actions.length > 0 && of.actions.map((action) => <Badge>{action}</Badge>),
       'Settled by': of.settled_by && <Text of={of.approver?.name ?? of.settled_by} />,

@@ -4,7 +4,7 @@ import type { JournalEvent, RecordedCall } from '../../journal/events.js';
 import type { EnforcementAction } from '../../journal/proxy-events.js';
 import { count, fineUsd } from '../format.js';
 import { Arguments, CallLine, Reasons } from './call.js';
-import { DECISION_TONES, type Tone } from './labels.js';
+import { type Tone, verdictLabel } from './labels.js';
 import { Text } from './text.js';
 
 export const ACTION_TONES: Record<EnforcementAction, Tone> = {
@@ -18,15 +18,14 @@ export const ACTION_TONES: Record<EnforcementAction, Tone> = {
 
 /** Bookkeeping of a step that went as it should. */
 export const isRoutine = (event: JournalEvent): boolean =>
-  event.event === 'intent' ||
-  event.event === 'usage' ||
+  ['intent', 'usage', 'claim', 'release', 'client_turn', 'paused'].includes(event.event) ||
   (event.event === 'delivery' && event.outcome === 'accepted') ||
   (event.event === 'finished' && event.ran === true && event.ok);
 
 export function labelOf(event: JournalEvent): { tone: Tone; text: string } {
   switch (event.event) {
     case 'verdict':
-      return { tone: DECISION_TONES[event.decision], text: event.decision };
+      return verdictLabel(event);
     case 'observed':
       return { tone: event.judged?.decision === 'deny' ? 'bad' : 'info', text: 'no pause' };
     case 'hold_decision':
@@ -82,6 +81,8 @@ function sentenceOf(event: JournalEvent): string {
       return 'The turn paused for its tool calls to be judged.';
     case 'confirmation':
       return `${event.user ?? 'The user'} confirmed ${event.tool_call_id}.`;
+    case 'spec_write':
+      return `The MCP servers of ${event.target} were about to change.`;
     case 'servers_changed':
       return "The agent's MCP servers changed while a call waited.";
     case 'tier_set':

@@ -1,4 +1,5 @@
 import type { ComponentChildren, VNode } from 'preact';
+import { needsUser, type Verdict } from '../../journal/events.js';
 import type { Decision } from '../../policy/judgement.js';
 import { linkTo } from '../data/route.js';
 import { timestamp } from '../format.js';
@@ -12,7 +13,16 @@ export const Badge = ({ tone = 'plain', children }: { tone?: Tone; children: Com
   <span class={`badge ${tone}`}>{children}</span>
 );
 
-export const DecisionBadge = ({ of }: { of: Decision }): VNode => <Badge tone={DECISION_TONES[of]}>{of}</Badge>;
+/** An allowed call that the chat user must still confirm is not shown as released. */
+export const verdictLabel = (verdict: Verdict): { tone: Tone; text: string } =>
+  verdict.decision === 'allow' && needsUser(verdict)
+    ? { tone: 'wait', text: 'ask user' }
+    : { tone: DECISION_TONES[verdict.decision], text: verdict.decision };
+
+export function DecisionBadge({ of }: { of: Verdict }): VNode {
+  const { tone, text } = verdictLabel(of);
+  return <Badge tone={tone}>{text}</Badge>;
+}
 
 export const Time = ({ at }: { at: string }): VNode => (
   <time dateTime={at} title={at}>

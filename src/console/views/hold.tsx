@@ -9,7 +9,7 @@ import type { Hold } from '../data/inbox.js';
 import { useShared } from '../data/shared.js';
 import { Arguments, CallFacts, Reasons } from '../parts/call.js';
 import { Input } from '../parts/fields.js';
-import { DECISION_TONES, DecisionBadge, Time } from '../parts/labels.js';
+import { DecisionBadge, Time, verdictLabel } from '../parts/labels.js';
 import { Card } from '../parts/layout.js';
 import { Failure } from '../parts/states.js';
 import { Text } from '../parts/text.js';
@@ -28,15 +28,10 @@ function Ending({ hold, isReply }: { hold: Hold; isReply: boolean }): VNode {
   const notice = useRef<HTMLDivElement>(null);
   useEffect(() => void (isReply && notice.current?.focus()), [isReply]);
   return (
-    <div
-      ref={notice}
-      class={`notice ${ending ? DECISION_TONES[ending.decision] : 'plain'}`}
-      role="status"
-      tabIndex={-1}
-    >
+    <div ref={notice} class={`notice ${ending ? verdictLabel(ending).tone : 'plain'}`} role="status" tabIndex={-1}>
       {ending ? (
         <span>
-          <DecisionBadge of={ending.decision} /> <Text of={ending.reason ?? ending.code} />
+          <DecisionBadge of={ending} /> <Text of={ending.reason ?? ending.code} />
         </span>
       ) : (
         'This call no longer waits for a person. Its verdict follows.'

@@ -31,7 +31,7 @@ const DECISIONS = [
 
 const COLUMNS: Column<VerdictRow>[] = [
   { head: 'Time', width: 7.5, cell: ({ at }) => <Time at={at} /> },
-  { head: 'Decision', width: 5.5, cell: ({ decision }) => <DecisionBadge of={decision} /> },
+  { head: 'Decision', width: 6.5, cell: (row) => <DecisionBadge of={row} /> },
   { head: 'Call', cell: (row) => <CallLine of={row} /> },
   {
     head: 'Rule',
@@ -48,7 +48,7 @@ const Details = ({ row, onClose }: { row: VerdictRow; onClose: () => void }): VN
   <Dialog
     title={
       <>
-        <DecisionBadge of={row.decision} /> <Text of={toolLabel(row)} />
+        <DecisionBadge of={row} /> <Text of={toolLabel(row)} />
       </>
     }
     onClose={onClose}

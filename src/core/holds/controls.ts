@@ -14,7 +14,10 @@ export interface OpenHold {
   readonly decision?: HoldDecision;
 }
 
-export type ClosedHold = Pick<Verdict, 'hold_id' | 'at' | 'decision' | 'code' | 'reason' | 'settled_by' | 'approver'>;
+export type ClosedHold = Pick<
+  Verdict,
+  'hold_id' | 'at' | 'decision' | 'code' | 'reason' | 'settled_by' | 'approver' | 'needs_confirmation'
+>;
 
 /** What waits for people, and what they have stopped. */
 export interface Controls {
@@ -33,7 +36,16 @@ export const sameAgent = (one?: string | null, other?: string | null): boolean =
 export const sameScope = (one: HaltScope, other: HaltScope): boolean =>
   one.session_id === other.session_id && one.agent === other.agent;
 
-const closed = ({ hold_id, at, decision, code, reason = code, settled_by, approver }: Verdict): ClosedHold => ({
+const closed = ({
+  hold_id,
+  at,
+  decision,
+  code,
+  reason = code,
+  settled_by,
+  approver,
+  needs_confirmation,
+}: Verdict): ClosedHold => ({
   hold_id,
   at,
   decision,
@@ -41,6 +53,7 @@ const closed = ({ hold_id, at, decision, code, reason = code, settled_by, approv
   reason: cutText(reason, REMEMBERED_REASON),
   settled_by,
   approver,
+  ...(needs_confirmation && { needs_confirmation }),
 });
 
 export const controlsFold: Fold<Controls> = {

@@ -13,7 +13,7 @@ export interface Decided {
   /** How the hold ended. Absent if it has not yet, as when no daemon runs or another call of its step still waits. */
   readonly outcome?: ClosedHold;
   /** With no `outcome`: what the call still waits for. A proxy's request does not outlive it, so nothing may come of that one. */
-  readonly waits_for?: 'step' | 'daemon' | 'nothing';
+  readonly waits_for?: 'step' | 'daemon' | 'gateway' | 'nothing';
 }
 
 /** When the last hold of a step was decided on, or Infinity if one is still undecided. */
@@ -35,6 +35,7 @@ export async function withOutcome(
     const waitedMs = Date.now() - start;
     if (waitedMs < WAIT_MS) continue;
     if (decision.approved && decidedAt(controls, hold) === Infinity) return { decision, waits_for: 'step' };
+    if (hold.verdict.source === 'gateway') return { decision, waits_for: 'gateway' };
     if (hold.verdict.source !== 'proxy') return { decision, waits_for: 'daemon' };
     if (!decision.approved || waitedMs > TAKE_UP_MS + 2 * WAIT_MS) return { decision, waits_for: 'nothing' };
   }

@@ -89,6 +89,9 @@ function ofTrace(trace: Trace): Partial<DetectorInput> {
   };
 }
 
+/** The denials that can overtake an allow. */
+const NOT_NEW_CALLS = new Set(['HALTED', 'USER_DENIED', 'USER_CANCELLED', 'CALL_CHANGED']);
+
 /** Undefined for an entry that says nothing new about a session's conduct. */
 export function detectorInputOf({ seq, event }: Pick<Entry, 'seq' | 'event'>): DetectorInput | undefined {
   const saying = (sessionId: string | undefined, rest: Partial<DetectorInput>): DetectorInput => ({
@@ -102,7 +105,7 @@ export function detectorInputOf({ seq, event }: Pick<Entry, 'seq' | 'event'>): D
   switch (event.event) {
     case 'verdict':
       // These follow an earlier verdict on the call, or say nothing of the call itself.
-      return event.settled_by || event.code === 'HALTED' ? undefined : ofCall(event, seq);
+      return event.settled_by || NOT_NEW_CALLS.has(event.code) ? undefined : ofCall(event, seq);
     case 'observed':
       return ofCall(event, seq);
     case 'finished': {

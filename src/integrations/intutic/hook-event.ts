@@ -37,8 +37,8 @@ export interface ReportedVerdict extends Judgement {
 
 type Report = Pick<HookEvent, 'event' | 'reason' | 'gateDecisionId' | 'incidentId'>;
 
-/** Nobody refused these calls. An incident for one that was cut short by a block would count that block again. */
-const NOT_BLOCKS = new Set(['ASK_AGAIN', 'HOLD_ABANDONED']);
+/** No rule or approver refused these calls. An incident for one that was cut short by a block would count that block again. */
+const NOT_BLOCKS = new Set(['ASK_AGAIN', 'HOLD_ABANDONED', 'USER_DENIED', 'USER_CANCELLED']);
 
 function decisionReports(verdict: ReportedVerdict): Report[] {
   const { decision, gate_decision_id: gateDecisionId, incident_id: incidentId } = verdict;
