@@ -1,7 +1,7 @@
 // How smooth the console's live view stays, in Chromium, while verdicts pour into the journal that its daemon follows.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { startSimulator } from '../fixtures/simulator/index.js';
-import { addressOf, openSandbox, RULES } from '../src/cli/demo-steps/processes.js';
+import { addressesOf, openSandbox, RULES } from '../src/cli/demo-steps/processes.js';
 import type { JournalEvent } from '../src/journal/events.js';
 import { openJournal } from '../src/journal/store/open.js';
 import { launchChromium } from './support/chromium.js';
@@ -28,7 +28,7 @@ function* verdicts(): Generator<JournalEvent, undefined> {
 const sandbox = openSandbox();
 const simulator = await startSimulator({ contract: 'new-turn', logRequests: false });
 const env = { TRUEFORGE_BASE_URL: simulator.url, BRIDGE_PORT: '0', BRIDGE_TOKEN: TOKEN };
-const address = await addressOf(sandbox.keep(['run', '--local', '--sops', RULES], env));
+const { address } = await addressesOf(sandbox.keep(['run', '--local', '--sops', RULES], env));
 const store = await openJournal(sandbox.store, { create: true });
 const source = verdicts();
 

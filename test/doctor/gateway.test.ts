@@ -1,11 +1,12 @@
 import { join } from 'node:path';
 import { describe, expect, it } from '@jest/globals';
-import { CONTRACTS, oneByOne, shell } from '../../fixtures/simulator/index.js';
+import { CONTRACTS, oneByOne } from '../../fixtures/simulator/index.js';
 import { iso } from '../../src/core/records.js';
 import { openJournal } from '../../src/journal/store/open.js';
 import { allow, apiOf, deny, MESSAGE } from '../live/api.js';
 import { asked, gatewayTo, specWith, unbroken } from '../live/gateway-support.js';
 import { simulatedTarget, useTarget } from '../live/targets.js';
+import { shell } from '../live/tools.js';
 import { cli, eventually, scratch } from '../support/cli.js';
 import { doctor } from '../support/doctor.js';
 import { simulate } from '../support/world.js';
