@@ -5,6 +5,7 @@ import { fileURLToPath } from 'node:url';
 
 const BY_DEFAULT = [
   'daemon',
+  'gateway',
   'profile',
   'rules',
   'gate',

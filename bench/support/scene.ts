@@ -66,9 +66,12 @@ export interface Throughput {
 }
 
 /** Plays `chainOf()`. Timed from the first answer, so that the plain bridge's sleep is not counted against it. */
-export async function throughput({ simulator, subject, casts: [cast = []] }: Scene): Promise<Throughput> {
+export async function throughput(
+  { simulator, subject, casts: [cast = []] }: Scene,
+  send = (session: SimulatedSession): unknown => session.send(),
+): Promise<Throughput> {
   const cpuBefore = await subject.cpuMs();
-  for (const session of cast) session.send();
+  for (const session of cast) send(session);
   await until(() => simulator.waits.length > 0);
   const start = performance.now();
   await until(() => simulator.waits.length >= BUSY * CHAIN);

@@ -8,6 +8,8 @@ import type { Answer, Question } from './probe.js';
 const PROGRAMS = {
   bridge: ['../../src/cli/main.js', 'run'],
   local: ['../../src/cli/main.js', 'run', '--local'],
+  gateway: ['../../src/cli/main.js', 'serve'],
+  localGateway: ['../../src/cli/main.js', 'serve', '--local'],
   requests: ['./only-requests.js'],
   plain: ['./plain-bridge.js'],
   proxy: ['../../src/cli/main.js', 'proxy', '--local'],
