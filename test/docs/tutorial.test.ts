@@ -4,7 +4,10 @@ import { readFileSync, symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
 import { expect, it } from '@jest/globals';
-import { oneByOne, shell, startSimulator } from '../../fixtures/simulator/index.js';
+import { freePort } from '../../fixtures/free-port.js';
+import { oneByOne, shell } from '../../fixtures/simulator/index.js';
+import { chatAt, resultsOf, specWith, unbroken } from '../live/gateway-support.js';
+import { simulatedTarget } from '../live/targets.js';
 import { eventually, LOOPBACK_ENV, ROOT, scratch } from '../support/cli.js';
 
 const PAGE_URL = 'http://localhost:8790';
@@ -22,7 +25,8 @@ it('takes a newcomer from an empty folder to an enforced rule, with the output t
   symlinkSync(join(ROOT, 'dist/src/cli/main.js'), join(bin, 'trueforge-bridge'));
   const cwd = scratch();
   const PATH = [bin, dirname(process.execPath), process.env.PATH].join(':');
-  const options = { cwd, env: { ...LOOPBACK_ENV, PATH, HOME: cwd, BRIDGE_REPO: ROOT, BRIDGE_PORT: '0' } };
+  const ports = { BRIDGE_PORT: '0', BRIDGE_PROXY_PORT: 'off', BRIDGE_GATEWAY_PORT: String(await freePort()) };
+  const options = { cwd, env: { ...LOOPBACK_ENV, PATH, HOME: cwd, BRIDGE_REPO: ROOT, ...ports } };
 
   async function follow(some) {
     for (const { script, shown } of some) {
@@ -35,19 +39,25 @@ it('takes a newcomer from an empty folder to an enforced rule, with the output t
   expect([start, steps.length]).toEqual([5, 8]);
   await follow(steps.slice(0, start));
 
-  const simulator = await startSimulator({ contract: 'new-turn' });
-  const line = steps[start].script.replace(PAGE_URL, simulator.url);
-  const daemon = spawn('sh', ['-c', `exec env ${line}`], { ...options, stdio: 'ignore' });
+  const target = await simulatedTarget({ contract: 'new-turn' });
+  const line = steps[start].script.replace(PAGE_URL, target.url);
+  const daemon = spawn('sh', ['-c', `exec env ${line}`], { ...options, stdio: ['ignore', 'pipe', 'ignore'] });
+  let log = '';
+  daemon.stdout.on('data', (text) => (log += text));
   const exited = once(daemon, 'close');
   try {
-    const session = simulator.run(oneByOne(shell('ls /tmp/demo'), shell('rm -rf /tmp/demo')));
-    await eventually(() => expect(session.status).toBe('done'));
-    expect(session.executions.map(({ input }) => input.command)).toEqual(['ls /tmp/demo']);
-    expect(session.told.at(-1).content).toContain('Delete files by name.');
+    await eventually(() => expect(log).toContain('"event":"ready"'));
+    const script = oneByOne(shell('ls /tmp/demo'), shell('rm -rf /tmp/demo'));
+    target.simulator.setup.mcpServers.set('ops', { shell: undefined });
+    const spec = specWith(undefined, ['ops']);
+    const { stream } = await chatAt(`http://127.0.0.1:${ports.BRIDGE_GATEWAY_PORT}`, target, script, { spec });
+    await unbroken(stream);
+    expect(target.executions().map(({ input }) => input.command)).toEqual(['ls /tmp/demo']);
+    expect(resultsOf(stream).at(-1)).toContain('Delete files by name.');
     await follow(steps.slice(start + 1));
   } finally {
     daemon.kill('SIGKILL');
     await exited;
-    await simulator.stop();
+    await target.close();
   }
 }, 120_000);

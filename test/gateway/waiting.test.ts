@@ -26,6 +26,11 @@ describe.each(CONTRACTS)('under %s', (contract) => {
     await serve.decide(holdId, 'approve');
     await Promise.all([unbroken(stream), unbroken(late)]);
     expect([resultsOf(late), late.frames.at(-1)]).toEqual([resultsOf(stream), stream.frames.at(-1)]);
+
+    target.simulator.inject({ route: 'GET T/events', drop: true });
+    const { status, frames } = await ended(await session.subscribe(turn));
+    // A turn that is over, and was never part of a chain, gets TrueForge's own refusal.
+    expect([status, frames.at(-1)?.state.status]).toEqual(contract === 'new-turn' ? [200, 'error'] : [412, undefined]);
   });
 
   it('passes a sign-in to an MCP server to the user, and judges the calls after it', async () => {

@@ -85,7 +85,7 @@ export class SplicedStream {
     if (this.#isOver) return;
     this.#reading = frames.subscribe({
       next: (frame) => this.#onFrame(frame),
-      error: (error: unknown) => this.#fail(error),
+      error: (error: unknown) => this.fail(error),
     });
   }
 
@@ -170,7 +170,7 @@ export class SplicedStream {
         .runExclusive(() => ((isDue = false), this.#check(paused)))
         .catch((error: unknown) => {
           // An approver can still decide, and the owner's next request carries that out.
-          if (this.#paused === paused && !(this.#isHeld && error instanceof TrueForgeError)) this.#fail(error);
+          if (this.#paused === paused && !(this.#isHeld && error instanceof TrueForgeError)) this.fail(error);
         });
     };
     this.#waiting = drivers.signals(sessionId).subscribe((signal) => {
@@ -204,7 +204,7 @@ export class SplicedStream {
     if (sequel.kind === 'continued')
       return this.#leave(paused)
         .open(sequel.turnId, state)
-        .catch((error: unknown) => this.#fail(error));
+        .catch((error: unknown) => this.fail(error));
     if (sequel.kind === 'abandoned')
       return this.#end({
         status: 'cancelled',
@@ -250,7 +250,7 @@ export class SplicedStream {
   }
 
   /** A stream that just stopped would look finished. */
-  #fail(error: unknown): void {
+  fail(error: unknown): void {
     this.#end(errorState(clientMessageOf(error)));
   }
 

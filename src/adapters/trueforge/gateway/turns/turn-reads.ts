@@ -119,7 +119,7 @@ export class TurnReads {
     const out = new EventStream(request.response);
     const stream = new SplicedStream(chain, out, { turnId, cursor });
     if (frames) stream.play(turnFrames(chain.trueforge, sessionId, frames, { turnId, search }));
-    else await stream.playStored(turnId, state!);
+    else await stream.playStored(turnId, state!).catch((error: unknown) => stream.fail(error));
     await lastValueFrom(out.closed);
   }
 }

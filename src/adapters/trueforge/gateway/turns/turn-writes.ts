@@ -231,4 +231,5 @@ async function cancelWhenRunning({ trueforge, sessionId }: Chain): Promise<void>
     const isSafe = awaited.size === 0 || Date.now() - answeredAt > TOOL_START_MS;
     if (isSafe && (turn.status === 'running' || contractOf(turn).keepsTurn)) await trueforge.cancel(sessionId);
   }
+  throw new GatewayError(409, 'The turn has not stopped yet. Look at how it stands, and cancel it again if need be.');
 }
