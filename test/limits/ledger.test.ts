@@ -107,3 +107,45 @@ it('denies what a limit counts, and nothing else, in an adapter that was given n
     { decision: 'allow' },
   ]);
 });
+
+it('agrees with a plain list of calls through thousands of random events, also after being saved', () => {
+  let seed = 13;
+  const random = (below) => (seed = (seed * 48_271) % 2_147_483_647) % below;
+  const of = (per, amount = 0) => charge({ per, amount: `${amount}`, window_ms: 1000 });
+  const calls = [];
+  let [ledger, now] = [emptyLedger(), 0];
+  for (let step = 0; step < 5000; step++) {
+    now += random(40);
+    const open = calls.slice(-30).filter(({ state, at }) => state === 'open' && at > now - 1000);
+    const one = random(2) === 0 ? open[random(open.length || 1)] : undefined;
+    if (!one) {
+      const held = random(4) === 0;
+      const next = {
+        id: `c${step}`,
+        per: `p${random(5)}`,
+        amount: random(100),
+        held,
+        at: held ? now + 3000 : now,
+        state: 'open',
+      };
+      const hold = held && { decision: 'hold', expires_at: iso(next.at) };
+      evolveLedger(ledger, allowed(next.id, { at: iso(now), charges: [of(next.per, next.amount)], ...hold }));
+      calls.push(next);
+    } else if (one.held) {
+      const decision = random(2) === 0 ? 'allow' : 'deny';
+      evolveLedger(
+        ledger,
+        allowed(one.id, { at: iso(now), decision, settled_by: 'person', charges: [of(one.per, one.amount)] }),
+      );
+      Object.assign(one, { held: false, at: now, state: decision === 'allow' ? 'open' : 'gone' });
+    } else {
+      const ran = [true, false, null][random(3)];
+      evolveLedger(ledger, finished(allowed(one.id), ran));
+      one.state = ran === false ? 'gone' : 'ran';
+    }
+    if (step % 500 === 0) ledger = JSON.parse(JSON.stringify(ledger));
+    const per = `p${random(5)}`;
+    const counted = calls.filter((each) => each.per === per && each.state !== 'gone' && each.at > now - 1000);
+    expect(decimalText(usedOf(ledger, of(per), now))).toBe(`${counted.reduce((sum, { amount }) => sum + amount, 0)}`);
+  }
+});
