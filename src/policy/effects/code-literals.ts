@@ -10,11 +10,18 @@ export interface CodeLiterals {
   readonly urls: readonly Word[];
   readonly sql: readonly Word[];
   readonly patches: readonly Word[];
+  /** Files that are copied, moved, removed or made with no call that opens them. */
+  readonly reads: readonly Word[];
+  readonly writes: readonly Word[];
 }
 
-const NONE: CodeLiterals = { urls: [], sql: [], patches: [] };
+const NONE: CodeLiterals = { urls: [], sql: [], patches: [], reads: [], writes: [] };
 
-const HINT = /:\/\/|exec|query|sql|prepare|apply_patch/i;
+const HINT = /:\/\/|exec|query|sql|prepare|apply_patch|os\.|shutil|fs|File|unlink/i;
+const FILE_MODULE = /^(?:os|shutil|(?:node:)?fs(?:\.promises|\/promises)?|File|FileUtils|Deno)\./;
+const COPIES = /\.(?:copy(?:2|file|tree|File)?|cp(?:_r)?|symlink|link)(?:Sync)?$/;
+const MOVES = /\.(?:move|mv|rename|replace)(?:Sync)?$/;
+const CHANGES = /\.(?:remove|unlink|delete|rm|rmdir|mkdir|makedirs|mkdir_p|truncate|chmod)(?:Sync)?$/;
 const REQUESTS =
   /(?:^|\.|::)(?:fetch|urlopen|urlretrieve|Request|get|post|put|patch|delete|head|request|axios|got|goto|open|URI|file_get_contents)$/;
 const QUERIES = /(?:^|[._])(?:exec|execute|executemany|executescript|query|prepare|raw|sql|run|text)$/;
@@ -36,13 +43,21 @@ const withFields = (args: readonly Value[]): Value[] => args.flatMap((arg) => ar
 
 export function readCodeLiterals(args: Arguments, commands: readonly Command[]): CodeLiterals {
   if (!args.all.some(({ role }) => role === 'code') && !commands.some(isInterpreter)) return NONE;
-  const found = { urls: [] as Word[], sql: [] as Word[], patches: [] as Word[] };
+  const found: Record<keyof CodeLiterals, Word[]> = { urls: [], sql: [], patches: [], reads: [], writes: [] };
   for (const [source, language] of sourcesOf(args, commands)) {
-    for (const { callee, args } of HINT.test(source) ? callsIn(source, language) : []) {
+    for (const { callee, receiver, args } of HINT.test(source) ? callsIn(source, language) : []) {
       const [first] = args;
       if (!first) continue;
       if (callee.endsWith('apply_patch')) found.patches.push(withFields(args)[0] ?? { text: PLACEHOLDER });
       if (QUERIES.test(callee) && startsAsSql(first.text) && !callee.startsWith('subprocess')) found.sql.push(first);
+      // As in `require('fs').unlinkSync(…)`.
+      if (FILE_MODULE.test((receiver?.text ?? '') + callee)) {
+        const paths = args.slice(0, 2).filter(({ text }) => text !== PLACEHOLDER);
+        const [copies, moves] = [COPIES.test(callee), MOVES.test(callee)];
+        if (copies || moves) found.reads.push(...paths.filter((path) => path === first));
+        if (copies || moves || CHANGES.test(callee))
+          found.writes.push(...paths.filter((path) => moves || (path === first) !== copies));
+      }
       if (!REQUESTS.test(callee)) continue;
       for (const value of withFields(args.slice(0, 2)))
         if ((value.key ?? 'url') === 'url' && /^https?:\/\//i.test(value.text)) found.urls.push(value);

@@ -97,6 +97,6 @@ export class Effects {
   }
 
   get #fileAccess(): FileAccess {
-    return (this.#files ??= readPaths(this.arguments, this.shell, this.ownCommands, this.#codeLiterals.patches));
+    return (this.#files ??= readPaths(this.arguments, this.shell, this.ownCommands, this.#codeLiterals));
   }
 }

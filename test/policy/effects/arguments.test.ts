@@ -24,6 +24,8 @@ const PUSHES = [
   ['git_push', { remote: 'origin' }],
   ['exec', { input: 'const done = await tools.exec_command({ cmd: "git push" });' }],
   ['run_python', { code: 'import subprocess\nsubprocess.run(["git", "push"])' }],
+  ['exec', { input: 'await tools.write_stdin({ session_id: 1, chars: "git push\\n" })' }],
+  ['sandbox_exec', { code: 'git push' }],
   ['execute_code', { language: 'bash', code: 'git push' }],
 ];
 const NO_PUSHES = [
@@ -39,6 +41,7 @@ const NO_PUSHES = [
 
 underRules(['deny_commands: git push, docker rm'], {
   block: [...PUSHES, ['docker', { args: ['rm', 'x'] }], ['bash', { command: '*** Begin Patch\ngit push' }]],
+  hold: [['exec', { input: 'for (const cmd of load()) await tools.exec_command({ cmd });' }]],
   allow: NO_PUSHES,
 });
 underRules(['review_before: action:deploy'], { hold: PUSHES, allow: NO_PUSHES });

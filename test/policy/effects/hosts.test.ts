@@ -36,6 +36,7 @@ underRules(['allow_hosts: example.com, *.example.com, 127.0.0.1'], {
     'scp a dev@other.test:/tmp',
     'rsync -a src other.test:app',
     'nc other.test 80',
+    'docker push other.test:5000/app',
     'dig +short other.test',
     'git clone git@other.test:a/b.git',
     'git push https://other.test/a.git',

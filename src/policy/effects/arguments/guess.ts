@@ -8,7 +8,7 @@ import { snakeCase, type ToolProfile } from './tool-name.js';
 export type Role = Meaning | 'lines' | 'args' | 'loose' | 'glob' | 'dsn';
 
 const KEYS = {
-  command: /^(?:command|cmd|script|(?:shell|bash)_(?:command|cmd|script)|(?:command|cmd)_?line)$/,
+  command: /^(?:command|cmd|script|(?:shell|bash|cli)_(?:command|cmd|script)|(?:command|cmd)_?line)$/,
   lines: /^(?:commands|cmds)$/,
   args: /^(?:args|argv|arguments)$/,
   code: /^(?:code|source_code|python|javascript|js)$/,
@@ -19,7 +19,8 @@ const KEYS = {
   address: /^(?:link|href|address|domain|site|website|page|server)s?$/,
   output:
     /^(?:out(?:put)?|save(?:_as|_to)?|download|dest(?:ination)?|export)_?(?:file_?)?(?:path|file|name|dir|directory|folder)$|^save_(?:as|to)$/,
-  path: /(?:^|_)(?:paths?|filepaths?|file_?names?|files?|dirs?|directory|directories|folder|attachments?)$/,
+  path: /(?:^|_)(?:paths?|filepaths?|file_?names?|files?|dirs?|directory|directories|folder)$/,
+  attachment: /^attachments?$/,
   source: /^(?:source|src|from)s?$/,
   destination: /^(?:destination|dest|dst|to|target|new_name)$/,
   patch: /^(?:patch|diff)(?:_text|_content)?$/,
@@ -47,7 +48,7 @@ function isSql(text: string, { sql, searches }: ToolProfile, mayBeOther: boolean
 
 const isPatch = (text: string): boolean => /^\s*\*\*\* Begin Patch|^(?:diff --git |--- \S.*\n\+\+\+ )/.test(text);
 /** Codex's `exec` takes JavaScript that calls its other tools. */
-const callsTools = (text: string): boolean => /\btools\.\w+\s*\(/.test(text);
+export const callsTools = (text: string): boolean => /\btools\.\w+\s*\(/.test(text);
 
 const SHELLS = setOf('bash sh zsh shell');
 const EDITOR_COMMANDS = setOf('view create str_replace insert undo_edit');
@@ -58,10 +59,21 @@ function languageOf({ language, lang }: ToolInput): 'shell' | 'sql' | 'other' | 
   return SHELLS.has(name.toLowerCase()) ? 'shell' : /sql/i.test(name) ? 'sql' : 'other';
 }
 
-function roleOfCode(tool: ToolProfile, input: ToolInput): Role {
+function roleOfCode(text: string, tool: ToolProfile, input: ToolInput): Role {
   const language = languageOf(input);
-  if (language === 'shell' || (tool.onlyRunsLines && !tool.runsCode && !language)) return 'command';
+  // Code in any other language has brackets or assignments.
+  const isLine = !tool.runsCode && (tool.onlyRunsLines || !/[(=]/.test(text));
+  if (language === 'shell' || (isLine && !language)) return 'command';
   return language === 'sql' ? 'sql' : 'code';
+}
+
+/** One tool may do many things, and be told which by an argument. */
+function changesFiles({ changes }: ToolProfile, { command, operation, action, op, mode }: ToolInput): boolean {
+  const verb = operation ?? action ?? op ?? mode;
+  return (
+    (changes && command !== 'view') ||
+    (typeof verb === 'string' && /^(?:write|append|create|edit|delete|remove|move|rename|mkdir)/i.test(verb))
+  );
 }
 
 const NONE: readonly Role[] = [];
@@ -69,7 +81,7 @@ const NONE: readonly Role[] = [];
 function rolesOfCommand(text: string, tool: ToolProfile, input: ToolInput): readonly Role[] {
   if (tool.isEditor && !tool.isShell && isPatch(text)) return ['patch'];
   if (tool.isEditor && EDITOR_COMMANDS.has(text)) return NONE;
-  if (tool.runsCode && !tool.onlyRunsLines && text === input.script) return [roleOfCode(tool, input)];
+  if (tool.runsCode && !tool.onlyRunsLines && text === input.script) return [roleOfCode(text, tool, input)];
   if (!startsAsSql(text) || !isSql(text, tool, false)) return ['command'];
   // Taking a line for SQL must not hide a command.
   const mayBeLine = tool.sql === undefined || tool.onlyRunsLines || /^\s*(?:set|exec|copy)\b/.test(text);
@@ -78,15 +90,16 @@ function rolesOfCommand(text: string, tool: ToolProfile, input: ToolInput): read
 
 /** What a text under a key of this kind is to the tool. */
 export function guessRoles(kind: KeyKind, text: string, tool: ToolProfile, input: ToolInput): readonly Role[] {
-  const changes = tool.changes && input.command !== 'view';
   switch (kind) {
     case 'command':
       return rolesOfCommand(text, tool, input);
     case 'code':
       if (isSql(text, tool, true)) return ['sql'];
-      return tool.runsCode || tool.isShell || /^(?:run|sandbox)/.test(tool.speaker) ? [roleOfCode(tool, input)] : NONE;
+      return tool.runsCode || tool.isShell || /^(?:run|sandbox)/.test(tool.speaker)
+        ? [roleOfCode(text, tool, input)]
+        : NONE;
     case 'sql':
-      return tool.searches ? NONE : ['sql'];
+      return tool.searches && input.analyze !== true ? NONE : ['sql'];
     case 'query':
       if (isSql(text, tool, false)) return ['sql'];
       break;
@@ -97,16 +110,18 @@ export function guessRoles(kind: KeyKind, text: string, tool: ToolProfile, input
       return [kind];
     case 'address':
       return tool.fetches ? ['url'] : NONE;
+    case 'attachment':
+      return ['read'];
     case 'output':
       return ['write'];
     case 'path':
-      return changes || /download|screenshot/.test(tool.speaker) ? ['write'] : ['read'];
+      return changesFiles(tool, input) || /download|screenshot/.test(tool.speaker) ? ['write'] : ['read'];
     case 'source':
       return tool.transfers === 'moves' ? ['read', 'write'] : tool.transfers || tool.showsFiles ? ['read'] : NONE;
     case 'destination':
       return tool.transfers || /download/.test(tool.speaker) ? ['write'] : NONE;
     case 'patch':
-      return changes || /apply/.test(tool.speaker) ? ['patch'] : NONE;
+      return changesFiles(tool, input) || /apply/.test(tool.speaker) ? ['patch'] : NONE;
     case 'glob':
       return tool.searches || tool.showsFiles ? ['glob'] : NONE;
     case 'text':

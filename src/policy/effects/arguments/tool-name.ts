@@ -43,7 +43,7 @@ const LIKELY_SQL = /database|mongo|supabase|warehouse|migration|(?:^|_)(?:db|que
 const FETCHES =
   /fetch|http|curl|request|brows|navigate|scrape|crawl|download|webhook|(?:^|_)(?:url|goto|visit|ping|ssh|connect)(?:_|$)/;
 const CHANGES =
-  /(?:^|_)(?:write|edit|editor|multiedit|patch|replace|append|insert|create|save|update|touch|delete|remove|rm|move|mv|rename|copy|cp|mkdir|rmdir|chmod)(?:_|$|file|dir)/;
+  /(?:^|_)(?:write|edit|editor|multiedit|patch|replace|append|create|touch|delete|remove|rm|move|mv|rename|copy|cp|mkdir|rmdir|chmod)(?:_|$|file|dir)|(?:^|_)(?:insert|save|update|put|push|format)_?(?:files?|notebook|content|$)/;
 const ALWAYS_CHANGES =
   /(?:^|__)(?:write|edit|multi_?edit|apply_patch|str_replace|notebook_?edit|rename)$|(?:write|edit|create|delete|remove|rm|move|rename)_?files?$/;
 const SHOWS =
@@ -82,7 +82,7 @@ export function profileOf(server: string | null, tool: string): ToolProfile {
     speaksMongo: speaker.includes('mongo') && !searches,
     searches,
     sql: searches ? undefined : SURELY_SQL.test(speaker) ? 'surely' : LIKELY_SQL.test(speaker) ? 'likely' : undefined,
-    changes: alwaysChanges || CHANGES.test(name),
+    changes: alwaysChanges || (CHANGES.test(name) && !/http|request/.test(name)),
     alwaysChanges,
     transfers: !transfers
       ? undefined

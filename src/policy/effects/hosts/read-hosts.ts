@@ -2,7 +2,7 @@ import type { Arguments } from '../arguments/read-arguments.js';
 import { Collector, type Found } from '../found.js';
 import { isGiven, splitArguments, valuesOf } from '../operands.js';
 import { takesFiles } from '../paths/commands.js';
-import { TEXT_OPTION } from '../paths/programs.js';
+import { takesText } from '../paths/programs.js';
 import { type Command, setOf, type ShellReading, type Word } from '../shell/reading.js';
 import { gitSubcommand } from '../shell/wrappers/git.js';
 import { HOST_USES, type HostUse } from './programs.js';
@@ -75,16 +75,29 @@ function addListed({ args }: Command, use: HostUse, hosts: HostCollector): void 
 const GIT_CONTACTS = setOf('clone fetch pull push ls-remote submodule remote archive');
 const SCP_LIKE = /^(?:[\w.-]+@[\w.-]+|[\w-]+(?:\.[\w-]+)*\.[a-z]{2,}):(?!\/\/)/;
 
+/** An image or a Go module whose name starts with a host, as in `docker pull registry.example.com/app`. */
+function registriesOf({ family, args }: Command): Word[] {
+  const verbs =
+    family === 'go'
+      ? /^(?:get|install)$/
+      : family === 'docker' || family === 'podman'
+        ? /^(?:pull|push|login)$/
+        : undefined;
+  const at = verbs ? args.slice(0, 2).findIndex(({ text }) => verbs.test(text)) : -1;
+  return at < 0 ? [] : args.slice(at + 1).filter(({ text }) => /^[\w-]+\.[\w.-]+(?::\d+)?(?:\/|$)/.test(text));
+}
+
 function addCommandHosts(command: Command, hosts: HostCollector): void {
   const { family, args } = command;
   const use = HOST_USES.get(family);
   if (use) return addListed(command, use, hosts);
   const subcommand = family === 'git' ? (gitSubcommand(args) ?? '') : undefined;
   if (takesFiles(command) || (subcommand !== undefined && !GIT_CONTACTS.has(subcommand))) return;
+  for (const registry of registriesOf(command)) hosts.addAddress(registry);
   // Any other program is taken to contact a URL that is a whole argument.
   for (const [at, word] of args.entries()) {
     const [, option = args[at - 1]?.text ?? '', text = ''] = /^(?:(--?[\w-]+)=)?([^]*)/.exec(word.text) ?? [];
-    if (TEXT_OPTION.test(option) || /\s/.test(text)) continue;
+    if (takesText(family, option) || /\s/.test(text)) continue;
     const socket =
       family === 'socat' ? /^(?:tcp|udp|openssl|ssl)[46]?(?:-connect)?:([^:,]+)/i.exec(text)?.[1] : undefined;
     const isRepository =

@@ -1,10 +1,11 @@
 import { byName, isGiven, type SplitArguments, splitArguments, valuesOf } from '../operands.js';
+import { readOptions, valueOf } from '../shell/options.js';
 import { normalPath } from '../shell/paths.js';
 import { type Command, isOption, setOf, type Word } from '../shell/reading.js';
 import type { FileAccess } from './access.js';
 import { CURL_VALUED } from '../hosts/programs.js';
 import { patchedPaths } from './patch.js';
-import { FILE_USES, type FileUse, OUTPUT_OPTION, OWN_OUTPUTS, TEXT_OPTION } from './programs.js';
+import { FILE_USES, type FileUse, OUTPUT_OPTION, OWN_OUTPUTS, takesText } from './programs.js';
 
 /** Notes the files of one command, from the folder that it runs in. */
 export class Files {
@@ -96,7 +97,7 @@ function byAppearance({ family, args }: Pick<Command, 'family' | 'args'>, files:
     const option = isOption(word) && equals > 0 ? word.text.slice(0, equals) : previous;
     const value = equals < 0 ? word.text : word.text.slice(word.text.lastIndexOf('=') + 1);
     previous = isOption(word) && equals < 0 ? word.text : '';
-    if (previous !== '' || !looksLikePath(value) || TEXT_OPTION.test(option)) continue;
+    if (previous !== '' || !looksLikePath(value) || takesText(family, option)) continue;
     if ((equals < 0 || isOption(word)) && (OUTPUT_OPTION.test(option) || ownOutput?.test(option)))
       files.write([part(word, value)]);
     // As in `-v ~/.ssh:/keys`, `HEAD:.env` and `@.env`. It is only a guess, so a variable in it raises no doubt.
@@ -276,6 +277,13 @@ const copiesDown: AddFiles = (command, files) => {
   byAppearance(command, files);
 };
 
+const wget: AddFiles = (command, files) => {
+  const placesFile = /^-[a-z]*[OP]|^--(?:output-document|directory-prefix|spider|version|help)/;
+  if (!command.args.some(({ text }) => placesFile.test(text))) files.write([HERE]);
+  wgetOptions(command, files);
+};
+const wgetOptions = byTable(FILE_USES.get('wget')!);
+
 const OWN_SYNTAX = byName<AddFiles>({
   dd,
   'tar bsdtar gtar': tar,
@@ -283,6 +291,7 @@ const OWN_SYNTAX = byName<AddFiles>({
   unzip,
   '7z 7za': sevenZip,
   curl,
+  wget,
   find,
   patch,
   git,
@@ -295,8 +304,16 @@ const BY_PROGRAM = new Map([...Array.from(FILE_USES, ([name, use]) => [name, byT
 /** Whether it is known which of the program's arguments are files. */
 export const takesFiles = ({ family }: Command): boolean => FILE_USES.has(family);
 
+const CHDIR = setOf('-C -D --chdir');
+
+/** As in `env -C /etc touch x`. */
+function folderSetBy(wrapper: Command | undefined): Word | undefined {
+  if (wrapper?.program !== 'env' && wrapper?.program !== 'sudo') return undefined;
+  return valueOf(readOptions(wrapper.args, CHDIR), CHDIR);
+}
+
 export function addCommandFiles(command: Command, access: FileAccess): void {
-  const files = new Files(access, command.folder);
+  const files = new Files(access, command.folder).in(folderSetBy(command.wrapper));
   const { text } = command.name;
   // A script is read by whatever runs it.
   if (looksLikePath(text) && text !== '.' && !text.includes('bin/')) files.read([{ text }]);

@@ -1,5 +1,6 @@
 // What well-known programs do with their operands and options, from their manuals.
 import { byName } from '../operands.js';
+import { setOf } from '../shell/reading.js';
 
 export interface FileUse {
   /** `copy` reads all its operands but the last, and writes that. `update` reads and writes each. */
@@ -89,6 +90,12 @@ export const FILE_USES = byName<FileUse>({
     dirname realpath readlink stat du df pwd tr expr seq sleep date kill pgrep pkill man fd fdfind locate logger`]: {
     operands: 'text',
   },
+  'psql pgcli': {
+    operands: 'text',
+    reads: '-f --file',
+    writes: '-o --output -L --log-file',
+    valued: '-c -h -p -d -U -v',
+  },
   wget: {
     operands: 'text',
     reads: '-i --input-file --post-file --body-file --load-cookies --private-key',
@@ -109,5 +116,9 @@ export const OWN_OUTPUTS = byName({
 });
 
 /** Options whose value is prose or a pattern, whatever the program. */
-export const TEXT_OPTION =
+const TEXT_OPTION =
   /^(?:-m|--(?:message|title|body|notes|description|summary|comment|reason|subject|grep|regexp?|pattern|filter|query|search|format|pretty|exclude(?:-dir)?|ignore(?:-pattern)?|testNamePattern))$/;
+const TEST_RUNNERS = setOf('jest vitest mocha pytest playwright go');
+
+export const takesText = (family: string, option: string): boolean =>
+  TEXT_OPTION.test(option) || (TEST_RUNNERS.has(family) && /^-(?:[tkg]|run)$/.test(option));

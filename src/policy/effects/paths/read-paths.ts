@@ -1,11 +1,11 @@
 import type { Arguments } from '../arguments/read-arguments.js';
+import type { CodeLiterals } from '../code-literals.js';
 import { folderOf } from '../shell/read.js';
-import type { Command, ShellReading, Word } from '../shell/reading.js';
-import { FileAccess, type PathCollector } from './access.js';
+import type { Command, ShellReading } from '../shell/reading.js';
+import { FileAccess } from './access.js';
 import { addCommandFiles, Files, pathOfFileUrl } from './commands.js';
 import { patchedPaths } from './patch.js';
 
-const MAX_FOLDERS = 8;
 /** Variables that point a program at a file, such as KUBECONFIG. */
 const NAMES_FILE = /^\w{0,64}(?:CONFIG|CREDENTIALS|_FILE|CONFIG_PATH|BASH_ENV)=\S+$/;
 
@@ -17,16 +17,7 @@ function addLineFiles(shell: ShellReading, commands: readonly Command[], access:
   }
   access.reads.doubt(shell.opaque);
   access.writes.doubt(shell.opaque);
-  if (shell.reads.length + shell.writes.length === 0) return;
-
-  // A reading does not say which command a redirection is part of, so it may be in any folder that the line works in.
-  const folders = [...new Set(commands.filter(({ program }) => program !== 'cd').map(({ folder }) => folder))];
-  const starts = folders.length > MAX_FOLDERS ? ['$PWD'] : folders.length > 0 ? folders : [commands[0]?.folder];
-  const add = (paths: readonly string[], to: PathCollector): void => {
-    for (const text of paths) for (const folder of starts) to.addPath({ text, computed: true }, folder);
-  };
-  add(shell.reads, access.reads);
-  add(shell.writes, access.writes);
+  for (const { path, folder, writes } of shell.opened) (writes ? access.writes : access.reads).addPath(path, folder);
 }
 
 function addArgumentFiles({ all, input, tool }: Arguments, access: FileAccess): void {
@@ -58,10 +49,13 @@ export function readPaths(
   args: Arguments,
   shell: ShellReading | undefined,
   commands: readonly Command[],
-  patches: readonly Word[],
+  inCode: CodeLiterals,
 ): FileAccess {
   const access = new FileAccess();
-  for (const patch of patches) new Files(access, undefined).patch(patch);
+  const files = new Files(access, folderOf(args.input));
+  for (const patch of inCode.patches) files.patch(patch);
+  files.read(inCode.reads);
+  files.write(inCode.writes);
   if (shell) addLineFiles(shell, commands, access);
   addArgumentFiles(args, access);
   return access;

@@ -1,7 +1,9 @@
 import type { ToolInput } from '../../call.js';
+import { callsTools } from '../arguments/guess.js';
 import { type Argument, Arguments, wordOf } from '../arguments/read-arguments.js';
+import { callsIn } from './code/calls.js';
 import { Reader } from './reader.js';
-import { quote, type ShellReading } from './reading.js';
+import { PLACEHOLDER, quote, type ShellReading } from './reading.js';
 
 const RUNS = new Set(['command', 'lines', 'code']);
 
@@ -21,10 +23,25 @@ export function readShell(
   const reader = readerFor(input);
   for (const argument of given) {
     if (reader.reading.cutShort) break;
-    if (argument.role === 'code') reader.readCode(String(argument.value));
+    if (argument.role === 'code') readCode(reader, String(argument.value));
     else readCommand(reader, argument, args);
   }
   return reader.reading;
+}
+
+const SHELL_TOOL_CALL = /^tools\.(?:exec_command|shell_command|shell|write_stdin)$/;
+
+function readCode(reader: Reader, source: string): void {
+  reader.readCode(source);
+  if (!callsTools(source)) return;
+  // Code that calls the agent's own shell is no more than a way to write a line, so what it computes is in doubt.
+  for (const { callee, args } of callsIn(source, 'javascript')) {
+    if (!SHELL_TOOL_CALL.test(callee) || reader.reading.cutShort) continue;
+    const line = args[0]?.items?.find(({ key }) => key === 'cmd' || key === 'command' || key === 'chars');
+    if (line?.key === 'chars') reader.read(line.text);
+    else if (!callee.endsWith('stdin') && (line?.items ?? [line]).some((word) => word?.computed ?? !word))
+      reader.read(PLACEHOLDER);
+  }
 }
 
 function readCommand(reader: Reader, { role, value, holder }: Argument, { tool }: Arguments): void {

@@ -224,9 +224,9 @@ export class Reader {
         if (feeds) stdin = { ...word, downloaded };
       } else if (node.operator === '<' || node.operator === '<&') {
         // The shell opens a socket for these.
-        (/^\/dev\/(?:tcp|udp)\//.test(word.text) ? this.#trace.writes : this.#trace.reads).push(word.text);
+        this.#trace.open(word, /^\/dev\/(?:tcp|udp)\//.test(word.text));
         if (feeds && (word.computed || node.operator === '<&')) stdin = { ...UNKNOWN, downloaded };
-      } else if (node.operator !== '>&' || !/^(?:\d+-?|-)$/.test(word.text)) this.#trace.writes.push(word.text);
+      } else if (node.operator !== '>&' || !/^(?:\d+-?|-)$/.test(word.text)) this.#trace.open(word, true);
     }
     return stdin === scope.stdin ? scope : { ...scope, stdin };
   }

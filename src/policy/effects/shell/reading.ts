@@ -32,6 +32,12 @@ export interface Command {
   readonly presumed: boolean;
 }
 
+export interface OpenedFile {
+  readonly path: Word;
+  readonly folder: string | undefined;
+  readonly writes: boolean;
+}
+
 /** What a tool call's shell lines would do, as far as their text tells. */
 export interface ShellReading {
   readonly commands: readonly Command[];
@@ -40,6 +46,8 @@ export interface ShellReading {
   /** Files read and written by redirection. */
   readonly reads: readonly string[];
   readonly writes: readonly string[];
+  /** The same files, each with the folder that it is opened from. */
+  readonly opened: readonly OpenedFile[];
   /** Each variable that is set, as `NAME=value`. */
   readonly assignments: readonly string[];
   /** It defines a function or evaluates a variable as code, so a name may not mean what it says. */

@@ -7,7 +7,7 @@ import { Guesses } from './guesses.js';
 import { outputOf } from './output.js';
 import { parseWithin } from './parse.js';
 import { familyOf, programOf } from './paths.js';
-import { type Command, setOf, type ShellReading, type Word } from './reading.js';
+import { type Command, type OpenedFile, PLACEHOLDER, setOf, type ShellReading, type Word } from './reading.js';
 import { commandRedefines } from './redefinitions.js';
 import { launchesOf } from './wrappers/launches.js';
 import { computedProgram } from './wrappers/shells.js';
@@ -38,6 +38,7 @@ export class Trace implements ShellReading {
   readonly programs = new Set<string>();
   readonly reads: string[] = [];
   readonly writes: string[] = [];
+  readonly opened: OpenedFile[] = [];
   readonly assignments: string[] = [];
   redefines = false;
   runsDownload = false;
@@ -54,6 +55,11 @@ export class Trace implements ShellReading {
     folder: string | undefined,
   ) {
     this.guesses = new Guesses(folder);
+  }
+
+  open(path: Word, writes: boolean): void {
+    (writes ? this.writes : this.reads).push(path.text);
+    this.opened.push({ path: this.guesses.annotate(path), folder: this.guesses.folder, writes });
   }
 
   giveUp(why: string): void {
@@ -139,7 +145,7 @@ export class Trace implements ShellReading {
         this.code(launch.word.likely?.[0] ?? launch.word.text, launch.language, scope);
         break;
       case 'file':
-        (launch.writes ? this.writes : this.reads).push(launch.path);
+        this.open({ text: launch.path, computed: launch.path.includes(PLACEHOLDER) }, launch.writes);
     }
     return undefined;
   }

@@ -1,6 +1,6 @@
 import type { Arguments } from '../arguments/read-arguments.js';
 import { takesFiles } from '../paths/commands.js';
-import { TEXT_OPTION } from '../paths/programs.js';
+import { takesText } from '../paths/programs.js';
 import { type Command, setOf, type ShellReading, type Word } from '../shell/reading.js';
 import { clientSources, isSqlClient, postgresVariables } from './clients.js';
 import { isSqlStatement } from './shape.js';
@@ -25,7 +25,7 @@ function otherSources(command: Command, stdin: Word | undefined): SqlSource[] {
     if (!word.text.includes(' ')) continue;
     const [attached = '', option = args[at - 1]?.text ?? ''] = /^(--[\w-]+)=/.exec(word.text) ?? [];
     const text = word.text.slice(attached.length);
-    if ((option === '--query' || !TEXT_OPTION.test(option)) && isSqlStatement(text))
+    if ((option === '--query' || !takesText(program, option)) && isSqlStatement(text))
       sources.push(sourceOf({ ...word, text }, program));
   }
   return sources;

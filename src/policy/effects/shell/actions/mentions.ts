@@ -1,5 +1,5 @@
 import { takesFiles } from '../../paths/commands.js';
-import { TEXT_OPTION } from '../../paths/programs.js';
+import { takesText } from '../../paths/programs.js';
 import { type Command, setOf, type ShellReading } from '../reading.js';
 import { termsOfCommand } from '../terms.js';
 import type { Action } from './names.js';
@@ -27,7 +27,7 @@ export function addMentions(reading: ShellReading, commands: readonly Command[],
     if ((takesFiles(command) && command.program !== 'wget') || command.program === 'git') continue;
     let previous = '';
     for (const { text } of command.args) {
-      if (HINT.test(text) && !TEXT_OPTION.test(previous)) {
+      if (HINT.test(text) && !takesText(command.family, previous)) {
         if (PERSONAL.test(text)) found.add('pii_export');
         if (PAYMENT_API.test(text) && found.has('http_post')) found.add('payment');
         const production = PRODUCTION.test(text) || PRODUCTION.test(`${previous}=${text}`);
