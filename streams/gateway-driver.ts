@@ -50,6 +50,9 @@ const ABANDONED_AFTER_MS = 60 * 60_000;
 /** A change to a spec may take effect this long after it was journalled. */
 const SPEC_WRITE_MS = 30_000;
 
+/** These come just before a verdict. A commit of their own, while the hook gate is asked, would hold up the answer. */
+export const DEFERRABLE = ['paused', 'usage', 'finished'] as const;
+
 export interface DriverOptions extends ReconcileOptions {
   readonly journal: Journal;
   readonly claims: Claims;
@@ -171,7 +174,11 @@ export class GatewayDriver implements Driver {
   #pass(): Observable<number> {
     const { caller, remote, options } = this;
     this.isBusy = true;
-    const reloaded = async (): Promise<SessionLog> => (this.log = await loadSessionLog(this.#journal, caller));
+    const reloaded = async (): Promise<SessionLog> => {
+      // What a failed pass left unwritten must not arrive after the load, or it would be recorded twice.
+      await this.log.committed().catch(() => undefined);
+      return (this.log = await loadSessionLog(this.#journal, caller, DEFERRABLE));
+    };
     return (this.#isWaiting ? defer(reloaded) : of(this.log)).pipe(
       concatMap((log) => reconcileSession(caller, { remote, log, guard: this.#guard }, options)),
       map((resumptions) => {

@@ -17,7 +17,7 @@ import { type JournalEvent, sessionOf, type Verdict } from '../src/journal/event
 import type { Follower } from '../src/journal/follower.js';
 import type { Claim, Release } from '../src/journal/gateway-events.js';
 import { ConflictError, type Journal, type Precondition } from '../src/journal/journal.js';
-import { type DriverOptions, GatewayDriver } from './gateway-driver.js';
+import { DEFERRABLE, type DriverOptions, GatewayDriver } from './gateway-driver.js';
 
 const RETRY_MS = 500;
 
@@ -138,7 +138,7 @@ export class GatewayDrivers implements Drivers {
     try {
       await term.journal.append([claim], precondition);
       await approvals.awaitOwnWrites();
-      const log = await loadSessionLog(claims.journalFor(term.journal, id, claim.claim_id), caller);
+      const log = await loadSessionLog(claims.journalFor(term.journal, id, claim.claim_id), caller, DEFERRABLE);
       const options = {
         ...this.options,
         ...term,

@@ -5,6 +5,10 @@ import { evolve, initialState, type SessionState } from './session-state.js';
 
 /** A saved state is renewed once this many entries lie after it. */
 const SNAPSHOT_EVERY = 200;
+/** The longest that a deferred event waits for another to share a commit with. */
+const DEFERRED_MS = 20;
+
+type Kinds = readonly JournalEvent['event'][];
 
 /**
  * One session's state, and the way to add to it. The state moves at once, so that the next call of a batch sees the
@@ -13,17 +17,25 @@ const SNAPSHOT_EVERY = 200;
 export class SessionLog {
   readonly #own = new WeakSet<JournalEvent>();
   #written: Promise<unknown> = Promise.resolve();
+  readonly #deferred: JournalEvent[] = [];
+  #timer: NodeJS.Timeout | undefined;
 
   constructor(
     readonly state: SessionState,
     private readonly write: (events: readonly JournalEvent[]) => Promise<void>,
+    /** These are written just ahead of the next other event, or once `committed` is called, which saves a flush. */
+    private readonly deferrable: Kinds = [],
   ) {}
 
   record(event: JournalEvent): void {
     this.adopt(event);
-    this.#written = Promise.all([this.#written, this.write([event])]).then(() => undefined);
-    // The failure is reported to whoever asks for `committed`.
-    this.#written.catch(() => undefined);
+    if (this.deferrable.includes(event.event)) {
+      this.#deferred.push(event);
+      this.#timer ??= setTimeout(() => this.#writeDeferred(), DEFERRED_MS);
+    } else {
+      this.#writeDeferred();
+      this.#write([event]);
+    }
   }
 
   /** Folds in an event that has reached the journal some other way. */
@@ -38,7 +50,20 @@ export class SessionLog {
 
   /** Rejects for good once a write has failed, as the state is then ahead of the journal and must be loaded again. */
   committed(): Promise<unknown> {
+    this.#writeDeferred();
     return this.#written;
+  }
+
+  #writeDeferred(): void {
+    clearTimeout(this.#timer);
+    this.#timer = undefined;
+    if (this.#deferred.length > 0) this.#write(this.#deferred.splice(0));
+  }
+
+  #write(events: readonly JournalEvent[]): void {
+    this.#written = Promise.all([this.#written, this.write(events)]).then(() => undefined);
+    // The failure is reported to whoever asks for `committed`.
+    this.#written.catch(() => undefined);
   }
 }
 
@@ -56,7 +81,7 @@ function belongs(event: JournalEvent, { source, workspace, member }: Caller): bo
 export const scopeOf = ({ source, workspace, member }: Caller): string =>
   source === 'proxy' ? `${JSON.stringify([workspace, member])}/` : '';
 
-export async function loadSessionLog(journal: Journal, caller: Caller): Promise<SessionLog> {
+export async function loadSessionLog(journal: Journal, caller: Caller, deferrable?: Kinds): Promise<SessionLog> {
   const { sessionId, source } = caller;
   // The number is that of `SessionState`'s shape. After a change to it, old snapshots are ignored and rebuilt.
   const name = `session/4/${source === 'proxy' ? 'proxy' : 'trueforge'}/${scopeOf(caller)}${sessionId}`;
@@ -70,5 +95,5 @@ export async function loadSessionLog(journal: Journal, caller: Caller): Promise<
     folded++;
   }
   if (folded >= SNAPSHOT_EVERY) await journal.saveSnapshot(name, { seq, state });
-  return new SessionLog(state, (events) => journal.append(events));
+  return new SessionLog(state, (events) => journal.append(events), deferrable);
 }
