@@ -3,11 +3,17 @@ import { spawnSync } from 'node:child_process';
 import process from 'node:process';
 import { base } from '../jest.config.js';
 
-const TARGETS = { live: 'TRUEFORGE_URL', conformance: 'DIR', core: 'TRUEFORGE_CORE_DIR' };
+const TARGETS = {
+  live: 'TRUEFORGE_URL',
+  'live-clients': 'TRUEFORGE_URL',
+  'live-oidc': 'TRUEFORGE_URL',
+  conformance: 'DIR',
+  core: 'TRUEFORGE_CORE_DIR',
+};
 const [suite, target, ...jestArguments] = process.argv.slice(2);
 
 if (!target) {
-  process.stderr.write(`Usage: npm run test:${suite} -- ${TARGETS[suite]}\n`);
+  process.stderr.write(`Usage: npm run test:${suite.replace('-', ':')} -- ${TARGETS[suite]}\n`);
   process.exit(2);
 }
 

@@ -2,7 +2,7 @@ import { expect, it } from '@jest/globals';
 import { oneByOne, question, subAgent, together } from '../../fixtures/simulator/index.js';
 import { eventually } from '../support/cli.js';
 import { holdIds, logsCodes } from '../support/holds.js';
-import { allow, deny, respond } from './api.js';
+import { allow, apiOf, deny, respond } from './api.js';
 import { asked, ended, gatewayTo, message, resultsOf, specWith, textOf, unbroken } from './gateway-support.js';
 import { commandsRun } from './server-cases.js';
 import { OPS, shell } from './tools.js';
@@ -74,6 +74,25 @@ export function casesOfOneAnswer(target) {
     expect(commandsRun(target)).toEqual(['ls', 'bounce web', 'pwd']);
     expect(resultsOf(whole)).toHaveLength(3);
     if (seen) expect([...numbersOf(stream), ...numbersOf(rest)]).toEqual(numbersOf(whole));
+  });
+
+  it('has a reloading browser subscribe, if the answer ends between its two requests', async () => {
+    const serve = await gatewayTo(target);
+    const browser = { 'sec-fetch-site': 'same-origin' };
+    const { api, session, stream } = await serve.chat(oneByOne(shell('ls'), shell('bounce web')), {
+      credentials: browser,
+    });
+    const [holdId] = await holdIds(serve, session);
+    const [{ turn_id }] = await api.must('GET', `${session.path}/events`);
+    await serve.decide(holdId, 'approve');
+    await unbroken(stream);
+
+    const stateFor = async ({ must }) => (await must('GET', `${session.path}/turns/${turn_id}`)).state.status;
+    expect(await stateFor(apiOf(serve.gatewayUrl))).toBe('done');
+    expect(await stateFor(api)).toBe('running');
+    expect(textOf(await unbroken(await session.subscribe({ id: turn_id })))).toBe('Done.');
+    await session.events();
+    expect(await stateFor(api)).toBe('done');
   });
 
   it('shows a poller one running turn, and then all its events', async () => {

@@ -41,6 +41,7 @@ export async function simulatedTarget(options) {
     api,
     simulator,
     promptFor: (script) => simulator.promptFor(script),
+    logIn: (name) => ({ name, ...simulator.logIn(name) }),
     run(script, sessionOptions?) {
       const simulated = simulator.run(script, sessionOptions);
       return { ...api.session(simulated.id), told: simulated.told, simulated };
@@ -51,16 +52,19 @@ export async function simulatedTarget(options) {
   };
 }
 
-export async function realTarget() {
+/** With sign-in, `users` has the credentials of an admin, and then of each user whose sessions the cases make. */
+export async function realTarget(users = [{}]) {
   const url = process.env.SUITE_TARGET.replace(/\/+$/, '');
-  const api = apiOf(url);
+  const apis = users.map((credentials) => apiOf(url, credentials));
+  const [api] = apis;
   const { must } = api;
+  const lists = [...apis.map((each) => [each, '/sessions', isOwnSession]), [api, '/agents', isOwnAgent]];
   /** Returns how much is left that is someone else's. */
   async function deleteOwn() {
     let others = 0;
-    for (const [list, isOwn] of Object.entries({ '/sessions': isOwnSession, '/agents': isOwnAgent })) {
-      for (const item of await api.all(list)) {
-        if (isOwn(item)) await must('DELETE', `${list}/${item.id}`);
+    for (const [owner, list, isOwn] of lists) {
+      for (const item of await owner.all(list)) {
+        if (isOwn(item)) await owner.must('DELETE', `${list}/${item.id}`);
         else others++;
       }
     }
