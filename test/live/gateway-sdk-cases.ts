@@ -130,7 +130,14 @@ export function casesOfSdk(target, clientAt, times) {
       expect(turn.state).toMatchObject({ status: 'done', output: { content: 'Done.' } });
       const events = [];
       for await (const event of await sessions.listTurnEvents(id, turn.id)) events.push(event);
-      expectOneAnswer(events, [/BLOCKED/, /^ok$/]);
+      // A turn that was answered in place keeps each request in its history, beside the answer.
+      const answered = ofType(events, 'user.tool_approval').map(({ toolCallId }) => toolCallId);
+      const isAnswered = ({ type, toolCalls }) =>
+        type === 'tool.approval_required' && toolCalls.every((call) => answered.includes(call.id));
+      expectOneAnswer(
+        events.filter((event) => !isAnswered(event)),
+        [/BLOCKED/, /^ok$/],
+      );
     });
     expectRan(numbered('refund'));
   });

@@ -52,6 +52,7 @@ const EVENTS = {
     id: z.string(),
     thread_id: threadId,
     tool_calls: z.array(toolCall).nullish(),
+    finish_reason: optional(z.string()),
     usage: optional(z.object({ input_tokens: count, output_tokens: count })),
   }),
   'thread.created': thread,

@@ -6,6 +6,8 @@ export interface OpenCall {
   readonly call: StoredCall;
   request?: Omit<WaitingCall<StoredCall>, 'call'>;
   answered?: true;
+  /** Its message hit the token limit, so the turn failed before it could ask for an approval. */
+  cutOff?: true;
 }
 
 const addressOf = (threadId: string, callId: string): string => `${threadId}/${callId}`;
@@ -28,6 +30,8 @@ export class OpenCalls {
     for (const wire of calls ?? []) {
       const tokens = wire === calls?.at(-1) ? tokensOf(message) : undefined;
       this.#add({ turnId, threadId, messageId, id: wire.id, proposedAt: at, wire, tokens, besideQuestion });
+      const added = this.#byAddress.get(addressOf(threadId, wire.id));
+      if (added && message.finish_reason === 'length') added.cutOff = true;
     }
   }
 

@@ -21,12 +21,14 @@ export class LostCancels {
     this.#starters.set(sessionId, inputHash(credentials));
   }
 
-  async denyHolds(sessionId: string, credentials: Credentials): Promise<void> {
-    if (this.#starters.get(sessionId) !== inputHash(credentials)) return;
+  /** Returns whether these were the credentials. */
+  async denyHolds(sessionId: string, credentials: Credentials): Promise<boolean> {
+    if (this.#starters.get(sessionId) !== inputHash(credentials)) return false;
     await this.approvals.transact(({ holds }, now) =>
       Object.values(holds).flatMap(({ verdict }) =>
         verdict.session_id === sessionId && verdict.source !== 'proxy' ? settle(verdict, byBridge(CANCELLED), now) : [],
       ),
     );
+    return true;
   }
 }

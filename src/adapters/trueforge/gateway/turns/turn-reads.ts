@@ -13,12 +13,15 @@ import { NOTICE_SUFFIX, SplicedStream } from './spliced-stream.js';
 import { addMetrics, awaitsUser, errorState, isPause, pauseOf, REFUSED, shownToUser, stateForUser } from './stage.js';
 import { isHeldBack, turnFrames } from './turn-frames.js';
 
-/** How soon after listing a chat's events the UI asks whether its turn still runs. */
-const RELOAD_MS = 2000;
+/** How long after listing a chat's events the UI may ask whether its turn still runs, on a slow device or link. */
+const RELOAD_MS = 30_000;
 /** A page token of the gateway's own: which turn of the chain, and where in it. */
 const CHAIN_TOKEN = /^turn(\d+)\.(.*)$/s;
 
 type Item = { readonly turn_id: string; readonly event: Frame };
+
+const isBrowser = ({ headers }: GatewayRequest<unknown>): boolean =>
+  headers['sec-fetch-site'] !== undefined || headers.referer !== undefined;
 
 /** TrueForge's JSON reply. Anything but a 200 is passed to the client, and gives nothing. */
 async function dataOf<Data>(request: GatewayRequest<unknown>): Promise<({ data: Data } & JsonObject) | undefined> {
@@ -40,7 +43,8 @@ export class TurnReads {
     if (!json) return;
     const state = await this.chainOf(request).stateOf(json.data);
     // If the chain has ended since, the UI would not subscribe, and would show half an answer.
-    const isReloading = this.#shownUnfinished.get(json.data.id) && this.#shownUnfinished.delete(json.data.id);
+    const { id } = json.data;
+    const isReloading = isBrowser(request) && this.#shownUnfinished.get(id) && this.#shownUnfinished.delete(id);
     request.reply(200, { ...json, data: { ...json.data, state: isReloading ? { status: 'running' } : state } });
   }
 
@@ -60,7 +64,7 @@ export class TurnReads {
     const json = await dataOf<Item[]>(request);
     if (!json) return;
     const chain = this.chainOf(request);
-    const { query, headers } = request;
+    const { query } = request;
     const startsAtNewest = !query.get('page_token') && !query.get('last_turn_id');
     const newest = startsAtNewest ? json.data[0]?.turn_id : await chain.trueforge.newestTurn(chain.sessionId);
     const ofNewest = json.data.flatMap(({ turn_id, event }) => (turn_id === newest ? event : []));
@@ -69,9 +73,8 @@ export class TurnReads {
       item.turn_id === newest ? shown(item.event).map((event) => ({ ...item, event })) : item,
     );
 
-    const isBrowser = headers['sec-fetch-site'] !== undefined || headers.referer !== undefined;
     const isUnfinished = !data.some(({ turn_id, event }) => turn_id === newest && event.type === 'turn.done');
-    if (newest && startsAtNewest && isBrowser && isUnfinished) this.#shownUnfinished.set(newest, true);
+    if (newest && startsAtNewest && isBrowser(request) && isUnfinished) this.#shownUnfinished.set(newest, true);
     request.reply(200, { ...json, data });
   }
 

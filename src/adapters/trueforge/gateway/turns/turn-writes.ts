@@ -121,7 +121,9 @@ export class TurnWrites {
     const chain = this.chainOf(request);
     const { trueforge, sessionId, drivers } = chain;
     const session = await readSession(trueforge, sessionId).catch(async (error: unknown) => {
-      if (isRefusal(error, 401)) await this.lostCancels.denyHolds(sessionId, request.credentials);
+      // The driver has the same expired token. Once woken it lets go, so that the owner's next request can take over.
+      if (isRefusal(error, 401) && (await this.lostCancels.denyHolds(sessionId, request.credentials)))
+        drivers.wake(sessionId);
       throw error;
     });
     const transcript = await chain.transcript();

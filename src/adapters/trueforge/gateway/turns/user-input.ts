@@ -85,12 +85,13 @@ export function userInputOf(items: readonly Item[], pause: Pause<StoredCall>, { 
 export function closingInput(items: readonly Item[], transcript: Transcript): Item[] {
   const given = new Map(items.map((item) => [`${item.thread_id}/${item.tool_call_id}`, item]));
   const open = transcript.openCalls().filter(({ call }) => resolveCall(call).tool !== 'create_sub_agent');
-  const closing = open.map(({ call, request, answered }): Item => {
+  const closing = open.map(({ call, request, answered, cutOff }): Item => {
     const about = { thread_id: call.threadId, tool_call_id: call.id };
     const own = given.get(`${call.threadId}/${call.id}`);
     given.delete(`${call.threadId}/${call.id}`);
     if (own?.type === 'user.tool_response' && request?.waitsFor === 'reply') return own;
-    const needsApproval = own?.type === 'user.tool_approval' || (request?.waitsFor === 'approval' && !answered);
+    const isGated = request ? request.waitsFor === 'approval' : cutOff && resolveCall(call).server !== null;
+    const needsApproval = own?.type === 'user.tool_approval' || (isGated && !answered);
     return needsApproval
       ? { type: 'user.tool_approval', ...about, approval: { status: 'deny', reason: NOT_RUN } }
       : { type: 'user.tool_response', ...about, content: NOT_RUN };
