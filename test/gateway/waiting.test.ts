@@ -82,6 +82,30 @@ describe.each(CONTRACTS)('under %s', (contract) => {
     expect(commandsRun(target)).toEqual(['bounce web']);
   });
 
+  it('empties the notice of a hold before it asks the user, since the chat folds its buttons away behind text', async () => {
+    const serve = await gatewayTo(target);
+    const { session, stream } = await serve.chat(oneByOne(shell('bounce web')), { spec: specWith(['shell']) });
+    const [holdId] = await holdIds(serve, session);
+    await eventually(() => expect(textOf(stream)).toContain(holdId));
+    await serve.decide(holdId, 'approve');
+    await asked(stream);
+    const notices = stream.frames.filter(({ id }) => id?.endsWith('.notice'));
+    expect(notices.map(({ type }) => type)).toEqual(['model.message', 'model.message.delta', 'model.message']);
+    expect([notices[2].id, textOf({ frames: [notices[2]] })]).toEqual([notices[0].id, '']);
+  });
+
+  it('ends the stream of a hold whose chat is deleted, and blames no connection', async () => {
+    const serve = await gatewayTo(target);
+    const { api, session, stream } = await serve.chat(oneByOne(shell('bounce web')));
+    await holdIds(serve, session);
+    await api.must('DELETE', session.path);
+    await ended(stream);
+    // A turn that is paused in place is cancelled by TrueForge itself.
+    expect(stream.frames.at(-1).state).toMatchObject(
+      contract === 'new-turn' ? { status: 'error', message: 'This chat has been deleted.' } : { status: 'cancelled' },
+    );
+  });
+
   it('cuts off a client that stops reading, and finishes its turn', async () => {
     const serve = await gatewayTo(target);
     const { session, stream } = await serve.chat([

@@ -36,6 +36,7 @@ const SIGN_IN_AGAIN = 'Your sign-in has expired. Sign in again and open this cha
 
 export function clientMessageOf(error: unknown): string {
   if (failureOf(error).status === 401) return SIGN_IN_AGAIN;
+  if (isRefusal(error, 404)) return 'This chat has been deleted.';
   const cause = error instanceof TrueForgeError ? 'lost its connection to TrueForge' : 'could not use its journal';
   return `The gateway ${cause} before the answer was complete. Open this chat again to see how it stands.`;
 }
@@ -61,6 +62,8 @@ export class SplicedStream {
   #paused: Frame | undefined;
   #isHeld = false;
   readonly #announced = new Set<string | undefined>();
+  /** The frame that opened each notice on show, by its id. */
+  readonly #notices = new Map<string, string>();
   #reading = Subscription.EMPTY;
   #waiting = Subscription.EMPTY;
   #isOver = false;
@@ -140,6 +143,7 @@ export class SplicedStream {
   }
 
   #resumed(): void {
+    this.#withdrawNotices();
     this.#waiting.unsubscribe();
     this.#paused = undefined;
     this.#requests = this.#requests.filter(({ type }) => type !== 'mcp.auth_required');
@@ -217,6 +221,7 @@ export class SplicedStream {
   }
 
   #leave(paused: Frame): this {
+    this.#withdrawNotices();
     this.#waiting.unsubscribe();
     [this.#paused, this.#isFirstTurn] = [undefined, false];
     this.#metrics = addMetrics(this.#metrics ?? {}, paused.state?.metrics);
@@ -224,6 +229,7 @@ export class SplicedStream {
   }
 
   #askUser(paused: Frame, state: SessionState): void {
+    this.#withdrawNotices();
     const requests = this.#requests.filter(isHeldBack).flatMap((request) => shownToUser(request, awaitsUser(state)));
     for (const request of requests) this.#send(JSON.stringify(request));
     if (paused.type === 'turn.done') return this.#end(stateForUser(paused.state!, state), paused);
@@ -236,12 +242,26 @@ export class SplicedStream {
   #announce(hold: Verdict, requestId: string): void {
     if (this.#announced.has(hold.hold_id)) return;
     const message = { id: requestId + NOTICE_SUFFIX, thread_id: 'main' };
-    const isFirst = !this.#announced.has(message.id);
-    this.#announced.add(hold.hold_id).add(message.id);
-    if (isFirst) this.out.send(JSON.stringify({ type: 'model.message', ...message, created_at: hold.at }));
+    const isFirst = !this.#notices.has(message.id);
+    this.#announced.add(hold.hold_id);
+    if (isFirst) {
+      const opening = JSON.stringify({ type: 'model.message', ...message, created_at: hold.at });
+      this.#notices.set(message.id, opening);
+      this.out.send(opening);
+    }
     this.out.send(
       JSON.stringify({ type: 'model.message.delta', ...message, content: `${isFirst ? '' : '\n\n'}${noticeOf(hold)}` }),
     );
+  }
+
+  /**
+   * A message replaces an earlier one with its id, so the empty opening erases a notice. The chat UI would take one that
+   * stayed for the final answer, and fold away the steps above it with their Allow and Deny buttons.
+   */
+  #withdrawNotices(): void {
+    for (const opening of this.#notices.values()) this.out.send(opening);
+    this.#notices.clear();
+    this.#announced.clear();
   }
 
   #send(data: string): void {
