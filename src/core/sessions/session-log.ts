@@ -5,6 +5,10 @@ import { evolve, initialState, type SessionState } from './session-state.js';
 
 /** A saved state is renewed once this many entries lie after it. */
 const SNAPSHOT_EVERY = 200;
+/** The longest that a deferred event waits for another to share a commit with. */
+const DEFERRED_MS = 20;
+
+type Kinds = readonly JournalEvent['event'][];
 
 /**
  * One session's state, and the way to add to it. The state moves at once, so that the next call of a batch sees the
@@ -13,22 +17,33 @@ const SNAPSHOT_EVERY = 200;
 export class SessionLog {
   readonly #own = new WeakSet<JournalEvent>();
   #written: Promise<unknown> = Promise.resolve();
+  readonly #deferred: JournalEvent[] = [];
+  #timer: NodeJS.Timeout | undefined;
   #collected: JournalEvent[] | undefined;
 
   constructor(
     readonly state: SessionState,
     /** It may refuse a writer that has lost its lease or its claim, so everything about the session goes through it. */
     readonly journal: Pick<Journal, 'append' | 'appendExclusively'>,
+    /** These are written just ahead of the next other event, or once `committed` is called, which saves a flush. */
+    private readonly deferrable: Kinds = [],
   ) {}
 
   record(event: JournalEvent): void {
     this.adopt(event);
     if (this.#collected) this.#collected.push(event);
-    else this.#await(this.journal.append([event]));
+    else if (this.deferrable.includes(event.event)) {
+      this.#deferred.push(event);
+      this.#timer ??= setTimeout(() => this.#writeDeferred(), DEFERRED_MS);
+    } else {
+      this.#writeDeferred();
+      this.#await(this.journal.append([event]));
+    }
   }
 
   /** For events that `commit` writes itself. `collect` runs a job, and gives back what it has recorded, unwritten. */
   recordTogether<T>(commit: (collect: (job: () => unknown) => JournalEvent[]) => Promise<T>): Promise<T> {
+    this.#writeDeferred();
     const committed = commit((job) => {
       const events: JournalEvent[] = (this.#collected = []);
       try {
@@ -60,7 +75,14 @@ export class SessionLog {
 
   /** Rejects for good once a write has failed, as the state is then ahead of the journal and must be loaded again. */
   committed(): Promise<unknown> {
+    this.#writeDeferred();
     return this.#written;
+  }
+
+  #writeDeferred(): void {
+    clearTimeout(this.#timer);
+    this.#timer = undefined;
+    if (this.#deferred.length > 0) this.#await(this.journal.append(this.#deferred.splice(0)));
   }
 }
 
@@ -78,7 +100,7 @@ function belongs(event: JournalEvent, { source, workspace, member }: Caller): bo
 export const scopeOf = ({ source, workspace, member }: Pick<Caller, 'source' | 'workspace' | 'member'>): string =>
   source === 'proxy' ? `${JSON.stringify([workspace, member])}/` : '';
 
-export async function loadSessionLog(journal: Journal, caller: Caller): Promise<SessionLog> {
+export async function loadSessionLog(journal: Journal, caller: Caller, deferrable?: Kinds): Promise<SessionLog> {
   const { sessionId, source } = caller;
   // The number is that of `SessionState`'s shape. After a change to it, old snapshots are ignored and rebuilt.
   const name = `session/4/${source === 'proxy' ? 'proxy' : 'trueforge'}/${scopeOf(caller)}${sessionId}`;
@@ -92,5 +114,5 @@ export async function loadSessionLog(journal: Journal, caller: Caller): Promise<
     folded++;
   }
   if (folded >= SNAPSHOT_EVERY) await journal.saveSnapshot(name, { seq, state });
-  return new SessionLog(state, journal);
+  return new SessionLog(state, journal, deferrable);
 }
