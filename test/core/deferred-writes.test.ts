@@ -11,7 +11,7 @@ afterEach(() => void jest.useRealTimers());
 
 function givenDeferred(write = () => Promise.resolve()) {
   const writes = [];
-  const log = new SessionLog(initialState(), (events) => (writes.push(events), write()), ['paused']);
+  const log = new SessionLog(initialState(), { append: (events) => (writes.push(events), write()) }, ['paused']);
   log.record(paused);
   expect([log.state.turns.t.frames, writes]).toEqual([3, []]);
   return { log, writes };
