@@ -3,6 +3,7 @@ import {
   concatAll,
   concatMap,
   defer,
+  filter,
   finalize,
   firstValueFrom,
   lastValueFrom,
@@ -19,7 +20,7 @@ import { backoffMs } from '../operators/retry-with-backoff.js';
 import type { RawFrame } from '../src/adapters/trueforge/api/frames.js';
 import { isRefusal, TrueForgeError } from '../src/adapters/trueforge/api/http.js';
 import { contractOf } from '../src/adapters/trueforge/contracts/index.js';
-import { GatewayError, OUTCOME_UNKNOWN } from '../src/adapters/trueforge/gateway/errors.js';
+import { answeredElsewhere, GatewayError, OUTCOME_UNKNOWN } from '../src/adapters/trueforge/gateway/errors.js';
 import type { Driver, Signal } from '../src/adapters/trueforge/gateway/turns/drivers.js';
 import { clientMessageOf } from '../src/adapters/trueforge/gateway/turns/spliced-stream.js';
 import { stageOf } from '../src/adapters/trueforge/gateway/turns/stage.js';
@@ -94,7 +95,7 @@ export class GatewayDriver implements Driver {
     this.remote = new StreamedSession(caller.sessionId, { ...options, startedAt: this.#startedAt });
     this.remote.started.subscribe(({ after, frames }) => {
       this.#follow(frames, this.#guard.input?.turnId === after ? {} : undefined);
-      signal(caller.sessionId, { kind: 'turn', after, frames });
+      signal(caller.sessionId, { kind: 'turn', after, frames, input: this.#guard.input });
     });
     const passes = this.#hints.pipe(
       reconcile(() => this.#pass()),
@@ -118,16 +119,17 @@ export class GatewayDriver implements Driver {
   async resume(input?: UserInput | 'cancel'): Promise<void> {
     if (input === 'cancel') this.#guard.isCancelled = true;
     else this.#guard.input = input;
-    const first = firstValueFrom(this.#passes, { defaultValue: undefined });
+    // Any other pass is followed by another, which finds out what came of it or tries again.
+    const isSettled = (pass: readonly Resumption[]): boolean =>
+      pass.length === 0 || pass.some(({ outcome }) => outcome === 'accepted');
+    const settled = firstValueFrom(this.#passes.pipe(filter(isSettled)), { defaultValue: undefined });
     this.#hints.next();
-    const resumptions = await first;
-    if (input === 'cancel' || resumptions?.some(({ outcome }) => outcome === 'accepted')) return;
-    if (!resumptions || resumptions.length > 0) {
-      throw new GatewayError(
-        OUTCOME_UNKNOWN,
-        'Your answer may not have reached TrueForge. Open the chat again to see how it stands.',
-      );
-    }
+    if ((await settled) || input === 'cancel') return;
+    if (this.#failures === 0) throw answeredElsewhere();
+    throw new GatewayError(
+      OUTCOME_UNKNOWN,
+      'Your answer may not have reached TrueForge. Open the chat again to see how it stands.',
+    );
   }
 
   /** Something that a waiting pause depends on may have changed. */
@@ -235,7 +237,6 @@ export class GatewayDriver implements Driver {
 
   #afterFailure(error: unknown): number {
     this.isBusy = false;
-    this.#passes.next([{ outcome: 'overtaken' }]);
     // Another driver has the session now, and this one hears of it in a moment.
     if (error instanceof ConflictError) return this.#end({});
     // The decision keeps until the owner comes back with a token that works.

@@ -1,5 +1,6 @@
 import { expect, it } from '@jest/globals';
-import { oneByOne, together } from '../../fixtures/simulator/index.js';
+import { oneByOne, subAgent, together } from '../../fixtures/simulator/index.js';
+import { eventually } from '../support/cli.js';
 import { holdIds } from '../support/holds.js';
 import { allow, apiOf, deny, JSON_TYPE, respond, sendRaw } from './api.js';
 import { asked, ended, gatewayTo, message, specWith, unbroken } from './gateway-support.js';
@@ -109,6 +110,42 @@ export function casesOfBypasses(target) {
     const prompt = target.promptFor(oneByOne({ server: OPS, tool: 'wipe_disk', input: {} }));
     await unbroken(await apiOf(serve.gatewayUrl).session(id).streamTurn(message(prompt)));
     expect([target.executions(), serve.verdicts()]).toMatchObject([[], [{ tool: 'wipe_disk', decision: 'deny' }]]);
+  });
+
+  it('takes a message after a cancel that left a sub-agent’s call open, and does not run that call', async () => {
+    const serve = await gatewayTo(target);
+    const helpers = [
+      subAgent('quick', oneByOne(shell('ls'))),
+      subAgent('slow', [{ thinkMs: 3000, calls: [shell('pwd')] }]),
+    ];
+    const { api, session, stream } = await serve.chat(together(...helpers));
+    const isQuick = ({ tool_calls }) => tool_calls?.some((call) => call.function?.name?.includes('shell'));
+    await eventually(() => expect(stream.frames.some(isQuick)).toBe(true));
+    await api.must('POST', `${session.path}/cancel`, {});
+    await unbroken(stream, 'cancelled');
+    const ranBefore = commandsRun(target);
+    await unbroken(await session.streamTurn(message('Never mind.')));
+    expect(commandsRun(target)).toEqual(ranBefore);
+  });
+
+  it('takes a message straight after one that was cut off', async () => {
+    const serve = await gatewayTo(target);
+    const { session, stream } = await serve.chat([{ calls: [shell('ls')], cutOff: true }]);
+    await unbroken(stream, 'error');
+    await unbroken(await session.streamTurn(message('Go on.')));
+    expect(commandsRun(target)).toEqual([]);
+  });
+
+  it('accepts only one of two answers that differ, and does as that one says', async () => {
+    const serve = await gatewayTo(target);
+    for (let round = 0; round < 5; round++) {
+      const { session, stream } = await serve.chat(oneByOne(shell(`refund ${round}`)), { spec: specWith(['shell']) });
+      const { turn } = await asked(stream);
+      const [, no] = await Promise.all([allow, deny].map((word) => session.answer(turn, [word('call_1')])));
+      await session.ended();
+      if (no.error) isRefused(no);
+      else expect(commandsRun(target)).not.toContain(`refund ${round}`);
+    }
   });
 
   it('runs no call that a cut-off message left open', async () => {

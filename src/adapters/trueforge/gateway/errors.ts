@@ -16,6 +16,12 @@ export class GatewayError extends Error {
 /** The status for a write that may have taken effect. No client repeats it. */
 export const OUTCOME_UNKNOWN = 424;
 
+export const answeredElsewhere = (): GatewayError =>
+  new GatewayError(
+    409,
+    'Another request has answered this turn, or is answering it. Open the chat again to see how it stands.',
+  );
+
 export function sendJson(response: ServerResponse, status: number, text: string): void {
   const headers: OutgoingHttpHeaders = {
     'content-type': 'application/json',

@@ -8,16 +8,18 @@ import type { UserInput } from '../../session/pause-guard.js';
 
 /** What a driver, or the journal, has to tell those who follow a session. */
 export type Signal =
-  /** A driver's answer to the pause of `after` has started a turn. Subscribe to its frames at once, or miss some. */
-  | { readonly kind: 'turn'; readonly after: string; readonly frames: Observable<RawFrame> }
+  /** A driver's answer to the pause of `after`, with any `input` of the user's, has started a turn. Subscribe to its frames at once, or miss some. */
+  | { readonly kind: 'turn'; readonly after: string; readonly frames: Observable<RawFrame>; readonly input?: UserInput }
   | { readonly kind: 'changed' }
   | { readonly kind: 'failed'; readonly message: string };
 
 /** Judges and answers one session's pauses in a client's name, until the turn is over or the user is needed. */
 export interface Driver {
+  /** Resolves once it has stopped. */
+  readonly done: Promise<object>;
   /** Takes up the turn that the client has just started. With `isFresh`, nothing before that turn bears on it. */
   start(frames: Observable<RawFrame>, isFresh: boolean): void;
-  /** Takes up the session as TrueForge has it. Resolves after one pass, and rejects if an answer may have been lost. */
+  /** Takes up the session as TrueForge has it. Resolves once an answer is accepted, or there is none to send yet. */
   resume(input?: UserInput | 'cancel'): Promise<void>;
 }
 

@@ -1,31 +1,25 @@
 import { randomUUID } from 'node:crypto';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { firstValueFrom, lastValueFrom, type Observable } from 'rxjs';
 import { z } from 'zod';
 import { iso } from '../../../../core/records.js';
 import type { SessionState } from '../../../../core/sessions/session-state.js';
-import { isObject } from '../../../../policy/call.js';
 import { framesIn, type RawFrame } from '../../api/frames.js';
 import { isRefusal } from '../../api/http.js';
-import { SessionReader } from '../../api/session-reader.js';
 import { contractOf } from '../../contracts/index.js';
 import { makeEveryToolPause, readSession, type SessionDetail } from '../../session/agent-servers.js';
 import type { UserInput } from '../../session/pause-guard.js';
-import { GatewayError, OUTCOME_UNKNOWN } from '../errors.js';
+import { answeredElsewhere, GatewayError, OUTCOME_UNKNOWN } from '../errors.js';
 import type { JsonObject } from '../json.js';
 import type { GatewayRequest, SessionIds, TurnIds } from '../request.js';
+import type { UpstreamReply } from '../upstream.js';
+import { cancelWhenRunning, closeOpenCalls } from './cancel.js';
 import type { Chain } from './chain.js';
 import { EventStream } from './event-stream.js';
 import type { LostCancels } from './lost-cancels.js';
 import { SplicedStream } from './spliced-stream.js';
 import { stageOf } from './stage.js';
 import { turnFrames } from './turn-frames.js';
-import { answersIn, closingInput, userInputOf } from './user-input.js';
-
-/** A cancel that comes between an answer and the start of its tools leaves the chat unable to take another message. */
-const TOOL_START_MS = 2000;
-const CANCEL_MS = 15_000;
-const POLL_MS = 50;
+import { answersIn, closingInput, isOfType, userInputOf } from './user-input.js';
 
 const NEW_TURN = z.object({
   input: z.array(z.unknown()).nullish(),
@@ -41,11 +35,6 @@ function checked<Schema extends z.ZodType>(schema: Schema, body: JsonObject): z.
   if (error) throw new GatewayError(400, z.prettifyError(error));
   return data;
 }
-
-const isOfType =
-  (type: string) =>
-  (item: unknown): boolean =>
-    isObject(item) && item.type === type;
 
 /** The newest turn of the chain that `turnId` is in. Clients know a chain by its first. */
 function endOfChain(turnId: string, state: SessionState): string {
@@ -109,6 +98,8 @@ export class TurnWrites {
       }
       const input = userInputOf(items, pause, await chain.state());
       await (await chain.drivers.take(chain.trueforge, session)).resume(input);
+      const { statuses } = await chain.state();
+      if ([...input.denied.keys()].some((key) => statuses[key]?.decision !== 'deny')) throw answeredElsewhere();
     }
     if (signIns.length > 0) {
       await request.forward({ body: { events: signIns } });
@@ -149,11 +140,20 @@ export class TurnWrites {
   ): Promise<void> {
     const { trueforge, sessionId, drivers } = chain;
     await makeEveryToolPause(trueforge, session);
-    const driver = await drivers.take(trueforge, session);
-    const headers = { accept: 'text/event-stream' };
+    let driver = await drivers.take(trueforge, session);
+    const send = (more?: JsonObject): Promise<UpstreamReply> =>
+      request.send({
+        body: { ...request.body, ...changes, ...more, stream: true },
+        headers: { accept: 'text/event-stream' },
+      });
     let frames: Observable<RawFrame> | undefined;
     try {
-      const reply = await request.send({ body: { ...request.body, ...changes, stream: true }, headers });
+      let reply = await send();
+      if (reply.statusCode === 422 && isFresh && (await closeOpenCalls(chain, driver, changes.previous_turn_id))) {
+        await reply.body.dump();
+        driver = await drivers.take(trueforge, session);
+        reply = await send({ previous_turn_id: 'auto' });
+      }
       if (reply.statusCode !== 200) return await request.relay(reply);
       frames = turnFrames(trueforge, sessionId, framesIn(reply));
     } finally {
@@ -168,7 +168,7 @@ export class TurnWrites {
     const driver = await chain.drivers.take(chain.trueforge, session);
     let shown: Promise<unknown> | undefined;
     const listening = chain.drivers.signals(chain.sessionId).subscribe((signal) => {
-      if (signal.kind === 'turn' && signal.after === input.turnId) shown ??= show(signal.frames);
+      if (signal.kind === 'turn' && signal.input === input) shown ??= show(signal.frames);
     });
     try {
       await driver.resume(input);
@@ -177,6 +177,7 @@ export class TurnWrites {
     } finally {
       listening.unsubscribe();
     }
+    if (!shown && (await chain.trueforge.newestTurn(chain.sessionId)) !== input.turnId) throw answeredElsewhere();
     if (!shown)
       throw new GatewayError(
         422,
@@ -203,35 +204,4 @@ async function replyWithTurn(request: Request, frames: Observable<RawFrame>): Pr
   });
   const { type, id, thread_id, turn_id, ...turn } = event as JsonObject;
   request.reply(200, { data: { id: turn_id, session_id: request.ids.sessionId, input: [], ...turn } });
-}
-
-async function cancelWhenRunning({ trueforge, sessionId }: Chain): Promise<void> {
-  const reader = new SessionReader(trueforge, sessionId);
-  let awaited = new Set<unknown>();
-  let answeredAt = 0;
-  for (const deadline = Date.now() + CANCEL_MS; Date.now() < deadline; await sleep(POLL_MS)) {
-    const reading = await reader.read();
-    reader.accept(reading);
-    for (const stored of reading.events) {
-      reader.transcript.apply(stored);
-      const { type, input, tool_call_id } = stored.event as {
-        type?: string;
-        input?: JsonObject[];
-        tool_call_id?: string;
-      };
-      if (type === 'tool.response') awaited.delete(tool_call_id);
-      if (type !== 'turn.created') continue;
-      awaited = new Set(input?.filter(isOfType('user.tool_approval')).map((answer) => answer.tool_call_id));
-      answeredAt = Date.now();
-    }
-    const { turn } = reader.transcript;
-    if (
-      turn.status === 'over' ||
-      (turn.status === 'waiting' && !contractOf(turn).keepsTurn && !reader.transcript.pause())
-    )
-      return;
-    const isSafe = awaited.size === 0 || Date.now() - answeredAt > TOOL_START_MS;
-    if (isSafe && (turn.status === 'running' || contractOf(turn).keepsTurn)) await trueforge.cancel(sessionId);
-  }
-  throw new GatewayError(409, 'The turn has not stopped yet. Look at how it stands, and cancel it again if need be.');
 }

@@ -24,6 +24,11 @@ export type Item = z.output<typeof ITEM>;
 
 const NOT_RUN = `${NOTICE} The turn ended before this call had a result. Make it again if it is still needed.`;
 
+export const isOfType =
+  (type: string) =>
+  (item: unknown): boolean =>
+    isObject(item) && item.type === type;
+
 /** Anything but an answer to one call is refused: `allow_session`, for one, would stop a tool from pausing. */
 export function answersIn(input: readonly unknown[]): Item[] {
   return input.map((item) => {
