@@ -1,11 +1,11 @@
-import { byName } from '../operands.js';
-import { abbreviating, type Arguments, type OptionSyntax, readArguments } from '../shell/options.js';
+import { byName, type SplitArguments, splitArguments } from '../operands.js';
+import { abbreviating, type OptionSyntax } from '../shell/options.js';
 import type { Command, Word } from '../shell/reading.js';
 import { gitWords } from '../shell/wrappers/git.js';
 import type { Loss } from './names.js';
 
 /** A subcommand's arguments. */
-interface Given extends Arguments {
+interface Given extends SplitArguments {
   /** Whether one of these options is given, and no later `--no-` form takes it back. */
   readonly has: (...spellings: string[]) => boolean;
 }
@@ -43,7 +43,7 @@ function checksOutPaths(given: Given): boolean {
 
 /** Unless only the index is asked for, it overwrites the working tree. */
 function restoresFiles({ has, operands, options }: Given): boolean {
-  const chosen = options.some((option) => /^(?:-[SW]|--(?:no-)?(?:staged|worktree))$/.test(option));
+  const chosen = options.some(([option]) => /^(?:-[SW]|--(?:no-)?(?:staged|worktree))$/.test(option));
   const named = operands.length > 0 || has('--pathspec-from-file') || has('-p', '--patch');
   return named && (!chosen || has('-W', '--worktree'));
 }
@@ -112,10 +112,11 @@ export function gitLoss({ args }: Command): Loss | undefined {
   const [name, ...rest] = gitWords(args);
   const subcommand = SUBCOMMANDS.get(name?.text ?? '');
   if (!subcommand) return undefined;
-  const read = readArguments(rest, subcommand.syntax);
+  const read = splitArguments(rest, subcommand.syntax);
+  const names = read.options.map(([option]) => option);
   const has = (...spellings: string[]): boolean => {
     const undone = `--no-${spellings.at(-1)?.slice(2)}`;
-    return read.options.findLastIndex((option) => spellings.includes(option)) > read.options.lastIndexOf(undone);
+    return names.findLastIndex((option) => spellings.includes(option)) > names.lastIndexOf(undone);
   };
   return has('-h', '--help') || has('--version') ? undefined : subcommand.loss({ ...read, has });
 }

@@ -79,31 +79,6 @@ export function readOptions(args: readonly Word[], syntax: OptionSyntax, last: r
   return { given, values, rest: args.slice(next) };
 }
 
-export interface Arguments {
-  /** In order, each by its whole name. */
-  readonly options: readonly string[];
-  readonly operands: readonly Word[];
-  /** The operands that stand after `--`. */
-  readonly afterDashes: readonly Word[];
-}
-
-/** Reads the arguments of a program whose options may stand anywhere before `--`. */
-export function readArguments(args: readonly Word[], syntax: OptionSyntax): Arguments {
-  const options: string[] = [];
-  const operands: Word[] = [];
-  const found = (option: string): void => void options.push(option);
-  let next = 0;
-  for (let word = args[0]; word && word.text !== '--'; word = args[next]) {
-    if (isOption(word)) next = readOption(args, next, syntax, found);
-    else {
-      operands.push(word);
-      next++;
-    }
-  }
-  const afterDashes = args.slice(next + 1);
-  return { options, operands: operands.concat(afterDashes), afterDashes };
-}
-
 export const hasAny = ({ given }: Pick<Options, 'given'>, flags: Iterable<string>): boolean =>
   [...flags].some((flag) => given.has(flag));
 
