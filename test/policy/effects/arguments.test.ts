@@ -143,3 +143,38 @@ it.each([
     expect.objectContaining({ severity: 'error', line: 2, message: expect.stringContaining(why) }),
   ]);
 });
+
+underRules(['deny_commands: git push'], {
+  block: [
+    ['run_code', { script: 'git push' }],
+    ['run_on_node', { script: 'A=1; git push' }],
+    ['run_code', { script: '#!/bin/sh\ngit push', language: 'console' }],
+    ['query_host', { command: 'truncate a.log -s0; git push' }],
+    ['exec', { command: 'update-alternatives --list x; git push' }, { server: 'database' }],
+  ],
+  allow: [
+    ['browser_evaluate', { script: 'document.title.trim()' }],
+    ['db_admin', { command: 'SELECT count(*) FROM t' }],
+  ],
+});
+
+underRules(['deny_sql: write, ddl'], {
+  block: [
+    ...['query_information_schema', 'global_query', 'research_db', 'opensearch_sql', 'findings_query'].map((tool) => [
+      tool,
+      { sql: 'DROP TABLE t' },
+    ]),
+    ...['delete t', 'delete from orders', 'truncate table orders', 'truncate orders cascade', 'update t set a = b'].map(
+      (query) => ['query', { query }],
+    ),
+  ],
+  allow: [
+    ['query_knowledge_base', { query: 'update on the billing project' }],
+    ['query_documents', { query: 'Delete my account' }],
+    ['query_database', { query: 'truncate the list' }],
+    ['create_issue', { text: 'Update the docs' }, { server: 'supabase' }],
+    ['query_host', { command: 'truncate -s0 a.log' }],
+    ['format_sql', { sql: 'DROP TABLE t' }],
+    ['sql_formatter', { sql: 'DROP TABLE t' }],
+  ],
+});

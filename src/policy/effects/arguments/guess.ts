@@ -1,6 +1,7 @@
 import type { ToolInput } from '../../call.js';
+import { mayBeLine } from '../shell/parse.js';
 import { setOf } from '../shell/reading.js';
-import { holdsStatement, isSqlStatement, startsAsSql } from '../sql/shape.js';
+import { holdsStatement, isProse, isSqlStatement, startsAsSql } from '../sql/shape.js';
 import type { Meaning } from './declared.js';
 import { snakeCase, type ToolProfile } from './tool-name.js';
 
@@ -43,7 +44,8 @@ const GRAPHQL = /^\s*(?:[{[]|(?:query|mutation|subscription)\b)/;
 function isSql(text: string, { sql, searches }: ToolProfile, mayBeOther: boolean): boolean {
   if (searches) return false;
   if (sql === 'surely' && !mayBeOther) return !GRAPHQL.test(text);
-  return (sql !== undefined && startsAsSql(text)) || ((sql !== undefined || !mayBeOther) && holdsStatement(text));
+  if (sql !== undefined && startsAsSql(text) && !isProse(text)) return true;
+  return (sql !== undefined || !mayBeOther) && holdsStatement(text);
 }
 
 const isPatch = (text: string): boolean => /^\s*\*\*\* Begin Patch|^(?:diff --git |--- \S.*\n\+\+\+ )/.test(text);
@@ -81,11 +83,14 @@ const NONE: readonly Role[] = [];
 function rolesOfCommand(text: string, tool: ToolProfile, input: ToolInput): readonly Role[] {
   if (tool.isEditor && !tool.isShell && isPatch(text)) return ['patch'];
   if (tool.isEditor && EDITOR_COMMANDS.has(text)) return NONE;
-  if (tool.runsCode && !tool.onlyRunsLines && text === input.script) return [roleOfCode(text, tool, input)];
+  // Taking a line for code or SQL must not hide a command.
+  if (tool.runsCode && !tool.onlyRunsLines && text === input.script) {
+    const role = roleOfCode(text, tool, input);
+    return role === 'code' && mayBeLine(text) ? ['code', 'command'] : [role];
+  }
   if (!startsAsSql(text) || !isSql(text, tool, false)) return ['command'];
-  // Taking a line for SQL must not hide a command.
-  const mayBeLine = tool.sql === undefined || tool.onlyRunsLines || /^\s*(?:set|exec|copy)\b/.test(text);
-  return mayBeLine ? ['sql', 'command'] : ['sql'];
+  const takesLines = tool.sql === undefined || tool.onlyRunsLines || /^\s*(?:set|exec|copy)\b/.test(text);
+  return takesLines || (tool.sql === 'likely' && mayBeLine(text)) ? ['sql', 'command'] : ['sql'];
 }
 
 /** What a text under a key of this kind is to the tool. */

@@ -35,8 +35,10 @@ const LINES =
   /(?:bash|shell|terminal|(?:run|exec|execute|shell|bash|terminal|ssh)_?(?:commands?|cmd)|shell_call|write_stdin|start_process|interact_with_process|send_keys?_to_terminal)$|^(?:z?sh|ssh)$/;
 const EXECUTES = /(?:execute|exec)$/;
 const CODE =
-  /python|java_?script|type_?script|jupyter|interpreter|(?:^|_)(?:py|js|node|ruby|perl|repl|code|eval|cell)(?:_|$)/;
-const SEARCHES = /search|grep|glob|find|lookup|docs|explain|lint|format|validate/;
+  /python|java_?script|type_?script|jupyter|interpreter|(?:^|_)(?:py|js|node|ruby|perl|repl|code|eval|evaluate|cell)(?:_|$)/;
+/** Not inside other words, such as `research`, `global` and `information`. */
+const SEARCHES =
+  /(?<!(?:^|_)re|open_?|elastic_?)search|grep|(?:^|_)(?:glob|find|lookup|docs|explain|(?:es|py|sql)?lint|format|validate)(?:t?er)?(?:_|$)/;
 const SURELY_SQL =
   /(?<!no)sql|postgres|maria|big_?query|snowflake|duckdb|clickhouse|redshift|athena|trino|(?:^|_)pg(?:_|$)|(?:^|_)(?:run|execute|exec|read|write)_query$/;
 const LIKELY_SQL = /database|mongo|supabase|warehouse|migration|(?:^|_)(?:db|query)(?:_|$)/;

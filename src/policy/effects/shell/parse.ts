@@ -1,5 +1,5 @@
 import { parse, type SyntaxNode } from 'unbash';
-import { type Budget, MAX_DEPTH } from './budget.js';
+import { Budget, MAX_DEPTH } from './budget.js';
 
 /** Counts each character that the parser looks at. */
 class MeteredText extends String {
@@ -27,6 +27,16 @@ class MeteredText extends String {
  */
 export const parseWithin = (text: string, budget: Budget): SyntaxNode =>
   parse(new MeteredText(text, budget) as unknown as string);
+
+/** Whether a shell might accept the text. One that is too costly to tell might be accepted. */
+export function mayBeLine(text: string): boolean {
+  try {
+    const script = parseWithin(text, new Budget());
+    return script.type !== 'Script' || !script.errors?.length;
+  } catch {
+    return true;
+  }
+}
 
 /** The start of a line that was too costly to parse, up to where it may have nested too deeply. */
 export function shallowStart(text: string): string {

@@ -13,11 +13,19 @@ const SHAPE = new RegExp(
   ].join('|')})`,
   'i',
 );
+/** A dash after the first word makes it a program, as in `truncate -s0` or `update-alternatives`. */
 const START =
-  /^[\s(]*(?:--|\/\*|(?:select|with|insert|replace|merge|update|delete|truncate|drop|create|alter|grant|revoke|call|exec|execute|do|copy|begin|set|pragma|vacuum|explain)\b)/i;
+  /^[\s(]*(?:--|\/\*|(?:select|with|insert|replace|merge|update|delete|truncate|drop|create|alter|grant|revoke|call|exec|execute|do|copy|begin|set|pragma|vacuum|explain)\b(?! ?-[a-z]))/i;
 
 /** Enough for text that is likely to be SQL anyway. */
 export const startsAsSql = (text: string): boolean => START.test(text);
+
+const SENTENCE = /^\s*(?:update|(?:delete|truncate) [a-z]+) [a-z][a-z ,.?!'-]*$/i;
+const CLAUSE =
+  /\b(?:from|where|set|table|only|cascade|restrict|identity|select|insert|drop|create|alter|exec|execute)\b/i;
+
+/** A request such as "update my address" starts with a verb of SQL, and has none of the clauses that must follow. */
+export const isProse = (text: string): boolean => SENTENCE.test(text) && !CLAUSE.test(text);
 
 /** For text that may as well be prose: only the shape of a whole statement counts. */
 export const holdsStatement = (text: string): boolean => SHAPE.test(text);
