@@ -13,6 +13,8 @@ interface Client {
   readonly files?: string;
   /** Other options that take a value. */
   readonly valued?: string;
+  /** Whether it loads a file that its operands name. */
+  loads?(split: SplitArguments): boolean;
   /** The SQL among its operands. */
   operands?(operands: readonly Word[]): readonly Word[];
   target?(split: SplitArguments, variables: Variables): string | undefined;
@@ -56,6 +58,18 @@ const dropDatabase = (name: Word | undefined): Word[] =>
 const CLIENTS = byName<Client>({
   'psql pgcli': { sql: '-c --command', files: '-f --file', valued: POSTGRES, target: postgresTarget },
   dropdb: { sql: '', valued: POSTGRES, operands: ([name]) => dropDatabase(name), target: postgresTarget },
+  pg_restore: {
+    sql: '',
+    valued: POSTGRES,
+    loads: (split) => isGiven(split, '-d', '--dbname'),
+    target: postgresTarget,
+  },
+  'mysqlimport mariadb-import': {
+    sql: '',
+    valued: MYSQL,
+    loads: ({ operands }) => operands.length > 1,
+    target: (split) => mysqlTarget(split),
+  },
   'mysql mariadb mycli': { sql: '-e --execute --init-command', valued: MYSQL, target: (split) => mysqlTarget(split) },
   'mysqladmin mariadb-admin': {
     sql: '',
@@ -103,6 +117,8 @@ export function clientSources(command: Command, shell: ShellReading, variables: 
   );
   const files = client.files?.split(' ') ?? [];
   const readsFile =
-    (isGiven(split, ...files) && last(split, ...files) !== '-') || (texts.length === 0 && shell.reads.length > 0);
+    client.loads?.(split) ||
+    (isGiven(split, ...files) && last(split, ...files) !== '-') ||
+    (texts.length === 0 && shell.reads.length > 0);
   return readsFile ? [...sources, { speaker, target, unknown: 'its SQL is in a file' }] : sources;
 }

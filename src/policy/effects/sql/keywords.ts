@@ -62,17 +62,20 @@ const UNSEPARATED = new RegExp(
 );
 const MAX_PARTS = 32;
 
-const ALWAYS_TRUE = /^where (?:true|1|(\d{1,9}) ?= ?\1)(?: ?\)|$| returning\b)/;
+const ALWAYS_TRUE = /^(?:where|or) (?:true|1|(\d{1,9}) ?= ?\1)(?: ?\)|$| (?:returning|or)\b)/;
 
 /** Whether a WHERE that narrows stands outside every subquery, before the statement ends. */
 function hasOwnWhere(code: string): boolean {
   let depth = 0;
-  for (const { 0: token, index } of code.matchAll(/[()]|(?<![.@$])\b(?:where|select)\b/g)) {
+  let found = false;
+  for (const { 0: token, index } of code.matchAll(/[()]|(?<![.@$])\b(?:where|select|or)\b/g)) {
     if (token === '(') depth++;
-    else if (token === ')' && --depth < 0) break;
-    else if (token !== ')' && depth === 0) return token === 'where' && !ALWAYS_TRUE.test(code.slice(index, index + 48));
+    else if (token === ')') depth--;
+    if (depth < 0 || (depth === 0 && token === 'select')) break;
+    found ||= depth === 0 && token === 'where';
+    if (found && depth === 0 && ALWAYS_TRUE.test(code.slice(index, index + 48))) return false;
   }
-  return false;
+  return found;
 }
 
 const READING_PRAGMA =

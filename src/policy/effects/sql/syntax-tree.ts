@@ -22,11 +22,16 @@ const DEFINITIONS = setOf('CreateFunctionStmt RuleStmt ViewStmt');
 const withoutPlaces = (node: unknown): string =>
   JSON.stringify(node, (key, value: unknown) => (key === 'location' ? undefined : value));
 
-/** `WHERE true` and `WHERE 1 = 1` narrow nothing. */
+/** `true`, or a number other than 0, which MySQL and SQLite take for it. The tree leaves out a false or zero value. */
+const TRUE_CONSTANT = /^\{"(boolval|ival)":\{"\1":/;
+
+/** `WHERE true`, `WHERE 1` and `WHERE id = 7 OR 1 = 1` narrow nothing. */
 function narrows(where: unknown): boolean {
   if (!isObject(where)) return false;
-  const { A_Const: constant, A_Expr: comparison } = where;
-  if (isObject(constant)) return withoutPlaces(constant) !== '{"boolval":{"boolval":true}}';
+  const { A_Const: constant, A_Expr: comparison, BoolExpr: logic } = where;
+  if (isObject(constant)) return !TRUE_CONSTANT.test(withoutPlaces(constant));
+  if (isObject(logic) && Array.isArray(logic.args) && logic.boolop !== 'NOT_EXPR')
+    return logic.boolop === 'OR_EXPR' ? logic.args.every(narrows) : logic.args.some(narrows);
   if (!isObject(comparison) || withoutPlaces(comparison.name) !== '[{"String":{"sval":"="}}]') return true;
   return withoutPlaces(comparison.lexpr) !== withoutPlaces(comparison.rexpr);
 }
