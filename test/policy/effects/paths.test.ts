@@ -27,6 +27,9 @@ underRules(['deny_paths: .env, ~/.ssh/**, *.pem, config/keys/, /etc/shadow'], {
     'cat ~/.s?h/id_rsa',
     'cat "$HOME/.ssh/config"',
     'cat ../../../etc/shadow',
+    'cat ../../home/dev/.ssh/config',
+    'date -f .env',
+    'ssh-keygen -yf ~/.ssh/id_rsa',
     'cd ~/.ssh && cat config',
     'cd ~; cat .ssh/config',
     'F=.env; cat $F',
@@ -93,6 +96,8 @@ underRules(['deny_paths: .env, ~/.ssh/**, *.pem, config/keys/, /etc/shadow'], {
   ],
 });
 
+underRules(['review_before: action:private_key_read'], { allow: ['ssh-keygen -yf ~/.ssh/id_rsa'] });
+
 underRules(['deny_paths: .env*, !.env.example'], {
   block: ['cat .env.local', 'cat a/.env'],
   allow: ['cat .env.example', 'cat env'],
@@ -128,6 +133,7 @@ underRules(['scope_paths: src, build', 'scope_paths_mode: enforce'], {
     'sed -i -e s/a/b/ /opt/a',
     'perl -pi -e s/a/b/ /opt/a',
     'gzip /opt/a',
+    'ssh-keygen -t ed25519 -f /opt/key',
     'find /opt -name "*.log" -delete',
     'git clone https://example.test/a /opt/a',
     'git -C /opt/a reset --hard',
@@ -147,6 +153,7 @@ underRules(['scope_paths: src, build', 'scope_paths_mode: enforce'], {
     'curl -o /dev/null 127.0.0.1',
     'tar -xzf /opt/a.tgz -C build',
     'tar tf /opt/a.tar',
+    'ssh-keygen -l -f /opt/key.pub',
     'wget -qO- 127.0.0.1',
     'cd src && echo x > a && cd .. && ls',
     "python3 -c \"import shutil; shutil.copy('/etc/hosts', 'src/hosts')\"",

@@ -284,6 +284,17 @@ const wget: AddFiles = (command, files) => {
 };
 const wgetOptions = byTable(FILE_USES.get('wget')!);
 
+const KEYGEN_VALUED = setOf('-a -b -C -E -f -F -I -m -n -N -O -P -R -s -t -V -Y -z');
+
+/** Its `-f` names the key that it makes, unless it is asked only to show something of one. */
+const sshKeygen: AddFiles = ({ args }, files) => {
+  const split = splitArguments(args, KEYGEN_VALUED);
+  const keys = valuesOf(split, '-f');
+  files.read([...valuesOf(split, '-s'), ...split.operands]);
+  if (isGiven(split, '-l', '-L', '-B', '-y', '-e', '-i', '-F', '-Y')) files.read(keys);
+  else files.write(keys);
+};
+
 const OWN_SYNTAX = byName<AddFiles>({
   dd,
   'tar bsdtar gtar': tar,
@@ -292,6 +303,7 @@ const OWN_SYNTAX = byName<AddFiles>({
   '7z 7za': sevenZip,
   curl,
   wget,
+  'ssh-keygen': sshKeygen,
   find,
   patch,
   git,

@@ -36,7 +36,9 @@ function linesOf(pattern: string): string[] {
 function spellingsOf(path: string): string[] {
   const bare = path.replace(/^(?:[a-z]:)?(?:\.\.(?:\/|$)|\.$|\/)+/i, '');
   if (bare === '') return [];
-  if (HOME.test(path)) return [bare, path.replace(HOME, '~')];
+  // A path that climbs may reach the root.
+  const rooted = path.startsWith('../') ? `/${bare}` : path;
+  if (HOME.test(rooted)) return [bare, rooted.replace(HOME, '~')];
   return KEPT_AT_HOME.test(bare) || (path.startsWith('../') && bare.startsWith('.')) ? [bare, `~/${bare}`] : [bare];
 }
 

@@ -87,9 +87,10 @@ export const FILE_USES = byName<FileUse>({
   },
   'uniq xxd split': { operands: 'copy', valued: '-f -s -w -l -b -n -a -g' },
   [`echo printf cd pushd popd test [ [[ true false : export unset set read local declare alias which type command basename
-    dirname realpath readlink stat du df pwd tr expr seq sleep date kill pgrep pkill man fd fdfind locate logger`]: {
+    dirname realpath readlink stat du df pwd tr expr seq sleep kill pgrep pkill man fd fdfind locate logger`]: {
     operands: 'text',
   },
+  date: { operands: 'text', reads: '-f --file', valued: '-d --date' },
   'psql pgcli': {
     operands: 'text',
     reads: '-f --file',
@@ -109,7 +110,7 @@ export const OUTPUT_OPTION =
 
 /** More such options, which mean something else to other programs. */
 export const OWN_OUTPUTS = byName({
-  'pg_dump pg_dumpall ssh-keygen': /^(?:-f|--file)$/,
+  'pg_dump pg_dumpall': /^(?:-f|--file)$/,
   'pip pip3': /^(?:-t|--target|--prefix|--root|-d)$/,
   'npm pnpm yarn': /^--pack-destination$/,
   mktemp: /^(?:-p|--tmpdir)$/,
