@@ -71,6 +71,8 @@ export function reconcileSession(
         meter.pauseWaited(resumption.waitedMs);
     }),
     toArray(),
+    // The client's next message may take the session over at any moment, and results must be recorded by then.
+    tap(() => log.writeDeferred()),
     concatMap((resumptions) =>
       secondAnswers(resumptions.length > 0).pipe(
         toArray(),

@@ -31,9 +31,9 @@ export class SessionLog {
     this.adopt(event);
     if (this.deferrable.includes(event.event)) {
       this.#deferred.push(event);
-      this.#timer ??= setTimeout(() => this.#writeDeferred(), DEFERRED_MS);
+      this.#timer ??= setTimeout(() => this.writeDeferred(), DEFERRED_MS);
     } else {
-      this.#writeDeferred();
+      this.writeDeferred();
       this.#write([event]);
     }
   }
@@ -50,11 +50,11 @@ export class SessionLog {
 
   /** Rejects for good once a write has failed, as the state is then ahead of the journal and must be loaded again. */
   committed(): Promise<unknown> {
-    this.#writeDeferred();
+    this.writeDeferred();
     return this.#written;
   }
 
-  #writeDeferred(): void {
+  writeDeferred(): void {
     clearTimeout(this.#timer);
     this.#timer = undefined;
     if (this.#deferred.length > 0) this.#write(this.#deferred.splice(0));
