@@ -34,16 +34,16 @@ export class SessionLog {
     if (this.#collected) this.#collected.push(event);
     else if (this.deferrable.includes(event.event)) {
       this.#deferred.push(event);
-      this.#timer ??= setTimeout(() => this.#writeDeferred(), DEFERRED_MS);
+      this.#timer ??= setTimeout(() => this.writeDeferred(), DEFERRED_MS);
     } else {
-      this.#writeDeferred();
+      this.writeDeferred();
       this.#await(this.journal.append([event]));
     }
   }
 
   /** For events that `commit` writes itself. `collect` runs a job, and gives back what it has recorded, unwritten. */
   recordTogether<T>(commit: (collect: (job: () => unknown) => JournalEvent[]) => Promise<T>): Promise<T> {
-    this.#writeDeferred();
+    this.writeDeferred();
     const committed = commit((job) => {
       const events: JournalEvent[] = (this.#collected = []);
       try {
@@ -75,11 +75,11 @@ export class SessionLog {
 
   /** Rejects for good once a write has failed, as the state is then ahead of the journal and must be loaded again. */
   committed(): Promise<unknown> {
-    this.#writeDeferred();
+    this.writeDeferred();
     return this.#written;
   }
 
-  #writeDeferred(): void {
+  writeDeferred(): void {
     clearTimeout(this.#timer);
     this.#timer = undefined;
     if (this.#deferred.length > 0) this.#await(this.journal.append(this.#deferred.splice(0)));
