@@ -1,5 +1,6 @@
 import { expect, it } from '@jest/globals';
 import { oneByOne, shell, subAgent, together } from '../../fixtures/simulator/index.js';
+import { JSON_TYPE } from '../live/api.js';
 import { eventually } from '../support/cli.js';
 import {
   goesIdle,
@@ -46,7 +47,7 @@ it('journals a duplicate answer that it sees, as an error (trap 2)', async () =>
   const session = simulator.run(oneByOne(shell('deploy')));
   await reaches(session, 'done');
   const { body } = simulator.requests.find(({ route }) => route === 'POST S/turns');
-  await fetch(`${simulator.url}/api/v1/sessions/${session.id}/turns`, { method: 'POST', body });
+  await fetch(`${simulator.url}/api/v1/sessions/${session.id}/turns`, { method: 'POST', headers: JSON_TYPE, body });
 
   await eventually(() => expect(daemon.logs('alert')).toMatchObject([{ type: 'DUPLICATE_ANSWER', level: 'error' }]));
 });
