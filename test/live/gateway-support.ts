@@ -66,7 +66,7 @@ export async function gatewayTo(target, options = {}) {
   const serve = await startServe(target.url, { rules: GATEWAY_RULES, ...options });
   return Object.assign(serve, {
     chat: (script, more?) => chatAt(serve.gatewayUrl, target, script, more),
-    entries: async (events) => (await serve.api(`/log?events=${events}`)).body.data.reverse(),
+    entries: async (events) => (await serve.api(`/log?events=${events}&limit=1000`)).body.data.reverse(),
     decide: async (holdId, word) =>
       expect((await serve.api(`/holds/${holdId}/${word}`, { json: {} })).status).toBe(200),
   });

@@ -28,6 +28,8 @@ import { isHeldBack, turnFrames } from './turn-frames.js';
 
 /** How often a pause is looked into when nothing signals: it may be another replica's, whose driver has died. */
 const CHECK_MS = { held: 15_000, other: 1000 };
+/** In a row. One failed read must not end an answer that its driver is still seeing through. */
+const MOST_FAILED_CHECKS = 6;
 
 /** Ends the id of a notice, which is otherwise that of the request that it is about. */
 export const NOTICE_SUFFIX = '.notice';
@@ -167,14 +169,18 @@ export class SplicedStream {
 
     const checking = new Mutex();
     let isDue = false;
+    let failures = 0;
     const check = (): void => {
       if (isDue || drivers.isBusy(sessionId)) return;
       isDue = true;
       checking
         .runExclusive(() => ((isDue = false), this.#check(paused)))
+        .then(() => (failures = 0))
         .catch((error: unknown) => {
-          // An approver can still decide, and the owner's next request carries that out.
-          if (this.#paused === paused && !(this.#isHeld && error instanceof TrueForgeError)) this.fail(error);
+          const mayPass = !isRefusal(error, 401, 403, 404) && ++failures < MOST_FAILED_CHECKS;
+          // In a hold an approver can still decide, and the owner's next request carries that out.
+          const isPatient = error instanceof TrueForgeError && (this.#isHeld || mayPass);
+          if (this.#paused === paused && !isPatient) this.fail(error);
         });
     };
     this.#waiting = drivers.signals(sessionId).subscribe((signal) => {
