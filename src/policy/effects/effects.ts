@@ -6,6 +6,7 @@ import type { Found } from './found.js';
 import { readHosts } from './hosts/read-hosts.js';
 import { ownCommands } from './own-commands.js';
 import type { FileAccess, Paths } from './paths/access.js';
+import { withoutMereUses } from './paths/mere-uses.js';
 import { readPaths } from './paths/read-paths.js';
 import { readShell } from './shell/read.js';
 import type { Command, ShellReading } from './shell/reading.js';
@@ -21,6 +22,7 @@ export class Effects {
   #literals?: CodeLiterals;
   #commands?: Found<string>;
   #files?: FileAccess;
+  #exposed?: FileAccess;
   #hosts?: Found<string>;
   #sqlSources?: readonly SqlSource[];
   #sql?: Found<Statement>;
@@ -60,6 +62,13 @@ export class Effects {
   /** Paths that are written, edited, moved or deleted. */
   get writes(): Paths {
     return this.#fileAccess.writes;
+  }
+
+  /** `reads` and `writes` without the files that are merely used, as the key of `ssh -i` is. */
+  get exposed(): { readonly reads: Paths; readonly writes: Paths } {
+    this.#exposed ??= readPaths(this.arguments, this.shell, withoutMereUses(this.ownCommands), this.#codeLiterals);
+    // A path that cannot be known may be one of those, as in `ls .env | xargs cat`.
+    return this.#exposed.reads.unknown === undefined ? this.#exposed : this.#fileAccess;
   }
 
   /** It surely changes a file, even if it does not say which. */

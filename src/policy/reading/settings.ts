@@ -68,6 +68,7 @@ export function readSettings(fields: Fields, defaultId: string, baseline: boolea
       ...(allowedDsns.length > 0 && { allowedDsns }),
       counting: readCounting(fields),
       holdsUnreadable: !baseline,
+      allowsMereUse: baseline,
     },
   };
 }

@@ -86,6 +86,8 @@ export interface Tuning {
   readonly counting?: Counting | undefined;
   /** False for the baseline and the packs, which act only on what they can read. */
   readonly holdsUnreadable: boolean;
+  /** True for the packs, which let a program use a closed file that it does not show. */
+  readonly allowsMereUse?: boolean;
 }
 
 /** A rule that cannot be read, and that was meant to stop something. `standIn` denies in its place. */

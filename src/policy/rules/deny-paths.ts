@@ -4,7 +4,7 @@ import { cannotBeChecked, type Check, hit, miss, type Outcome, shortened, type T
 
 export { readPathPattern };
 
-export function denyPaths(items: readonly string[], { holdsUnreadable }: Tuning): Check {
+export function denyPaths(items: readonly string[], { holdsUnreadable, allowsMereUse }: Tuning): Check {
   const patterns = new PathPatterns(items);
   const clear = miss('The call reads and changes none of these paths.');
 
@@ -13,11 +13,16 @@ export function denyPaths(items: readonly string[], { holdsUnreadable }: Tuning)
     return path === undefined ? undefined : hit(`${shortened(path)} may not be ${verb}. Do the work without it.`);
   }
 
+  const closedIn = ({ reads, writes }: { reads: Paths; writes: Paths }): Outcome | undefined =>
+    closedAmong(writes, 'changed') ?? closedAmong(reads, 'read');
+
   return {
     effect: 'block',
     neverApplies: () => (items.every((item) => item.startsWith('!')) ? 'every pattern is an exception' : undefined),
-    test({ effects: { reads, writes } }) {
-      const closed = closedAmong(writes, 'changed') ?? closedAmong(reads, 'read');
+    test({ effects }) {
+      const { reads, writes } = effects;
+      let closed = closedIn(effects);
+      if (closed && allowsMereUse) closed = closedIn(effects.exposed);
       if (closed) return closed;
       const tree = [...reads.trees, ...writes.trees].find((folder) => patterns.reachesInto(folder));
       if (!tree && !holdsUnreadable) return clear;
