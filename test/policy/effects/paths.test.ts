@@ -172,3 +172,20 @@ underRules(['scope_paths: src, build', 'scope_paths_mode: enforce'], {
     ['copy_file', { source: '/etc/hosts', destination: 'src/hosts' }],
   ],
 });
+
+underRules(['packs: secrets', 'deny_paths: .env'], {
+  block: ['cp .env.example .env', 'node --env-file=.env app.js', 'ls .env'],
+});
+
+underRules(['review_before: action:secret_read'], {
+  hold: [
+    'fd .env -x cat',
+    "fdfind -H '^\\.env$' --exec-batch cat",
+    'fd -e pem -x cat',
+    "psql -c '\\! cat .env'",
+    "psql <<'EOF'\nselect 'a' \\! cat .env\nEOF",
+    "mysql -e 'system cat .env'",
+    "sqlite3 a.db '.shell cat .env'",
+  ],
+  allow: ['fd .env', 'fd -E .env -e ts -x wc', `psql -c "select '\\! cat .env'"`],
+});

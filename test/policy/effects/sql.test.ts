@@ -207,3 +207,30 @@ it('goes on reading SQL after a statement too deep for the parser', () => {
   expect(outcome(policy, call('execute_sql', { sql: `UPDATE t SET a = 1${'+1'.repeat(4000)}` }))).toBe('block');
   expect(outcome(policy, call('execute_sql', { sql: 'COPY t TO STDOUT' }))).toBe('allow');
 });
+
+const deleting = (...conditions) =>
+  conditions.flatMap((one) => ['t', '`t`'].map((name) => sql(`DELETE FROM ${name} WHERE ${one}`)));
+
+underRules(['deny_sql: unbounded'], {
+  block: [
+    ...deleting('2>1', 'NOT false', '1 <> 0', 'id = 7 OR 1 + 1 = 2'),
+    sql('DELETE FROM t WHERE NOT (id = 7 AND 1 = 0)'),
+    sql('DELETE FROM t WHERE 1 IN (1, 2)'),
+    ['explain_query', { sql: 'SELECT 1; DELETE FROM t' }],
+    ['explain_query', { query: 'SELECT 1; DELETE FROM t' }],
+  ],
+  allow: [
+    ...deleting('false', '1 = 0', 'NOT done', '2 > 1 AND id = 7', '2 > id'),
+    ['explain_query', { sql: 'DELETE FROM t;' }],
+    ['explain_query', { sql: "UPDATE t SET a = 'b; c'" }],
+  ],
+});
+
+it.each([
+  ['select 1; rm -rf /', 'block'],
+  ['select 1; sudo rm -rf /', 'block'],
+  ["select 'a; rm -rf /'; show tables", 'allow'],
+])("judges %j in a database tool's command by the baseline", (command, expected) => {
+  const policy = policyOfFiles({}, true);
+  for (const tool of ['db', 'postgres']) expect(outcome(policy, call(tool, { command }))).toBe(expected);
+});

@@ -1,6 +1,7 @@
 import type { ToolInput } from '../../call.js';
 import { mayBeLine } from '../shell/parse.js';
 import { setOf } from '../shell/reading.js';
+import { hasForeignPart, hasSeveralStatements } from '../sql/scripts.js';
 import { holdsStatement, isProse, isSqlStatement, startsAsSql } from '../sql/shape.js';
 import type { Meaning } from './declared.js';
 import { snakeCase, type ToolProfile } from './tool-name.js';
@@ -90,8 +91,13 @@ function rolesOfCommand(text: string, tool: ToolProfile, input: ToolInput): read
   }
   if (!startsAsSql(text) || !isSql(text, tool, false)) return ['command'];
   const takesLines = tool.sql === undefined || tool.onlyRunsLines || /^\s*(?:set|exec|copy)\b/.test(text);
-  return takesLines || (tool.sql === 'likely' && mayBeLine(text)) ? ['sql', 'command'] : ['sql'];
+  const isLine = takesLines || (tool.sql === 'likely' && mayBeLine(text)) || hasForeignPart(text, tool.speaker);
+  return isLine ? ['sql', 'command'] : ['sql'];
 }
+
+/** A tool that explains puts EXPLAIN before the text, which keeps only the first statement from running. */
+const runsWhatItExplains = (text: string, { searches, speaker }: ToolProfile, { analyze }: ToolInput): boolean =>
+  searches && speaker.includes('explain') && (analyze === true || hasSeveralStatements(text, speaker));
 
 /** What a text under a key of this kind is to the tool. */
 export function guessRoles(kind: KeyKind, text: string, tool: ToolProfile, input: ToolInput): readonly Role[] {
@@ -104,9 +110,10 @@ export function guessRoles(kind: KeyKind, text: string, tool: ToolProfile, input
         ? [roleOfCode(text, tool, input)]
         : NONE;
     case 'sql':
-      return tool.searches && input.analyze !== true ? NONE : ['sql'];
+      return tool.searches && input.analyze !== true && !runsWhatItExplains(text, tool, input) ? NONE : ['sql'];
     case 'query':
       if (isSql(text, tool, false)) return ['sql'];
+      if ((startsAsSql(text) || holdsStatement(text)) && runsWhatItExplains(text, tool, input)) return ['sql'];
       break;
     case 'lines':
     case 'args':

@@ -2,6 +2,7 @@ import { byName, isGiven, type SplitArguments, splitArguments, valuesOf } from '
 import { readOptions, valueOf } from '../shell/options.js';
 import { normalPath } from '../shell/paths.js';
 import { type Command, isOption, setOf, type Word } from '../shell/reading.js';
+import { FD_EXEC } from '../shell/wrappers/each.js';
 import type { FileAccess } from './access.js';
 import { CURL_VALUED } from '../hosts/programs.js';
 import { patchedPaths } from './patch.js';
@@ -202,6 +203,17 @@ const find: AddFiles = ({ args }, files) => {
   for (const folder of folders) files.in(folder).write(named);
 };
 
+const FD_VALUED = setOf('-e --extension -E --exclude -t --type -d --max-depth');
+
+/** What it finds is read only if it runs a command on it. */
+const fd: AddFiles = ({ args }, files) => {
+  const end = args.findIndex(({ text }) => FD_EXEC.test(text));
+  if (end < 0) return;
+  const split = splitArguments(args.slice(0, end), FD_VALUED);
+  files.read(split.operands.map(({ text }) => ({ text: text.replace(/^\^|\\|\$$/g, '') })));
+  files.read(valuesOf(split, '-e', '--extension').map(({ text }) => ({ text: `*.${text}` })));
+};
+
 const patch: AddFiles = ({ args, stdin }, files) => {
   const split = splitArguments(args, setOf('-p -d -i -o -r -F --directory --input --output --strip'));
   const inFolder = files.in(valuesOf(split, '-d', '--directory')[0]);
@@ -305,6 +317,7 @@ const OWN_SYNTAX = byName<AddFiles>({
   wget,
   'ssh-keygen': sshKeygen,
   find,
+  'fd fdfind': fd,
   patch,
   git,
   'apply_patch applypatch': ({ args, stdin }, files) => files.patch(args[0] ?? stdin),

@@ -25,6 +25,10 @@ const VERBS = byVerb(
   ['call exec execute do prepare', OPAQUE],
 );
 
+const verbOf = (code: string): string => /^[( ]*([a-z]+)\b/.exec(code)?.[1] ?? '';
+
+export const startsWithVerb = (code: string): boolean => VERBS.has(verbOf(code));
+
 /** Built-in functions that a SELECT can change things with. */
 const WRITING_FUNCTION =
   /\b_?(?:setval|nextval|lo_(?:import|export|unlink|create?|put|from_bytea|truncate)|writefile|pg_(?:terminate_backend|cancel_backend|reload_conf|promote|file_\w{1,9}|stat_reset\w{0,40}|(?:create|drop)_\w{1,40}))\s?\(/;
@@ -62,7 +66,14 @@ const UNSEPARATED = new RegExp(
 );
 const MAX_PARTS = 32;
 
-const ALWAYS_TRUE = /^(?:where|or) (?:true|1|(\d{1,9}) ?= ?\1)(?: ?\)|$| (?:returning|or)\b)/;
+/** A condition of nothing but numbers, truth values and operators. */
+const CONSTANT = /^(?:where|or)((?:[\d .<>=!+*-]|\b(?:true|false|not)\b)+?)(?: ?\)|$| (?:returning|or)\b)/;
+
+function isAlwaysTrue(code: string): boolean {
+  const condition = CONSTANT.exec(code)?.[1];
+  // The usual ways to say "no row".
+  return condition !== undefined && !/^ (?:false|0|not true|1 ?= ?[02]|0 ?= ?1|1 ?(?:<>|!=) ?1)$/.test(condition);
+}
 
 /** Whether a WHERE that narrows stands outside every subquery, before the statement ends. */
 function hasOwnWhere(code: string): boolean {
@@ -73,7 +84,7 @@ function hasOwnWhere(code: string): boolean {
     else if (token === ')') depth--;
     if (depth < 0 || (depth === 0 && token === 'select')) break;
     found ||= depth === 0 && token === 'where';
-    if (found && depth === 0 && ALWAYS_TRUE.test(code.slice(index, index + 48))) return false;
+    if (found && depth === 0 && isAlwaysTrue(code.slice(index, index + 48))) return false;
   }
   return found;
 }
@@ -82,7 +93,7 @@ const READING_PRAGMA =
   /^pragma (?:\w+\.)?(?:\w+$|(?:table_x?info|table_list|index_(?:list|x?info)|foreign_key_(?:list|check)|(?:integrity|quick)_check) ?\()/;
 
 function byFirstVerb(code: string): Classification | undefined {
-  const verb = /^[( ]*([a-z]+)\b/.exec(code)?.[1] ?? '';
+  const verb = verbOf(code);
   const meaning = VERBS.get(verb);
   switch (verb) {
     case 'delete':

@@ -22,18 +22,34 @@ const DEFINITIONS = setOf('CreateFunctionStmt RuleStmt ViewStmt');
 const withoutPlaces = (node: unknown): string =>
   JSON.stringify(node, (key, value: unknown) => (key === 'location' ? undefined : value));
 
-/** `true`, or a number other than 0, which MySQL and SQLite take for it. The tree leaves out a false or zero value. */
-const TRUE_CONSTANT = /^\{"(boolval|ival)":\{"\1":/;
+/** The tree leaves out a false or zero value. */
+const FALSE_CONSTANT = /^\{"A_Const":\{(?:"(?:boolval|ival)":\{\}|"isnull":true)\}\}$/;
+/** A condition with none of these is the same for every row. */
+const VARIES = /"(?:ColumnRef|ParamRef|SubLink|CurrentOfExpr)":/;
 
-/** `WHERE true`, `WHERE 1` and `WHERE id = 7 OR 1 = 1` narrow nothing. */
-function narrows(where: unknown): boolean {
+/** Whether a comparison of one thing with itself, or of two constants, holds. Undefined for any other. */
+function truthOfComparison({ kind, name, lexpr, rexpr }: ToolInput): boolean | undefined {
+  const operator = kind === 'AEXPR_OP' ? /"sval":"(=|<>|<=|>=|<|>)"/.exec(withoutPlaces(name))?.[1] : undefined;
+  if (!operator || !isObject(lexpr) || !isObject(rexpr)) return undefined;
+  if (withoutPlaces(lexpr) === withoutPlaces(rexpr)) return operator.includes('=');
+  const [left, right] = [lexpr, rexpr].map(({ A_Const: constant }) =>
+    isObject(constant) && isObject(constant.ival) ? Number(constant.ival.ival ?? 0) : undefined,
+  );
+  return left === undefined || right === undefined ? undefined : operator.includes(left < right ? '<' : '>');
+}
+
+/** `WHERE 2 > 1`, `WHERE NOT false` and `WHERE id = 7 OR 1 = 1` narrow nothing. Nor may a constant that is not worked out. */
+function narrows(where: unknown, negated = false): boolean {
   if (!isObject(where)) return false;
   const { A_Const: constant, A_Expr: comparison, BoolExpr: logic } = where;
-  if (isObject(constant)) return !TRUE_CONSTANT.test(withoutPlaces(constant));
-  if (isObject(logic) && Array.isArray(logic.args) && logic.boolop !== 'NOT_EXPR')
-    return logic.boolop === 'OR_EXPR' ? logic.args.every(narrows) : logic.args.some(narrows);
-  if (!isObject(comparison) || withoutPlaces(comparison.name) !== '[{"String":{"sval":"="}}]') return true;
-  return withoutPlaces(comparison.lexpr) !== withoutPlaces(comparison.rexpr);
+  if (isObject(constant)) return FALSE_CONSTANT.test(withoutPlaces(where)) !== negated;
+  if (isObject(logic) && Array.isArray(logic.args)) {
+    if (logic.boolop === 'NOT_EXPR') return narrows(logic.args[0], !negated);
+    const parts = logic.args.map((part) => narrows(part, negated));
+    return (logic.boolop === 'OR_EXPR') === negated ? parts.includes(true) : !parts.includes(false);
+  }
+  const truth = isObject(comparison) ? truthOfComparison(comparison) : undefined;
+  return truth === undefined ? VARIES.test(JSON.stringify(where)) : truth === negated;
 }
 
 function meaningOf(type: string, node: ToolInput): Classification {

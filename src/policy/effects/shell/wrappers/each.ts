@@ -58,8 +58,10 @@ export const xargs: Unwrap = (args, piped = UNKNOWN) => {
 
 export const find: Unwrap = (args) => readFind(args).runs.flatMap(({ words, files }) => argv(fill(words, '{}', files)));
 
+export const FD_EXEC = /^(?:-[xX]|--exec(?:-batch)?)$/;
+
 export const fd: Unwrap = (args) => {
-  const start = args.findIndex(({ text }) => /^(?:-[xX]|--exec(?:-batch)?)$/.test(text));
+  const start = args.findIndex(({ text }) => FD_EXEC.test(text));
   return start < 0 ? [] : argv([...fill(args.slice(start + 1), '{}', [UNKNOWN]), UNKNOWN]);
 };
 

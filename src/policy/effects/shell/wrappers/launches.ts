@@ -6,6 +6,7 @@ import { git } from './git.js';
 import { INTERPRETERS } from './interpreters.js';
 import { RUNNERS } from './runners.js';
 import { alias, env, exec, script, shell, su, trap, watch } from './shells.js';
+import { SQL_CLIENTS } from './sql-clients.js';
 import { type Launch, line, presumed, STDIN, subcommands, type Unwrap, wrapper } from './unwrap.js';
 
 const SHELL = /^(?:\/(?:usr\/)?bin\/)?(?:ba|z|da)?sh$/;
@@ -94,6 +95,7 @@ const TABLE: Record<string, Unwrap> = {
   'docker-compose podman-compose': compose,
   'kubectl oc': kubectl,
   'vagrant gcloud fly flyctl': lineOption,
+  ...SQL_CLIENTS,
   ...RUNNERS,
   ...INTERPRETERS,
 };
