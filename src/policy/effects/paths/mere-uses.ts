@@ -25,8 +25,6 @@ const fromTemplate: Strip = (args) => {
 
 /** A virtual environment is often called `.env`. */
 const makesVenv: Strip = (args) => args.filter(({ text }) => !ENV_FILE.test(text));
-const withVenv: Strip = (args) =>
-  /^(?:-m )?(?:venv|virtualenv) /.test(`${args[0]?.text} ${args[1]?.text} `) ? makesVenv(args) : args;
 
 const STRIPS = byName<Strip>({
   'docker podman nerdctl docker-compose podman-compose': loads('--env-file', /^(?:config|convert)$/),
@@ -36,7 +34,7 @@ const STRIPS = byName<Strip>({
   'ls ssh-add': () => [],
   chmod: (args) => (/^0?[46]00$/.test(args[0]?.text ?? '') ? [] : args),
   cp: fromTemplate,
-  'python python3 py uv': withVenv,
+  uv: (args) => (args[0]?.text === 'venv' ? makesVenv(args) : args),
   'venv virtualenv': makesVenv,
   'source .': (args) => args.filter(({ text }) => !/\.env\/(?:bin|Scripts)\/activate(?:\.\w+)?$/.test(text)),
 });
@@ -46,8 +44,19 @@ const showsVariables = ({ program, args, wrapper }: Command): boolean =>
   wrapper !== undefined &&
   (/^(?:env|printenv|set|export|declare)$/.test(program) || args.some(({ text }) => text.includes('$')));
 
+const takesComputedWord = ({ family, args }: Command): boolean =>
+  family !== 'ls' && args.some(({ computed }) => computed);
+
 /** The commands, without the files that they only list, load for their own use or create from a template. */
 export function withoutMereUses(commands: readonly Command[]): readonly Command[] {
-  if (commands.some(showsVariables)) return commands;
-  return commands.map((command) => ({ ...command, args: STRIPS.get(command.family)?.(command.args) ?? command.args }));
+  const printsVariables = commands.some(showsVariables);
+  // As in `upload $(ls .env)`.
+  const mayTakeListing = commands.some(takesComputedWord);
+  return commands.map((command) => {
+    const { family, args, stdin } = command;
+    const loadsVariables = args.some(({ text }) => text.startsWith('--env-file'));
+    // Its input may be a program that prints them.
+    const mayShow = loadsVariables ? printsVariables || stdin !== undefined : family === 'ls' && mayTakeListing;
+    return mayShow ? command : { ...command, args: STRIPS.get(family)?.(args) ?? args };
+  });
 }

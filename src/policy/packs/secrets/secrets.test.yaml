@@ -108,3 +108,14 @@
 - command: cat $(ls .env)
   expect: deny
   rule: pack-secrets-files
+- command: upload $(ls .env)
+  expect: deny
+  rule: pack-secrets-files
+- command: echo 'console.log(process.env)' | node --env-file=.env
+  expect: deny
+  rule: pack-secrets-files
+
+- command: ssh -i ~/.ssh/id_rsa host 'cd $HOME && ls'
+  expect: allow
+- command: uv venv .env
+  expect: allow
