@@ -36,15 +36,14 @@ describe.each(CONTRACTS)('under %s', (contract) => {
     expect([commandsRun(target), resultsOf(stream), textOf(stream)]).toEqual([['ls'], ['ok'], 'Looking.Done.']);
   });
 
-  it('keeps the answer whole when reads fail for a moment after an approval', async () => {
+  it('keeps the answer whole when reads fail while a lost approval is waited for', async () => {
     const serve = await gatewayTo(target);
-    const { session, stream } = await serve.chat(oneByOne(shell('bounce web')));
-    const [holdId] = await holdIds(serve, session);
-    await eventually(() => expect(textOf(stream)).toContain(holdId));
+    const lost = target.simulator.inject({ ...ANSWER, drop: true });
+    const { stream } = await serve.chat(oneByOne(shell('refund')));
+    await eventually(() => expect(lost.hits).toBe(1));
     const struck = target.simulator.inject({ route: 'GET S/events', drop: true, times: 4 });
-    await serve.decide(holdId, 'approve');
     await unbroken(stream);
-    expect([struck.hits, commandsRun(target)]).toEqual([4, ['bounce web']]);
+    expect([struck.hits, commandsRun(target)]).toEqual([4, ['refund']]);
   });
 
   it('ends the stream with an error when TrueForge goes away', async () => {
