@@ -126,7 +126,8 @@ describe('a stream', () => {
 
   it('that answers a pause names its parent, and is closed at the turn’s end', async () => {
     const { trueforge, requests } = await serving(streaming(FRAMES));
-    expect(await all(await trueforge.answerWithTurn('s1', 't1', []))).toEqual(frames);
+    const streamed = await all(await trueforge.answerWithTurn('s1', 't1', []));
+    expect(streamed.map(({ event }) => event)).toEqual(frames);
     expect(JSON.parse(requests[0].body)).toEqual({ previous_turn_id: 't1', stream: true, input: [] });
     await eventually(() => expect(requests[0].closed).toBe(true));
   });
