@@ -18,8 +18,10 @@ it.each([
       struck = true;
       return void response.writeHead(status).end('<html>Sign in</html>');
     }
-    const onward = request(simulator.url + incoming.url, { method: incoming.method }, (reply) =>
-      reply.pipe(response.writeHead(reply.statusCode, reply.headers)),
+    const onward = request(
+      simulator.url + incoming.url,
+      { method: incoming.method, headers: incoming.headers },
+      (reply) => reply.pipe(response.writeHead(reply.statusCode, reply.headers)),
     );
     incoming.pipe(onward.on('error', () => response.destroy()));
   });

@@ -3,7 +3,8 @@ import type { CodeLiterals } from '../code-literals.js';
 import { folderOf } from '../shell/read.js';
 import type { Command, ShellReading } from '../shell/reading.js';
 import { FileAccess } from './access.js';
-import { addCommandFiles, Files, pathOfFileUrl } from './commands.js';
+import { addCommandFiles, pathOfFileUrl } from './commands.js';
+import { Files } from './files.js';
 import { patchedPaths } from './patch.js';
 
 /** Variables that point a program at a file, such as KUBECONFIG. */
