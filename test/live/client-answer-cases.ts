@@ -96,10 +96,13 @@ export function casesOfClientsAnswers(target) {
     const { daemon, session, inPlace } = await race(call('rm -rf data'), crashes);
     await isReported(daemon, session, [...(inPlace ? [] : ['DUPLICATE_ANSWER']), 'VERDICT_OVERRIDDEN']);
     expect(commandsRun(target)).toEqual(['rm -rf data']);
-    expect(await entries(daemon, 'verdict,observed')).toMatchObject([
-      { decision: 'deny' },
-      { event: 'observed', input: { command: 'rm -rf data' } },
-    ]);
+    // The alert does not wait for the tool, and the record of its run does.
+    await eventually(async () =>
+      expect(await entries(daemon, 'verdict,observed')).toMatchObject([
+        { decision: 'deny' },
+        { event: 'observed', input: { command: 'rm -rf data' } },
+      ]),
+    );
     await hasIncident(daemon, session, 'CRITICAL');
   });
 
