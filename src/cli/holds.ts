@@ -7,13 +7,14 @@ import { UserError } from '../util/errors.js';
 import { printable, toolLabel } from '../util/printable.js';
 import { controls, notBlank, reasonOption } from './access/controls-access.js';
 import { note, printJson, printLine, say } from './terminal/output.js';
+import { stringifyJson } from '../util/json.js';
 
 const LABEL_WIDTH = 11;
 
 /** Nothing is cut, since an approver answers for all of it. */
 function holdText(hold: Verdict): string {
   const { hold_id = '', agent, rule_id, reason, warnings = [] } = hold;
-  const [firstLine = '', ...lines] = JSON.stringify(hold.input, null, 2).split('\n');
+  const [firstLine = '', ...lines] = stringifyJson(hold.input, 2).split('\n');
   const rows: [string, string][] = [
     ['session', agent === null ? hold.session_id : `${hold.session_id} (agent ${agent})`],
     ...(hold.source === 'gateway' && hold.user ? [['user', hold.user] as [string, string]] : []),

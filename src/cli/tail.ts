@@ -10,6 +10,7 @@ import type { VerdictFilter } from '../service/api/verdicts/filter.js';
 import { Refused, requestApi } from './access/api-client.js';
 import { note, printJson, printLine } from './terminal/output.js';
 import { verdictLine } from './terminal/verdict-line.js';
+import { parseJsonOrThrow } from '../util/json.js';
 
 const BACKOFF = { baseMs: 100, capMs: 2000 };
 const MAX_FRAME_LENGTH = 64 * 2 ** 20;
@@ -51,7 +52,7 @@ async function tail({ json, ...query }: VerdictFilter & { json?: boolean }): Pro
     connected = true;
     yield;
     for await (const { id, data } of eventsIn(stream)) {
-      const verdict = JSON.parse(data) as Verdict;
+      const verdict = parseJsonOrThrow(data) as Verdict;
       await (json ? printJson(verdict) : printLine(verdictLine(verdict)));
       lastId = id;
     }

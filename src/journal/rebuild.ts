@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Fold } from './fold.js';
 import type { Journal } from './journal.js';
+import { parseJsonOrThrow, stringifyJson } from '../util/json.js';
 
 // eslint-disable-next-line @typescript-eslint/no-explicit-any -- each has a state of its own, which only it touches
 export type AnyFold = Fold<any>;
@@ -36,6 +37,6 @@ export async function viewThatDiffers(journal: Journal, folds: readonly AnyFold[
     if (snapshot) saved.push({ fold, ...snapshot });
   }
   const states = await rebuilt(journal, saved);
-  return saved.find(({ state }, index) => !isDeepStrictEqual(state, JSON.parse(JSON.stringify(states[index]))))?.fold
-    .name;
+  return saved.find(({ state }, index) => !isDeepStrictEqual(state, parseJsonOrThrow(stringifyJson(states[index]))))
+    ?.fold.name;
 }

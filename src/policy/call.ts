@@ -1,3 +1,5 @@
+import { ExactNumber } from '../util/json.js';
+
 export type ToolInput = Record<string, unknown>;
 
 /** The lists under `effects` in a condition. */
@@ -37,4 +39,4 @@ export function namesOf(call: Pick<Call, 'server' | 'tool' | 'alias'>): string[]
 }
 
 export const isObject = (value: unknown): value is ToolInput =>
-  typeof value === 'object' && value !== null && !Array.isArray(value);
+  typeof value === 'object' && value !== null && !Array.isArray(value) && !(value instanceof ExactNumber);

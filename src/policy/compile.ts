@@ -15,6 +15,7 @@ import { patternRule } from './rules/pattern-rule.js';
 import type { Rule } from './rules/rule.js';
 import { EVERY_CALL } from './rules/scope.js';
 import type { LocalRules, Sop } from './sop-folder.js';
+import { stringifyJson } from '../util/json.js';
 
 export interface RuleSources {
   readonly local: Pick<LocalRules, 'sops'>;
@@ -65,7 +66,7 @@ export function compilePolicy({ local, remote = [], baseline }: RuleSources): Po
       return matches;
     },
     explain(call, history) {
-      const facts = new Facts(call, JSON.stringify(call.input), history, new Effects(call, toolArguments));
+      const facts = new Facts(call, stringifyJson(call.input), history, new Effects(call, toolArguments));
       const evaluator = new RuleEvaluator(facts, exceptions);
       return rules.map((rule) => evaluator.try(rule));
     },
@@ -125,5 +126,5 @@ function hashOf(rules: readonly Rule[], sops: readonly Sop[], toolArguments: rea
       ]),
     ...toolArguments,
   ];
-  return createHash('sha256').update(JSON.stringify(meaning)).digest('hex');
+  return createHash('sha256').update(stringifyJson(meaning)).digest('hex');
 }

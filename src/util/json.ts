@@ -1,8 +1,60 @@
+import { isSafeNumber, parse, stringify } from 'lossless-json';
+
+let exactNumbersWritten = 0;
+
+/** A JSON number that a double would round, such as a 64-bit id. Only `stringifyJson` writes it as a number again. */
+export class ExactNumber {
+  constructor(readonly digits: string) {}
+
+  toString(): string {
+    return this.digits;
+  }
+
+  toJSON(): string {
+    exactNumbersWritten += 1;
+    return this.digits;
+  }
+}
+
+/** Starts a number with too many digits, or too large an exponent, for a double to be sure to hold it. */
+const LONG = String.raw`-?(?:\d[\d.]{15}|\d[\d.]{0,14}[eE][+-]?\d{3})`;
+const IS_LONG = new RegExp(`^${LONG}`);
+const MAY_HOLD_LONG = new RegExp(String.raw`[:,[]\s*${LONG}`);
+const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|(-?\d[\d.eE+-]*)/g;
+
+const isRounded = (digits: string): boolean => IS_LONG.test(digits) && !isSafeNumber(digits);
+
+/** The value of a JSON number's text. */
+export const parseNumber = (digits: string): number | ExactNumber =>
+  isRounded(digits) ? new ExactNumber(digits) : Number(digits);
+
+/** Whether `JSON.parse` would change a number in this valid JSON. Digits inside a string do not count. */
+function losesDigits(json: string): boolean {
+  for (const [, digits] of json.matchAll(STRING_OR_NUMBER)) if (digits && isRounded(digits)) return true;
+  return false;
+}
+
+/** `JSON.parse`, but that it rounds no number. The exact parser is slow, so it runs only where it matters. */
+export function parseJsonOrThrow(text: string): unknown {
+  const value: unknown = JSON.parse(text);
+  if (!(typeof value === 'number' || MAY_HOLD_LONG.test(text)) || !losesDigits(text)) return value;
+  return parse(text, null, { parseNumber, onDuplicateKey: ({ newValue }) => newValue });
+}
+
 /** Undefined if the text is not JSON. The parser's own complaint is dropped, as it would quote the text. */
 export function parseJson(text: string): unknown {
   try {
-    return JSON.parse(text);
+    return parseJsonOrThrow(text);
   } catch {
     return undefined;
   }
+}
+
+const AS_DIGITS = [{ test: (value: unknown) => value instanceof ExactNumber, stringify: String }];
+
+/** `JSON.stringify` for what `parseJson` gave. The native writer goes first, and shows whether it met an `ExactNumber`. */
+export function stringifyJson(value: unknown, indent?: number): string {
+  const before = exactNumbersWritten;
+  const json = JSON.stringify(value, null, indent);
+  return exactNumbersWritten === before ? json : stringify(value, null, indent, AS_DIGITS)!;
 }

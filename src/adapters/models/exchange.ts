@@ -12,6 +12,7 @@ import { type Block, blockOf, refusedCallOf } from './refusals.js';
 import { Review } from './review.js';
 import type { Route } from './routes.js';
 import type { Tracing } from './tracing.js';
+import { stringifyJson } from '../../util/json.js';
 
 /** The first answer, and two more tries. */
 const MOST_ATTEMPTS = 3;
@@ -57,7 +58,7 @@ export class Exchange {
       if (withheld.block.isFinal || tracing.attempts === MOST_ATTEMPTS) return this.#refuse(attempt, answer, withheld);
 
       tracing.did('REASK');
-      body = Buffer.from(JSON.stringify(answer.followUp(parsed(body), withheld.refusals)));
+      body = Buffer.from(stringifyJson(answer.followUp(parsed(body), withheld.refusals)));
       const next = this.#attempt(attempt.relay);
       const nextAnswer: Answer | undefined = await this.#ask(next, body).catch((error: unknown) => {
         if (next.relay || this.admitted.client.interruption || !(error instanceof Refused)) throw error;

@@ -9,6 +9,7 @@ import { type Json, parseObject } from './json.js';
 import { injectionsIn, maskRequest, newsIn } from './prompt.js';
 import type { Route } from './routes.js';
 import type { Tracing } from './tracing.js';
+import { stringifyJson } from '../../util/json.js';
 
 /** A request as it goes to the provider. Little else of it is kept, as a thousand may be open at once. */
 export interface Intake {
@@ -33,8 +34,8 @@ const NOTICE = '[Intutic Governance] NOTICE: ';
 function withAdditions(bytes: Buffer, request: Json, additions: Json | undefined): Buffer {
   if (!additions) return bytes;
   const overlaps = Object.keys(additions).some((key) => key in request);
-  if (overlaps) return Buffer.from(JSON.stringify({ ...request, ...additions }));
-  const added = `,${JSON.stringify(additions).slice(1)}`;
+  if (overlaps) return Buffer.from(stringifyJson({ ...request, ...additions }));
+  const added = `,${stringifyJson(additions).slice(1)}`;
   return Buffer.concat([bytes.subarray(0, bytes.lastIndexOf('}')), Buffer.from(added)]);
 }
 
@@ -70,5 +71,5 @@ export async function intake(bytes: Buffer, route: Route, tracing: Tracing, part
   const read = { asked, news, conversation: bytes.length < LONG_BYTES ? conversation : undefined };
   if (!isChanged) return { ...read, body: withAdditions(bytes, request, asked.additions) };
   tracing.did('HIJACK');
-  return { ...read, body: Buffer.from(JSON.stringify({ ...request, ...asked.additions })) };
+  return { ...read, body: Buffer.from(stringifyJson({ ...request, ...asked.additions })) };
 }

@@ -1,5 +1,5 @@
 import { isObject } from '../../policy/call.js';
-import { parseJson } from '../../util/json.js';
+import { ExactNumber, parseJson } from '../../util/json.js';
 
 // Bodies are read loosely, and no schema is applied, so that whatever the proxy does not know passes through.
 
@@ -14,7 +14,8 @@ export const objectsOf = (value: unknown): Json[] => (Array.isArray(value) ? val
 export const textOf = (value: unknown): string | undefined =>
   typeof value === 'string' && value !== '' ? value : undefined;
 
-export const numberOf = (value: unknown): number | undefined => (typeof value === 'number' ? value : undefined);
+export const numberOf = (value: unknown): number | undefined =>
+  typeof value === 'number' || value instanceof ExactNumber ? Number(value) : undefined;
 
 /** How many choices a request asks for. Providers take the number as text too. */
 export const countOf = (value: unknown): number => Math.max(1, Number(numberOf(value) ?? textOf(value)) || 1);
@@ -35,6 +36,7 @@ export function repeatsAName(json: string): boolean {
   return false;
 }
 
+/** No number is rounded, so write the result back with `stringifyJson`. */
 export function parseObject(text: string): Json | undefined {
   const value = parseJson(text);
   return isObject(value) ? value : undefined;

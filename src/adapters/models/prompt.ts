@@ -6,6 +6,7 @@ import { ByDigest } from './by-digest.js';
 import { badRequest } from './failures.js';
 import { type Json, parseObject } from './json.js';
 import { holdsToolData, isFile, isForProvider } from './unmasked.js';
+import { stringifyJson } from '../../util/json.js';
 
 const MAX_DEPTH = 200;
 /** No secret that can be told is shorter. */
@@ -50,7 +51,7 @@ class Masking {
     const fields = key === 'arguments' && masked !== text && !parseObject(masked) && parseObject(text);
     if (!fields) return masked;
     this.within(fields, key, depth + 1, true);
-    return JSON.stringify(fields);
+    return stringifyJson(fields);
   }
 }
 

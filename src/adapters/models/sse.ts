@@ -1,5 +1,6 @@
 import type { EventSourceMessage } from 'eventsource-parser';
 import { type Json, parseObject } from './json.js';
+import { stringifyJson } from '../../util/json.js';
 
 export type SseEvent = EventSourceMessage;
 
@@ -9,7 +10,7 @@ export function frameOf({ event, id, data }: SseEvent): string {
   return `${id === undefined ? '' : `id: ${id}\n`}${event ? `event: ${event}\n` : ''}data: ${lines}\n\n`;
 }
 
-export const dataFrame = (data: object): string => `data: ${JSON.stringify(data)}\n\n`;
+export const dataFrame = (data: object): string => `data: ${stringifyJson(data)}\n\n`;
 
 /** For the APIs that name each event after its `type`. */
 export const typedFrame = (data: Json): string => `event: ${String(data.type)}\n${dataFrame(data)}`;

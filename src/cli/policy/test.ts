@@ -22,6 +22,7 @@ import {
   untried,
   untriedLine,
 } from '../terminal/text.js';
+import { stringifyJson } from '../../util/json.js';
 
 /** Apart from 1, which says that the examples could not be run at all. */
 const MISSED = 2;
@@ -29,7 +30,7 @@ const NAME_WIDTH = 120;
 
 function nameOf({ example, scenario: { call } }: Result): string {
   const { input } = maskInput(example.command ?? call.input);
-  const shown = typeof input === 'string' ? input : `${call.tool} ${JSON.stringify(input)}`;
+  const shown = typeof input === 'string' ? input : `${call.tool} ${stringifyJson(input)}`;
   return example.name ?? shown.trim().slice(0, NAME_WIDTH);
 }
 

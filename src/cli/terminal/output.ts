@@ -1,12 +1,13 @@
 import { once } from 'node:events';
 import { printable } from '../../util/printable.js';
+import { stringifyJson } from '../../util/json.js';
 
 /** Writes a line to stdout, and waits for a slow reader so that long output stays in flat memory. */
 export async function printLine(line: string): Promise<void> {
   if (!process.stdout.write(`${line}\n`)) await once(process.stdout, 'drain');
 }
 
-export const printJson = (value: unknown): Promise<void> => printLine(printable(JSON.stringify(value)));
+export const printJson = (value: unknown): Promise<void> => printLine(printable(stringifyJson(value)));
 
 /** Prints lines that may hold text from a file or a model. Those that are false are left out. */
 export async function say(...lines: (string | false | undefined)[]): Promise<void> {

@@ -10,12 +10,13 @@ import {
   type Verdict,
 } from '../../journal/events.js';
 import { printable, toolLabel } from '../../util/printable.js';
+import { stringifyJson } from '../../util/json.js';
 
 const INPUT_WIDTH = 200;
 const DECISION_COLORS = { allow: colors.green, deny: colors.red, hold: colors.yellow };
 
 function callText(call: RecordedCall): string {
-  const text = JSON.stringify(call.input) ?? '';
+  const text = stringifyJson(call.input) ?? '';
   const cut = text.length - INPUT_WIDTH;
   const shown = cut > 0 ? `${cutText(text, INPUT_WIDTH)}… (${cut} more characters)` : text;
   return `${toolLabel(call)} ${shown}`;
@@ -88,7 +89,7 @@ function partsOf(event: Exclude<JournalEvent, Verdict>): Parts {
       return [Object.values(account).join(' '), `${period} ${limit_usd === null ? 'removed' : dollars(limit_usd)}`];
     }
     case 'price_set':
-      return [event.model, event.price ? JSON.stringify(event.price) : 'back to the list price'];
+      return [event.model, event.price ? stringifyJson(event.price) : 'back to the list price'];
     case 'filter_refused':
       return [`${event.file}: ${event.message}`];
     case 'thread':
@@ -122,7 +123,7 @@ function partsOf(event: Exclude<JournalEvent, Verdict>): Parts {
       return [];
     default:
       // An event that a later version wrote.
-      return [JSON.stringify(event)];
+      return [stringifyJson(event)];
   }
 }
 

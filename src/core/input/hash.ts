@@ -4,6 +4,7 @@ import type { RecordedCall } from '../../journal/events.js';
 import { isObject } from '../../policy/call.js';
 import { MAX_DEPTH } from './limits.js';
 import { isTextual } from './read.js';
+import { stringifyJson } from '../../util/json.js';
 
 const CIPHER = 'aes-256-cbc';
 const NO_SALT = Buffer.alloc(16);
@@ -13,11 +14,11 @@ const run = (cipher: Cipher | Decipher, hex: string): string => cipher.setAutoPa
 /** Built as text, since an object would put keys such as "10" and "9" back in numeric order. */
 function canonicalJson(value: unknown): string {
   if (Array.isArray(value)) return `[${Array.from(value, canonicalJson).join(',')}]`;
-  if (!isObject(value) || isTextual(value)) return JSON.stringify(value) ?? 'null';
+  if (!isObject(value) || isTextual(value)) return stringifyJson(value) ?? 'null';
   const members = Object.keys(value)
     .filter((key) => value[key] !== undefined)
     .sort()
-    .map((key) => `${JSON.stringify(key)}:${canonicalJson(value[key])}`);
+    .map((key) => `${stringifyJson(key)}:${canonicalJson(value[key])}`);
   return `{${members.join(',')}}`;
 }
 

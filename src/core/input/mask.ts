@@ -3,6 +3,7 @@ import { MAX_DEPTH, MAX_JSON_BYTES } from './limits.js';
 import { CREDENTIAL, maskText, maskValue, PII } from '../../scanning/secrets/mask-text.js';
 import { isPlain, isTextual } from './read.js';
 import { SECRET_FLAG, SECRET_KEY } from '../../scanning/secrets/secret-patterns.js';
+import { ExactNumber } from '../../util/json.js';
 
 export { maskText };
 
@@ -29,7 +30,7 @@ class MaskedCopy {
   of(value: unknown, mask: Mask): unknown {
     this.room -= 1;
     if (typeof value === 'string') return this.text(value, mask);
-    if (typeof value === 'number') return this.number(value, mask);
+    if (typeof value === 'number' || value instanceof ExactNumber) return this.number(value, mask);
     if (typeof value === 'boolean' || value === null || value === undefined) return value;
     if (typeof value !== 'object') return this.instead(UNREADABLE);
     if (this.ancestors.length === MAX_DEPTH || this.ancestors.includes(value)) return this.instead(CUT);
@@ -62,10 +63,12 @@ class MaskedCopy {
     return masked === text ? text : this.instead(masked);
   }
 
-  private number(value: number, mask: Mask): number | string {
-    if (!Number.isFinite(value)) return this.instead(UNREADABLE);
+  private number(value: number | ExactNumber, mask: Mask): number | ExactNumber | string {
+    const size = Number(value);
+    if (!Number.isFinite(size)) return this.instead(UNREADABLE);
+    if (value instanceof ExactNumber && (this.room -= value.digits.length - 1) < 0) return this.instead(CUT);
     if (mask === maskValue) return this.instead(CREDENTIAL);
-    return value > 1e13 && Number.isInteger(value) && isCardNumber(String(value)) ? this.instead(PII) : value;
+    return size > 1e13 && /^\d{14,19}$/.test(String(value)) && isCardNumber(String(value)) ? this.instead(PII) : value;
   }
 
   private list(items: unknown[], mask: Mask): unknown[] {

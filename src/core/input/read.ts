@@ -2,6 +2,7 @@ import { types } from 'node:util';
 import { messageOf } from '../../util/errors.js';
 import { isObject, type ToolInput } from '../../policy/call.js';
 import { MAX_COMMAND_BYTES, MAX_DEPTH, MAX_JSON_BYTES } from './limits.js';
+import { ExactNumber, stringifyJson } from '../../util/json.js';
 
 /** Why an input cannot be put to the rules. */
 export class InputFault extends Error {
@@ -44,6 +45,7 @@ export const isTextual = (value: object): value is Date | URL =>
 function inspect(value: unknown, room: number, ancestors: object[]): number {
   if (room < 0) throw tooMuchJson();
   if (typeof value === 'string') return room - value.length - 1;
+  if (value instanceof ExactNumber) return inspect(Number(value), room - value.digits.length + 1, ancestors);
   if (typeof value === 'number' && !Number.isFinite(value)) throw hidden(`the number ${value}`);
   if (typeof value === 'bigint' || typeof value === 'function' || typeof value === 'symbol') {
     throw hidden(`a ${typeof value}`);
@@ -80,15 +82,17 @@ function checkCommands({ command, cmd, script }: ToolInput): void {
   }
 }
 
-const kindOf = (value: unknown): string =>
-  value === null || value === undefined ? String(value) : Array.isArray(value) ? 'an array' : `a ${typeof value}`;
+function kindOf(value: unknown): string {
+  if (value === null || value === undefined) return String(value);
+  return Array.isArray(value) ? 'an array' : `a ${value instanceof ExactNumber ? 'number' : typeof value}`;
+}
 
 /** The input with the JSON that rules see, or the reason why there is none to trust. */
 export function readInput(input: unknown): { input: ToolInput; json: string } | InputFault {
   try {
     if (!isObject(input)) return unreadable(`its arguments must be a JSON object, not ${kindOf(input)}.`);
     if (inspect(input, MAX_JSON_BYTES, []) < 0) return tooMuchJson();
-    const json = JSON.stringify(input);
+    const json = stringifyJson(input);
     if (exceeds(json, MAX_COMMAND_BYTES)) checkCommands(input);
     return exceeds(json, MAX_JSON_BYTES) ? tooMuchJson() : { input, json };
   } catch (error) {

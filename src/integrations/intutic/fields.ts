@@ -1,5 +1,6 @@
 import { sha256 } from '../../core/input/hash.js';
 import { cutText } from '../../core/input/mask.js';
+import { stringifyJson } from '../../util/json.js';
 
 export const MAX_TOOL_NAME = 128;
 export const MAX_REASON = 512;
@@ -17,6 +18,6 @@ export const callerFields = (
 
 /** Masked arguments, or the start of them if they are long. */
 export function shownInput(input: unknown): unknown {
-  const json = JSON.stringify(input ?? null);
+  const json = stringifyJson(input ?? null);
   return json.startsWith('{') && json.length <= MAX_INPUT_LENGTH ? input : { excerpt: cutText(json, MAX_INPUT_LENGTH) };
 }

@@ -4,6 +4,7 @@ import type { Judgement } from '../../policy/judgement.js';
 import { cutText } from '../../core/input/mask.js';
 import { qualifiedName } from '../../policy/call.js';
 import { callerFields, MAX_REASON, MAX_TOOL_NAME, shownInput } from './fields.js';
+import { stringifyJson } from '../../util/json.js';
 
 export const MAX_BATCH_EVENTS = 500;
 export const MAX_BATCH_BYTES = 512 * 1024;
@@ -79,7 +80,7 @@ export function hookEventsOf(verdict: ReportedVerdict, key: string): HookEvent[]
   }));
 }
 
-export const sizeOf = (event: HookEvent): number => Buffer.byteLength(JSON.stringify(event));
+export const sizeOf = (event: HookEvent): number => Buffer.byteLength(stringifyJson(event));
 
 /** As many of the first events as one request may carry. */
 export function firstBatch(events: readonly HookEvent[]): HookEvent[] {

@@ -1,6 +1,7 @@
 import type { Incident } from '../../insights/findings/incident.js';
 import type { Verdict } from '../../journal/events.js';
 import { toolLabel } from '../../util/printable.js';
+import { stringifyJson } from '../../util/json.js';
 
 /** A call with longer arguments is announced without them in `data`, as receivers limit a body's size. */
 const MAX_INPUT_LENGTH = 16_000;
@@ -24,7 +25,7 @@ const labelled = (facts: Record<string, string | null | undefined>): string[] =>
 /** `isOpen` is false for a hold that ended before it could be announced. */
 export function holdNotice(verdict: Verdict, isOpen: boolean): Notice {
   const { hold_id = '', input, rule_id, code, reason = '' } = verdict;
-  const inputText = JSON.stringify(input) ?? '';
+  const inputText = stringifyJson(input) ?? '';
   return {
     id: `msg_${hold_id}`,
     type: 'hold.created',

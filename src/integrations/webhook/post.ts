@@ -2,6 +2,7 @@ import { createHmac } from 'node:crypto';
 import { httpClient, responseOf, within } from '../../util/http/client.js';
 import type { Notice } from './notice.js';
 import { payloadOf } from './payload.js';
+import { stringifyJson } from '../../util/json.js';
 
 const DEADLINE_MS = 10_000;
 const LONGEST_WAIT_MS = 3_600_000;
@@ -33,7 +34,7 @@ export function poster({ url, signingKey }: Receiver): (notice: Notice) => Promi
   return async (notice) => {
     const payload = payloadOf(notice);
     const timestamp = String(Math.floor(Date.now() / 1000));
-    const signature = signingKey && signatureOf(signingKey, notice.id, timestamp, JSON.stringify(payload));
+    const signature = signingKey && signatureOf(signingKey, notice.id, timestamp, stringifyJson(payload));
     const headers = {
       'webhook-id': notice.id,
       'webhook-timestamp': timestamp,

@@ -2,6 +2,7 @@ import { hash } from 'node:crypto';
 import type { JournalEvent } from '../events.js';
 import { filterColumns } from './columns.js';
 import { type EntryRow, FORMAT_VERSION } from './schema.js';
+import { stringifyJson } from '../../util/json.js';
 
 /** What the first entry is chained to, and so the head of an empty journal. */
 export const GENESIS_HASH = '0'.repeat(64);
@@ -15,7 +16,7 @@ export const entryHash = (previousHash: string, seq: number, version: number, bo
   hash('sha256', `${previousHash}\n${seq}\n${version}\n${body}`);
 
 /** A row that `link` has yet to give its place. */
-export const unlinkedRow = (event: JournalEvent, version = FORMAT_VERSION, body = JSON.stringify(event)): EntryRow => ({
+export const unlinkedRow = (event: JournalEvent, version = FORMAT_VERSION, body = stringifyJson(event)): EntryRow => ({
   seq: 0,
   version,
   latest_at: 0,

@@ -1,5 +1,5 @@
 import { type Kysely, sql } from 'kysely';
-import { parseJson } from '../../util/json.js';
+import { parseJson, stringifyJson } from '../../util/json.js';
 import { CURSOR, type Snapshot } from '../journal.js';
 import type { Backend } from './backend.js';
 import { columnText } from './columns.js';
@@ -39,7 +39,7 @@ export const loadCursors = (backend: Backend): Promise<NamedSnapshot[]> => load(
 export async function saveSnapshot(db: Kysely<Tables>, { name, seq, state }: NamedSnapshot): Promise<void> {
   await db
     .insertInto('snapshots')
-    .values({ name: columnText(name), seq, hash: hashOfEntry(seq), state: JSON.stringify(state) })
+    .values({ name: columnText(name), seq, hash: hashOfEntry(seq), state: stringifyJson(state) })
     .onConflict((conflict) =>
       conflict.column('name').doUpdateSet((row) => ({
         seq: row.ref('excluded.seq'),

@@ -28,6 +28,7 @@ import { Listeners } from './listeners.js';
 import { Rulebook } from './rulebook.js';
 import type { Settings } from './settings.js';
 import type { CallContext, GateConfig, GateVerdict } from './types.js';
+import { parseJsonOrThrow } from '../../util/json.js';
 
 export const MAX_SESSIONS = 10_000;
 
@@ -49,7 +50,7 @@ const sessionCache = (): LRUCache<string, HostSession> =>
 function frozen(call: ToolCall): Batch {
   const json = jsonOf(call.input);
   return {
-    calls: [json === undefined ? call : { ...call, input: JSON.parse(json) as unknown }],
+    calls: [json === undefined ? call : { ...call, input: parseJsonOrThrow(json) as unknown }],
     release: 'each',
     objection: () => (jsonOf(call.input) === json ? undefined : INPUT_CHANGED),
   };

@@ -2,6 +2,7 @@ import { setImmediate as nextTick } from 'node:timers/promises';
 import Database from 'libsql';
 import { LRUCache } from 'lru-cache';
 import { messageOf, UserError } from '../../util/errors.js';
+import { parseJsonOrThrow, stringifyJson } from '../../util/json.js';
 
 const PAGE_SIZE = 250;
 
@@ -40,12 +41,12 @@ export class Scratch {
       noDisposeOnSet: true,
       dispose(value, key) {
         spilled = true;
-        save(JSON.stringify(key), JSON.stringify(value));
+        save(stringifyJson(key), stringifyJson(value));
       },
     });
     function fromDisk(key: string): Value | undefined {
-      const row = load.get(JSON.stringify(key)) as { value: string } | undefined;
-      return row && (JSON.parse(row.value) as Value);
+      const row = load.get(stringifyJson(key)) as { value: string } | undefined;
+      return row && (parseJsonOrThrow(row.value) as Value);
     }
     return {
       get: (key) => recent.get(key) ?? (spilled ? fromDisk(key) : undefined),
@@ -61,11 +62,11 @@ export class Scratch {
       `select id, item from ${table} where list = ? and id > ? order by id limit ${PAGE_SIZE}`,
     );
     return {
-      add: (list, item) => add(list, JSON.stringify(item)),
+      add: (list, item) => add(list, stringifyJson(item)),
       async *read(list) {
         for (let after: number | undefined = 0; after !== undefined;) {
           const rows = page.all(list, after) as { id: number; item: string }[];
-          for (const { item } of rows) yield JSON.parse(item) as Item;
+          for (const { item } of rows) yield parseJsonOrThrow(item) as Item;
           after = rows[PAGE_SIZE - 1]?.id;
           // Lets libsql free the page's native memory.
           await nextTick();

@@ -1,3 +1,5 @@
+import { stringifyJson } from '../../../util/json.js';
+
 /** What a filter is given, as JSON. The keys are Intutic's, but for `stage`. */
 export interface FilterContext {
   /** `request`: before the provider is asked. `response`: the model has proposed `tool_calls`, and none has run. */
@@ -29,7 +31,7 @@ const NO_BUDGET_USD = 1_000_000_000;
 export function contextJson(context: FilterContext): string {
   const counts = new Map<string, number>();
   for (const name of context.tool_sequence) counts.set(name, (counts.get(name) ?? 0) + 1);
-  return JSON.stringify({
+  return stringifyJson({
     ...context,
     budget_remaining_usd: Math.min(context.budget_remaining_usd, NO_BUDGET_USD),
     new_tool_calls: context.tool_calls.map(({ name }) => name),

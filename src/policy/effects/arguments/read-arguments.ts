@@ -2,6 +2,7 @@ import { type Call, isObject, namesOf, type ToolInput } from '../../call.js';
 import { type Declaration, declaredFor } from './declared.js';
 import { guessRoles, type KeyKind, kindOfKey, type Role } from './guess.js';
 import { profileOf, type ToolProfile } from './tool-name.js';
+import { stringifyJson } from '../../../util/json.js';
 
 export type CallTarget = Pick<Call, 'server' | 'tool' | 'alias' | 'input'>;
 
@@ -93,7 +94,7 @@ const CONTENT =
 /** Objects under these hold the tool's own arguments. */
 const ORDERS = /^(?:params|parameters|arguments|args|input|options|action|request|steps)$/i;
 
-export const wordOf = (item: unknown): string => (typeof item === 'string' ? item : (JSON.stringify(item) ?? ''));
+export const wordOf = (item: unknown): string => (typeof item === 'string' ? item : (stringifyJson(item) ?? ''));
 
 const MAX_REMEMBERED = 2000;
 

@@ -3,11 +3,12 @@ import { firstValueFrom, fromEvent, merge } from 'rxjs';
 import type { Verdict } from '../../../journal/events.js';
 import type { JournalReader } from '../../../journal/journal.js';
 import { filterKey, matches, type VerdictFilter } from './filter.js';
+import { stringifyJson } from '../../../util/json.js';
 
 /** A reader this far behind is dropped. It loses nothing, as it can resume from its last id. */
 const MAX_UNREAD_BYTES = 8 * 2 ** 20;
 
-export const frameOf = (seq: number, verdict: Verdict): string => `id: ${seq}\ndata: ${JSON.stringify(verdict)}\n\n`;
+export const frameOf = (seq: number, verdict: Verdict): string => `id: ${seq}\ndata: ${stringifyJson(verdict)}\n\n`;
 
 /** One open connection to the verdict stream. */
 export class StreamClient {
