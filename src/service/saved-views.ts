@@ -9,6 +9,7 @@ import { ledgerFold } from '../insights/spend/ledger.js';
 import { pricesFold } from '../insights/spend/prices.js';
 import { spendingFold } from '../insights/spend/totals.js';
 import type { AnyFold } from '../journal/rebuild.js';
+import { publicKeysFold } from '../journal/signing/public-keys.js';
 
 /** Every fold that a service loads from a snapshot. `verify` checks them, and `import` rebuilds them. */
 export const SAVED_VIEWS: readonly AnyFold[] = [
@@ -16,6 +17,7 @@ export const SAVED_VIEWS: readonly AnyFold[] = [
   controlsFold,
   agentsFold,
   keyringFold,
+  publicKeysFold,
   proxiedFold,
   limitsFold,
   ledgerFold,

@@ -29,20 +29,26 @@ export function tokenIn(file: string, name = file, fix = 'Mend it, or set BRIDGE
   return headerWordOf(`The token in ${name}`, text);
 }
 
-/**
- * It has a named key's form, so that it is masked like one and never passed to a provider. A link appears whole or not
- * at all, so processes that start together end up with one token.
- */
-function generateInto(file: string): void {
+/** Keeps a secret, unless the file exists. A link appears whole or not at all, so processes that start together end up with one. */
+export function writeOnce(file: string, secret: string): void {
   const draft = `${file}.${randomBytes(6).toString('hex')}`;
   try {
-    writeFileSync(draft, `${newSecret('approve')}\n`, { mode: 0o600, flush: true });
+    writeFileSync(draft, `${secret}\n`, { mode: 0o600, flush: true });
     linkSync(draft, file);
   } catch (error) {
-    if ((error as NodeJS.ErrnoException).code === 'EEXIST') return chmodSync(file, 0o600);
-    throw new UserError(`Cannot write a token to ${file}. Set BRIDGE_TOKEN, or mend this: ${messageOf(error)}`);
+    if ((error as NodeJS.ErrnoException).code !== 'EEXIST') throw error;
   } finally {
     rmSync(draft, { force: true });
+  }
+}
+
+/** It has a named key's form, so that it is masked like one and never passed to a provider. */
+function generateInto(file: string): void {
+  try {
+    writeOnce(file, newSecret('approve'));
+    chmodSync(file, 0o600);
+  } catch (error) {
+    throw new UserError(`Cannot write a token to ${file}. Set BRIDGE_TOKEN, or mend this: ${messageOf(error)}`);
   }
 }
 

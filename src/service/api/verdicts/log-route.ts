@@ -20,6 +20,7 @@ const KINDS = Object.keys({
   proxy_started: true,
   key_created: true,
   key_revoked: true,
+  signing_key: true,
   trace: true,
   filter_refused: true,
   thread: true,
