@@ -5,12 +5,10 @@ import { pathToFileURL } from 'node:url';
 import { promisify } from 'node:util';
 import { beforeAll, describe, expect, it } from '@jest/globals';
 import { eventually, LOOPBACK_ENV, ROOT, scratch } from '../support/cli.js';
+import { ltsMajorOf, newestLtsNode, NODES } from '../support/nodes.js';
 
 const run = promisify(execFile);
 const INSTALL_MS = 900_000;
-
-/** This Node, and those that NEWER_NODES lists as PATH would. */
-const NODES = [process.execPath, ...(process.env.NEWER_NODES?.split(delimiter) ?? [])];
 
 const pathWith = (node) => [dirname(node), process.env.PATH].join(delimiter);
 
@@ -31,11 +29,8 @@ async function tarball() {
   return join(folder, stdout.trim().split('\n').at(-1));
 }
 
-it('is given a long-term release that is newer than Node 20', async () => {
-  const releases = NODES.map((node) => run(node, ['-p', 'process.release.lts && parseInt(process.versions.node)']));
-  const newest = Math.max(...(await Promise.all(releases)).map(({ stdout }) => Number(stdout) || 0));
-  if (newest <= 20) throw new Error('Set NEWER_NODES to the path of the node program of the newest LTS release.');
-  expect(newest).toBeGreaterThanOrEqual(24);
+it('is given a long-term release that is newer than Node 20', () => {
+  expect(ltsMajorOf(newestLtsNode())).toBeGreaterThanOrEqual(24);
 });
 
 // The git install builds what is committed, and does so under the newest Node.

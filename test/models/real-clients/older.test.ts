@@ -1,0 +1,14 @@
+import { clientCases } from './cases.js';
+
+clientCases(
+  {
+    openai: 'openai',
+    anthropic: 'anthropic-sdk-0',
+    google: '@google/genai',
+    ai: 'ai-6',
+    aiOpenai: '@ai-sdk/openai',
+    aiAnthropic: '@ai-sdk/anthropic',
+    aiGoogle: '@ai-sdk/google',
+  },
+  () => process.execPath,
+);
