@@ -45,7 +45,7 @@ describe.each(APIS)('a request to %s', (api) => {
     ['a list', '[]', {}, 400, 'invalid_request_error'],
     ['deep nesting', `{"a":${'['.repeat(50_000)}${']'.repeat(50_000)}}`, {}, 400, 'invalid_request_error'],
     ['an oversized body', `{"a":"${'x'.repeat(2 ** 25)}"}`, {}, 413, 'request_too_large'],
-    ['a compressed body', '{}', { 'content-encoding': 'gzip' }, 415, 'invalid_request_error'],
+    ['an unknown compression', '{}', { 'content-encoding': 'compress' }, 415, 'invalid_request_error'],
     ['no key', '{}', { authorization: '' }, 401, 'missing_key'],
     ['an unknown virtual key', '{}', { 'x-api-key': 'vk_0123456789abcdef0123' }, 401, 'vk_required'],
   ])("with %s gets that API's own error, and a trace", async (_, body, headers, status, type) => {

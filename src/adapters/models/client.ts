@@ -1,8 +1,9 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Refusal } from '../../core/keys/refusal.js';
 import type { ErrorShape } from './api.js';
-import { Refused } from './failures.js';
+import { Refused, tooLarge } from './failures.js';
 import type { Headers } from './headers.js';
+import { inflated } from './inflate.js';
 
 /** What Anthropic accepts, and more than Gemini does. */
 export const MAX_REQUEST_BYTES = 32 * 2 ** 20;
@@ -12,13 +13,6 @@ const PATIENCE_MS = 300_000;
 
 /** nginx's status for it, which only the trace ever shows. */
 export const CLIENT_LEFT: Refusal = { status: 499, code: 'client_closed', message: 'The client left.' };
-
-const tooLarge = (): Refused =>
-  new Refused({
-    status: 413,
-    code: 'request_too_large',
-    message: `The request is over ${MAX_REQUEST_BYTES / 2 ** 20} MiB. Send less at a time.`,
-  });
 
 /** The side of a request that faces whoever made it. */
 export class Client {
@@ -61,13 +55,17 @@ export class Client {
     if (this.interruption) throw new Refused(this.interruption);
   }
 
+  /** The whole body, inflated if it came compressed. */
   body(): Promise<Buffer> {
+    const encoding = this.request.headers['content-encoding']?.toLowerCase() || 'identity';
+    const sent = this.#bytesSent();
+    return encoding === 'identity' ? sent : sent.then((bytes) => inflated(bytes, encoding, MAX_REQUEST_BYTES));
+  }
+
+  #bytesSent(): Promise<Buffer> {
     const { request } = this;
     this.throwIfInterrupted();
-    if (Number(request.headers['content-length']) > MAX_REQUEST_BYTES) throw tooLarge();
-    if ((request.headers['content-encoding'] ?? 'identity') !== 'identity') {
-      throw new Refused({ status: 415, code: 'invalid_request_error', message: 'Send the request uncompressed.' });
-    }
+    if (Number(request.headers['content-length']) > MAX_REQUEST_BYTES) throw tooLarge(MAX_REQUEST_BYTES);
     return new Promise((resolve, reject) => {
       let chunks: Buffer[] = [];
       let size = 0;
@@ -76,7 +74,7 @@ export class Client {
       request.on('data', (chunk: Buffer) => {
         size += chunk.length;
         if (size <= MAX_REQUEST_BYTES) chunks.push(chunk);
-        else reject(tooLarge());
+        else reject(tooLarge(MAX_REQUEST_BYTES));
       });
       request.on('end', () => {
         if (!this.response.writableEnded) clearTimeout(this.#patience);

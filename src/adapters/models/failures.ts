@@ -23,6 +23,13 @@ export class ProviderFailure extends Refused {
 export const badRequest = (message: string): Refused =>
   new Refused({ status: 400, code: 'invalid_request_error', message });
 
+export const tooLarge = (limit: number): Refused =>
+  new Refused({
+    status: 413,
+    code: 'request_too_large',
+    message: `The request is over ${limit / 2 ** 20} MiB. Send less at a time.`,
+  });
+
 export const ungovernable = (what: string, fix: string): Refused =>
   new Refused({ status: 400, code: 'unsupported_route', message: `The proxy cannot govern ${what}. ${fix}` });
 

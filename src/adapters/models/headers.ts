@@ -4,7 +4,7 @@ import { VIRTUAL_PREFIX } from '../../core/keys/issue.js';
 import { SECRET } from '../../scanning/secrets/mask-text.js';
 import { type Headers, HOP_BY_HOP, withoutHeaders } from '../../util/http/headers.js';
 import type { Route } from './routes.js';
-import type { Dialect } from './upstreams.js';
+import { type Dialect, pathAt } from './upstreams.js';
 
 export type { Headers };
 
@@ -36,6 +36,10 @@ export function apiKeyIn(headers: IncomingHttpHeaders, query = ''): string | und
   return keys.find((key) => key?.startsWith(VIRTUAL_PREFIX)) ?? keys.find(Boolean);
 }
 
+/** The bridge's own header, Claude Code's, and Codex's new and old ones. Gemini CLI sends none. */
+export const sessionIdIn = (headers: IncomingHttpHeaders): unknown =>
+  headers['x-session-id'] || headers['x-claude-code-session-id'] || headers['session-id'] || headers.session_id;
+
 const KEY_HEADER: Record<Dialect, (key: string) => Headers> = {
   openai: (key) => ({ authorization: `Bearer ${key}` }),
   anthropic: (key) => ({ 'x-api-key': key }),
@@ -56,11 +60,11 @@ export function envelopeOf(request: IncomingMessage, route: Route, heldKey: stri
   headers['accept-encoding'] = 'identity';
   let { query } = route;
   if (heldKey) {
-    Object.assign(headers, KEY_HEADER[upstream.api](heldKey));
+    Object.assign(headers, route.isAzure ? { 'api-key': heldKey } : KEY_HEADER[upstream.api](heldKey));
     query &&= new URLSearchParams([...new URLSearchParams(query)].filter(([name]) => name !== 'key')).toString();
   }
   const { method = 'GET' } = request;
-  return { origin: upstream.origin, method, path: upstream.base + path + (query && `?${query}`), headers };
+  return { origin: upstream.origin, method, path: pathAt(upstream, path) + (query && `?${query}`), headers };
 }
 
 /** Some providers quote in an error the key that they reject. */

@@ -1,4 +1,4 @@
-import type { Transform } from 'node:stream';
+import type { Readable, Transform } from 'node:stream';
 import { createBrotliDecompress, createUnzip } from 'node:zlib';
 import { Agent, type Dispatcher } from 'undici';
 import { ProviderFailure, unreadableAnswer } from './failures.js';
@@ -27,7 +27,7 @@ function failureOf({ code = 'no code' }: NodeJS.ErrnoException): ProviderFailure
 }
 
 /** One request to a provider. */
-export class UpstreamRequest implements Dispatcher.DispatchHandler {
+export class UpstreamRequest implements Handler {
   /** Resolves once the receiver has had the whole body. */
   readonly landed: Promise<void>;
   #resolve!: () => void;
@@ -115,11 +115,20 @@ export class UpstreamRequest implements Dispatcher.DispatchHandler {
   }
 }
 
-export type Send = (envelope: Envelope, body: Buffer | undefined, flight: UpstreamRequest) => void;
+/** Hears how a request goes. */
+interface Handler {
+  onRequestStart(controller: Dispatcher.DispatchController): void;
+  onResponseStart(controller: Dispatcher.DispatchController, status: number, headers: Headers): void;
+  onResponseData(controller: Dispatcher.DispatchController, chunk: Buffer): void;
+  onResponseEnd(controller: Dispatcher.DispatchController): void;
+  onResponseError(controller: Dispatcher.DispatchController, error: Error): void;
+}
+
+export type Send = (envelope: Envelope, body: Buffer | Readable | undefined, handler: Handler) => void;
 
 /** Sends over one pool of sockets, with no retry and no redirect. A provider may stay silent for `idleMs`. */
 export function providerClient(idleMs: number): Send {
   const agent = new Agent({ headersTimeout: idleMs, bodyTimeout: idleMs });
-  return ({ origin, method, path, headers }, body, flight) =>
-    void agent.dispatch({ origin, method, path, headers, body }, flight);
+  return ({ origin, method, path, headers }, body, handler) =>
+    void agent.dispatch({ origin, method, path, headers, body }, handler);
 }

@@ -16,7 +16,7 @@ import type { ProxyContext, ProxyOptions } from './context.js';
 import { ContinuationCache } from './continuation-cache.js';
 import { Exchange } from './exchange.js';
 import { ProviderFailure, Refused } from './failures.js';
-import { apiKeyIn, envelopeOf, withoutKey } from './headers.js';
+import { apiKeyIn, envelopeOf, labelOf, withoutKey } from './headers.js';
 import { outcomesIn } from './histories.js';
 import { type Intake, intake } from './intake.js';
 import { injectionsIn } from './prompt.js';
@@ -25,6 +25,7 @@ import { type Route, routeOf } from './routes.js';
 import { TraceWriter } from './trace-writer.js';
 import { Tracing } from './tracing.js';
 import { refusalOfForeignKey } from './upstreams.js';
+import { UsageOption } from './usage-option.js';
 
 const unavailable = (message: string): Refusal => ({
   status: 503,
@@ -44,6 +45,7 @@ export class ModelProxy {
   readonly callIds = new CallIds();
   readonly #parts: ProxyContext;
   readonly #traces: TraceWriter;
+  readonly #usageOption: UsageOption;
   readonly #open = new Map<Client, Promise<void>>();
   #isStopping = false;
 
@@ -57,6 +59,7 @@ export class ModelProxy {
       sessions: new SessionLogs(options.journal, options.follower),
       continuations: new ContinuationCache(),
     };
+    this.#usageOption = new UsageOption(this.#parts.send);
   }
 
   get openRequests(): number {
@@ -107,12 +110,14 @@ export class ModelProxy {
       if (halt) throw new Refused({ status: 403, code: 'HALTED', message: refusalText(halted(halt)) });
       const taken = request.method === 'GET' ? NO_BODY : await intake(await client.body(), route, tracing, parts);
       news = taken.news;
-      if (!route.isFree)
-        tracing.meter = parts.meter({ traceId: tracing.id, payer, api: route.api.name, model: taken.asked.model });
+      const model = taken.asked.model || (route.deployment ?? '');
+      tracing.model ||= labelOf(model) ?? '';
+      if (!route.isFree) tracing.meter = parts.meter({ traceId: tracing.id, payer, api: route.api.name, model });
       if (tracing.sessionId) this.#recordResults(tracing.caller, news);
 
       const envelope = envelopeOf(request, route, heldKey);
-      await new Exchange(parts, { route, envelope, heldKey, client, tracing, intake: taken }).run();
+      const context = taken.asked.additions ? { ...parts, send: this.#usageOption.sendFor(tracing.model) } : parts;
+      await new Exchange(context, { route, envelope, heldKey, client, tracing, intake: taken }).run();
     } catch (error) {
       this.#fail(error, client, tracing, heldKey);
     }

@@ -8,7 +8,7 @@ import { gemini } from './apis/gemini.js';
 import { plain } from './apis/plain.js';
 import { responses } from './apis/responses.js';
 import { ungovernable } from './failures.js';
-import type { Dialect, Upstream, Upstreams } from './upstreams.js';
+import { type Dialect, isDialect, type Upstream, type Upstreams } from './upstreams.js';
 
 export interface Route {
   readonly upstream: Upstream;
@@ -19,6 +19,10 @@ export interface Route {
   readonly path: string;
   /** Without the question mark. */
   readonly query: string;
+  /** Azure OpenAI takes its key in a header of its own. */
+  readonly isAzure: boolean;
+  /** Azure's name for a model, where the path has one. */
+  readonly deployment?: string;
 }
 
 export interface NoRoute {
@@ -33,7 +37,7 @@ const ERRORS: Record<Dialect, ErrorShape> = {
 };
 
 /** The paths on the proxy's port that are for providers, as Fastify takes them. */
-export const PROXIED_PATHS = ['/v1/*', '/v1beta/*', '/v1alpha/*', '/upstreams/*', '/messages'];
+export const PROXIED_PATHS = ['/v1/*', '/v1beta/*', '/v1alpha/*', '/upstreams/*', '/openai/*', '/messages'];
 
 const { raw } = String;
 const GOOGLE = '/v1(?:beta|alpha)?';
@@ -51,7 +55,10 @@ const ROUTES: Record<Dialect, [string, Api?][]> = {
     ['POST /embeddings', plain(OPENAI_ERRORS)],
     [raw`GET /models(?:/\w[\w.:@-]*){0,4}|POST /(?:moderations|conversations|responses/input_tokens)`],
   ],
-  anthropic: [['POST /v1/messages', anthropic], [raw`GET /v1/models(?:/\w[\w.:@-]*)?|POST /v1/messages/count_tokens`]],
+  anthropic: [
+    ['POST (?:/v1)?/messages', anthropic],
+    [raw`GET /v1/models(?:/\w[\w.:@-]*)?|POST /v1/messages/count_tokens`],
+  ],
   google: [
     [`POST ${GOOGLE_MODEL}:(?:generateContent|streamGenerateContent)`, gemini],
     [`POST ${GOOGLE_MODEL}:(?:embedContent|batchEmbedContents)`, plain(GOOGLE_ERRORS)],
@@ -71,31 +78,52 @@ const MATCHERS = Object.entries(ROUTES).flatMap(([dialect, routes]) =>
 /** All three have `/v1/models`, and a key must reach only its own provider, so there the client's headers decide. */
 function dialectOf({ headers }: IncomingMessage, path: string, query: string): Dialect {
   if (path === '/v1/chat/completions' || path === '/v1/responses') return 'openai';
-  if (path.startsWith('/v1/messages')) return 'anthropic';
-  if (!path.startsWith('/v1/') || /:\w+(?:Contents?|Tokens)$/.test(path)) return 'google';
+  if (path.startsWith('/v1/messages') || path === '/messages') return 'anthropic';
+  if (/^\/(?:v1beta|v1alpha|upload)\/|:\w+(?:Contents?|Tokens)$/.test(path)) return 'google';
+  if (!path.startsWith('/v1/')) return 'openai';
   if (headers['x-goog-api-key'] || new URLSearchParams(query).has('key')) return 'google';
   return headers['anthropic-version'] || headers['x-api-key'] ? 'anthropic' : 'openai';
+}
+
+/** What Azure puts before OpenAI's paths. */
+const AZURE = /^(\/openai)?(?:\/v1|\/deployments\/(\w[\w.-]*))?(?=\/)/;
+
+/** Codex falls back to HTTP at once on this status, and on no other. */
+const NO_WEBSOCKETS: Refusal = {
+  status: 426,
+  code: 'unsupported_route',
+  message: 'The proxy cannot govern a WebSocket. Send the request over HTTP.',
+};
+
+function noUpstream(name: string): NoRoute {
+  const variable = `BRIDGE_UPSTREAM_${name === 'azure' ? 'AZURE' : '<NAME>'}_URL`;
+  const message = `The proxy has no upstream by that name. Give it one with ${variable}.`;
+  return { errors: OPENAI_ERRORS, refusal: { status: 404, code: 'unsupported_route', message } };
 }
 
 export function routeOf(request: IncomingMessage, upstreams: Upstreams): Route | NoRoute {
   const [, asked = '', query = ''] = /^([^?]*)\??(.*)$/s.exec(request.url ?? '')!;
   // The AI SDK reads ANTHROPIC_BASE_URL as ending in the version, and Anthropic's own SDK does not.
-  const whole = asked === '/messages' ? '/v1/messages' : asked;
+  const whole = asked === '/messages' ? '/v1/messages' : asked.replace(/^\/openai\//, '/upstreams/azure$&');
   const [prefix, name = dialectOf(request, whole, query)] = /^\/upstreams\/([^/]*)/.exec(whole) ?? [];
-  const upstream = upstreams.get(name);
-  if (!upstream) {
-    const message = 'The proxy has no upstream by that name. Give it one with BRIDGE_UPSTREAM_<NAME>_URL.';
-    return { errors: OPENAI_ERRORS, refusal: { status: 404, code: 'unsupported_route', message } };
-  }
+  const named = upstreams.get(name);
+  if (!named) return noUpstream(name);
 
-  const path = whole.slice((prefix ?? upstream.path).length);
-  const line = `${request.method} ${path}`;
-  const found = MATCHERS.find(({ dialect, pattern }) => dialect === upstream.api && pattern.test(line));
+  const path = whole.slice((prefix ?? named.path).length);
+  const upstream = isDialect(name) ? named : { ...named, api: dialectOf(request, path, query) };
   const errors = ERRORS[upstream.api];
+  if (request.headers.upgrade?.toLowerCase() === 'websocket') return { errors, refusal: NO_WEBSOCKETS };
+
+  const [before = '', underOpenai, deployment] = (upstream.api === 'openai' && AZURE.exec(path)) || [];
+  const line = `${request.method} ${path.slice(before.length)}`;
+  const found = MATCHERS.find(({ dialect, pattern }) => dialect === upstream.api && pattern.test(line));
   if (!found)
     return { errors, refusal: ungovernable('this route', 'docs/proxy.md lists those that it serves.').refusal };
   if (path.endsWith(':streamGenerateContent') && new URLSearchParams(query).get('alt') !== 'sse') {
     return { errors, refusal: ungovernable('a stream that is one JSON list', 'Add ?alt=sse to the URL.').refusal };
   }
-  return { upstream, api: found.api, isFree: found.isFree, path, query };
+  const isAzure =
+    upstream.api === 'openai' &&
+    Boolean(underOpenai ?? deployment ?? request.headers['api-key'] ?? query.includes('api-version='));
+  return { upstream, api: found.api, isFree: found.isFree, path, query, isAzure, deployment };
 }

@@ -4,7 +4,7 @@ import type { Caller } from '../../core/call.js';
 import type { Meter } from '../../insights/spend/meter.js';
 import { NO_SESSION, type Ruling } from '../../journal/events.js';
 import type { Advisory, EnforcementAction, Payer, Trace } from '../../journal/proxy-events.js';
-import { labelOf } from './headers.js';
+import { labelOf, sessionIdIn } from './headers.js';
 
 /** Of all that happened to a request, its trace names what comes last here. */
 const WEIGHT: Record<EnforcementAction, number> = { BYPASS: 0, ENHANCE: 1, HIJACK: 2, REASK: 3, OBSERVED: 4, KILL: 5 };
@@ -35,7 +35,7 @@ export class Tracing {
     readonly payer: Payer,
     headers: IncomingHttpHeaders,
   ) {
-    const sessionId = labelOf(headers['x-session-id']);
+    const sessionId = labelOf(sessionIdIn(headers));
     this.sessionId = sessionId === NO_SESSION ? undefined : sessionId;
     this.harness = labelOf(headers['x-intutic-harness']) ?? 'generic';
     this.#runId = labelOf(headers['x-loop-run-id']);

@@ -23,13 +23,23 @@ export const DEFAULT_URLS: Record<Dialect, string> = {
   google: 'https://generativelanguage.googleapis.com',
 };
 
+const PROVIDER_AT = new Map(Object.entries(DEFAULT_URLS).map(([api, url]) => [url, api]));
+
 export const isDialect = (name: string): name is Dialect => Object.hasOwn(DEFAULT_URLS, name);
 
-/** An upstream with any name but the three usual ones speaks OpenAI's APIs. */
+/** An upstream with any name but the three usual ones is listed as OpenAI's, and is spoken to as each request asks. */
 export function upstreamAt(name: string, { origin, pathname }: URL): Upstream {
   const base = pathname.replace(/\/+$/, '');
   const path = name === 'openai' ? '/v1' : isDialect(name) ? '' : `/upstreams/${name}`;
   return { name, api: isDialect(name) ? name : 'openai', url: origin + base, origin, base, path };
+}
+
+const VERSION = /\/v1(?:beta|alpha)?$/;
+
+/** SDKs differ on whether the version, and Azure's `/openai`, belong to the base URL. They are sent once either way. */
+export function pathAt({ base }: Upstream, path: string): string {
+  if (path.startsWith('/openai/')) return base.replace(/\/openai(?:\/v1)?$/, '') + path;
+  return (/^(?:\/upload)?\/v1(?:beta|alpha)?\//.test(path) ? base.replace(VERSION, '') : base) + path;
 }
 
 const KEY_FORMS: [RegExp, string][] = [
@@ -40,8 +50,9 @@ const KEY_FORMS: [RegExp, string][] = [
 ];
 
 /** A client that is given the wrong path would hand its key to a rival. An operator's own URL may take any key. */
-export function refusalOfForeignKey({ api, url }: Upstream, key = ''): Refusal | undefined {
-  const owner = url === DEFAULT_URLS[api] ? KEY_FORMS.find(([form]) => form.test(key))?.[1] : undefined;
+export function refusalOfForeignKey({ url }: Upstream, key = ''): Refusal | undefined {
+  const api = PROVIDER_AT.get(url);
+  const owner = api && KEY_FORMS.find(([form]) => form.test(key))?.[1];
   if (owner === undefined || owner === api) return undefined;
   const message = `This key is for ${owner}, and this path goes to ${api}. docs/proxy.md has each provider's base URL.`;
   return { status: 401, code: 'foreign_key', message };
