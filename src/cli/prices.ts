@@ -8,8 +8,9 @@ import { printRows } from './terminal/rows.js';
 import { changeState, readState } from './access/store.js';
 
 interface SetOptions {
-  input: number;
-  output: number;
+  input?: number;
+  output?: number;
+  request?: number;
   cacheRead?: number;
   cacheWrite?: number;
 }
@@ -19,10 +20,15 @@ function parseModel(text: string): string {
   throw new InvalidArgumentError('Give the name as clients send it: one word of printable ASCII.');
 }
 
-async function set(model: string, { input, output, cacheRead, cacheWrite }: SetOptions): Promise<void> {
-  const price: Price = { input, output, cache_read: cacheRead, cache_write: cacheWrite };
+async function set(model: string, options: SetOptions): Promise<void> {
+  const { input = 0, output = 0, request, cacheRead, cacheWrite } = options;
+  if (request === undefined && (options.input === undefined || options.output === undefined)) {
+    throw new UserError('Give both --input and --output, or --request.');
+  }
+  const price: Price = { input, output, request, cache_read: cacheRead, cache_write: cacheWrite };
   await changeState(pricesFold, { create: true }, (_, { at, by }) => [{ event: 'price_set', at, model, price, by }]);
-  await printLine(`A million tokens of ${model} now cost $${input} in and $${output} out.`);
+  const each = request === undefined ? '' : ` Each request costs $${request} on top.`;
+  await printLine(`A million tokens of ${model} now cost $${input} in and $${output} out.${each}`);
 }
 
 async function clear(model: string): Promise<void> {
@@ -37,10 +43,10 @@ async function list({ json }: { json?: boolean }): Promise<void> {
   await printRows(Object.values(await readState(pricesFold)), {
     json,
     empty: 'No price has been set, so the bundled list alone applies.',
-    head: ['MODEL', 'INPUT', 'OUTPUT', 'CACHE READ', 'CACHE WRITE'],
-    cells: ({ model, input, output, cache_read = input, cache_write = input }) => [
+    head: ['MODEL', 'INPUT', 'OUTPUT', 'CACHE READ', 'CACHE WRITE', 'REQUEST'],
+    cells: ({ model, input, output, cache_read = input, cache_write = input, request = 0 }) => [
       model,
-      ...[input, output, cache_read, cache_write].map((usd) => `$${usd}`),
+      ...[input, output, cache_read, cache_write, request].map((usd) => `$${usd}`),
     ],
   });
 }
@@ -51,10 +57,11 @@ command
   .command('set')
   .description('Set what a million tokens cost, in US dollars')
   .argument('<model>', 'its name, as clients send it', parseModel)
-  .requiredOption('--input <usd>', 'a million input tokens', parseUsd)
-  .requiredOption('--output <usd>', 'a million output tokens, reasoning included', parseUsd)
+  .option('--input <usd>', 'a million input tokens', parseUsd)
+  .option('--output <usd>', 'a million output tokens, reasoning included', parseUsd)
   .option('--cache-read <usd>', 'a million read from the cache (default: as input)', parseUsd)
   .option('--cache-write <usd>', 'a million written to the cache (default: as input)', parseUsd)
+  .option('--request <usd>', 'each request, for a model that is not billed by the token', parseUsd)
   .action(set);
 
 command.command('clear').description('Go back to the bundled list').argument('<model>', '', parseModel).action(clear);

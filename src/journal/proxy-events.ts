@@ -27,21 +27,28 @@ export interface Metered {
   /** Part of `outputTokens`. */
   readonly reasoningTokens?: number;
   readonly actualCostUsd: number | null;
-  /** What budgets count in place of the actual cost, when the provider never reported all of its usage. */
+  /** What budgets count in place of the actual cost, when the usage or the price is not known exactly. */
   readonly estimatedCostUsd?: number;
 }
+
+/** The APIs in which a model holds a conversation and makes calls. */
+const CONVERSATION_APIS = ['openai-chat', 'openai-responses', 'anthropic', 'gemini'] as const;
+
+type OtherApi = 'embeddings' | 'images' | 'speech' | 'transcription' | 'video' | 'decisions' | 'files';
+
+export const isConversation = ({ api }: Pick<Trace, 'api'>): boolean => CONVERSATION_APIS.some((name) => name === api);
 
 /** One request to the model proxy. Its keys follow Intutic's trace. */
 export interface Trace extends Payer, Metered {
   readonly event: 'trace';
   readonly at: string;
   readonly traceId: string;
-  /** From `x-session-id`. */
+  /** From `x-session-id`, or a coding agent's own header. */
   readonly session_id?: string;
   /** From `x-loop-run-id`. */
   readonly run_id?: string;
   readonly harnessType: string;
-  readonly api: 'openai-chat' | 'openai-responses' | 'anthropic' | 'gemini' | 'embeddings';
+  readonly api: (typeof CONVERSATION_APIS)[number] | OtherApi;
   readonly requestedModel: string;
   readonly actualModelRouted?: string;
   readonly enforcementAction: EnforcementAction;
@@ -95,6 +102,8 @@ export interface Price {
   readonly output: number;
   readonly cache_read?: number;
   readonly cache_write?: number;
+  /** US dollars for each request, on top of its tokens. */
+  readonly request?: number;
 }
 
 export interface PriceSet extends Stamp {

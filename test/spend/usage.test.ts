@@ -3,6 +3,8 @@ import { calcPrice, findProvider } from '@pydantic/genai-prices';
 import { Prices } from '../../src/insights/spend/prices.js';
 import { readUsage } from '../../src/insights/spend/usage.js';
 
+const usdOf = (prices, usage, ...names) => prices.quote(usage, names)?.usd ?? null;
+
 describe('usage', () => {
   it("adds Anthropic's compactions, which its totals leave out, and no other iteration", () => {
     const message = { input_tokens: 100, cache_read_input_tokens: 10, output_tokens: 20 };
@@ -80,7 +82,7 @@ describe('prices', () => {
     for (const providerId of ['openai', 'anthropic', 'google']) {
       for (const { id } of findProvider({ providerId }).models) {
         for (const input of [5000, 900_000]) {
-          const ours = prices.costOf({ input, cacheRead: 1000, cacheWrite: 500, output: 700, reasoning: 200 }, id);
+          const ours = usdOf(prices, { input, cacheRead: 1000, cacheWrite: 500, output: 700, reasoning: 200 }, id);
           if (ours === null) continue;
           const counts = { input_tokens: input, cache_read_tokens: 1000, cache_write_tokens: 500, output_tokens: 700 };
           expect([id, ours]).toEqual([
@@ -97,7 +99,7 @@ describe('prices', () => {
   it('count what has a price of its own', async () => {
     const prices = await Prices.load();
     const report = { input_tokens: 0, output_tokens: 0, cache_creation_input_tokens: 1e5 };
-    const costOf = (more) => prices.costOf(readUsage('anthropic', { ...report, ...more }), 'claude-sonnet-4-5');
+    const costOf = (more) => usdOf(prices, readUsage('anthropic', { ...report, ...more }), 'claude-sonnet-4-5');
     expect(costOf({})).toBe(0.375);
     expect(costOf({ cache_creation: { ephemeral_1h_input_tokens: 1e5 } })).toBe(0.6);
     expect(costOf({ server_tool_use: { web_search_requests: 2 } })).toBe(0.395);
@@ -106,26 +108,26 @@ describe('prices', () => {
   it('know a model by the names that clients use', async () => {
     const prices = await Prices.load();
     for (const name of ['gpt-4o', 'GPT-4o', 'gpt-4o-2024-08-06', 'openai/gpt-4o']) {
-      expect(prices.costOf(usage, name)).toBe(0.0125);
+      expect(usdOf(prices, usage, name)).toBe(0.0125);
     }
-    expect(prices.costOf(usage, 'models/gemini-2.5-pro')).toBe(0.01125);
-    expect(prices.costOf({ input: 1e6, output: 0 }, 'text-embedding-3-small')).toBe(0.02);
+    expect(usdOf(prices, usage, 'models/gemini-2.5-pro')).toBe(0.01125);
+    expect(usdOf(prices, { input: 1e6, output: 0 }, 'text-embedding-3-small')).toBe(0.02);
   });
 
   it("follow OpenAI's service tier", async () => {
     const prices = await Prices.load();
     const costAt = (service_tier) =>
-      prices.costOf(readUsage('openai-responses', { input_tokens: 1e5, output_tokens: 0, service_tier }), 'gpt-5');
+      usdOf(prices, readUsage('openai-responses', { input_tokens: 1e5, output_tokens: 0, service_tier }), 'gpt-5');
     expect(['auto', 'priority', 'flex'].map(costAt)).toEqual([0.125, 0.25, 0.0625]);
   });
 
   it.each(['in-house-7b', '', '__proto__', 'a/b/c', 'gpt-4o'.repeat(100), 'whisper-1'])(
     'are unknown, and not zero, for a name that is not listed (%#)',
-    async (name) => expect((await Prices.load()).costOf(usage, name)).toBeNull(),
+    async (name) => expect(usdOf(await Prices.load(), usage, name)).toBeNull(),
   );
 
   it('that were set come before the library, under either name', async () => {
     const prices = await Prices.load({ 'model:mine': { model: 'mine', input: 1, output: 2, cache_read: 0 } });
-    expect(prices.costOf({ ...usage, cacheRead: 500 }, 'gpt-4o', 'Mine')).toBe(0.0025);
+    expect(usdOf(prices, { ...usage, cacheRead: 500 }, 'gpt-4o', 'Mine')).toBe(0.0025);
   });
 });

@@ -112,7 +112,8 @@ export class ModelProxy {
       news = taken.news;
       const model = taken.asked.model || (route.deployment ?? '');
       tracing.model ||= labelOf(model) ?? '';
-      if (!route.isFree) tracing.meter = parts.meter({ traceId: tracing.id, payer, api: route.api.name, model });
+      const { url } = route.upstream;
+      if (!route.isFree) tracing.meter = parts.meter({ traceId: tracing.id, payer, api: route.api.name, model, url });
       if (tracing.sessionId) this.#recordResults(tracing.caller, news);
 
       const envelope = envelopeOf(request, route, heldKey);

@@ -1,3 +1,4 @@
+import { isConversation } from '../../journal/proxy-events.js';
 import { sha256 } from '../../core/input/hash.js';
 import { cutText } from '../../core/input/mask.js';
 import type { JournalEvent } from '../../journal/events.js';
@@ -74,8 +75,8 @@ function runDetectors(memory: Memory, entry: Numbered, input: DetectorInput): De
   endIdleSessions(memory, input.at);
   const session = sessionOf(memory, input);
   const { call, spend, trace } = input;
-  // Texts to embed are no prompts, and would make every prompt look large.
-  const isPrompt = spend && !spend.echo && trace?.api !== 'embeddings';
+  // Texts to embed or to speak are no prompts, and would make every prompt look large.
+  const isPrompt = spend && !spend.echo && (!trace || isConversation(trace));
   const inputs = isPrompt ? memory.inputs.use(trace?.workspace ?? '', emptySample) : undefined;
   const context: DetectorContext = {
     limits: limitsIn(memory),

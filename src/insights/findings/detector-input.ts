@@ -1,7 +1,7 @@
 import type { Thread, Tokens } from '../../journal/activity-events.js';
 import { type Alert, isCounted, NO_SESSION, type Observed, type Verdict } from '../../journal/events.js';
 import type { Entry } from '../../journal/journal.js';
-import type { Trace } from '../../journal/proxy-events.js';
+import { isConversation, type Trace } from '../../journal/proxy-events.js';
 import type { Judgement } from '../../policy/judgement.js';
 import type { Evidence } from './finding.js';
 import { costOf } from './trace-score.js';
@@ -76,7 +76,7 @@ function ofCall(record: Verdict | Observed, seq: number): DetectorInput {
 function ofTrace(trace: Trace): Partial<DetectorInput> {
   const { member, rawInputTokens: input, outputTokens, calls, findings = [] } = trace;
   const usd = costOf(trace);
-  const isAnswer = trace.api !== 'embeddings' && trace.status === 200 && calls.allowed + calls.refused === 0;
+  const isAnswer = isConversation(trace) && trace.status === 200 && calls.allowed + calls.refused === 0;
   const planted = findings.filter(({ kind }) => kind === 'injection');
   const signs = [...new Set(planted.map(({ name }) => name))];
   return {

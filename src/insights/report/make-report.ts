@@ -87,6 +87,8 @@ async function incidentCounts(findings: Findings, period: Period): Promise<Incid
 export async function makeReport(rollups: Rollups, findings: Findings, period: Period): Promise<Report> {
   const sums = await rollups.sumsOf(period);
   const { hours, members, models, agents } = sums.tables;
+  // Sums that were saved earlier have such a row, for requests that no provider saw.
+  models.delete(null);
   const calls = total(hours.values());
   return {
     since: period.since.toISOString(),

@@ -82,7 +82,7 @@ function addTrace(sums: Sums, trace: ScoredTrace): void {
   sums.addAt(trace.at, money);
   sums.add('members', trace.member ?? null, figures);
   // A request that no provider saw may name anything as its model.
-  sums.add('models', trace.attempts === 0 ? null : trace.requestedModel, figures);
+  if (trace.attempts !== 0 && trace.api !== 'files') sums.add('models', trace.requestedModel, figures);
 }
 
 export interface Sources {

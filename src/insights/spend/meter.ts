@@ -2,8 +2,8 @@ import type { Metered, Payer, Trace } from '../../journal/proxy-events.js';
 import type { Refusal } from '../../core/keys/refusal.js';
 import { isObject } from '../../policy/call.js';
 import type { Budgets } from './budgets.js';
-import { type Prices, roundUsd } from './prices.js';
-import { estimatedTokens } from './size.js';
+import { type Prices, type Quote, roundUsd } from './prices.js';
+import { estimatedTokens, tokensOfSound } from './size.js';
 import { readUsage, sum, tierOf, type Usage } from './usage.js';
 
 /** Assumed for a request that sets no limit of its own. */
@@ -11,12 +11,16 @@ const USUAL_OUTPUT_TOKENS = 4096;
 /** More than any model writes, so that an absurd limit still gives a finite estimate. */
 const MAX_OUTPUT_TOKENS = 100_000_000;
 const MARGIN = 1.2;
+/** Storing a file costs nothing, and asking for this much stops it once a budget is spent. */
+const LEAST_USD = 1e-9;
 
 export interface MeteredRequest {
   readonly traceId: string;
   readonly payer: Payer;
   readonly api: Trace['api'];
   readonly model: string;
+  /** The upstream's, which tells whose prices apply. */
+  readonly url?: string;
 }
 
 export interface Size {
@@ -26,6 +30,8 @@ export interface Size {
   readonly maxOutputTokens?: number;
   /** The request's `service_tier`. It is taken to be the one served, unless a report names another. */
   readonly serviceTier?: unknown;
+  /** Of sound to transcribe. */
+  readonly seconds?: number;
 }
 
 interface Attempt extends Size {
@@ -33,6 +39,8 @@ interface Attempt extends Size {
   readonly report: Record<string, unknown>;
   outcome?: 'whole' | 'unbilled';
 }
+
+const NO_TOKENS: Usage = { input: 0, output: 0 };
 
 const unpriced = (): Refusal => ({
   status: 403,
@@ -55,7 +63,7 @@ export class Meter {
   async reserve(size: Size): Promise<Refusal | undefined> {
     const { traceId, payer } = this.request;
     if (this.budgets.cover(payer)) {
-      const usd = this.#estimate(size);
+      const usd = this.request.api === 'files' ? LEAST_USD : this.#estimate(size);
       if (usd === null) return unpriced();
       const refusal = await this.budgets.reserve({
         event: 'reservation',
@@ -95,19 +103,21 @@ export class Meter {
   totals(routedModel?: string): Metered {
     const { api, model } = this.request;
     const billed = this.#attempts.filter(({ outcome }) => outcome !== 'unbilled');
-    if (billed.length === 0) return { rawInputTokens: 0, outputTokens: 0, actualCostUsd: 0 };
+    if (billed.length === 0 || api === 'files') return { rawInputTokens: 0, outputTokens: 0, actualCostUsd: 0 };
 
     const usages = billed.map(({ report }) => readUsage(api, report));
-    const costs = usages.map((usage) => (usage ? this.prices.costOf(usage, routedModel ?? model, model) : null));
-    const isFinal = billed.map(({ outcome }, index) => outcome === 'whole' && usages[index] !== undefined);
+    const isFlat = this.prices.isFlat(model);
+    const quotes = usages.map((usage) => (usage || isFlat ? this.#quote(usage ?? NO_TOKENS, routedModel) : null));
+    const costs = quotes.map((quote) => quote?.usd ?? null);
+    const isFinal = billed.map(({ outcome }, index) => outcome === 'whole' && (isFlat || usages[index] !== undefined));
     const charges = billed.map((attempt, index) => {
       const estimate = isFinal[index] ? null : this.#estimate(attempt, attempt.events);
       return estimate === null ? costs[index]! : Math.max(estimate, costs[index] ?? 0);
     });
     const usd = charges.some((charge) => charge === null) ? null : roundUsd(sum(...charges)!);
-    const isExact = isFinal.every(Boolean);
+    const isExact = isFinal.every(Boolean) && !quotes.some((quote) => quote?.isEstimate);
 
-    const total = (kind: Exclude<keyof Usage, 'extras' | 'tier'>): number | undefined =>
+    const total = (kind: 'input' | 'cacheRead' | 'cacheWrite' | 'output' | 'reasoning'): number | undefined =>
       sum(...usages.map((usage) => usage?.[kind]));
     return {
       rawInputTokens: total('input') ?? null,
@@ -120,13 +130,22 @@ export class Meter {
     };
   }
 
-  #estimate({ inputBytes, maxOutputTokens: limit = 0, serviceTier }: Size, events = 0): number | null {
+  #quote(usage: Usage, routedModel?: string): Quote | null {
+    const { model, url } = this.request;
+    return this.prices.quote(usage, routedModel && routedModel !== model ? [routedModel, model] : [model], url);
+  }
+
+  #estimate({ inputBytes, maxOutputTokens: limit = 0, serviceTier, seconds }: Size, events = 0): number | null {
+    const { api } = this.request;
     const allowed = limit > 0 ? Math.min(Math.ceil(limit), MAX_OUTPUT_TOKENS) : Math.max(USUAL_OUTPUT_TOKENS, events);
-    const output = this.request.api === 'embeddings' ? 0 : allowed;
-    const usd = this.prices.costOf(
-      { input: estimatedTokens(inputBytes), output, tier: tierOf(serviceTier) },
-      this.request.model,
-    );
-    return usd === null ? null : roundUsd(usd * MARGIN);
+    const output = api === 'embeddings' ? 0 : allowed;
+    const quote = this.#quote({
+      input: estimatedTokens(inputBytes),
+      output,
+      tier: tierOf(serviceTier),
+      ...(seconds !== undefined && { seconds, ...tokensOfSound(seconds) }),
+      ...(api === 'images' && { extras: { output_image_tokens: output } }),
+    });
+    return quote && roundUsd(quote.usd * MARGIN);
   }
 }

@@ -1,7 +1,8 @@
-import type { calcPrice, ModelPrice, PriceOptions } from '@pydantic/genai-prices';
-import { LRUCache } from 'lru-cache';
+import type { ModelPrice } from '@pydantic/genai-prices';
 import type { Fold } from '../../journal/fold.js';
 import type { Price } from '../../journal/proxy-events.js';
+import { type Listing, PriceList } from './price-list.js';
+import { tokensOfSound } from './size.js';
 import type { Usage } from './usage.js';
 
 /** The prices that somebody has set, by `priceKey`. */
@@ -25,16 +26,25 @@ export const pricesFold: Fold<OwnPrices> = {
 /** To a billionth of a dollar, so that sums do not drift. */
 export const roundUsd = (usd: number): number => Math.round(usd * 1e9) / 1e9;
 
-/** Longer than any model's name. */
-const MAX_NAME = 256;
-/** Some prices change with the hour. */
-const KEEP_MS = 60_000;
+export interface Quote {
+  readonly usd: number;
+  /** The provider may charge another amount. */
+  readonly isEstimate: boolean;
+}
 
-interface Listing {
-  /** The name under which the library knows the model. */
-  readonly name: string;
-  readonly options: PriceOptions;
-  readonly rates: ModelPrice;
+/** What a service tier with no listed price is taken to cost, as a multiple of the standard one. */
+const TIER_FACTORS = new Map([
+  ['flex', 0.5],
+  ['scale', 1],
+  ['priority', 2],
+  ['fast', 2],
+]);
+/** Set high, so that a budget errs on the safe side. */
+const UNKNOWN_TIER_FACTOR = 6;
+
+function quoteOf(standardUsd: number, tier: string | undefined, isEstimate: boolean): Quote {
+  const factor = tier === undefined ? 1 : (TIER_FACTORS.get(tier) ?? UNKNOWN_TIER_FACTOR);
+  return { usd: roundUsd(standardUsd * factor), isEstimate: isEstimate || (tier !== undefined && standardUsd > 0) };
 }
 
 function costAt({ input, output, cache_read = input, cache_write = input }: Price, usage: Usage): number {
@@ -56,31 +66,44 @@ const priceAt = (rates: ModelPrice, inputTokens: number): Price => ({
   cache_write: rateAt(rates.cache_write_mtok, inputTokens),
 });
 
-/** What tokens cost: by the prices that were set, or else by the library's bundled list. It never goes online. */
+/** What tokens cost: by the prices that were set, or else by the bundled list. */
 export class Prices {
-  readonly #listings = new LRUCache<string, Listing | false>({ max: 1000, ttl: KEEP_MS });
-
   private constructor(
     private readonly own: OwnPrices,
-    private readonly calculate: typeof calcPrice,
+    private readonly list: PriceList,
   ) {}
 
   /** `own` is read at each use, so it may be a live view. */
   static async load(own: OwnPrices = {}): Promise<Prices> {
-    return new Prices(own, (await import('@pydantic/genai-prices')).calcPrice);
+    return new Prices(own, new PriceList(await import('@pydantic/genai-prices')));
   }
 
-  /** US dollars, by the first of a model's names that has a price. Null if none has. */
-  costOf(usage: Usage, ...names: string[]): number | null {
+  /** By the first of a model's names that has a price at the upstream `url`. Null if none has. */
+  quote(reported: Usage, names: readonly string[], url?: string): Quote | null {
+    const { tier, seconds } = reported;
+    // A length of sound must be turned into tokens where only those have a price.
+    const isGuessed = seconds !== undefined && reported.input === 0;
+    const usage = isGuessed ? { ...reported, ...tokensOfSound(seconds) } : reported;
     for (const name of names) {
       const price = ownPrice(this.own, name);
-      if (price) return roundUsd(costAt(price, usage));
+      if (!price) continue;
+      const ofTokens = costAt(price, usage);
+      return quoteOf(ofTokens + (price.request ?? 0), tier, isGuessed && ofTokens > 0);
     }
-    for (const name of names) {
-      const listing = name.length <= MAX_NAME && this.#listingOf(name, usage.tier);
-      if (listing) return roundUsd(this.#costByLibrary(listing, usage));
-    }
-    return null;
+    const listings = names.flatMap((name) => this.list.listingOf(name, tier, url) || []);
+    const listing = listings.find(({ isBorrowed }) => !isBorrowed) ?? listings[0];
+    if (!listing) return null;
+    const hourly = rateAt(listing.rates.input_audio_hours, 0);
+    if (hourly !== undefined && listing.rates.input_mtok === undefined)
+      return seconds === undefined ? null : quoteOf((hourly * seconds) / 3600, tier, listing.isBorrowed);
+    const isEstimate = listing.isBorrowed || isGuessed || usage.hasSurcharge === true;
+    return quoteOf(this.#costByLibrary(listing, usage), listing.hasTier ? undefined : tier, isEstimate);
+  }
+
+  /** Whether somebody has priced this model by the request alone, so that no usage is needed. */
+  isFlat(name: string): boolean {
+    const price = ownPrice(this.own, name);
+    return price?.request !== undefined && price.input + price.output === 0;
   }
 
   /** Plain text is priced here from the library's rates, since it checks its whole schema on every call. */
@@ -96,32 +119,10 @@ export class Prices {
       ...usage.extras,
     };
     try {
-      return this.calculate(counts, name, options)?.total_price ?? ofText;
+      return this.list.library.calcPrice(counts, name, options)?.total_price ?? ofText;
     } catch {
       // The provider's counts contradict each other, or overlap in a way that it did not report.
       return ofText;
     }
-  }
-
-  #listingOf(model: string, tier = 'default'): Listing | false {
-    const key = `${tier} ${model}`;
-    let listing = this.#listings.get(key);
-    if (listing === undefined) this.#listings.set(key, (listing = this.#lookUp(model, tier)));
-    return listing;
-  }
-
-  /** Gemini writes `models/NAME`, and routers `PROVIDER/NAME`. The library cannot place all of OpenAI's by name. */
-  #lookUp(model: string, service_tier: string): Listing | false {
-    const plain = model.replace(/^models\//, '');
-    const [, routedTo = 'openai', bare = plain] = /^([^/]+)\/(.+)$/.exec(plain) ?? [];
-    for (const [name, providerId] of [
-      [plain, undefined],
-      [bare, routedTo],
-    ] as const) {
-      const options = { providerId, priceContext: { service_tier } };
-      const rates = this.calculate({}, name, options)?.model_price;
-      if (rates?.input_mtok !== undefined) return { name, options, rates };
-    }
-    return false;
   }
 }

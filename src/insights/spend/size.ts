@@ -9,6 +9,12 @@ const BASE64 = /^[\w+/\\-]+$/;
 
 export const estimatedTokens = (bytes: number): number => Math.ceil(bytes / BYTES_A_TOKEN);
 
+/** About what a minute of speech comes to: 1,000 tokens to hear, and 240 to write down. */
+export const tokensOfSound = (seconds: number): { input: number; output: number } => ({
+  input: Math.ceil((seconds * 1000) / 60),
+  output: Math.ceil(seconds * 4),
+});
+
 /** Any file covers one of these samples, and text seldom has so long a word, so most bodies are never searched. */
 function mayHoldFile(body: Buffer): boolean {
   for (let at = 0; at < body.length; at += SHORTEST_FILE / 2) {

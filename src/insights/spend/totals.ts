@@ -10,7 +10,7 @@ export interface Totals {
   output_tokens: number;
   /** As budgets count it, with `estimated_usd` in it. */
   cost_usd: number;
-  /** For requests whose usage never arrived. */
+  /** For requests whose usage never arrived, or whose price is not known exactly. */
   estimated_usd: number;
   /** Requests to a model with no price, which `cost_usd` leaves out. */
   unpriced_requests: number;
@@ -94,6 +94,6 @@ export const spendingFold: Fold<Spending> = {
     const { workspace, member = null } = trace;
     const id = accountId({ scope: 'member', workspace, member: member ?? '' });
     add((spending.members[id] ??= { workspace, member, ...noTotals() }), trace);
-    add(totalsOfModel(spending, trace.requestedModel), trace);
+    if (trace.api !== 'files') add(totalsOfModel(spending, trace.requestedModel), trace);
   },
 };

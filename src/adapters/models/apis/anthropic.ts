@@ -39,6 +39,7 @@ export const anthropic: Api = {
       model: textOf(request.model) ?? '',
       streams: Boolean(request.stream),
       maxOutputTokens: numberOf(request.max_tokens),
+      serviceTier: textOf(request.speed),
     };
   },
 

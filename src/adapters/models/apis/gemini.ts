@@ -58,6 +58,7 @@ export const gemini: Api = {
     const limit = numberOf(config.maxOutputTokens ?? config.max_output_tokens);
     return {
       model: modelInPath(path),
+      serviceTier: textOf(request.serviceTier ?? request.service_tier),
       streams: path.endsWith(':streamGenerateContent'),
       maxOutputTokens: limit && limit * candidates,
     };
