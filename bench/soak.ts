@@ -80,7 +80,7 @@ async function memoryOf(subject: Subject): Promise<string> {
 
 try {
   await until(() => simulator.count() > 0);
-  for (let tries = 100; !(await ask(proxyPort, asked).catch(() => 0)) && tries > 0; tries--) await sleep(100);
+  for (let tries = 100; !(await ask({ port: proxyPort }, asked).catch(() => 0)) && tries > 0; tries--) await sleep(100);
   get(`${api}/verdicts`, { headers }, (stream) =>
     stream.on('data', (chunk: Buffer) => (counts.streamedBytes += chunk.length)).on('error', () => undefined),
   );
@@ -91,7 +91,7 @@ try {
     const end = Date.now() + (MINUTES * 60_000) / ROWS;
     await Promise.all([
       repeat(SESSIONS_A_SECOND, end, () => live.add(simulator.run(scriptOf(counts.sessions++), { agent: 'ops' }))),
-      repeat(MODEL_REQUESTS_A_SECOND, end, () => ask(proxyPort, asked).then(() => counts.modelRequests++)),
+      repeat(MODEL_REQUESTS_A_SECOND, end, () => ask({ port: proxyPort }, asked).then(() => counts.modelRequests++)),
       repeat(1, end, () => approveHolds().then(retire)),
     ]);
     const memory = `${await memoryOf(daemon)} | ${await memoryOf(proxy)}`;

@@ -1,8 +1,13 @@
 import { once } from 'node:events';
 import { Agent, type IncomingMessage, request } from 'node:http';
 
-/** A whole answer of text or with a call, a stream at full speed, or one that trickles until a whole one is asked for. */
-export type Kind = 'text' | 'call' | 'stream' | 'slow';
+/** An answer of text or with a call, whole or streamed at full speed. A slow one trickles until a whole one is asked for. */
+export type Kind = 'text' | 'call' | 'stream' | 'streamed-call' | 'slow';
+
+export interface Target {
+  readonly port: number;
+  readonly headers?: Record<string, string>;
+}
 
 export interface Question {
   readonly kind: Kind;
@@ -48,7 +53,7 @@ export function question(kind: Kind, bytes: number, allNew = false): Question {
     messages.push(...turn);
     size += JSON.stringify(turn).length;
   }
-  const stream = kind === 'stream' || kind === 'slow';
+  const stream = kind !== 'text' && kind !== 'call';
   const text = JSON.stringify({ model: 'gpt-4o', stream, tools: TOOLS, messages });
   const stamps = Array.from(text.matchAll(new RegExp(STAMP, 'g')), ({ index }) => index);
   return { kind, body: Buffer.from(text), stamps: allNew ? stamps : stamps.slice(-1) };
@@ -65,17 +70,21 @@ function stamped({ body, stamps }: Question): Buffer {
 
 const agent = new Agent({ keepAlive: true, maxFreeSockets: 2000 });
 
-/** Resolves at the end of the answer, with when its first token came. It throws unless that is the provider's own. */
-export async function ask(port: number, asking: Question, onFirstToken?: () => void): Promise<number> {
+/** Resolves at the end of the answer, with when its call came, or else its first token. It throws unless that is the provider's own. */
+export async function ask(
+  { port, headers: own }: Target,
+  asking: Question,
+  onFirstToken?: () => void,
+): Promise<number> {
   const { kind } = asking;
   const body = stamped(asking);
   const start = performance.now();
-  const headers = { authorization: 'Bearer sk-bench', 'content-type': 'application/json', 'x-bench': kind };
+  const headers = { authorization: 'Bearer sk-bench', 'content-type': 'application/json', 'x-bench': kind, ...own };
   const sent = request({ agent, host: '127.0.0.1', port, method: 'POST', path: '/v1/chat/completions', headers });
   const [answer] = (await once(sent.end(body), 'response')) as [IncomingMessage];
   let firstTokenMs: number | undefined;
   answer.on('data', (chunk: Buffer) => {
-    if (firstTokenMs !== undefined || !chunk.includes(kind === 'call' ? 'ls -la src' : ' word')) return;
+    if (firstTokenMs !== undefined || !chunk.includes(kind.endsWith('call') ? 'ls -la src' : ' word')) return;
     firstTokenMs = performance.now() - start;
     onFirstToken?.();
   });

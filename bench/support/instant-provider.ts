@@ -6,7 +6,8 @@ const TRICKLE_MS = 1000;
 
 const head = { id: 'chatcmpl-1', created: 1, model: 'gpt-4o-2024-08-06' };
 const usage = { prompt_tokens: 2500, completion_tokens: TOKENS, total_tokens: 2500 + TOKENS };
-const call = { id: 'call_1', type: 'function', function: { name: 'shell', arguments: '{"command":"ls -la src"}' } };
+const CALL_ID = 'call_ID';
+const call = { id: CALL_ID, type: 'function', function: { name: 'shell', arguments: '{"command":"ls -la src"}' } };
 
 const frame = (fields: object): string =>
   `data: ${JSON.stringify({ ...head, object: 'chat.completion.chunk', ...fields })}\n\n`;
@@ -21,17 +22,24 @@ const whole = (message: object, finish_reason: string): string =>
   });
 
 const TOKEN = delta({ content: ' word' });
-const END = `${delta({}, 'stop')}${frame({ choices: [], usage })}data: [DONE]\n\n`;
+const end = (reason: string): string => `${delta({}, reason)}${frame({ choices: [], usage })}data: [DONE]\n\n`;
+const END = end('stop');
+const END_WITH_CALL = delta({ tool_calls: [{ index: 0, ...call }] }) + end('tool_calls');
 const WHOLE = new Map([
   ['text', whole({ content: ' word'.repeat(TOKENS) }, 'stop')],
   ['call', whole({ content: null, tool_calls: [call] }, 'tool_calls')],
 ]);
 
+let calls = 0;
+
+/** A real provider never gives one id twice. */
+const withNewId = (text: string): string => text.replace(CALL_ID, `call_${String(++calls).padStart(24, '0')}`);
+
 /** Each token is a write of its own, as a real provider's are. */
-function stream(response: ServerResponse, left = TOKENS): void {
-  if (left === 0) return void response.end(END);
+function stream(response: ServerResponse, ending: string, left = TOKENS): void {
+  if (left === 0) return void response.end(withNewId(ending));
   response.write(TOKEN);
-  setImmediate(stream, response, left - 1);
+  setImmediate(stream, response, ending, left - 1);
 }
 
 let wholeAnswers = 0;
@@ -48,8 +56,9 @@ createServer((request, response) =>
     const kind = String(request.headers['x-bench']);
     const body = WHOLE.get(kind);
     response.writeHead(200, { 'content-type': body ? 'application/json' : 'text/event-stream' });
-    if (!body) return kind === 'slow' ? trickle(response) : stream(response);
+    if (kind === 'slow') return trickle(response);
+    if (!body) return stream(response, kind === 'streamed-call' ? END_WITH_CALL : END);
     wholeAnswers++;
-    response.end(body);
+    response.end(withNewId(body));
   }),
 ).listen({ port: Number(process.env.BRIDGE_PROXY_PORT), host: '127.0.0.1', backlog: 2000 });

@@ -29,10 +29,15 @@ export interface Subject {
 
 /** Starts a program as its own process, with its store and its log in a temporary folder. */
 export function startSubject(name: SubjectName, env: Record<string, string>): Subject {
+  const [program, ...args] = PROGRAMS[name];
+  return startProgram(name, new URL(program, import.meta.url), args, env);
+}
+
+/** The same for any Node program, such as a peer's. */
+export function startProgram(name: string, program: URL, args: string[], env: Record<string, string>): Subject {
   const cwd = mkdtempSync(join(tmpdir(), 'bridge-bench-'));
   const log = openSync(join(cwd, 'log'), 'w');
-  const [program, ...args] = PROGRAMS[name];
-  const child = fork(new URL(program, import.meta.url), args, {
+  const child = fork(program, args, {
     cwd,
     env: { BRIDGE_PORT: '0', ...env },
     execArgv: ['--expose-gc', '--import', new URL('./probe.js', import.meta.url).href],
