@@ -194,7 +194,9 @@ describe('Responses', () => {
   });
 
   it('goes on from a refusal by previous_response_id, with the results that the provider waits for', async () => {
-    proxy.upstream.play([{ calls: [shell('rm -rf x', 'owed')] }]);
+    const own = [];
+    const noting = (frames) => (own.push(/resp_\w+/.exec(frames[0])[0]), frames);
+    proxy.upstream.play([edited({ calls: [shell('rm -rf x', 'owed')] }, noting)]);
     const ids = [];
     for await (const { response } of await openai.responses.create({ model: 'm', input: 'Go.', stream: true })) {
       if (response) ids.push(response.id);
@@ -202,9 +204,9 @@ describe('Responses', () => {
     proxy.upstream.play([{ text: 'Right.' }]);
     await openai.responses.create({ model: 'm', input: 'Then stop.', previous_response_id: ids[0] });
 
-    expect(ids[0]).not.toBe(ids.at(-1));
+    expect([own.length, new Set(ids)]).toEqual([3, new Set([own[0]])]);
     expect(requests[0].body).toMatchObject({
-      previous_response_id: ids.at(-1),
+      previous_response_id: own[2],
       input: [{ type: 'function_call_output', call_id: 'owed', output: NO_RM }, { content: 'Then stop.' }],
     });
   });

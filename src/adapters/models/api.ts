@@ -11,6 +11,8 @@ export interface WireCall {
   /** JSON text, unchecked. */
   readonly arguments: string | undefined;
   readonly server?: string;
+  /** The namespace or toolset that the tool belongs to. A rule may name that, too. */
+  readonly group?: string;
   /** Why it cannot be trusted to be whole. */
   readonly fault?: string;
   /** The provider alone may name this call, or its form has no place for an id. */
@@ -24,6 +26,14 @@ export const FILTERED = 'the provider stopped it';
 export const withLastFaulty = (calls: WireCall[], fault: string | undefined): WireCall[] =>
   fault && calls.length > 0 ? calls.with(-1, { ...calls.at(-1)!, fault }) : calls;
 
+const RUNNING: readonly unknown[] = ['running', 'in_progress', 'calling'];
+
+/** What a result's `status` says of its call. A word that is new here is not taken for success. */
+export const progressOf = (status: unknown): { failed: boolean; isPartial: boolean } => ({
+  failed: Boolean(status) && status !== 'completed' && status !== 'success',
+  isPartial: RUNNING.includes(status),
+});
+
 /** One piece of the conversation that a request carries. */
 export type ConversationItem =
   | { readonly kind: 'user'; readonly content: unknown }
@@ -36,6 +46,8 @@ export type ConversationItem =
       readonly name?: string;
       readonly content: unknown;
       readonly failed?: boolean;
+      /** The call goes on, and a later result ends it. */
+      readonly isPartial?: boolean;
     };
 
 export interface Asked {

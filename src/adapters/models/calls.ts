@@ -3,7 +3,7 @@ import { readTarget, splitName, WRAPPER_TOOL } from '../../core/target.js';
 import type { WireCall } from './api.js';
 import { repeatsAName } from './json.js';
 
-export type ReadCall = Target & Pick<ToolCall, 'bareNames'>;
+export type ReadCall = Target & Pick<ToolCall, 'alias' | 'bareNames'>;
 
 const MAX_ALIAS_DIGITS = 3;
 
@@ -15,13 +15,17 @@ function bareNamesOf(name: string): string[] {
 
 /** What would really run. */
 export function readCall({ name = '', arguments: text, ...wire }: WireCall, harness: string): ReadCall {
-  const { server = wire.server ?? null, tool } = splitName(name);
+  const named = splitName(name);
+  // A tool's own name cannot move it to another server.
+  const server = wire.server ?? named.server ?? null;
+  const tool = server === named.server ? named.tool : name;
   let target = readTarget(server, tool, text, server === null);
   // Mastra is known to have no such wrapper, so there it is somebody's tool.
   if (target.fault && tool === WRAPPER_TOOL && harness === 'mastra') target = readTarget(server, tool, text, false);
   return {
     ...target,
     fault: wire.fault ?? target.fault ?? (repeatsAName(text ?? '') ? 'its arguments name a field twice' : undefined),
-    bareNames: target.server === null ? bareNamesOf(target.tool) : [],
+    alias: wire.group,
+    bareNames: target.server === null && wire.group === undefined ? bareNamesOf(target.tool) : [],
   };
 }

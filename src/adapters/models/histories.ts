@@ -29,7 +29,7 @@ function outcomeOf({ content, failed }: Result, isTests = true): Pick<Finished, 
 const footprints = new ByDigest<Footprint>(20_000, ({ server, tool }) => tool.length + (server?.length ?? 0));
 
 const footprintOfWire = (call: WireCall, harness: string, toolArguments: ToolArguments): Footprint =>
-  footprints.of(JSON.stringify([harness, call.server, call.name, call.arguments, toolArguments]), () =>
+  footprints.of(JSON.stringify([harness, call.server, call.group, call.name, call.arguments, toolArguments]), () =>
     footprintOfCall(readCall(call, harness), toolArguments),
   );
 
@@ -55,7 +55,7 @@ export function historyOf(
       history = begin(history, key, footprint);
       const isTests = footprint.actions.includes('run_tests');
       if (open.push({ key, call: said.call, isTests }) > MOST_OPEN) open.shift();
-    } else if (said.kind === 'result') {
+    } else if (said.kind === 'result' && !said.isPartial) {
       const begun = takeCallOf(said, open, ({ call }) => [call.id, call.name]);
       if (!begun) return;
       const { ran, ok } = outcomeOf(said, begun.isTests);
@@ -69,6 +69,7 @@ export function historyOf(
 export function outcomesIn(results: readonly Result[], { open }: SessionState, now: number): Finished[] {
   const running = Object.values(open).filter(({ decision }) => decision === 'allow');
   return results.flatMap((result) => {
+    if (result.isPartial) return [];
     const verdict = takeCallOf(result, running, ({ tool_call_id, tool }) => [tool_call_id, tool]);
     return verdict ? finished(verdict, { ...outcomeOf(result), at: now }, now) : [];
   });

@@ -1,4 +1,5 @@
 import { hash } from 'node:crypto';
+import { stringifyJson } from '../../../util/json.js';
 import { CUT_OFF, FILTERED, type RefusedCall, type WireCall, withLastFaulty } from '../api.js';
 import { type Json, objectOf, objectsOf, textOf } from '../json.js';
 
@@ -6,10 +7,11 @@ import { type Json, objectOf, objectsOf, textOf } from '../json.js';
 export const isCall = (block: Json): boolean => block.type === 'tool_use';
 
 /** `text` is the streamed input, where there was any. */
-export const callOf = ({ id, name, input = {} }: Json, text?: string): WireCall => ({
+export const callOf = ({ id, name, toolset_name, input = {} }: Json, text?: string): WireCall => ({
   id: textOf(id),
   name: textOf(name),
-  arguments: text || JSON.stringify(input),
+  group: textOf(toolset_name),
+  arguments: text || stringifyJson(input),
   fault: text && Object.keys(objectOf(input)).length > 0 ? 'it has two inputs' : undefined,
 });
 
@@ -17,6 +19,8 @@ const FAULTS = new Map<unknown, string>([
   ['max_tokens', CUT_OFF],
   ['model_context_window_exceeded', CUT_OFF],
   ['refusal', FILTERED],
+  ['server_timeout', FILTERED],
+  ['schema_enforcement_failed', FILTERED],
 ]);
 
 /** Marks the call that an answer ends with, if it was stopped there. */
@@ -43,9 +47,11 @@ export function followUp(
 ): Json {
   const ids = refusals.map(({ id }) => id);
   const content = withIds(blocks, ids).filter(({ type, text }) => type !== 'text' || textOf(text)?.trim());
-  const results = refusals.map(({ id, text }) => ({
+  const calls = blocks.filter(isCall);
+  const results = refusals.map(({ id, text }, index) => ({
     type: 'tool_result',
     tool_use_id: id,
+    toolset_name: textOf(calls[index]?.toolset_name),
     content: text,
     is_error: true,
   }));

@@ -1,3 +1,4 @@
+import { stringifyJson } from '../../../util/json.js';
 import type { Answer, Relay, Report } from '../api.js';
 import { cutShort, parseAnswer, reportedInStream, unreadableAnswer } from '../failures.js';
 import { type Json, numberOf, objectOf, objectsOf, parseObject } from '../json.js';
@@ -8,7 +9,7 @@ import { callOf, followUp, isCall, markCutOff, thoughtId, withIds } from './anth
 const DELTA = '{"type":"content_block_delta"';
 const MORE_THAN_DELTA = new RegExp(`tool_use|${ESCAPED_LETTER}`);
 
-const ofType = (data: Json): SseEvent => ({ event: String(data.type), data: JSON.stringify(data) });
+const ofType = (data: Json): SseEvent => ({ event: String(data.type), data: stringifyJson(data) });
 
 /** Blocks go on in order, so everything from the first call on is kept until the message stops. */
 export class AnthropicRelay implements Relay {
@@ -18,7 +19,7 @@ export class AnthropicRelay implements Relay {
   readonly #deferred = new Deferred((delta) => this.#addDelta(delta));
   /** How many blocks came before the first call. Undefined until there is one. */
   #passed: number | undefined;
-  readonly #kept: SseEvent[] = [];
+  #kept: SseEvent[] = [];
   /** The message, less its content, as its start and deltas describe it. */
   #message: Json = {};
   #usage: Json = {};
@@ -50,6 +51,7 @@ export class AnthropicRelay implements Relay {
       }
       this.#blocks.push(block);
     } else if (data.type === 'content_block_delta') this.#deferred.add(event.data);
+    else if (data.type === 'content_block_stop' && data.incomplete) return this.#leaveOut(event, data.index);
     else if (data.type === 'message_delta') this.#describe(objectOf(data.delta), data.usage);
     else if (data.type === 'message_stop') this.isOver = true;
     return this.#passOrKeep(event);
@@ -103,6 +105,16 @@ export class AnthropicRelay implements Relay {
       ...(stop_reason ? [{ type: 'message_delta', delta: { stop_reason, container }, usage: this.#usage }] : []),
     ];
     return events.map((each) => this.push(ofType(each))).join('');
+  }
+
+  /** A block that stopped half way is no part of the message, and the next takes its index. No client is shown such a call. */
+  #leaveOut(stop: SseEvent, index: unknown): string {
+    if (index !== this.#blocks.length - 1) throw unreadableAnswer('its blocks are out of order');
+    this.#deferred.flush();
+    if (!isCall(this.#blocks.pop()!)) return this.#passOrKeep(stop);
+    this.#kept = this.#kept.filter(({ data }) => parseObject(data)?.index !== index);
+    if (this.#passed === index) this.#passed = undefined;
+    return '';
   }
 
   #describe(fields: Json, usage: unknown): void {

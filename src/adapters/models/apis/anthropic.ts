@@ -1,13 +1,19 @@
-import type { Api, ConversationItem } from '../api.js';
+import { stringifyJson } from '../../../util/json.js';
+import { type Api, type ConversationItem, progressOf } from '../api.js';
 import { ungovernable } from '../failures.js';
-import { type Json, numberOf, objectsOf, textOf } from '../json.js';
+import { type Json, numberOf, objectOf, objectsOf, textOf } from '../json.js';
 import { callOf, followUp, isCall, markCutOff, thoughtId, withIds } from './anthropic-blocks.js';
 import { AnthropicRelay } from './anthropic-stream.js';
 import { ANTHROPIC_ERRORS } from './errors.js';
 
 const userBlock = (block: Json): ConversationItem =>
   block.type === 'tool_result'
-    ? { kind: 'result', id: textOf(block.tool_use_id), content: block.content, failed: block.is_error === true }
+    ? {
+        kind: 'result',
+        id: textOf(block.tool_use_id),
+        content: block.content,
+        ...progressOf(block.is_error ? 'failed' : block.status),
+      }
     : { kind: 'user', content: block };
 
 function conversationItems({ role, content }: Json): ConversationItem[] {
@@ -19,11 +25,23 @@ function conversationItems({ role, content }: Json): ConversationItem[] {
   ];
 }
 
+/** What is left out of an answer with its calls: a token to resume it, and a call that was half written. */
+const ENDED = { stop_reason: 'end_turn', stop_details: undefined, incomplete_content: undefined };
+
+/** Tools are also declared in mid-conversation: by a system message, or by a compaction that stands for one. */
+function declaredTools({ tools, messages }: Json): Json[] {
+  const added = objectsOf(messages)
+    .flatMap(({ content }) => objectsOf(content))
+    .flatMap((block) => (block.type === 'compaction' ? objectsOf(block.tool_changes) : [block]))
+    .flatMap(({ type, tool }) => (type === 'tool_addition' ? objectsOf([objectOf(tool).definition]) : []));
+  return [...objectsOf(tools), ...added];
+}
+
 /** Anthropic's Messages. */
 export const anthropic: Api = {
   name: 'anthropic',
   errors: ANTHROPIC_ERRORS,
-  tools: (request) => objectsOf(request.tools),
+  tools: (request) => declaredTools(request).map((tool) => ({ name: tool.type, ...tool })),
   conversation: (request) => objectsOf(request.messages).flatMap(conversationItems),
   withNotice: (request, content) => ({
     ...request,
@@ -32,7 +50,10 @@ export const anthropic: Api = {
   stream: ({ continuations }) => new AnthropicRelay(continuations),
 
   read(request) {
-    if (objectsOf(request.mcp_servers).length > 0) {
+    if (
+      objectsOf(request.mcp_servers).length > 0 ||
+      declaredTools(request).some(({ type }) => type === 'mcp_toolset')
+    ) {
       throw ungovernable('an MCP server that the provider calls itself', 'Connect to it from the agent instead.');
     }
     return {
@@ -66,8 +87,8 @@ export const anthropic: Api = {
       model: body.model,
       usage: body.usage,
       calls: markCutOff(calls, blocks, body.stop_reason),
-      release: (ids) => JSON.stringify({ ...body, content: withIds(blocks, ids) }),
-      refuse: (text) => JSON.stringify({ ...body, content: [{ type: 'text', text }], stop_reason: 'end_turn' }),
+      release: (ids) => stringifyJson({ ...body, content: withIds(blocks, ids) }),
+      refuse: (text) => stringifyJson({ ...body, content: [{ type: 'text', text }], ...ENDED }),
       followUp: (request, refusals) => followUp(request, blocks, refusals, body.container),
     };
   },

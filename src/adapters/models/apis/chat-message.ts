@@ -1,3 +1,4 @@
+import { stringifyJson } from '../../../util/json.js';
 import { CUT_OFF, FILTERED, type RefusedCall, type WireCall, withLastFaulty } from '../api.js';
 import { type Json, objectOf, objectsOf, parseObject, textOf } from '../json.js';
 
@@ -6,7 +7,7 @@ import { type Json, objectOf, objectsOf, parseObject, textOf } from '../json.js'
 const functionCall = ({ name, arguments: text = '' }: Json): Omit<WireCall, 'id'> => ({
   name: textOf(name),
   // Some compatible servers send the object itself.
-  arguments: typeof text === 'string' ? text : JSON.stringify(text ?? {}),
+  arguments: typeof text === 'string' ? text : stringifyJson(text ?? {}),
 });
 
 function toolCall(call: Json): WireCall {
@@ -14,7 +15,7 @@ function toolCall(call: Json): WireCall {
   if (!call.custom) return { id, ...functionCall(objectOf(call.function)) };
   const { name, input } = objectOf(call.custom);
   const fault = call.function ? 'it is both a function call and a custom one' : undefined;
-  return { id, name: textOf(name), arguments: JSON.stringify({ input }), fault };
+  return { id, name: textOf(name), arguments: stringifyJson({ input }), fault };
 }
 
 const FAULTS = new Map<unknown, string>([

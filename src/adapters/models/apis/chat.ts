@@ -1,4 +1,5 @@
-import type { Api, ConversationItem } from '../api.js';
+import { stringifyJson } from '../../../util/json.js';
+import { type Api, type ConversationItem, progressOf } from '../api.js';
 import { unreadableAnswer, ungovernable } from '../failures.js';
 import { countOf, type Json, numberOf, objectOf, objectsOf, textOf } from '../json.js';
 import { callsIn, followUp, withIds, withoutCalls } from './chat-message.js';
@@ -14,7 +15,8 @@ function conversationItems(message: Json): ConversationItem[] {
   const { role, content } = message;
   if (role === 'user') return [{ kind: 'user', content }];
   if (role === 'tool' || role === 'function') {
-    return [{ kind: 'result', id: textOf(message.tool_call_id), name: textOf(message.name), content }];
+    const [id, name] = [textOf(message.tool_call_id), textOf(message.name)];
+    return [{ kind: 'result', id, name, content, ...progressOf(message.is_error ? 'failed' : message.status) }];
   }
   if (role !== 'assistant') return [];
   return [{ kind: 'model' }, ...callsIn(message).map((call): ConversationItem => ({ kind: 'call', call }))];
@@ -53,7 +55,7 @@ export const chat: Api = {
     if (others.some((other) => callsIn(objectOf(other.message)).length > 0)) throw unreadableAnswer(ONE_CHOICE_ONLY);
     const message = objectOf(choice.message);
     const withChoice = (changes: Json): string =>
-      JSON.stringify({ ...body, choices: [{ ...choice, ...changes }, ...others] });
+      stringifyJson({ ...body, choices: [{ ...choice, ...changes }, ...others] });
     return {
       model: body.model,
       usage: body.usage,

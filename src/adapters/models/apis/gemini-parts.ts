@@ -1,3 +1,4 @@
+import { stringifyJson } from '../../../util/json.js';
 import { CUT_OFF, type RefusedCall, type WireCall, withLastFaulty } from '../api.js';
 import { unreadableAnswer } from '../failures.js';
 import { type Json, objectOf, objectsOf, textOf } from '../json.js';
@@ -10,7 +11,7 @@ export const isCall = (part: Json): boolean => Boolean(calledIn(part));
 export function callOf(part: Json): WireCall {
   const { id, name, args, partialArgs, willContinue } = objectOf(calledIn(part));
   const fault = partialArgs || willContinue ? 'its arguments came in pieces' : undefined;
-  return { id: textOf(id), name: textOf(name), arguments: JSON.stringify(args ?? {}), fault };
+  return { id: textOf(id), name: textOf(name), arguments: stringifyJson(args ?? {}), fault };
 }
 
 export function callsIn(parts: readonly Json[], finishReason: unknown): WireCall[] {
@@ -42,7 +43,7 @@ export const withIds = (parts: readonly Json[], ids: string[]): Json[] =>
     isCall(part) ? { ...part, functionCall: { ...objectOf(calledIn(part)), id: ids.shift() } } : part,
   );
 
-export const STOPPED = { finishReason: 'STOP', finishMessage: undefined };
+export const STOPPED = { finishReason: 'STOP', finishMessage: undefined, continuationToken: undefined };
 
 /** Every part goes back as it came, with its thought signature. */
 export function followUp(request: Json, parts: readonly Json[], refusals: readonly RefusedCall[]): Json {

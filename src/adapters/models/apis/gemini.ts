@@ -1,3 +1,4 @@
+import { stringifyJson } from '../../../util/json.js';
 import type { Api, ConversationItem } from '../api.js';
 import { ungovernable } from '../failures.js';
 import { countOf, type Json, numberOf, objectOf, objectsOf, textOf } from '../json.js';
@@ -21,8 +22,15 @@ const listed = (value: unknown): Json[] => objectsOf([value].flat());
 function userPart(part: Json): ConversationItem {
   const result = part.functionResponse ?? part.function_response;
   if (!result) return { kind: 'user', content: part.text };
-  const { id, name, response } = objectOf(result);
-  return { kind: 'result', id: textOf(id), name: textOf(name), content: response };
+  const { id, name, response, willContinue, will_continue } = objectOf(result);
+  return {
+    kind: 'result',
+    id: textOf(id),
+    name: textOf(name),
+    content: response,
+    failed: Boolean(objectOf(response).error),
+    isPartial: Boolean(willContinue ?? will_continue),
+  };
 }
 
 function conversationItems({ role, parts }: Json): ConversationItem[] {
@@ -71,8 +79,8 @@ export const gemini: Api = {
       model: body.modelVersion,
       usage: body.usageMetadata,
       calls: callsIn(parts, candidate.finishReason),
-      release: (ids) => JSON.stringify(withParts(body, withIds(parts, [...ids]))),
-      refuse: (text) => JSON.stringify(withParts(body, [{ text }], STOPPED)),
+      release: (ids) => stringifyJson(withParts(body, withIds(parts, [...ids]))),
+      refuse: (text) => stringifyJson(withParts(body, [{ text }], STOPPED)),
       followUp: (request, refusals) => followUp(request, parts, refusals),
     };
   },

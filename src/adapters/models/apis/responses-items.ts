@@ -1,4 +1,5 @@
 import { randomBytes } from 'node:crypto';
+import { stringifyJson } from '../../../util/json.js';
 import { CUT_OFF, type RefusedCall, type WireCall } from '../api.js';
 import { type Json, objectOf, objectsOf, textOf } from '../json.js';
 
@@ -14,13 +15,16 @@ const CALLS = new Set([
   'computer_call',
 ]);
 
+/** These have a `call_id`, but the provider runs them. */
+const HOSTED = new Set(['program', 'multi_agent_call', 'clock_call']);
+
 /** Whether the client is asked to act on the item. A type that is new here counts, if it has a `call_id`. */
 export function isCall(item: Json): boolean {
   const type = textOf(item.type) ?? '';
   if (type === 'shell_call') return objectOf(item.environment).type !== 'container_reference';
-  if (type === 'tool_search_call') return item.execution !== 'server';
   if (CALLS.has(type)) return true;
-  return Boolean(item.call_id) && type !== 'program' && !type.endsWith('_output');
+  if (HOSTED.has(type) || item.execution === 'server') return false;
+  return type === 'tool_search_call' || (Boolean(item.call_id) && !type.endsWith('_output'));
 }
 
 /** A built-in tool is named after its type, and its arguments are put where rules look for them. */
@@ -29,10 +33,17 @@ function inputOf(item: Json): unknown {
   const action = objectOf(item.action);
   if (type === 'custom_tool_call') return { input: item.input };
   if (type === 'local_shell_call') return { ...action, cwd: action.working_directory ?? undefined };
-  if (type === 'shell_call') return { command: [action.commands].flat().join('\n') };
+  // The client runs each command alone. They are also joined, for rules that look at `command` in any shell tool.
+  if (type === 'shell_call') return { commands: action.commands, command: [action.commands].flat().join('\n') };
   if (type === 'apply_patch_call') return item.operation;
   if (type === 'computer_call') return { action: item.action, actions: item.actions };
   return item.arguments ?? rest;
+}
+
+/** Codex puts the tools of the MCP server `github` in the namespace `mcp__github`, and once did in `mcp__github__`. */
+function namespaceOf({ namespace }: Json): Pick<WireCall, 'server' | 'group'> {
+  const group = textOf(namespace);
+  return { group, server: group?.match(/^mcp__(.+?)(?:__)?$/s)?.[1] };
 }
 
 export function callOf(item: Json): WireCall {
@@ -40,9 +51,9 @@ export function callOf(item: Json): WireCall {
   return {
     id: textOf(isApproval ? item.id : item.call_id),
     name: textOf(item.name) ?? textOf(item.type)?.replace(/_call$/, ''),
-    arguments: typeof item.arguments === 'string' ? item.arguments : JSON.stringify(inputOf(item)),
+    arguments: typeof item.arguments === 'string' ? item.arguments : stringifyJson(inputOf(item)),
     fault: item.status === 'incomplete' ? CUT_OFF : undefined,
-    ...(isApproval && { server: textOf(item.server_label), keepsId: true }),
+    ...(isApproval ? { server: textOf(item.server_label), keepsId: true } : namespaceOf(item)),
   };
 }
 
@@ -53,8 +64,10 @@ export const withId = (item: Json, id: string | undefined): Json =>
 const BLANK_SCREEN =
   'data:image/png;base64,iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNkYPhfDwAChwGA60e6kgAAAABJRU5ErkJggg==';
 
-function resultOf({ type, id, call_id }: Json, text: string): Json[] {
-  const result = { type: `${String(type)}_output`, call_id };
+const NO_VIDEO = { duration_seconds: 0, has_audio: false, height: 0, source_fps: 0, width: 0 };
+
+function resultOf({ type, id, call_id, caller }: Json, text: string): Json[] {
+  const result = { type: `${String(type)}_output`, call_id, caller };
   const inWords = { role: 'user', content: text };
   switch (type) {
     case APPROVAL:
@@ -67,6 +80,10 @@ function resultOf({ type, id, call_id }: Json, text: string): Json[] {
       return [{ ...result, output: { type: 'computer_screenshot', image_url: BLANK_SCREEN } }, inWords];
     case 'tool_search_call':
       return [{ type: 'tool_search_output', call_id, execution: 'client', tools: [] }, inWords];
+    case 'video_metadata_call':
+      return [{ ...result, output: NO_VIDEO }, inWords];
+    case 'video_read_call':
+      return [{ ...result, execution: 'client', status: 'completed', output: text }];
     default:
       return [{ ...result, output: text }];
   }

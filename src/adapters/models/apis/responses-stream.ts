@@ -1,3 +1,4 @@
+import { stringifyJson } from '../../../util/json.js';
 import { type Answer, type AnswerContext, CUT_OFF, type RefusedCall, type Relay, type Report } from '../api.js';
 import { cutShort, parseAnswer, reportedInStream, unreadableAnswer } from '../failures.js';
 import { type Json, numberOf, objectOf, objectsOf, textOf } from '../json.js';
@@ -8,6 +9,7 @@ import { noteRefusal, renamed } from './responses-state.js';
 const TEXT_DELTA = /^\{"type":"response\.(?:output|reasoning_summary|reasoning)_text\.delta"/;
 const MORE_THAN_TEXT = new RegExp(`"(?:item|response)"|${ESCAPED_LETTER}`);
 const ARGUMENTS = /^response\.(?:function_call_arguments|custom_tool_call_input)\.(delta|done)$/;
+const NAMING = ['type', 'name', 'namespace', 'server_label'];
 const ENDINGS: readonly unknown[] = ['response.completed', 'response.incomplete'];
 
 /** What the client has from earlier attempts. */
@@ -17,7 +19,7 @@ interface Earlier {
   readonly events: number;
 }
 
-const gistOf = (calls: readonly Json[]): string => JSON.stringify(calls.map(callOf));
+const gistOf = (calls: readonly Json[]): string => stringifyJson(calls.map(callOf));
 
 /** Items go on in order, so everything from the first call on is kept until the response ends. */
 export class ResponsesRelay implements Relay {
@@ -95,7 +97,7 @@ export class ResponsesRelay implements Relay {
     if (!known && index !== this.#items.length) throw unreadableAnswer('its items are out of order');
     if (this.#finished.has(index)) throw unreadableAnswer('it changes an item that was done');
     // The events of the first would be released on the verdict of the second.
-    if (known && isCall(known) && (known.type !== item.type || (known.name && known.name !== item.name))) {
+    if (known && isCall(known) && NAMING.some((field) => known[field] && known[field] !== item[field])) {
       throw unreadableAnswer("it puts another item in a call's place");
     }
     this.#items[index] = item;
@@ -108,8 +110,8 @@ export class ResponsesRelay implements Relay {
     const output = objectsOf(this.#response.output);
     const calls = output.filter(isCall);
     if (!ENDINGS.includes(data.type)) {
-      const response = { ...this.#response, output: output.filter((item) => !isCall(item)) };
-      const safe = calls.length > 0 ? { ...event, data: JSON.stringify({ ...data, response }) } : event;
+      const response = this.#responseWith(output.filter((item) => !isCall(item)));
+      const safe = calls.length > 0 || this.earlier ? { ...event, data: stringifyJson({ ...data, response }) } : event;
       if (data.type === 'response.failed') throw reportedInStream(frameOf(safe));
       return this.earlier ? '' : this.#passOrKeep(safe);
     }
@@ -151,9 +153,14 @@ export class ResponsesRelay implements Relay {
       data.output_index += before.length;
     }
     if (ENDINGS.includes(data.type)) {
-      data.response = { ...this.#response, output: [...before, ...(named ?? this.#items)] };
+      data.response = this.#responseWith([...before, ...(named ?? this.#items)]);
     }
     return typedFrame(data);
+  }
+
+  /** One stream has one id, which is that of the first attempt. */
+  #responseWith(output: readonly Json[]): Json {
+    return { ...this.#response, id: this.earlier?.responseId ?? this.#response.id, output };
   }
 
   /** Gives up the calls, and returns the items that the client has. The provider rejects reasoning with no sequel. */
@@ -181,7 +188,7 @@ export class ResponsesRelay implements Relay {
       { type: 'response.output_text.done', ...at, text, logprobs: [] },
       { type: 'response.content_part.done', ...at, part: noticePart(text) },
       { type: 'response.output_item.done', output_index, item },
-      { type: 'response.completed', response: completedWith(this.#response, [...before, item]) },
+      { type: 'response.completed', response: completedWith(this.#responseWith([]), [...before, item]) },
     ]
       .map((data) => typedFrame({ ...data, sequence_number: this.#sentEvents++ }))
       .join('');
