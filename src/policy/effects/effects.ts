@@ -10,6 +10,7 @@ import { withoutMereUses } from './paths/mere-uses.js';
 import { readPaths } from './paths/read-paths.js';
 import { readShell } from './shell/read.js';
 import type { Command, ShellReading } from './shell/reading.js';
+import { filesInSql, isRemote, type SqlFile } from './sql/files.js';
 import { readSql } from './sql/read-sql.js';
 import { sqlSourcesOf } from './sql/sources.js';
 import type { SqlSource, Statement } from './sql/statement.js';
@@ -25,6 +26,7 @@ export class Effects {
   #exposed?: FileAccess;
   #hosts?: Found<string>;
   #sqlSources?: readonly SqlSource[];
+  #filesInSql?: readonly SqlFile[];
   #sql?: Found<Statement>;
   #actions?: readonly string[];
 
@@ -66,7 +68,13 @@ export class Effects {
 
   /** `reads` and `writes` without the files that are merely used, as the key of `ssh -i` is. */
   get exposed(): { readonly reads: Paths; readonly writes: Paths } {
-    this.#exposed ??= readPaths(this.arguments, this.shell, withoutMereUses(this.ownCommands), this.#codeLiterals);
+    this.#exposed ??= readPaths(
+      this.arguments,
+      this.shell,
+      withoutMereUses(this.ownCommands),
+      this.#codeLiterals,
+      this.#sqlFiles,
+    );
     // A path that cannot be known may be one of those, as in `ls .env | xargs cat`.
     return this.#exposed.reads.unknown === undefined ? this.#exposed : this.#fileAccess;
   }
@@ -78,7 +86,10 @@ export class Effects {
 
   /** Host names and addresses, in lower case and with no port. */
   get hosts(): Found<string> {
-    return (this.#hosts ??= readHosts(this.arguments, this.shell, this.ownCommands, this.#codeLiterals.urls));
+    return (this.#hosts ??= readHosts(this.arguments, this.shell, this.ownCommands, [
+      ...this.#codeLiterals.urls,
+      ...this.#sqlFiles.filter(isRemote).map(({ path }) => path),
+    ]));
   }
 
   /** The SQL as it is handed over, with the database that each piece goes to. */
@@ -105,7 +116,17 @@ export class Effects {
     return (this.#literals ??= readCodeLiterals(this.arguments, this.shell?.commands ?? []));
   }
 
+  get #sqlFiles(): readonly SqlFile[] {
+    return (this.#filesInSql ??= filesInSql(this.sqlSources));
+  }
+
   get #fileAccess(): FileAccess {
-    return (this.#files ??= readPaths(this.arguments, this.shell, this.ownCommands, this.#codeLiterals));
+    return (this.#files ??= readPaths(
+      this.arguments,
+      this.shell,
+      this.ownCommands,
+      this.#codeLiterals,
+      this.#sqlFiles,
+    ));
   }
 }

@@ -1,7 +1,7 @@
 import type { ToolInput } from '../../call.js';
 import { mayBeLine } from '../shell/parse.js';
 import { setOf } from '../shell/reading.js';
-import { hasForeignPart, hasSeveralStatements } from '../sql/scripts.js';
+import { hasForeignPart, hasSeveralStatements, hasStatementPart, joinsCommand } from '../sql/scripts.js';
 import { holdsStatement, isProse, isSqlStatement, startsAsSql } from '../sql/shape.js';
 import type { Meaning } from './declared.js';
 import { snakeCase, type ToolProfile } from './tool-name.js';
@@ -89,9 +89,13 @@ function rolesOfCommand(text: string, tool: ToolProfile, input: ToolInput): read
     const role = roleOfCode(text, tool, input);
     return role === 'code' && mayBeLine(text) ? ['code', 'command'] : [role];
   }
-  if (!startsAsSql(text) || !isSql(text, tool, false)) return ['command'];
+  if (!startsAsSql(text)) return tool.sql !== undefined && hasStatementPart(text) ? ['sql', 'command'] : ['command'];
+  if (!isSql(text, tool, false)) return ['command'];
   const takesLines = tool.sql === undefined || tool.onlyRunsLines || /^\s*(?:set|exec|copy)\b/.test(text);
-  const isLine = takesLines || (tool.sql === 'likely' && mayBeLine(text)) || hasForeignPart(text, tool.speaker);
+  const isLine =
+    takesLines ||
+    ((tool.sql === 'likely' || joinsCommand(text)) && mayBeLine(text)) ||
+    hasForeignPart(text, tool.speaker);
   return isLine ? ['sql', 'command'] : ['sql'];
 }
 

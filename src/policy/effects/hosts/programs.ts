@@ -16,6 +16,8 @@ export interface HostUse {
   readonly operands: 'all' | 'first' | 'remote' | 'none';
   /** Options whose value is an address. */
   readonly hosts?: string;
+  /** Options whose value is `port:host:port`. */
+  readonly forwards?: string;
   /** Other options that take a value. */
   readonly valued?: string;
   /** Options with which the address that is written may not be the one that is contacted. */
@@ -27,9 +29,10 @@ const SSH_VALUED = '-B -b -c -D -E -e -F -I -i -L -l -m -O -o -P -p -Q -R -S -W 
 export const HOST_USES = byName<HostUse>({
   curl: {
     operands: 'all',
-    hosts: '--url -x --proxy --preproxy --socks4 --socks4a --socks5 --socks5-hostname --doh-url',
+    hosts:
+      '--url -x --proxy --preproxy --socks4 --socks4a --socks5 --socks5-hostname --doh-url --proxy1.0 --dns-servers',
     valued: [...CURL_VALUED].join(' '),
-    redirects: '-K --config --resolve --connect-to',
+    redirects: '-K --config --resolve --connect-to --alt-svc --unix-socket --abstract-unix-socket',
   },
   'wget aria2c': {
     operands: 'all',
@@ -37,9 +40,18 @@ export const HOST_USES = byName<HostUse>({
       --timeout --user-agent --header --post-data --post-file --body-data --body-file --method --user --password --referer`,
     redirects: '-i --input-file -e --execute -H --span-hosts',
   },
-  'http https xh': { operands: 'first', valued: '-a --auth -A --auth-type -o --output -p --print --session --timeout' },
-  'ssh mosh sftp autossh ssh-copy-id': { operands: 'first', hosts: '-J', valued: SSH_VALUED },
-  scp: { operands: 'remote', hosts: '-J', valued: '-c -F -i -l -o -P -S' },
+  'http https xh': {
+    operands: 'first',
+    valued: '-a --auth -A --auth-type -o --output -p --print --session --timeout --proxy',
+  },
+  'ssh mosh sftp autossh ssh-copy-id': {
+    operands: 'first',
+    hosts: '-J -W',
+    forwards: '-L -R',
+    valued: SSH_VALUED,
+    redirects: '-F',
+  },
+  scp: { operands: 'remote', hosts: '-J', valued: '-c -F -i -l -o -P -S', redirects: '-F -S' },
   rsync: { operands: 'remote', valued: '-e --rsh -f --filter --exclude --include --chown' },
   'nc ncat netcat': { operands: 'first', hosts: '-x --proxy', valued: '-p -s -w -i -q -e -c -X' },
   'telnet ftp lftp tftp lynx w3m links websocat whois': { operands: 'first', valued: '-l -u -p -e -c -H' },
@@ -51,7 +63,7 @@ export const HOST_USES = byName<HostUse>({
     {
       operands: 'none',
       hosts: '-h --host',
-      valued: '-c -e -U -u -d -a --command --execute --eval',
+      valued: '-c -e -U -u -d -a --command --execute --eval --dbname --uri',
     },
   openssl: { operands: 'none', hosts: '-connect -host -proxy' },
 });

@@ -1,16 +1,25 @@
 import type { Arguments } from '../arguments/read-arguments.js';
 import { Collector, type Found } from '../found.js';
+import { GIT_CONTACTS } from '../git-settings.js';
 import { isGiven, splitArguments, valuesOf } from '../operands.js';
 import { takesFiles } from '../paths/commands.js';
 import { takesText } from '../paths/programs.js';
-import { type Command, setOf, type ShellReading, type Word } from '../shell/reading.js';
+import { abbreviating, type OptionSyntax } from '../shell/options.js';
+import { type Command, type ShellReading, type Word } from '../shell/reading.js';
 import { gitSubcommand } from '../shell/wrappers/git.js';
 import { HOST_USES, type HostUse } from './programs.js';
+import {
+  forwardedTo,
+  hostsInConnectionString,
+  hostsInGitSettings,
+  hostsInOptions,
+  hostsInVariables,
+} from './settings.js';
 
 const SCHEME = /^([a-z][\w+.-]{0,31}):(?:[/\\]{2}|(?<=^(?:https?|wss?|ftp):)[/\\]?)/i;
 /** Other schemes, such as `s3` or an MCP server's own, name no host. */
 const NETWORK_SCHEME =
-  /^(?:\w+\+)?(?:https?|wss?|s?ftps?|tftp|ssh|scp|git|rsync|tcp|telnet|socks\w*|grpcs?|postgres(?:ql)?|mysql|mongodb(?:\+srv)?|rediss?|amqps?|smtps?|imaps?|ldaps?|gopher|dict|smb)$/i;
+  /^(?:\w+\+)?(?:https?|wss?|s?ftps?|tftp|ssh|scp|git|rsync|tcp|telnet|socks\w*|grpcs?|postgres(?:ql)?|mysql|mongodb(?:\+srv)?|rediss?|amqps?|smtps?|imaps?|ldaps?|oci|docker|gopher|dict|smb)$/i;
 const URL_IN_TEXT = /\b(?:https?|wss?|ftp):\/\/[^\s"'<>)]*[^\s"'<>).,;!?]/gi;
 const isUrl = (text: string): boolean => NETWORK_SCHEME.test(SCHEME.exec(text)?.[1] ?? '');
 
@@ -50,29 +59,44 @@ class HostCollector extends Collector<string> {
 }
 
 const names = (list = ''): string[] => (list === '' ? [] : list.split(/\s+/));
-const VALUED = new Map(
-  Array.from(HOST_USES.values(), (use) => [use, new Set([...names(use.hosts), ...names(use.valued)])]),
-);
+
+/** curl and wget take any unambiguous start of an option. */
+function syntaxOf({ hosts = '', valued = '', redirects = '' }: HostUse): OptionSyntax {
+  const takesValue = new Set([...names(hosts), ...names(valued)]);
+  const routing = abbreviating('', `${hosts} ${redirects}`);
+  return {
+    has: (option) => takesValue.has(option),
+    complete: (option) => (takesValue.has(option) ? option : routing.complete!(option)),
+  };
+}
+
+const SYNTAXES = new Map(Array.from(HOST_USES.values(), (use) => [use, syntaxOf(use)]));
 /** What may stand among the operands and is no host: an HTTP method, a port, a DNS record type or a `+flag`. */
 const NO_HOST = /^(?:GET|POST|PUT|PATCH|DELETE|HEAD|OPTIONS|A|AAAA|MX|NS|TXT|CNAME|SOA|ANY|\d{1,5}|\+.*)$/;
 const REMOTE_PATH = /^(?:[^/:]{2,}:|\w+:\/\/)/;
 
 function addListed({ args }: Command, use: HostUse, hosts: HostCollector): void {
-  const split = splitArguments(args, VALUED.get(use)!);
+  const split = splitArguments(args, SYNTAXES.get(use)!);
   const given = split.operands.filter(({ text }) => !NO_HOST.test(text));
   const addresses = {
     all: given,
     first: given.slice(0, 1),
     remote: given.filter(({ text }) => REMOTE_PATH.test(text) || /^\$(?!HOME|PWD)[^/]*$/.test(text)),
-    none: given.filter(({ text }) => isUrl(text)),
+    none: [...given, ...valuesOf(split, '-d', '--dbname', '-u', '--uri')].flatMap((word) => [
+      ...(isUrl(word.text) ? [word] : []),
+      ...hostsInConnectionString(word),
+    ]),
   }[use.operands];
-  for (const word of [...addresses, ...valuesOf(split, ...names(use.hosts))]) hosts.addAddress(word);
+  const named = valuesOf(split, ...names(use.hosts)).flatMap((word) =>
+    word.text.split(',', 16).map((text) => ({ ...word, text })),
+  );
+  const forwarded = valuesOf(split, ...names(use.forwards)).flatMap(forwardedTo);
+  for (const word of [...addresses, ...named, ...forwarded]) hosts.addAddress(word);
   const reroutes = valuesOf(split, '-o').some(({ text }) => /^(?:HostName|Proxy(?:Jump|Command))\b/i.test(text));
   if (reroutes || isGiven(split, ...names(use.redirects)))
     hosts.doubt('an option in it can change which host is contacted');
 }
 
-const GIT_CONTACTS = setOf('clone fetch pull push ls-remote submodule remote archive');
 const SCP_LIKE = /^(?:[\w.-]+@[\w.-]+|[\w-]+(?:\.[\w-]+)*\.[a-z]{2,}):(?!\/\/)/;
 
 /** An image or a Go module whose name starts with a host, as in `docker pull registry.example.com/app`. */
@@ -81,22 +105,36 @@ function registriesOf({ family, args }: Command): Word[] {
     family === 'go'
       ? /^(?:get|install)$/
       : family === 'docker' || family === 'podman'
-        ? /^(?:pull|push|login)$/
+        ? /^(?:pull|push|login|run|create)$/
         : undefined;
   const at = verbs ? args.slice(0, 2).findIndex(({ text }) => verbs.test(text)) : -1;
-  return at < 0 ? [] : args.slice(at + 1).filter(({ text }) => /^[\w-]+\.[\w.-]+(?::\d+)?(?:\/|$)/.test(text));
+  if (at < 0) return [];
+  // Among the many values of `docker run`, only an image has a host and then a path.
+  const runs = /^(?:run|create)$/.test(args[at]!.text);
+  const isImage = (text: string, before = ''): boolean =>
+    text.includes('/') && !/^(?:-[vwel]|--(?:volume|workdir|env|env-file|label|entrypoint))$/.test(before);
+  return args.filter(
+    ({ text }, place) =>
+      place > at && /^[\w-]+\.[\w.-]+(?::\d+)?(?:\/|$)/.test(text) && (!runs || isImage(text, args[place - 1]?.text)),
+  );
 }
+
+/** Parts a value from its option, or from its package as in `app@https://…`. */
+const ATTACHED = /^(?:(--?[\w.-]+)=|-[a-z](?=https?:)|[\w@/.-]{1,214}? ?@ ?(?=[\w+]+:\/\/))?([^]*)/;
 
 function addCommandHosts(command: Command, hosts: HostCollector): void {
   const { family, args } = command;
   const use = HOST_USES.get(family);
-  if (use) return addListed(command, use, hosts);
   const subcommand = family === 'git' ? (gitSubcommand(args) ?? '') : undefined;
-  if (takesFiles(command) || (subcommand !== undefined && !GIT_CONTACTS.has(subcommand))) return;
+  const contacts = subcommand === undefined ? use !== undefined || !takesFiles(command) : GIT_CONTACTS.has(subcommand);
+  const settings = family === 'git' ? hostsInGitSettings(command, contacts) : contacts ? hostsInOptions(command) : [];
+  for (const word of settings) hosts.addAddress(word);
+  if (use) return addListed(command, use, hosts);
+  if (!contacts) return;
   for (const registry of registriesOf(command)) hosts.addAddress(registry);
   // Any other program is taken to contact a URL that is a whole argument.
   for (const [at, word] of args.entries()) {
-    const [, option = args[at - 1]?.text ?? '', text = ''] = /^(?:(--?[\w-]+)=)?([^]*)/.exec(word.text) ?? [];
+    const [, option = args[at - 1]?.text ?? '', text = ''] = ATTACHED.exec(word.text) ?? [];
     if (takesText(family, option) || /\s/.test(text)) continue;
     const socket =
       family === 'socat' ? /^(?:tcp|udp|openssl|ssl)[46]?(?:-connect)?:([^:,]+)/i.exec(text)?.[1] : undefined;
@@ -109,11 +147,11 @@ function addCommandHosts(command: Command, hosts: HostCollector): void {
 function addLineHosts(shell: ShellReading, commands: readonly Command[], hosts: HostCollector): void {
   hosts.doubt(shell.opaque);
   for (const command of commands) if (!hosts.isFull) addCommandHosts(command, hosts);
-  const given = [
-    ...shell.writes.map((path) => /^\/dev\/(?:tcp|udp)\/([^/]+)/.exec(path)),
-    ...shell.assignments.map((text) => /^(?:(?:https?|all)_proxy|PGHOST|MYSQL_HOST)=(.+)/i.exec(text)),
-  ];
-  for (const match of given) if (match?.[1]) hosts.addAddress({ text: match[1], computed: true });
+  for (const path of shell.writes) {
+    const [, text] = /^\/dev\/(?:tcp|udp)\/([^/]+)/.exec(path) ?? [];
+    if (text) hosts.addAddress({ text, computed: true });
+  }
+  for (const word of hostsInVariables(shell.assignments)) hosts.addAddress(word);
 }
 
 function addArgumentHosts({ all, tool, input }: Arguments, hosts: HostCollector): void {

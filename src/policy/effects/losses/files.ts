@@ -1,7 +1,8 @@
 import { isDisposable, isVital } from '../shell/folders.js';
 import { normalPath, withoutGlob } from '../shell/paths.js';
-import { type Command, operandsOf } from '../shell/reading.js';
+import { type Command, operandsOf, PLACEHOLDER } from '../shell/reading.js';
 import { sweptBy } from '../shell/removals.js';
+import { isHandedInput } from '../shell/wrappers/each.js';
 import type { Loss } from './names.js';
 
 /** The whole working folder, a search through it, or a folder in it that people fill by hand. */
@@ -15,7 +16,10 @@ const REPOSITORY =
 export function deletionLosses(command: Command): Loss[] {
   const { program, args, folder } = command;
   const named = program === 'rm' || program === 'shred' ? operandsOf(args) : [];
-  const swept = [...sweptBy(command), ...named.filter((path) => program === 'shred' || /(?:^|\/)\*$/.test(path))];
+  // A list that the line does not show may be as long as any folder.
+  const isMany = (path: string): boolean =>
+    /(?:^|\/)\*$/.test(path) || (path === PLACEHOLDER && isHandedInput(command));
+  const swept = [...sweptBy(command), ...named.filter((path) => program === 'shred' || isMany(path))];
   const losses: Loss[] = [];
   if (swept.some((path) => losesWork(path, folder, program === 'shred'))) losses.push('files');
   const mayBeRepository = (path: string): boolean =>

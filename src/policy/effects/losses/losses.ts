@@ -7,6 +7,7 @@ import { mayBeUnlistedWrapper } from '../shell/wrappers/launches.js';
 import { deletionLosses } from './files.js';
 import { gitLoss } from './git.js';
 import type { Loss } from './names.js';
+import { runsBySetting } from './settings.js';
 import { runsUnknown } from './unknown.js';
 
 const phraseLosses = phraseTable<Loss>({
@@ -26,9 +27,13 @@ export function lossesOf(reading: ShellReading): ReadonlySet<Loss> {
   const cached = known.get(reading);
   if (cached) return cached;
   const found = new Set<Loss>();
+  if (runsBySetting(reading)) found.add('unknown');
+  // With separators of its own, a line may cut a value into other words than the likely ones.
+  const setsSeparators = reading.assignments.some((text) => /^IFS=./.test(text));
   for (const [at, written] of reading.commands.entries()) {
     const command = likelyForm(written) ?? written;
-    if (runsUnknown(command, reading.commands[at - 2])) found.add('unknown');
+    if (runsUnknown(setsSeparators && written.name.splits ? written : command, reading.commands[at - 2]))
+      found.add('unknown');
     addLosses(command, found);
     const wrapped = behindUnlistedWrapper(command);
     if (wrapped) addLosses(wrapped, found);

@@ -1,3 +1,4 @@
+import { TAKES_VALUE } from '../shell/find.js';
 import { type Command, isOption, PLACEHOLDER, setOf, type Word } from '../shell/reading.js';
 import { isHandedInput } from '../shell/wrappers/each.js';
 import { gitWords } from '../shell/wrappers/git.js';
@@ -38,10 +39,13 @@ export function runsUnknown(command: Command, source: Command | undefined): bool
     if (/[@*]/.test(name.text) && !wrapper) return false;
     return args.length === 0 || isHandedInput(command) || (isInput(name) && TAKES_SETUP.has(wrapper?.program ?? ''));
   }
-  if (INPUT.test(program)) return true;
+  if (INPUT.test(program) || (program.includes('$') && isHandedInput(command))) return true;
   if (!args.some(holdsInput) && !(stdin && isInput(stdin))) return false;
   const handed = isHandedInput(command);
   if (handed && args.some((word) => isOption(word) && INPUT.test(word.text.split('=', 1).join('')))) return true;
+  // Input at the end of a search, and not as a test's value, may be `-delete`.
+  if (program === 'find' && handed && isInput(args.at(-1) ?? name) && !TAKES_VALUE.test(args.at(-2)?.text ?? ''))
+    return true;
   if (program === 'git') {
     // The word after a subcommand is its verb or its first option, as in `stash drop` and `reset --hard`.
     const [subcommand, first] = gitWords(args);

@@ -5,6 +5,7 @@ import { type Command, isOption, setOf, type Word } from '../shell/reading.js';
 import { FD_EXEC } from '../shell/wrappers/each.js';
 import type { FileAccess } from './access.js';
 import { type AddFiles, byAppearance, byTable, Files, HERE, looksLikePath, part } from './files.js';
+import { soughtByFd } from './listings.js';
 import { FILE_USES } from './programs.js';
 
 const dd: AddFiles = ({ args }, files) => {
@@ -98,15 +99,9 @@ const find: AddFiles = ({ args }, files) => {
   for (const folder of folders) files.in(folder).write(named);
 };
 
-const FD_VALUED = setOf('-e --extension -E --exclude -t --type -d --max-depth');
-
 /** What it finds is read only if it runs a command on it. */
 const fd: AddFiles = ({ args }, files) => {
-  const end = args.findIndex(({ text }) => FD_EXEC.test(text));
-  if (end < 0) return;
-  const split = splitArguments(args.slice(0, end), FD_VALUED);
-  files.read(split.operands.map(({ text }) => ({ text: text.replace(/^\^|\\|\$$/g, '') })));
-  files.read(valuesOf(split, '-e', '--extension').map(({ text }) => ({ text: `*.${text}` })));
+  if (args.some(({ text }) => FD_EXEC.test(text))) files.read(soughtByFd(args));
 };
 
 const patch: AddFiles = ({ args, stdin }, files) => {

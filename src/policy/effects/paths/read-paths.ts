@@ -2,16 +2,24 @@ import type { Arguments } from '../arguments/read-arguments.js';
 import type { CodeLiterals } from '../code-literals.js';
 import { folderOf } from '../shell/read.js';
 import type { Command, ShellReading } from '../shell/reading.js';
+import { isRemote, type SqlFile } from '../sql/files.js';
 import { FileAccess } from './access.js';
 import { addCommandFiles, pathOfFileUrl } from './commands.js';
 import { Files } from './files.js';
+import { soughtBy } from './listings.js';
 import { patchedPaths } from './patch.js';
 
 /** Variables that point a program at a file, such as KUBECONFIG. */
 const NAMES_FILE = /^\w{0,64}(?:CONFIG|CREDENTIALS|_FILE|CONFIG_PATH|BASH_ENV)=\S+$/;
 
+const takesNames = ({ programs }: ShellReading, { reads, writes }: FileAccess): boolean =>
+  (reads.unknown ?? writes.unknown) !== undefined || programs.has('xargs') || programs.has('parallel');
+
 function addLineFiles(shell: ShellReading, commands: readonly Command[], access: FileAccess): void {
   for (const command of commands) if (!access.reads.isFull || !access.writes.isFull) addCommandFiles(command, access);
+  if (takesNames(shell, access))
+    for (const [at, command] of commands.entries())
+      new Files(access, command.folder).read(soughtBy(command, commands[at - 1]));
   for (const assignment of shell.assignments) {
     const value = assignment.slice(assignment.indexOf('=') + 1);
     if (NAMES_FILE.test(assignment)) access.reads.addPath({ text: value }, undefined);
@@ -51,6 +59,7 @@ export function readPaths(
   shell: ShellReading | undefined,
   commands: readonly Command[],
   inCode: CodeLiterals,
+  inSql: readonly SqlFile[],
 ): FileAccess {
   const access = new FileAccess();
   const files = new Files(access, folderOf(args.input));
@@ -58,6 +67,8 @@ export function readPaths(
   files.read(inCode.reads);
   files.write(inCode.writes);
   if (shell) addLineFiles(shell, commands, access);
+  for (const file of inSql)
+    if (!isRemote(file)) (file.writes ? access.writes : access.reads).addPath(file.path, file.folder ?? files.folder);
   addArgumentFiles(args, access);
   return access;
 }

@@ -19,7 +19,7 @@ interface Group {
 
 const RUNS = setOf('-exec -execdir -ok -okdir');
 const PRINTS = /^-(?:print[0f]?|ls)$/;
-const TAKES_VALUE =
+export const TAKES_VALUE =
   /^-(?:i?(?:name|path|wholename|regex|lname)|[acmB](?:time|min)|[acmB]?newer\w*|size|user|group|[ug]id|perm|x?type|inum|samefile|links|used|fstype|context|regextype|m(?:ax|in)depth|printf|fprint[0f]?|fls|files0-from)$/;
 const NARROWING_SWITCH = /^-(?:empty|nouser|nogroup|false|executable)$/;
 /** Stands for the name of a file that `-empty` found. Nothing is lost with it. */

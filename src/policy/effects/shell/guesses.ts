@@ -1,5 +1,5 @@
 import { normalPath } from './paths.js';
-import { type Command, guessed, operandsOf, type Word } from './reading.js';
+import { type Command, guessed, literal, operandsOf, type Word } from './reading.js';
 
 const VARIABLE = /\$([A-Za-z_]\w*|[1-9@*])/;
 const LONGEST_FOLDER = 256;
@@ -7,6 +7,20 @@ const LONGEST_VALUE = 256;
 const MOST_VALUES = 8;
 
 const likelyValues = (word: Word): Word | Word[] => word.likely?.map((text) => ({ ...word, text })) ?? word;
+
+/** An unquoted value falls into words. It is kept whole too, since `<(…)` looks the same here and is one file. */
+function wordsOf(text: string): string[] {
+  const words = text.trim().split(/\s+/, 16);
+  return words.length > 1 ? [...words, text] : words;
+}
+
+const filledIn = (word: Word): Word[] => word.likely?.flatMap(word.splits ? wordsOf : String).map(literal) ?? [word];
+
+/** A command's words with their likely values. A name has one value, unless it is `"$@"`, whose values follow each other. */
+export const likelyWords = (name: Word, args: readonly Word[]): Word[] => [
+  ...filledIn(name.splits && /^\$[@*]$/.test(name.text) ? name : { ...name, likely: name.likely?.slice(0, 1) }),
+  ...args.flatMap(filledIn),
+];
 
 /**
  * The folder, the variables and the files as the line last set them. Branches and loops are not followed, so these are guesses:
@@ -26,6 +40,11 @@ export class Guesses {
   assign(name: string, values: readonly Word[]): void {
     const usable = values.flatMap(likelyValues).filter(({ text }) => text !== '' && text.length <= LONGEST_VALUE);
     (this.#variables ??= new Map()).set(name, usable.slice(0, MOST_VALUES));
+  }
+
+  /** As in `${NAME:-value}`. Unless the line has set the variable, it may also hold anything else. */
+  assignDefault(name: string, values: readonly Word[]): void {
+    if (!this.#variables?.get(name)?.length) this.assign(name, [{ text: `$${name}`, computed: true }, ...values]);
   }
 
   assignParameters(values: readonly Word[]): void {

@@ -21,6 +21,10 @@ export function outputOf({ program, args, stdin, folder }: Command, budget: Budg
           .printed.map(({ text }) => text)
           .join('\n'),
       };
+    case 'ls':
+      return args.length > 0 && args.every(({ text }) => /\*\.\w+$/.test(text))
+        ? { ...UNKNOWN, text: args.map(({ text }) => text).join('\n') }
+        : undefined;
     case 'mktemp':
       return { ...UNKNOWN, text: `/tmp/${PLACEHOLDER}` };
     case 'pwd':

@@ -126,6 +126,10 @@ export class Reader {
         if (hidesSubstitution(node)) this.#trace.giveUp('its arithmetic holds a command that cannot be read');
         break;
       case 'ParameterExpansion':
+        if (node.operation?.type === 'Default' && /[-=]/.test(node.operation.operator))
+          this.#trace.guesses.assignDefault(node.parameter, expandWord(node.operation.operand, this.#trace.budget));
+        inner = this.#trace.deeper(scope);
+        break;
       case 'ArithmeticExpansion':
       case 'CommandExpansion':
       case 'ArithmeticCommandExpansion':
@@ -185,9 +189,17 @@ export class Reader {
     const before = this.#trace.commands.length;
     const downloaded = this.#visitText(node, scope);
     for (const word of expandWord(node, this.#trace.budget)) {
-      const likely = word.text === PLACEHOLDER ? [this.#printedSince(before).text] : undefined;
+      const likely = this.#likelyText(word, before);
       into.push(this.#trace.guesses.annotate(downloaded || likely ? guessed(word, downloaded, likely) : word));
     }
+  }
+
+  /** What a word with one substitution comes to, by what the commands since `start` print. */
+  #likelyText({ text }: Word, start: number): string[] | undefined {
+    const at = text.indexOf(PLACEHOLDER);
+    if (at < 0 || at !== text.lastIndexOf(PLACEHOLDER)) return undefined;
+    const printed = this.#printedSince(start).text;
+    return printed === PLACEHOLDER ? undefined : [text.replace(PLACEHOLDER, () => printed)];
   }
 
   #assign(name: string, nodes: readonly WordNode[], scope: Scope): void {

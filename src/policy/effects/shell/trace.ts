@@ -3,7 +3,7 @@ import { Budget, MAX_DEPTH } from './budget.js';
 import { launchesInCode } from './code/launches.js';
 import { type Language, languageOf } from './code/tokens.js';
 import { formsOf } from './control-characters.js';
-import { Guesses } from './guesses.js';
+import { Guesses, likelyWords } from './guesses.js';
 import { outputOf } from './output.js';
 import { parseWithin } from './parse.js';
 import { familyOf, programOf } from './paths.js';
@@ -11,7 +11,7 @@ import { type Command, type OpenedFile, PLACEHOLDER, setOf, type ShellReading, t
 import { commandRedefines } from './redefinitions.js';
 import { launchesOf } from './wrappers/launches.js';
 import { computedProgram } from './wrappers/shells.js';
-import type { Launch } from './wrappers/unwrap.js';
+import { type Launch, presumed as presumedAs } from './wrappers/unwrap.js';
 
 /** Where a command stands. */
 export interface Scope {
@@ -116,6 +116,9 @@ export class Trace implements ShellReading {
       this.opaque ??= COMPUTED;
       if (name.downloaded) this.runsDownload = true;
       if (!launches?.length) launches = computedProgram(name, command.args, stdin);
+      // As in `run=eval; $run "$1"`.
+      if (name.likely?.[0]?.includes('$') === false)
+        launches = [...launches, ...presumedAs(likelyWords(name, command.args))];
     }
     if (!launches?.length) return stdin || command.args.length ? outputOf(command, this.budget) : undefined;
     const inner = this.deeper(scope, { wrapper: command });

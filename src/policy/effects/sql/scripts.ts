@@ -1,5 +1,6 @@
 import { dialectsOf } from './dialects.js';
 import { startsWithVerb } from './keywords.js';
+import { holdsStatement } from './shape.js';
 import { splitStatements } from './split.js';
 
 const IN_PROCEDURE =
@@ -23,3 +24,15 @@ export function hasSeveralStatements(text: string, speaker: string): boolean {
     return second !== undefined;
   });
 }
+
+const withoutStrings = (text: string): string => text.replace(/'[^']*'?|"[^"]*"?/g, '?');
+
+/** SQL has bars and line breaks of its own, so after those it takes an option, a path or a URL to suggest a program. */
+const JOINED = /&&|\$\(|[|&\n][ \t]{0,99}(?:[\w./-]{1,64} ){1,3}(?:--?[a-z]|[~./][\w/]|[~/]\s*$|https?:)/;
+
+/** Whether a shell would find another command after the SQL, as in `SELECT 1 && cat .env`. */
+export const joinsCommand = (text: string): boolean => JOINED.test(withoutStrings(text));
+
+/** Whether a statement follows something else, as in `cd app && DELETE FROM t`. */
+export const hasStatementPart = (text: string): boolean =>
+  holdsStatement(withoutStrings(text).replace(/&&|\|\||\n(?=[A-Z]{4})/g, ';'));

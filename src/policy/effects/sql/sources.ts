@@ -55,7 +55,7 @@ export function sqlSourcesOf(
       : otherSources(command, inputs.has(command.stdin) ? undefined : command.stdin);
     inputs.add(command.stdin);
     for (const source of found) {
-      sources.push(source);
+      sources.push(command.folder === undefined ? source : { ...source, folder: command.folder });
       characters += (source.text?.length ?? 0) + SOURCE_COST;
     }
     if (characters > MAX_CHARACTERS) return [...sources, TOO_MUCH_SQL];

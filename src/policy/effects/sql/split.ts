@@ -23,8 +23,12 @@ function endOfNestedComment(text: string, start: number): number | undefined {
 const asName = (quoted: string): string =>
   quoted.length > 5 && /^.\w{1,64}.$/.test(quoted) ? ` _${quoted.slice(1, -1)} ` : ' _ ';
 
-/** Cuts a script at its semicolons, as the dialect would. */
-export function* splitStatements(text: string, { tokens }: Dialect): Generator<RawStatement, void, void> {
+/** Cuts a script at its semicolons, as the dialect would. `standIn` gives what a string becomes in the code. */
+export function* splitStatements(
+  text: string,
+  { tokens }: Dialect,
+  standIn: (string: string) => string = () => ' ? ',
+): Generator<RawStatement, void, void> {
   let start = 0;
   let at = 0;
   let code = '';
@@ -45,7 +49,7 @@ export function* splitStatements(text: string, { tokens }: Dialect): Generator<R
     if (end === undefined || match.at(-1) !== undefined) return yield statement(text.length, true);
     at = end;
     hasExecutedComment ||= comment !== undefined && /^\/\*M?!\d*$/.test(token);
-    if (token !== ';') code += comment ? ' ' : string ? ' ? ' : asName(token);
+    if (token !== ';') code += comment ? ' ' : string ? standIn(token) : asName(token);
     else {
       if (code.trim()) yield statement(match.index);
       [start, code] = [at, ''];

@@ -26,6 +26,8 @@ export interface SqlSource {
   readonly speaker: string;
   /** The database as `postgres://host:port/name` or `sqlite:path`, with no credentials, if the call says which. */
   readonly target?: string | undefined;
+  /** Where its client runs. */
+  readonly folder?: string | undefined;
   /** Why more may be executed than `text`. */
   readonly unknown?: string | undefined;
 }

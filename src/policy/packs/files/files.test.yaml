@@ -89,3 +89,45 @@
   expect: allow
 - command: '$PYTHON setup.py build'
   expect: allow
+
+- command: git ls-files --others | xargs rm
+  expect: hold
+  rule: pack-files-delete
+- command: rm -rf "$(pwd)/src"
+  expect: hold
+  rule: pack-files-delete
+- command: sh -c '"$@"' sh nice rm -r /srv/uploads
+  expect: hold
+  rule: pack-files-delete
+- command: "parallel rm ::: -r ::: /srv/uploads"
+  expect: hold
+  rule: pack-files-delete
+- command: "parallel --dry-run echo '{= `rm -r /srv/uploads` =}' ::: a"
+  expect: hold
+  rule: pack-files-delete
+- command: parallel < jobs.txt
+  expect: hold
+  rule: pack-files-unknown-command
+- command: cat tests.txt | xargs find docs
+  expect: hold
+  rule: pack-files-unknown-command
+- command: BASH_ENV=setup.sh bash build.sh
+  expect: hold
+  rule: pack-files-unknown-command
+- command: git -c core.sshCommand=./tunnel.sh pull
+  expect: hold
+  rule: pack-files-unknown-command
+- command: git -c "$SETTING" status
+  expect: hold
+  rule: pack-files-unknown-command
+
+- command: rm -rf "$(pwd)/fixtures/old"
+  expect: allow
+- command: ls *.log | xargs rm
+  expect: allow
+- command: cat folders.txt | xargs -I% find % -name '*.md'
+  expect: allow
+- command: ENV=production bash build.sh
+  expect: allow
+- command: GIT_SSH_COMMAND='ssh -p 2222' git pull
+  expect: allow

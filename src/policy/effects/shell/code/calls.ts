@@ -25,6 +25,8 @@ interface Frame extends Call {
   terms: Value[];
   key?: string;
   assigns?: boolean;
+  /** In awk, the statement is a `print`, so `>` names a file. */
+  prints?: boolean;
 }
 
 const UNKNOWN: Value = { text: PLACEHOLDER, computed: true };
@@ -59,6 +61,7 @@ const frameOf = (opener: string, callee = '', receiver?: Value): Frame => ({
   terms: [],
   key: undefined,
   assigns: false,
+  prints: false,
 });
 
 class CallReader {
@@ -94,6 +97,7 @@ class CallReader {
 
   #name(name: string, mark: string, next: Token | undefined): number {
     const { terms } = this.#frame;
+    this.#frame.prints ||= this.language === 'awk' && (name === 'print' || name === 'printf');
     if (mark === '(' || mark === '[' || (mark === '{' && name === '$ENV')) {
       this.#open(mark, name, name.startsWith('.') ? terms.pop() : undefined);
       return 1;
@@ -132,6 +136,9 @@ class CallReader {
       else this.#open('', 'system');
     } else if (mark === '<' && this.language === 'awk' && frame.terms.slice(-2).includes(GETLINE))
       this.#open('', 'open');
+    else if (mark === '>' && frame.prints) {
+      if (next?.kind !== 'mark' || next.text !== '>') this.#open('', 'writeFile');
+    }
     // A star before a value spreads it.
     else if (mark !== '+' && mark !== '.' && (mark !== '*' || frame.terms.length > 0))
       frame.terms.push(mark === '/' ? { text: mark } : mark === '%' ? PERCENT : UNKNOWN);
@@ -167,6 +174,7 @@ class CallReader {
   #endStatement(): void {
     while (this.#frame.opener === '') this.#close();
     this.#endValue();
+    this.#frame.prints = false;
   }
 
   #endValue(): void {

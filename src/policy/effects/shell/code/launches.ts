@@ -20,7 +20,9 @@ const READS = /^(?:f?open|read_(?:text|bytes)|readFile(?:Sync)?|createReadStream
 const WRITES = /^(?:write_(?:text|bytes)|(?:write|append)File(?:Sync)?|createWriteStream|file_put_contents)$/;
 /** Spares most code the reading. */
 const HINT =
-  /system|open|output|call|exec|spawn|capture|passthru|run|sh|Command|rm|rem|rimraf|read|rite|File|file|eval|[`|<]|[%q]x/;
+  /system|open|output|call|exec|spawn|capture|passthru|run|sh|Command|rm|rem|rimraf|read|rite|File|file|eval|[`|<>]|[%q]x/;
+/** An awk program can add to the files that it reads. */
+const AWK_PICKS_INPUT = /\bARGV ?\[[^\]]{0,64}\] ?=(?!=)|@(?:include|load)\b/;
 const NOTEBOOK_LINE = /^[ \t]*!(?![=(])(.+)/gm;
 
 /**
@@ -31,6 +33,8 @@ export function launchesInCode(source: string, language?: Language): Launch[] {
   const calls = HINT.test(source) ? callsIn(source, language) : [];
   const aliases = new Set(calls.length > 0 ? Array.from(source.matchAll(PROCESS_ALIAS), ([, a, b]) => a ?? b) : []);
   const launches = calls.flatMap((call) => launchesOf(call, language, aliases));
+  if (language === 'awk' && AWK_PICKS_INPUT.test(source))
+    launches.push({ kind: 'file', path: PLACEHOLDER, writes: false });
   if ((language ?? 'python') !== 'python' || /"""|'''|`/.test(source)) return launches;
   // IPython gives a line that starts with `!` to the shell.
   return [...launches, ...Array.from(source.matchAll(NOTEBOOK_LINE), ([, text = '']) => line({ text })).flat()];
@@ -62,7 +66,8 @@ function launchesOf(
   if (language === 'perl') return openedByPerl(args);
   const onPath = /_(?:text|bytes)$/.test(name) || (name === 'open' && isKnown(receiver) && /[./]/.test(receiver.text));
   const [path, mode] = onPath ? [receiver, first] : args;
-  if (!isKnown(path)) return [];
+  // In awk, a name that is not a literal may come from the input.
+  if (!isKnown(path)) return language === 'awk' ? [{ kind: 'file', path: PLACEHOLDER, writes }] : [];
   return [{ kind: 'file', path: path.text, writes: writes || /^(?:[wax][bt+]*|r[bt]?\+b?)$/.test(mode?.text ?? '') }];
 }
 

@@ -1,7 +1,7 @@
 import { readFind } from '../find.js';
 import { abbreviating, hasAny, readOptions, valueOf } from '../options.js';
-import { type Command, guessed, joinWords, literal, quoted, UNKNOWN, type Word } from '../reading.js';
-import { argv, line, STDIN, type Unwrap } from './unwrap.js';
+import { type Command, guessed, literal, UNKNOWN, type Word } from '../reading.js';
+import { argv, type Unwrap } from './unwrap.js';
 
 /** A command is read once for each input, up to this many words in all, and then once more for the other inputs. */
 const MOST_WORDS = 256;
@@ -10,16 +10,17 @@ const MOST_WORDS = 256;
 export const isHandedInput = ({ wrapper }: Command): boolean =>
   wrapper !== undefined && (/^(?:xargs|parallel|find|fd)$/.test(wrapper.program) || isHandedInput(wrapper));
 
-function limited(inputs: readonly Word[], command: readonly Word[]): readonly Word[] {
-  const runs = Math.floor(MOST_WORDS / command.length);
-  return inputs.length > runs + 1 ? [...inputs.slice(0, runs), UNKNOWN] : inputs;
+/** The inputs that a command of this many words is read with. `others` stands for the rest. */
+export function limited<T>(inputs: readonly T[], words: number, others: T): readonly T[] {
+  const runs = Math.floor(MOST_WORDS / words);
+  return inputs.length > runs + 1 ? [...inputs.slice(0, runs), others] : inputs;
 }
 
-const linesOf = (stdin: Word): Word[] =>
+export const linesOf = (stdin: Word): Word[] =>
   (stdin.text.match(/[^\s\0][^\n\0]*/g) ?? []).map((text) => ({ ...stdin, text: text.trimEnd() }));
 
 /** Puts the values in place of the mark. Inside a longer word there is room for only one. */
-function fill(words: readonly Word[], mark: string | RegExp, values: readonly Word[]): Word[] {
+export function fill(words: readonly Word[], mark: string | RegExp, values: readonly Word[]): Word[] {
   const [value = UNKNOWN] = values;
   return words.flatMap((word) => {
     if (word.text === mark) return values;
@@ -45,7 +46,7 @@ export const xargs: Unwrap = (args, piped = UNKNOWN) => {
   if (rest.length === 0) return [];
   const stdin = hasAny(options, ['-a', '--arg-file']) ? UNKNOWN : piped;
   const mark = valueOf(options, ['-I', '-J', '--replace'])?.text || (hasAny(options, ['-i', '--replace']) && '{}');
-  if (mark) return limited(linesOf(stdin), rest).flatMap((input) => argv(fill(rest, mark, [input])));
+  if (mark) return limited(linesOf(stdin), rest.length, UNKNOWN).flatMap((input) => argv(fill(rest, mark, [input])));
   if (hasAny(options, ['-0', '--null', '-d', '--delimiter'])) return argv([...rest, ...linesOf(stdin)]);
   // xargs has quoting rules of its own.
   const items = (stdin.text.match(/\S+/g) ?? []).map((text) => ({
@@ -63,34 +64,4 @@ export const FD_EXEC = /^(?:-[xX]|--exec(?:-batch)?)$/;
 export const fd: Unwrap = (args) => {
   const start = args.findIndex(({ text }) => FD_EXEC.test(text));
   return start < 0 ? [] : argv([...fill(args.slice(start + 1), '{}', [UNKNOWN]), UNKNOWN]);
-};
-
-const PARALLEL = abbreviating(
-  `-a -C -d -E -I -j -J -L -n -N -P -s -S --arg-file --basefile --bf --block --colsep --delay --delimiter --env --halt
-    --header --jobs --joblog --load --max-args --max-procs --memfree --nice --profile --results --retries --return
-    --sshlogin --sshloginfile --slf --tagstring --timeout --tmpdir --trim --wd --workdir`,
-  '--tag --quote --dry-run',
-);
-const REPLACEMENT = /\{\d*(?:\.|\/[/.]?)?\}/;
-
-/** It gives a shell its command with each input, or each input alone if it has no command. */
-export const parallel: Unwrap = (args, stdin) => {
-  const options = readOptions(args, PARALLEL);
-  if (hasAny(options, ['--dry-run', '--dryrun'])) return [];
-  const { rest } = options;
-  const end = rest.findIndex(({ text }) => text.startsWith(':::'));
-  const command = end < 0 ? rest : rest.slice(0, end);
-  const given = end < 0 ? linesOf(stdin ?? UNKNOWN) : rest.slice(end).filter(({ text }) => !/^:::\+?$/.test(text));
-  const inputs = given.map((word) => (word.text.startsWith('::::') ? UNKNOWN : word));
-  if (command.length === 0) return end < 0 ? STDIN : inputs.flatMap(line);
-
-  const mark = options.given.get('-I')?.text || REPLACEMENT;
-  const marked = command.some(({ text }) => text.split(mark).length > 1);
-  // Several words are mostly meant as they stand, as in `sh -c 'rm {}'`, and `-q` makes sure of it.
-  const asWords = command.length > 1 && !command.some(({ text }) => /^[;|&<>]|;$/.test(text));
-  return limited(inputs, command).flatMap((input) => {
-    const value = asWords ? input : quoted(input);
-    const words = marked ? fill(command, mark, [value]) : [...command, value];
-    return asWords && !/\s/.test(command[0]?.text ?? '') ? argv(words) : line(joinWords(words));
-  });
 };

@@ -1,6 +1,6 @@
 import type { Language } from '../code/tokens.js';
 import { readOptions } from '../options.js';
-import { setOf, type Word } from '../reading.js';
+import { PLACEHOLDER, setOf, type Word } from '../reading.js';
 import { argv, type Launch, presumed, subcommands, type Unwrap } from './unwrap.js';
 
 interface Syntax {
@@ -26,6 +26,9 @@ function installedName(file: Word): Word {
   return name ? { text: name } : file;
 }
 
+/** A module that is loaded first is code too, and what it is matters if it comes from a pipe. */
+const PRELOADS = setOf('-r --require --import --loader -M');
+
 function interpreter({ language, inline, valued = '', respell }: Syntax): Unwrap {
   const inlines = setOf(inline);
   const all = setOf(`${inline} ${valued}`);
@@ -36,7 +39,10 @@ function interpreter({ language, inline, valued = '', respell }: Syntax): Unwrap
     const { given, values, rest } = readOptions(args.map(usual), all, last);
     const module = language === 'python' && given.get('-m');
     if (module) return argv([module, ...rest]);
-    const lines = valuesOf(values, inlines);
+    const lines = [
+      ...valuesOf(values, inlines),
+      ...valuesOf(values, PRELOADS).filter(({ text }) => text === PLACEHOLDER),
+    ];
     if (lines.length > 0) return codeOf(lines, language);
     const [file] = rest;
     if (file && file.text !== '-' && file.text !== '/dev/stdin')
@@ -49,11 +55,21 @@ const AWK_VALUED = setOf('-F -v -f -e -i -l -E -W --field-separator --assign --f
 const AWK_INLINE = setOf('-e --source');
 const AWK_FILES = setOf('-f -E --file --exec');
 
+const AWK_ASSIGNS = setOf('-v --assign');
+
+/** `-v name=value` as a statement, if it is plain enough to be a file's name. */
+const asAssignment = ({ text, computed }: Word): string =>
+  !computed && /^\w+=[\w./~-]{1,256}$/.test(text) ? `${text.replace('=', '="')}";` : '';
+
 const awk: Unwrap = (args) => {
   const { values, rest } = readOptions(args, AWK_VALUED);
   const given = [...valuesOf(values, AWK_INLINE), ...valuesOf(values, AWK_FILES).filter((file) => file.computed)];
   const hasProgram = values.some(([name]) => AWK_INLINE.has(name) || AWK_FILES.has(name));
-  return codeOf(hasProgram ? given : rest.slice(0, 1), 'awk');
+  const start = valuesOf(values, AWK_ASSIGNS).slice(0, 16).map(asAssignment).join('');
+  const programs = (hasProgram ? given : rest.slice(0, 1)).map((word) =>
+    word.computed ? word : { ...word, text: start + word.text },
+  );
+  return codeOf(programs, 'awk');
 };
 
 export const node = interpreter({

@@ -1,15 +1,21 @@
-import { byName } from '../../operands.js';
+import { byName, splitArguments, valuesOf } from '../../operands.js';
+import { readOptions } from '../options.js';
 import { type Command, setOf } from '../reading.js';
 import { compose, docker, kubectl } from './containers.js';
-import { fd, find, parallel, xargs } from './each.js';
+import { fd, find, xargs } from './each.js';
 import { git } from './git.js';
 import { INTERPRETERS } from './interpreters.js';
+import { parallel } from './parallel.js';
 import { RUNNERS } from './runners.js';
+import { sed } from './sed.js';
 import { alias, env, exec, script, shell, su, trap, watch } from './shells.js';
 import { SQL_CLIENTS } from './sql-clients.js';
 import { type Launch, line, presumed, STDIN, subcommands, type Unwrap, wrapper } from './unwrap.js';
 
 const SHELL = /^(?:\/(?:usr\/)?bin\/)?(?:ba|z|da)?sh$/;
+
+const REMOTE_SHELL = setOf('-e --rsh');
+const SEARCH_PATH = setOf('-p');
 
 const plain = wrapper();
 const inPane = wrapper({ valued: '-s -n -c -t -e -x -y -F', joins: true });
@@ -25,7 +31,7 @@ const lineOption: Unwrap = (args) =>
 
 const TABLE: Record<string, Unwrap> = {
   'sh bash zsh dash ash ksh mksh fish csh tcsh': shell,
-  'source .': (args) => script(args[0]?.text === '--' ? args.slice(1) : args),
+  'source .': (args) => script(readOptions(args, SEARCH_PATH).rest),
   eval: wrapper({ joins: true }),
   trap,
   alias,
@@ -34,6 +40,8 @@ const TABLE: Record<string, Unwrap> = {
   find,
   'fd fdfind': fd,
   parallel,
+  'sed gsed': sed,
+  rsync: (args) => valuesOf(splitArguments(args, REMOTE_SHELL), ...REMOTE_SHELL).flatMap(line),
   'at batch': () => STDIN,
   screen: wrapper({ valued: '-S -c -t -p -X -r -x', inert: '-X -r -x -l' }),
   tmux: subcommands('-L -S -f', {
@@ -103,7 +111,7 @@ const TABLE: Record<string, Unwrap> = {
 const WRAPPERS = byName(TABLE);
 
 /** Their arguments are text or files' names. */
-const START_NOTHING = setOf(`echo printf cat tac head tail less more wc ls grep egrep rg ag sed man info help tldr which
+const START_NOTHING = setOf(`echo printf cat tac head tail less more wc ls grep egrep rg ag man info help tldr which
   whereis type whatis apropos history touch test [ :`);
 
 /** Projects have wrappers of their own, as in `retry 3 make`. */

@@ -20,7 +20,7 @@ export const shell: Unwrap = (args) => {
   const startup = valueOf(options, ['--rcfile', '--init-file']);
   return [
     ...(options.given.has('-s') || rest.length === 0 ? STDIN : script(rest)),
-    ...presumed(startup ? [startup] : []),
+    ...(startup?.computed ? argv([startup]) : presumed(startup ? [startup] : [])),
   ];
 };
 
