@@ -1,6 +1,7 @@
 import { EMPTY, exhaustMap, ignoreElements, interval, merge, Observable, retry, switchMap, tap, timer } from 'rxjs';
 import type { Readiness } from '../src/integrations/telemetry/readiness.js';
-import { type Follower, RewoundError } from '../src/journal/follower.js';
+import type { Follower } from '../src/journal/follower.js';
+import { JournalLostError } from '../src/journal/loss.js';
 import type { Store } from '../src/journal/store/open.js';
 import type { Views } from '../src/journal/views.js';
 import { messageOf } from '../src/util/errors.js';
@@ -18,7 +19,7 @@ export interface Watched {
   readonly readiness: Readiness;
 }
 
-/** Follows other processes' entries, and fails `/readyz` while it cannot. It errors only if the journal went back. */
+/** Follows other processes' entries, and fails `/readyz` while it cannot. It ends if the journal is lost. */
 const polls = ({ store, follower, readiness }: Watched): Observable<never> =>
   new Observable((subscriber) => {
     let seqAtPoll = 0;
@@ -35,11 +36,14 @@ const polls = ({ store, follower, readiness }: Watched): Observable<never> =>
       silence.refresh();
       next = setTimeout(poll, waitMs);
     };
+    const lost = (error: JournalLostError): void => {
+      store.continuity.lose(error);
+      subscriber.complete();
+    };
     const poll = (): void =>
       void follower.catchUp().then(
         () => answered(POLL_MS),
-        (error: unknown) =>
-          error instanceof RewoundError ? subscriber.error(error) : answered(RETRY_MS, messageOf(error)),
+        (error: unknown) => (error instanceof JournalLostError ? lost(error) : answered(RETRY_MS, messageOf(error))),
       );
     let next = setTimeout(poll, POLL_MS);
     return () => [next, silence].forEach(clearTimeout);

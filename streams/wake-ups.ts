@@ -21,6 +21,7 @@ export function wakeUps(approvals: ApprovalService, claims: Claims, withCalls: (
   const holding = (): Caller[] => callersOf(Object.values(approvals.controls.holds).map(({ verdict }) => verdict));
   const wokenBy = (event: JournalEvent): Caller[] => {
     if (event.event === 'hold_decision') return callersOf([openHold(approvals.controls, event.hold_id)?.verdict]);
+    if (event.event === 'loss_found') return [...holding(), ...withCalls()];
     if (event.event !== 'halt' && event.event !== 'unhalt') return [];
     return [...holding(), ...withCalls()].filter((caller) => haltOn({ halts: [event] }, caller));
   };

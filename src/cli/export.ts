@@ -4,7 +4,7 @@ import { messageOf, UserError } from '../util/errors.js';
 import type { Store } from '../journal/store/open.js';
 import { printable } from '../util/printable.js';
 import { printLine } from './terminal/output.js';
-import { withStore } from './access/store.js';
+import { checkpointsOf, withStore } from './access/store.js';
 
 /** It never replaces a file, which might be the only good backup, and leaves none that is not whole. */
 async function writeNew(path: string, batches: AsyncIterable<string[]>): Promise<void> {
@@ -26,6 +26,10 @@ async function writeNew(path: string, batches: AsyncIterable<string[]>): Promise
 }
 
 async function exportJournal(store: Store, path: string): Promise<void> {
+  // A backup may be read-only, and is then exported as it is.
+  await checkpointsOf(store, { create: false })
+    .signIfSound()
+    .catch(() => undefined);
   if (path !== '-') return writeNew(path, store.export());
   for await (const lines of store.export()) if (lines.length > 0) await printLine(lines.map(printable).join('\n'));
 }

@@ -1,30 +1,17 @@
-import { open } from 'node:fs/promises';
-import type { Readable } from 'node:stream';
 import { Command } from 'commander';
-import { messageOf, UserError } from '../util/errors.js';
+import { UserError } from '../util/errors.js';
 import { rebuildViews } from '../journal/rebuild.js';
 import { DAEMON_LEASE } from '../journal/store/open.js';
-import { lineBatches } from '../tools/recordings/lines.js';
 import { printJson, printLine } from './terminal/output.js';
 import { SAVED_VIEWS } from '../service/saved-views.js';
+import { linesOfExport } from './access/export-lines.js';
 import { withStore } from './access/store.js';
 
-async function bytesOf(path: string): Promise<Readable> {
-  try {
-    const file = await open(path);
-    if (!(await file.stat()).isDirectory()) return file.createReadStream();
-    await file.close();
-    throw new Error('it is a folder');
-  } catch (error) {
-    throw new UserError(`Cannot read ${path}: ${messageOf(error)}. Name an export, or - for standard input.`);
-  }
-}
-
 async function importJournal(path: string, { json }: { json?: boolean }): Promise<void> {
-  const [name, bytes] = path === '-' ? ['Standard input', process.stdin] : [path, await bytesOf(path)];
+  const { name, batches } = await linesOfExport(path);
   await withStore(async (store) => {
     if (!(await store.lease(DAEMON_LEASE))) throw new UserError(`A daemon is running on ${store.name}. Stop it first.`);
-    const imported = await store.import(name, lineBatches(name, bytes));
+    const imported = await store.import(name, batches);
     await rebuildViews(store, SAVED_VIEWS);
     const { entries, added, head } = imported;
     if (json) await printJson(imported);

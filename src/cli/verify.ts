@@ -1,10 +1,20 @@
-import { Command, InvalidArgumentError } from 'commander';
-import { viewThatDiffers } from '../journal/rebuild.js';
-import type { Store } from '../journal/store/open.js';
-import type { Verification } from '../journal/store/verify.js';
-import { printJson, say } from './terminal/output.js';
-import { SAVED_VIEWS } from '../service/saved-views.js';
+import { existsSync, readFileSync } from 'node:fs';
+import { Command, InvalidArgumentError, Option } from 'commander';
+import { parsePublicKey } from '../journal/signing/signer.js';
+import { UserError } from '../util/errors.js';
+import { reasonOption } from './access/controls-access.js';
 import { withStore } from './access/store.js';
+import { printJson, say } from './terminal/output.js';
+import { acceptLoss } from './verify-steps/accept-loss.js';
+import { type Asked, checkExport, checkStore } from './verify-steps/checks.js';
+import { summary } from './verify-steps/summary.js';
+
+interface Options extends Asked {
+  readonly file?: string;
+  readonly acceptLoss?: boolean;
+  readonly reason?: string;
+  readonly json?: boolean;
+}
 
 function parseHash(text: string): string {
   const hash = text.trim().toLowerCase();
@@ -12,31 +22,42 @@ function parseHash(text: string): string {
   throw new InvalidArgumentError('Give all 64 hex digits of a head hash that verify printed.');
 }
 
-function summary({ entries, head, problem }: Verification, keptHead: string | undefined): string[] {
-  const counted = `${entries} ${entries === 1 ? 'entry' : 'entries'}`;
-  if (problem)
-    return [`The journal does not verify. ${problem.message}`, `The chain holds for ${counted}, up to ${head}`];
-  return [`The journal verifies: ${counted}${keptHead ? ', and the kept hash is in the chain' : ''}.`, `Head: ${head}`];
+function addPublicKey(text: string, earlier: readonly string[] = []): string[] {
+  const key = parsePublicKey(text) ?? (existsSync(text) ? parsePublicKey(readFileSync(text, 'utf8')) : undefined);
+  // Commander would quote the argument, which may be the private key.
+  if (!key)
+    throw new UserError('--public-key takes a key as verify prints it, or a PEM file of an Ed25519 public key.');
+  return [...earlier, key];
 }
 
-/** Keys, halts and budgets are loaded from snapshots, so a sound chain alone would not vouch for them. */
-async function check(store: Store, keptHead: string | undefined): Promise<Verification> {
-  const chain = await store.verify(keptHead);
-  const name = chain.ok && (await viewThatDiffers(store, SAVED_VIEWS));
-  if (!name) return chain;
-  const message = `The snapshot ${name} is not what the entries give. Stop every process on the store and delete that row of the table snapshots: the next start rebuilds it.`;
-  return { ...chain, ok: false, problem: { kind: 'view_differs', message } };
-}
-
-async function verify({ head, json }: { head?: string; json?: boolean }): Promise<void> {
-  const verification = await withStore((store) => check(store, head));
-  if (!verification.ok) process.exitCode = 1;
-  if (json) await printJson(verification);
-  else await say(...summary(verification, head));
+async function verify(options: Options): Promise<void> {
+  const { file, reason, json } = options;
+  if (options.acceptLoss) return acceptLoss(reason, json);
+  if (reason !== undefined) throw new UserError('--reason goes with --accept-loss.');
+  const report = await (file === undefined
+    ? withStore((store) => checkStore(store, options), false, { quiet: true })
+    : checkExport(file, options));
+  if (!report.ok) process.exitCode = 1;
+  if (json) await printJson(report);
+  else await say(...summary(report, options));
 }
 
 export const command = new Command('verify')
-  .description("Check the journal's hash chain, and print its head hash")
+  .description("Check the journal's hash chain and signatures, and print its head hash")
   .option('--head <hash>', 'a head hash kept from earlier, which must still be in the chain', parseHash)
+  .option(
+    '--public-key <key>',
+    'a key, or its PEM file, that may sign; repeat it for each, and no other may',
+    addPublicKey,
+  )
+  .option('--file <export>', 'check an export, or - for standard input, and open no store')
+  .addOption(
+    new Option('--accept-loss', 'go on with a journal that has lost entries; it needs --reason').conflicts([
+      'head',
+      'publicKey',
+      'file',
+    ]),
+  )
+  .addOption(reasonOption())
   .option('--json', 'one JSON object')
   .action(verify);

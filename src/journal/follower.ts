@@ -1,18 +1,9 @@
 import { Mutex } from 'async-mutex';
 import { type Observable, Subject } from 'rxjs';
-import { UserError } from '../util/errors.js';
 import type { Entry, JournalReader } from './journal.js';
+import { RewoundError } from './loss.js';
 
 const BATCH_SIZE = 250;
-
-/** Entries that were followed are gone, so nothing that was made from them can be trusted. */
-export class RewoundError extends UserError {
-  constructor(seq: number) {
-    super(
-      `The journal has lost entry ${seq}, as after a restore or a failover. Start again to go on from what is left.`,
-    );
-  }
-}
 
 /** Every entry from now on, whichever process appends it: in order, once, and with no gap. */
 export class Follower {
@@ -62,7 +53,10 @@ export class Follower {
     if (headSeq <= this.seq) return;
 
     let batch: Entry[] = [];
-    for await (const entry of this.journal.read({ afterSeq: this.seq })) {
+    const { seq, hash } = this;
+    // The last one is read again, as the journal may have been cut and have grown back since.
+    for await (const entry of this.journal.read({ afterSeq: hash === undefined ? seq : seq - 1 })) {
+      if (entry.seq === seq && entry.hash !== hash) throw new RewoundError(seq);
       if (batch.push(entry) < BATCH_SIZE) continue;
       this.#emit(batch);
       batch = [];

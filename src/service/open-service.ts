@@ -15,13 +15,16 @@ import { loggedJournal } from '../integrations/telemetry/logged-journal.js';
 import { Readiness } from '../integrations/telemetry/readiness.js';
 import { stdoutLog } from '../integrations/telemetry/stdout-log.js';
 import { Follower } from '../journal/follower.js';
-import { openJournal } from '../journal/store/open.js';
 import { Views } from '../journal/views.js';
 import { loadSopsOrThrow } from '../policy/sop-folder.js';
 import { UserError } from '../util/errors.js';
 import type { Service } from './features/feature.js';
+import { Checkpoints } from './integrity/checkpoints.js';
+import { openStore } from './integrity/open-store.js';
 import { Leadership } from './leadership.js';
+import { checkpointFiles } from './settings/checkpoint-files.js';
 import type { ServiceSettings } from './settings/run-settings.js';
+import { signingKey } from './settings/signing-key.js';
 import { serviceToken } from './settings/token.js';
 
 export interface OpenService {
@@ -63,11 +66,13 @@ export async function openService(settings: ServiceSettings, sopsDir: string | u
   const gates = gatekeepers({ ...settings, localRules: rules, onProblem, onReach }).pipe(shareReplay(1));
   readiness.awaiting('rules', 'The rules have not loaded yet.');
 
-  const store = await openJournal(settings.store, { create: true });
+  const store = await openStore(settings.store, { create: true });
   try {
     const head = await store.head();
     const follower = new Follower(store, head?.seq ?? 0, head?.hash);
     store.commits.subscribe((entries) => follower.offer(entries));
+    store.continuity.see(head);
+    follower.batches.subscribe((entries) => store.continuity.see(entries.at(-1)));
     const views = new Views(store, follower);
     const common = { store, follower, readiness, log, metrics, stopping };
     const leadership = new Leadership({
@@ -83,6 +88,13 @@ export async function openService(settings: ServiceSettings, sopsDir: string | u
       ...common,
       settings,
       journal,
+      checkpoints: new Checkpoints({
+        store,
+        files: checkpointFiles(),
+        signer: signingKey({ create: true }),
+        view: views.of,
+        catchUp: () => follower.catchUp(),
+      }),
       view: views.of,
       controls: (await views.of(controlsFold)).state,
       keyring: (await views.of(keyringFold)).state,

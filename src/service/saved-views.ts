@@ -8,6 +8,7 @@ import { recentFold } from '../insights/report/recent.js';
 import { ledgerFold } from '../insights/spend/ledger.js';
 import { pricesFold } from '../insights/spend/prices.js';
 import { spendingFold } from '../insights/spend/totals.js';
+import { lossesFold } from '../journal/loss.js';
 import type { AnyFold } from '../journal/rebuild.js';
 import { publicKeysFold } from '../journal/signing/public-keys.js';
 
@@ -18,6 +19,7 @@ export const SAVED_VIEWS: readonly AnyFold[] = [
   agentsFold,
   keyringFold,
   publicKeysFold,
+  lossesFold,
   proxiedFold,
   limitsFold,
   ledgerFold,

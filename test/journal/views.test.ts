@@ -1,5 +1,6 @@
 import { describe, expect, it } from '@jest/globals';
-import { Follower, RewoundError } from '../../src/journal/follower.js';
+import { Follower } from '../../src/journal/follower.js';
+import { RewoundError } from '../../src/journal/loss.js';
 import { Views } from '../../src/journal/views.js';
 import { newPath, runSql, sqlite, verdict, verdicts } from './store/support.js';
 

@@ -1,6 +1,7 @@
 import type { Halt, HoldDecision } from '../../journal/control-events.js';
 import type { Verdict } from '../../journal/events.js';
 import type { Fold } from '../../journal/fold.js';
+import { haltFor } from '../../journal/loss.js';
 import { cutText } from '../input/mask.js';
 
 /** How many settled holds are remembered, so that whoever comes late can be told who was first. */
@@ -25,6 +26,8 @@ export interface Controls {
   readonly holds: Record<string, OpenHold>;
   closed: readonly ClosedHold[];
   halts: readonly Halt[];
+  /** Stops everything while the journal has a loss that nobody has accepted. No `unhalt` lifts it. */
+  loss?: Halt;
 }
 
 export type HaltScope = Pick<Halt, 'session_id' | 'agent'>;
@@ -58,7 +61,7 @@ const closed = ({
 
 export const controlsFold: Fold<Controls> = {
   name: 'controls/3',
-  events: ['verdict', 'hold_decision', 'halt', 'unhalt'],
+  events: ['verdict', 'hold_decision', 'halt', 'unhalt', 'loss_found', 'loss_accepted'],
   initial: () => ({ holds: {}, closed: [], halts: [] }),
   evolve(controls, { seq, event }) {
     if (event.event === 'verdict' && event.hold_id !== undefined) {
@@ -73,7 +76,8 @@ export const controlsFold: Fold<Controls> = {
     } else if (event.event === 'halt' || event.event === 'unhalt') {
       const others = controls.halts.filter((halt) => !sameScope(halt, event));
       controls.halts = event.event === 'halt' ? [...others, event] : others;
-    }
+    } else if (event.event === 'loss_found') controls.loss ??= haltFor(event);
+    else if (event.event === 'loss_accepted') delete controls.loss;
   },
 };
 
@@ -95,9 +99,10 @@ export const undecidedHolds = ({ holds }: Controls, now: number): OpenHold[] =>
   Object.values(holds).filter((hold) => isUndecided(hold, now));
 
 export const haltOn = (
-  { halts }: Pick<Controls, 'halts'>,
+  { halts, loss }: Pick<Controls, 'halts' | 'loss'>,
   call: { sessionId: string | null; agent: string | null },
 ): Halt | undefined =>
+  loss ??
   halts.find(
     ({ session_id = call.sessionId, agent = call.agent }) =>
       session_id === call.sessionId && sameAgent(agent, call.agent),

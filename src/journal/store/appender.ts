@@ -6,6 +6,7 @@ import type { JournalEvent } from '../events.js';
 import { ConflictError, type Entry, type JournalReader, type Precondition } from '../journal.js';
 import { type Backend, FencedError, type Lease, StoreAwayError } from './backend.js';
 import { link, unlinkedRow } from './chain.js';
+import { Continuity } from './continuity.js';
 import { hashAt, Reader } from './reader.js';
 import type { EntryRow, Tables } from './schema.js';
 import { Writer } from './writer.js';
@@ -36,6 +37,7 @@ function appendOf(events: readonly JournalEvent[], lease: Lease | undefined, pre
 export class Appender {
   readonly commits = new Subject<readonly Entry[]>();
   readonly failures = new Subject<unknown>();
+  readonly continuity = new Continuity();
   readonly #writer: Writer;
   #gathering: { appends: Append[]; committed: Promise<void> } | undefined;
   readonly #committing = new Mutex();
@@ -43,6 +45,7 @@ export class Appender {
 
   constructor(private readonly backend: Backend) {
     this.#writer = new Writer(backend.db);
+    this.continuity.follow(this.commits, this.failures);
   }
 
   async append(events: readonly JournalEvent[], lease?: Lease, precondition?: Precondition): Promise<void> {
@@ -106,6 +109,7 @@ export class Appender {
       if (lease && !(await lease.isCurrent(transaction))) stale.add(lease);
     }
     let tip = await this.#writer.tip(transaction);
+    await this.continuity.check(tip, (seq) => hashAt(transaction, seq));
     const preconditions = appends.flatMap(({ precondition }) => precondition ?? []);
     const kinds = [...new Set(preconditions.flatMap(({ events }) => events))];
     const afterSeq = preconditions.reduce((least, precondition) => Math.min(least, precondition.seq()), tip.seq);

@@ -45,6 +45,8 @@ export interface Backend {
   /** `integer`, `text` or `null`, if a column holds what it should. */
   typeOf(column: string): RawBuilder<string>;
   isDamage(error: unknown): boolean;
+  /** Puts a refusal by the database into words for the user, and leaves any other error as it is. */
+  explain(error: unknown): unknown;
   /** What the database's own check of its tables and indexes finds. */
   findDamage(): Promise<string | undefined>;
   /** Runs one long transaction that adds many entries. */

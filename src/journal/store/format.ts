@@ -13,11 +13,16 @@ export interface Database {
 /** The store is missing or empty, which is no damage. */
 export class NoJournal extends UserError {}
 
+/** Something is there, and it cannot be read as a journal. */
+export class UnreadableJournal extends UserError {}
+
 export const noJournal = (name: string): UserError =>
   new NoJournal(`There is no journal at ${name}. "trueforge-bridge run" makes one; BRIDGE_STORE names another.`);
 
 export const notAJournal = (name: string): UserError =>
-  new UserError(`${name} is not a trueforge-bridge journal, and was left as it is. Set BRIDGE_STORE to another store.`);
+  new UnreadableJournal(
+    `${name} is not a trueforge-bridge journal, and was left as it is. Set BRIDGE_STORE to another store.`,
+  );
 
 /** The store's format, which is 0 while it is empty. Somebody else's database, or a newer format, is refused. */
 export async function formatOf(database: Database, db = database.db): Promise<number> {

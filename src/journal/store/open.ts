@@ -3,23 +3,26 @@ import type { Observable } from 'rxjs';
 import type { Entry, Journal } from '../journal.js';
 import { Appender } from './appender.js';
 import type { Backend, Lease } from './backend.js';
+import type { Continuity } from './continuity.js';
 import { exportLines } from './export.js';
 import type { Imported } from './import.js';
 import { isPostgres, storePath } from './location.js';
 import { Reader } from './reader.js';
 import { loadSnapshot, saveSnapshot } from './snapshots.js';
 import { openSqlite } from './sqlite.js';
-import { type Verification, verifyChain } from './verify.js';
+import { type Inspect, type Verification, verifyChain } from './verify.js';
 
 export { NoJournal } from './format.js';
 
 /** The lease of the one process that may answer pauses. */
 export const DAEMON_LEASE = 'daemon';
 
-export interface Store extends Journal, Pick<Backend, 'name' | 'replicated' | 'lease'> {
+export interface Store extends Journal, Pick<Backend, 'name' | 'replicated' | 'lease' | 'explain'> {
   /** What this process has committed, and why its other commits failed. */
   readonly commits: Observable<readonly Entry[]>;
   readonly failures: Observable<unknown>;
+  /** Refuses every append once an entry that this process has seen is gone. */
+  readonly continuity: Continuity;
   /** The cheapest way to learn whether anything is new. */
   headSeq(): Promise<number>;
   /** The same journal, but an append is refused unless the lease is current as it commits. */
@@ -27,7 +30,7 @@ export interface Store extends Journal, Pick<Backend, 'name' | 'replicated' | 'l
   /** For tables that a fold keeps beside the journal. They are no part of the format, and can always be rebuilt. */
   derived<DerivedTables>(): Kysely<DerivedTables>;
   /** Checks the chain. `keptHead` is a head hash that was kept elsewhere, and must still be in it. */
-  verify(keptHead?: string): Promise<Verification>;
+  verify(keptHead?: string, inspect?: Inspect): Promise<Verification>;
   /** The journal as lines of JSON, in batches. */
   export(): AsyncIterable<string[]>;
   /** Takes what `export` gave. `name` says in messages where that came from. */
@@ -72,8 +75,10 @@ export async function openJournal(location: string, { create }: { create: boolea
     ...journalUnder(),
     name: backend.name,
     replicated: backend.replicated,
+    explain: (error) => backend.explain(error),
     commits: appender.commits,
     failures: appender.failures,
+    continuity: appender.continuity,
     headSeq: () => reader.headSeq(),
     fencedBy: journalUnder,
     async lease(name) {
@@ -82,7 +87,7 @@ export async function openJournal(location: string, { create }: { create: boolea
       return lease;
     },
     derived: <DerivedTables>() => backend.db as unknown as Kysely<DerivedTables>,
-    verify: (keptHead) => verifyChain(backend, keptHead),
+    verify: (keptHead, inspect) => verifyChain(backend, keptHead, inspect),
     export: () => exportLines(backend),
     async import(name, batches) {
       wasWritten = true;

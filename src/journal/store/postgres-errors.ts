@@ -7,6 +7,14 @@ const PASSING_FAULT = /^(08|53|57|25P03|55P03|25006)/;
 /** What is wrong, and the fix, where the server is there and its address is right. */
 const CAUSES: readonly [sign: RegExp, what: string, fix: string][] = [
   [/ 25006$/, 'is read-only', 'BRIDGE_STORE must lead to the primary.'],
+  [
+    /unsupported startup parameter/,
+    'is behind a pooler that refuses a setting in the URL',
+    'Take "options" out of BRIDGE_STORE, and choose the schema with ALTER ROLE name SET search_path = schema.',
+  ],
+  [/ 08P01$/, 'refused the connection', "Check BRIDGE_STORE, and the pooler's settings if there is one."],
+  [/ 53100$/, 'has a full disk', 'Free some space there.'],
+  [/ 53300$/, 'has no connection to spare', 'Raise its max_connections, or use a pooler.'],
   [/client password must be/, 'asks for a password', 'Put it in BRIDGE_STORE or PGPASSWORD.'],
   [/does not support SSL/, 'has no TLS', 'Turn it on there, or set sslmode=disable in BRIDGE_STORE.'],
   [/ERR_TLS_CERT_ALTNAME_INVALID$/, "has another host's certificate", 'Use the name that it holds in BRIDGE_STORE.'],

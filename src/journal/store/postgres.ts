@@ -37,6 +37,10 @@ const backendOn = (db: Kysely<Tables>, renewals: Kysely<Tables>, name: string): 
   typeOf: (column) => sql`case when ${sql.ref(column)} is null then 'null'
     when pg_typeof(${sql.ref(column)}) = 'text'::regtype then 'text' else 'integer' end`,
   isDamage: (error) => error instanceof pg.DatabaseError && ['XX001', 'XX002'].includes(error.code ?? ''),
+  explain: (error) =>
+    error instanceof pg.DatabaseError
+      ? new UserError(`${name} refused: ${error.message}. Check the database, and the rights of its user.`)
+      : error,
   findDamage: () => Promise.resolve(undefined),
   bulkLoad: (load) =>
     db.transaction().execute(async (transaction) => {

@@ -1,4 +1,4 @@
-import { accessSync, constants, existsSync, statSync } from 'node:fs';
+import { accessSync, constants, existsSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { pathToFileURL } from 'node:url';
@@ -13,14 +13,14 @@ import {
 } from 'kysely';
 import Database from 'libsql';
 import { LRUCache } from 'lru-cache';
+import { JournalLostError } from '../loss.js';
 import { LOCK_WAIT_MS } from './backend.js';
 import type { Tables } from './schema.js';
+import { explained, isBusy, isDamage } from './sqlite-errors.js';
+import { SqliteFiles } from './sqlite-files.js';
 
-export const sqliteCode = (error: unknown): string => (error instanceof Database.SqliteError ? error.code : '');
-
-export const isBusy = (error: unknown): boolean => sqliteCode(error).startsWith('SQLITE_BUSY');
-
-export const isDamage = (error: unknown): boolean => sqliteCode(error).startsWith('SQLITE_CORRUPT');
+/** The files are looked at after each commit, and otherwise at most this often. */
+const CHECK_MS = 5;
 
 /** Waits for another process's lock. SQLite's own busy timeout would stop the event loop while it waited. */
 async function whenUnlocked<T>(attempt: () => T): Promise<T> {
@@ -38,7 +38,9 @@ async function whenUnlocked<T>(attempt: () => T): Promise<T> {
 /** Kysely's driver, changed to reuse statements and to take the write lock as a transaction begins. */
 class JournalDriver extends SqliteDriver implements DatabaseConnection {
   readonly #path: string;
-  readonly #inode: bigint;
+  readonly #files: SqliteFiles;
+  #checkedAt = 0;
+  #lost: JournalLostError | undefined;
   readonly #database: Database.Database;
   readonly #statements = new LRUCache<string, Database.Statement<unknown[]>>({ max: 200 });
   /** Kysely's own mutex wakes every waiter at each release, which is quadratic when many sessions load. */
@@ -47,7 +49,7 @@ class JournalDriver extends SqliteDriver implements DatabaseConnection {
   constructor(path: string, database: Database.Database) {
     super({ database });
     this.#path = path;
-    this.#inode = statSync(path, { bigint: true }).ino;
+    this.#files = new SqliteFiles(path);
     this.#database = database;
   }
 
@@ -61,16 +63,20 @@ class JournalDriver extends SqliteDriver implements DatabaseConnection {
     return Promise.resolve();
   }
 
-  override beginTransaction(): Promise<void> {
-    // Writes to a file that has lost its name would succeed, and nobody could ever read them.
-    if (statSync(this.#path, { bigint: true, throwIfNoEntry: false })?.ino !== this.#inode) {
-      return Promise.reject(new Error(`${this.#path} was deleted or replaced while in use`));
-    }
-    return this.#exec('begin immediate');
+  override async beginTransaction(): Promise<void> {
+    this.#checkFilesIfDue();
+    await this.#exec('begin immediate');
   }
 
-  override commitTransaction(): Promise<void> {
-    return this.#exec('commit');
+  /** A write to a file that has lost its name succeeds, and nobody could ever read it. */
+  override async commitTransaction(): Promise<void> {
+    await this.#exec('commit');
+    this.#checkFiles();
+  }
+
+  /** Closing would copy a stale WAL over the file, and delete the WAL that has taken its name. */
+  override async destroy(): Promise<void> {
+    if (!this.#lost) await super.destroy();
   }
 
   /** After a full disk or an I/O error, SQLite has already rolled back. */
@@ -79,7 +85,8 @@ class JournalDriver extends SqliteDriver implements DatabaseConnection {
   }
 
   executeQuery<Row>({ sql: text, parameters }: CompiledQuery): Promise<QueryResult<Row>> {
-    return whenUnlocked(() => {
+    return this.#run(() => {
+      this.#checkFilesIfDue();
       let statement = this.#statements.get(text);
       if (!statement) this.#statements.set(text, (statement = this.#database.prepare(text)));
       if (statement.reader) return { rows: statement.all(parameters) as Row[] };
@@ -92,7 +99,43 @@ class JournalDriver extends SqliteDriver implements DatabaseConnection {
   }
 
   #exec(text: string): Promise<void> {
-    return whenUnlocked(() => void this.#database.exec(text));
+    return this.#run(() => void this.#database.exec(text));
+  }
+
+  async #run<T>(attempt: () => T): Promise<T> {
+    try {
+      return await whenUnlocked(attempt);
+    } catch (error) {
+      if (!isDamage(error) || !this.#database.inTransaction) throw explained(error, this.#path);
+      throw this.#lose(`${this.#path} is damaged: ${(error as Error).message}. Restore it, or move it away.`);
+    }
+  }
+
+  #checkFilesIfDue(): void {
+    const isDue = this.#lost || !this.#files.areKnown || performance.now() - this.#checkedAt > CHECK_MS;
+    if (isDue && !this.#database.inTransaction) this.#checkFiles();
+  }
+
+  #checkFiles(): void {
+    if (this.#lost) throw this.#lost;
+    this.#checkedAt = performance.now();
+    const { fault, isWalOrphaned, wasWritten } = this.#files.check();
+    // SQLite would go on trusting the pages that it has cached, even if a backup was copied over the file.
+    if (wasWritten && !fault) this.#database.exec('pragma shrink_memory');
+    if (!fault) return;
+    try {
+      // The deleted WAL is still open here, and this is the last chance to save what it holds.
+      if (isWalOrphaned) this.#database.exec('pragma wal_checkpoint(truncate)');
+    } catch {
+      // The loss is reported either way.
+    }
+    throw this.#lose(fault);
+  }
+
+  #lose(cause: string): JournalLostError {
+    // libsql closes what is left open when the event loop runs out, but not at an explicit exit.
+    process.once('beforeExit', () => this.#lost && process.exit());
+    return (this.#lost = new JournalLostError(cause));
   }
 }
 

@@ -2,7 +2,7 @@ import Database from 'libsql';
 import { NEVER } from 'rxjs';
 import type { Lease } from './backend.js';
 import { cannotOpen, ensurePrivateFile } from './location.js';
-import { isBusy } from './sqlite-driver.js';
+import { isBusy } from './sqlite-errors.js';
 
 /** A connection that is garbage collected lets go of its lock, so each is kept here until it is released. */
 const held = new Set<Database.Database>();

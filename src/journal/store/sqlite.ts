@@ -2,14 +2,18 @@ import { accessSync, constants, realpathSync, statSync } from 'node:fs';
 import { type Kysely, sql } from 'kysely';
 import { messageOf, UserError } from '../../util/errors.js';
 import type { Backend } from './backend.js';
-import { type Database, formatOf, migrate, noJournal, notAJournal } from './format.js';
+import { type Database, formatOf, migrate, noJournal, notAJournal, UnreadableJournal } from './format.js';
 import { cannotOpen, ensurePrivateFile } from './location.js';
 import type { Tables } from './schema.js';
-import { connect, isDamage, sqliteCode } from './sqlite-driver.js';
+import { connect } from './sqlite-driver.js';
+import { explained, isDamage, sqliteCode } from './sqlite-errors.js';
 import { fileLease } from './sqlite-lease.js';
 
 const tables = async (db: Kysely<Tables>): Promise<string[]> =>
   (await sql<{ name: string }>`select name from sqlite_schema`.execute(db)).rows.map(({ name }) => name);
+
+const unusable = (path: string, error: unknown): UserError =>
+  new UserError(`Cannot use ${path}: ${messageOf(error)}. Run "trueforge-bridge verify".`);
 
 const backendOn = (db: Kysely<Tables>, file: string): Backend => ({
   db,
@@ -20,6 +24,7 @@ const backendOn = (db: Kysely<Tables>, file: string): Backend => ({
   text: (expression) => sql`cast(ifnull(${expression}, '') as blob)`,
   typeOf: (column) => sql`typeof(${sql.ref(column)})`,
   isDamage,
+  explain: (error) => (sqliteCode(error) ? unusable(file, error) : error),
   async findDamage() {
     const { rows } = await sql<{ integrity_check: string }>`pragma integrity_check(1)`.execute(db);
     return rows.find(({ integrity_check }) => integrity_check !== 'ok')?.integrity_check;
@@ -53,7 +58,9 @@ export async function openSqlite(path: string, create: boolean): Promise<Backend
     if (error instanceof UserError) throw error;
     if ((error as NodeJS.ErrnoException).code === 'ENOENT') throw noJournal(path);
     if (sqliteCode(error) === 'SQLITE_NOTADB') throw notAJournal(path);
-    if (isDamage(error)) throw new UserError(`${path} is damaged: ${messageOf(error)}. Restore it from a backup.`);
-    throw cannotOpen(path, error);
+    if (isDamage(error))
+      throw new UnreadableJournal(`${path} is damaged: ${messageOf(error)}. Restore it from a backup.`);
+    const known = explained(error, path);
+    throw known === error ? cannotOpen(path, error) : known;
   }
 }

@@ -1,17 +1,21 @@
 import { setImmediate as nextTick } from 'node:timers/promises';
 import { sql } from 'kysely';
 import { messageOf } from '../../util/errors.js';
+import type { Entry } from '../journal.js';
 import type { Backend, StoredText } from './backend.js';
 import { GENESIS, GENESIS_HASH, link, type Tip, unlinkedRow } from './chain.js';
 import { BATCH_SIZE, Reader } from './reader.js';
 import { parseEvent, textOf } from './stored.js';
 
 export interface ChainFault {
-  readonly kind: 'altered' | 'missing' | 'damaged' | 'head_not_found' | 'view_differs';
+  readonly kind: 'altered' | 'missing' | 'damaged' | 'head_not_found' | 'view_differs' | 'bad_signature' | 'lost';
   /** The first entry that is wrong, where one can be named. */
   readonly seq?: number;
   readonly message: string;
 }
+
+/** Is given each sound entry in turn, and may find a fault of its own. */
+export type Inspect = (entry: Entry) => ChainFault | undefined;
 
 export interface Verification {
   readonly ok: boolean;
@@ -71,17 +75,17 @@ async function* storedRows(backend: Backend): AsyncGenerator<StoredRow[]> {
 }
 
 /** Rebuilds a row from its body and the one before it. Returns it if every stored byte agrees. */
-function ifSound(row: StoredRow, previous: Tip): Tip | undefined {
+function ifSound(row: StoredRow, previous: Tip): (Tip & Entry) | undefined {
   const body = textOf(row.body);
   const event = parseEvent(body);
   if (!event) return undefined;
   const expected = link(previous, unlinkedRow(event, row.version, body));
   const columns = CHECKED_COLUMNS.map((name) => asStored(expected[name])).join(' ');
-  return expected.seq === row.seq && columns === textOf(row.columns) ? expected : undefined;
+  return expected.seq === row.seq && columns === textOf(row.columns) ? { ...expected, event } : undefined;
 }
 
 /** Walks the whole chain. `keptHead`, a head hash from any earlier time, must be one of its links. */
-export async function verifyChain(backend: Backend, keptHead = GENESIS_HASH): Promise<Verification> {
+export async function verifyChain(backend: Backend, keptHead = GENESIS_HASH, inspect?: Inspect): Promise<Verification> {
   let tip = GENESIS;
   let keptHeadSeen = keptHead === tip.hash;
   const result = (problem?: ChainFault): Verification => ({
@@ -98,6 +102,8 @@ export async function verifyChain(backend: Backend, keptHead = GENESIS_HASH): Pr
         if (row.seq > seq) return result({ kind: 'missing', seq, message: `Entry ${seq} is missing.` });
         const sound = ifSound(row, tip);
         if (!sound) return result({ kind: 'altered', seq: row.seq, message: `Entry ${row.seq} was altered.` });
+        const fault = inspect?.(sound);
+        if (fault) return result(fault);
         tip = sound;
         keptHeadSeen ||= tip.hash === keptHead;
       }

@@ -1,3 +1,4 @@
+import { chainScan, checkpoints } from './checkpoints.js';
 import { webConsole } from './console.js';
 import type { FeatureOf } from './feature.js';
 import { findings } from './findings.js';
@@ -11,6 +12,9 @@ import { webhook } from './webhook.js';
 
 /** What `serve`, `run` and `proxy` all have. A key also names the lease of its feature's singleton job. */
 export const COMMON_FEATURES: Readonly<Record<string, FeatureOf>> = {
+  // First, so that a loss is known before anything else starts.
+  checkpoints,
+  chainScan,
   holds,
   verdicts,
   spend,

@@ -15,6 +15,7 @@ import type { Journal, Snapshot } from '../../journal/journal.js';
 import type { Store } from '../../journal/store/open.js';
 import type { LocalRules } from '../../policy/sop-folder.js';
 import type { Port } from '../api/app.js';
+import type { Checkpoints } from '../integrity/checkpoints.js';
 import type { ServiceSettings } from '../settings/run-settings.js';
 
 /** One unbroken time as the replica that answers pauses. */
@@ -33,6 +34,7 @@ export interface Service {
   readonly journal: Journal;
   readonly store: Store;
   readonly follower: Follower;
+  readonly checkpoints: Checkpoints;
   /** Keeps a fold up to date with the journal, and saves it now and then. One name gives one view. */
   readonly view: <State>(fold: Fold<State>) => Promise<Snapshot<State>>;
   readonly controls: Controls;

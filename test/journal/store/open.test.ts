@@ -99,7 +99,8 @@ describe('appending', () => {
       { before: 'ulimit -f 1000' },
     );
     await writer.exited;
-    expect(jsonLines(writer.stdout)).toEqual(['disk I/O error', 'written', 'disk I/O error', 'written']);
+    const refused = expect.stringContaining('its disk refused a read or a write');
+    expect(jsonLines(writer.stdout)).toEqual([refused, 'written', refused, 'written']);
     expect(await (await open(path)).verify()).toMatchObject({ ok: true, entries: 3 });
   });
 

@@ -1,0 +1,92 @@
+import type { JournalEvent } from '../../journal/events.js';
+import { lossMessage } from '../../journal/loss.js';
+import { viewThatDiffers } from '../../journal/rebuild.js';
+import { SignatureChecker, type Signatures } from '../../journal/signing/checker.js';
+import type { LossAccepted } from '../../journal/signing/events.js';
+import { ExportFile } from '../../journal/store/export-file.js';
+import type { Store } from '../../journal/store/open.js';
+import type { ChainFault, Verification } from '../../journal/store/verify.js';
+import { causeOf, isAccepted } from '../../service/integrity/check-chain.js';
+import { openLoss } from '../../service/integrity/find-loss.js';
+import { SAVED_VIEWS } from '../../service/saved-views.js';
+import { checkpointFiles } from '../../service/settings/checkpoint-files.js';
+import { linesOfExport } from '../access/export-lines.js';
+
+export interface Asked {
+  readonly head?: string;
+  readonly publicKey?: readonly string[];
+}
+
+export interface Report extends Verification {
+  /** Absent if nothing is signed. */
+  readonly signatures?: Signatures;
+  readonly accepted_losses?: readonly LossAccepted[];
+}
+
+function reportOf(chain: Verification, checker: SignatureChecker, asked: Asked, fault?: ChainFault): Report {
+  const { signatures, accepted } = checker;
+  const isUnsigned = asked.publicKey !== undefined && !signatures.newest;
+  const problem =
+    chain.problem ??
+    fault ??
+    (isUnsigned ? ({ kind: 'bad_signature', message: 'It has no checkpoint by that key.' } as const) : undefined);
+  return {
+    ...chain,
+    ...(problem && { ok: false, problem }),
+    ...(signatures.public_keys.length > 0 && { signatures }),
+    ...(accepted.length > 0 && { accepted_losses: accepted }),
+  };
+}
+
+/** Keys, halts and budgets are loaded from snapshots, so a sound chain alone would not vouch for them. */
+async function faultInViews(store: Store): Promise<ChainFault | undefined> {
+  const name = await viewThatDiffers(store, SAVED_VIEWS);
+  if (!name) return undefined;
+  const message = `The snapshot ${name} is not what the entries give. Stop every process on the store and delete that row of the table snapshots: the next start rebuilds it.`;
+  return { kind: 'view_differs', message };
+}
+
+/** Damage stays in the chain for good, so it is still reported after it has been accepted. */
+async function withNextStep(store: Store, fault: ChainFault): Promise<ChainFault> {
+  const wasAccepted = await isAccepted(store, causeOf(fault)).catch(() => false);
+  return { ...fault, message: wasAccepted ? `${fault.message} That has been accepted.` : lossMessage(fault.message) };
+}
+
+export async function checkStore(store: Store, asked: Asked): Promise<Report> {
+  const checker = new SignatureChecker(asked.publicKey);
+  const chain = await store.verify(asked.head, checker.inspect);
+  if (chain.problem) {
+    // A service knows nothing of the hash or the keys that were given here.
+    const stopsService = chain.problem.kind !== 'head_not_found' && !asked.publicKey;
+    const problem = stopsService ? await withNextStep(store, chain.problem) : chain.problem;
+    return reportOf({ ...chain, problem }, checker, asked);
+  }
+  const loss = await openLoss(store, checkpointFiles());
+  const fault = loss === undefined ? await faultInViews(store) : { kind: 'lost' as const, message: lossMessage(loss) };
+  return reportOf(chain, checker, asked, fault);
+}
+
+/** Needs no store and no private key. A file that is no whole export is an error. */
+export async function checkExport(path: string, asked: Asked): Promise<Report> {
+  const { name, batches } = await linesOfExport(path);
+  const file = new ExportFile(name);
+  const checker = new SignatureChecker(asked.publicKey);
+  let isHeadSeen = asked.head === undefined;
+  const chain = (problem?: ChainFault, { seq, hash } = file.tip): Report =>
+    reportOf({ ok: !problem, entries: seq, head: hash, problem }, checker, asked);
+
+  for await (const lines of batches) {
+    for (const line of lines) {
+      const before = file.tip;
+      if (!file.take(line)) continue;
+      const { seq, hash } = file.tip;
+      const fault = checker.inspect({ seq, hash, event: (JSON.parse(line) as { event: JournalEvent }).event });
+      if (fault) return chain(fault, before);
+      isHeadSeen ||= hash === asked.head;
+    }
+  }
+  file.finish();
+  const [open] = checker.open;
+  if (open) return chain({ kind: 'lost', message: `${open.cause} Nobody had accepted that.` });
+  return chain(isHeadSeen ? undefined : { kind: 'head_not_found', message: `No entry has the hash ${asked.head}.` });
+}
