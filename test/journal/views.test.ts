@@ -42,7 +42,7 @@ describe('a follower', () => {
     runSql(path, 'alter table entries rename to away');
     await expect(follower.catchUp()).rejects.toThrow('no such table');
     runSql(path, 'alter table away rename to entries; delete from entries where seq = 3');
-    await store.append([halt, halt]);
+    await (await open(path)).append([halt, halt]);
     await expect(follower.catchUp()).rejects.toBeInstanceOf(RewoundError);
     expect(follower.seq).toBe(3);
   });
@@ -78,7 +78,7 @@ describe('a view', () => {
 
   it('goes on from its snapshot', async () => {
     const { path, store } = await following();
-    await store.append([halt, halt]);
+    await (await open(path)).append([halt, halt]);
     await store.saveSnapshot(halts.name, { seq: 1, state: ['saved'] });
     expect(await (await following(path)).views.of(halts)).toEqual({ seq: 2, state: ['saved', 2] });
   });

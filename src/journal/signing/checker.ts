@@ -42,6 +42,8 @@ export class SignatureChecker {
   #faultIn({ seq, event }: Entry): string | undefined {
     if (event.event === 'signing_key') return void this.#journalled.add(event.public_key);
     if (event.event === 'loss_found') this.open.push(event);
+    // What remains of it is vouched for by the record of its erasure.
+    if ('erased' in event && event.event !== 'loss_accepted') return undefined;
 
     const key = 'public_key' in event ? event.public_key : undefined;
     if (key !== undefined) {
@@ -50,7 +52,8 @@ export class SignatureChecker {
       this.#signers.add(key);
     }
     if (event.event === 'loss_accepted') {
-      if ((key !== undefined || this.trusted) && !isAuthentic(event)) return 'accepts a loss without a valid signature';
+      const needsSignature = !('erased' in event) && (key !== undefined || this.trusted !== undefined);
+      if (needsSignature && !isAuthentic(event)) return 'accepts a loss without a valid signature';
       this.accepted.push(event);
       this.open = [];
     }
