@@ -39,6 +39,16 @@ export interface ToolCall extends Target {
   readonly needsConfirmation?: boolean;
   /** The adapter's own reason to deny it. */
   readonly objection?: Objection;
+  /** Present if its arguments have secrets that the model knew only by their placeholders. */
+  readonly restored?: Restored;
+}
+
+export interface Restored {
+  /** The call without them, which is what is recorded. */
+  readonly masked: Target;
+  readonly values: readonly string[];
+  /** Why it is held, if it would send one of them to where that did not come from. */
+  readonly leak: string | undefined;
 }
 
 /** Whose calls they are. */

@@ -4,6 +4,7 @@ import type { Judgement, ProposedCall } from '../policy/judgement.js';
 import { type Batch, type Caller, type Objection, proposed, type ToolCall } from './call.js';
 import type { Gatekeeper } from './gatekeeper.js';
 import { halted, OVERTAKEN } from './holds/settlements.js';
+import { withLeakHeld, withoutSecrets } from './secrets/restored-judgement.js';
 import type { Session } from './sessions/session.js';
 
 /** How long a refused call may stay open to approval by hand while the hook gate is asked about its siblings. */
@@ -28,10 +29,12 @@ export function proposalsOf(call: ToolCall, caller: Caller, now: number): Propos
 }
 
 /** The strictest that the rules say of a call under any of its names. */
-export const byRules = (call: ToolCall, caller: Caller, gate: Gatekeeper, history: History, now: number): Judgement =>
-  proposalsOf(call, caller, now)
+export function byRules(call: ToolCall, caller: Caller, gate: Gatekeeper, history: History, now: number): Judgement {
+  const judgement = proposalsOf(call, caller, now)
     .map((proposal) => gate.byRules(proposal, history))
     .reduce((strictest, other) => (SEVERITY[other.decision] > SEVERITY[strictest.decision] ? other : strictest));
+  return withoutSecrets(withLeakHeld(judgement, call), call);
+}
 
 /** What denies a call whatever the rules say. */
 export function objectionTo(call: ToolCall, batch: Batch, session: Session): Objection | undefined {
@@ -64,4 +67,7 @@ export const byHookGate = (
 ): Observable<Judgement> =>
   soFar.decision === 'deny' || !gate.byHookGate
     ? of(soFar)
-    : race(patience.pipe(map((objection) => denial(objection, gate))), gate.byHookGate(proposed(call, caller), soFar));
+    : race(
+        patience.pipe(map((objection) => denial(objection, gate))),
+        gate.byHookGate(proposed(call, caller), soFar).pipe(map((judgement) => withoutSecrets(judgement, call))),
+      );

@@ -26,7 +26,9 @@ function hashOf(original: unknown, { input, masked }: ReturnType<typeof maskInpu
 /** The one step between raw arguments and everything that is kept, logged or sent on. */
 export function recordedCall(call: ToolCall, context: RecordContext): RecordedCall {
   const { source, sessionId, agent, member, workspace, user, groups, harness, traceId, now, hashKey } = context;
-  const copy = maskInput(call.input);
+  const { server, tool, input: shown } = call.restored?.masked ?? call;
+  const copy = maskInput(shown);
+  copy.masked ||= call.restored !== undefined;
   // Input that cannot be judged may throw or never end when it is read, so only its copy goes further.
   const input = copy.masked && readInput(call.input) instanceof InputFault ? copy.input : call.input;
   const { actions, writes } = footprintOfCall({ ...call, input });
@@ -39,8 +41,8 @@ export function recordedCall(call: ToolCall, context: RecordContext): RecordedCa
     tool_call_id: call.id,
     source_event_id: call.messageId,
     agent,
-    server: call.server === null ? null : maskName(call.server),
-    tool: maskName(call.tool),
+    server: server === null ? null : maskName(server),
+    tool: maskName(tool),
     input: copy.input,
     ...hashOf(input, copy, hashKey),
     actions,

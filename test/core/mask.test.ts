@@ -10,6 +10,16 @@ const github = 'gh' + 'p_' + body(36);
 const seeded = { seed: 2027, numRuns: 2000 };
 
 describe('tokens', () => {
+  it("masks a Telegram token in a URL's path, and leaves the bot's id", () => {
+    const url = (token) => `https://api.telegram.org/bot1234567890:${token}/sendMessage`;
+    expect(maskText(url('AA' + body(33)))).toBe(url(SECRET));
+  });
+
+  it.each(['ico-arrow-left-circle-outline-24', 'xai-grok-2-vision-1212-latest', 'ntn_number_of_things_in_total_v2'])(
+    'leaves %s, which only starts as a token does',
+    (name) => expect(maskText(name)).toBe(name),
+  );
+
   it.each([
     ['AWS', 'AK' + 'IA' + body(16).toUpperCase()],
     ['GitHub', github],
@@ -25,6 +35,13 @@ describe('tokens', () => {
     ['npm', 'np' + 'm_' + body(36)],
     ['PyPI', 'py' + 'pi-AgEIcHlwaS5vcmc' + body(70)],
     ['Hugging Face', 'h' + 'f_' + body(34)],
+    ['Shopify', 'shp' + 'at_' + '3f'.repeat(16)],
+    ['DigitalOcean', 'do' + 'p_v1_' + '3f'.repeat(32)],
+    ['Vault', 'hv' + 's.' + body(90)],
+    ['Doppler', 'd' + 'p.st.prod.' + body(43)],
+    ['Databricks', 'da' + 'pi' + '3f'.repeat(16)],
+    ['Groq', 'gs' + 'k_' + body(52)],
+    ['age', 'AGE-SECRET' + '-KEY-1' + 'QP7RY9X8GF'.repeat(6).slice(2)],
     ['Intutic', 'v' + 'k_' + body(32)],
     ['JWT', 'ey' + 'J' + body(30) + '.ey' + 'J' + body(60) + '.' + body(43)],
   ])('masks a %s token wherever it stands', (_kind, token) => {

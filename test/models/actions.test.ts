@@ -3,9 +3,10 @@ import { signatureOf } from '../../fixtures/upstreams/reply.js';
 import { eventually } from '../support/cli.js';
 import { startProxy } from '../support/proxy.js';
 import { ask, BLOCKED, GITHUB_TOKEN, MODES, NO_RM, shell } from './clients.js';
+import { shown } from './secrets/support.js';
 
 let proxy;
-beforeAll(async () => void (proxy = await startProxy()));
+beforeAll(async () => void (proxy = await startProxy({ env: { BRIDGE_SECRETS: 'private_key=refuse' } })));
 
 const said = ({ calls }) => calls.map(({ name, input }) => `${name} ${input.command ?? ''}`.trim());
 const codes = async ({ traceId }) => (await proxy.verdicts(traceId)).map(({ code }) => code);
@@ -56,7 +57,7 @@ describe.each(MODES)('%s, %s, through its own SDK', (api, mode) => {
     const answer = await exchange([{ text: 'Noted.' }], { prompt: `Push with ${GITHUB_TOKEN} now.` });
 
     expect(answer.text).toBe('Noted.');
-    expect(answer.requests[0].text).toContain('Push with [REDACTED_SECRET] now.');
+    expect(shown(answer.requests[0].text)).toContain('Push with # now.');
     expect(answer.trace).toMatchObject({ enforcementAction: 'HIJACK', findings: [{ kind: 'secret', name: 'token' }] });
   });
 
@@ -96,7 +97,7 @@ describe.each(MODES)('%s, %s, through its own SDK', (api, mode) => {
     const prompt = `-----BEGIN RSA PRIVATE ${'KEY'}-----\n${'MIIEowIBAAKCAQEA'.repeat(4)}\n-----END RSA PRIVATE KEY-----`;
     const answer = await exchange([{ text: 'Never said.' }], { prompt });
 
-    expect(answer.error).toMatchObject({ status: 400, message: expect.stringContaining('a private key') });
+    expect(answer.error).toMatchObject({ status: 400, message: expect.stringContaining('private_key') });
     expect(answer.requests).toEqual([]);
     expect(answer.trace).toMatchObject({ enforcementAction: 'KILL', code: 'dlp_policy_violation', attempts: 0 });
   });

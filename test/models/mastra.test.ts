@@ -8,6 +8,7 @@ import { intuticHeaders } from '../../src/sdk/gate/headers.js';
 import { eventually } from '../support/cli.js';
 import { startProxy } from '../support/proxy.js';
 import { GITHUB_TOKEN, KEY, MODES, NO_RM, shell } from './clients.js';
+import { shown } from './secrets/support.js';
 
 process.env.MASTRA_TELEMETRY_DISABLED = '1';
 const { Agent } = await import('@mastra/core/agent');
@@ -60,7 +61,7 @@ describe.each(MODES)('a Mastra agent on %s, %s', (api, mode) => {
 
   it('HIJACK: never sends the token that its tool read', async () => {
     const { actions, lastSent } = await run([{ calls: [shell('env')] }, { text: 'Done.' }], `A=${GITHUB_TOKEN}`);
-    expect([actions, lastSent.includes('A=[REDACTED_SECRET]')]).toEqual([['BYPASS', 'HIJACK'], true]);
+    expect([actions, shown(lastSent).includes('A=#')]).toEqual([['BYPASS', 'HIJACK'], true]);
   });
 
   it('REASK: runs only the second try, and sends back the thinking that led to it', async () => {

@@ -8,6 +8,7 @@ import { startUpstream } from '../../fixtures/upstreams/index.js';
 import { cli } from '../support/cli.js';
 import { startProxy } from '../support/proxy.js';
 import { APIS, GITHUB_TOKEN, KEY, post, traceIdOf } from './clients.js';
+import { shown } from './secrets/support.js';
 
 let proxy, requests;
 beforeAll(async () => {
@@ -145,7 +146,7 @@ it('masks what is only counted or embedded', async () => {
   for (const path of ['/v1/messages/count_tokens', '/v1/embeddings', '/v1beta/models/m:countTokens']) {
     expect((await raw('POST', path, body)).status).toBe(200);
   }
-  expect(requests.map(({ text }) => text)).toEqual(Array(3).fill('{"input":"[REDACTED_SECRET]"}'));
+  expect(requests.map(({ text }) => shown(text))).toEqual(Array(3).fill('{"input":"#"}'));
 });
 
 it('asks a chat stream for its usage, and does not show it to a client that did not', async () => {

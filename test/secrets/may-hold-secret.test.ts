@@ -9,6 +9,7 @@ const STARTS = [
   ...['AKIA', 'ghp_', 'github_pat_', 'sk-', 'sk-proj-', 'glpat-', 'xoxb-', 'xapp-1-', 'hooks.slack.com/services/'],
   ...['AIza', 'ya29.', 'GOCSPX-', 'sk_live_', 'whsec_', `SG.${'a'.repeat(16)}.`, 'npm_', 'pypi-AgE', 'hf_', 'vk_'],
   ...['eyJabcd.', 'eyJabcd.efgh.', 'api_key=', 'token": "', 'secret = \\"', 'Bearer ', '://a:b@', '123-45-', 'GB82 '],
+  ...['1234567890:AA', '1234567890%3AAA', 'shpat_', 'dp.st.', 'hvs.', 'LTAI'],
   ...['4111 1111 1111 ', '3782-822463-', '411111111111'],
 ];
 const gap = fc.string({

@@ -4,6 +4,7 @@ import type { ErrorShape } from './api.js';
 import { Refused, tooLarge } from './failures.js';
 import type { Headers } from './headers.js';
 import { inflated } from './inflate.js';
+import type { AnswerRestorer } from './secrets/restore-answer.js';
 
 /** What Anthropic accepts, and more than Gemini does. */
 export const MAX_REQUEST_BYTES = 32 * 2 ** 20;
@@ -22,6 +23,8 @@ export class Client {
   onInterrupt: ((reason: Refused) => void) | undefined;
   /** Sent with any reply. */
   readonly headers: Headers = {};
+  /** Puts back the secrets that were masked, in all that the client is sent. */
+  restorer: AnswerRestorer | undefined;
   #pending = '';
   #keepAlive: NodeJS.Timeout | undefined;
   #patience: NodeJS.Timeout | undefined;
@@ -84,7 +87,8 @@ export class Client {
     });
   }
 
-  reply(status: number, headers: Headers, body: string | Buffer): void {
+  reply(status: number, headers: Headers, answer: string | Buffer): void {
+    const body = this.restorer?.body(answer) ?? answer;
     const length = String(Buffer.byteLength(body));
     this.response.writeHead(status, Object.assign(headers, this.headers, { 'content-length': length })).end(body);
     if (this.response.writableLength > 0) this.#waitOnClient();
@@ -99,7 +103,8 @@ export class Client {
   }
 
   /** What is written in one turn of the event loop leaves in one packet. */
-  write(frames: string): void {
+  write(masked: string): void {
+    const frames = this.restorer?.frames(masked) ?? masked;
     if (frames === '') return;
     if (this.#pending === '') setImmediate(() => this.#flush(false));
     this.#pending += frames;
@@ -118,7 +123,7 @@ export class Client {
 
   endStream(frames: string): void {
     clearInterval(this.#keepAlive);
-    this.response.end(this.#pending + frames);
+    this.response.end(this.#pending + (this.restorer?.frames(frames, true) ?? frames));
     this.#pending = '';
     if (this.response.writableLength > 0) this.#waitOnClient();
   }

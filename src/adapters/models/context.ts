@@ -3,6 +3,7 @@ import type { Gatekeeper } from '../../core/gatekeeper.js';
 import type { Governor } from '../../core/governor.js';
 import type { ApprovalService } from '../../core/holds/approval-service.js';
 import type { Limits } from '../../core/limits/limits.js';
+import type { Vault, VaultOptions } from '../../core/secrets/vault.js';
 import type { SessionLogs } from '../../core/sessions/session-logs.js';
 import type { Budgets } from '../../insights/spend/budgets.js';
 import type { Meter, MeteredRequest } from '../../insights/spend/meter.js';
@@ -21,6 +22,7 @@ export interface ProxyOptions {
   readonly upstreams: Upstreams;
   /** How long a provider may stay silent. */
   readonly idleMs: number;
+  readonly secretHandling: VaultOptions['handling'];
   readonly holdTimeoutMs: number;
   readonly journal: Journal;
   /** Undefined until the rules have loaded. */
@@ -44,5 +46,6 @@ export interface ProxyContext extends ProxyOptions {
   readonly callIds: CallIds;
   readonly governor: Governor;
   readonly sessions: SessionLogs;
+  readonly vault: Vault;
   readonly continuations: ContinuationCache;
 }

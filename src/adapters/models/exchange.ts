@@ -11,6 +11,7 @@ import { type Json, parseObject } from './json.js';
 import { type Block, blockOf, refusedCallOf } from './refusals.js';
 import { Review } from './review.js';
 import type { Route } from './routes.js';
+import type { RequestSecrets } from './secrets/request-secrets.js';
 import type { Tracing } from './tracing.js';
 import { stringifyJson } from '../../util/json.js';
 
@@ -24,6 +25,7 @@ export interface Admitted {
   readonly heldKey: string | undefined;
   readonly client: Client;
   readonly tracing: Tracing;
+  readonly secrets: RequestSecrets;
   readonly intake: Intake;
 }
 
@@ -127,6 +129,7 @@ export class Exchange {
       this.parts,
       tracing,
       client,
+      this.admitted.secrets,
       () => intake.conversation ?? api.conversation(parsed(intake.body)),
     );
     const verdicts = await this.#review.verdictsOn(calls, objection);

@@ -1,30 +1,26 @@
 import { bytesAsText } from '../../insights/spend/size.js';
-import type { SecretKind } from '../../scanning/secrets/mask-prompt.js';
+import { stringifyJson } from '../../util/json.js';
 import type { Asked, ConversationItem } from './api.js';
 import type { ProxyContext } from './context.js';
 import { badRequest, Refused } from './failures.js';
 import { askFilters, refusalBy } from './filtering.js';
 import { labelOf } from './headers.js';
 import { type Json, parseObject } from './json.js';
-import { injectionsIn, maskRequest, newsIn } from './prompt.js';
+import { injectionsIn, newsIn } from './prompt.js';
 import type { Route } from './routes.js';
+import type { RequestSecrets } from './secrets/request-secrets.js';
+import type { AnswerRestorer } from './secrets/restore-answer.js';
 import type { Tracing } from './tracing.js';
-import { stringifyJson } from '../../util/json.js';
 
 /** A request as it goes to the provider. Little else of it is kept, as a thousand may be open at once. */
 export interface Intake {
   readonly asked: Asked;
   readonly body: Buffer;
   readonly news: readonly ConversationItem[];
+  readonly restorer?: AnswerRestorer;
   /** Absent if it is long. It can be read from the body again. */
   readonly conversation?: readonly ConversationItem[];
 }
-
-/** As in Intutic, a request with one of these is refused, since whoever sent it should know. */
-const NEVER_SENT: Partial<Record<SecretKind, string>> = {
-  private_key: 'a private key',
-  anthropic_key: 'an Anthropic API key',
-};
 
 const LONG_BYTES = 32 * 1024;
 
@@ -40,7 +36,12 @@ function withAdditions(bytes: Buffer, request: Json, additions: Json | undefined
 }
 
 /** Reads a request, and refuses it or makes it fit to leave. */
-export async function intake(bytes: Buffer, route: Route, tracing: Tracing, parts: ProxyContext): Promise<Intake> {
+export async function intake(
+  bytes: Buffer,
+  route: Route,
+  { tracing, secrets }: { tracing: Tracing; secrets: RequestSecrets },
+  parts: ProxyContext,
+): Promise<Intake> {
   const { api } = route;
   let request = parseObject(bytes.toString());
   if (!request) throw badRequest('The body must be a JSON object.');
@@ -48,17 +49,10 @@ export async function intake(bytes: Buffer, route: Route, tracing: Tracing, part
   const asked = api.read(request, route.path);
   if (asked.model !== request.model) tracing.model = labelOf(asked.model) ?? '';
 
-  const secrets = maskRequest(request);
-  for (const name of secrets) tracing.found({ kind: 'secret', name, where: 'prompt' });
-  const forbidden = secrets.map((kind) => NEVER_SENT[kind]).find(Boolean);
-  if (forbidden) {
-    const message = `The request holds ${forbidden}, and was not sent. Take it out of the conversation.`;
-    throw new Refused({ status: 400, code: 'dlp_policy_violation', message });
-  }
-
+  let isChanged = secrets.mask(request, api);
+  const restorer = secrets.answerRestorer(request, api);
   const conversation = api.conversation(request);
   const news = newsIn(conversation);
-  let isChanged = secrets.length > 0;
   if (api.mend?.(request, parts.continuations)) isChanged = true;
   if (parts.filters.any && api.withNotice) {
     for (const finding of injectionsIn(news)) tracing.found(finding);
@@ -68,7 +62,7 @@ export async function intake(bytes: Buffer, route: Route, tracing: Tracing, part
     isChanged ||= objection !== undefined;
   }
 
-  const read = { asked, news, conversation: bytes.length < LONG_BYTES ? conversation : undefined };
+  const read = { asked, news, restorer, conversation: bytes.length < LONG_BYTES ? conversation : undefined };
   if (!isChanged) return { ...read, body: withAdditions(bytes, request, asked.additions) };
   tracing.did('HIJACK');
   return { ...read, body: Buffer.from(stringifyJson({ ...request, ...asked.additions })) };

@@ -5,6 +5,7 @@ import { Governor } from '../../core/governor.js';
 import { haltOn } from '../../core/holds/controls.js';
 import { halted } from '../../core/holds/settlements.js';
 import type { Refusal } from '../../core/keys/refusal.js';
+import { Vault } from '../../core/secrets/vault.js';
 import type { SessionLog } from '../../core/sessions/session-log.js';
 import { SessionLogs } from '../../core/sessions/session-logs.js';
 import type { Trace } from '../../journal/proxy-events.js';
@@ -22,6 +23,7 @@ import { type Intake, intake } from './intake.js';
 import { injectionsIn } from './prompt.js';
 import { providerClient } from './provider.js';
 import { type Route, routeOf } from './routes.js';
+import { RequestSecrets } from './secrets/request-secrets.js';
 import { TraceWriter } from './trace-writer.js';
 import { Tracing } from './tracing.js';
 import { refusalOfForeignKey } from './upstreams.js';
@@ -57,6 +59,7 @@ export class ModelProxy {
       callIds: this.callIds,
       governor: new Governor(() => options.gate()!),
       sessions: new SessionLogs(options.journal, options.follower),
+      vault: new Vault({ key: options.hashKey, mark: 'p', handling: options.secretHandling }),
       continuations: new ContinuationCache(),
     };
     this.#usageOption = new UsageOption(this.#parts.send);
@@ -108,8 +111,11 @@ export class ModelProxy {
       if (!parts.gate()) throw new Refused(NO_RULES_YET);
       const halt = request.method === 'GET' ? undefined : haltOn(parts.approvals.controls, tracing.caller);
       if (halt) throw new Refused({ status: 403, code: 'HALTED', message: refusalText(halted(halt)) });
-      const taken = request.method === 'GET' ? NO_BODY : await intake(await client.body(), route, tracing, parts);
+      const secrets = new RequestSecrets(parts.vault, tracing, secret!, parts.gate()!.toolArguments);
+      const taken =
+        request.method === 'GET' ? NO_BODY : await intake(await client.body(), route, { tracing, secrets }, parts);
       news = taken.news;
+      client.restorer = taken.restorer;
       const model = taken.asked.model || (route.deployment ?? '');
       tracing.model ||= labelOf(model) ?? '';
       const { url } = route.upstream;
@@ -118,7 +124,7 @@ export class ModelProxy {
 
       const envelope = envelopeOf(request, route, heldKey);
       const context = taken.asked.additions ? { ...parts, send: this.#usageOption.sendFor(tracing.model) } : parts;
-      await new Exchange(context, { route, envelope, heldKey, client, tracing, intake: taken }).run();
+      await new Exchange(context, { route, envelope, heldKey, client, tracing, secrets, intake: taken }).run();
     } catch (error) {
       this.#fail(error, client, tracing, heldKey);
     }

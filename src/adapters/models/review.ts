@@ -13,6 +13,7 @@ import type { ProxyContext } from './context.js';
 import { unreadableAnswer } from './failures.js';
 import type { FilterObjection } from './filters/context.js';
 import { historyOf } from './histories.js';
+import type { RequestSecrets } from './secrets/request-secrets.js';
 import type { Tracing } from './tracing.js';
 
 /** Clients give up on a request after ten minutes. */
@@ -47,6 +48,7 @@ export class Review {
     private readonly parts: ProxyContext,
     private readonly tracing: Tracing,
     private readonly client: Client,
+    private readonly secrets: RequestSecrets,
     /** What the client's request holds. */
     private readonly conversation: () => readonly ConversationItem[],
   ) {}
@@ -97,7 +99,7 @@ export class Review {
     const conversation = (): ToolCall[] =>
       this.conversation().flatMap((item) => (item.kind === 'call' ? read(item.call) : []));
     const unnamed: Batch = {
-      calls: wire.map(read),
+      calls: wire.map((call) => ({ id: '', ...place, ...this.secrets.readCall(call, this.conversation) })),
       conversation: this.tracing.sessionId === undefined ? conversation : undefined,
       release: 'all-or-none',
       holdTimeoutMs: Math.max(0, holdsEndAt - proposedAt),

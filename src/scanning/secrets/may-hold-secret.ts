@@ -4,6 +4,8 @@ import { PROMPT_PARTS } from './secret-patterns.js';
 const LONG_WORD = 13;
 /** Nothing can be skipped in text that has no gaps. */
 const ENDLESS_WORD = 4096;
+/** A token's pattern looks this far back, for the backslash of an escape or for a bot's id. */
+const BEFORE_TOKEN = 11;
 /** In less text than this, one pattern is quicker than several. */
 const WORTH_SKIMMING = 128;
 
@@ -28,8 +30,7 @@ export function mayHoldSecret(text: string): boolean {
       at = start + LONG_WORD;
       while (at < text.length && isInWord(text, at)) if (++at - start > ENDLESS_WORD) return true;
       afterName.lastIndex = start;
-      // The character before a word can be the backslash of an escape.
-      if (afterName.test(text) || token.test(text.slice(Math.max(0, start - 1), at))) return true;
+      if (afterName.test(text) || token.test(text.slice(Math.max(0, start - BEFORE_TOKEN), at))) return true;
     }
     start = at + 1;
   }

@@ -1,3 +1,5 @@
+import { starting, TOKEN } from './token-forms.js';
+
 const { raw } = String;
 
 const oneOf = (...patterns: string[]): string => `(?:${patterns.join('|')})`;
@@ -5,27 +7,6 @@ const oneOf = (...patterns: string[]): string => `(?:${patterns.join('|')})`;
 /** Tokens are case-sensitive and names are not, and one RegExp has only one set of flags. */
 const anyCase = (pattern: string): string =>
   pattern.replace(/\\.|[a-z]/g, (letter) => (letter.length > 1 ? letter : `[${letter}${letter.toUpperCase()}]`));
-
-/**
- * A prefix at the start of a word, or after an escape such as `\n`. The check comes after the prefix, which lets
- * the engine skip through clean text.
- */
-const starting = (prefix: string, notAfter = '[A-Za-z0-9]'): string => raw`${prefix}(?<!(?<!\\)${notAfter}${prefix})`;
-
-const TOKEN = oneOf(
-  raw`${starting('A(?:KI|SI|BI|CC)A')}[A-Z0-9]{16}`, // AWS
-  raw`gh[pousr]_[A-Za-z0-9]{20,255}|github_pat_\w{20,255}`,
-  raw`${starting('sk-')}(?:(?:ant|proj|svcacct|admin|or)-[\w-]{16,400}|[A-Za-z0-9]{20,200})`, // Anthropic, OpenAI
-  raw`gl(?:pat|dt|rt|ptt|cbt|oas)-[\w.-]{16,200}`, // GitLab
-  raw`xox[abeoprs]-[\w-]{10,255}|xapp-\d-[\w-]{10,255}|hooks\.slack\.com/services/[\w/]{20,100}`,
-  raw`AIza[\w-]{30,60}|ya29\.[\w.-]{20,2048}|GOCSPX-[\w-]{20,60}`, // Google
-  raw`${starting('[sr]k_')}(?:live|test)_[A-Za-z0-9]{10,255}|whsec_[A-Za-z0-9]{20,255}`, // Stripe
-  raw`SG\.[\w-]{16,64}\.[\w-]{16,128}`, // SendGrid
-  raw`npm_[A-Za-z0-9]{30,100}|pypi-AgE[\w-]{20,2048}|${starting('hf_')}[A-Za-z0-9]{30,100}`,
-  raw`${starting('vk_')}[\w-]{16,255}`, // Intutic
-  raw`bk_[0-9a-f]{64}`, // The bridge's own
-  raw`${starting('eyJ', raw`[\w-]`)}[\w-]{4,4096}\.[\w-]{4,16384}\.[\w-]{0,4096}`, // JWT
-);
 
 /** How the name of a secret ends. So `max_tokens`, `password_file` and `nextPageToken` are none. */
 const SECRET_NAME = anyCase(

@@ -4,8 +4,9 @@ import { DEFAULT_URLS, isDialect, type Upstream, upstreamAt } from '../../adapte
 import { UserError } from '../../util/errors.js';
 import { baseUrlOf, headerWordOf } from '../../util/http/settings.js';
 import { MAX_MS, variable, integerVariable } from './environment.js';
+import { secretHandling } from './secret-settings.js';
 
-export type ProxySettings = Pick<ProxyOptions, 'upstreams' | 'idleMs'>;
+export type ProxySettings = Pick<ProxyOptions, 'upstreams' | 'idleMs' | 'secretHandling'>;
 
 const usualVariable = (name: string): string => `BRIDGE_${name.toUpperCase()}_URL`;
 
@@ -30,6 +31,7 @@ export function proxySettings(): ProxySettings {
   const all = [...usual, ...Object.keys(process.env).flatMap(otherUpstream)];
   return {
     upstreams: new Map(all.map((upstream) => [upstream.name, upstream])),
+    secretHandling: secretHandling(),
     // A reasoning model can think this long before the first byte of an answer that is not streamed.
     idleMs: integerVariable('BRIDGE_PROXY_IDLE_MS', 600_000, 1, MAX_MS),
   };

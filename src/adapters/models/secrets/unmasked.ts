@@ -1,4 +1,4 @@
-import type { Json } from './json.js';
+import type { Json } from '../json.js';
 
 // The texts of a request that masking would break.
 
@@ -30,6 +30,9 @@ export function isForProvider(fields: Json, name: string, key: string): boolean 
     case 'encrypted_content':
     case 'encrypted_index':
       return true;
+    // What its hosted shell sends to one domain, and keeps from the model.
+    case 'value':
+      return name === 'domain_secrets';
     case 'text':
       return name === 'reasoning_details';
     // A link that it fetches, which often carries a token.

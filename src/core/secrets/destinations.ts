@@ -1,0 +1,38 @@
+import { isObject } from '../../policy/call.js';
+import { Effects } from '../../policy/effects/effects.js';
+import type { Policy } from '../../policy/policy.js';
+import type { Target } from '../call.js';
+import { addLatest } from './caller.js';
+import type { Secret } from './vault.js';
+
+type ToolArguments = Policy['toolArguments'] | undefined;
+
+const effectsOf = ({ server, tool, input }: Target, toolArguments: ToolArguments): Effects =>
+  new Effects({ server, tool, input: isObject(input) ? input : {} }, toolArguments);
+
+const serversOf = ({ server }: Target): string[] => (server === null ? [] : [`the MCP server ${server}`]);
+
+/** Notes that the secrets were in the result of `call`. */
+export function noteOrigin(secrets: readonly Secret[], call: Target, toolArguments?: ToolArguments): void {
+  const { hosts, reads, ownCommands } = effectsOf(call, toolArguments);
+  // After `curl example.com; cat .env`, nothing shows that the host knows the secret.
+  const isOnlyHost = hosts.items.length === 1 && ownCommands.length <= 1 && reads.items.length === 0;
+  const isKnown = hosts.unknown === undefined && reads.unknown === undefined;
+  for (const origin of [...serversOf(call), ...(isOnlyHost && isKnown ? hosts.items : [])]) {
+    for (const { origins } of secrets) addLatest(origins, origin);
+  }
+}
+
+/** Why a person must see the call first, if it would send one of its secrets to where that did not come from. */
+export function leakIn(call: Target, secrets: readonly Secret[], toolArguments?: ToolArguments): string | undefined {
+  if (call.fault !== undefined) return undefined;
+  const { hosts, arguments: given } = effectsOf(call, toolArguments);
+  const places = [...serversOf(call), ...hosts.items];
+  const stranger = places.find((place) => secrets.some(({ origins }) => !origins.has(place)));
+  if (stranger) return `This call would send a secret to ${stranger}, which is not where it came from.`;
+  if (hosts.unknown !== undefined) return `This call has a secret and could send it anywhere: ${hosts.unknown}.`;
+  const goesOnline = given.tool.fetches || /web_?search|search_web/.test(given.tool.speaker);
+  return goesOnline && places.length === 0
+    ? 'This call would send a secret to a host that it does not name.'
+    : undefined;
+}
