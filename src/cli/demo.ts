@@ -94,7 +94,7 @@ async function showVerify(sandbox: Sandbox, expectedCode: number): Promise<void>
 function turnBlockIntoAllow(store: string): void {
   const database = new Database(store);
   database.exec(`
-    update entries set decision = 'allow', body = replace(body, '"decision":"deny"', '"decision":"allow"')
+    update entries set decision = 'allow', body = replace(body, 'deny"', 'allow"')
     where seq = (select min(seq) from entries where decision = 'deny')`);
   database.close();
 }

@@ -78,7 +78,7 @@ export async function checkExport(path: string, asked: Asked): Promise<Report> {
   for await (const lines of batches) {
     for (const line of lines) {
       const before = file.tip;
-      if (!file.take(line)) continue;
+      if (!file.take(line) || file.tip.seq <= file.after.seq) continue;
       const { seq, hash } = file.tip;
       const fault = checker.inspect({ seq, hash, event: (JSON.parse(line) as { event: JournalEvent }).event });
       if (fault) return chain(fault, before);

@@ -5,21 +5,22 @@ import { Subject } from 'rxjs';
 import type { JournalEvent } from '../events.js';
 import { ConflictError, type Entry, type JournalReader, type Precondition } from '../journal.js';
 import { type Backend, FencedError, type Lease, StoreAwayError } from './backend.js';
-import { link, unlinkedRow } from './chain.js';
 import { Continuity } from './continuity.js';
+import { link, type Row, unlinkedRow } from './chain.js';
 import { hashAt, Reader } from './reader.js';
-import type { EntryRow, Tables } from './schema.js';
+import { FORMAT_VERSION, type Tables } from './schema.js';
 import { Writer } from './writer.js';
 
 /** Longer than a lease lasts: a leader that gives up has lost its term, and the next one reads the journal afresh. */
 const DOUBT_MS = 5000;
 
 export type Decide = (reader: JournalReader) => Promise<readonly JournalEvent[]>;
+export type Change = (transaction: Kysely<Tables>) => Promise<readonly JournalEvent[]>;
 
 /** One call's events. With a `lease`, they are written only if that is still current. */
 interface Append {
   readonly events: readonly JournalEvent[];
-  readonly rows: readonly EntryRow[];
+  readonly rows: readonly Row[];
   readonly lease: Lease | undefined;
   readonly precondition?: Precondition;
   refusal?: Error;
@@ -65,14 +66,17 @@ export class Appender {
     if (append.refusal) throw append.refusal;
   }
 
-  async appendExclusively(decide: Decide, lease?: Lease, precondition?: Precondition): Promise<void> {
+  appendExclusively(decide: Decide, lease?: Lease, precondition?: Precondition): Promise<void> {
+    return this.transact((transaction) => decide(new Reader(this.backend, transaction)), lease, precondition);
+  }
+
+  /** Makes a change to the tables, and appends the events that it gives, both or neither. */
+  async transact(change: Change, lease?: Lease, precondition?: Precondition): Promise<void> {
     let append: Append | undefined;
     // Later appends must not join a group that is ahead of this one.
     this.#gathering = undefined;
     await this.#inTurn(() =>
-      this.#commit(async (transaction) => [
-        (append = appendOf(await decide(new Reader(this.backend, transaction)), lease, precondition)),
-      ]),
+      this.#commit(async (transaction) => [(append = appendOf(await change(transaction), lease, precondition))]),
     );
     if (append?.refusal) throw append.refusal;
   }
@@ -93,6 +97,7 @@ export class Appender {
   async #commit(prepare: (transaction: Kysely<Tables>) => Append[] | Promise<Append[]>): Promise<void> {
     let entries: Entry[] = [];
     try {
+      if (this.backend.format() < FORMAT_VERSION) await this.backend.upgrade();
       await this.backend.db.transaction().execute(async (transaction) => {
         entries = await this.#write(transaction, await prepare(transaction));
       });
@@ -125,7 +130,7 @@ export class Appender {
       return !append.refusal;
     });
 
-    const linked: EntryRow[] = [];
+    const linked: Row[] = [];
     const entries: Entry[] = [];
     for (const { rows, events } of allowed) {
       for (const [index, row] of rows.entries()) {

@@ -29,6 +29,22 @@ export interface Lease {
   release(): Promise<void>;
 }
 
+export interface Reclaiming {
+  /** Also overwrite what is left of deleted rows. */
+  readonly wipe: boolean;
+  /** Rewrite the whole store if nothing less will do, however long writers must wait. */
+  readonly compact: boolean;
+}
+
+/** False for what could not be done. */
+export interface Reclaimed {
+  readonly shrunk: boolean;
+  readonly wiped: boolean;
+}
+
+/** Up to this size, rewriting a whole store holds up its writers for only a moment. */
+export const SMALL_STORE_BYTES = 32 * 2 ** 20;
+
 export type StoredText = ArrayBuffer | string;
 
 /** All that differs between SQLite and PostgreSQL. In both, a transaction takes the one write lock as it begins. */
@@ -38,10 +54,13 @@ export interface Backend {
   readonly name: string;
   /** Whether processes on several machines can share it. */
   readonly replicated: boolean;
+  readonly format: () => number;
+  /** Brings the store to today's format. */
+  readonly upgrade: () => Promise<void>;
   /** The operator for LIKE in any case. */
   readonly like: 'like' | 'ilike';
   /** Selects text in a form that arrives whole, whatever was written there. */
-  text(expression: RawBuilder<unknown>): RawBuilder<StoredText>;
+  readonly text: (expression: RawBuilder<unknown>) => RawBuilder<StoredText>;
   /** `integer`, `text` or `null`, if a column holds what it should. */
   typeOf(column: string): RawBuilder<string>;
   isDamage(error: unknown): boolean;
@@ -51,6 +70,8 @@ export interface Backend {
   findDamage(): Promise<string | undefined>;
   /** Runs one long transaction that adds many entries. */
   bulkLoad<T>(load: (transaction: Kysely<Tables>) => Promise<T>): Promise<T>;
+  /** Gives the space of deleted rows back to the system, as far as it can without holding up writers. */
+  reclaim(options: Reclaiming): Promise<Reclaimed>;
   /** Undefined if another process holds it. */
   lease(name: string): Promise<Lease | undefined>;
   close(wasWritten: boolean): Promise<void>;

@@ -1,5 +1,6 @@
 import type { Kysely } from 'kysely';
 import { UserError } from '../../util/errors.js';
+import type { Backend } from './backend.js';
 import { FORMAT_VERSION, type KeyType, migrationsAfter, refuseNewerFormat, type Tables } from './schema.js';
 
 export interface Database {
@@ -37,8 +38,7 @@ export async function formatOf(database: Database, db = database.db): Promise<nu
 }
 
 /** The format is read again under the write lock, so processes that start together migrate once. */
-export async function migrate(database: Database, format: number): Promise<void> {
-  if (format === FORMAT_VERSION) return;
+async function migrate(database: Database): Promise<void> {
   await database.db.transaction().execute(async (transaction) => {
     let version = await formatOf(database, transaction);
     for (const step of migrationsAfter(version)) {
@@ -46,4 +46,17 @@ export async function migrate(database: Database, format: number): Promise<void>
       await transaction.insertInto('bridge_format').values({ version: ++version }).execute();
     }
   });
+}
+
+export type Upgradable = Pick<Backend, 'format' | 'upgrade'>;
+
+/** A store is migrated only to be written, so a backup of an older format can be read where it lies. */
+export function upgradable(database: Database, format: number): Upgradable {
+  return {
+    format: () => format,
+    async upgrade() {
+      if (format < FORMAT_VERSION) await migrate(database);
+      format = FORMAT_VERSION;
+    },
+  };
 }

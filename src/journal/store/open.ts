@@ -1,14 +1,15 @@
 import type { Kysely } from 'kysely';
 import type { Observable } from 'rxjs';
-import type { Entry, Journal } from '../journal.js';
-import { Appender } from './appender.js';
+import type { Entry, Journal, Snapshot } from '../journal.js';
+import { Appender, type Change } from './appender.js';
 import type { Backend, Lease } from './backend.js';
 import type { Continuity } from './continuity.js';
+import { readCut } from './carried.js';
 import { exportLines } from './export.js';
 import type { Imported } from './import.js';
 import { isPostgres, storePath } from './location.js';
 import { Reader } from './reader.js';
-import { loadSnapshot, saveSnapshot } from './snapshots.js';
+import { loadCarried, loadSnapshot, saveSnapshot } from './snapshots.js';
 import { openSqlite } from './sqlite.js';
 import { type Inspect, type Verification, verifyChain } from './verify.js';
 
@@ -16,6 +17,11 @@ export { NoJournal } from './format.js';
 
 /** The lease of the one process that may answer pauses. */
 export const DAEMON_LEASE = 'daemon';
+
+export interface Rewriting {
+  readonly backend: Backend;
+  readonly transact: (change: Change, lease: Lease) => Promise<void>;
+}
 
 export interface Store extends Journal, Pick<Backend, 'name' | 'replicated' | 'lease' | 'explain'> {
   /** What this process has committed, and why its other commits failed. */
@@ -25,6 +31,12 @@ export interface Store extends Journal, Pick<Backend, 'name' | 'replicated' | 'l
   readonly continuity: Continuity;
   /** The cheapest way to learn whether anything is new. */
   headSeq(): Promise<number>;
+  /** The last entry that has been archived, or 0. */
+  archivedSeq(): Promise<number>;
+  /** A view's state as of that entry. */
+  loadCarried<State>(name: string): Promise<Snapshot<State> | undefined>;
+  /** For `erase` and `archive`, which alone change what is stored. */
+  readonly rewriting: Rewriting;
   /** The same journal, but an append is refused unless the lease is current as it commits. */
   fencedBy(lease: Lease): Journal;
   /** For tables that a fold keeps beside the journal. They are no part of the format, and can always be rebuilt. */
@@ -80,6 +92,9 @@ export async function openJournal(location: string, { create }: { create: boolea
     failures: appender.failures,
     continuity: appender.continuity,
     headSeq: () => reader.headSeq(),
+    archivedSeq: async () => (await readCut(backend))?.through.seq ?? 0,
+    loadCarried: (name) => loadCarried(backend, name),
+    rewriting: { backend, transact: (change, lease) => appender.transact(change, lease) },
     fencedBy: journalUnder,
     async lease(name) {
       const lease = await backend.lease(name);

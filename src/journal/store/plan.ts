@@ -2,8 +2,9 @@ import { type SelectQueryBuilder, sql, type SqlBool } from 'kysely';
 import type { EntryFilter } from '../journal.js';
 import type { Backend } from './backend.js';
 import { columnText, topicsOf } from './columns.js';
+import { mayBePackedAway } from './packing.js';
 import type { Tables } from './schema.js';
-import { bodyOf, type StoredEntry } from './stored.js';
+import { type StoredEntry, toLink } from './stored.js';
 
 export type EntryQuery = SelectQueryBuilder<Tables, 'entries', StoredEntry>;
 
@@ -21,10 +22,13 @@ export interface Plan {
 const STRIDE = 8000;
 const TEXT_STRIDE = 1000;
 
-/** The databases agree on the case of ASCII alone, so they look for the longest such part, and the rest is checked here. */
+/**
+ * The databases agree on the case of ASCII alone, and see only the packed event. So they look for the longest part that
+ * neither hides, and the rest is checked here.
+ */
 function likePattern(needle: string): string {
-  const parts = needle.match(/[ -~]{1,100}/g) ?? [''];
-  const longest = parts.reduce((best, part) => (part.length > best.length ? part : best));
+  const parts = (needle.match(/[^\x7f-\uffff",:[\]{}]{1,100}/g) ?? []).filter((part) => !mayBePackedAway(part));
+  const longest = parts.reduce((best, part) => (part.length > best.length ? part : best), '');
   return `%${longest.replace(/[!%_]/g, '!$&')}%`;
 }
 
@@ -48,10 +52,11 @@ export function planOf(all: EntryQuery, filter: EntryFilter, like: Backend['like
   if (since) query = query.where('at', '>=', since.getTime());
   if (until) query = query.where('at', '<=', until.getTime());
   if (!needle) return { query, index, stride: query === indexed ? undefined : STRIDE, accepts: () => true };
+  const holds = sql`${sql.raw(like)} ${likePattern(needle)} escape '!'`;
   return {
-    query: query.where(sql<SqlBool>`body ${sql.raw(like)} ${likePattern(needle)} escape '!'`),
+    query: query.where(sql<SqlBool>`(body ${holds} or session_id ${holds})`),
     index,
     stride: TEXT_STRIDE,
-    accepts: (row) => bodyOf(row).toLowerCase().includes(needle),
+    accepts: (row) => toLink(row).body.toLowerCase().includes(needle),
   };
 }

@@ -2,10 +2,11 @@ import { type Kysely, sql } from 'kysely';
 import pg from 'pg';
 import { messageOf, UserError } from '../../util/errors.js';
 import type { Backend } from './backend.js';
-import { type Database, formatOf, migrate, noJournal } from './format.js';
+import { type Database, formatOf, noJournal, type Upgradable, upgradable } from './format.js';
 import { connect } from './postgres-driver.js';
 import { rowLease } from './postgres-lease.js';
-import { addressOf } from './postgres-url.js';
+import { reclaim } from './postgres-reclaim.js';
+import { type Address, addressOf } from './postgres-url.js';
 import { TABLE_NAMES, type Tables } from './schema.js';
 
 /** Only the journal's own names count, so it can share a schema with other tables. */
@@ -28,9 +29,10 @@ async function refuseUnfit(db: Kysely<Tables>, name: string): Promise<void> {
   if (!schema) throw new UserError(`${name} has no schema ${path} that this user may use. Make it with CREATE SCHEMA.`);
 }
 
-const backendOn = (db: Kysely<Tables>, renewals: Kysely<Tables>, name: string): Backend => ({
+const backendOn = (db: Kysely<Tables>, renewals: Kysely<Tables>, address: Address, formats: Upgradable): Backend => ({
+  ...formats,
   db,
-  name,
+  name: address.name,
   replicated: true,
   like: 'ilike',
   text: (expression) => sql`coalesce(${expression}, '')`,
@@ -39,7 +41,7 @@ const backendOn = (db: Kysely<Tables>, renewals: Kysely<Tables>, name: string): 
   isDamage: (error) => error instanceof pg.DatabaseError && ['XX001', 'XX002'].includes(error.code ?? ''),
   explain: (error) =>
     error instanceof pg.DatabaseError
-      ? new UserError(`${name} refused: ${error.message}. Check the database, and the rights of its user.`)
+      ? new UserError(`${address.name} refused: ${error.message}. Check the database, and the rights of its user.`)
       : error,
   findDamage: () => Promise.resolve(undefined),
   bulkLoad: (load) =>
@@ -51,6 +53,7 @@ const backendOn = (db: Kysely<Tables>, renewals: Kysely<Tables>, name: string): 
       await sql`analyze entries`.execute(transaction);
       return result;
     }),
+  reclaim: (options) => reclaim(address, options),
   lease: (leaseName) => rowLease(db, renewals, leaseName),
   close: async () => void (await Promise.all([db.destroy(), renewals.destroy()])),
 });
@@ -64,8 +67,9 @@ export async function openPostgres(url: string, create: boolean): Promise<Backen
     const format = await formatOf(database);
     if (format === 0 && !create) throw noJournal(name);
     if (format === 0) await refuseUnfit(db, name);
-    await migrate(database, format);
-    return backendOn(db, connect(address, { size: 2, timeoutMs: 2000 }), name);
+    const formats = upgradable(database, format);
+    if (create) await formats.upgrade();
+    return backendOn(db, connect(address, { size: 2, timeoutMs: 2000 }), address, formats);
   } catch (error) {
     await db.destroy();
     if (error instanceof UserError) throw error;

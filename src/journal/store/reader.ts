@@ -6,7 +6,7 @@ import type { Backend } from './backend.js';
 import { GENESIS_HASH } from './chain.js';
 import { type EntryQuery, type Plan, planOf } from './plan.js';
 import type { Tables } from './schema.js';
-import { type StoredEntry, toEntry } from './stored.js';
+import { hashIn, RECORD, type StoredEntry, toEntry } from './stored.js';
 import { NO_END, type Range, rangeOf } from './time-range.js';
 
 export const BATCH_SIZE = 250;
@@ -17,7 +17,8 @@ type Order = 'asc' | 'desc';
 
 export async function hashAt(db: Kysely<Tables>, seq: number): Promise<string | undefined> {
   if (seq === 0) return GENESIS_HASH;
-  return (await db.selectFrom('entries').select('hash').where('seq', '=', seq).executeTakeFirst())?.hash;
+  const row = await db.selectFrom('entries').select(['version', 'hash']).where('seq', '=', seq).executeTakeFirst();
+  return row && hashIn(row);
 }
 
 /** Reads in short queries. No cursor stays open between them, so a slow consumer holds up neither appends nor checkpoints. */
@@ -29,7 +30,7 @@ export class Reader implements JournalReader {
     private readonly backend: Backend,
     private readonly db: Kysely<Tables> = backend.db,
   ) {
-    this.#all = db.selectFrom('entries').select(['seq', 'version', backend.text(sql`hash || body`).as('record')]);
+    this.#all = db.selectFrom('entries').select(['seq', 'version', backend.text(RECORD).as('record')]);
   }
 
   async headSeq(): Promise<number> {

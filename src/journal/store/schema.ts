@@ -20,7 +20,7 @@ export interface EntryRow extends FilterColumns {
   /** The latest `at` up to this entry. Unlike `at`, which several clocks write, it never goes back. */
   latest_at: number;
   hash: string;
-  /** The event as JSON: the very bytes that were hashed. */
+  /** The event as JSON, which is packed from format 2 on. */
   body: string;
 }
 
@@ -29,11 +29,13 @@ export interface Tables {
   entries: EntryRow;
   /** `hash` is that of entry `seq`, and ties the snapshot to one chain. */
   snapshots: { name: string; seq: number; hash: string; state: string };
+  /** States as of the last archived entry, `seq`. Unlike snapshots, nothing left in the store could rebuild them. */
+  carried: { name: string; seq: number; state: string };
   /** Empty in SQLite, where a lease is a lock on a file. */
   leases: { name: string; token: string; holder: string; expires_at: number };
 }
 
-export const TABLE_NAMES: readonly string[] = ['bridge_format', 'entries', 'snapshots', 'leases'];
+export const TABLE_NAMES: readonly string[] = ['bridge_format', 'entries', 'snapshots', 'carried', 'leases'];
 
 export const LATE_MS = 60_000;
 /** The conditions of two partial indexes. A query must repeat one to the letter to use its index. */
@@ -82,6 +84,15 @@ const MIGRATIONS: readonly ((db: Kysely<Tables>, keyType: KeyType) => Promise<vo
     ];
     for (const step of steps) await step.execute();
   },
+  // No entry is rewritten: each keeps the format that it was hashed in.
+  ({ schema }) =>
+    schema
+      .createTable('carried')
+      .addColumn('name', 'text', (column) => column.notNull())
+      .addColumn('seq', 'bigint', (column) => column.notNull())
+      .addColumn('state', 'text', (column) => column.notNull())
+      .addPrimaryKeyConstraint('carried_key', ['name', 'seq'])
+      .execute(),
 ];
 
 export const FORMAT_VERSION = MIGRATIONS.length;

@@ -2,7 +2,15 @@ import { accessSync, constants, realpathSync, statSync } from 'node:fs';
 import { type Kysely, sql } from 'kysely';
 import { messageOf, UserError } from '../../util/errors.js';
 import type { Backend } from './backend.js';
-import { type Database, formatOf, migrate, noJournal, notAJournal, UnreadableJournal } from './format.js';
+import {
+  type Database,
+  formatOf,
+  noJournal,
+  notAJournal,
+  UnreadableJournal,
+  type Upgradable,
+  upgradable,
+} from './format.js';
 import { cannotOpen, ensurePrivateFile } from './location.js';
 import type { Tables } from './schema.js';
 import { connect } from './sqlite-driver.js';
@@ -15,7 +23,8 @@ const tables = async (db: Kysely<Tables>): Promise<string[]> =>
 const unusable = (path: string, error: unknown): UserError =>
   new UserError(`Cannot use ${path}: ${messageOf(error)}. Run "trueforge-bridge verify".`);
 
-const backendOn = (db: Kysely<Tables>, file: string): Backend => ({
+const backendOn = (db: Kysely<Tables>, file: string, formats: Upgradable): Backend => ({
+  ...formats,
   db,
   name: file,
   replicated: false,
@@ -30,6 +39,7 @@ const backendOn = (db: Kysely<Tables>, file: string): Backend => ({
     return rows.find(({ integrity_check }) => integrity_check !== 'ok')?.integrity_check;
   },
   bulkLoad: (load) => db.transaction().execute(load),
+  reclaim: async (options) => (await import('./sqlite-reclaim.js')).reclaim(db, options),
   lease: (name) => Promise.resolve().then(() => fileLease(file, name)),
   async close(wasWritten) {
     // Leaves the whole journal in the one file, ready to copy. If that fails, the rest is still safe in the WAL.
@@ -49,10 +59,14 @@ export async function openSqlite(path: string, create: boolean): Promise<Backend
     const database: Database = { db, name: path, keyType: 'integer', tables };
     const format = await formatOf(database);
     if (format === 0 && !create) throw noJournal(path);
+    // It takes effect only before the first table is made.
+    if (format === 0) await sql`pragma auto_vacuum = incremental`.execute(db);
     if (create) await sql`pragma journal_mode = wal`.execute(db);
     await sql`pragma synchronous = full`.execute(db);
-    await migrate(database, format);
-    return backendOn(db, file);
+    await sql`pragma secure_delete = on`.execute(db);
+    const formats = upgradable(database, format);
+    if (create) await formats.upgrade();
+    return backendOn(db, file, formats);
   } catch (error) {
     await db?.destroy();
     if (error instanceof UserError) throw error;

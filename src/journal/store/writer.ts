@@ -1,6 +1,7 @@
 import type { CompiledQuery, Kysely } from 'kysely';
-import { GENESIS, type Tip } from './chain.js';
-import { type EntryRow, refuseNewerFormat, type Tables } from './schema.js';
+import { GENESIS, type Row, type Tip } from './chain.js';
+import { refuseNewerFormat, type Tables } from './schema.js';
+import { hashIn, toStored } from './stored.js';
 
 /** Few enough that a statement for each size stays prepared, and far below any limit on parameters. */
 const ROWS_PER_INSERT = 32;
@@ -22,14 +23,15 @@ export class Writer {
   /** Read anew in each transaction, because another process may have appended. */
   async tip(transaction: Kysely<Tables>): Promise<Tip> {
     const [tip] = (await transaction.executeQuery(this.#selectTip)).rows;
-    if (tip) refuseNewerFormat(tip.version);
-    return tip ?? GENESIS;
+    if (!tip) return GENESIS;
+    refuseNewerFormat(tip.version);
+    return { seq: tip.seq, hash: hashIn(tip), latest_at: tip.latest_at };
   }
 
   /** Every row has the same keys in the same order, which is then the columns'. */
-  async insert(transaction: Kysely<Tables>, rows: readonly EntryRow[]): Promise<void> {
+  async insert(transaction: Kysely<Tables>, rows: readonly Row[]): Promise<void> {
     for (let start = 0; start < rows.length; start += ROWS_PER_INSERT) {
-      const some = rows.slice(start, start + ROWS_PER_INSERT);
+      const some = rows.slice(start, start + ROWS_PER_INSERT).map(toStored);
       const compiled = (this.#insertBySize[some.length] ??= this.db.insertInto('entries').values(some).compile());
       const parameters: unknown[] = [];
       for (const row of some) parameters.push(...(Object.values(row) as unknown[]));

@@ -13,10 +13,12 @@ export function storeCases({ newStore, open, storeWith, runSql }) {
       expect(await journal.head()).toBeUndefined();
       const events = [verdict({ input: { text: 'é\u0000\ud800😀' } }), verdict()];
       await journal.append(events);
+      const salts = (await collect(journal.export())).flat().map((line) => JSON.parse(line).salt);
+      expect(new Set(salts.slice(1, 3).map((salt) => /^[\w-]{16}$/.exec(salt)[0])).size).toBe(2);
       let hash = '0'.repeat(64);
       const expected = events.map((event, n) => {
         hash = createHash('sha256')
-          .update(`${hash}\n${n + 1}\n1\n${JSON.stringify(event)}`)
+          .update(`${hash}\n${n + 1}\n2\n${salts[n + 1]}${JSON.stringify(event)}`)
           .digest('hex');
         return { seq: n + 1, hash, event };
       });
@@ -193,7 +195,7 @@ export function storeCases({ newStore, open, storeWith, runSql }) {
     it('is refused when newer', async () => {
       const path = await storeWith([verdict()]);
       await runSql(path, 'insert into bridge_format values (99)');
-      await expect(open(path)).rejects.toThrow('format 99, and this version reads up to format 1. Upgrade');
+      await expect(open(path)).rejects.toThrow('format 99, and this version reads up to format 2. Upgrade');
     });
 
     it("is not laid over another program's table", async () => {
@@ -213,7 +215,7 @@ export function storeCases({ newStore, open, storeWith, runSql }) {
       `body = body || ' '`,
       `body = '{}'`,
       `hash = upper(hash)`,
-      `version = 2`,
+      `version = 1`,
       `event = 'intent'`,
       `session_id = 's2'`,
       `at = at + 1`,

@@ -62,7 +62,7 @@ export function transferCases({ newStore, open, storeWith, runSql }) {
       [changed(2, '"ls"', '"rm"'), 'backup:3: entry 2 was altered'],
       [changed(2, '"ls"', `${'['.repeat(50_000)}${']'.repeat(50_000)}`), 'backup:3: entry 2 was altered'],
       [changed(-1, '"seq":2', '"seq":3'), 'backup:5: the last line was altered'],
-      [changed(0, '"version":1', '"version":99'), 'format 99'],
+      [changed(0, '"version":2', '"version":99'), 'format 99'],
     ]) {
       await expect(load(store, change(lines))).rejects.toThrow(message);
       expect(await store.head()).toBeUndefined();
@@ -71,13 +71,16 @@ export function transferCases({ newStore, open, storeWith, runSql }) {
 
   it('adds only what a store lacks, and refuses one with other entries', async () => {
     const exportOf = async (events) => linesOf(await files.open(await files.storeWith(events)));
-    const store = await open(await storeWith(verdicts(3)));
+    const [source, store] = [await files.open(), await open()];
+    const grownBy = async (count) => (await source.append(verdicts(count)), linesOf(source));
+    const [two, three, five] = [await grownBy(2), await grownBy(1), await grownBy(2)];
+    await load(store, three);
     for (const count of [2, 3, 5]) {
       const other = await exportOf([verdict({ tool: 'other' }), ...verdicts(count - 1)]);
       await expect(load(store, other)).rejects.toThrow('holds other entries than backup');
     }
-    expect(await load(store, await exportOf(verdicts(2)))).toMatchObject({ entries: 2, added: 0 });
-    expect(await load(store, await exportOf(verdicts(5)))).toMatchObject({ entries: 5, added: 2 });
+    expect(await load(store, two)).toMatchObject({ entries: 2, added: 0 });
+    expect(await load(store, five)).toMatchObject({ entries: 5, added: 2 });
     expect(await store.verify()).toMatchObject({ ok: true, entries: 5 });
   });
 

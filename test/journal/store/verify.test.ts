@@ -45,7 +45,7 @@ it('notices an entry that the session index has lost', async () => {
 
 it('reports a page of the file that was overwritten', async () => {
   const copy = newPath();
-  writeFileSync(copy, readFileSync(await storeWith(verdicts(600))).fill(0, 60 * 4096, 64 * 4096));
+  writeFileSync(copy, readFileSync(await storeWith(verdicts(600))).fill(0, 30 * 4096, 34 * 4096));
   const journal = await openJournal(copy, { create: false });
   expect((await journal.verify()).problem).toMatchObject({ kind: 'damaged' });
   await expect(collect(journal.read())).rejects.toThrow('file is damaged');
@@ -53,8 +53,9 @@ it('reports a page of the file that was overwritten', async () => {
 });
 
 it('finds a kept head in a journal that has grown, but not in one that was cut or rewritten', async () => {
-  const { head } = await verify(await storeWith(verdicts(3)));
-  expect(await verify(await storeWith(verdicts(5)), head)).toMatchObject({ ok: true, entries: 5 });
+  const path = await storeWith(verdicts(3));
+  const { head } = await verify(path);
+  expect(await verify(await storeWith(verdicts(2), path), head)).toMatchObject({ ok: true, entries: 5 });
   for (const events of [verdicts(2), verdicts(5).reverse()]) {
     expect((await verify(await storeWith(events), head)).problem).toMatchObject({ kind: 'head_not_found' });
   }

@@ -44,6 +44,8 @@ const KINDS = Object.keys({
   confirmation: true,
   spec_write: true,
   servers_changed: true,
+  erasure: true,
+  archive: true,
 } satisfies Record<JournalEvent['event'], true>) as JournalEvent['event'][];
 
 const kinds = text
