@@ -1,17 +1,4 @@
-import {
-  asyncScheduler,
-  defer,
-  distinctUntilChanged,
-  finalize,
-  type MonoTypeOperatorFunction,
-  NEVER,
-  type Observable,
-  startWith,
-  switchMap,
-  takeUntil,
-  tap,
-  timer,
-} from 'rxjs';
+import { asyncScheduler, type MonoTypeOperatorFunction, NEVER, Observable, Subscription } from 'rxjs';
 
 export class DeadlineError extends Error {}
 
@@ -20,20 +7,24 @@ export class DeadlineError extends Error {}
  * of `paused` is true.
  */
 export function deadline<T>(ms: number, paused: Observable<boolean> = NEVER): MonoTypeOperatorFunction<T> {
-  const expiry = defer(() => {
-    let leftMs = ms;
-    const countdown = defer(() => {
-      const since = asyncScheduler.now();
-      return timer(Math.max(0, leftMs)).pipe(finalize(() => (leftMs -= asyncScheduler.now() - since)));
+  return (source) =>
+    new Observable((subscriber) => {
+      let leftMs = ms;
+      let since = 0;
+      let countdown = Subscription.EMPTY;
+      const setPaused = (isPaused: boolean): void => {
+        if (isPaused === countdown.closed) return;
+        if (isPaused) {
+          leftMs -= asyncScheduler.now() - since;
+          countdown.unsubscribe();
+        } else {
+          since = asyncScheduler.now();
+          countdown = asyncScheduler.schedule(() => subscriber.error(new DeadlineError()), Math.max(0, leftMs));
+          subscriber.add(countdown);
+        }
+      };
+      setPaused(false);
+      subscriber.add(paused.subscribe(setPaused));
+      source.subscribe(subscriber);
     });
-    return paused.pipe(
-      startWith(false),
-      distinctUntilChanged(),
-      switchMap((isPaused) => (isPaused ? NEVER : countdown)),
-      tap(() => {
-        throw new DeadlineError();
-      }),
-    );
-  });
-  return takeUntil(expiry);
 }

@@ -1,4 +1,4 @@
-import { concatMap, type MonoTypeOperatorFunction, of } from 'rxjs';
+import { concatMap, identity, type MonoTypeOperatorFunction, of } from 'rxjs';
 import type { PauseGuard } from '../src/adapters/trueforge/session/pause-guard.js';
 import type { SessionUpdate } from '../src/adapters/trueforge/transcript/updates.js';
 import type { ToolCall } from '../src/core/call.js';
@@ -9,6 +9,6 @@ export const guardPauses = (
   guard: PauseGuard,
   session: JournalSession,
 ): MonoTypeOperatorFunction<SessionUpdate<ToolCall>> =>
-  concatMap((update) =>
-    update.kind === 'pause' && session.state.gateway ? guard.prepare(update, session) : of(update),
-  );
+  session.state.gateway
+    ? concatMap((update) => (update.kind === 'pause' ? guard.prepare(update, session) : of(update)))
+    : identity;

@@ -1,4 +1,4 @@
-import { Observable, type Subscriber, Subscription, tap, timer } from 'rxjs';
+import { asyncScheduler, Observable, type Subscriber, Subscription, tap } from 'rxjs';
 
 /**
  * Makes an operator that lets at most `max` of the sources piped through it work at once. The others wait in order.
@@ -28,7 +28,7 @@ export function limitConcurrency(max: number, patienceMs: number): <T>(source: O
       working--;
       admit();
     });
-    place.add(timer(patienceMs).subscribe(() => place.unsubscribe()));
+    place.add(asyncScheduler.schedule(() => place.unsubscribe(), patienceMs));
     return place;
   };
 

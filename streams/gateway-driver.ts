@@ -39,7 +39,7 @@ import { loadSessionLog, type SessionLog } from '../src/core/sessions/session-lo
 import { openHolds } from '../src/core/sessions/session-state.js';
 import type { Claim, ClientTurn, Release } from '../src/journal/gateway-events.js';
 import { ConflictError, type Journal } from '../src/journal/journal.js';
-import { type ReconcileOptions, reconcileSession } from './reconcile-session.js';
+import { DEFERRABLE, type ReconcileOptions, reconcileSession } from './reconcile-session.js';
 import { isWorthAPass } from './turn-hints.js';
 
 const BACKOFF = { baseMs: 100, capMs: 2000 };
@@ -50,9 +50,6 @@ const POLL_MS = 250;
 const ABANDONED_AFTER_MS = 60 * 60_000;
 /** A change to a spec may take effect this long after it was journalled. */
 const SPEC_WRITE_MS = 30_000;
-
-/** These come just before a verdict. A commit of their own, while the hook gate is asked, would hold up the answer. */
-export const DEFERRABLE = ['paused', 'usage', 'finished'] as const;
 
 export interface DriverOptions extends ReconcileOptions {
   readonly journal: Journal;

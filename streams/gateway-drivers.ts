@@ -17,7 +17,8 @@ import { type JournalEvent, sessionOf, type Verdict } from '../src/journal/event
 import type { Follower } from '../src/journal/follower.js';
 import type { Claim, Release } from '../src/journal/gateway-events.js';
 import { ConflictError, type Journal, type Precondition } from '../src/journal/journal.js';
-import { DEFERRABLE, type DriverOptions, GatewayDriver } from './gateway-driver.js';
+import { type DriverOptions, GatewayDriver } from './gateway-driver.js';
+import { DEFERRABLE } from './reconcile-session.js';
 
 const RETRY_MS = 500;
 

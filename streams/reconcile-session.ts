@@ -1,4 +1,4 @@
-import { concatMap, defer, mergeAll, type Observable, type ObservableInput, of, tap, toArray } from 'rxjs';
+import { concatMap, from, lastValueFrom, type Observable, of, tap, toArray } from 'rxjs';
 import { approvalPauses } from '../operators/approval-pauses.js';
 import { guardPauses } from '../operators/guard-pauses.js';
 import { judge } from '../operators/judge.js';
@@ -15,6 +15,9 @@ import { JournalSession, type Shared } from '../src/core/sessions/journal-sessio
 import type { SessionLog } from '../src/core/sessions/session-log.js';
 import { openHolds } from '../src/core/sessions/session-state.js';
 import type { DaemonMeter } from '../src/integrations/telemetry/daemon-meter.js';
+
+/** These come just before a verdict. A commit of their own, while the hook gate is asked, would hold up the answer. */
+export const DEFERRABLE = ['paused', 'usage', 'finished'] as const;
 
 /** What is kept of a session between passes. All of it can be rebuilt from TrueForge and the journal. */
 export interface KnownSession {
@@ -56,28 +59,32 @@ export function reconcileSession(
     );
   };
   // The proxy records its verdict before TrueForge gets the call, so catching up after the read is sure to find it.
-  const caughtUp = (reading: Reading): ObservableInput<Reading> =>
-    proxied.inUse && reading.events.length > 0 ? approvals.catchUp().then(() => reading) : of(reading);
-  const secondAnswers = (isBusy: boolean): Observable<unknown> =>
-    defer(() => remote.secondAnswers(log.state, isBusy)).pipe(mergeAll(), resolveCalls(), judge(governor, session));
+  const caughtUp = (reading: Reading): Observable<Resumption> =>
+    proxied.inUse && reading.events.length > 0
+      ? from(approvals.catchUp()).pipe(concatMap(() => govern(reading)))
+      : govern(reading);
+
+  const counted = (resumption: Resumption): void => {
+    if (resumption.outcome === 'unknown') meter.inDoubt();
+    else if (resumption.outcome === 'accepted' && resumption.waitedMs !== undefined)
+      meter.pauseWaited(resumption.waitedMs);
+  };
+  const finish = async (resumptions: Resumption[]): Promise<Resumption[]> => {
+    // The client's next message may take the session over at any moment, and results must be recorded by then.
+    log.writeDeferred();
+    const updates = await remote.secondAnswers(log.state, resumptions.length > 0);
+    if (updates.length > 0)
+      await lastValueFrom(from(updates).pipe(resolveCalls(), judge(governor, session), toArray()));
+    await log.committed();
+    return resumptions;
+  };
 
   return remote.read().pipe(
     concatMap(caughtUp),
-    concatMap(govern),
     limitPasses,
-    tap((resumption) => {
-      if (resumption.outcome === 'unknown') meter.inDoubt();
-      else if (resumption.outcome === 'accepted' && resumption.waitedMs !== undefined)
-        meter.pauseWaited(resumption.waitedMs);
-    }),
+    // After a failure the log may be loaded again, and nothing must arrive behind that.
+    tap({ next: counted, error: () => log.writeDeferred() }),
     toArray(),
-    // The client's next message may take the session over at any moment, and results must be recorded by then.
-    tap(() => log.writeDeferred()),
-    concatMap((resumptions) =>
-      secondAnswers(resumptions.length > 0).pipe(
-        toArray(),
-        concatMap(() => log.committed().then(() => resumptions)),
-      ),
-    ),
+    concatMap(finish),
   );
 }

@@ -42,7 +42,7 @@ import { openHolds } from '../src/core/sessions/session-state.js';
 import type { Readiness } from '../src/integrations/telemetry/readiness.js';
 import { ConflictError, type Journal } from '../src/journal/journal.js';
 import { messageOf } from '../src/util/errors.js';
-import { type KnownSession, type ReconcileOptions, reconcileSession } from './reconcile-session.js';
+import { DEFERRABLE, type KnownSession, type ReconcileOptions, reconcileSession } from './reconcile-session.js';
 import { turnHints } from './turn-hints.js';
 
 const FORK_POLL_MS = 1000;
@@ -146,7 +146,7 @@ class SessionWatch {
     if (leftAt !== undefined && leftAt === (await trueforge.newestTurn(sessionId))) return undefined;
     if (claims.on(sessionId)) return undefined;
     const { seq } = claims;
-    const log = await loadSessionLog(claims.journalFor(options.journal, sessionId), this.#caller);
+    const log = await loadSessionLog(claims.journalFor(options.journal, sessionId), this.#caller, DEFERRABLE);
     const guard = new PauseGuard(trueforge, confirmations);
     return (this.#memory = { seq, log, guard, remote: new RemoteSession(sessionId, options) });
   }

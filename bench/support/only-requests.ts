@@ -2,7 +2,8 @@
 // It has no rules, checks, timeouts, journal or log.
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { httpClient, jsonOf } from '../../src/util/http/client.js';
+import { jsonOf } from '../../src/util/http/body.js';
+import { httpClient } from '../../src/util/http/client.js';
 import { ChangeFeed } from '../../src/adapters/trueforge/api/change-feed.js';
 import { TrueForge } from '../../src/adapters/trueforge/api/client.js';
 

@@ -121,7 +121,7 @@ export function judgeWithHookGate(soFar: Judgement, outcome: HookGateOutcome): J
       ...decided,
     };
   }
-  if (outcome.reached) return soFar.decision === 'allow' ? { ...soFar, ...decided } : soFar;
+  if (outcome.reached) return soFar.decision === 'allow' ? Object.assign({}, soFar, decided) : soFar;
   // Failing open leaves a mark, so that it can be told from a real allow.
   return { ...soFar, warnings: [...(soFar.warnings ?? []), { rule_id: 'hook-gate', reason: maskText(reason) }] };
 }

@@ -1,7 +1,12 @@
+import { once } from 'node:events';
+import { createServer } from 'node:http';
 import { inspect } from 'node:util';
 import { describe, expect, it } from '@jest/globals';
 import { firstValueFrom } from 'rxjs';
 import { ControlPlane } from '../../src/integrations/intutic/client.js';
+import { gotJsonClient } from '../../src/util/http/client.js';
+import { undiciJsonClient } from '../../src/util/http/undici-client.js';
+import { eventually } from '../support/cli.js';
 import { connected, proposed } from '../support/gate.js';
 
 const rule = { id: 'a', toolPattern: '^shell$', argPattern: 'rm', action: 'block', reason: 'No.' };
@@ -80,9 +85,32 @@ describe('the hook gate', () => {
   });
 });
 
-describe('the connection', () => {
+describe.each([
+  ['got', gotJsonClient],
+  ['undici', undiciJsonClient],
+])('the connection through %s', (_name, newClient) => {
+  const connect = (settings, options) => connected(settings, { client: newClient(), ...options });
+
+  it('closes a request that is no longer wanted', async () => {
+    let state = 'unseen';
+    const server = createServer((_request, reply) => {
+      state = 'open';
+      reply.on('close', () => (state = 'closed'));
+    }).listen(0, '127.0.0.1');
+    await once(server, 'listening');
+    try {
+      const { controlPlane } = await connect({}, { baseUrl: `http://127.0.0.1:${server.address().port}` });
+      const asking = controlPlane.hookGate(proposed({})).subscribe();
+      await eventually(() => expect(state).toBe('open'));
+      asking.unsubscribe();
+      await eventually(() => expect(state).toBe('closed'));
+    } finally {
+      server.close().closeAllConnections();
+    }
+  });
+
   it('follows no redirect and retries nothing', async () => {
-    const [{ server, controlPlane }, elsewhere] = [await connected(), await connected()];
+    const [{ server, controlPlane }, elsewhere] = [await connect(), await connect()];
     server.fail('rules', { status: 307, headers: { location: `${elsewhere.server.url}/api/v1/sop/rules` } }, 1);
     await expect(firstValueFrom(controlPlane.rules())).rejects.toThrow('HTTP 307');
     server.fail('rules', '502', 1);
@@ -91,13 +119,13 @@ describe('the connection', () => {
   });
 
   it('refuses an oversized answer, even an allow', async () => {
-    const { server, controlPlane } = await connected();
+    const { server, controlPlane } = await connect();
     server.fail('hook-gate', { status: 200, body: { allowed: true, padding: 'x'.repeat(2 ** 20) } });
     await expect(firstValueFrom(controlPlane.hookGate(proposed({})))).rejects.toThrow('over 1 MiB');
   });
 
   it('names the variable when nothing answers', async () => {
-    const { server, controlPlane } = await connected({}, { timeoutMs: 50 });
+    const { server, controlPlane } = await connect({}, { timeoutMs: 50 });
     server.fail('rules', 'hang');
     await expect(firstValueFrom(controlPlane.rules())).rejects.toThrow(
       /unreachable.*timed out.*INTUTIC_CONTROL_PLANE_URL/,
@@ -107,7 +135,7 @@ describe('the connection', () => {
   });
 
   it('never shows the key, even when the server echoes it', async () => {
-    const { server, controlPlane } = await connected({ apiKey: 'plain-words' });
+    const { server, controlPlane } = await connect({ apiKey: 'plain-words' });
     server.fail('rules', { status: 401, body: { error: 'Unknown key plain-words' } });
     const error = await firstValueFrom(controlPlane.rules()).catch((thrown) => thrown);
     expect(error.message).toContain('Intutic rejected the API key');

@@ -103,9 +103,10 @@ describe('a process that never unsubscribes', () => {
     import { ControlPlane } from './dist/src/integrations/intutic/client.js';
     import { emptyHistory } from './dist/src/policy/history.js';
     import { loadSops } from './dist/src/policy/sop-folder.js';
+    import { undiciJsonClient } from './dist/src/util/http/undici-client.js';
     import { gatekeepers } from './dist/streams/gatekeepers.js';
     const { INTUTIC_CONTROL_PLANE_URL: baseUrl, INTUTIC_API_KEY: apiKey } = process.env;
-    const controlPlane = new ControlPlane({ baseUrl, apiKey, workspaceId: 'ws_1' });
+    const controlPlane = new ControlPlane({ client: undiciJsonClient(), baseUrl, apiKey, workspaceId: 'ws_1' });
     const call = ${JSON.stringify(proposed({}))};
     gatekeepers({ localRules: of(loadSops(undefined)), controlPlane, onProblem() {} }).subscribe((gate) =>
       gate.byHookGate(call, gate.byRules(call, emptyHistory())).subscribe(({ decision }) => console.log(decision)),

@@ -3,6 +3,7 @@ import { decideHold } from '../../src/core/holds/commands.js';
 import { ControlPlane } from '../../src/integrations/intutic/client.js';
 import { queueIdOf } from '../../src/integrations/intutic/review.js';
 import { reviewQueue } from '../../streams/review-queue.js';
+import { undiciJsonClient } from '../../src/util/http/undici-client.js';
 import { eventually } from '../support/cli.js';
 import { ANA, holdFor, openApprovals } from '../support/holds.js';
 import { standIn } from '../support/world.js';
@@ -12,7 +13,12 @@ afterEach(() => running.splice(0).forEach((job) => job.unsubscribe()));
 
 async function reviewing(settings) {
   const [intutic, { approvals, store }] = await Promise.all([standIn(settings), openApprovals()]);
-  const controlPlane = new ControlPlane({ baseUrl: intutic.url, apiKey: intutic.apiKey, workspaceId: 'ws_1' });
+  const controlPlane = new ControlPlane({
+    client: undiciJsonClient(),
+    baseUrl: intutic.url,
+    apiKey: intutic.apiKey,
+    workspaceId: 'ws_1',
+  });
   const problems = [];
   const job = reviewQueue({
     approvals,

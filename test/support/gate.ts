@@ -1,6 +1,7 @@
 import { afterEach } from '@jest/globals';
 import { startControlPlane } from '../../fixtures/control-plane.js';
 import { ControlPlane } from '../../src/integrations/intutic/client.js';
+import { undiciJsonClient } from '../../src/util/http/undici-client.js';
 
 export const proposed = (input, overrides = {}) => ({
   server: 'ops',
@@ -24,7 +25,14 @@ export async function connected(settings = {}, clientOptions = {}) {
   cleanups.push(() => server.close());
   const { url: baseUrl, apiKey, workspaceId } = server;
   const problems = [];
-  const controlPlane = new ControlPlane({ baseUrl, apiKey, workspaceId, timeoutMs: 30_000, ...clientOptions });
+  const controlPlane = new ControlPlane({
+    client: undiciJsonClient(),
+    baseUrl,
+    apiKey,
+    workspaceId,
+    timeoutMs: 30_000,
+    ...clientOptions,
+  });
   return { server, controlPlane, problems, onProblem: (problem) => problems.push(problem) };
 }
 

@@ -3,7 +3,8 @@ import { integerVariable, variable } from '../../service/settings/environment.js
 import { localAddresses, urlOf } from '../../service/settings/local-address.js';
 import { besideStore, secretIn, tokenIn } from '../../service/settings/token.js';
 import { messageOf, UserError } from '../../util/errors.js';
-import { type Exchange, httpClient, jsonOf, responseOf, within } from '../../util/http/client.js';
+import { jsonOf, within } from '../../util/http/body.js';
+import { type Exchange, httpClient, responseOf } from '../../util/http/client.js';
 import { type Query, withQuery } from '../../util/http/query.js';
 import { baseUrlOf } from '../../util/http/settings.js';
 

@@ -46,18 +46,18 @@ export interface SessionState {
 }
 
 /** Each key is new, and a plain object would get a new hidden class for it. */
-const byCall = <T>(): Record<string, T> => Object.create(null) as Record<string, T>;
+const dictionary = <T>(): Record<string, T> => Object.create(null) as Record<string, T>;
 
 export const initialState = (): SessionState => ({
-  statuses: byCall(),
-  reported: byCall(),
-  open: byCall(),
-  held: byCall(),
-  attempts: {},
-  alerts: {},
+  statuses: dictionary(),
+  reported: dictionary(),
+  open: dictionary(),
+  held: dictionary(),
+  attempts: dictionary(),
+  alerts: dictionary(),
   history: emptyHistory(),
   denials: [],
-  turns: {},
+  turns: dictionary(),
 });
 
 export const openHolds = (state: SessionState): Verdict[] =>

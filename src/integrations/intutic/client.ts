@@ -1,10 +1,9 @@
-import type { Response } from 'got';
-import { Observable, map, of } from 'rxjs';
+import { map, Observable, of } from 'rxjs';
 import { messageOf } from '../../util/errors.js';
 import type { HookGateOutcome } from '../../core/judge.js';
 import type { ProposedCall } from '../../policy/judgement.js';
 import { cutText, maskText } from '../../core/input/mask.js';
-import { httpClient, jsonOf, responseOf, TooLargeError, within } from '../../util/http/client.js';
+import { type JsonClient, type JsonReply, TooLargeError } from '../../util/http/body.js';
 import { baseUrlOf, headerWordOf } from '../../util/http/settings.js';
 import { qualifiedName } from '../../policy/call.js';
 import { SECRET } from '../../scanning/secrets/mask-text.js';
@@ -23,17 +22,12 @@ export interface ControlPlaneOptions {
   readonly baseUrl: string;
   readonly apiKey: string;
   readonly workspaceId: string;
+  readonly client: JsonClient;
   /** For each request. */
   readonly timeoutMs?: number;
 }
 
 export type GateCall = Pick<ProposedCall, 'server' | 'tool' | 'input' | 'sessionId' | 'harness'>;
-
-interface Answer {
-  readonly status: number;
-  /** Undefined unless it is JSON. */
-  readonly body: unknown;
-}
 
 /**
  * Intutic's control plane. Each subscription to a method's result makes one request, which unsubscribing cancels,
@@ -44,12 +38,16 @@ export class ControlPlane {
   readonly rateLimit = new RateLimit();
   // Truly private, so that printing this object cannot show the key.
   readonly #apiKey: string;
-  readonly #baseUrl: string;
+  readonly #origin: string;
+  readonly #prefix: string;
   readonly #timeoutMs: number;
-  readonly #send = httpClient();
+  readonly #client: JsonClient;
 
-  constructor({ baseUrl, apiKey, workspaceId, timeoutMs = DEFAULT_TIMEOUT_MS }: ControlPlaneOptions) {
-    this.#baseUrl = baseUrlOf('INTUTIC_CONTROL_PLANE_URL', baseUrl);
+  constructor({ baseUrl, apiKey, workspaceId, client, timeoutMs = DEFAULT_TIMEOUT_MS }: ControlPlaneOptions) {
+    const api = new URL(`${baseUrlOf('INTUTIC_CONTROL_PLANE_URL', baseUrl)}/api/v1/`);
+    this.#origin = api.origin;
+    this.#prefix = api.pathname;
+    this.#client = client;
     this.#apiKey = headerWordOf('INTUTIC_API_KEY', apiKey);
     this.workspaceId = headerWordOf('INTUTIC_WORKSPACE_ID', workspaceId);
     this.#timeoutMs = timeoutMs;
@@ -58,7 +56,7 @@ export class ControlPlane {
   rules(): Observable<RemoteRules> {
     const query = new URLSearchParams({ workspaceId: this.workspaceId, active: 'true' }).toString();
     return this.#request(`sop/rules?${query}`, MAX_RULES_BYTES).pipe(
-      map((answer) => (answer.status === 200 && readRules(answer.body)) || this.#fail(answer, 'a list of rules')),
+      map((answer) => (answer.statusCode === 200 && readRules(answer.body)) || this.#fail(answer, 'a list of rules')),
     );
   }
 
@@ -74,7 +72,7 @@ export class ControlPlane {
     const body = { toolName, toolInput: call.input, workspaceId, ...callerFields(call.sessionId, call.harness) };
     return this.#request('hook-gate', MAX_ANSWER_BYTES, body).pipe(
       map((answer) => {
-        const verdict = readVerdict(answer.status, answer.body) ?? this.#fail(answer, 'a verdict');
+        const verdict = readVerdict(answer.statusCode, answer.body) ?? this.#fail(answer, 'a verdict');
         return verdict.reason === undefined ? verdict : { ...verdict, reason: this.#quote(verdict.reason) };
       }),
     );
@@ -84,58 +82,57 @@ export class ControlPlane {
   sendEvents(batch: readonly HookEvent[]): Observable<{ rejected: number }> {
     const events = batch.map((event) => ({ ...event, workspaceId: this.workspaceId }));
     return this.#request('hook-events', MAX_ANSWER_BYTES, { events }).pipe(
-      map((answer) => (answer.status < 300 && readReceipt(answer.body)) || this.#fail(answer, 'a receipt')),
+      map((answer) => (answer.statusCode < 300 && readReceipt(answer.body)) || this.#fail(answer, 'a receipt')),
     );
   }
 
   /** Puts holds in the review queue, and emits how many of them it dropped. */
   fileHolds(holds: readonly HoldRecord[]): Observable<{ dropped: number }> {
     return this.#request('decisions', MAX_ANSWER_BYTES, { holds }).pipe(
-      map((answer) => (answer.status < 300 && readHoldReceipt(answer.body)) || this.#fail(answer, 'a receipt')),
+      map((answer) => (answer.statusCode < 300 && readHoldReceipt(answer.body)) || this.#fail(answer, 'a receipt')),
     );
   }
 
   review(holdId: string): Observable<Review> {
     return this.#request(`decisions/${holdId}`, MAX_ANSWER_BYTES).pipe(
       map((answer): Review => {
-        if (answer.status === 404) return { status: 'unknown hold' };
-        return (answer.status === 200 && readReview(answer.body)) || this.#fail(answer, "a hold's status");
+        if (answer.statusCode === 404) return { status: 'unknown hold' };
+        return (answer.statusCode === 200 && readReview(answer.body)) || this.#fail(answer, "a hold's status");
       }),
     );
   }
 
-  #request(path: string, maxBytes: number, json?: object): Observable<Answer> {
+  #request(path: string, maxBytes: number, json?: object): Observable<JsonReply> {
+    const headers = {
+      authorization: `Bearer ${this.#apiKey}`,
+      'x-workspace-id': this.workspaceId,
+      accept: 'application/json',
+    };
+    const request = {
+      origin: this.#origin,
+      path: this.#prefix + path,
+      headers,
+      json,
+      maxBytes,
+      timeoutMs: this.#timeoutMs,
+    };
     return new Observable((subscriber) => {
-      const headers = {
-        authorization: `Bearer ${this.#apiKey}`,
-        'x-workspace-id': this.workspaceId,
-        accept: 'application/json',
-      };
-      const exchange = this.#send(`${this.#baseUrl}/api/v1/${path}`, headers, json);
       const settle = this.rateLimit.begin();
-      let open = true;
-      const close = (response?: Response): void => {
-        if (!open) return;
-        open = false;
-        settle(response, Date.now());
-        if (!response) exchange.destroy();
-      };
-
-      within(this.#timeoutMs, exchange, Promise.all([responseOf(exchange), jsonOf(exchange, maxBytes)])).then(
-        ([response, body]) => {
-          close(response);
-          subscriber.next({ status: response.statusCode, body });
+      subscriber.add(() => settle(undefined, Date.now()));
+      return this.#client(request).subscribe({
+        next(reply) {
+          settle(reply, Date.now());
+          subscriber.next(reply);
           subscriber.complete();
         },
-        (error: unknown) => subscriber.error(this.#noAnswer(error)),
-      );
-      return () => close();
+        error: (error: unknown) => subscriber.error(this.#noAnswer(error)),
+      });
     });
   }
 
   #noAnswer(error: unknown): ControlPlaneError {
     if (error instanceof TooLargeError) return new ControlPlaneError(`Intutic's answer is ${error.message}.`);
-    const where = `${new URL(this.#baseUrl).origin} (${this.#quote(messageOf(error) || 'no connection')})`;
+    const where = `${this.#origin} (${this.#quote(messageOf(error) || 'no connection')})`;
     return new ControlPlaneError(`Intutic is unreachable at ${where}. Check INTUTIC_CONTROL_PLANE_URL.`);
   }
 
@@ -145,7 +142,7 @@ export class ControlPlane {
     return cutText(maskText(keyless), 4 * MAX_REASON);
   }
 
-  #fail({ status, body }: Answer, expected: string): never {
+  #fail({ statusCode: status, body }: JsonReply, expected: string): never {
     const { code, decisionId, reason, detail, error } = readAnswer(body);
     const said = [code, detail ?? reason ?? error].filter(Boolean).join(': ');
     const cause = `HTTP ${status}${said && `, ${this.#quote(said)}`}${body === undefined ? ', no JSON' : ''}`;

@@ -12,8 +12,8 @@ export const callerFields = (
   sessionId: string | null,
   harness: string,
 ): { sessionId?: string; harnessType: string } => ({
-  ...(sessionId ? { sessionId: sessionId.length > MAX_ID ? sha256(sessionId) : sessionId } : {}),
   harnessType: cutText(harness, MAX_ID),
+  ...(sessionId ? { sessionId: sessionId.length > MAX_ID ? sha256(sessionId) : sessionId } : {}),
 });
 
 /** Masked arguments, or the start of them if they are long. */

@@ -48,11 +48,14 @@ export class RateLimit {
     return spendable > this.inFlight ? 0 : RECHECK_MS;
   }
 
-  /** Counts a request as under way. Call the result once, with its answer if it had one. */
+  /** Counts a request as under way. Call the result with its answer if it had one. Only the first call counts. */
   begin(): Settle {
     const ticket = ++this.sent;
     this.inFlight += 1;
+    let isSettled = false;
     return (answer, now) => {
+      if (isSettled) return;
+      isSettled = true;
       this.inFlight -= 1;
       if (!answer) return;
       const { headers } = answer;

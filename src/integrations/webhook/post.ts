@@ -1,5 +1,5 @@
 import { createHmac } from 'node:crypto';
-import { httpClient, responseOf, within } from '../../util/http/client.js';
+import { within } from '../../util/http/body.js';
 import type { Notice } from './notice.js';
 import { payloadOf } from './payload.js';
 import { stringifyJson } from '../../util/json.js';
@@ -29,7 +29,9 @@ export const signatureOf = (key: Buffer, id: string, timestamp: string, body: st
   `v1,${createHmac('sha256', key).update(`${id}.${timestamp}.${body}`).digest('base64')}`;
 
 /** Makes a function that sends a notice once, and resolves if the receiver has taken it. */
-export function poster({ url, signingKey }: Receiver): (notice: Notice) => Promise<void> {
+export async function poster({ url, signingKey }: Receiver): Promise<(notice: Notice) => Promise<void>> {
+  // A service with no webhook has no other use for got.
+  const { httpClient, responseOf } = await import('../../util/http/client.js');
   const send = httpClient();
   return async (notice) => {
     const payload = payloadOf(notice);

@@ -7,6 +7,7 @@ import { cutText, maskInput, maskText } from '../../core/input/mask.js';
 import { ControlPlane } from '../../integrations/intutic/client.js';
 import { MAX_REASON } from '../../integrations/intutic/fields.js';
 import { type HookEvent, hookEventsOf } from '../../integrations/intutic/hook-event.js';
+import { gotJsonClient } from '../../util/http/client.js';
 import { GateError } from './errors.js';
 
 export { Reporter } from './reporter.js';
@@ -34,7 +35,7 @@ interface Emitted {
 
 export function connect({ baseUrl, apiKey, timeoutMs }: Connection, workspaceId: string): ControlPlane {
   try {
-    return new ControlPlane({ baseUrl, apiKey, workspaceId, timeoutMs });
+    return new ControlPlane({ baseUrl, apiKey, workspaceId, timeoutMs, client: gotJsonClient() });
   } catch (error) {
     throw new GateError(messageOf(error));
   }

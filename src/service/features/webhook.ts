@@ -12,7 +12,7 @@ export const webhook: FeatureOf = async ({ store, follower, controls, metrics, l
   if (!settings) return {};
   const announcing: Announcing = {
     journal: store,
-    post: poster(settings),
+    post: await poster(settings),
     onOutcome: counterBy(metrics, 'webhook_messages_total', 'Tries at the webhook.', 'outcome', OUTCOMES),
     onProblem: (message) => log.error({ event: 'problem', source: 'webhook' }, message),
   };

@@ -3,6 +3,7 @@ import { baseUrlOf } from '../../util/http/settings.js';
 import { ControlPlane } from '../../integrations/intutic/client.js';
 import { DEFAULT_CONTROL_PLANE_URL } from '../../integrations/intutic/hosted.js';
 import type { Connection } from '../../adapters/trueforge/api/http.js';
+import { undiciJsonClient } from '../../util/http/undici-client.js';
 import { flag, MAX_MS, requiredVariable, storeLocation, integerVariable, variable } from './environment.js';
 import { secretIn, tokenIn } from './token.js';
 
@@ -46,6 +47,7 @@ export function controlPlane(): ControlPlane {
     apiKey: requiredVariable('INTUTIC_API_KEY', fix),
     workspaceId: requiredVariable('INTUTIC_WORKSPACE_ID', fix),
     baseUrl: variable('INTUTIC_CONTROL_PLANE_URL') ?? DEFAULT_CONTROL_PLANE_URL,
+    client: undiciJsonClient(),
   });
 }
 

@@ -1,6 +1,6 @@
 import { z } from 'zod';
+import { firstValueFrom } from 'rxjs';
 import { messageOf } from '../../util/errors.js';
-import { httpClient, jsonOf, responseOf, within } from '../../util/http/client.js';
 import { isLoopback } from '../../adapters/models/access.js';
 
 const TIMEOUT_MS = 5000;
@@ -30,9 +30,12 @@ export async function askProxy(url: string, trueforgeUrl: string, virtualKey: st
   if (isOwnMachine(url) && !isOwnMachine(trueforgeUrl)) {
     throw new Error(`To a TrueForge elsewhere, ${url} is its own machine. Give a URL that both can reach`);
   }
-  const exchange = httpClient()(`${url}/upstreams`, virtualKey ? { authorization: `Bearer ${virtualKey}` } : {});
-  const reply = Promise.all([responseOf(exchange), jsonOf(exchange, MAX_REPLY_BYTES)]);
-  const [{ statusCode }, body] = await within(TIMEOUT_MS, exchange, reply).catch((error: unknown) => {
+  // The service makes the rest of the survey too, and has no other use for got.
+  const { gotJsonClient } = await import('../../util/http/client.js');
+  const { origin, pathname: path } = new URL(`${url}/upstreams`);
+  const headers: Record<string, string> = virtualKey ? { authorization: `Bearer ${virtualKey}` } : {};
+  const reply = gotJsonClient()({ origin, path, headers, maxBytes: MAX_REPLY_BYTES, timeoutMs: TIMEOUT_MS });
+  const { statusCode, body } = await firstValueFrom(reply).catch((error: unknown) => {
     throw new Error(`No proxy answers at ${url} (${messageOf(error) || 'no connection'})`);
   });
   const { data } = description.safeParse(body);

@@ -1,15 +1,13 @@
 import { Agent as HttpAgent, request as httpRequest } from 'node:http';
 import { Agent as HttpsAgent, request as httpsRequest } from 'node:https';
-import type { Readable } from 'node:stream';
 import got, { type Request, type RequestFunction, type Response } from 'got';
-import { parseJson } from '../json.js';
+import { Observable } from 'rxjs';
+import { type JsonClient, jsonOf, within } from './body.js';
 
 /** A request under way, which is also the stream of its reply's body. Destroying it cancels it. */
 export type Exchange = Request;
 
 export type Send = (url: string, headers: Record<string, string>, json?: object) => Exchange;
-
-export class TooLargeError extends Error {}
 
 /** Node copies a request's options several times, and got would pass it thirty, nearly all of them undefined. */
 const request: RequestFunction = (url, { agent, method, headers }) =>
@@ -40,27 +38,18 @@ export function httpClient(): Send {
 export const responseOf = (exchange: Exchange): Promise<Response> =>
   new Promise((resolve, reject) => exchange.on('response', resolve).on('error', reject));
 
-/** The body, or undefined if it is not JSON. */
-export function jsonOf(body: Readable, maxBytes: number): Promise<unknown> {
-  return new Promise((resolve, reject) => {
-    const chunks: Buffer[] = [];
-    let size = 0;
-    body.on('data', (chunk: Buffer) => {
-      chunks.push(chunk);
-      size += chunk.length;
-      if (size <= maxBytes) return;
-      reject(new TooLargeError(`over ${maxBytes / 2 ** 20} MiB`));
-      body.destroy();
+export function gotJsonClient(): JsonClient {
+  const send = httpClient();
+  return ({ origin, path, headers, json, maxBytes, timeoutMs }) =>
+    new Observable((subscriber) => {
+      const exchange = send(origin + path, headers, json);
+      within(timeoutMs, exchange, Promise.all([responseOf(exchange), jsonOf(exchange, maxBytes)])).then(
+        ([{ statusCode, headers }, body]) => {
+          subscriber.next({ statusCode, headers, body });
+          subscriber.complete();
+        },
+        (error: unknown) => subscriber.error(error),
+      );
+      return () => exchange.readableEnded || exchange.destroy();
     });
-    body.on('end', () => resolve(parseJson(Buffer.concat(chunks).toString()))).on('error', reject);
-    if (body.destroyed) reject(new Error('the connection was closed'));
-  });
-}
-
-/** Fails a reply if `work` on it takes too long. The clients' own timeouts cannot bound a reply and spare a stream. */
-export function within<T>(ms: number, body: Readable, work: Promise<T>): Promise<T> {
-  const timer = setTimeout(() => body.destroy(new Error(`timed out after ${ms / 1000} s`)), ms);
-  const stop = (): void => clearTimeout(timer);
-  body.once('close', stop);
-  return work.finally(stop);
 }

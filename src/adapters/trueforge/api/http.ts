@@ -2,7 +2,7 @@ import { readFile } from 'node:fs/promises';
 import type { IncomingHttpHeaders } from 'node:http';
 import { Agent, type Dispatcher } from 'undici';
 import { messageOf } from '../../../util/errors.js';
-import { jsonOf, TooLargeError, within } from '../../../util/http/client.js';
+import { jsonOf, TooLargeError, within } from '../../../util/http/body.js';
 import { checkBeforeWriting } from './last-check.js';
 
 /** The most that one reply or stream may hold, and so the most that one event may. */

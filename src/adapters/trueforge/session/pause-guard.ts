@@ -77,7 +77,7 @@ export class PauseGuard {
     });
     // Whoever answers a pause that waits for a sign-in says that they have signed in.
     const needsPerson = pause.needsPerson && !input;
-    return { ...pause, needsPerson, guarded: !this.isCancelled, waiting: await Promise.all(prepared) };
+    return { guarded: !this.isCancelled, ...pause, needsPerson, waiting: await Promise.all(prepared) };
   }
 
   /** TrueForge looks a tool's name up again when it resumes, so other servers could take a call that was judged for one. */

@@ -13,7 +13,7 @@ export function resolveCall({ wire, ...call }: StoredCall): ToolCall {
   const target = wire
     ? targetOf(wire)
     : { server: null, tool: 'unknown', input: null, fault: `no stored message ${call.messageId} holds it` };
-  return { ...call, ...target };
+  return Object.assign(call, target);
 }
 
 export const resolvePause = (pause: Pause<StoredCall>): Pause<ToolCall> => ({

@@ -75,7 +75,7 @@ export class StreamedEvents {
     const tool_calls = [...message.calls.values()];
     this.#unfinished.delete(id);
     this.#finished.add(id);
-    this.#events.push({ turnId: this.#turnId, event: { ...message.event, ...{ tool_calls, usage } } });
+    this.#events.push({ turnId: this.#turnId, event: Object.assign({}, message.event, { tool_calls, usage }) });
     // Of two calls with one id, both are streamed and only the last is stored.
     return new Set(tool_calls.map((call) => call.id)).size === tool_calls.length;
   }

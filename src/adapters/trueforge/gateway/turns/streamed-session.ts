@@ -19,7 +19,7 @@ export class StreamedSession extends RemoteSession {
   readonly started = new Subject<{ after: string; frames: Observable<RawFrame> }>();
 
   override get timing(): Timing {
-    return { ...super.timing, freshMs: FRESH_MS };
+    return { freshMs: FRESH_MS, ...super.timing };
   }
 
   override forget(): void {
