@@ -35,6 +35,7 @@ import { PauseGuard, type UserInput } from '../src/adapters/trueforge/session/pa
 import type { Caller } from '../src/core/call.js';
 import { expiryOf } from '../src/core/holds/controls.js';
 import { iso } from '../src/core/records.js';
+import { StaleLogError } from '../src/core/sessions/journal-session.js';
 import { loadSessionLog, type SessionLog } from '../src/core/sessions/session-log.js';
 import { openHolds } from '../src/core/sessions/session-state.js';
 import type { Claim, ClientTurn, Release } from '../src/journal/gateway-events.js';
@@ -75,6 +76,10 @@ export class GatewayDriver implements Driver {
   #stream: Subscription | undefined;
   #ending: Ending = {};
   #failures = 0;
+  /** Losing one race for a hold is no failure. Losing the next as well would mean that loading again does not help. */
+  #lostRace = false;
+  /** How TrueForge turned the owner's credentials away, if that is why it stopped. */
+  #refusal: TrueForgeError | undefined;
   /** Whether the last pass left a pause open. Others may then add to the session, so its log is loaded again. */
   #isWaiting = false;
 
@@ -122,6 +127,7 @@ export class GatewayDriver implements Driver {
     const settled = firstValueFrom(this.#passes.pipe(filter(isSettled)), { defaultValue: undefined });
     this.#hints.next();
     if ((await settled) || input === 'cancel') return;
+    if (this.#refusal) throw this.#refusal;
     if (this.#failures === 0) throw answeredElsewhere();
     throw new GatewayError(
       OUTCOME_UNKNOWN,
@@ -181,7 +187,7 @@ export class GatewayDriver implements Driver {
     return (this.#isWaiting ? defer(reloaded) : of(this.log)).pipe(
       concatMap((log) => reconcileSession(caller, { remote, log, guard: this.#guard }, options)),
       map((resumptions) => {
-        [this.isBusy, this.#failures] = [false, 0];
+        [this.isBusy, this.#failures, this.#lostRace] = [false, 0, false];
         this.#passes.next(resumptions);
         return this.#afterPass(resumptions);
       }),
@@ -237,14 +243,21 @@ export class GatewayDriver implements Driver {
     // Another driver has the session now, and this one hears of it in a moment.
     if (error instanceof ConflictError) return this.#end({});
     // The decision keeps until the owner comes back with a token that works.
-    if (isRefusal(error, 401, 403)) return this.#end({});
+    if (isRefusal(error, 401, 403)) {
+      this.#refusal = error as TrueForgeError;
+      return this.#end({});
+    }
+    // What was read may be ahead of what was recorded.
+    this.#isWaiting = true;
+    this.remote.forget();
+    if (error instanceof StaleLogError && !this.#lostRace) {
+      this.#lostRace = true;
+      return 0;
+    }
     if (++this.#failures === 1) this.options.onError(error, this.caller.sessionId);
     // A person can take longer to decide than TrueForge takes to restart.
     const isPatient = error instanceof TrueForgeError && openHolds(this.log.state).length > 0;
     if (this.#failures >= MOST_FAILURES && !isPatient) return this.#fail(clientMessageOf(error));
-    // What was read may be ahead of what was recorded.
-    this.#isWaiting = true;
-    this.remote.forget();
     this.options.meter.retried();
     return backoffMs(BACKOFF, this.#failures);
   }

@@ -37,6 +37,7 @@ import { RemoteSession } from '../src/adapters/trueforge/session/remote-session.
 import type { Caller } from '../src/core/call.js';
 import { expiryOf } from '../src/core/holds/controls.js';
 import { maskText } from '../src/core/input/mask.js';
+import { StaleLogError } from '../src/core/sessions/journal-session.js';
 import { loadSessionLog } from '../src/core/sessions/session-log.js';
 import { openHolds } from '../src/core/sessions/session-state.js';
 import type { Readiness } from '../src/integrations/telemetry/readiness.js';
@@ -80,6 +81,8 @@ class SessionWatch {
   #changedAt = 0;
   #streamIsDown = false;
   #failures = 0;
+  /** Losing one race for a hold is no failure. Losing the next as well would mean that loading again does not help. */
+  #lostRace = false;
 
   constructor(
     private readonly sessionId: string,
@@ -163,7 +166,7 @@ class SessionWatch {
     const now = Date.now();
     const situation = { transcript, now, newsAt, changedAt: this.#changedAt, streamIsDown: this.#streamIsDown };
     const unknownShape = unknownShapeOf(situation);
-    this.#failures = 0;
+    [this.#failures, this.#lostRace] = [0, false];
     this.#report(unknownShape && `has a pause of an unknown shape: ${unknownShape}`);
     this.#followed.next(turnToFollow(situation));
 
@@ -186,6 +189,10 @@ class SessionWatch {
     if (!(error instanceof TrueForgeError)) this.#memory = undefined;
     // A gateway has taken the session over.
     if (error instanceof ConflictError) return 0;
+    if (error instanceof StaleLogError && !this.#lostRace) {
+      this.#lostRace = true;
+      return 0;
+    }
     if (++this.#failures === 1) this.#warn(messageOf(error));
     if (isRefusal(error, 403)) {
       this.#report(undefined);

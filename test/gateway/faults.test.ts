@@ -46,6 +46,31 @@ describe.each(CONTRACTS)('under %s', (contract) => {
     expect([struck.hits, commandsRun(target)]).toEqual([4, ['refund']]);
   });
 
+  it("passes on TrueForge's 401 to a user's answer, and takes that answer again", async () => {
+    const serve = await gatewayTo(target);
+    const { session, stream } = await serve.chat(oneByOne(shell('refund')), { spec: specWith(['shell']) });
+    const { turn } = await asked(stream);
+    const struck = target.simulator.inject({ route: ANSWER.route, status: 401 });
+    expect([(await session.answer(turn, [allow('call_1')])).status, struck.hits]).toEqual([401, 1]);
+    await session.answer(turn, [allow('call_1')]);
+    await session.ended();
+    expect(commandsRun(target)).toEqual(['refund']);
+  });
+
+  it('logs no problem when a cancel ends a hold whose approval is being carried out', async () => {
+    const serve = await gatewayTo(target);
+    const { api, session, stream } = await serve.chat(oneByOne(shell('bounce web')));
+    const [holdId] = await holdIds(serve, session);
+    await eventually(() => expect(textOf(stream)).toContain(holdId));
+    const slow = target.simulator.inject({ route: 'GET S/events', replyDelayMs: 1500 });
+    await serve.decide(holdId, 'approve');
+    await eventually(() => expect(slow.hits).toBe(1));
+    await api.must('POST', `${session.path}/cancel`, {});
+    // The server ends this chat after it has sent the slow reply.
+    await unbroken((await serve.chat([{ thinkMs: 2000 }])).stream);
+    expect([serve.logs('problem'), serve.logs('session_problem')]).toEqual([[], []]);
+  });
+
   it('ends the stream with an error when TrueForge goes away', async () => {
     const serve = await gatewayTo(target);
     target.simulator.inject({ route: 'POST S/turns', endAfter: 1 });

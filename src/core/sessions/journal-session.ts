@@ -27,6 +27,9 @@ export interface Shared {
   readonly now?: () => number;
 }
 
+/** The journal has moved on without this session's log, which must be loaded again. It is what a lost race looks like. */
+export class StaleLogError extends Error {}
+
 /** A session whose state is a fold of its events. */
 export class JournalSession implements Session {
   constructor(
@@ -122,7 +125,7 @@ export class JournalSession implements Session {
       // A view that lags may be why it failed. If an up-to-date one has no such hold, the log is what lags.
       await approvals.catchUp();
       if (closures.every(({ verdict }) => openHold(approvals.controls, verdict.hold_id))) return false;
-      throw new Error('Another process has settled a hold of this session.');
+      throw new StaleLogError('Another process has settled a hold of this session.');
     });
   }
 
