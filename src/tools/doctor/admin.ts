@@ -1,15 +1,15 @@
 import { z } from 'zod';
 import {
+  allItems,
   type EventQuery,
   type Page,
   pageOf,
   type StoredEvent,
   TrueForge,
 } from '../../adapters/trueforge/api/client.js';
-import { type Connection, Http } from '../../adapters/trueforge/api/http.js';
-import { parseShape } from '../../adapters/trueforge/api/wire.js';
+import type { Connection } from '../../adapters/trueforge/api/http.js';
 import { type Query, withQuery } from '../../util/http/query.js';
-import { type Spec, spec, type Tool, tool } from './spec.js';
+import { spec, type Tool, tool } from './spec.js';
 
 const signIn = z.object({ type: z.string() });
 const identity = z.union([signIn, z.object({ data: signIn }).transform(({ data }) => data)]);
@@ -54,16 +54,14 @@ const pathOf = (list: string, id: string): string => `/${list}/${encodeURICompon
 
 /** The routes that tell how a TrueForge server is set up, and those that change it. */
 export class Admin {
-  readonly #http: Http;
-  readonly #trueforge: TrueForge;
+  readonly trueforge: TrueForge;
 
   /** Each read first waits for `turn()`, so that a background audit can keep to a slow pace. */
   constructor(
     connection: Connection,
     private readonly turn: () => Promise<unknown> = () => Promise.resolve(),
   ) {
-    this.#http = new Http(connection);
-    this.#trueforge = new TrueForge(connection);
+    this.trueforge = new TrueForge(connection);
   }
 
   /** With sign-in, each session belongs to whoever made it. */
@@ -95,7 +93,7 @@ export class Admin {
 
   async events(sessionId: string, query: EventQuery): Promise<Page<StoredEvent>> {
     await this.turn();
-    return this.#trueforge.events(sessionId, query);
+    return this.trueforge.events(sessionId, query);
   }
 
   servers(): Promise<{ name: string }[]> {
@@ -114,39 +112,25 @@ export class Admin {
 
   /** Before 0.2 an agent has no description, and a request that has one is refused. */
   saveAgent({ id, manifest, description }: SavedAgent): Promise<void> {
-    return this.#write('PUT', pathOf('agents', id), { manifest, description: description ?? undefined });
-  }
-
-  saveInlineAgent(sessionId: string, inline: Spec): Promise<void> {
-    return this.#write('PATCH', pathOf('sessions', sessionId), { agent: { spec: inline } });
+    return this.trueforge.write('PUT', pathOf('agents', id), { manifest, description: description ?? undefined });
   }
 
   /** A redacted key stands for the stored one, which then goes to this manifest's `base_url`. */
   saveProvider(manifest: Provider['manifest']): Promise<void> {
-    return this.#write('PUT', '/settings/model-providers', { manifest });
-  }
-
-  async #write(method: 'PUT' | 'PATCH', path: string, body: object): Promise<void> {
-    (await this.#http.open(path, body, method)).body.resume();
+    return this.trueforge.write('PUT', '/settings/model-providers', { manifest });
   }
 
   async #get<Schema extends z.ZodType>(path: string, schema: Schema): Promise<z.output<Schema>> {
     await this.turn();
-    return parseShape(schema, await this.#http.getJson(path), "TrueForge's reply");
+    return this.trueforge.get(path, schema, "TrueForge's reply");
   }
 
-  async #list<Item extends z.ZodType>(
+  #list<Item extends z.ZodType>(
     path: string,
     item: Item,
     most = Infinity,
     query: Query = {},
   ): Promise<z.output<Item>[]> {
-    const items: z.output<Item>[] = [];
-    for (;;) {
-      const page = await this.#get(withQuery(path, query), pageOf(item));
-      for (const each of page.items) items.push(each);
-      if (page.next === undefined || items.length >= most) return items.slice(0, most);
-      query = { ...query, page_token: page.next };
-    }
+    return allItems((page_token) => this.#get(withQuery(path, { ...query, page_token }), pageOf(item)), most);
   }
 }

@@ -37,7 +37,7 @@ async function write(admin: Admin, { target, id }: Change, { proxy }: Survey, vi
   }
   if (target === 'session') {
     const spec = inlineSpec(await admin.session(id));
-    return spec && admin.saveInlineAgent(id, pauseEveryTool(spec));
+    return spec && admin.trueforge.saveInlineAgent(id, pauseEveryTool(spec));
   }
   const provider = (await admin.providers()).find(({ name }) => name === id);
   const route = provider && proxy && routeOf(provider, proxy);

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { SessionReader } from '../../adapters/trueforge/api/session-reader.js';
+import { readTranscript } from '../../adapters/trueforge/api/session-reader.js';
 import { resolveCall } from '../../adapters/trueforge/transcript/resolve.js';
 import type { Admin, Session } from './admin.js';
 
@@ -21,9 +21,7 @@ export async function riskTo(admin: Admin, { id, last_turn_details }: Session): 
   const [newest] = (await admin.events(id, { limit: 1 })).items;
   if (!newest || CLEAN_END.safeParse(newest.event).success) return undefined;
 
-  const reader = new SessionReader(admin, id);
-  const { transcript } = reader;
-  for (const event of (await reader.read()).events) transcript.apply(event);
+  const transcript = await readTranscript(admin, id);
   if (transcript.turn.status === 'running') return `Session ${id} is running, and its next pause could break.`;
   if (transcript.turn.unknownShape) return `Session ${id} waits in a way that the bridge cannot read.`;
   const unlisted = (transcript.pause({ early: true })?.waiting ?? [])

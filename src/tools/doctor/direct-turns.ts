@@ -1,4 +1,4 @@
-import { isRefusal } from '../../adapters/trueforge/api/http.js';
+import { ignoreRefusal } from '../../adapters/trueforge/api/http.js';
 import type { JournalReader } from '../../journal/journal.js';
 import type { Admin, Session, Turn } from './admin.js';
 
@@ -51,10 +51,7 @@ async function directTurnsOf(
   since: Date,
 ): Promise<DirectTurn[]> {
   // The turns are read first, so that the journal is no older than they are.
-  const turns = await admin.turns(session.id).catch((error: unknown) => {
-    if (isRefusal(error, 404)) return [];
-    throw error;
-  });
+  const turns = (await admin.turns(session.id).catch(ignoreRefusal(404))) ?? [];
   const { ids, unacknowledged, silentClaims } = await ownTurns(journal, session.id);
   // A schedule starts only the first turn of its session.
   return turns.slice(session.source?.type === 'schedule' ? 1 : 0).flatMap((turn) => {

@@ -1,6 +1,6 @@
 import { messageOf } from '../../util/errors.js';
 import { maskText } from '../../core/input/mask.js';
-import { isRefusal } from '../../adapters/trueforge/api/http.js';
+import { ignoreRefusal, isRefusal } from '../../adapters/trueforge/api/http.js';
 import type { Admin, Provider, SavedAgent, Session } from './admin.js';
 import { askProxy, type Proxy } from './proxy.js';
 import { policyFinder, type SessionPolicy } from './session-policies.js';
@@ -65,12 +65,6 @@ export function surveyor(admin: Admin, options: SurveyOptions): () => Promise<Su
         (error: unknown) =>
           void failures.push({ what, why: maskText(messageOf(error)), subject, unauthorized: isRefusal(error, 401) }),
       );
-    /** A session that has been deleted can run nothing. */
-    const readOfSession = <T>(id: string, reading: Promise<T>): Promise<T | undefined> =>
-      read(
-        `session ${id}`,
-        reading.catch((error: Error) => (isRefusal(error, 404) ? undefined : Promise.reject(error))),
-      );
 
     const proxy = proxyUrl ? await read('the proxy', askProxy(proxyUrl, trueforgeUrl, virtualKey), 'proxy') : undefined;
     const tools = new Map<string, Tool[] | string>();
@@ -94,7 +88,9 @@ export function surveyor(admin: Admin, options: SurveyOptions): () => Promise<Su
       tools.set(server, await admin.tools(server).catch(messageOf));
     }
     for (const session of sessions) {
-      policies.set(session.id, (await readOfSession(session.id, policiesOf(session, at))) ?? []);
+      // A session that has been deleted can run nothing.
+      const found = policiesOf(session, at).catch(ignoreRefusal(404));
+      policies.set(session.id, (await read(`session ${session.id}`, found)) ?? []);
     }
     const usesGateway = hasSignIn && options.usesGateway && (await read('the journal', options.usesGateway()));
     return { ...common, hasSignIn, usesGateway, agents, sessions, hasOlder: newest.length > recentSessions, providers };

@@ -2,7 +2,15 @@ import type { Observable } from 'rxjs';
 import { z } from 'zod';
 import { withQuery } from '../../../util/http/query.js';
 import { type Frame, framesIn, type RawFrame, subscribeTo } from './frames.js';
-import { type Connection, type Credentials, failureOf, Http, isRefusal, TrueForgeError } from './http.js';
+import {
+  type Connection,
+  type Credentials,
+  failureOf,
+  Http,
+  ignoreRefusal,
+  TrueForgeError,
+  type WriteMethod,
+} from './http.js';
 import { type AnswerItem, parseShape, type TurnEvent } from './wire.js';
 
 export interface Page<Item> {
@@ -14,6 +22,18 @@ export const pageOf = <Item extends z.ZodType>(item: Item): z.ZodType<Page<z.out
   z
     .object({ data: z.array(item), pagination: z.object({ next_page_token: z.string().nullish() }).nullish() })
     .transform(({ data, pagination }) => ({ items: data, next: pagination?.next_page_token || undefined }));
+
+/** The items of one page after another, up to `most`. */
+export async function allItems<Item>(
+  read: (pageToken?: string) => Promise<Page<Item>>,
+  most = Infinity,
+): Promise<Item[]> {
+  const items: Item[] = [];
+  for (let page = await read(); ; page = await read(page.next)) {
+    for (const item of page.items) items.push(item);
+    if (page.next === undefined || items.length >= most) return items.slice(0, most);
+  }
+}
 
 export const sessionSummary = z
   .object({
@@ -117,12 +137,7 @@ export class TrueForge {
 
   /** Undefined if the session has no turn, or is gone. */
   async newestTurn(sessionId: string): Promise<string | undefined> {
-    try {
-      return (await this.events(sessionId, { limit: 1 })).items[0]?.turnId;
-    } catch (error) {
-      if (isRefusal(error, 404)) return undefined;
-      throw error;
-    }
+    return (await this.events(sessionId, { limit: 1 }).catch(ignoreRefusal(404)))?.items[0]?.turnId;
   }
 
   subscribe(sessionId: string, turnId: string): Observable<Frame> {
@@ -134,12 +149,12 @@ export class TrueForge {
     return framesIn(await this.#http.open(`${turnPath(sessionId, turnId)}/subscribe${search}`));
   }
 
-  async saveInlineAgent(sessionId: string, spec: object): Promise<void> {
-    (await this.#http.open(sessionPath(sessionId), { agent: { spec } }, 'PATCH')).body.resume();
+  saveInlineAgent(sessionId: string, spec: object): Promise<void> {
+    return this.write('PATCH', sessionPath(sessionId), { agent: { spec } });
   }
 
-  async cancel(sessionId: string): Promise<void> {
-    (await this.#http.open(`${sessionPath(sessionId)}/cancel`, {})).body.resume();
+  cancel(sessionId: string): Promise<void> {
+    return this.write('POST', `${sessionPath(sessionId)}/cancel`, {});
   }
 
   /**
@@ -156,8 +171,12 @@ export class TrueForge {
   }
 
   /** Answers calls of a `same-turn` pause. */
-  async answerInTurn(sessionId: string, turnId: string, events: readonly AnswerItem[]): Promise<void> {
-    (await this.#http.open(`${turnPath(sessionId, turnId)}/events`, { events })).body.resume();
+  answerInTurn(sessionId: string, turnId: string, events: readonly AnswerItem[]): Promise<void> {
+    return this.write('POST', `${turnPath(sessionId, turnId)}/events`, { events });
+  }
+
+  async write(method: WriteMethod, path: string, body: object): Promise<void> {
+    (await this.#http.open(path, body, method)).body.resume();
   }
 
   async get<Schema extends z.ZodType>(path: string, schema: Schema, what: string): Promise<z.output<Schema>> {

@@ -15,7 +15,7 @@ export const NEVER_CONNECTED = new Set(['ECONNREFUSED', 'ENOTFOUND', 'EAI_AGAIN'
 
 export type Reply = Dispatcher.ResponseData;
 
-type WriteMethod = 'POST' | 'PUT' | 'PATCH';
+export type WriteMethod = 'POST' | 'PUT' | 'PATCH';
 
 /** What names a client to TrueForge. They are secrets: never store or log them. */
 export type Credentials = Pick<IncomingHttpHeaders, 'authorization' | 'cookie'>;
@@ -58,6 +58,19 @@ export const failureOf = (error: unknown): Failure => (error instanceof TrueForg
 export function isRefusal(error: unknown, ...statuses: number[]): boolean {
   const { status = 0, fromTrueForge = false } = failureOf(error);
   return fromTrueForge && statuses.includes(status);
+}
+
+/** For a `catch`: gives undefined if TrueForge refused with one of these statuses, and throws anything else on. */
+export const ignoreRefusal =
+  (...statuses: number[]) =>
+  (error: unknown): undefined => {
+    if (!isRefusal(error, ...statuses)) throw error;
+  };
+
+/** TrueForge's own message, in the body of an error reply. */
+export function messageIn(body: unknown): string | undefined {
+  const message = (body as { error?: { message?: unknown } } | null | undefined)?.error?.message;
+  return typeof message === 'string' ? message : undefined;
 }
 
 /**
@@ -151,14 +164,14 @@ export class Http {
   };
 
   #refusal({ statusCode: status, headers }: Reply, body: unknown): TrueForgeError {
-    const said = (body as { error?: { message?: unknown } } | null | undefined)?.error?.message;
-    const fromTrueForge = typeof said === 'string';
+    const said = messageIn(body);
+    const fromTrueForge = said !== undefined;
     const message =
       status === 401
         ? `TrueForge rejected ${this.#token ? 'the key' : 'a request with no key'} (401). Set TRUEFORGE_API_KEY or TRUEFORGE_API_KEY_FILE to a valid token`
         : `TrueForge answered ${status}${fromTrueForge ? `: ${this.#withoutToken(said).slice(0, 300)}` : ''}`;
     const retryAfterMs = Math.min(Number(headers['retry-after']) * 1000 || 0, 60_000);
-    return new TrueForgeError(message, { status, fromTrueForge, retryAfterMs, said: fromTrueForge ? said : undefined });
+    return new TrueForgeError(message, { status, fromTrueForge, retryAfterMs, said });
   }
 
   #withoutToken(text: string): string {

@@ -107,3 +107,9 @@ export class SessionReader {
     }
   }
 }
+
+export async function readTranscript(trueforge: Pick<TrueForge, 'events'>, sessionId: string): Promise<Transcript> {
+  const transcript = new Transcript();
+  for (const event of (await new SessionReader(trueforge, sessionId).read()).events) transcript.apply(event);
+  return transcript;
+}

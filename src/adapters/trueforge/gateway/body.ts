@@ -1,7 +1,9 @@
 import type { IncomingMessage } from 'node:http';
 import { finished } from 'node:stream';
+import { isObject } from '../../../policy/call.js';
+import { parseJsonOrThrow } from '../../../util/json.js';
 import { GatewayError } from './errors.js';
-import { isJsonObject, type JsonObject, parseExactly } from './json.js';
+import type { JsonObject } from './json.js';
 
 /** TrueForge's own default. */
 export const DEFAULT_MAX_BODY_BYTES = 30 * 2 ** 20;
@@ -26,11 +28,11 @@ const isDeeperThan = (levels: number, value: unknown): boolean =>
 function parseBody(bytes: Buffer): JsonObject {
   let value: unknown;
   try {
-    value = parseExactly(UTF8.decode(bytes));
+    value = parseJsonOrThrow(UTF8.decode(bytes));
   } catch {
     throw new GatewayError(400, 'The request body is not valid JSON in UTF-8.');
   }
-  if (!isJsonObject(value)) throw new GatewayError(400, 'The request body must be a JSON object.');
+  if (!isObject(value)) throw new GatewayError(400, 'The request body must be a JSON object.');
   if (isDeeperThan(MAX_DEPTH, value)) throw new GatewayError(400, `The request body nests over ${MAX_DEPTH} levels.`);
   return value;
 }

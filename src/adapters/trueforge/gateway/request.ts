@@ -1,10 +1,11 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { pipeline } from 'node:stream/promises';
 import type { Headers } from '../../../util/http/headers.js';
+import { stringifyJson } from '../../../util/json.js';
 import type { Credentials } from '../api/http.js';
 import { sendJson } from './errors.js';
 import { credentialsIn, forClient, forTrueForge } from './headers.js';
-import { type JsonObject, stringifyExactly } from './json.js';
+import type { JsonObject } from './json.js';
 import type { RequestTarget } from './path.js';
 import type { Upstream, UpstreamReply } from './upstream.js';
 
@@ -91,7 +92,7 @@ export class GatewayRequest<Ids = unknown, Body extends JsonObject | undefined =
   }
 
   reply(status: number, json: object): void {
-    sendJson(this.response, status, stringifyExactly(json));
+    sendJson(this.response, status, stringifyJson(json));
   }
 
   /** A write is not given up when its client leaves, so that its outcome is always seen. */

@@ -1,11 +1,13 @@
 import { randomUUID } from 'node:crypto';
 import type { Readable } from 'node:stream';
 import { type Dispatcher, Pool } from 'undici';
+import { jsonOf } from '../../../util/http/body.js';
 import type { Headers } from '../../../util/http/headers.js';
-import { MAX_REPLY_BYTES, NEVER_CONNECTED } from '../api/http.js';
+import { stringifyJson } from '../../../util/json.js';
+import { MAX_REPLY_BYTES, messageIn, NEVER_CONNECTED } from '../api/http.js';
 import { GatewayError, OUTCOME_UNKNOWN } from './errors.js';
 import { withoutBodyHeaders } from './headers.js';
-import { type JsonObject, parseExactly, stringifyExactly } from './json.js';
+import type { JsonObject } from './json.js';
 
 export interface UpstreamRequest {
   readonly method: string;
@@ -49,17 +51,9 @@ function failureOf({ code }: { code?: unknown }, unrepeatable = false): Upstream
 
 /** Reads a reply that was asked for with no compression. */
 export async function readJson({ body }: UpstreamReply): Promise<unknown> {
-  const chunks: Buffer[] = [];
-  let size = 0;
-  try {
-    for await (const chunk of body as AsyncIterable<Buffer>) {
-      if ((size += chunk.length) > MAX_REPLY_BYTES) throw new RangeError('Too large');
-      chunks.push(chunk);
-    }
-    return parseExactly(Buffer.concat(chunks).toString());
-  } catch {
-    throw new UpstreamError(502, "The gateway cannot read TrueForge's reply.");
-  }
+  const json = await jsonOf(body, MAX_REPLY_BYTES).catch(() => undefined);
+  if (json === undefined) throw new UpstreamError(502, "The gateway cannot read TrueForge's reply.");
+  return json;
 }
 
 /** Requests to TrueForge on behalf of clients. It has no credentials of its own, follows no redirect and never retries. */
@@ -89,7 +83,7 @@ export class Upstream {
     const headers = stream ? { ...request.headers } : withoutBodyHeaders(request.headers);
     headers.via = [headers.via ?? [], this.via].flat().join(', ');
     if (json) headers['content-type'] = 'application/json';
-    const body = json ? stringifyExactly(json) : stream;
+    const body = json ? stringifyJson(json) : stream;
     const reply = await this.#pool
       .request({ method, path: this.#prefix + path, headers, body, signal })
       .catch((error: Error & { code?: unknown }) => Promise.reject(failureOf(error, unrepeatable)));
@@ -99,9 +93,4 @@ export class Upstream {
     }
     return reply;
   }
-}
-
-function messageIn(json: unknown): string | undefined {
-  const message = (json as { error?: { message?: unknown } } | null)?.error?.message;
-  return typeof message === 'string' ? message : undefined;
 }

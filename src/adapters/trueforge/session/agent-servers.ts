@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { inputHash } from '../../../core/input/hash.js';
 import { sessionPath, type SessionSummary, sessionSummary, type TrueForge } from '../api/client.js';
-import { isRefusal } from '../api/http.js';
+import { ignoreRefusal } from '../api/http.js';
 import { parseShape } from '../api/wire.js';
 import { ALL, approvalSelectors, pauseEveryTool } from '../selectors.js';
 
@@ -37,10 +37,7 @@ export async function serversOfAgent(trueforge: TrueForge, agentId: string): Pro
 /** Undefined if the session's agent has been deleted, or is not the caller's to read. */
 export async function serversOf(trueforge: TrueForge, { agentSpec }: SessionDetail): Promise<AgentServers | undefined> {
   if (!('id' in agentSpec)) return agentSpec.spec.mcp_servers ?? [];
-  return serversOfAgent(trueforge, agentSpec.id).catch((error: unknown) => {
-    if (isRefusal(error, 403, 404)) return undefined;
-    throw error;
-  });
+  return serversOfAgent(trueforge, agentSpec.id).catch(ignoreRefusal(403, 404));
 }
 
 /** A chat that began before the gateway was there has tools that never pause, and under OIDC only its owner can mend that. */

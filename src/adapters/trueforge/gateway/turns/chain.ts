@@ -1,10 +1,10 @@
 import { z } from 'zod';
 import type { SessionState } from '../../../../core/sessions/session-state.js';
 import { isObject } from '../../../../policy/call.js';
-import { type Page, pageOf, type TrueForge, turnPath } from '../../api/client.js';
+import { allItems, type Page, pageOf, type TrueForge, turnPath } from '../../api/client.js';
 import type { Frame } from '../../api/frames.js';
-import { SessionReader } from '../../api/session-reader.js';
-import { Transcript } from '../../transcript/transcript.js';
+import { readTranscript } from '../../api/session-reader.js';
+import type { Transcript } from '../../transcript/transcript.js';
 import type { Drivers } from './drivers.js';
 import {
   addMetrics,
@@ -59,11 +59,8 @@ export class Chain {
   }
 
   /** The session as TrueForge has stored it. */
-  async transcript(): Promise<Transcript> {
-    const transcript = new Transcript();
-    for (const event of (await new SessionReader(this.trueforge, this.sessionId).read()).events)
-      transcript.apply(event);
-    return transcript;
+  transcript(): Promise<Transcript> {
+    return readTranscript(this.trueforge, this.sessionId);
   }
 
   async sequelOf(pausedId: string, state: SessionState): Promise<Sequel> {
@@ -127,13 +124,7 @@ export class Chain {
   }
 
   async #answerTo(pausedId: string): Promise<string | undefined> {
-    let found: string | undefined;
-    let pageToken: string | undefined;
-    do {
-      const page = await this.trueforge.turns(this.sessionId, pageToken);
-      found = page.items.findLast(({ answers }) => answers === pausedId)?.id ?? found;
-      pageToken = page.next;
-    } while (pageToken !== undefined);
-    return found;
+    const turns = await allItems((pageToken) => this.trueforge.turns(this.sessionId, pageToken));
+    return turns.findLast(({ answers }) => answers === pausedId)?.id;
   }
 }

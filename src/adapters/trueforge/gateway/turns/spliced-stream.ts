@@ -6,7 +6,7 @@ import { iso } from '../../../../core/records.js';
 import type { SessionState } from '../../../../core/sessions/session-state.js';
 import type { Verdict } from '../../../../journal/events.js';
 import { toolLabel } from '../../../../util/printable.js';
-import type { Page } from '../../api/client.js';
+import { allItems } from '../../api/client.js';
 import type { Frame, RawFrame } from '../../api/frames.js';
 import { failureOf, isRefusal, TrueForgeError } from '../../api/http.js';
 import type { WireRequest } from '../../api/wire.js';
@@ -110,12 +110,9 @@ export class SplicedStream {
    * as they have no deltas, so they take the last of the numbers that the stream had and later frames keep theirs.
    */
   async playStored(turnId: string, state: SessionState): Promise<void> {
-    const events: Frame[] = [];
-    for (let next: string | undefined = ''; next !== undefined;) {
-      const page: Page<Frame> = await this.chain.events(turnId, new URLSearchParams(next && { page_token: next }));
-      events.push(...page.items);
-      next = page.next;
-    }
+    const events = await allItems((page_token) =>
+      this.chain.events(turnId, new URLSearchParams(page_token && { page_token })),
+    );
     if (events.at(-1)?.type !== 'turn.done') throw new TrueForgeError('TrueForge no longer streams the turn.');
     const shown = events.filter((event) => !isHeldBack(event) && event.type !== 'turn.created').length;
     const [created, ...rest] = events.map((event): RawFrame => ({ event, data: JSON.stringify(event), number: '' }));

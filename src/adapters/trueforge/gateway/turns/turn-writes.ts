@@ -9,7 +9,7 @@ import { contractOf } from '../../contracts/index.js';
 import { makeEveryToolPause, readSession, type SessionDetail } from '../../session/agent-servers.js';
 import type { UserInput } from '../../session/pause-guard.js';
 import { answeredElsewhere, GatewayError, OUTCOME_UNKNOWN } from '../errors.js';
-import type { JsonObject } from '../json.js';
+import { checked, type JsonObject } from '../json.js';
 import type { GatewayRequest, SessionIds, TurnIds } from '../request.js';
 import type { UpstreamReply } from '../upstream.js';
 import { cancelWhenRunning, closeOpenCalls } from './cancel.js';
@@ -29,12 +29,6 @@ const NEW_TURN = z.object({
 const EVENTS = z.object({ events: z.array(z.unknown()).min(1) });
 
 type Request<Ids = SessionIds> = GatewayRequest<Ids, JsonObject>;
-
-function checked<Schema extends z.ZodType>(schema: Schema, body: JsonObject): z.output<Schema> {
-  const { data, error } = schema.safeParse(body);
-  if (error) throw new GatewayError(400, z.prettifyError(error));
-  return data;
-}
 
 /** The newest turn of the chain that `turnId` is in. Clients know a chain by its first. */
 function endOfChain(turnId: string, state: SessionState): string {
