@@ -6,14 +6,13 @@ import type { SubjectName } from './support/subject.js';
 const ROUNDS = Number(process.argv[2] ?? 3);
 const SUBJECTS: [SubjectName, string][] = [
   ['plain', 'The plain bridge'],
-  ['requests', 'Three requests through got, and nothing else'],
+  ['requests', 'Three requests through undici, and nothing else'],
   ['bridge', 'trueforge-bridge'],
 ];
 
 /** By the path of a function's file. Time in Node's own code goes to the nearest caller that is listed. */
 const PARTS: Record<string, RegExp> = {
-  'got and undici, with their calls into Node':
-    /node_modules\/(got|undici|@sindresorhus|@szmarczak|defer-to-connect)\//,
+  'undici, with its calls into Node': /node_modules\/undici\//,
   'Parsing and checking replies':
     /node_modules\/(zod|eventsource)|src\/(util\/http|adapters\/trueforge\/(api|transcript)|integrations\/intutic)\//,
   'Journal and log':

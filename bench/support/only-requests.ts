@@ -1,9 +1,7 @@
 // The ceiling for any bridge on our HTTP client: for each approval it reads the events, asks the hook gate and answers.
 // It has no rules, checks, timeouts, journal or log.
-import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { jsonOf } from '../../src/util/http/body.js';
-import { httpClient } from '../../src/util/http/client.js';
+import { request } from 'undici';
 import { ChangeFeed } from '../../src/adapters/trueforge/api/change-feed.js';
 import { TrueForge } from '../../src/adapters/trueforge/api/client.js';
 
@@ -17,9 +15,10 @@ interface Stored {
 }
 
 const { TRUEFORGE_BASE_URL = '', INTUTIC_CONTROL_PLANE_URL, INTUTIC_API_KEY, INTUTIC_WORKSPACE_ID } = process.env;
-const send = httpClient();
-const call = <Reply>(url: string, body?: object): Promise<Reply> =>
-  jsonOf(send(url, { authorization: `Bearer ${INTUTIC_API_KEY}` }, body), Infinity) as Promise<Reply>;
+const headers = { authorization: `Bearer ${INTUTIC_API_KEY}`, 'content-type': 'application/json' };
+const send = async (url: string, json?: object): Promise<string> =>
+  (await request(url, { method: json ? 'POST' : 'GET', headers, body: JSON.stringify(json) })).body.text();
+const call = async <Reply>(url: string, json?: object): Promise<Reply> => JSON.parse(await send(url, json)) as Reply;
 
 async function answerAll(sessionId: string): Promise<void> {
   const session = `${TRUEFORGE_BASE_URL}/api/v1/sessions/${sessionId}`;
@@ -35,10 +34,7 @@ async function answerAll(sessionId: string): Promise<void> {
     });
     const approval = { status: allowed ? 'allow' : 'deny' };
     const input = [{ type: 'user.tool_approval', thread_id: 'main', tool_call_id: id, approval }];
-    await once(
-      send(`${session}/turns`, {}, { previous_turn_id: data[0].turn_id, stream: true, input }).resume(),
-      'end',
-    );
+    await send(`${session}/turns`, { previous_turn_id: data[0].turn_id, stream: true, input });
   }
 }
 
