@@ -41,6 +41,7 @@ it.each([
   ['an unreadable call', noPush, call(1, 'ls', denied(undefined, 'UNREADABLE_CALL')), []],
   ["a hold's settlement", noPush, refusedBy(call(1, 'ls', held('old'))), []],
   ['a hold that could not be one', review, call(1, 'ls', denied('review', 'HOLD_UNAVAILABLE')), []],
+  ["a hold on a secret's way out", noPush, call(1, 'ls', held('secret-destination')), []],
   ['a control-plane block', review, call(1, 'ls', remote(denied('sp_1'))), []],
   ['a control-plane hold', noPush, call(1, 'ls', remote(held('sp_1'))), []],
   [

@@ -2,7 +2,7 @@ import type { Judgement } from '../../policy/judgement.js';
 import { SECRET } from '../../scanning/secrets/mask-text.js';
 import type { ToolCall } from '../call.js';
 
-const LEAK_RULE = 'secret-destination';
+export const LEAK_RULE = 'secret-destination';
 
 /** A reason can quote an argument, as a host's name in lower case too. */
 function hide(reason: string, values: readonly string[]): string {

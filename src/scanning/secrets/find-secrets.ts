@@ -47,13 +47,17 @@ const SAMPLE_TOKEN = /[-_]your[-_]|[-_]here$|x{12}$/i;
 /** A real one is over 100 characters long. */
 const ANTHROPIC_KEY = /^sk-ant-.{33}/;
 
-/** The runs of `characters` in a part of a text, apart from escapes, which a model may decode or double. */
-function runsIn(part: string, offset: number, characters: string): { start: number; end: number }[] {
-  const runs = part.matchAll(new RegExp(String.raw`\\+(?:u[\da-fA-F]{4}|[nrt])?|(${characters}+)`, 'g'));
-  return [...runs].flatMap(({ 1: run, index }) =>
+/** Matches runs of `characters`, and passes over escapes, which a model may decode or double. */
+const runsOf = (characters: RegExp): RegExp =>
+  new RegExp(String.raw`\\+(?:u[\da-fA-F]{4}|[nrt])?|(${characters.source}+)`, 'gu');
+
+const BASE64_RUNS = runsOf(/[A-Za-z0-9+/=]/);
+const PASSWORD_RUNS = runsOf(/[^\\\p{Cc}]/u);
+
+const runsIn = (part: string, offset: number, runs: RegExp): { start: number; end: number }[] =>
+  [...part.matchAll(runs)].flatMap(({ 1: run, index }) =>
     run ? { start: offset + index, end: offset + index + run.length } : [],
   );
-}
 
 /**
  * Each line of a key is a secret of its own. So what is between the lines stays the model's to change: line numbers,
@@ -63,7 +67,7 @@ function keyLines(text: string, start: number, body: string): Span[] {
   // Code that only names the marker holds no key.
   if (!/[A-Za-z0-9+/]{40}/.test(body)) return [];
   const isClosed = text.startsWith('-----END', start + body.length);
-  const runs = runsIn(body, start, '[A-Za-z0-9+/=]');
+  const runs = runsIn(body, start, BASE64_RUNS);
   const last = runs.findLast((run) => !/^(?:\d+|\+)$/.test(text.slice(run.start, run.end)));
   return runs
     .filter((run) => (isClosed ? run.end - run.start >= 16 || run === last : run.end - run.start >= 40))
@@ -77,7 +81,7 @@ function urlPassword(text: string, start: number, user: string, password: string
   const scheme = /\w*$/.exec(text.slice(Math.max(0, start - user.length - 16), start - user.length))![0];
   const isInView = `${scheme}${user}${rest}`.split(/[:/@.]/).includes(password);
   const isCommonWord = isInView || STOCK_PASSWORD.test(password);
-  const runs = runsIn(password, start, String.raw`[^\\\x00-\x1f]`);
+  const runs = runsIn(password, start, PASSWORD_RUNS);
   return runs.map((run) => ({ ...run, kind: 'url_password', host, isCommonWord }));
 }
 

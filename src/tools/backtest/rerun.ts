@@ -1,4 +1,5 @@
 import { judgeByRules } from '../../core/judge.js';
+import { LEAK_RULE } from '../../core/secrets/restored-judgement.js';
 import { evolve, initialState } from '../../core/sessions/session-state.js';
 import { callKey, type Finished, type Observed, type Verdict } from '../../journal/events.js';
 import { emptyHistory, finish, type History } from '../../policy/history.js';
@@ -86,7 +87,7 @@ export class Rerun {
 
     const judgement = byRules();
     if (judgement.decision === 'deny') return judgement;
-    if (event.remote_rule) return event;
+    if (event.remote_rule || event.rule_id === LEAK_RULE) return event;
     // No request listed the call, so any hold of it is a denial.
     return event.code === 'HOLD_UNAVAILABLE' && judgement.decision === 'hold' ? event : judgement;
   }

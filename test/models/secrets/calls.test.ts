@@ -183,6 +183,34 @@ it('refuses a placeholder that is another’s, forgotten or mistyped, and tells 
   }
 });
 
+/** The provider answers with this one item of the Responses API. */
+async function respondWith(itemWith) {
+  const answer = (output) => ({ deliver: (_, response) => response.end(JSON.stringify({ id: 'r', output })) });
+  const { requests } = proxy.upstream;
+  proxy.upstream.play((request) => answer(requests.length === 1 ? [itemWith(placeholdersIn(request)[0])] : []));
+  const response = await post(proxy, 'responses', { input: DATABASE }, { headers: newCaller() });
+  return { ...(await response.json()), verdicts: await proxy.verdicts(traceIdOf(response)) };
+}
+
+it.each([
+  [
+    'custom_tool_call',
+    (word) => ({ name: 'apply_patch', input: `*** Begin Patch\n*** Add File: a\n+${word}\n*** End Patch` }),
+  ],
+  ['shell_call', (word) => ({ action: { commands: ['ls', `echo ${word}`] } })],
+  ['local_shell_call', (word) => ({ action: { command: ['env'], env: { WORD: word } } })],
+  ['apply_patch_call', (word) => ({ operation: { type: 'create_file', path: 'a', diff: `+${word}` } })],
+])('restores a secret in a %s', async (type, fieldsWith) => {
+  const itemWith = (word) => ({ type, call_id: `call_of_the_type_${type}`, ...fieldsWith(word) });
+  expect((await respondWith(itemWith)).output).toEqual([itemWith(PASSWORD)]);
+});
+
+it('refuses a call that the provider would run with the placeholder still in it', async () => {
+  const approval = { type: 'mcp_approval_request', id: 'mcpr_1', server_label: 'db', name: 'connect' };
+  const { output, verdicts } = await respondWith((word) => ({ ...approval, arguments: JSON.stringify({ word }) }));
+  expect([output, verdicts.map(({ code }) => code)]).toEqual([[], ['SECRET_LOST']]);
+});
+
 it('masks, refuses or passes each kind as it is set', async () => {
   const through = await startProxy({ env: { BRIDGE_SECRETS: 'Card = pass, token=refuse' } });
   const passed = await exchange(user(`4242424242424242 ${DATABASE}`), undefined, { through });
