@@ -10,6 +10,7 @@ import { note, printJson, printLine, say } from './terminal/output.js';
 import { stringifyJson } from '../util/json.js';
 
 const LABEL_WIDTH = 11;
+const RUNS = 'once: at approval if the agent still waits, or else when it makes this call again';
 
 /** Nothing is cut, since an approver answers for all of it. */
 function holdText(hold: Verdict): string {
@@ -18,9 +19,11 @@ function holdText(hold: Verdict): string {
   const rows: [string, string][] = [
     ['session', agent === null ? hold.session_id : `${hold.session_id} (agent ${agent})`],
     ...(hold.source === 'gateway' && hold.user ? [['user', hold.user] as [string, string]] : []),
+    ...(hold.member ? [['member', hold.member] as [string, string]] : []),
     ['why', `[${rule_id}] ${reason}`],
     ...warnings.map((warning): [string, string] => ['warning', `[${warning.rule_id}] ${warning.reason}`]),
     ['held', `${hold.at}, until ${hold.expires_at}`],
+    ...(hold.repeatable ? [['runs', RUNS] as [string, string]] : []),
     ['tool', toolLabel(hold)],
     ['arguments', firstLine],
     ...lines.map((line): [string, string] => ['', line]),
@@ -39,11 +42,20 @@ const NEXT = {
   step: ' That is carried out once the other held calls of its step are decided.',
   daemon: ' The daemon will carry that out once it runs and nothing else in that step waits for a person.',
   gateway: " The gateway will carry that out once it can, which may take the chat's owner opening it again.",
+  repeat: ' No request has taken it up.',
   nothing: '',
 };
 
-const outcomeText = ({ decision: { hold_id, approved, by }, outcome, waits_for = 'nothing' }: Decided): string =>
+const outcomeText = ({
+  decision: { hold_id, approved, by },
+  outcome,
+  waits_for = 'nothing',
+  usable_until,
+}: Decided): string =>
   `${approved ? 'Approved' : 'Denied'} ${hold_id} as ${by.name}.${NEXT[waits_for]}` +
+  (usable_until
+    ? ` The call runs once if the agent makes it again before ${usable_until}, and the rules still allow it.`
+    : '') +
   (outcome && needsUser(outcome) ? ' The call runs only if the chat user now confirms it.' : '');
 
 async function decide(

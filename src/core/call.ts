@@ -88,6 +88,11 @@ export interface Batch {
   readonly objection?: () => Objection | undefined;
   /** Emits, also to a late subscriber, once nobody waits for the calls any more. */
   readonly interrupted?: Observable<Objection>;
+  /**
+   * For a client that cannot wait for as long as a hold lasts. It makes the holds repeatable: once it emits, `awaitHolds`
+   * completes and leaves them open, and the same call from the same caller joins them. `interrupted` still ends them.
+   */
+  readonly stopWaiting?: Observable<unknown>;
 }
 
 export interface Outcome extends Pick<Finished, 'ran' | 'ok' | 'injection'> {

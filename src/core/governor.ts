@@ -1,4 +1,19 @@
-import { concatMap, defer, EMPTY, forkJoin, map, merge, mergeMap, type Observable, of, takeWhile, tap } from 'rxjs';
+import {
+  concatMap,
+  defer,
+  EMPTY,
+  forkJoin,
+  map,
+  merge,
+  mergeMap,
+  NEVER,
+  type Observable,
+  of,
+  startWith,
+  takeUntil,
+  takeWhile,
+  tap,
+} from 'rxjs';
 import type { Observed, Verdict } from '../journal/events.js';
 import type { Judgement } from '../policy/judgement.js';
 import { backgroundTimer } from '../util/background-timer.js';
@@ -32,7 +47,8 @@ export interface Review {
  *     recordOutcome
  *
  * An adapter that keeps its calls in memory follows `judge` with `awaitHolds`. One that can find them again, even
- * after a restart, calls `review` whenever something may have changed.
+ * after a restart, calls `review` whenever something may have changed. One whose client cannot wait sets the batch's
+ * `stopWaiting`, and answers with `holdNotice` for each call that is still held.
  */
 export class Governor {
   constructor(
@@ -87,7 +103,10 @@ export class Governor {
     );
   }
 
-  /** Emits each later verdict on a judged batch. Once it completes, all are committed and the allowed calls may run. */
+  /**
+   * Emits each later verdict on a judged batch. Once it completes, all are committed and the allowed calls may run.
+   * Even if `stopWaiting` emits at once, an approval that is already there is used.
+   */
   awaitHolds(batch: Batch, session: Session): Observable<Verdict> {
     const openHolds = (): Verdict[] =>
       batch.calls.flatMap((call) => session.openVerdict(call) ?? []).filter(({ decision }) => decision === 'hold');
@@ -95,12 +114,13 @@ export class Governor {
       let interruption: Objection | undefined;
       const waiting = { ...batch, objection: () => interruption ?? batch.objection?.() };
       const expiry = Math.min(...openHolds().map(expiryOf));
-      const reviewed = session.committed().pipe(
+      const reviewed: Observable<Review> = session.committed().pipe(
         concatMap(() => {
           const closed = session.closedElsewhere(openHolds());
           return this.review(waiting, session, holdsIn(session, openHolds()), closed);
         }),
         concatMap((review) => (review.verdicts.length > 0 ? session.committed().pipe(map(() => review)) : of(review))),
+        concatMap((review) => (review.isCurrent ? of(review) : reviewed.pipe(startWith(review)))),
       );
       if (expiry === Infinity) return reviewed.pipe(mergeMap(({ verdicts }) => verdicts));
 
@@ -110,8 +130,12 @@ export class Governor {
         backgroundTimer(expiry - Date.now(), RETRY_MS),
         batch.interrupted?.pipe(tap((objection) => (interruption = objection))) ?? EMPTY,
       );
-      return merge(wakeUps, of('start')).pipe(
-        concatMap(() => reviewed),
+      // A review that has begun is finished, as it may use up an approval. One that has not is dropped.
+      let hasStopped = false;
+      return wakeUps.pipe(
+        takeUntil(batch.stopWaiting?.pipe(tap(() => (hasStopped = true))) ?? NEVER),
+        startWith('start'),
+        concatMap(() => (hasStopped && !interruption ? EMPTY : reviewed)),
         takeWhile(() => openHolds().length > 0, true),
         mergeMap(({ verdicts }) => verdicts),
       );

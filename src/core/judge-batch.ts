@@ -6,11 +6,12 @@ import type { Judgement } from '../policy/judgement.js';
 import { type Batch, footprintOfCall, type Objection, type ToolCall } from './call.js';
 import type { Gatekeeper } from './gatekeeper.js';
 import { denialOf } from './holds/denials.js';
-import { OVERTAKEN } from './holds/settlements.js';
+import { byNewRuling, OVERTAKEN, settle } from './holds/settlements.js';
 import { byHookGate, byRules, denial, objectionTo, patienceOf } from './judge-call.js';
-import { LimitJudge } from './limits/judge-limits.js';
+import { type Candidate, LimitJudge } from './limits/judge-limits.js';
 import { coversHookGate, paired, type ProxyVerdict } from './pairing.js';
 import { iso } from './records.js';
+import type { Repeats } from './sessions/repeats.js';
 import type { Session } from './sessions/session.js';
 
 export interface JudgeOptions {
@@ -47,9 +48,10 @@ export class BatchJudge {
 
   verdictsOn(calls: readonly ToolCall[]): Observable<Ruled> {
     const { gate, session } = this;
+    this.#repeats?.match(calls);
     if (this.batch.release === 'all-or-none') return defer(() => this.#allOrNone(calls));
     if (!gate.byHookGate) {
-      if (gate.claimsOf) return from(calls).pipe(concatMap((call) => this.#withHookGate(call, NEVER)));
+      if (gate.claimsOf ?? this.#repeats) return from(calls).pipe(concatMap((call) => this.#withHookGate(call, NEVER)));
       return new Observable((subscriber) => {
         for (const call of calls) subscriber.next(this.#atOnce(call));
         subscriber.complete();
@@ -91,7 +93,7 @@ export class BatchJudge {
     return asked.pipe(
       tap(() => timed?.()),
       concatMap((judgement) =>
-        this.#limits().admit([{ call, judgement, earlier }], ([ruling]) => this.#record(call, ruling!, earlier)),
+        this.#admit([{ call, judgement, earlier }], ([ruling]) => this.#record(call, ruling!, earlier)),
       ),
     );
   }
@@ -113,16 +115,30 @@ export class BatchJudge {
     };
     return (isFinal(soFar) || !gate.byHookGate ? of(soFar) : ask(patienceOf(this.batch, session))).pipe(
       concatMap((judgements) => {
-        if (!gate.claimsOf || isFinal(judgements)) return of(recordAll(judgements));
         const candidates = judgements.map((judgement, at) => ({ call: calls[at]!, judgement }));
-        return this.#limits().admit(candidates, recordAll);
+        if (gate.claimsOf && !isFinal(judgements)) return this.#admit(candidates, recordAll);
+        const uncounted = (): Ruled[] => recordAll(judgements);
+        return this.#repeatsFor(candidates)?.exclusively(calls, uncounted) ?? of(uncounted());
       }),
       mergeAll(),
     );
   }
 
-  #limits(): LimitJudge {
-    return new LimitJudge(this.gate, this.session, this.batch.conversation);
+  #admit<T>(candidates: readonly Candidate[], record: (rulings: Ruling[]) => T): Observable<T> {
+    const limits = new LimitJudge(this.gate, this.session, this.batch.conversation);
+    return limits.admit(candidates, record, this.#repeatsFor(candidates));
+  }
+
+  get #repeats(): Repeats | undefined {
+    return this.batch.stopWaiting && this.session.repeats;
+  }
+
+  /** Present if one of the calls may make, join or end a repeatable hold, which takes the journal's lock. */
+  #repeatsFor(candidates: readonly Candidate[]): Repeats | undefined {
+    const repeats = this.#repeats;
+    return candidates.some(({ call, judgement }) => judgement.decision === 'hold' || repeats?.holdOf(call))
+      ? repeats
+      : undefined;
   }
 
   /** A call that the rules refuse must not wait behind those that go to the hook gate. */
@@ -160,7 +176,23 @@ export class BatchJudge {
       if (inVain) ruling = { ...ruling, decision: 'deny', ...inVain, ...(ruling.charges && { charges: undefined }) };
       else if (holdTimeoutMs !== undefined) ruling = { ...ruling, expires_at: iso(now + holdTimeoutMs) };
     }
-    session.record(call, ruling, now);
-    return { call, ruling };
+    if (ruling.decision === 'hold' && this.#repeats) ruling = { ...ruling, repeatable: true };
+    const joined = this.#joinHold(call, ruling, now);
+    if (!joined) session.record(call, ruling, now);
+    return { call, ruling: joined ?? ruling };
+  }
+
+  /** If the call repeats one that is held, it waits for that hold, or ends it. Gives its verdict then. */
+  #joinHold(call: ToolCall, ruling: Ruling, now: number): Ruling | undefined {
+    const hold = this.#repeats?.holdOf(call);
+    if (!hold) return undefined;
+    if (ruling.decision === 'hold') {
+      this.#repeats?.wait(hold);
+      return hold;
+    }
+    const how = byNewRuling(ruling);
+    const ending = how && settle(hold, how, now);
+    if (ending) this.session.append(ending);
+    return ending;
   }
 }

@@ -55,7 +55,7 @@ function add(proxied: Proxied, verdict: Verdict, trace_id: string): void {
   } = verdict;
   if (++proxied.added % GENERATION === 0) Object.assign(proxied, { older: proxied.recent, recent: {} });
   // What rode along with a hold is not in the verdict that settles it.
-  const hold = verdict.settled_by && verdictAt(proxied, pairingKey(verdict));
+  const hold = verdict.settled_by && verdictAt(proxied, pairingKey(verdict.repeat_of ?? verdict));
   proxied.recent[pairingKey(verdict)] = {
     ...{ trace_id, at, session_id, server, tool, input_hash, keyed_hash, approver, reason },
     allowed: verdict.decision === 'allow',

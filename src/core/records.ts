@@ -1,3 +1,4 @@
+import { randomBytes } from 'node:crypto';
 import type { Finished, RecordedCall, Ruling, Verdict } from '../journal/events.js';
 import { type Caller, footprintOfCall, keyOf, type Outcome, type ToolCall } from './call.js';
 import { inputHash, keyedHash, plainHashOf, sha256 } from './input/hash.js';
@@ -65,12 +66,16 @@ export const isSameCall = (one: CallFingerprint, other: CallFingerprint, hashKey
 
 export type CallFingerprint = Pick<RecordedCall, 'server' | 'tool' | 'input_hash' | 'keyed_hash'>;
 
+/** A client may choose its session's and its call's ids, and must not come by another's hold that way. */
+const holdIdOf = (call: ToolCall, { repeatable }: Ruling, { sessionId }: Caller): string =>
+  `hold_${repeatable ? randomBytes(8).toString('hex') : sha256(`${sessionId}/${keyOf(call)}`).slice(0, 16)}`;
+
 export const verdictOn = (call: ToolCall, ruling: Ruling, context: RecordContext): Verdict => ({
   event: 'verdict',
   ...recordedCall(call, context),
   ...ruling,
   ...(call.needsConfirmation && ruling.decision !== 'deny' && { needs_confirmation: true }),
-  ...(ruling.decision === 'hold' && { hold_id: `hold_${sha256(`${context.sessionId}/${keyOf(call)}`).slice(0, 16)}` }),
+  ...(ruling.decision === 'hold' && { hold_id: holdIdOf(call, ruling, context) }),
 });
 
 export function finished(verdict: Verdict, { at, approved, ...outcome }: Outcome, now: number): Finished {

@@ -78,6 +78,8 @@ export interface Ruling extends Judgement {
   readonly hold_id?: string;
   /** When a hold that nobody has decided on is denied. Absent in replay, where no hold is ended. */
   readonly expires_at?: string;
+  /** The hold outlives its request. Once it is approved, the same call from the same caller passes once. */
+  readonly repeatable?: true;
   /** Present on a verdict that settles a hold. */
   readonly settled_by?: 'person' | 'timeout' | 'bridge';
   /** The person, where the bridge knows who it was. */
@@ -92,6 +94,10 @@ export interface Ruling extends Judgement {
  */
 export interface Verdict extends RecordedCall, Ruling {
   readonly event: 'verdict';
+  /** This call repeats the one that was held, and ends the hold in its place. */
+  readonly repeat_of?: Pick<RecordedCall, 'turn_id' | 'source_event_id' | 'tool_call_id'>;
+  /** It ends a repeatable hold that no request was waiting for, so the agent has not been told. */
+  readonly unattended?: true;
 }
 
 export interface CallResult {

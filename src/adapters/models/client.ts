@@ -25,12 +25,13 @@ export class Client {
   readonly headers: Headers = {};
   /** Puts back the secrets that were masked, in all that the client is sent. */
   restorer: AnswerRestorer | undefined;
+  readonly arrivedAt = Date.now();
   #pending = '';
   #keepAlive: NodeJS.Timeout | undefined;
   #patience: NodeJS.Timeout | undefined;
 
   constructor(
-    private readonly request: IncomingMessage,
+    readonly request: IncomingMessage,
     private readonly response: ServerResponse,
     private readonly errors: ErrorShape,
   ) {

@@ -24,6 +24,8 @@ export interface ProxyOptions {
   readonly idleMs: number;
   readonly secretHandling: VaultOptions['handling'];
   readonly holdTimeoutMs: number;
+  /** How long after its arrival a request may still wait for a hold. */
+  readonly holdWaitMs: number;
   readonly journal: Journal;
   /** Undefined until the rules have loaded. */
   readonly gate: () => Gatekeeper | undefined;

@@ -139,7 +139,7 @@ export class Exchange {
     client.throwIfInterrupted();
     if (objection?.effect === 'failed') throw new Refused(refusalBy(objection));
     if (!isAllowed) {
-      const block = blockOf(verdicts.map(({ ruling }) => ruling));
+      const block = blockOf(verdicts);
       const isFinal = block.isFinal || objection?.effect === 'block';
       return { block: { ...block, isFinal }, refusals: verdicts.map(refusedCallOf) };
     }

@@ -1,7 +1,5 @@
-import { lastValueFrom, map, merge, ReplaySubject, toArray } from 'rxjs';
+import { lastValueFrom, defer, ignoreElements, map, merge, ReplaySubject, timer, toArray } from 'rxjs';
 import type { Batch, Objection, ToolCall } from '../../core/call.js';
-import { abandoned } from '../../core/holds/settlements.js';
-import type { Ruled } from '../../core/judge-batch.js';
 import { JournalSession } from '../../core/sessions/journal-session.js';
 import { SessionLog } from '../../core/sessions/session-log.js';
 import { initialState } from '../../core/sessions/session-state.js';
@@ -14,20 +12,18 @@ import { unreadableAnswer } from './failures.js';
 import type { FilterObjection } from './filters/context.js';
 import { historyOf } from './histories.js';
 import type { RequestSecrets } from './secrets/request-secrets.js';
+import { holdWaitMs } from './hold-wait.js';
+import type { Reviewed } from './refusals.js';
 import type { Tracing } from './tracing.js';
 
-/** Clients give up on a request after ten minutes. */
-const LONGEST_HOLD_MS = 300_000;
 const MOST_CALLS = 1000;
 
 const UNJUDGED = { code: 'ASK_AGAIN', reason: 'The request ended before this call was judged.' };
-const CLIENT_LEFT = abandoned('The request ended before this call was released.');
-const STOPPED = abandoned('The proxy stopped before anyone decided on this call.');
 
 interface Judged {
   readonly batch: Batch;
   readonly session: JournalSession;
-  readonly ruled: Ruled[];
+  readonly ruled: Reviewed[];
 }
 
 const objectionOf = ({ effect, filter, reason }: FilterObjection): Objection => ({
@@ -40,8 +36,6 @@ const objectionOf = ({ effect, filter, reason }: FilterObjection): Objection => 
 export class Review {
   /** The session of a request that names none. */
   #ownLog: SessionLog | undefined;
-  /** All the holds of one request share one wait. */
-  #holdsEndAt: number | undefined;
   readonly #interrupted = new ReplaySubject<unknown>(1);
 
   constructor(
@@ -53,10 +47,10 @@ export class Review {
     private readonly conversation: () => readonly ConversationItem[],
   ) {}
 
-  /** Resolves with the last word on each call, all of them on disk. The calls may go only if every one is allowed. */
-  async verdictsOn(calls: readonly WireCall[], objection: FilterObjection | undefined): Promise<Ruled[]> {
+  /** Resolves with the last word on each call, all of them on disk. The calls may go only if every one is allowed. If the client can wait no longer, some are still held. */
+  async verdictsOn(calls: readonly WireCall[], objection: FilterObjection | undefined): Promise<Reviewed[]> {
     if (calls.length > MOST_CALLS) throw unreadableAnswer(`it has over ${MOST_CALLS} tool calls`);
-    const { governor, sessions, stopping } = this.parts;
+    const { governor, sessions } = this.parts;
     const { client, tracing } = this;
     client.onInterrupt = (reason) => this.#interrupted.next(reason);
     if (client.interruption) this.#interrupted.next(client.interruption);
@@ -66,18 +60,29 @@ export class Review {
       ? judge(this.#logOfConversation())
       : sessions.exclusively(tracing.caller, judge));
 
-    const interrupted = merge(this.#interrupted.pipe(map(() => CLIENT_LEFT)), stopping.pipe(map(() => STOPPED)));
-    await governor.awaitHolds({ ...batch, interrupted }, session).forEach((verdict) => {
+    // A client that leaves may come back, so its holds stay open, and no approval is used up for it.
+    const later = client.interruption
+      ? session.committed().pipe(ignoreElements())
+      : governor.awaitHolds({ ...batch, interrupted: undefined }, session);
+    await later.forEach((verdict) => {
       for (const [at, { call }] of ruled.entries())
         if (call.id === verdict.tool_call_id) ruled[at] = { call, ruling: verdict };
     });
 
     const allowed = ruled.filter(({ ruling }) => ruling.decision === 'allow');
     if (allowed.length < ruled.length || client.interruption) {
+      for (const [at, { call, ruling }] of ruled.entries())
+        if (ruling.decision !== 'deny') ruled[at] = { call, ruling, verdict: session.openVerdict(call) };
       for (const { call } of allowed) governor.recordOutcome(call, { ran: false, ok: false, at: Date.now() }, session);
       await lastValueFrom(session.committed());
     }
     return ruled;
+  }
+
+  /** The client's clock has run since it sent the request, so all of a request's holds share one wait with the model. */
+  #waitLeftMs(): number {
+    const { request, isStreaming, arrivedAt } = this.client;
+    return Math.max(0, arrivedAt + holdWaitMs(request.headers, isStreaming, this.parts.holdWaitMs) - Date.now());
   }
 
   #logOfConversation(): SessionLog {
@@ -94,7 +99,6 @@ export class Review {
     const session = new JournalSession(caller, log, { approvals, hashKey, limits });
     const proposedAt = Date.now();
     const place = { turnId, threadId: 'main', messageId: `${turnId}/${attempts}`, proposedAt };
-    const holdsEndAt = this.#holdsEndAt ?? proposedAt + Math.min(this.parts.holdTimeoutMs, LONGEST_HOLD_MS);
     const read = (call: WireCall): ToolCall => ({ id: '', ...place, ...readCall(call, harness) });
     const conversation = (): ToolCall[] =>
       this.conversation().flatMap((item) => (item.kind === 'call' ? read(item.call) : []));
@@ -102,7 +106,8 @@ export class Review {
       calls: wire.map((call) => ({ id: '', ...place, ...this.secrets.readCall(call, this.conversation) })),
       conversation: this.tracing.sessionId === undefined ? conversation : undefined,
       release: 'all-or-none',
-      holdTimeoutMs: Math.max(0, holdsEndAt - proposedAt),
+      holdTimeoutMs: this.parts.holdTimeoutMs,
+      stopWaiting: defer(() => merge(timer(this.#waitLeftMs()), this.#interrupted, this.parts.stopping)),
       objection: objection && (() => objectionOf(objection)),
       interrupted: this.#interrupted.pipe(map(() => UNJUDGED)),
     };
@@ -118,10 +123,7 @@ export class Review {
 
     const ruled = await lastValueFrom(governor.judge(batch, session).pipe(toArray()));
     await log.committed();
-    for (const { ruling } of ruled) {
-      this.tracing.judged(ruling);
-      if (ruling.decision === 'hold') this.#holdsEndAt = holdsEndAt;
-    }
+    for (const { ruling } of ruled) this.tracing.judged(ruling);
     return { batch, session, ruled };
   }
 }

@@ -1,5 +1,6 @@
 import type { VNode } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
+import type { Decided } from '../../core/holds/outcome.js';
 import type { Verdict } from '../../journal/events.js';
 import type { List } from '../../service/api/input.js';
 import { toolLabel } from '../../util/printable.js';
@@ -22,7 +23,7 @@ async function endingOf({ hold_id, session_id, at }: Hold): Promise<Verdict | un
 }
 
 /** It takes the place of the buttons, and with `isReply` their focus too. */
-function Ending({ hold, isReply }: { hold: Hold; isReply: boolean }): VNode {
+function Ending({ hold, isReply, usableUntil }: { hold: Hold; isReply: boolean; usableUntil?: string }): VNode {
   const found = useRef<Verdict>(undefined);
   const { value: ending } = useResource(async () => (found.current ??= await endingOf(hold)), [], 1000);
   const notice = useRef<HTMLDivElement>(null);
@@ -33,6 +34,13 @@ function Ending({ hold, isReply }: { hold: Hold; isReply: boolean }): VNode {
         <span>
           <DecisionBadge of={ending} /> <Text of={ending.reason ?? ending.code} />
         </span>
+      ) : usableUntil ? (
+        <span>
+          Approved. The call runs once if the agent makes it again before <Time at={usableUntil} />, and the rules still
+          allow it.
+        </span>
+      ) : hold.repeatable ? (
+        'This call no longer waits for a person. If it was approved, it runs when the agent makes it again.'
       ) : (
         'This call no longer waits for a person. Its verdict follows.'
       )}
@@ -44,15 +52,15 @@ function Ending({ hold, isReply }: { hold: Hold; isReply: boolean }): VNode {
 export function HoldDetails({ hold, isOpen }: { hold: Hold; isOpen: boolean }): VNode {
   const { me, waiting } = useShared();
   const [reason, setReason] = useState('');
-  const [isDecided, setDecided] = useState(false);
+  const [decided, setDecided] = useState<Decided>();
+  const isDecided = decided !== undefined;
   const { busy, error, run } = useAction();
   const wasLate = error?.status === ALREADY_SETTLED;
 
   const decide = (word: 'approve' | 'deny') => (): void =>
     run(async () => {
       const path = `holds/${encodeURIComponent(hold.hold_id)}/${word}`;
-      await post(path, { reason: reason.trim() || undefined }).finally(waiting.reload);
-      setDecided(true);
+      setDecided(await post<Decided>(path, { reason: reason.trim() || undefined }).finally(waiting.reload));
     });
 
   const decision = me.mayApprove ? (
@@ -84,7 +92,11 @@ export function HoldDetails({ hold, isOpen }: { hold: Hold; isOpen: boolean }): 
         <Reasons of={hold} />
         <Arguments of={hold} />
         <CallFacts of={hold} />
-        {isOpen && !isDecided && !wasLate ? decision : <Ending hold={hold} isReply={isDecided || wasLate} />}
+        {isOpen && !isDecided && !wasLate ? (
+          decision
+        ) : (
+          <Ending hold={hold} isReply={isDecided || wasLate} usableUntil={decided?.usable_until} />
+        )}
         <Failure error={wasLate ? new Error(`Your answer was not used. ${error.message}`) : error} />
       </div>
     </Card>

@@ -60,12 +60,12 @@ export class ApprovalService {
     decide: (controls: Controls, now: number) => readonly Event[],
   ): Promise<readonly Event[]> {
     let events: readonly Event[] = [];
-    await this.journal.appendExclusively(async (reader) => (events = decide(await this.#latest(reader), Date.now())));
+    await this.journal.appendExclusively(async (reader) => (events = decide(await this.latest(reader), Date.now())));
     return events;
   }
 
-  /** The view is copied only if it lags, or ending many holds would take quadratic time. */
-  async #latest(reader: JournalReader): Promise<Controls> {
+  /** The controls as `reader` has them. The view is copied only if it lags, or ending many holds would take quadratic time. */
+  async latest(reader: JournalReader): Promise<Controls> {
     const news: Entry[] = [];
     for await (const entry of reader.read({ afterSeq: this.view.seq, events: controlsFold.events })) {
       if (concernsHolds(entry.event)) news.push(entry);
@@ -74,7 +74,7 @@ export class ApprovalService {
     const { seq, state } = this.view;
     const missed = news.filter((entry) => entry.seq > seq);
     if (missed.length === 0) return state;
-    const latest = { ...state, holds: { ...state.holds } };
+    const latest = { ...state, holds: { ...state.holds }, repeatable: { ...state.repeatable } };
     for (const entry of missed) controlsFold.evolve(latest, entry);
     return latest;
   }

@@ -3,6 +3,8 @@ import type { Verdict } from '../../journal/events.js';
 import type { Fold } from '../../journal/fold.js';
 import { haltFor } from '../../journal/loss.js';
 import { cutText } from '../input/mask.js';
+import { type Denial, withDenial } from './denials.js';
+import { callerKey } from './repeatable.js';
 
 /** How many settled holds are remembered, so that whoever comes late can be told who was first. */
 export const REMEMBERED_HOLDS = 500;
@@ -13,6 +15,8 @@ export interface OpenHold {
   readonly verdict: Verdict;
   /** Present from a person's decision until the verdict that carries it out. */
   readonly decision?: HoldDecision;
+  /** A halt ends a repeatable hold even if it is lifted before any process has recorded that. */
+  readonly halt?: Halt;
 }
 
 export type ClosedHold = Pick<
@@ -24,6 +28,10 @@ export type ClosedHold = Pick<
 export interface Controls {
   /** By `hold_id`, oldest first. */
   readonly holds: Record<string, OpenHold>;
+  /** The ids of the open holds that are repeatable, by `callerKey`. */
+  readonly repeatable: Record<string, readonly string[]>;
+  /** Of calls whose first request had ended, which a caller with no session would otherwise never hear of. */
+  denials: readonly Denial[];
   closed: readonly ClosedHold[];
   halts: readonly Halt[];
   /** Stops everything while the journal has a loss that nobody has accepted. No `unhalt` lifts it. */
@@ -59,12 +67,29 @@ const closed = ({
   ...(needs_confirmation && { needs_confirmation }),
 });
 
+function noteRepeatable(controls: Controls, verdict: Verdict, id: string): void {
+  const caller = callerKey(verdict);
+  const others = controls.repeatable[caller]?.filter((other) => other !== id) ?? [];
+  if (verdict.decision === 'hold') others.push(id);
+  if (others.length > 0) controls.repeatable[caller] = others;
+  else delete controls.repeatable[caller];
+  if (verdict.repeat_of ?? verdict.unattended) controls.denials = withDenial(controls.denials, verdict, caller);
+}
+
+function noteHalt({ holds }: Controls, halt: Halt): void {
+  for (const [id, hold] of Object.entries(holds)) {
+    const { repeatable, session_id: sessionId, agent } = hold.verdict;
+    if (repeatable && haltOn({ halts: [halt] }, { sessionId, agent })) holds[id] = { halt, ...hold };
+  }
+}
+
 export const controlsFold: Fold<Controls> = {
-  name: 'controls/3',
+  name: 'controls/4',
   events: ['verdict', 'hold_decision', 'halt', 'unhalt', 'loss_found', 'loss_accepted'],
-  initial: () => ({ holds: {}, closed: [], halts: [] }),
+  initial: () => ({ holds: {}, repeatable: {}, denials: [], closed: [], halts: [] }),
   evolve(controls, { seq, event }) {
     if (event.event === 'verdict' && event.hold_id !== undefined) {
+      if (event.repeatable) noteRepeatable(controls, event, event.hold_id);
       if (event.decision === 'hold') controls.holds[event.hold_id] = { seq, verdict: event };
       else {
         delete controls.holds[event.hold_id];
@@ -76,8 +101,11 @@ export const controlsFold: Fold<Controls> = {
     } else if (event.event === 'halt' || event.event === 'unhalt') {
       const others = controls.halts.filter((halt) => !sameScope(halt, event));
       controls.halts = event.event === 'halt' ? [...others, event] : others;
-    } else if (event.event === 'loss_found') controls.loss ??= haltFor(event);
-    else if (event.event === 'loss_accepted') delete controls.loss;
+      if (event.event === 'halt') noteHalt(controls, event);
+    } else if (event.event === 'loss_found') {
+      // What was lost may be the use of an approval.
+      noteHalt(controls, (controls.loss ??= haltFor(event)));
+    } else if (event.event === 'loss_accepted') delete controls.loss;
   },
 };
 
@@ -91,8 +119,8 @@ export const closedHold = ({ closed }: Controls, id: string | undefined): Closed
 export const expiryOf = ({ expires_at }: Verdict): number => (expires_at ? Date.parse(expires_at) : Infinity);
 
 /** Whether a person can still decide on it. */
-export const isUndecided = ({ verdict, decision }: OpenHold, now: number): boolean =>
-  !decision && now < expiryOf(verdict);
+export const isUndecided = ({ verdict, decision, halt }: OpenHold, now: number): boolean =>
+  !decision && !halt && now < expiryOf(verdict);
 
 /** Oldest first. */
 export const undecidedHolds = ({ holds }: Controls, now: number): OpenHold[] =>
@@ -108,5 +136,5 @@ export const haltOn = (
       session_id === call.sessionId && sameAgent(agent, call.agent),
   );
 
-export const haltOnHold = (controls: Controls, { session_id: sessionId, agent }: Verdict): Halt | undefined =>
-  haltOn(controls, { sessionId, agent });
+export const haltOnHold = (controls: Controls, { hold_id, session_id: sessionId, agent }: Verdict): Halt | undefined =>
+  openHold(controls, hold_id)?.halt ?? haltOn(controls, { sessionId, agent });

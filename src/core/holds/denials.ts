@@ -8,14 +8,24 @@ export const DENIAL_STANDS_MS = 10 * 60_000;
 export interface Denial extends CallFingerprint {
   readonly until: number;
   readonly reason: string;
+  /** Whose call it was, where the denials of many are kept together. */
+  readonly caller?: string;
 }
 
 /** A session's standing denials, once this verdict is in. */
-export function withDenial(denials: readonly Denial[], verdict: Verdict): readonly Denial[] {
+export function withDenial(denials: readonly Denial[], verdict: Verdict, caller?: string): readonly Denial[] {
   const { code, settled_by, server, tool, input_hash, keyed_hash, reason = code } = verdict;
   if (code !== 'HOLD_DENIED' || settled_by !== 'person') return denials;
   const at = Date.parse(verdict.at);
-  const denial = { server, tool, input_hash, keyed_hash, until: at + DENIAL_STANDS_MS, reason };
+  const denial = {
+    server,
+    tool,
+    input_hash,
+    keyed_hash,
+    until: at + DENIAL_STANDS_MS,
+    reason,
+    ...(caller && { caller }),
+  };
   return [...denials.filter(({ until }) => until > at), denial];
 }
 

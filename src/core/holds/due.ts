@@ -42,7 +42,7 @@ export function dueHolds(
   const due = { closures: [] as HoldClosure[], approvals: [] as Approval[] };
   if (open.length === 0) return due;
 
-  const [now, halt, objection] = [session.now(), session.halt(), batch.objection?.()];
+  const [now, objection] = [session.now(), batch.objection?.()];
   const calls = new Map(batch.calls.map((call) => [keyOf(call), call]));
   const urgent = isUrgent(batch, session);
   const isReady = (call: ToolCall): boolean => {
@@ -54,10 +54,10 @@ export function dueHolds(
   for (const hold of open) {
     const decision = decisions.get(hold.hold_id);
     const call = calls.get(callKey(hold));
-    const isLate = now >= expiryOf(hold);
+    const isLate = !hold.repeatable && now >= expiryOf(hold);
     const end = (how: Settlement): unknown => due.closures.push({ verdict: settle(hold, how, now), knowing: decision });
 
-    const refusal = refusalOf(hold, { decision, halt, now });
+    const refusal = refusalOf(hold, { decision, halt: session.halt(hold), now });
     if (refusal) end(refusal);
     else if (call?.objection) end(byBridge(call.objection));
     else if (objection) end(byBridge(objection));

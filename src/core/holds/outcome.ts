@@ -1,19 +1,22 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { HoldDecision } from '../../journal/control-events.js';
 import { type ClosedHold, closedHold, type Controls, type OpenHold, openHold } from './controls.js';
+import { usableUntil } from './repeatable.js';
 
 const WAIT_MS = 1500;
 const POLL_MS = 20;
 
-/** A proxy that is alive has carried out a decision by then, even if it had to wait for the hook gate. */
+/** Version 0.1.0's proxy made holds that end with their request. If it is alive, it has carried out a decision by then, even if it had to wait for the hook gate. */
 export const TAKE_UP_MS = 12_000;
 
 export interface Decided {
   readonly decision: HoldDecision;
   /** How the hold ended. Absent if it has not yet, as when no daemon runs or another call of its step still waits. */
   readonly outcome?: ClosedHold;
-  /** With no `outcome`: what the call still waits for. A proxy's request does not outlive it, so nothing may come of that one. */
-  readonly waits_for?: 'step' | 'daemon' | 'gateway' | 'nothing';
+  /** With no `outcome`: what the call still waits for. `repeat` is for the agent to make it again. */
+  readonly waits_for?: 'step' | 'daemon' | 'gateway' | 'repeat' | 'nothing';
+  /** For a repeatable hold that is approved: when the approval lapses, unless the call has come again. */
+  readonly usable_until?: string;
 }
 
 /** When the last hold of a step was decided on, or Infinity if one is still undecided. */
@@ -34,7 +37,13 @@ export async function withOutcome(
     if (!hold) return { decision, outcome: closedHold(controls, decision.hold_id) };
     const waitedMs = Date.now() - start;
     if (waitedMs < WAIT_MS) continue;
-    if (decision.approved && decidedAt(controls, hold) === Infinity) return { decision, waits_for: 'step' };
+    const waitsForStep = decision.approved && decidedAt(controls, hold) === Infinity;
+    if (hold.verdict.repeatable) {
+      if (!decision.approved) return { decision, waits_for: 'nothing' };
+      const usable_until = new Date(usableUntil(hold.verdict, decision)).toISOString();
+      return { decision, waits_for: waitsForStep ? 'step' : 'repeat', usable_until };
+    }
+    if (waitsForStep) return { decision, waits_for: 'step' };
     if (hold.verdict.source === 'gateway') return { decision, waits_for: 'gateway' };
     if (hold.verdict.source !== 'proxy') return { decision, waits_for: 'daemon' };
     if (!decision.approved || waitedMs > TAKE_UP_MS + 2 * WAIT_MS) return { decision, waits_for: 'nothing' };

@@ -3,6 +3,7 @@ import type { Verdict } from '../../journal/events.js';
 import type { Judgement } from '../../policy/judgement.js';
 import type { Objection } from '../call.js';
 import { expiryOf } from './controls.js';
+import { usableUntil } from './repeatable.js';
 
 /** How a hold ends. What it leaves unsaid stays as it was in the hold. */
 export type Settlement = Required<Pick<Verdict, 'decision' | 'code' | 'reason' | 'settled_by'>> &
@@ -19,6 +20,14 @@ export const abandoned = (reason: string): Objection => ({ code: 'HOLD_ABANDONED
 export const NOT_RELEASED = abandoned(
   'The proxy that held this call stopped before it could release it, so the call did not run. The agent must make it again.',
 );
+
+const UNUSED = abandoned('The call was approved, but the agent did not make it again in time, so it did not run.');
+
+/** For a copy of a held call, when another copy was let through. */
+export const APPROVAL_USED = {
+  code: 'APPROVAL_USED',
+  reason: 'This call was let through once, for another request that made it too. To run it again needs a new approval.',
+};
 
 export const NOTICE = '[trueforge-bridge] This notice is from the gate, not from a person.';
 
@@ -65,7 +74,8 @@ export function refusalOf(
 ): Settlement | undefined {
   if (decision?.approved === false) return decided(decision);
   if (halt) return byBridge(halted(halt));
-  return !decision && now >= expiryOf(hold) ? expired(hold) : undefined;
+  if (decision) return hold.repeatable && now >= usableUntil(hold, decision) ? byBridge(UNUSED) : undefined;
+  return now >= expiryOf(hold) ? expired(hold) : undefined;
 }
 
 /** A denial that the gate gives a call after a person has approved it. */
@@ -74,6 +84,12 @@ export const overruled = ({ warnings, shadow, reason, ...refusal }: Judgement): 
   reason: reason ?? refusal.code,
   settled_by: 'bridge',
 });
+
+/** How a hold ends when its call comes again and is not held. A failure that may pass leaves it open. */
+export function byNewRuling(ruling: Judgement): Settlement | undefined {
+  if (ruling.decision === 'allow') return { ...ruling, reason: 'No rule holds this call now.', settled_by: 'bridge' };
+  return ruling.code === 'SOP_RULE' || ruling.code === 'HOOK_GATE' ? overruled(ruling) : undefined;
+}
 
 /** What comes of an approval, once the call has been judged again. It lifts a hold, and never a block. */
 export function afterApproval(approval: HoldDecision, again: Judgement): Settlement {

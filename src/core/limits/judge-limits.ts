@@ -6,6 +6,7 @@ import { type Batch, placeOf, type ToolCall } from '../call.js';
 import type { Gatekeeper } from '../gatekeeper.js';
 import { proposalsOf } from '../judge-call.js';
 import type { ProxyVerdict } from '../pairing.js';
+import type { Repeats } from '../sessions/repeats.js';
 import { scopeOf } from '../sessions/session-log.js';
 import type { Session } from '../sessions/session.js';
 import { earlierIds, ledgerId, type LimitLedger } from './ledger.js';
@@ -29,18 +30,30 @@ export class LimitJudge {
     private readonly conversation?: Batch['conversation'],
   ) {}
 
-  /** Emits what `record` makes of the rulings. It must record them at once. Only calls that a limit counts wait for the lock. */
-  admit<T>(candidates: readonly Candidate[], record: (rulings: Ruling[]) => T): Observable<T> {
+  /**
+   * Emits what `record` makes of the rulings. It must record them at once. Only calls that a limit counts wait for the
+   * lock, and with `repeats` those that may make, join or end a repeatable hold.
+   */
+  admit<T>(candidates: readonly Candidate[], record: (rulings: Ruling[]) => T, repeats?: Repeats): Observable<T> {
     return defer(() => {
-      const checked = candidates.map((candidate) => this.#checked(candidate));
-      if (checked.every(({ claims }) => claims.length === 0))
-        return of(record(candidates.map(({ judgement }) => judgement)));
+      const now = this.session.now();
+      const claims = candidates.map(({ call, judgement }) =>
+        judgement.decision === 'deny' ? [] : this.#claimsOf(call, now),
+      );
+      const calls = candidates.map(({ call }) => call);
+      if (claims.every((each) => each.length === 0)) {
+        const uncounted = (): T => record(candidates.map(({ judgement }) => judgement));
+        return repeats?.exclusively(calls, uncounted) ?? of(uncounted());
+      }
       // Read now, so that the lock is not held for it.
-      if (checked.some(({ claims }) => claims.some(({ per }) => per === undefined))) this.#claimsOfConversation();
-      return this.session.withLimits((ledger) => {
+      if (claims.flat().some(({ per }) => per === undefined)) this.#claimsOfConversation();
+      const counted = (ledger?: LimitLedger): T => {
         const check = this.#checkOn(ledger, this.session.now());
-        return record(candidates.map(({ judgement }, at) => this.#presented(check.admit(checked[at]!, judgement))));
-      });
+        const admit = (candidate: Candidate, at: number): Ruling =>
+          this.#presented(check.admit(this.#checked(candidate, claims[at]!), candidate.judgement));
+        return record(candidates.map(admit));
+      };
+      return repeats?.exclusively(calls, counted, this.session.limits) ?? this.session.withLimits(counted);
     });
   }
 
@@ -72,14 +85,14 @@ export class LimitJudge {
     });
   }
 
-  #checked(candidate: Candidate): CheckedCall {
-    const { call, judgement, isApproved } = candidate;
-    const claims = judgement.decision === 'deny' ? [] : this.#claimsOf(call, this.session.now());
-    return claims.length === 0 ? { claims } : { claims, ids: this.#idsOf(candidate), hasWaited: isApproved };
+  #checked(candidate: Candidate, claims: readonly Claim[]): CheckedCall {
+    return claims.length === 0 ? { claims } : { claims, ids: this.#idsOf(candidate), hasWaited: candidate.isApproved };
   }
 
   #idsOf({ call, earlier, isApproved }: Candidate): string[] {
     const place = placeOf(call, this.session.caller);
+    const first = this.session.repeats?.holdOf(call)?.repeat_of;
+    if (first) return [ledgerId({ ...place, ...first })];
     return isApproved ? [ledgerId(place)] : earlierIds(place, earlier?.trace_id);
   }
 

@@ -52,7 +52,11 @@ export interface LimitLedger {
 
 /** All that the ledger reads of an event. */
 export type LedgerEvent =
-  | (CallPlace & Pick<Verdict, 'event' | 'at' | 'decision' | 'charges' | 'paired_with' | 'expires_at' | 'settled_by'>)
+  | (CallPlace &
+      Pick<
+        Verdict,
+        'event' | 'at' | 'decision' | 'charges' | 'paired_with' | 'expires_at' | 'settled_by' | 'repeat_of'
+      >)
   | (CallPlace & Pick<Observed, 'event' | 'at' | 'finished_at' | 'charges' | 'paired_with'>)
   | (Omit<CallPlace, 'source'> & Pick<Finished, 'event' | 'ran'>);
 
@@ -218,10 +222,11 @@ export function evolveLedger(ledger: LimitLedger, event: LedgerEvent): void {
     return finish(ledger, id, true);
   }
 
+  const whileHeld = event.repeat_of ? remove(ledger, ledgerId({ ...event, ...event.repeat_of })) : [];
   const isSameCall = !ledger.calls[id]?.ran && (event.settled_by !== undefined || mayJudgeTwice(event));
   // A denial that has charges takes back an allow.
   if (event.decision === 'deny') return void ((isSameCall || event.charges) && finish(ledger, id, false));
-  const earlier = [...(isSameCall ? remove(ledger, id) : []), ...byProxy];
+  const earlier = [...(isSameCall ? remove(ledger, id) : []), ...whileHeld, ...byProxy];
   // Under one limit, the later verdict knows more of whose call it is.
   const all = [...earlier.filter(({ limit }) => !charges.some((charge) => charge.limit === limit)), ...charges];
   const heldUntil = event.decision === 'hold' && event.expires_at ? Date.parse(event.expires_at) : undefined;

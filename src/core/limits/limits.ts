@@ -4,6 +4,9 @@ import type { JournalReader, Snapshot } from '../../journal/journal.js';
 import type { SessionLog } from '../sessions/session-log.js';
 import { emptyLedger, evolveLedger, type LedgerEvent, type LimitLedger, limitsFold } from './ledger.js';
 
+/** Reads something else under the same lock. */
+type Read = (reader: JournalReader) => Promise<unknown>;
+
 /** Where the counts of all sessions are kept. */
 export interface Limits {
   /** Hides `per` values, which may be personal or secret. */
@@ -11,7 +14,7 @@ export interface Limits {
   /** It may lag behind other processes, and is absent until it has loaded. No allow may rest on it. */
   readonly ledger: LimitLedger | undefined;
   /** Runs `work` on the counts as they stand. Nobody else adds to them before what it records in `log` does. */
-  exclusively<T>(work: (ledger: LimitLedger) => T, log: SessionLog): Observable<T>;
+  exclusively<T>(work: (ledger: LimitLedger) => T, log: SessionLog, alsoRead?: Read): Observable<T>;
 }
 
 /** The counts of one process alone. Its owner passes each event to `note`. */
@@ -53,18 +56,9 @@ export class JournalLimits implements Limits {
     return (this.#view ??= await this.viewOf(limitsFold));
   }
 
-  exclusively<T>(work: (ledger: LimitLedger) => T, log: SessionLog): Observable<T> {
-    return defer(() =>
-      log.recordTogether(async (collect) => {
-        const view = await this.load();
-        let result!: T;
-        await log.journal.appendExclusively(async (reader) => {
-          await catchUp(view, reader);
-          return collect(() => (result = work(view.state)));
-        });
-        return result;
-      }),
-    );
+  exclusively<T>(work: (ledger: LimitLedger) => T, log: SessionLog, alsoRead?: Read): Observable<T> {
+    const read: Read = (reader) => catchUp(this.#view!, reader).then(() => alsoRead?.(reader));
+    return defer(() => log.exclusively(read, () => work(this.#view!.state), this.load()));
   }
 }
 

@@ -1,17 +1,25 @@
 import { defer, filter, NEVER, type Observable, of } from 'rxjs';
 import type { Halt, HoldDecision } from '../../journal/control-events.js';
-import type { Alert, JournalEvent, Observed, Ruling, Verdict } from '../../journal/events.js';
+import {
+  type Alert,
+  callKey,
+  type JournalEvent,
+  type Observed,
+  type Ruling,
+  type Verdict,
+} from '../../journal/events.js';
 import type { History } from '../../policy/history.js';
 import { maskText } from '../../scanning/secrets/mask-text.js';
 import { type Caller, keyOf, type Outcome, type ToolCall } from '../call.js';
 import type { HoldClosure, ApprovalService } from '../holds/approval-service.js';
-import { closedHold, haltOn, openHold } from '../holds/controls.js';
+import { closedHold, haltOn, haltOnHold, openHold } from '../holds/controls.js';
 import type { Denial } from '../holds/denials.js';
-import { byBridge, NOT_RELEASED, settle } from '../holds/settlements.js';
+import { APPROVAL_USED, byBridge, NOT_RELEASED, settle } from '../holds/settlements.js';
 import type { LimitLedger } from '../limits/ledger.js';
 import type { Limits } from '../limits/limits.js';
 import { findProxyVerdict, mayPair, paired, type Proxied, type ProxyVerdict, takeProxyVerdict } from '../pairing.js';
 import { finished, iso, type RecordContext, recordedCall, verdictOn } from '../records.js';
+import { Repeats } from './repeats.js';
 import type { SessionLog } from './session-log.js';
 import { alertKey, type SessionState } from './session-state.js';
 import type { JudgeUnasked, Session } from './session.js';
@@ -32,22 +40,26 @@ export class StaleLogError extends Error {}
 
 /** A session whose state is a fold of its events. */
 export class JournalSession implements Session {
+  readonly repeats: Repeats | undefined;
+
   constructor(
     readonly caller: Caller,
     private readonly log: SessionLog,
     private readonly shared: Shared,
-  ) {}
+  ) {
+    this.repeats = shared.approvals && new Repeats(shared.approvals, log, () => this.context());
+  }
 
   get state(): SessionState {
     return this.log.state;
   }
 
   get history(): History {
-    return this.state.history;
+    return this.repeats?.historyOf(this.state.history) ?? this.state.history;
   }
 
   get denials(): readonly Denial[] {
-    return this.state.denials;
+    return [...this.state.denials, ...(this.repeats?.denials ?? [])];
   }
 
   get changes(): Observable<unknown> {
@@ -68,9 +80,9 @@ export class JournalSession implements Session {
     return { now: this.now(), hashKey: this.shared.hashKey, ...this.caller };
   }
 
-  halt(): Halt | undefined {
-    const { approvals } = this.shared;
-    return approvals && haltOn(approvals.controls, this.caller);
+  halt(hold?: Verdict): Halt | undefined {
+    const controls = this.shared.approvals?.controls;
+    return controls && (haltOn(controls, this.caller) ?? (hold?.repeatable && haltOnHold(controls, hold)));
   }
 
   decisionOn({ hold_id }: Verdict): HoldDecision | undefined {
@@ -83,7 +95,7 @@ export class JournalSession implements Session {
   }
 
   openVerdict(call: ToolCall): Verdict | undefined {
-    return this.state.open[keyOf(call)];
+    return this.repeats?.holdOf(call) ?? this.state.open[keyOf(call)];
   }
 
   takeProxyVerdict(call: ToolCall): ProxyVerdict | undefined {
@@ -99,10 +111,13 @@ export class JournalSession implements Session {
   }
 
   record(call: ToolCall, ruling: Ruling, now: number): void {
-    this.append(verdictOn(call, ruling, { ...this.context(), now }));
+    const verdict = verdictOn(call, ruling, { ...this.context(), now });
+    this.append(verdict);
+    if (verdict.repeatable) this.repeats?.wait(verdict);
   }
 
   append(event: JournalEvent): void {
+    if (event.event === 'verdict' && this.repeats?.isWaiting) this.repeats.leave(callKey(event));
     this.log.record(event);
   }
 
@@ -119,12 +134,13 @@ export class JournalSession implements Session {
     return defer(async () => {
       await this.log.committed();
       if (await approvals.end(closures)) {
-        for (const { verdict } of closures) this.log.adopt(verdict);
+        for (const { verdict } of closures) this.#adopt(verdict);
         return true;
       }
       // A view that lags may be why it failed. If an up-to-date one has no such hold, the log is what lags.
       await approvals.catchUp();
-      if (closures.every(({ verdict }) => openHold(approvals.controls, verdict.hold_id))) return false;
+      if (closures.every(({ verdict }) => verdict.repeatable ?? openHold(approvals.controls, verdict.hold_id)))
+        return false;
       throw new StaleLogError('Another process has settled a hold of this session.');
     });
   }
@@ -137,11 +153,20 @@ export class JournalSession implements Session {
     const { controls } = this.shared.approvals!;
     return holds.flatMap((hold) => {
       if (openHold(controls, hold.hold_id)) return [];
-      const { code, reason = code } = closedHold(controls, hold.hold_id) ?? NOT_RELEASED;
-      const verdict = settle(hold, byBridge({ code, reason }), Date.now());
-      this.log.adopt(verdict);
+      const closed = closedHold(controls, hold.hold_id);
+      const { code, reason = code } = closed?.decision === 'allow' ? APPROVAL_USED : (closed ?? NOT_RELEASED);
+      const settled_by = (closed?.decision === 'deny' && closed.settled_by) || 'bridge';
+      const verdict = settle(hold, { ...byBridge({ code, reason }), settled_by }, Date.now());
+      this.#adopt(verdict);
       return verdict;
     });
+  }
+
+  /** A copy with the same ids may have been allowed through this very log, and must go on counting. */
+  #adopt(ending: Verdict): void {
+    const key = callKey(ending);
+    this.repeats?.leave(key);
+    if (ending.code !== APPROVAL_USED.code || this.state.open[key]?.decision !== 'allow') this.log.adopt(ending);
   }
 
   recordOutcome(call: ToolCall, outcome: Outcome, judge: JudgeUnasked): Observed | undefined {
@@ -170,6 +195,9 @@ export class JournalSession implements Session {
   }
 
   committed(): Observable<unknown> {
-    return defer(() => this.log.committed().then(() => this.shared.approvals?.awaitOwnWrites()));
+    const { approvals } = this.shared;
+    // A repeat writes nothing, and its hold or its approval may have come from another process.
+    const caughtUp = (): unknown => (this.repeats?.isWaiting ? approvals?.catchUp() : approvals?.awaitOwnWrites());
+    return defer(() => this.log.committed().then(caughtUp));
   }
 }

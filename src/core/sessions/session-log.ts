@@ -1,5 +1,5 @@
 import type { JournalEvent } from '../../journal/events.js';
-import type { Journal } from '../../journal/journal.js';
+import type { Journal, JournalReader } from '../../journal/journal.js';
 import type { Caller } from '../call.js';
 import { evolve, initialState, type SessionState } from './session-state.js';
 
@@ -41,20 +41,27 @@ export class SessionLog {
     }
   }
 
-  /** For events that `commit` writes itself. `collect` runs a job, and gives back what it has recorded, unwritten. */
-  recordTogether<T>(commit: (collect: (job: () => unknown) => JournalEvent[]) => Promise<T>): Promise<T> {
+  /** Runs `read` and then `work` under the journal's lock, and writes what `work` records before anyone else can write. */
+  exclusively<T>(
+    read: (reader: JournalReader) => Promise<unknown>,
+    work: () => T,
+    ready?: Promise<unknown>,
+  ): Promise<T> {
     this.writeDeferred();
-    const committed = commit((job) => {
+    let result!: T;
+    const decide = async (reader: JournalReader): Promise<JournalEvent[]> => {
+      await read(reader);
       const events: JournalEvent[] = (this.#collected = []);
       try {
-        job();
+        result = work();
       } finally {
         this.#collected = undefined;
       }
       return events;
-    });
+    };
+    const committed = Promise.resolve(ready).then(() => this.journal.appendExclusively(decide));
     this.#await(committed);
-    return committed;
+    return committed.then(() => result);
   }
 
   #await(write: Promise<unknown>): void {

@@ -82,6 +82,11 @@ export function evolve(state: SessionState, event: JournalEvent): SessionState {
   switch (event.event) {
     case 'verdict': {
       const key = callKey(event);
+      if (event.repeat_of) {
+        const first = callKey(event.repeat_of);
+        state.history = forget(state.history, first);
+        for (const byKey of [state.open, state.statuses]) delete byKey[first];
+      }
       if (event.decision === 'deny') {
         state.statuses[key] = { decision: 'deny', refusal: refusalText(event) };
         state.history = forget(state.history, key);

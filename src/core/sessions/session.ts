@@ -11,6 +11,7 @@ import type { LimitLedger } from '../limits/ledger.js';
 import type { Limits } from '../limits/limits.js';
 import type { ProxyVerdict } from '../pairing.js';
 import type { RecordContext } from '../records.js';
+import type { Repeats } from './repeats.js';
 
 /** Says what the rules make of a call that ran with no verdict, and what limits charge it. */
 export type JudgeUnasked = (earlier?: ProxyVerdict) => { judged: Judgement } & Pick<Observed, 'charges'>;
@@ -26,10 +27,13 @@ export interface Session {
   readonly lock?: Mutex;
   /** With none, every call that a limit counts is denied. */
   readonly limits: Limits | undefined;
+  /** Present where a hold can outlive its request. */
+  readonly repeats?: Repeats | undefined;
 
   now(): number;
   context(): RecordContext;
-  halt(): Halt | undefined;
+  /** The halt on this caller, or one that has come over this hold since it was made. */
+  halt(hold?: Verdict): Halt | undefined;
   decisionOn(hold: Verdict): HoldDecision | undefined;
   isDenied(call: ToolCall): boolean;
   /** The verdict of a call that is held, or whose allow can still be taken back. */

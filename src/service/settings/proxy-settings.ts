@@ -6,7 +6,7 @@ import { baseUrlOf, headerWordOf } from '../../util/http/settings.js';
 import { MAX_MS, variable, integerVariable } from './environment.js';
 import { secretHandling } from './secret-settings.js';
 
-export type ProxySettings = Pick<ProxyOptions, 'upstreams' | 'idleMs' | 'secretHandling'>;
+export type ProxySettings = Pick<ProxyOptions, 'upstreams' | 'idleMs' | 'holdWaitMs' | 'secretHandling'>;
 
 const usualVariable = (name: string): string => `BRIDGE_${name.toUpperCase()}_URL`;
 
@@ -34,6 +34,8 @@ export function proxySettings(): ProxySettings {
     secretHandling: secretHandling(),
     // A reasoning model can think this long before the first byte of an answer that is not streamed.
     idleMs: integerVariable('BRIDGE_PROXY_IDLE_MS', 600_000, 1, MAX_MS),
+    // Node's fetch gives up on an answer after 300 s, and coding agents on a stream that brings no event.
+    holdWaitMs: integerVariable('BRIDGE_PROXY_HOLD_WAIT_MS', 240_000, 0, MAX_MS),
   };
 }
 

@@ -49,9 +49,12 @@ const timeOf = (event: Verdict | Observed): number =>
 const folded = (history: History, event: Past['event']): History =>
   evolve({ ...initialState(), history }, event).history;
 
+/** A repeat ends its hold under ids of its own. */
+const firstKeyOf = (event: Past['event']): string => callKey(('repeat_of' in event && event.repeat_of) || event);
+
 /** A call that was refused has no result, so it counts as run, and never as a passing test. */
 const assumedRun = (history: History, event: Verdict): History =>
-  finish(history, callKey(event), { ok: false, at: Date.parse(event.at) });
+  finish(history, firstKeyOf(event), { ok: false, at: Date.parse(event.at) });
 
 /** The past, lived again under one rule set. Order and count rules see the calls that this set lets through. */
 export class Rerun {
@@ -73,7 +76,7 @@ export class Rerun {
       const call = { ...(original ?? callOf(event)), now: timeOf(event) };
       const soFar = this.#judge(event, call, original !== undefined, state.history);
       judgement = this.#limits?.judge(event, call, soFar) ?? soFar;
-    } else if (!state.freed.includes(callKey(event))) this.#limits?.follow(event);
+    } else if (!state.freed.includes(firstKeyOf(event))) this.#limits?.follow(event);
     if (keepsState) this.sessions.set(event.session_id, advance(state, event, judgement));
     return judgement;
   }
@@ -95,7 +98,7 @@ export class Rerun {
 
 function advance({ history, freed }: RerunState, event: Past['event'], judgement: Judgement | undefined): RerunState {
   if (event.event !== 'verdict') return { history: folded(history, event), freed };
-  const key = callKey(event);
+  const key = firstKeyOf(event);
   if (judgement) {
     const { decision } = judgement;
     const begun = folded(history, { ...event, decision });
@@ -104,6 +107,7 @@ function advance({ history, freed }: RerunState, event: Past['event'], judgement
   }
   // A hold is settled. An approval changes nothing, as a held call already counts.
   const waiting = freed.filter((other) => other !== key);
-  if (event.decision !== 'deny') return { history, freed: waiting };
+  const isRenamed = event.repeat_of && history.running.some((call) => call.key === key);
+  if (event.decision !== 'deny') return { history: isRenamed ? folded(history, event) : history, freed: waiting };
   return { history: freed.includes(key) ? assumedRun(history, event) : folded(history, event), freed: waiting };
 }
