@@ -1,4 +1,5 @@
 import { expect, it } from '@jest/globals';
+import { openJournal } from '../../src/journal/store/open.js';
 import { eventually } from '../support/cli.js';
 import { RULES } from '../support/daemon.js';
 import { startProxy } from '../support/proxy.js';
@@ -85,13 +86,17 @@ it('sends no request of a halted caller to its provider, even one with no tools,
   expect([(await say('chat', 'tame')).status, (await say('chat')).status]).toEqual([200, 200]);
 });
 
-it('tells an approver that nothing will run the held call of a proxy that was killed', async () => {
+it("tells an approver that nothing will run a call that version 0.1.0's proxy held", async () => {
   const first = await startProxy();
   first.upstream.play([{ calls: [call('publish_site')] }]);
-  const requests = [1, 2, 3].map(() => ask(first, 'chat', 'whole'));
-  const [whileDown, byCommand, byApi] = (await holdsOf(first, 3)).map(({ hold_id }) => hold_id);
+  const request = ask(first, 'chat', 'whole');
+  const [{ repeatable, ...hold }] = await holdsOf(first, 1);
   await first.stop('SIGKILL');
-  expect((await Promise.all(requests)).map(({ calls }) => calls)).toEqual([undefined, undefined, undefined]);
+  await request;
+  const [whileDown, byCommand, byApi] = ['hold_1', 'hold_2', 'hold_3'];
+  const store = await openJournal(first.env.BRIDGE_STORE, { create: false });
+  await store.append([whileDown, byCommand, byApi].map((id) => ({ ...hold, hold_id: id, source_event_id: id })));
+  await store.close();
 
   const toldTheTruth = { code: 1, stdout: '', stderr: expect.stringMatching(/decision is recorded, but .*prox/) };
   expect(await first.cli('holds', 'approve', whileDown)).toEqual(toldTheTruth);

@@ -5,7 +5,7 @@ import { eventually, scratch } from '../support/cli.js';
 import { RULES } from '../support/daemon.js';
 import { startProxy } from '../support/proxy.js';
 import { governed, ran, reaches, standIn } from '../support/world.js';
-import { ask, BLOCKED, post, shell, traceIdOf } from './clients.js';
+import { ask, post, shell, traceIdOf } from './clients.js';
 
 const PUBLISH = { name: 'publish_site', input: {} };
 const ONE_REFUND = { ...RULES, 'refunds.md': '---\ntitle: Refunds\nmax_calls: refund <= 1\n---\n' };
@@ -53,7 +53,7 @@ it('drains on SIGTERM, and remembers counts and call ids after it', async () => 
   const stopped = first.stop();
   expect(await held).toMatchObject({
     calls: [],
-    text: `${BLOCKED}The proxy stopped before anyone decided on this call.`,
+    text: expect.stringContaining('waits for approval as hold_'),
   });
   expect((await post(first, 'chat')).status).toBe(503);
   finish();
@@ -61,7 +61,7 @@ it('drains on SIGTERM, and remembers counts and call ids after it', async () => 
 
   const second = await startProxy({ cwd: first.cwd, sops: first.sops });
   expect((await second.trace((await inFlight).traceId)).enforcementAction).toBe('BYPASS');
-  expect((await second.api('/holds')).body.data).toEqual([]);
+  expect((await second.api('/holds')).body.data).toMatchObject([{ tool: 'publish_site' }]);
   second.upstream.play([{ calls: [shell('ls', 'call_1')] }, refund]);
   expect((await ask(second, 'chat', 'whole')).calls[0].id).not.toBe('call_1');
   expect((await ask(second, 'chat', 'whole', options)).calls).toEqual([]);

@@ -123,16 +123,15 @@ it.each(MODES)('governs an answer of %s, %s, that is compressed unasked', async 
   expect(await ask(proxy, api, mode)).toMatchObject({ text: NO_RM, calls: [] });
 });
 
-it('keeps a stream alive while a call is held, and closes the hold when the client leaves', async () => {
+it('keeps a stream alive while a call is held, and keeps the hold open when the client leaves', async () => {
   proxy.upstream.play([{ calls: [{ name: 'publish_site', input: {} }] }]);
   const response = await post(proxy, 'anthropic', { stream: true });
   const reader = readerOf(response);
   expect(await readUntil(reader, ': keep-alive\n\n')).not.toContain('publish_site');
   await reader.cancel();
 
-  await eventually(async () =>
-    expect(await proxy.verdicts(traceIdOf(response))).toMatchObject([{ code: 'HELD' }, { code: 'HOLD_ABANDONED' }]),
-  );
+  expect(await proxy.trace(traceIdOf(response))).toMatchObject({ code: 'client_closed' });
+  expect((await proxy.api('/holds')).body.data).toMatchObject([{ trace_id: traceIdOf(response) }]);
 });
 
 it('reads no faster than the client does, and loses nothing', async () => {
