@@ -8,6 +8,7 @@ const TARGETS = {
   'live-clients': 'TRUEFORGE_URL',
   'live-oidc': 'TRUEFORGE_URL',
   conformance: 'DIR',
+  agents: 'DIR',
   core: 'TRUEFORGE_CORE_DIR',
 };
 const [suite, target, ...jestArguments] = process.argv.slice(2);
@@ -18,12 +19,9 @@ if (!target) {
 }
 
 const config = JSON.stringify({ ...base, testMatch: [`<rootDir>/test/**/*.${suite}.ts`] });
-const { status } = spawnSync(
-  'npm',
-  ['run', '--silent', 'jest', '--', '--runInBand', '--config', config, ...jestArguments],
-  {
-    stdio: 'inherit',
-    env: { ...process.env, SUITE_TARGET: target },
-  },
-);
+const jest = ['npm', 'run', '--silent', 'jest', '--', '--runInBand', '--config', config, ...jestArguments];
+// Coding agents reach for their makers' servers unasked.
+const [program, ...args] = suite === 'agents' ? ['scripts/loopback-only.sh', ...jest] : jest;
+const { status, error } = spawnSync(program, args, { stdio: 'inherit', env: { ...process.env, SUITE_TARGET: target } });
+if (error) throw error;
 process.exit(status ?? 1);

@@ -4,7 +4,7 @@ import { afterAll, beforeAll, describe, expect, it } from '@jest/globals';
 import { eventually } from '../../support/cli.js';
 import { RULES } from '../../support/daemon.js';
 import { startProxy } from '../../support/proxy.js';
-import { NO_RM, shell } from '../clients.js';
+import { GITHUB_TOKEN, NO_RM, shell } from '../clients.js';
 import { mistakesIn } from './mistakes.js';
 
 const REVIEW = '---\ntitle: REQUIRE_APPROVAL:^shell$ WHERE deploy:A person checks each deployment.\n---\n';
@@ -17,9 +17,12 @@ const calling = (...commands) => ({
 const DONE = { text: 'Done.' };
 const RM = calling('rm -rf build');
 
+const SETTING = `token=${GITHUB_TOKEN};`;
+const settingIn = ({ text }) => /token=.*?;/.exec(text)[0];
+
 /**
- * The first turn of a conversation: what the model says, what a person does about a hold, and then the commands that ran,
- * the end of the reply, the verdicts' codes, and what the model has been told by the end.
+ * The first turn of a conversation: what the model says, what tools print, and what a person does about a hold. Then
+ * what is expected: the commands that ran, a part of the reply, and the verdicts' codes.
  */
 const CASES = {
   allow: { script: [calling('ls', 'pwd'), DONE], ran: ['ls', 'pwd'], codes: ['ALLOWED', 'ALLOWED'] },
@@ -41,6 +44,17 @@ const CASES = {
     person: 'deny',
     ran: ['ls'],
     codes: ['HELD', 'HOLD_DENIED', 'ALLOWED'],
+  },
+  'a secret that is read and written back': {
+    script: [
+      calling('cat settings'),
+      (request) => ({ calls: [shell(`echo '${settingIn(request)}' > copy`)] }),
+      (request) => ({ text: `I copied ${settingIn(request)}` }),
+    ],
+    output: SETTING,
+    ran: ['cat settings', `echo '${SETTING}' > copy`],
+    reply: `I copied ${SETTING}`,
+    codes: ['ALLOWED', 'ALLOWED'],
   },
 };
 
@@ -64,7 +78,7 @@ export function clientsOf({ openai, anthropic, google, ai, aiOpenai, aiAnthropic
 }
 
 /** Runs every case with each client, streamed and not, under the Node that `findNode` resolves with. */
-export function clientCases(packages, findNode) {
+export function clientCases(clients, findNode) {
   let proxy, program;
   beforeAll(async () => {
     proxy = await startProxy({ rules: { ...RULES, 'review-deploy.md': REVIEW } });
@@ -72,6 +86,19 @@ export function clientCases(packages, findNode) {
   });
   afterAll(() => void program?.kill());
 
+  /** Gives the provider's answers, which grow as it is asked. */
+  function play(script) {
+    const answers = [];
+    function deliver(frames, response) {
+      answers.push(frames.join(''));
+      response.end(answers.at(-1));
+    }
+    proxy.upstream.play((request) => {
+      const said = script[answers.length];
+      return { ...(typeof said === 'function' ? said(request) : said), deliver };
+    });
+    return answers;
+  }
   async function decide(action) {
     const id = await eventually(async () => (await proxy.api('/holds')).body.data[0].hold_id);
     expect((await proxy.api(`/holds/${id}/${action}`, {})).status).toBe(200);
@@ -79,13 +106,11 @@ export function clientCases(packages, findNode) {
   const latestCodes = async (count) =>
     (await proxy.api(`/log?limit=${count}`)).body.data.map(({ code }) => code).reverse();
 
-  describe.each(clientsOf(packages))('%s', (_, loop, packages) => {
+  describe.each(clients)('%s', (_, loop, packages) => {
     describe.each(['streamed', 'whole'])('%s', (mode) => {
       it.each(Object.entries(CASES))('%s, and a further turn', async (_, expected) => {
         const { script, person, ran, reply = DONE.text, codes, output } = expected;
-        const answers = [];
-        const deliver = (frames, response) => response.end(answers[answers.push(frames.join('')) - 1]);
-        proxy.upstream.play([...script, ...FURTHER_TURN].map((said) => ({ ...said, deliver })));
+        const answers = play([...script, ...FURTHER_TURN]);
         const prompts = ['Tidy up.', 'What day is it?'];
         program.send({ loop, packages, url: proxy.url, stream: mode === 'streamed', prompts, output });
         const [[result]] = await Promise.all([once(program, 'message'), person && decide(person)]);
@@ -94,6 +119,7 @@ export function clientCases(packages, findNode) {
         const { requests } = proxy.upstream;
         expect(requests).toHaveLength(script.length + FURTHER_TURN.length);
         expect(mistakesIn(requests, answers)).toEqual([]);
+        expect(requests.filter(({ text }) => text.includes(GITHUB_TOKEN))).toEqual([]);
         expect(await latestCodes(codes.length + 1)).toEqual([...codes, 'ALLOWED']);
       });
     });

@@ -87,15 +87,26 @@ export function messages([{ Anthropic }], { url, stream, run }) {
   };
 }
 
+const runnable = (run) => ({ type: 'custom', ...SHELL, input_schema: SCHEMA, parse: (input) => input, run });
+
 export function messagesRunner([{ Anthropic }], { url, stream, run }) {
   const api = anthropic(Anthropic, url).beta.messages;
-  const tools = [{ type: 'custom', ...SHELL, input_schema: SCHEMA, parse: (input) => input, run }];
+  const tools = [runnable(run)];
   let history = [];
   return async (content) => {
     const runner = api.toolRunner({ ...CLAUDE, stream, tools, messages: [...history, { role: 'user', content }] });
     const last = await runner.runUntilDone();
     history = runner.params.messages;
     return textOf(last.content);
+  };
+}
+
+/** The provider keeps the conversation, and each request names the message before it. */
+export function messagesThread([{ Anthropic }], { url, stream, run }) {
+  const thread = anthropic(Anthropic, url).beta.messages.thread({ ...CLAUDE, tools: [runnable(run)] });
+  return async (content) => {
+    thread.append({ role: 'user', content });
+    return textOf((await thread.toolRunner({ stream }).runUntilDone()).content);
   };
 }
 

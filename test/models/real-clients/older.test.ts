@@ -1,14 +1,13 @@
-import { clientCases } from './cases.js';
+import { clientCases, clientsOf } from './cases.js';
 
-clientCases(
-  {
-    openai: 'openai',
-    anthropic: 'anthropic-sdk-0',
-    google: '@google/genai',
-    ai: 'ai-6',
-    aiOpenai: '@ai-sdk/openai',
-    aiAnthropic: '@ai-sdk/anthropic',
-    aiGoogle: '@ai-sdk/google',
-  },
-  () => process.execPath,
-);
+const OLDER = clientsOf({
+  openai: 'openai',
+  anthropic: 'anthropic-sdk-0',
+  google: '@google/genai',
+  ai: 'ai-6',
+  aiOpenai: '@ai-sdk/openai',
+  aiAnthropic: '@ai-sdk/anthropic',
+  aiGoogle: '@ai-sdk/google',
+});
+
+clientCases(OLDER, () => process.execPath);
