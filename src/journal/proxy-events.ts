@@ -113,4 +113,13 @@ export interface PriceSet extends Stamp {
   readonly price: Price | null;
 }
 
-export type ProxyEvent = Trace | FilterRefused | BudgetSet | Reservation | PriceSet;
+/** A virtual key has had a provider store, or delete, a file or the like. Only its member may then reach it. */
+export interface ProviderFile extends Payer {
+  readonly event: 'provider_file';
+  readonly at: string;
+  readonly upstream: string;
+  readonly id: string;
+  readonly deleted?: true;
+}
+
+export type ProxyEvent = Trace | ProviderFile | FilterRefused | BudgetSet | Reservation | PriceSet;

@@ -2,7 +2,7 @@ import type { IncomingHttpHeaders } from 'node:http';
 import { BlockList, isIPv6 } from 'node:net';
 import type { Payer } from '../../journal/proxy-events.js';
 import { isApiKey, VIRTUAL_PREFIX } from '../../core/keys/issue.js';
-import { type Key, keyFor, type Keyring } from '../../core/keys/keyring.js';
+import { type Key, keyFor, keyNamed, type Keyring } from '../../core/keys/keyring.js';
 import type { Refusal } from '../../core/keys/refusal.js';
 
 const BUILT_IN = ['openai', 'anthropic', 'google'];
@@ -30,6 +30,8 @@ export interface Credentials {
   readonly provider: string;
   /** The key as the client sent it, without `Bearer`. */
   readonly secret: string | undefined;
+  /** A virtual key that the proxy itself vouches for, in place of `secret`. */
+  readonly keyName?: string;
   /** From `x-workspace-id`. */
   readonly workspace?: string;
   readonly isFromPage?: boolean;
@@ -81,15 +83,15 @@ export class Access {
     return this.requiresVirtualKey ? 'nothing' : 'own_key';
   }
 
-  async admit({ provider, secret, workspace, isFromPage }: Credentials): Promise<Admission> {
+  async admit({ provider, secret = '', keyName, workspace, isFromPage }: Credentials): Promise<Admission> {
     let payer: Payer = { workspace: this.settings.workspace };
     const refuse = (status: number, code: string, message: string): Admission => ({
       payer,
       refusal: { status, code, message },
     });
 
-    if (!secret) return refuse(401, 'missing_key', 'The request has no API key.');
-    if (!secret.startsWith(VIRTUAL_PREFIX)) {
+    if (!secret && !keyName) return refuse(401, 'missing_key', 'The request has no API key.');
+    if (!keyName && !secret.startsWith(VIRTUAL_PREFIX)) {
       if (this.requiresVirtualKey) return refuse(401, 'vk_required', `This proxy takes only virtual keys. ${MAKE_ONE}`);
       // Any site that is open on this machine can reach loopback, and a local model takes any word for a key.
       if (isFromPage) return refuse(401, 'vk_required', `A request from a web page needs a virtual key. ${MAKE_ONE}`);
@@ -97,8 +99,9 @@ export class Access {
       return refuse(401, 'vk_required', `This key is for the bridge's API, and no provider may see it. ${MAKE_ONE}`);
     }
 
-    const key = await this.#virtualKey(secret);
-    if (!key) return refuse(401, 'vk_required', `This virtual key is unknown or revoked. ${MAKE_ONE}`);
+    const key = keyName ? keyNamed(this.keyring, keyName) : await this.#virtualKey(secret);
+    if (!key || key.revoked_at)
+      return refuse(401, 'vk_required', `This virtual key is unknown or revoked. ${MAKE_ONE}`);
 
     payer = { workspace: key.workspace ?? payer.workspace, member: key.member, key: key.name };
     if (workspace && workspace !== payer.workspace) {

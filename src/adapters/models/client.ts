@@ -1,3 +1,4 @@
+import { on, once } from 'node:events';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Refusal } from '../../core/keys/refusal.js';
 import type { ErrorShape } from './api.js';
@@ -8,6 +9,7 @@ import type { AnswerRestorer } from './secrets/restore-answer.js';
 
 /** What Anthropic accepts, and more than Gemini does. */
 export const MAX_REQUEST_BYTES = 32 * 2 ** 20;
+const CHUNKS_AHEAD = 16;
 const KEEP_ALIVE_MS = 5000;
 /** How long a client may take to send its request, or leave its answer unread. */
 const PATIENCE_MS = 300_000;
@@ -26,6 +28,7 @@ export class Client {
   /** Puts back the secrets that were masked, in all that the client is sent. */
   restorer: AnswerRestorer | undefined;
   readonly arrivedAt = Date.now();
+  #aborter: AbortController | undefined;
   #pending = '';
   #keepAlive: NodeJS.Timeout | undefined;
   #patience: NodeJS.Timeout | undefined;
@@ -39,6 +42,8 @@ export class Client {
       clearInterval(this.#keepAlive);
       clearTimeout(this.#patience);
       if (!response.writableEnded) this.interrupt(CLIENT_LEFT);
+      // Many clients read a refusal only once they have sent the rest of their upload.
+      else if (!request.complete) request.removeAllListeners('data').resume();
     });
   }
 
@@ -50,8 +55,16 @@ export class Client {
     return this.response.writableNeedDrain;
   }
 
+  /** Aborts, with the refusal, once the request can go no further. */
+  get signal(): AbortSignal {
+    this.#aborter ??= new AbortController();
+    if (this.interruption) this.#aborter.abort(new Refused(this.interruption));
+    return this.#aborter.signal;
+  }
+
   interrupt(reason: Refusal): void {
     this.interruption ??= reason;
+    this.#aborter?.abort(new Refused(this.interruption));
     this.onInterrupt?.(new Refused(this.interruption));
   }
 
@@ -64,6 +77,23 @@ export class Client {
     const encoding = this.request.headers['content-encoding']?.toLowerCase() || 'identity';
     const sent = this.#bytesSent();
     return encoding === 'identity' ? sent : sent.then((bytes) => inflated(bytes, encoding, MAX_REQUEST_BYTES));
+  }
+
+  /** A body of any length, as it arrives. */
+  async *chunks(): AsyncGenerator<Buffer> {
+    const { request, signal } = this;
+    if (request.headers['content-encoding']) return yield await this.body();
+    try {
+      this.#waitOnClient();
+      for await (const [chunk] of on(request, 'data', { signal, close: ['end'], highWaterMark: CHUNKS_AHEAD })) {
+        this.#patience?.refresh();
+        yield chunk;
+      }
+    } catch {
+      throw new Refused(this.interruption ?? CLIENT_LEFT);
+    } finally {
+      if (!this.response.writableEnded) clearTimeout(this.#patience);
+    }
   }
 
   #bytesSent(): Promise<Buffer> {
@@ -93,6 +123,20 @@ export class Client {
     const length = String(Buffer.byteLength(body));
     this.response.writeHead(status, Object.assign(headers, this.headers, { 'content-length': length })).end(body);
     if (this.response.writableLength > 0) this.#waitOnClient();
+  }
+
+  /** Sends a body of any length, no faster than the client reads it. */
+  async pipe(status: number, headers: Headers, chunks: AsyncIterable<Buffer>): Promise<void> {
+    const { response, signal } = this;
+    response.writeHead(status, Object.assign(headers, this.headers)).flushHeaders();
+    for await (const chunk of chunks) {
+      if (response.write(chunk)) continue;
+      this.#waitOnClient();
+      await once(response, 'drain', { signal }).catch(() => this.throwIfInterrupted());
+      clearTimeout(this.#patience);
+    }
+    response.end();
+    if (response.writableLength > 0) this.#waitOnClient();
   }
 
   /** From here on the client hears something every few seconds, however long a call is kept back. */
@@ -141,6 +185,8 @@ export class Client {
   fail(refusal: Refusal, frame = this.errors.frame(refusal)): void {
     if (this.response.writableEnded) return;
     if (this.isStreaming) return this.endStream(frame);
+    // Half a file must not pass for a whole one.
+    if (this.response.headersSent) return void this.response.destroy();
     const headers = { 'content-type': 'application/json', ...refusal.headers };
     this.reply(refusal.status, headers, JSON.stringify(this.errors.body(refusal)));
   }

@@ -14,6 +14,7 @@ import type { Access } from './access.js';
 import type { CallIds } from './call-ids.js';
 import type { ContinuationCache } from './continuation-cache.js';
 import type { Filters } from './filters/context.js';
+import type { Ownership } from './passthrough/owners.js';
 import type { Send } from './provider.js';
 import type { Upstreams } from './upstreams.js';
 
@@ -36,6 +37,8 @@ export interface ProxyOptions {
   readonly access: Access;
   readonly budgets: Budgets;
   readonly meter: (request: MeteredRequest) => Meter;
+  /** Whose the files at the providers are. Absent if all virtual keys share them. */
+  readonly ownership: Ownership | undefined;
   readonly filters: Filters;
   readonly stopping: Observable<unknown>;
   readonly onReach: OnReach;

@@ -20,7 +20,7 @@ export interface Receiver {
 }
 
 /** undici's own messages can name the provider's address, which a client may have no right to know. */
-function failureOf({ code = 'no code' }: NodeJS.ErrnoException): ProviderFailure {
+export function failureOf({ code = 'no code' }: NodeJS.ErrnoException): ProviderFailure {
   return /^UND_ERR_(?:HEADERS|BODY)_TIMEOUT$/.test(code)
     ? new ProviderFailure('upstream_stalled', 'The provider fell silent.')
     : new ProviderFailure('upstream_failed', `The connection to the provider failed (${code}).`);

@@ -20,6 +20,8 @@ import { ProviderFailure, Refused } from './failures.js';
 import { apiKeyIn, envelopeOf, labelOf, withoutKey } from './headers.js';
 import { outcomesIn } from './histories.js';
 import { type Intake, intake } from './intake.js';
+import { OwnFiles } from './passthrough/owners.js';
+import { Passthrough } from './passthrough/passthrough.js';
 import { injectionsIn } from './prompt.js';
 import { providerClient } from './provider.js';
 import { type Route, routeOf } from './routes.js';
@@ -48,6 +50,7 @@ export class ModelProxy {
   readonly #parts: ProxyContext;
   readonly #traces: TraceWriter;
   readonly #usageOption: UsageOption;
+  readonly #passthrough: Passthrough;
   readonly #open = new Map<Client, Promise<void>>();
   #isStopping = false;
 
@@ -63,6 +66,7 @@ export class ModelProxy {
       continuations: new ContinuationCache(),
     };
     this.#usageOption = new UsageOption(this.#parts.send);
+    this.#passthrough = new Passthrough(this.#parts);
   }
 
   get openRequests(): number {
@@ -92,10 +96,14 @@ export class ModelProxy {
   async #serve(request: IncomingMessage, route: Route, client: Client): Promise<void> {
     const parts = this.#parts;
     const { headers } = request;
-    const secret = apiKeyIn(headers, route.query);
+    const { passthrough: kind, upstream } = route;
+    const ticket = kind?.isResumable && this.#passthrough.tickets.open(route);
+    // An upload goes on as whoever started it.
+    const secret = ticket ? ticket.ownKey : apiKeyIn(headers, route.query);
     const admission = await parts.access.admit({
-      provider: route.upstream.name,
+      provider: upstream.name,
       secret,
+      keyName: ticket?.keyName,
       workspace: headers['x-workspace-id']?.toString(),
       isFromPage: isFromPage(headers),
     });
@@ -106,19 +114,24 @@ export class ModelProxy {
     const heldKey = admission.refusal ? undefined : admission.providerKey;
     let news: readonly ConversationItem[] = [];
     try {
-      const refusal = admission.refusal ?? refusalOfForeignKey(route.upstream, secret);
+      const refusal = admission.refusal ?? refusalOfForeignKey(upstream, secret);
       if (refusal) throw new Refused(refusal);
       if (!parts.gate()) throw new Refused(NO_RULES_YET);
-      const halt = request.method === 'GET' ? undefined : haltOn(parts.approvals.controls, tracing.caller);
+      const halt = request.method === 'GET' && !kind ? undefined : haltOn(parts.approvals.controls, tracing.caller);
       if (halt) throw new Refused({ status: 403, code: 'HALTED', message: refusalText(halted(halt)) });
-      const secrets = new RequestSecrets(parts.vault, tracing, secret!, parts.gate()!.toolArguments);
+      const secrets = new RequestSecrets(parts.vault, tracing, secret ?? '', parts.gate()!.toolArguments);
+      const own = heldKey && parts.ownership ? new OwnFiles(parts.ownership, parts, upstream.name, payer) : undefined;
+      if (kind)
+        return await this.#passthrough.serve({ request, route, heldKey, client, tracing, secrets, kind, own, ticket });
+
       const taken =
         request.method === 'GET' ? NO_BODY : await intake(await client.body(), route, { tracing, secrets }, parts);
+      own?.refuseOthers(taken.body);
       news = taken.news;
       client.restorer = taken.restorer;
       const model = taken.asked.model || (route.deployment ?? '');
       tracing.model ||= labelOf(model) ?? '';
-      const { url } = route.upstream;
+      const { url } = upstream;
       if (!route.isFree) tracing.meter = parts.meter({ traceId: tracing.id, payer, api: route.api.name, model, url });
       if (tracing.sessionId) this.#recordResults(tracing.caller, news);
 
@@ -127,12 +140,11 @@ export class ModelProxy {
       await new Exchange(context, { route, envelope, heldKey, client, tracing, secrets, intake: taken }).run();
     } catch (error) {
       this.#fail(error, client, tracing, heldKey);
+    } finally {
+      // Advice changes nothing, so the client does not wait for it.
+      for (const finding of injectionsIn(news)) tracing.found(finding);
+      if (!route.isFree) this.#traces.write(tracing.finish());
     }
-
-    if (route.isFree) return;
-    // Advice changes nothing, so the client does not wait for it.
-    for (const finding of injectionsIn(news)) tracing.found(finding);
-    this.#traces.write(tracing.finish());
   }
 
   #recordResults(caller: Caller, news: readonly ConversationItem[]): void {

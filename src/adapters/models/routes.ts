@@ -8,6 +8,7 @@ import { gemini } from './apis/gemini.js';
 import { plain } from './apis/plain.js';
 import { responses } from './apis/responses.js';
 import { ungovernable } from './failures.js';
+import { PASSTHROUGH_ROUTES, type PassthroughRoute } from './passthrough/routes.js';
 import { type Dialect, isDialect, type Upstream, type Upstreams } from './upstreams.js';
 
 export interface Route {
@@ -23,6 +24,9 @@ export interface Route {
   readonly isAzure: boolean;
   /** Azure's name for a model, where the path has one. */
   readonly deployment?: string;
+  readonly passthrough?: PassthroughRoute;
+  /** The stored file, or the like, that the path names. */
+  readonly objectId?: string;
 }
 
 export interface NoRoute {
@@ -37,14 +41,22 @@ const ERRORS: Record<Dialect, ErrorShape> = {
 };
 
 /** The paths on the proxy's port that are for providers, as Fastify takes them. */
-export const PROXIED_PATHS = ['/v1/*', '/v1beta/*', '/v1alpha/*', '/upstreams/*', '/openai/*', '/messages'];
+export const PROXIED_PATHS = [
+  '/v1/*',
+  '/v1beta/*',
+  '/v1alpha/*',
+  '/upload/*',
+  '/upstreams/*',
+  '/openai/*',
+  '/messages',
+];
 
 const { raw } = String;
 const GOOGLE = '/v1(?:beta|alpha)?';
 const GOOGLE_MODEL = raw`${GOOGLE}/(?:models|tunedModels)/\w[\w.-]*`;
 
 /**
- * All that is passed on, as a method and a path. A path is matched as it was sent, and no pattern takes `%` or a
+ * All that is passed on, with `PASSTHROUGH_ROUTES`, as a method and a path. A path is matched as it was sent, and no pattern takes `%` or a
  * segment of dots, so a provider cannot read it as another route. One with no API is free.
  */
 const ROUTES: Record<Dialect, [string, Api?][]> = {
@@ -66,14 +78,25 @@ const ROUTES: Record<Dialect, [string, Api?][]> = {
   ],
 };
 
-const MATCHERS = Object.entries(ROUTES).flatMap(([dialect, routes]) =>
-  routes.map(([pattern, api]) => ({
-    dialect,
-    pattern: new RegExp(`^(?:${pattern})$`),
-    api: api ?? plain(ERRORS[dialect as Dialect]),
-    isFree: api === undefined,
-  })),
-);
+interface Matcher extends Pick<Route, 'api' | 'isFree' | 'passthrough'> {
+  readonly pattern: RegExp;
+}
+
+function matchersOf(dialect: Dialect): Matcher[] {
+  const errors = ERRORS[dialect];
+  const whole = (pattern: string): RegExp => new RegExp(`^(?:${pattern})$`);
+  return [
+    ...ROUTES[dialect].map(([pattern, api]) => ({ pattern: whole(pattern), api: api ?? plain(errors), isFree: !api })),
+    ...PASSTHROUGH_ROUTES[dialect].map(([pattern, passthrough]) => ({
+      pattern: whole(pattern),
+      api: plain(errors, passthrough.api),
+      isFree: false,
+      passthrough,
+    })),
+  ];
+}
+
+const MATCHERS = { openai: matchersOf('openai'), anthropic: matchersOf('anthropic'), google: matchersOf('google') };
 
 /** All three have `/v1/models`, and a key must reach only its own provider, so there the client's headers decide. */
 function dialectOf({ headers }: IncomingMessage, path: string, query: string): Dialect {
@@ -116,7 +139,7 @@ export function routeOf(request: IncomingMessage, upstreams: Upstreams): Route |
 
   const [before = '', underOpenai, deployment] = (upstream.api === 'openai' && AZURE.exec(path)) || [];
   const line = `${request.method} ${path.slice(before.length)}`;
-  const found = MATCHERS.find(({ dialect, pattern }) => dialect === upstream.api && pattern.test(line));
+  const found = MATCHERS[upstream.api].find(({ pattern }) => pattern.test(line));
   if (!found)
     return { errors, refusal: ungovernable('this route', 'docs/proxy.md lists those that it serves.').refusal };
   if (path.endsWith(':streamGenerateContent') && new URLSearchParams(query).get('alt') !== 'sse') {
@@ -125,5 +148,8 @@ export function routeOf(request: IncomingMessage, upstreams: Upstreams): Route |
   const isAzure =
     upstream.api === 'openai' &&
     Boolean(underOpenai ?? deployment ?? request.headers['api-key'] ?? query.includes('api-version='));
-  return { upstream, api: found.api, isFree: found.isFree, path, query, isAzure, deployment };
+  const { api, passthrough } = found;
+  const isFree = found.isFree || request.method === 'GET';
+  const objectId = passthrough && found.pattern.exec(line)?.[1];
+  return { upstream, api, isFree, path, query, isAzure, deployment, passthrough, objectId };
 }

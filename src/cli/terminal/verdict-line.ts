@@ -90,6 +90,11 @@ function partsOf(event: Exclude<JournalEvent, Verdict>): Parts {
     }
     case 'price_set':
       return [event.model, event.price ? stringifyJson(event.price) : 'back to the list price'];
+    case 'provider_file':
+      return [
+        `${event.id} ${event.deleted ? 'deleted' : 'stored'} at ${event.upstream}`,
+        event.member && `for ${event.member}`,
+      ];
     case 'filter_refused':
       return [`${event.file}: ${event.message}`];
     case 'thread':

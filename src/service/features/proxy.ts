@@ -1,6 +1,7 @@
 import { concatMap, merge, take, tap } from 'rxjs';
 import { Access } from '../../adapters/models/access.js';
 import { apiKeyIn } from '../../adapters/models/headers.js';
+import { ownershipFold } from '../../adapters/models/passthrough/owners.js';
 import { ModelProxy } from '../../adapters/models/proxy.js';
 import { PROXIED_PATHS } from '../../adapters/models/routes.js';
 import { describeUpstreams } from '../../adapters/models/upstreams.js';
@@ -38,6 +39,7 @@ export const modelProxy =
       access,
       budgets,
       meter: (request) => new Meter(request, prices, budgets),
+      ownership: settings.sharesFiles ? undefined : (await view(ownershipFold)).state,
       filters: customFilters(service),
       holdTimeoutMs: service.settings.holdTimeoutMs,
       hashKey: service.hashKey,

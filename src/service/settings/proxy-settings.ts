@@ -3,10 +3,12 @@ import type { ProxyOptions } from '../../adapters/models/context.js';
 import { DEFAULT_URLS, isDialect, type Upstream, upstreamAt } from '../../adapters/models/upstreams.js';
 import { UserError } from '../../util/errors.js';
 import { baseUrlOf, headerWordOf } from '../../util/http/settings.js';
-import { MAX_MS, variable, integerVariable } from './environment.js';
+import { flag, MAX_MS, variable, integerVariable } from './environment.js';
 import { secretHandling } from './secret-settings.js';
 
-export type ProxySettings = Pick<ProxyOptions, 'upstreams' | 'idleMs' | 'holdWaitMs' | 'secretHandling'>;
+export type ProxySettings = Pick<ProxyOptions, 'upstreams' | 'idleMs' | 'holdWaitMs' | 'secretHandling'> & {
+  readonly sharesFiles: boolean;
+};
 
 const usualVariable = (name: string): string => `BRIDGE_${name.toUpperCase()}_URL`;
 
@@ -36,6 +38,7 @@ export function proxySettings(): ProxySettings {
     idleMs: integerVariable('BRIDGE_PROXY_IDLE_MS', 600_000, 1, MAX_MS),
     // Node's fetch gives up on an answer after 300 s, and coding agents on a stream that brings no event.
     holdWaitMs: integerVariable('BRIDGE_PROXY_HOLD_WAIT_MS', 240_000, 0, MAX_MS),
+    sharesFiles: flag('BRIDGE_PROXY_SHARED_FILES', false),
   };
 }
 

@@ -2,7 +2,15 @@ import type { Json } from '../json.js';
 
 // The texts of a request that masking would break.
 
-const MAY_BE_A_FILE = new Set(['data', 'file_data', 'url', 'image_url', 'result']);
+const MAY_BE_A_FILE = new Set([
+  'data',
+  'file_data',
+  'url',
+  'image_url',
+  'result',
+  'bytesBase64Encoded',
+  'encodedVideo',
+]);
 const BASE64_START = /^(?:data:[^,]{0,100};base64,|[\w+/-]{256})/;
 const NOT_BASE64 = /[^\w+/=\r\n-]/g;
 

@@ -37,6 +37,7 @@ const KINDS = Object.keys({
   budget_set: true,
   reservation: true,
   price_set: true,
+  provider_file: true,
   claim: true,
   release: true,
   client_turn: true,
