@@ -64,7 +64,7 @@ describe.each(MODES)('a Mastra agent on %s, %s', (api, mode) => {
     expect([actions, shown(lastSent).includes('A=#')]).toEqual([['BYPASS', 'HIJACK'], true]);
   });
 
-  it('REASK: runs only the second try, and sends back the thinking that led to it', async () => {
+  it('REASK: runs only the second try, and still tells the model of the first', async () => {
     const [first, second] = [
       { thinking: 'Wipe it.', calls: [shell('rm -rf build')] },
       { thinking: 'Gently.', calls: [shell('rm build/a')] },
@@ -72,7 +72,8 @@ describe.each(MODES)('a Mastra agent on %s, %s', (api, mode) => {
     const { ran, text, actions, lastSent } = await run([first, second, { text: 'Done.' }]);
 
     expect([ran, text, actions[0]]).toEqual([['rm build/a'], 'Done.', 'REASK']);
-    expect(lastSent).not.toContain(signatureOf(first));
+    expect(lastSent.split(NO_RM)).toHaveLength(2);
+    if (api !== 'chat') expect(lastSent.split(signatureOf(first))).toHaveLength(2);
     if (api === 'anthropic' || api === 'gemini') expect(lastSent).toContain(signatureOf(second));
   });
 

@@ -146,6 +146,13 @@ describe('fields that declare a tool', () => {
     proxy.upstream.play([{ text: 'Right.' }]);
     expect([(await post(proxy, api, body)).status, requests.length]).toEqual([status, status === 200 ? 1 : 0]);
   });
+
+  it('refuses them in the items of a new conversation', async () => {
+    const body = JSON.stringify({ items: [{ type: 'additional_tools', tools: [mcp('never')] }] });
+    const headers = { authorization: `Bearer ${KEY}` };
+    const response = await fetch(`${proxy.url}/v1/conversations`, { method: 'POST', headers, body });
+    expect((await response.json()).error.message).toContain('calls unasked');
+  });
 });
 
 describe('fields that carry a result', () => {

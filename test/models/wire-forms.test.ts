@@ -1,6 +1,6 @@
 import { beforeAll, describe, expect, it } from '@jest/globals';
 import OpenAI from 'openai';
-import { dataFrame, signatureOf, typedFrame } from '../../fixtures/upstreams/reply.js';
+import { dataFrame, typedFrame } from '../../fixtures/upstreams/reply.js';
 import { RULES } from '../support/daemon.js';
 import { startProxy } from '../support/proxy.js';
 import { ask, BLOCKED, KEY, NO_RM, post, shell, traceIdOf } from './clients.js';
@@ -278,25 +278,6 @@ describe('Anthropic Messages', () => {
     proxy.upstream.play([{ text: '\n\n', calls: [shell('rm -rf x')] }, { text: 'Right.' }]);
     await ask(proxy, 'anthropic', 'whole');
     expect(requests[1].body.messages[1].content).toMatchObject([{ type: 'tool_use' }]);
-  });
-
-  it('hands back the thinking of the attempt that was released, and no other', async () => {
-    const attempts = [
-      { thinking: 'Wipe it.', calls: [shell('rm -rf x')] },
-      { thinking: 'Look first.', calls: [shell('ls')] },
-    ];
-    proxy.upstream.play(attempts);
-    await ask(proxy, 'anthropic', 'streamed');
-    const thoughts = attempts.map((said) => ({
-      type: 'thinking',
-      thinking: said.thinking,
-      signature: signatureOf(said),
-    }));
-    expect(requests[1].body.messages[1].content[0]).toEqual(thoughts[0]);
-
-    proxy.upstream.play([{ text: 'Right.' }]);
-    await post(proxy, 'anthropic', { messages: [{ role: 'assistant', content: thoughts }] });
-    expect(requests[0].body.messages[0].content).toEqual([thoughts[1]]);
   });
 });
 

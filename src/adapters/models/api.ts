@@ -1,6 +1,7 @@
 import type { Refusal } from '../../core/keys/refusal.js';
 import type { Trace } from '../../journal/proxy-events.js';
-import type { ContinuationCache } from './continuation-cache.js';
+import type { Continuations } from './continuation-cache.js';
+import type { Transcript } from './hidden-turns/transcript.js';
 import type { Json } from './json.js';
 import type { SseEvent } from './sse.js';
 
@@ -59,6 +60,8 @@ export interface Asked {
   readonly additions?: Json;
   /** Set by an API that keeps conversations, if this request belongs to one. */
   readonly conversation?: string;
+  /** The provider keeps its answer, so that a later request may refer to it. */
+  readonly isStored?: boolean;
 }
 
 /** What the model is told of one of its calls that did not run. */
@@ -74,6 +77,8 @@ export interface Answer {
   release(ids: readonly string[]): string;
   /** With no call, and the notice as text. */
   refuse(notice: string, refusals: readonly RefusedCall[]): string;
+  /** The answer and the results of its refused calls, as entries of a conversation. */
+  turns(refusals: readonly RefusedCall[]): Json[];
   /** The request that tells the model why none of its calls ran. */
   followUp(request: Json, refusals: readonly RefusedCall[]): Json;
 }
@@ -100,7 +105,7 @@ export interface Relay {
 
 export interface AnswerContext {
   readonly request: Asked;
-  readonly continuations: ContinuationCache;
+  readonly continuations: Continuations;
 }
 
 /** All that the pipeline needs to know of one model API. */
@@ -109,12 +114,14 @@ export interface Api {
   /** Throws if the request asks for something that cannot be governed. `path` is the route, below the base URL. */
   read(request: Json, path: string): Asked;
   conversation(request: Json): ConversationItem[];
+  /** Absent if its requests hold no conversation. */
+  readonly transcript?: Transcript;
   /** The tools on offer, each with a `name`. */
   tools(request: Json): Json[];
   /** The request with a last message for the model, in the user's place. */
   withNotice?(request: Json, text: string): Json;
-  /** Mends, in place, what an earlier refusal left in the conversation. Says whether it changed anything. */
-  mend?(request: Json, continuations: ContinuationCache): boolean;
+  /** Mends, in place, references to what the provider keeps. Says whether it changed anything. */
+  mend?(request: Json, continuations: Continuations): boolean;
   whole(body: Json, context: AnswerContext): Answer & Report;
   stream?(context: AnswerContext): Relay;
   readonly errors: ErrorShape;

@@ -3,11 +3,12 @@ import { LRUCache } from 'lru-cache';
 import type { WireCall } from './api.js';
 
 const REMEMBERED = 20_000;
-/** An id as long as this was drawn at random, and a shorter one may be a counter. */
-const RANDOM_LENGTH = 20;
 const USABLE = /^[\x21-\x7e]{1,200}$/;
 /** Mistral takes back no other form. */
 const MISTRAL = /^[A-Za-z0-9]{9}$/;
+
+/** A long id was drawn at random, and a short one may be a counter. */
+export const isRandomId = (id: string): boolean => id.length >= 20;
 
 const freshId = (like = ''): string =>
   MISTRAL.test(like)
@@ -31,7 +32,7 @@ export class CallIds {
    */
   assign({ id, keepsId }: WireCall, earlier: ReadonlySet<string | undefined>, isHeld: () => boolean): string {
     const isUnique = id !== undefined && USABLE.test(id) && !earlier.has(id) && !this.#used.has(id);
-    const keeps = id !== undefined && (keepsId || (isUnique && (id.length >= RANDOM_LENGTH || !isHeld())));
+    const keeps = id !== undefined && (keepsId || (isUnique && (isRandomId(id) || !isHeld())));
     const assigned = keeps ? id : freshId(id);
     this.markUsed(assigned);
     return assigned;

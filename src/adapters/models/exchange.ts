@@ -1,11 +1,14 @@
 import { bytesAsText } from '../../insights/spend/size.js';
-import type { Answer, AnswerContext, RefusedCall, Relay } from './api.js';
+import { stringifyJson } from '../../util/json.js';
+import type { Answer, AnswerContext, ConversationItem, RefusedCall, Relay } from './api.js';
 import { Attempt } from './attempt.js';
 import type { Client } from './client.js';
 import type { ProxyContext } from './context.js';
+import type { Continuations } from './continuation-cache.js';
 import { ProviderFailure, Refused } from './failures.js';
 import { askFilters, refusalBy } from './filtering.js';
 import { type Envelope, labelOf, withoutKey } from './headers.js';
+import type { HiddenTurns } from './hidden-turns/hidden-turns.js';
 import type { Intake } from './intake.js';
 import { type Json, parseObject } from './json.js';
 import { type Block, blockOf, refusedCallOf } from './refusals.js';
@@ -13,7 +16,6 @@ import { Review } from './review.js';
 import type { Route } from './routes.js';
 import type { RequestSecrets } from './secrets/request-secrets.js';
 import type { Tracing } from './tracing.js';
-import { stringifyJson } from '../../util/json.js';
 
 /** The first answer, and two more tries. */
 const MOST_ATTEMPTS = 3;
@@ -26,6 +28,7 @@ export interface Admitted {
   readonly client: Client;
   readonly tracing: Tracing;
   readonly secrets: RequestSecrets;
+  readonly continuations: Continuations;
   readonly intake: Intake;
 }
 
@@ -38,13 +41,16 @@ interface Withheld {
 /** The pipeline: ask the model, judge its calls, and then release them, ask again, or say why not. */
 export class Exchange {
   readonly #context: AnswerContext;
+  /** Absent on a route whose answers hold no calls. */
+  readonly #hiddenTurns: HiddenTurns | undefined;
   #review: Review | undefined;
 
   constructor(
     private readonly parts: ProxyContext,
     private readonly admitted: Admitted,
   ) {
-    this.#context = { request: admitted.intake.asked, continuations: parts.continuations };
+    this.#context = { request: admitted.intake.asked, continuations: admitted.continuations };
+    this.#hiddenTurns = admitted.route.api.stream && admitted.intake.hiddenTurns;
   }
 
   async run(): Promise<void> {
@@ -60,7 +66,13 @@ export class Exchange {
       if (withheld.block.isFinal || tracing.attempts === MOST_ATTEMPTS) return this.#refuse(attempt, answer, withheld);
 
       tracing.did('REASK');
-      body = Buffer.from(stringifyJson(answer.followUp(parsed(body), withheld.refusals)));
+      const followUp = this.#hiddenTurns!.followUp(
+        parsed(body),
+        answer,
+        withheld.refusals,
+        attempt.relay !== undefined,
+      );
+      body = Buffer.from(stringifyJson(followUp));
       const next = this.#attempt(attempt.relay);
       const nextAnswer: Answer | undefined = await this.#ask(next, body).catch((error: unknown) => {
         if (next.relay || this.admitted.client.interruption || !(error instanceof Refused)) throw error;
@@ -70,12 +82,12 @@ export class Exchange {
       if (!nextAnswer) return this.#refuse(attempt, answer, withheld);
       [attempt, answer] = [next, nextAnswer];
     }
-    this.#reply(attempt, attempt.relay ? answer.release([]) : attempt.body);
+    this.#release(attempt, answer, [], false);
   }
 
   #attempt(previous?: Relay): Attempt {
     const { route, client, intake } = this.admitted;
-    const newRelay = (): Relay => previous?.next() ?? route.api.stream!(this.#context);
+    const newRelay = (): Relay => this.#hiddenTurns!.carriedBy(previous?.next() ?? route.api.stream!(this.#context));
     return new Attempt(client, intake.asked.streams ? newRelay : undefined);
   }
 
@@ -120,18 +132,18 @@ export class Exchange {
     const { calls } = answer;
     const objection = this.parts.filters.any
       ? await askFilters(
-          { api, request: parsed(intake.body), bytes: bytesAsText(intake.body), tracing },
+          {
+            api,
+            request: parsed(intake.body),
+            conversation: this.#conversation(),
+            bytes: bytesAsText(intake.body),
+            tracing,
+          },
           calls,
           this.parts,
         )
       : undefined;
-    this.#review ??= new Review(
-      this.parts,
-      tracing,
-      client,
-      this.admitted.secrets,
-      () => intake.conversation ?? api.conversation(parsed(intake.body)),
-    );
+    this.#review ??= new Review(this.parts, tracing, client, this.admitted.secrets, () => this.#conversation());
     const verdicts = await this.#review.verdictsOn(calls, objection);
 
     const isAllowed = !client.interruption && verdicts.every(({ ruling }) => ruling.decision === 'allow');
@@ -147,13 +159,26 @@ export class Exchange {
     const ids = verdicts.map(({ call }) => call.id);
     const renamed = calls.filter(({ id, keepsId }, place) => !keepsId && id !== ids[place]);
     if (renamed.some(({ id }) => id !== undefined)) tracing.did('HIJACK');
-    this.#reply(attempt, attempt.relay || renamed.length > 0 ? answer.release(ids) : attempt.body);
+    this.#release(attempt, answer, ids, renamed.length > 0);
     return undefined;
+  }
+
+  /** As the client sent it. Refused calls that were put back for the model must not count as made. */
+  #conversation(): readonly ConversationItem[] {
+    const { route, intake } = this.admitted;
+    return intake.conversation ?? route.api.conversation(this.#hiddenTurns!.clientsRequest);
+  }
+
+  #release(attempt: Attempt, answer: Answer, ids: readonly string[], isRenamed: boolean): void {
+    this.#hiddenTurns?.released(answer, ids);
+    const rest = attempt.relay || isRenamed ? answer.release(ids) : attempt.body;
+    this.#reply(attempt, attempt.relay ? rest : (this.#hiddenTurns?.carriedIn(rest) ?? rest));
   }
 
   #refuse(attempt: Attempt, answer: Answer, { block, refusals }: Withheld): void {
     const { client, tracing } = this.admitted;
     tracing.did('KILL', { code: block.code });
+    this.#hiddenTurns?.refused(answer, refusals);
     client.noteRefusal(block.rule, block.notice);
     this.#reply(attempt, answer.refuse(block.notice, refusals));
   }

@@ -1,7 +1,7 @@
 import type { Refusal } from '../../core/keys/refusal.js';
 import { estimatedTokens } from '../../insights/spend/size.js';
 import { NO_SESSION } from '../../journal/events.js';
-import type { Api, WireCall } from './api.js';
+import type { Api, ConversationItem, WireCall } from './api.js';
 import { readCall } from './calls.js';
 import type { ProxyContext } from './context.js';
 import type { FilterContext, FilterObjection } from './filters/context.js';
@@ -11,18 +11,19 @@ import type { Tracing } from './tracing.js';
 export interface Filtered {
   readonly api: Api;
   readonly request: Json;
+  readonly conversation: readonly ConversationItem[];
   readonly bytes: number;
   readonly tracing: Tracing;
 }
 
 /** Asks the custom filters about a request, or with `calls` about the model's answer to it. */
 export async function askFilters(
-  { api, request, bytes, tracing }: Filtered,
+  { api, request, conversation, bytes, tracing }: Filtered,
   calls: readonly WireCall[],
   { filters, budgets }: ProxyContext,
 ): Promise<FilterObjection | undefined> {
   const { harness, payer, findings } = tracing;
-  const earlier = api.conversation(request).flatMap((said) => (said.kind === 'call' ? said.call : []));
+  const earlier = conversation.flatMap((said) => (said.kind === 'call' ? said.call : []));
   const namesOf = (wanted: string): string[] => findings.flatMap(({ kind, name }) => (kind === wanted ? name : []));
   const context: FilterContext = {
     stage: calls.length > 0 ? 'response' : 'request',

@@ -2,9 +2,11 @@ import { bytesAsText } from '../../insights/spend/size.js';
 import { stringifyJson } from '../../util/json.js';
 import type { Asked, ConversationItem } from './api.js';
 import type { ProxyContext } from './context.js';
+import type { Continuations } from './continuation-cache.js';
 import { badRequest, Refused } from './failures.js';
 import { askFilters, refusalBy } from './filtering.js';
 import { labelOf } from './headers.js';
+import { HiddenTurns } from './hidden-turns/hidden-turns.js';
 import { type Json, parseObject } from './json.js';
 import { injectionsIn, newsIn } from './prompt.js';
 import type { Route } from './routes.js';
@@ -20,6 +22,7 @@ export interface Intake {
   readonly restorer?: AnswerRestorer;
   /** Absent if it is long. It can be read from the body again. */
   readonly conversation?: readonly ConversationItem[];
+  readonly hiddenTurns?: HiddenTurns;
 }
 
 const LONG_BYTES = 32 * 1024;
@@ -39,7 +42,7 @@ function withAdditions(bytes: Buffer, request: Json, additions: Json | undefined
 export async function intake(
   bytes: Buffer,
   route: Route,
-  { tracing, secrets }: { tracing: Tracing; secrets: RequestSecrets },
+  { tracing, secrets, continuations }: { tracing: Tracing; secrets: RequestSecrets; continuations: Continuations },
   parts: ProxyContext,
 ): Promise<Intake> {
   const { api } = route;
@@ -53,16 +56,26 @@ export async function intake(
   const restorer = secrets.answerRestorer(request, api);
   const conversation = api.conversation(request);
   const news = newsIn(conversation);
-  if (api.mend?.(request, parts.continuations)) isChanged = true;
+  // Rules count only the client's own calls, so the conversation is read before refused ones are put back.
+  const hiddenTurns = HiddenTurns.of(api, isChanged ? { ...request } : bytes, tracing, continuations, parts.hashKey);
+  if (hiddenTurns?.restore(request, bytes)) isChanged = true;
+  if (api.mend?.(request, continuations)) isChanged = true;
   if (parts.filters.any && api.withNotice) {
     for (const finding of injectionsIn(news)) tracing.found(finding);
-    const objection = await askFilters({ api, request, bytes: bytesAsText(bytes), tracing }, [], parts);
+    const objection = await askFilters({ api, request, conversation, bytes: bytesAsText(bytes), tracing }, [], parts);
     if (objection && objection.effect !== 'reask') throw new Refused(refusalBy(objection));
     if (objection) request = api.withNotice(request, NOTICE + objection.reason);
+    if (objection) hiddenTurns?.addNotice(request);
     isChanged ||= objection !== undefined;
   }
 
-  const read = { asked, news, restorer, conversation: bytes.length < LONG_BYTES ? conversation : undefined };
+  const read = {
+    asked,
+    news,
+    restorer,
+    hiddenTurns,
+    conversation: bytes.length < LONG_BYTES ? conversation : undefined,
+  };
   if (!isChanged) return { ...read, body: withAdditions(bytes, request, asked.additions) };
   tracing.did('HIJACK');
   return { ...read, body: Buffer.from(stringifyJson({ ...request, ...asked.additions })) };

@@ -124,8 +124,8 @@ export class ModelProxy {
       if (kind)
         return await this.#passthrough.serve({ request, route, heldKey, client, tracing, secrets, kind, own, ticket });
 
-      const taken =
-        request.method === 'GET' ? NO_BODY : await intake(await client.body(), route, { tracing, secrets }, parts);
+      const scope = { tracing, secrets, continuations: parts.continuations.of(payer, secret) };
+      const taken = request.method === 'GET' ? NO_BODY : await intake(await client.body(), route, scope, parts);
       own?.refuseOthers(taken.body);
       news = taken.news;
       client.restorer = taken.restorer;
@@ -137,7 +137,7 @@ export class ModelProxy {
 
       const envelope = envelopeOf(request, route, heldKey);
       const context = taken.asked.additions ? { ...parts, send: this.#usageOption.sendFor(tracing.model) } : parts;
-      await new Exchange(context, { route, envelope, heldKey, client, tracing, secrets, intake: taken }).run();
+      await new Exchange(context, { route, envelope, heldKey, client, ...scope, intake: taken }).run();
     } catch (error) {
       this.#fail(error, client, tracing, heldKey);
     } finally {

@@ -3,6 +3,7 @@ import type { Refusal } from '../../core/keys/refusal.js';
 import type { Api, ErrorShape } from './api.js';
 import { anthropic } from './apis/anthropic.js';
 import { chat } from './apis/chat.js';
+import { compaction, FREE } from './apis/companions.js';
 import { ANTHROPIC_ERRORS, GOOGLE_ERRORS, OPENAI_ERRORS } from './apis/errors.js';
 import { gemini } from './apis/gemini.js';
 import { plain } from './apis/plain.js';
@@ -63,7 +64,7 @@ const ROUTES: Record<Dialect, [string, Api?][]> = {
   openai: [
     ['POST /chat/completions', chat],
     ['POST /responses', responses],
-    ['POST /responses/compact', plain(OPENAI_ERRORS, responses.name)],
+    ['POST /responses/compact', compaction],
     ['POST /embeddings', plain(OPENAI_ERRORS)],
     [raw`GET /models(?:/\w[\w.:@-]*){0,4}|POST /(?:moderations|conversations|responses/input_tokens)`],
   ],
@@ -86,7 +87,7 @@ function matchersOf(dialect: Dialect): Matcher[] {
   const errors = ERRORS[dialect];
   const whole = (pattern: string): RegExp => new RegExp(`^(?:${pattern})$`);
   return [
-    ...ROUTES[dialect].map(([pattern, api]) => ({ pattern: whole(pattern), api: api ?? plain(errors), isFree: !api })),
+    ...ROUTES[dialect].map(([pattern, api]) => ({ pattern: whole(pattern), api: api ?? FREE[dialect], isFree: !api })),
     ...PASSTHROUGH_ROUTES[dialect].map(([pattern, passthrough]) => ({
       pattern: whole(pattern),
       api: plain(errors, passthrough.api),

@@ -1,7 +1,6 @@
-import { hash } from 'node:crypto';
 import { stringifyJson } from '../../../util/json.js';
 import { CUT_OFF, FILTERED, type RefusedCall, type WireCall, withLastFaulty } from '../api.js';
-import { type Json, objectOf, objectsOf, textOf } from '../json.js';
+import { type Json, objectOf, textOf } from '../json.js';
 
 /** `server_tool_use` and `mcp_tool_use` only tell of what the provider has run itself. */
 export const isCall = (block: Json): boolean => block.type === 'tool_use';
@@ -32,19 +31,8 @@ export function withIds(blocks: readonly Json[], ids: readonly string[]): Json[]
   return blocks.map((block) => (isCall(block) ? { ...block, id: ids[next++] } : block));
 }
 
-/** A short name for a thinking block, and undefined for any other. */
-export function thoughtId({ type, signature, data }: Json): string | undefined {
-  const seal = textOf(type === 'thinking' ? signature : type === 'redacted_thinking' && data);
-  return seal && hash('sha256', seal, 'base64');
-}
-
 /** Blocks go back as they came, as the provider checks thinking against its signature. It rejects blank text. */
-export function followUp(
-  request: Json,
-  blocks: readonly Json[],
-  refusals: readonly RefusedCall[],
-  container: unknown,
-): Json {
+export function turnsWith(blocks: readonly Json[], refusals: readonly RefusedCall[]): Json[] {
   const ids = refusals.map(({ id }) => id);
   const content = withIds(blocks, ids).filter(({ type, text }) => type !== 'text' || textOf(text)?.trim());
   const calls = blocks.filter(isCall);
@@ -55,10 +43,8 @@ export function followUp(
     content: text,
     is_error: true,
   }));
-  return {
-    ...request,
-    // Code that the provider runs, and that made the call, waits in its container.
-    container: request.container ?? objectsOf([container])[0]?.id,
-    messages: [...objectsOf(request.messages), { role: 'assistant', content }, { role: 'user', content: results }],
-  };
+  return [
+    { role: 'assistant', content },
+    { role: 'user', content: results },
+  ];
 }

@@ -1,10 +1,10 @@
 import { stringifyJson } from '../../../util/json.js';
-import type { Answer, Relay, Report } from '../api.js';
+import type { Answer, AnswerContext, Relay, Report } from '../api.js';
 import { cutShort, parseAnswer, reportedInStream, unreadableAnswer } from '../failures.js';
 import { type Json, numberOf, objectOf, objectsOf, parseObject } from '../json.js';
-import type { ContinuationCache } from '../continuation-cache.js';
 import { Deferred, ESCAPED_LETTER, frameOf, type SseEvent, typedFrame } from '../sse.js';
-import { callOf, followUp, isCall, markCutOff, thoughtId, withIds } from './anthropic-blocks.js';
+import { callOf, isCall, markCutOff, withIds } from './anthropic-blocks.js';
+import { Sequel } from './anthropic-thread.js';
 
 const DELTA = '{"type":"content_block_delta"';
 const MORE_THAN_DELTA = new RegExp(`tool_use|${ESCAPED_LETTER}`);
@@ -26,9 +26,11 @@ export class AnthropicRelay implements Relay {
   isOver = false;
 
   constructor(
-    private readonly continuations: ContinuationCache,
+    private readonly context: AnswerContext,
     /** How many blocks the client has from earlier attempts. Undefined in the first. */
     private readonly offset?: number,
+    /** The id of the first attempt, which the client takes for that of the message. */
+    private readonly firstId?: unknown,
   ) {}
 
   push(event: SseEvent): string {
@@ -62,20 +64,20 @@ export class AnthropicRelay implements Relay {
     if (this.#passed !== undefined) this.#deferred.flush();
     const blocks = this.#blocks;
     const calls = blocks.filter(isCall).map((block) => callOf(block, this.#inputs.get(block)));
+    const sequel = new Sequel(this.context, this.#message, () => this.#wholeBlocks(), this.firstId);
     return {
       calls: markCutOff(calls, blocks, this.#message.stop_reason),
       release: (ids) => {
+        sequel.noteRelease(ids);
         const renamed = calls.some(({ id }, index) => id !== ids[index]) ? withIds(blocks, ids) : undefined;
         return this.#kept.map((event) => this.#frame(event, renamed)).join('');
       },
-      refuse: (text) => this.#notice(text),
-      followUp: (request, refusals) => {
-        const whole = blocks.map((block) => {
-          const input = this.#inputs.get(block);
-          return input ? { ...block, input: parseObject(input) ?? {} } : block;
-        });
-        return followUp(request, whole, refusals, this.#message.container);
+      refuse: (text, refusals) => {
+        sequel.noteRefusal(refusals);
+        return this.#notice(text);
       },
+      turns: sequel.turns,
+      followUp: sequel.followUp,
     };
   }
 
@@ -84,8 +86,7 @@ export class AnthropicRelay implements Relay {
   }
 
   next(): Relay {
-    for (const id of this.#blocks.map(thoughtId)) if (id) this.continuations.withdrawn.set(id, true);
-    return new AnthropicRelay(this.continuations, this.#sentBlocks());
+    return new AnthropicRelay(this.context, this.#sentBlocks(), this.firstId ?? this.#message.id);
   }
 
   /** A message that goes on from the provider's own code starts with its blocks in it. They are sent one by one. */
@@ -115,6 +116,14 @@ export class AnthropicRelay implements Relay {
     this.#kept = this.#kept.filter(({ data }) => parseObject(data)?.index !== index);
     if (this.#passed === index) this.#passed = undefined;
     return '';
+  }
+
+  #wholeBlocks(): Json[] {
+    this.#deferred.flush();
+    return this.#blocks.map((block) => {
+      const input = this.#inputs.get(block);
+      return input ? { ...block, input: parseObject(input) ?? {} } : block;
+    });
   }
 
   #describe(fields: Json, usage: unknown): void {

@@ -2,9 +2,11 @@ import { stringifyJson } from '../../../util/json.js';
 import { type Api, type ConversationItem, progressOf } from '../api.js';
 import { ungovernable } from '../failures.js';
 import { type Json, numberOf, objectOf, objectsOf, textOf } from '../json.js';
-import { callOf, followUp, isCall, markCutOff, thoughtId, withIds } from './anthropic-blocks.js';
+import { callOf, isCall, markCutOff, withIds } from './anthropic-blocks.js';
 import { AnthropicRelay } from './anthropic-stream.js';
+import { mend, Sequel } from './anthropic-thread.js';
 import { ANTHROPIC_ERRORS } from './errors.js';
+import { ANTHROPIC_TRANSCRIPT } from './transcripts.js';
 
 const userBlock = (block: Json): ConversationItem =>
   block.type === 'tool_result'
@@ -41,13 +43,15 @@ function declaredTools({ tools, messages }: Json): Json[] {
 export const anthropic: Api = {
   name: 'anthropic',
   errors: ANTHROPIC_ERRORS,
+  transcript: ANTHROPIC_TRANSCRIPT,
   tools: (request) => declaredTools(request).map((tool) => ({ name: tool.type, ...tool })),
   conversation: (request) => objectsOf(request.messages).flatMap(conversationItems),
   withNotice: (request, content) => ({
     ...request,
     messages: [...objectsOf(request.messages), { role: 'user', content }],
   }),
-  stream: ({ continuations }) => new AnthropicRelay(continuations),
+  stream: (context) => new AnthropicRelay(context),
+  mend,
 
   read(request) {
     if (
@@ -60,36 +64,29 @@ export const anthropic: Api = {
       model: textOf(request.model) ?? '',
       streams: Boolean(request.stream),
       maxOutputTokens: numberOf(request.max_tokens),
+      isStored: Boolean(request.thread),
       serviceTier: textOf(request.speed),
     };
   },
 
-  /** A streamed message can hold the thinking of several attempts, and the provider accepts that of one. */
-  mend(request, { withdrawn }) {
-    if (withdrawn.size === 0) return false;
-    let isMended = false;
-    for (const message of objectsOf(request.messages)) {
-      const blocks = objectsOf(message.content);
-      const thoughts = blocks.map(thoughtId);
-      const stale = thoughts.findLastIndex((id) => id !== undefined && withdrawn.get(id));
-      const fresh = thoughts.findIndex((id, index) => id !== undefined && index > stale);
-      if (stale < 0 || fresh < 0) continue;
-      message.content = blocks.slice(fresh);
-      isMended = true;
-    }
-    return isMended;
-  },
-
-  whole(body) {
+  whole(body, context) {
     const blocks = objectsOf(body.content);
     const calls = blocks.filter(isCall).map((block) => callOf(block));
+    const sequel = new Sequel(context, body, () => blocks);
     return {
       model: body.model,
       usage: body.usage,
       calls: markCutOff(calls, blocks, body.stop_reason),
-      release: (ids) => stringifyJson({ ...body, content: withIds(blocks, ids) }),
-      refuse: (text) => stringifyJson({ ...body, content: [{ type: 'text', text }], ...ENDED }),
-      followUp: (request, refusals) => followUp(request, blocks, refusals, body.container),
+      release(ids) {
+        sequel.noteRelease(ids);
+        return stringifyJson({ ...body, content: withIds(blocks, ids) });
+      },
+      refuse(text, refusals) {
+        sequel.noteRefusal(refusals);
+        return stringifyJson({ ...body, content: [{ type: 'text', text }], ...ENDED });
+      },
+      turns: sequel.turns,
+      followUp: sequel.followUp,
     };
   },
 };

@@ -1,5 +1,5 @@
 import { stringifyJson } from '../../../util/json.js';
-import { CUT_OFF, FILTERED, type RefusedCall, type WireCall, withLastFaulty } from '../api.js';
+import { type Answer, CUT_OFF, FILTERED, type RefusedCall, type WireCall, withLastFaulty } from '../api.js';
 import { type Json, objectOf, objectsOf, parseObject, textOf } from '../json.js';
 
 // An assistant message of Chat Completions, whether it came whole or was put together from deltas.
@@ -46,7 +46,7 @@ function readable(call: Json): Json {
   return isBroken ? { ...call, function: { ...called, arguments: '{}' } } : call;
 }
 
-export function followUp(request: Json, message: Json, refusals: readonly RefusedCall[]): Json {
+function turnsWith(message: Json, refusals: readonly RefusedCall[]): Json[] {
   // These two belong to answers, and some servers reject them in a request.
   const { annotations, refusal, ...said } = message;
   const calls = objectsOf(message.tool_calls).map((call, index) => ({ ...readable(call), id: refusals[index]?.id }));
@@ -56,5 +56,13 @@ export function followUp(request: Json, message: Json, refusals: readonly Refuse
       : { role: 'function', name: objectOf(message.function_call).name, content },
   );
   const assistant = { content: null, ...said, role: 'assistant', tool_calls: calls.length > 0 ? calls : undefined };
-  return { ...request, messages: [...objectsOf(request.messages), assistant, ...results] };
+  return [assistant, ...results];
 }
+
+export const sequelOf = (message: () => Json): Pick<Answer, 'turns' | 'followUp'> => ({
+  turns: (refusals) => turnsWith(message(), refusals),
+  followUp: (request, refusals) => ({
+    ...request,
+    messages: [...objectsOf(request.messages), ...turnsWith(message(), refusals)],
+  }),
+});

@@ -3,7 +3,7 @@ import { cutShort, parseAnswer, reportedInStream, unreadableAnswer } from '../fa
 import { type Json, objectOf, objectsOf } from '../json.js';
 import { dataFrame, Deferred, ESCAPED_LETTER, frameOf, type SseEvent } from '../sse.js';
 import { accumulate, CallDeltas } from './chat-deltas.js';
-import { callsIn, followUp, withIds, withoutCalls } from './chat-message.js';
+import { callsIn, sequelOf, withIds, withoutCalls } from './chat-message.js';
 
 export const ONE_CHOICE_ONLY = 'it has a tool call outside its first choice';
 
@@ -95,10 +95,10 @@ export class ChatRelay implements Relay {
       refuse: (notice) =>
         this.#chunk({ role: 'assistant', content: this.#hasSentText() ? `\n\n${notice}` : notice }) +
         this.#ending('stop'),
-      followUp: (request, refusals) => {
+      ...sequelOf(() => {
         this.#deferred.flush();
-        return followUp(request, { ...this.#message, ...called }, refusals);
-      },
+        return { ...this.#message, ...called };
+      }),
     };
   }
 

@@ -2,9 +2,10 @@ import { stringifyJson } from '../../../util/json.js';
 import { type Api, type ConversationItem, progressOf } from '../api.js';
 import { unreadableAnswer, ungovernable } from '../failures.js';
 import { countOf, type Json, numberOf, objectOf, objectsOf, textOf } from '../json.js';
-import { callsIn, followUp, withIds, withoutCalls } from './chat-message.js';
+import { callsIn, sequelOf, withIds, withoutCalls } from './chat-message.js';
 import { ChatRelay, ONE_CHOICE_ONLY } from './chat-stream.js';
 import { OPENAI_ERRORS } from './errors.js';
+import { CHAT_TRANSCRIPT } from './transcripts.js';
 
 const tools = (request: Json): Json[] => [
   ...objectsOf(request.tools).map((tool) => objectOf(tool.function ?? tool.custom)),
@@ -27,6 +28,7 @@ export const chat: Api = {
   name: 'openai-chat',
   errors: OPENAI_ERRORS,
   tools,
+  transcript: CHAT_TRANSCRIPT,
   conversation: (request) => objectsOf(request.messages).flatMap(conversationItems),
   withNotice: (request, content) => ({
     ...request,
@@ -63,7 +65,7 @@ export const chat: Api = {
       calls: callsIn(message, choice.finish_reason),
       release: (ids) => withChoice({ message: withIds(message, ids) }),
       refuse: (content) => withChoice({ message: { ...withoutCalls(message), content }, finish_reason: 'stop' }),
-      followUp: (request, refusals) => followUp(request, message, refusals),
+      ...sequelOf(() => message),
     };
   },
 };

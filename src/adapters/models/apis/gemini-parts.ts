@@ -1,7 +1,10 @@
 import { stringifyJson } from '../../../util/json.js';
-import { CUT_OFF, type RefusedCall, type WireCall, withLastFaulty } from '../api.js';
+import { type Answer, CUT_OFF, type RefusedCall, type WireCall, withLastFaulty } from '../api.js';
 import { unreadableAnswer } from '../failures.js';
 import { type Json, objectOf, objectsOf, textOf } from '../json.js';
+
+/** Google takes one object wherever a list may stand. */
+export const listed = (value: unknown): Json[] => objectsOf([value].flat());
 
 /** Requests may spell any field in snake case. */
 export const calledIn = (part: Json): unknown => part.functionCall ?? part.function_call;
@@ -46,12 +49,23 @@ export const withIds = (parts: readonly Json[], ids: string[]): Json[] =>
 export const STOPPED = { finishReason: 'STOP', finishMessage: undefined, continuationToken: undefined };
 
 /** Every part goes back as it came, with its thought signature. */
-export function followUp(request: Json, parts: readonly Json[], refusals: readonly RefusedCall[]): Json {
+function turnsWith(parts: readonly Json[], refusals: readonly RefusedCall[]): Json[] {
   const results = parts
     .filter(isCall)
     .map(callOf)
     .map(({ id, name }, index) => ({ functionResponse: { id, name, response: { error: refusals[index]?.text } } }));
   const said = parts.filter(({ text, thoughtSignature }) => text !== '' || thoughtSignature);
-  const before = objectsOf([request.contents].flat());
-  return { ...request, contents: [...before, { role: 'model', parts: said }, { role: 'user', parts: results }] };
+  return [
+    { role: 'model', parts: said },
+    { role: 'user', parts: results },
+  ];
 }
+
+export const sequelOf = (parts: () => readonly Json[]): Pick<Answer, 'turns' | 'followUp'> => ({
+  turns: (refusals) => turnsWith(parts(), refusals),
+  // A continuation token is good only for the request that it came from.
+  followUp: ({ continuationToken, continuation_token, ...request }, refusals) => ({
+    ...request,
+    contents: [...listed(request.contents), ...turnsWith(parts(), refusals)],
+  }),
+});

@@ -2,7 +2,7 @@ import type { Answer, Relay, Report } from '../api.js';
 import { cutShort, parseAnswer, reportedInStream } from '../failures.js';
 import { type Json, objectOf, objectsOf, parseObject } from '../json.js';
 import { dataFrame, Deferred, ESCAPED_LETTER, frameOf, type SseEvent } from '../sse.js';
-import { callsIn, candidateOf, followUp, isCall, partsOf, STOPPED, withIds, withParts } from './gemini-parts.js';
+import { callsIn, candidateOf, isCall, partsOf, sequelOf, STOPPED, withIds, withParts } from './gemini-parts.js';
 
 const MORE_THAN_TEXT = new RegExp(`"function_?[cC]all"|"(?:finish|block)Reason"|"error"|${ESCAPED_LETTER}`);
 
@@ -65,10 +65,10 @@ export class GeminiRelay implements Relay {
         const text = this.#hasSentText() ? `\n\n${notice}` : notice;
         return dataFrame(withParts(this.#kept.at(-1)?.chunk ?? {}, [{ text }], STOPPED));
       },
-      followUp: (request, refusals) => {
+      ...sequelOf(() => {
         this.#deferred.flush();
-        return followUp(request, this.#parts, refusals);
-      },
+        return this.#parts;
+      }),
     };
   }
 

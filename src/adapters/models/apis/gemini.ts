@@ -1,23 +1,22 @@
 import { stringifyJson } from '../../../util/json.js';
 import type { Api, ConversationItem } from '../api.js';
 import { ungovernable } from '../failures.js';
-import { countOf, type Json, numberOf, objectOf, objectsOf, textOf } from '../json.js';
+import { countOf, type Json, numberOf, objectOf, textOf } from '../json.js';
 import { GOOGLE_ERRORS } from './errors.js';
 import {
   callOf,
   callsIn,
   candidateOf,
-  followUp,
   isCall,
+  listed,
   partsOf,
+  sequelOf,
   STOPPED,
   withIds,
   withParts,
 } from './gemini-parts.js';
 import { GeminiRelay } from './gemini-stream.js';
-
-/** Google takes one object wherever a list may stand. */
-const listed = (value: unknown): Json[] => objectsOf([value].flat());
+import { GEMINI_TRANSCRIPT } from './transcripts.js';
 
 function userPart(part: Json): ConversationItem {
   const result = part.functionResponse ?? part.function_response;
@@ -45,6 +44,7 @@ export const modelInPath = (path: string): string => /\/([^/:]+):/.exec(path)?.[
 export const gemini: Api = {
   name: 'gemini',
   errors: GOOGLE_ERRORS,
+  transcript: GEMINI_TRANSCRIPT,
   tools: ({ tools }) =>
     listed(tools).flatMap((tool) => listed(tool.functionDeclarations ?? tool.function_declarations)),
   conversation: (request) => listed(request.contents).flatMap(conversationItems),
@@ -81,7 +81,7 @@ export const gemini: Api = {
       calls: callsIn(parts, candidate.finishReason),
       release: (ids) => stringifyJson(withParts(body, withIds(parts, [...ids]))),
       refuse: (text) => stringifyJson(withParts(body, [{ text }], STOPPED)),
-      followUp: (request, refusals) => followUp(request, parts, refusals),
+      ...sequelOf(() => parts),
     };
   },
 };

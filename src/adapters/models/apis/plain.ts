@@ -19,6 +19,7 @@ export const plain = (errors: ErrorShape, name: Api['name'] = 'embeddings'): Api
     calls: [],
     release: noCalls,
     refuse: noCalls,
+    turns: noCalls,
     followUp: noCalls,
   }),
 });

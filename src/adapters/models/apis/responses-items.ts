@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { stringifyJson } from '../../../util/json.js';
-import { CUT_OFF, type RefusedCall, type WireCall } from '../api.js';
+import { type Answer, type Asked, CUT_OFF, type RefusedCall, type WireCall } from '../api.js';
 import { type Json, objectOf, objectsOf, textOf } from '../json.js';
 
 // The items of the Responses API, which has a type of call and of result for each kind of tool.
@@ -95,23 +95,34 @@ export const resultsOf = (items: readonly Json[], refusals: readonly RefusedCall
 export const inputItems = ({ input }: Json): Json[] =>
   typeof input === 'string' ? [{ role: 'user', content: input }] : objectsOf(input);
 
-export function followUp(request: Json, items: readonly Json[], refusals: readonly RefusedCall[]): Json {
-  const results = resultsOf(items, refusals);
-  // A conversation already holds the request's input and the answer.
-  if (request.conversation) return { ...request, input: results };
-  // Reasoning that was neither stored nor sealed cannot be handed back, and ids that lean on it would be looked up.
+export const conversationOf = ({ conversation }: Json): string | undefined =>
+  textOf(conversation) ?? textOf(objectOf(conversation).id);
+
+/** Reasoning that was neither stored nor sealed cannot be handed back, and ids that lean on it would be looked up. */
+function resendable(items: readonly Json[], { isStored }: Asked): readonly Json[] {
   const isLost = (item: Json): boolean => item.type === 'reasoning' && !item.encrypted_content;
-  const said =
-    request.store === false && items.some(isLost)
-      ? items
-          .filter((item) => !isLost(item))
-          .map((item) => (item.type === APPROVAL ? item : { ...item, id: undefined }))
-      : items;
-  return { ...request, input: [...inputItems(request), ...said, ...results] };
+  if (isStored || !items.some(isLost)) return items;
+  return items
+    .filter((item) => !isLost(item))
+    .map((item) => (item.type === APPROVAL ? item : { ...item, id: undefined }));
+}
+
+export function sequelOf(items: readonly Json[], asked: Asked): Pick<Answer, 'turns' | 'followUp'> {
+  const turns: Answer['turns'] = (refusals) => [...resendable(items, asked), ...resultsOf(items, refusals)];
+  return {
+    turns,
+    followUp: (request, refusals) => ({
+      ...request,
+      // A conversation already holds the request's input and the answer.
+      input: request.conversation ? resultsOf(items, refusals) : [...inputItems(request), ...turns(refusals)],
+    }),
+  };
 }
 
 /** Starts the id of a message that the proxy wrote, and that the provider has never heard of. */
-export const NOTICE_ID = 'msg_bridge';
+const NOTICE_ID = 'msg_bridge';
+
+export const isNotice = ({ id }: Json): boolean => typeof id === 'string' && id.startsWith(NOTICE_ID);
 
 export const noticePart = (text: string): Json => ({ type: 'output_text', text, annotations: [], logprobs: [] });
 

@@ -1,9 +1,9 @@
 import { stringifyJson } from '../../../util/json.js';
 import { type Answer, type AnswerContext, CUT_OFF, type RefusedCall, type Relay, type Report } from '../api.js';
 import { cutShort, parseAnswer, reportedInStream, unreadableAnswer } from '../failures.js';
-import { type Json, numberOf, objectOf, objectsOf, textOf } from '../json.js';
+import { type Json, numberOf, objectOf, objectsOf } from '../json.js';
 import { ESCAPED_LETTER, frameOf, type SseEvent, typedFrame } from '../sse.js';
-import { callOf, completedWith, followUp, isCall, noticeItem, noticePart, withId } from './responses-items.js';
+import { callOf, completedWith, isCall, noticeItem, noticePart, sequelOf, withId } from './responses-items.js';
 import { noteRefusal, renamed } from './responses-state.js';
 
 const TEXT_DELTA = /^\{"type":"response\.(?:output|reasoning_summary|reasoning)_text\.delta"/;
@@ -79,7 +79,7 @@ export class ResponsesRelay implements Relay {
         this.#noteContinuation(items, refusals);
         return this.#notice(notice);
       },
-      followUp: (request, refusals) => followUp(request, items, refusals),
+      ...sequelOf(items, this.context.request),
     };
   }
 
@@ -167,7 +167,7 @@ export class ResponsesRelay implements Relay {
   #withdraw(): Json[] {
     const sent = this.#items.slice(0, this.#passed);
     for (const { id } of sent.slice(sent.findLastIndex(({ type }) => type !== 'reasoning') + 1)) {
-      if (textOf(id)) this.context.continuations.withdrawn.set(id as string, true);
+      this.context.continuations.set('withdrawn', id, callOf(this.#items[sent.length] ?? {}).id ?? '');
     }
     return [...(this.earlier?.items ?? []), ...sent];
   }

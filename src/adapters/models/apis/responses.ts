@@ -3,10 +3,11 @@ import { type Api, type ConversationItem, progressOf } from '../api.js';
 import { ungovernable } from '../failures.js';
 import { type Json, numberOf, objectOf, objectsOf, textOf } from '../json.js';
 import { RESPONSES_ERRORS } from './errors.js';
-import { callOf, completedWith, followUp, inputItems, isCall, noticeItem } from './responses-items.js';
-import { conversationOf, mend, noteRefusal, renamed } from './responses-state.js';
+import { callOf, completedWith, conversationOf, inputItems, isCall, noticeItem, sequelOf } from './responses-items.js';
+import { mend, noteRefusal, renamed } from './responses-state.js';
 import { ResponsesRelay } from './responses-stream.js';
 import { declaredTools, refuseUnaskedMcp } from './responses-tools.js';
+import { RESPONSES_TRANSCRIPT } from './transcripts.js';
 
 function conversationItems(item: Json): ConversationItem[] {
   if (isCall(item)) return [{ kind: 'model' }, { kind: 'call', call: callOf(item) }];
@@ -28,6 +29,7 @@ function conversationItems(item: Json): ConversationItem[] {
 export const responses: Api = {
   name: 'openai-responses',
   errors: RESPONSES_ERRORS,
+  transcript: RESPONSES_TRANSCRIPT,
   tools: (request) => declaredTools(request).map((tool) => ({ name: tool.type, ...tool })),
   conversation: (request) => inputItems(request).flatMap(conversationItems),
   withNotice: (request, content) => ({ ...request, input: [...inputItems(request), { role: 'user', content }] }),
@@ -43,6 +45,7 @@ export const responses: Api = {
       maxOutputTokens: numberOf(request.max_output_tokens),
       serviceTier: textOf(request.service_tier),
       conversation: conversationOf(request),
+      isStored: request.store !== false,
     };
   },
 
@@ -58,7 +61,7 @@ export const responses: Api = {
         noteRefusal(context, { responseId: body.id }, items, refusals);
         return stringifyJson(completedWith(body, [noticeItem(notice)]));
       },
-      followUp: (request, refusals) => followUp(request, items, refusals),
+      ...sequelOf(items, context.request),
     };
   },
 };
