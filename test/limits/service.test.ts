@@ -1,3 +1,4 @@
+import { writeFileSync } from 'node:fs';
 import { expect, it } from '@jest/globals';
 import { oneByOne, together } from '../../fixtures/simulator/index.js';
 import { bearer, HELD, newKey } from '../models/budget-race.js';
@@ -102,4 +103,17 @@ it("takes a key's member for the proxy's user, and a session's creator for the w
   const { simulator, daemon } = await governed('new-turn', { rules: exempting('trueforge-default') });
   await logsCodes(daemon, simulator.run(oneByOne(paused(1))), ['ALLOWED']);
   expect(daemon.verdicts()).toMatchObject([{ user: 'trueforge-default' }]);
+});
+
+it("keeps a member's count through a new key and a new token", async () => {
+  const rules = { 'sum.md': '---\nmax_sum: refund.amount <= 100\nper: user\nwindow: 24h\n---\n' };
+  const first = await startProxy({ rules, env: HELD });
+  const keys = [await newKey(first, 'old', '--member', 'ana'), await newKey(first, 'new', '--member', 'ana')];
+  expect(await decisions(first, [refund(60)], {}, bearer(keys[0]))).toBe('allow');
+  await first.stop();
+
+  writeFileSync(`${first.env.BRIDGE_STORE}.token`, 'n'.repeat(64));
+  const second = await startProxy({ rules, env: HELD, cwd: first.cwd });
+  expect(await decisions(second, [refund(41)], {}, bearer(keys[1]))).toBe('deny');
+  expect(await decisions(second, [refund(40)], {}, bearer(keys[1]))).toBe('allow');
 });

@@ -73,11 +73,12 @@ export class LimitCheck {
     return per !== undefined || !this.context.sessionClaims;
   }
 
-  #chargeOf({ limit, per, amount, windowMs }: Claim): Charge {
+  #chargeOf({ limit, per, mayBeSecret, amount, windowMs }: Claim): Charge {
     const { key = '', session } = this.context;
     return {
       limit,
-      per: createHmac('sha256', key)
+      // Who calls is in the record anyway, and their count must outlast a change of the token.
+      per: createHmac('sha256', mayBeSecret ? key : '')
         .update(JSON.stringify([limit, per ?? session]))
         .digest('hex')
         .slice(0, 32),

@@ -5,7 +5,7 @@ import type { Budget } from '../patterns/budget.js';
 import type { Facts } from '../rules/facts.js';
 import { checkingEnvironment, ownName, runningEnvironment, TIMESTAMP } from './environment.js';
 import { refuseMistake } from './mistakes.js';
-import { comparedWith, fieldsOf, nodesOf, typeOf } from './syntax.js';
+import { comparedWith, fieldsOf, isVariable, nodesOf, typeOf } from './syntax.js';
 import { TIME_PARTS } from './time-zones.js';
 import { type Defaults, effectNamed, Variables } from './variables.js';
 
@@ -19,6 +19,8 @@ export interface Expression {
   readonly type: string;
   /** The arguments that it reads by name. */
   readonly fields: readonly string[];
+  /** It reads the call's arguments in some way, so its value may be a secret. */
+  readonly readsArguments: boolean;
   /** The texts that it compares a variable with. */
   comparedWith(variable: string): string[];
   /** Throws if the expression fails on this call. */
@@ -57,6 +59,7 @@ export function readExpression(source: string): Expression {
     source,
     type,
     fields: fieldsOf(nodes, 'input'),
+    readsArguments: nodes.some((node) => isVariable(node, 'input') || isVariable(node, 'effects')),
     comparedWith: (variable) => comparedWith(nodes, variable),
     valueFor(facts, budget, defaults) {
       const job = (): unknown => evaluate(new Variables(facts, defaults));

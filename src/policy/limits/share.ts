@@ -4,5 +4,7 @@ import type { Decimal } from './decimal.js';
 export interface Share {
   /** The `per` value in the clear, so it must not be kept. Absent if the limit counts by session. */
   readonly per: string | undefined;
+  /** `per` comes from the call's arguments, and not from who makes it. */
+  readonly mayBeSecret?: boolean | undefined;
   readonly amount: Decimal;
 }

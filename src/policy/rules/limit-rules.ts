@@ -36,7 +36,9 @@ function limitOn(measure: Measure, { per, window, isBroken }: Counting = { isBro
   function shareOf(facts: Facts, budget: Budget): Share | undefined {
     const amount = measure.amountOf(facts);
     try {
-      return amount === undefined ? undefined : { amount, per: per && perValue(per, facts, budget) };
+      return amount === undefined
+        ? undefined
+        : { amount, per: per && perValue(per, facts, budget), mayBeSecret: per?.readsArguments };
     } catch (cause) {
       throw new Error(`${subject} is limited per ${per?.source}, and that cannot be told: ${firstLine(cause)}.`, {
         cause,
