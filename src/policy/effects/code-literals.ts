@@ -1,5 +1,5 @@
 import type { Arguments } from './arguments/read-arguments.js';
-import { callsIn, type Value } from './shell/code/calls.js';
+import { forEachCall, type Value } from './shell/code/calls.js';
 import type { Language } from './shell/code/tokens.js';
 import { type Command, PLACEHOLDER, setOf, type Word } from './shell/reading.js';
 import { launchesOf } from './shell/wrappers/launches.js';
@@ -17,7 +17,8 @@ export interface CodeLiterals {
 
 const NONE: CodeLiterals = { urls: [], sql: [], patches: [], reads: [], writes: [] };
 
-const HINT = /:\/\/|exec|query|sql|prepare|apply_patch|os\.|shutil|fs|File|unlink/i;
+const HINT =
+  /:\/\/|exec|query|sql|prepare|apply_patch|shutil|fs|File|Deno|unlink|os\.(?:re[mnp]|rm|m[ak]|(?:sym)?link|trunc|chmod)/i;
 const FILE_MODULE = /^(?:os|shutil|(?:node:)?fs(?:\.promises|\/promises)?|File|FileUtils|Deno)\./;
 const COPIES = /\.(?:copy(?:2|file|tree|File)?|cp(?:_r)?|symlink|link)(?:Sync)?$/;
 const MOVES = /\.(?:move|mv|rename|replace)(?:Sync)?$/;
@@ -45,9 +46,10 @@ export function readCodeLiterals(args: Arguments, commands: readonly Command[]):
   if (!args.all.some(({ role }) => role === 'code') && !commands.some(isInterpreter)) return NONE;
   const found: Record<keyof CodeLiterals, Word[]> = { urls: [], sql: [], patches: [], reads: [], writes: [] };
   for (const [source, language] of sourcesOf(args, commands)) {
-    for (const { callee, receiver, args } of HINT.test(source) ? callsIn(source, language) : []) {
+    if (!HINT.test(source)) continue;
+    forEachCall(source, language, ({ callee, receiver, args }) => {
       const [first] = args;
-      if (!first) continue;
+      if (!first) return;
       if (callee.endsWith('apply_patch')) found.patches.push(withFields(args)[0] ?? { text: PLACEHOLDER });
       if (QUERIES.test(callee) && startsAsSql(first.text) && !callee.startsWith('subprocess')) found.sql.push(first);
       // As in `require('fs').unlinkSync(…)`.
@@ -58,10 +60,10 @@ export function readCodeLiterals(args: Arguments, commands: readonly Command[]):
         if (copies || moves || CHANGES.test(callee))
           found.writes.push(...paths.filter((path) => moves || (path === first) !== copies));
       }
-      if (!REQUESTS.test(callee)) continue;
+      if (!REQUESTS.test(callee)) return;
       for (const value of withFields(args.slice(0, 2)))
         if ((value.key ?? 'url') === 'url' && /^https?:\/\//i.test(value.text)) found.urls.push(value);
-    }
+    });
   }
   return found;
 }

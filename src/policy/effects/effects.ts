@@ -15,6 +15,8 @@ import { readSql } from './sql/read-sql.js';
 import { sqlSourcesOf } from './sql/sources.js';
 import type { SqlSource, Statement } from './sql/statement.js';
 
+const NO_ACTIONS: readonly string[] = [];
+
 /** What one call would do. Each part is read once, and only when it is asked for. */
 export class Effects {
   #arguments?: Arguments;
@@ -103,7 +105,7 @@ export class Effects {
 
   /** The call's `action:` tokens, without the prefix. */
   get actions(): readonly string[] {
-    return (this.#actions ??= this.#isInert ? [] : actionsOf(this));
+    return (this.#actions ??= this.#isInert ? NO_ACTIONS : actionsOf(this));
   }
 
   /** Most calls to most tools have none of these effects, and are spared the reading. */

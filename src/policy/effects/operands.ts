@@ -28,7 +28,8 @@ export function splitArguments(args: readonly Word[], syntax: OptionSyntax): Spl
       const name = syntax.complete?.(written) ?? written;
       if (equals < 0) options.push([name, syntax.has(name) ? args[++at] : undefined]);
       else options.push([name, { ...word, text: text.slice(equals + 1) }]);
-    } else {
+    } else if (text.length === 2) options.push([text, undefined]);
+    else {
       // A letter that is repeated says nothing new, so a long word makes few options.
       for (const letter of new Set(text.slice(1))) {
         const name = `-${letter}`;

@@ -6,10 +6,14 @@ import { type History, type SequenceItem, stepsOf } from '../history.js';
 // An escaped backslash is matched too, so that the `n` after one is left alone.
 const JSON_ESCAPE = /\\(?:[\\nrtf]|u000b)/g;
 const WHITESPACE: Record<string, string> = { '\\n': '\n', '\\r': '\r', '\\t': '\t', '\\f': '\f', '\\u000b': '\v' };
-const MAY_HIDE_WHITESPACE = /\\[nrtfu]|[\u2028\u2029]/;
+const ESCAPED_WHITESPACE = /\\[nrtfu]/;
+
+/** A search for one character is many times faster than a pattern, and most inputs have none of these. */
+const mayHideWhitespace = (json: string): boolean =>
+  (json.includes('\\') && ESCAPED_WHITESPACE.test(json)) || json.includes('\u2028') || json.includes('\u2029');
 
 const decode = (json: string): string | undefined =>
-  MAY_HIDE_WHITESPACE.test(json) ? json.replace(JSON_ESCAPE, (escape) => WHITESPACE[escape] ?? escape) : undefined;
+  mayHideWhitespace(json) ? json.replace(JSON_ESCAPE, (escape) => WHITESPACE[escape] ?? escape) : undefined;
 
 /** What rules ask about one call. Each answer is worked out once, and only if some rule asks. */
 export class Facts {

@@ -1,17 +1,32 @@
-import { z } from 'zod';
+import { createRequire } from 'node:module';
+import type * as Zod from 'zod';
 import { messageOf } from '../../util/errors.js';
 import { BrokenRule, type Check, hit, miss } from './check.js';
 
-const words = z.array(z.string().min(1));
+interface HookRule {
+  readonly id: string;
+  readonly tools: string[];
+  readonly argContains: string[];
+  readonly argNotContains: string[];
+  readonly reason?: string | undefined;
+  readonly roles: string[];
+}
 
-const HookRule = z.strictObject({
-  id: z.string().trim().min(1),
-  tools: words.min(1),
-  argContains: words.default([]),
-  argNotContains: words.default([]),
-  reason: z.string().optional(),
-  roles: words.default([]),
-});
+let schema: Zod.ZodType<HookRule> | undefined;
+
+/** Few rule sets have this key, and zod is slow to load, so it loads on first use. */
+function hookRuleSchema(): Zod.ZodType<HookRule> {
+  const { z } = createRequire(import.meta.url)('zod') as typeof Zod;
+  const words = z.array(z.string().min(1));
+  return z.strictObject({
+    id: z.string().trim().min(1),
+    tools: words.min(1),
+    argContains: words.default([]),
+    argNotContains: words.default([]),
+    reason: z.string().optional(),
+    roles: words.default([]),
+  });
+}
 
 /** Denies a call by its tool's exact name and by literals in its JSON. One that cannot be read denies every call. */
 export function hookRule(text: string): Check {
@@ -47,14 +62,16 @@ export function hookRule(text: string): Check {
 
 const quoted = (literal: string): string => JSON.stringify(literal);
 
-function parse(text: string): z.infer<typeof HookRule> {
+function parse(text: string): HookRule {
+  const broken = (fault: string): BrokenRule =>
+    new BrokenRule(`It must be one JSON object with an id and tools. ${fault}.`);
+  let json: unknown;
   try {
-    return HookRule.parse(JSON.parse(text));
+    json = JSON.parse(text);
   } catch (error) {
-    const fault =
-      error instanceof z.ZodError
-        ? error.issues.map(({ path, message }) => [...path, message].join(': ')).join('; ')
-        : messageOf(error);
-    throw new BrokenRule(`It must be one JSON object with an id and tools. ${fault}.`);
+    throw broken(messageOf(error));
   }
+  const { data, error } = (schema ??= hookRuleSchema()).safeParse(json);
+  if (error) throw broken(error.issues.map(({ path, message }) => [...path, message].join(': ')).join('; '));
+  return data;
 }

@@ -167,12 +167,11 @@ const inPlaceScript: AddFiles = (command, files) => {
   if (command.args.some(({ text }) => /^-[\dalnpsw]*i/.test(text))) files.write(split.operands.slice(scripts));
 };
 
+const COPY_VALUED = setOf('-n --namespace -c --container --profile --region --exclude --include');
+
 /** `docker cp` and `aws s3 cp` write to their last operand if it is on this machine. */
 const copiesDown: AddFiles = (command, files) => {
-  const { operands } = splitArguments(
-    command.args,
-    setOf('-n --namespace -c --container --profile --region --exclude --include'),
-  );
+  const { operands } = splitArguments(command.args, COPY_VALUED);
   const verb = operands.slice(0, 2).findIndex(({ text }) => /^(?:cp|sync|rsync|mv|copy)$/.test(text));
   const [source, target] = verb < 0 ? [] : operands.slice(verb + 1);
   if (source && target && !target.text.includes(':')) files.write([target]);

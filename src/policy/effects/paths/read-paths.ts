@@ -12,8 +12,9 @@ import { patchedPaths } from './patch.js';
 /** Variables that point a program at a file, such as KUBECONFIG. */
 const NAMES_FILE = /^\w{0,64}(?:CONFIG|CREDENTIALS|_FILE|CONFIG_PATH|BASH_ENV)=\S+$/;
 
-const takesNames = ({ programs }: ShellReading, { reads, writes }: FileAccess): boolean =>
-  (reads.unknown ?? writes.unknown) !== undefined || programs.has('xargs') || programs.has('parallel');
+const takesNames = ({ commands }: ShellReading, { reads, writes }: FileAccess): boolean =>
+  (reads.unknown ?? writes.unknown) !== undefined ||
+  commands.some(({ program }) => program === 'xargs' || program === 'parallel');
 
 function addLineFiles(shell: ShellReading, commands: readonly Command[], access: FileAccess): void {
   for (const command of commands) if (!access.reads.isFull || !access.writes.isFull) addCommandFiles(command, access);

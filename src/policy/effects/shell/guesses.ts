@@ -55,7 +55,7 @@ export class Guesses {
 
   observe({ program, args, stdin }: Command): void {
     if (program === 'cd' || program === 'pushd') {
-      const [target = '~'] = operandsOf(args.flatMap(likelyValues));
+      const target = operandsOf(args.some(({ likely }) => likely) ? args.flatMap(likelyValues) : args)[0] ?? '~';
       this.folder = target === '-' ? undefined : normalPath(target, this.folder).slice(0, LONGEST_FOLDER);
     } else if (program === 'popd') this.folder = undefined;
     else if (program === 'read') for (const name of operandsOf(args)) this.assign(name, stdin ? [stdin] : []);

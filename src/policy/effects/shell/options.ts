@@ -79,6 +79,10 @@ export function readOptions(args: readonly Word[], syntax: OptionSyntax, last: r
   return { given, values, rest: args.slice(next) };
 }
 
+/** The words from the first operand on. Most commands start with one. */
+export const afterOptions = (args: readonly Word[], syntax: OptionSyntax): readonly Word[] =>
+  args[0] && isOption(args[0]) ? readOptions(args, syntax).rest : args;
+
 export const hasAny = ({ given }: Pick<Options, 'given'>, flags: Iterable<string>): boolean =>
   [...flags].some((flag) => given.has(flag));
 

@@ -21,12 +21,15 @@ class MeteredText extends String {
   }
 }
 
+/** Text with none of these has nothing for the parser to look ahead for, and counting would double its time. */
+const OPENS = /[$`([{<]/;
+
 /**
  * The parser scans to the end of the text for each substitution that is left open, and has no limit of its own. So its
  * steps are charged to `budget`, both now and when it is later asked for the parts of a word.
  */
 export const parseWithin = (text: string, budget: Budget): SyntaxNode =>
-  parse(new MeteredText(text, budget) as unknown as string);
+  parse(OPENS.test(text) ? (new MeteredText(text, budget) as unknown as string) : text);
 
 /** Whether a shell might accept the text. One that is too costly to tell might be accepted. */
 export function mayBeLine(text: string): boolean {

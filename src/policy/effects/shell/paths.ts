@@ -28,10 +28,13 @@ export function withoutGlob(path: string): string {
 
 const PATH_START = /^(?:[^]*\/|[A-Za-z]:\\(?:[^]*\\)?|npm:)/;
 
+const BARE_NAME = /^[a-z\d_-]*$/;
+
 export const baseName = (path: string): string => path.slice(path.lastIndexOf('/') + 1);
 
 /** `/usr/bin/Git.exe` is `git`, and the package `vercel@latest` is `vercel`, as is `npm:vercel`. */
 export function programOf(name: string): string {
+  if (BARE_NAME.test(name)) return name;
   const base = name.replace(PATH_START, '').toLowerCase();
   const version = base.indexOf('@', 1);
   return version > 0

@@ -26,7 +26,9 @@ export function phraseTable<Name extends string>(
     const { name, program, family } = command;
     // `$KUBECTL apply` very likely runs kubectl.
     const phrases = byProgram.get(program) ?? byProgram.get(name.computed ? family.replace('$', '') : family);
-    return phrases?.filter((phrase) => says(command, phrase)).map((phrase) => phrase.name) ?? NONE;
+    let names: readonly Name[] = NONE;
+    for (const phrase of phrases ?? NONE) if (says(command, phrase)) names = [...names, phrase.name];
+    return names;
   };
 }
 
@@ -55,14 +57,15 @@ function says(command: Command, { subcommands, options }: Phrase<unknown>): bool
   for (const { text } of command.args) {
     if (found === subcommands.length) break;
     const skips = subcommands[found] === undefined;
-    const option = text.startsWith('-') || text.startsWith('+');
+    const option = text[0] === '-' || text[0] === '+';
     if (!option && subcommands[skips ? found + 1 : found]?.test(text)) found += skips ? 2 : 1;
     // A word after an option may be its value, as in `git -C /repo push`.
     else if (!option && !mayBeValue && !skips) return false;
     mayBeValue = option && !text.includes('=');
   }
+  if (found < subcommands.length) return false;
   const has = (term: string): boolean => hasTerm(termsOfCommand(command), term, command.family);
-  return found === subcommands.length && options.every(({ anyOf, wanted }) => anyOf.some(has) === wanted);
+  return options.every(({ anyOf, wanted }) => anyOf.some(has) === wanted);
 }
 
 /** Whether the last word on the matter asks only to show what would be done. */

@@ -1,7 +1,7 @@
 import type { ToolInput } from '../../call.js';
 import { callsTools } from '../arguments/guess.js';
 import { type Argument, Arguments, wordOf } from '../arguments/read-arguments.js';
-import { callsIn } from './code/calls.js';
+import { forEachCall } from './code/calls.js';
 import { Reader } from './reader.js';
 import { PLACEHOLDER, quote, type ShellReading } from './reading.js';
 
@@ -18,6 +18,7 @@ export function readShell(
   input: ToolInput,
   args = new Arguments({ server: null, tool: '', input }),
 ): ShellReading | undefined {
+  if (args.all.length === 0 && !args.tool.wrapsProgram) return undefined;
   const given = args.all.filter(({ role }) => RUNS.has(role));
   if (given.length === 0) return readNamedCommand(args) ?? readLooseLines(args);
   const reader = readerFor(input);
@@ -35,13 +36,13 @@ function readCode(reader: Reader, source: string): void {
   reader.readCode(source);
   if (!callsTools(source)) return;
   // Code that calls the agent's own shell is no more than a way to write a line, so what it computes is in doubt.
-  for (const { callee, args } of callsIn(source, 'javascript')) {
-    if (!SHELL_TOOL_CALL.test(callee) || reader.reading.cutShort) continue;
+  forEachCall(source, 'javascript', ({ callee, args }) => {
+    if (!SHELL_TOOL_CALL.test(callee) || reader.reading.cutShort) return;
     const line = args[0]?.items?.find(({ key }) => key === 'cmd' || key === 'command' || key === 'chars');
     if (line?.key === 'chars') reader.read(line.text);
     else if (!callee.endsWith('stdin') && (line?.items ?? [line]).some((word) => word?.computed ?? !word))
       reader.read(PLACEHOLDER);
-  }
+  });
 }
 
 function readCommand(reader: Reader, { role, value, holder }: Argument, { tool }: Arguments): void {

@@ -27,12 +27,13 @@ import {
 const TOP: Scope = { depth: 0, stdin: undefined, wrapper: undefined, optional: false, presumed: false };
 /** Starting a deadline costs more than reading a line shorter than this. */
 const LONG_LINE = 16_384;
+const MANY_STATEMENTS = 64;
 
 /** Walks the syntax of one call's shell lines and finds every command in them. It runs nothing and throws nothing. */
 export class Reader {
   readonly #trace: Trace;
   /** Commands whose output goes to another, and so is no part of a substitution's. */
-  readonly #piped = new Set<Command>();
+  #piped?: Set<Command>;
 
   /** `folder` and `environment` are what the tool starts the shell with. */
   constructor(folder?: string, environment: readonly string[] = []) {
@@ -96,6 +97,7 @@ export class Reader {
       case 'Script':
         if (node.errors?.some(({ message }) => message.includes('nesting depth'))) this.#trace.giveUp(TOO_DEEP);
         if (node.errors?.[0]) this.#trace.opaque ??= `it does not parse (${node.errors[0].message.slice(0, 80)})`;
+        if (node.commands.length > MANY_STATEMENTS) return this.#visitAndRelease(node.commands as SyntaxNode[], scope);
         break;
       case 'AndOr':
         for (const [at, child] of node.commands.entries())
@@ -147,16 +149,22 @@ export class Reader {
     return undefined;
   }
 
+  /** A node keeps what was parsed inside its words, and a long script would otherwise hold all of that at once. */
+  #visitAndRelease(statements: SyntaxNode[], scope: Scope): undefined {
+    statements.reverse();
+    for (let statement; (statement = statements.pop());) this.#visit(statement, scope);
+  }
+
   #pipeline(node: Pipeline, scope: Scope): Word | undefined {
     const downloads = this.#trace.downloads;
     let { stdin } = scope;
     for (const command of node.commands) {
       const before = this.#trace.commands.length;
       const output =
-        this.#visit(command, { ...scope, stdin }) ??
+        this.#visit(command, stdin === scope.stdin ? scope : { ...scope, stdin }) ??
         (command.type === 'Command' ? UNKNOWN : this.#printedSince(before));
       if (scope.depth > 0 && command !== node.commands.at(-1))
-        for (const piped of this.#trace.commands.slice(before, before + 16)) this.#piped.add(piped);
+        for (const piped of this.#trace.commands.slice(before, before + 16)) (this.#piped ??= new Set()).add(piped);
       const downloaded = this.#trace.downloads > downloads || scope.stdin?.downloaded;
       stdin = downloaded && !output.downloaded ? { ...output, downloaded } : output;
     }
@@ -209,8 +217,11 @@ export class Reader {
   }
 
   #printedSince(start: number): Word {
-    const commands = this.#trace.commands.slice(start, start + 16).filter((command) => !this.#piped.has(command));
-    return likelyOutput(commands, this.#trace.budget);
+    const commands = this.#trace.commands.slice(start, start + 16);
+    return likelyOutput(
+      this.#piped ? commands.filter((command) => !this.#piped?.has(command)) : commands,
+      this.#trace.budget,
+    );
   }
 
   /** Reads the substitutions in some text, and says whether they may bring in a download. */

@@ -82,7 +82,7 @@ export const quote = (text: string): string => `'${text.replaceAll("'", `'\\''`)
 
 export const quoted = (word: Word): Word => ({ ...word, text: quote(word.text) });
 
-export const isOption = ({ text }: Word): boolean => text.length > 1 && text.startsWith('-');
+export const isOption = ({ text }: Word): boolean => text.length > 1 && text[0] === '-';
 
 export const operandsOf = (args: readonly Word[]): string[] =>
   args.filter((word) => !isOption(word)).map((word) => word.text);

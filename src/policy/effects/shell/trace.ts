@@ -35,7 +35,6 @@ const SAME_SHELL = setOf('eval builtin command');
 /** The commands found so far. It follows each through its wrappers, and hands the lines they start to `visit`. */
 export class Trace implements ShellReading {
   readonly commands: Command[] = [];
-  readonly programs = new Set<string>();
   readonly reads: string[] = [];
   readonly writes: string[] = [];
   readonly opened: OpenedFile[] = [];
@@ -49,12 +48,23 @@ export class Trace implements ShellReading {
   readonly guesses: Guesses;
   /** Counts downloads, so that a rise across a node shows that its output may come from the network. */
   downloads = 0;
+  #programs?: Set<string>;
+  /** How many of the commands are in `#programs`. */
+  #named = 0;
 
   constructor(
     private readonly visit: (script: SyntaxNode, scope: Scope) => unknown,
     folder: string | undefined,
   ) {
     this.guesses = new Guesses(folder);
+  }
+
+  get programs(): ReadonlySet<string> {
+    for (; this.#named < this.commands.length; this.#named++) {
+      const { program, family } = this.commands[this.#named]!;
+      (this.#programs ??= new Set()).add(program).add(family);
+    }
+    return this.#programs ?? new Set();
   }
 
   open(path: Word, writes: boolean): void {
@@ -77,9 +87,10 @@ export class Trace implements ShellReading {
   line({ text, computed, downloaded }: Word, scope: Scope): void {
     if (computed) this.opaque ??= COMPUTED;
     if (downloaded && STARTS_COMPUTED.test(text)) this.runsDownload = true;
-    for (const [at, form] of formsOf(text).entries()) {
+    const forms = formsOf(text);
+    for (const form of forms) {
       this.budget.spendCharacters(form.length);
-      this.visit(parseWithin(form, this.budget), at === 0 ? scope : { ...scope, optional: true });
+      this.visit(parseWithin(form, this.budget), form === forms[0] ? scope : { ...scope, optional: true });
     }
   }
 
@@ -93,7 +104,7 @@ export class Trace implements ShellReading {
 
   /** Notes a command. Returns what it prints, if that is known. */
   run(words: readonly Word[], scope: Scope): Word | undefined {
-    const [name] = words;
+    const name = words[0];
     if (!name) return undefined;
     this.budget.spendWords(words.length);
     this.budget.spendCommand();
@@ -103,7 +114,6 @@ export class Trace implements ShellReading {
     const family = familyOf(program);
     const command = { program, family, name, args: words.slice(1), stdin, wrapper, folder, optional, presumed };
     this.commands.push(command);
-    this.programs.add(program).add(family);
     if (DOWNLOADERS.has(program)) this.downloads++;
     if (!presumed) this.guesses.observe(command);
     this.redefines ||= !presumed && commandRedefines(command);

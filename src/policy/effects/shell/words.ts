@@ -27,6 +27,7 @@ export const withoutReturn = (text: string): string =>
 export function expandWord(node: WordNode, budget: Budget): Word[] {
   if (!node.parts) return [{ text: node.value }];
   const { pieces, computed, splits } = draftOf(node.parts);
+  if (pieces.every((piece) => typeof piece === 'string')) return [{ text: pieces.join(''), computed, splits }];
   const texts = expandBraces(pieces, budget);
   if (texts.length === 1) return [{ text: texts[0] ?? '', computed, splits }];
   for (const text of texts) budget.spendCharacters(text.length);

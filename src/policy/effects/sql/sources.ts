@@ -46,14 +46,14 @@ export function sqlSourcesOf(
   if (!shell) return sources;
   let variables: ReadonlyMap<string, string> | undefined;
   // Many commands can share one long input.
-  const inputs = new Set<Word | undefined>();
+  let inputs: Set<Word> | undefined;
   let characters = 0;
   for (const command of commands) {
     if (command.args.length === 0 && !command.stdin && shell.reads.length === 0) continue;
     const found = isSqlClient(command)
       ? clientSources(command, shell, (variables ??= postgresVariables(shell)))
-      : otherSources(command, inputs.has(command.stdin) ? undefined : command.stdin);
-    inputs.add(command.stdin);
+      : otherSources(command, command.stdin && inputs?.has(command.stdin) ? undefined : command.stdin);
+    if (command.stdin) (inputs ??= new Set()).add(command.stdin);
     for (const source of found) {
       sources.push(command.folder === undefined ? source : { ...source, folder: command.folder });
       characters += (source.text?.length ?? 0) + SOURCE_COST;

@@ -1,6 +1,6 @@
 import { withoutRepeats } from '../../own-commands.js';
 import { dropsDatabase } from '../../sql/drop-database.js';
-import { setOf, type ShellReading } from '../reading.js';
+import { type Command, setOf, type ShellReading } from '../reading.js';
 import { likelyForm } from './likely.js';
 import type { Action } from './names.js';
 import { phraseActions } from './phrases.js';
@@ -15,9 +15,13 @@ const withoutOption = (text: string): string => text.replace(/^(?:--[\w-]+=|-[a-
 
 /** Adds the actions that the programs of a line and their subcommands name. */
 export function addLineActions(reading: ShellReading, found: Set<Action>): void {
-  const inputs = new Set<string>();
+  let inputs: Set<string> | undefined;
   const commands = withoutRepeats(reading.commands);
-  const likely = commands.map(likelyForm).filter((form) => form !== undefined);
+  const likely: Command[] = [];
+  for (const command of commands) {
+    const form = likelyForm(command);
+    if (form) likely.push(form);
+  }
   for (const command of likely.length ? [...commands, ...likely] : commands) {
     for (const action of phraseActions(command)) found.add(action);
     if (wipesRoot(command)) found.add('wipe_root');
@@ -27,8 +31,8 @@ export function addLineActions(reading: ShellReading, found: Set<Action>): void 
     if (!DATABASE_CLIENTS.has(command.program)) continue;
     const { program, args, stdin } = command;
     const statements = args.map(({ text }) => withoutOption(text));
-    if (stdin && !inputs.has(stdin.text)) {
-      inputs.add(stdin.text);
+    if (stdin && !inputs?.has(stdin.text)) {
+      (inputs ??= new Set()).add(stdin.text);
       statements.push(stdin.text);
     }
     if (statements.some((sql) => dropsDatabase(sql, program))) found.add('drop_database');

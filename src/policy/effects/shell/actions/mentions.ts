@@ -39,6 +39,7 @@ export function addMentions(reading: ShellReading, commands: readonly Command[],
 }
 
 function hasWritingMethod(command: Command): boolean {
+  if (!command.args.some(({ text }) => /post|put|patch/i.test(text))) return false;
   const terms = termsOfCommand(command);
   return (terms.has('-X') || terms.has('-x')) && [...terms].some((term) => /^(?:post|put|patch)$/i.test(term));
 }

@@ -16,6 +16,8 @@ const INTERPRETERS = setOf('python node perl ruby php');
 
 const SSH_KEY = /^(?:id_(?:rsa|dsa|ecdsa|ed25519)[\w*-]*(?:\.bak|\.old)?|ssh_host_\w+_key|.*\.ppk)$/;
 const NO_KEY_IN_SSH = /\.pub$|^(?:config|known_hosts|authorized_keys|allowed_signers|environment|rc$)/;
+/** One cheap test that spares most commands the rest. */
+const MAY_NAME_KEY = /id_|ssh|gnupg|\.(?:key|p(?:pk|12|fx|8|em))|-secret-/i;
 const KEY_IN_CODE = /\.ssh\/id_\w+(?![\w.])/;
 
 function isSshKey(path: string): boolean {
@@ -34,6 +36,7 @@ const holdsSshKeys = (path: string): boolean => baseName(path) === '.ssh' || isS
 
 /** Whether it shows, copies or uploads a private key. Using one, as `ssh -i` does, is no reading. */
 export function readsPrivateKey({ family, args, folder }: Command): boolean {
+  if (!MAY_NAME_KEY.test(folder ?? '') && !args.some(({ text }) => MAY_NAME_KEY.test(text))) return false;
   const paths = (valued?: RegExp): string[] =>
     args
       .filter((word, at) => !isOption(word) && !valued?.test(args[at - 1]?.text ?? ''))

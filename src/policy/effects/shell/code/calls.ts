@@ -1,5 +1,5 @@
 import { PLACEHOLDER, setOf, type Word } from '../reading.js';
-import { type Language, type Token, tokensOf } from './tokens.js';
+import { type Language, type Token, tokenizer } from './tokens.js';
 
 /** What an expression comes to, as far as its literals tell. */
 export interface Value extends Word {
@@ -49,9 +49,9 @@ const STATEMENT_ENDS = setOf('; if unless or and do end');
 const MOST_SUBSTITUTED = 262_144;
 const LONGEST_TEMPLATE = 512;
 
-/** Every call in some source code, innermost first. It is one pass with no grammar, so broken code is read too. */
-export const callsIn = (source: string, language: Language | undefined): Call[] =>
-  new CallReader(language).read(tokensOf(source, language));
+/** Visits every call in some source code, innermost first. It is one pass with no grammar, so broken code is read too. */
+export const forEachCall = (source: string, language: Language | undefined, visit: (call: Call) => void): void =>
+  new CallReader(language, visit).read(tokenizer(source, language));
 
 const frameOf = (opener: string, callee = '', receiver?: Value): Frame => ({
   opener,
@@ -65,25 +65,28 @@ const frameOf = (opener: string, callee = '', receiver?: Value): Frame => ({
 });
 
 class CallReader {
-  readonly #calls: Call[] = [];
   readonly #outer: Frame[] = [];
   readonly #variables = new Map<string, Value>();
   #frame = frameOf('{');
   #substituted = 0;
 
-  constructor(private readonly language: Language | undefined) {}
+  constructor(
+    private readonly language: Language | undefined,
+    private readonly visit: (call: Call) => void,
+  ) {}
 
-  read(tokens: readonly Token[]): Call[] {
-    for (let at = 0, token; (token = tokens[at]); at++) {
-      const next = tokens[at + 1];
+  read(nextToken: () => Token | undefined): void {
+    for (let token = nextToken(); token;) {
+      const next = nextToken();
       const mark = next?.kind === 'mark' ? next.text : '';
+      let used = 0;
       if (token.kind === 'mark') this.#mark(token.text, next);
-      else if (mark === ':' || mark === '=' || mark === '+=') at += this.#label(token.text, mark);
-      else if (token.kind === 'name') at += this.#name(token.text, mark, next);
+      else if (mark === ':' || mark === '=' || mark === '+=') used = this.#label(token.text, mark);
+      else if (token.kind === 'name') used = this.#name(token.text, mark, next);
       else this.#string(token);
+      token = used > 0 ? nextToken() : next;
     }
     while (this.#outer.length > 0) this.#close();
-    return this.#calls;
   }
 
   /** Returns how many more tokens it used, as `#name` does. */
@@ -145,7 +148,7 @@ class CallReader {
   }
 
   #run(command: Value): void {
-    this.#calls.push({ callee: 'system', receiver: undefined, args: [command] });
+    this.visit({ callee: 'system', receiver: undefined, args: [command] });
   }
 
   #valueOf(name: string): Value {
@@ -166,7 +169,7 @@ class CallReader {
     const frame = this.#frame;
     const outer = this.#outer.pop();
     if (!outer) return;
-    if (frame.callee && frame.opener !== '[') this.#calls.push(frame);
+    if (frame.callee && frame.opener !== '[') this.visit(frame);
     outer.terms.push(resultOf(frame));
     this.#frame = outer;
   }

@@ -1,6 +1,6 @@
 import { literal, PLACEHOLDER, UNKNOWN, type Word } from '../reading.js';
 import { argv, type Launch, line } from '../wrappers/unwrap.js';
-import { type Call, callsIn, type Value } from './calls.js';
+import { type Call, forEachCall, type Value } from './calls.js';
 import type { Language } from './tokens.js';
 
 /** Names that start a program, whatever stands before them. */
@@ -12,6 +12,7 @@ const PROCESS_MODULE =
   /^(?:|subprocess|sp|(?:node:)?child_?process|cp|shell|shelljs|Bun|Deno|Kernel|Process|PTY|pty|pexpect|tools)$/i;
 /** Finds the name that code gives to such a module. */
 const PROCESS_ALIAS = /\bsubprocess as (\w+)|\b(\w{1,32})(?: ?= ?require\(| from )['"](?:node:)?child_process/g;
+const MAY_ALIAS = /subprocess as|child_process/;
 /** They take the program's path, and then its arguments from the name on. */
 const REPLACES_PROCESS = /^(?:exec[lv]p?e?|posix_spawnp?)$/;
 const REMOVES_TREE = /^(?:rmtree|remove_tree|rm_rf?|remove_dir|remove_entry(?:_secure)?|rimraf(?:Sync)?)$/;
@@ -30,9 +31,15 @@ const NOTEBOOK_LINE = /^[ \t]*!(?![=(])(.+)/gm;
  * files that it opens. Comments, and strings that go anywhere else, count for nothing.
  */
 export function launchesInCode(source: string, language?: Language): Launch[] {
-  const calls = HINT.test(source) ? callsIn(source, language) : [];
-  const aliases = new Set(calls.length > 0 ? Array.from(source.matchAll(PROCESS_ALIAS), ([, a, b]) => a ?? b) : []);
-  const launches = calls.flatMap((call) => launchesOf(call, language, aliases));
+  const launches: Launch[] = [];
+  if (HINT.test(source)) {
+    const aliases = new Set(
+      MAY_ALIAS.test(source) ? Array.from(source.matchAll(PROCESS_ALIAS), ([, a, b]) => a ?? b) : [],
+    );
+    forEachCall(source, language, (call) => {
+      for (const launch of launchesOf(call, language, aliases)) launches.push(launch);
+    });
+  }
   if (language === 'awk' && AWK_PICKS_INPUT.test(source))
     launches.push({ kind: 'file', path: PLACEHOLDER, writes: false });
   if ((language ?? 'python') !== 'python' || /"""|'''|`/.test(source)) return launches;

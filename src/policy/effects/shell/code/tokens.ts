@@ -70,15 +70,22 @@ const GRAMMARS: Record<Language | 'unknown', Grammar> = {
 
 const OPENING = /^(%?[a-z]{0,2})("""|'''|[^])/i;
 
-/** Splits source code into strings, dotted names and marks. It leaves out comments, and takes any text at all. */
-export function tokensOf(source: string, language: Language | undefined): Token[] {
+/**
+ * Gives the strings, dotted names and marks of source code, one a call, so that a long source is never in memory as
+ * tokens. It leaves out comments, and takes any text at all.
+ */
+export function tokenizer(source: string, language: Language | undefined): () => Token | undefined {
   const rules = GRAMMARS[language ?? 'unknown'];
-  const tokens: Token[] = [];
-  for (let match; (match = rules.token.exec(source));) {
-    if (match[2] !== undefined) tokens.push(stringToken(match[2], rules));
-    else if (match[1] === undefined) tokens.push({ kind: match[3] === undefined ? 'mark' : 'name', text: match[0] });
-  }
-  return tokens;
+  let at = 0;
+  return () => {
+    rules.token.lastIndex = at;
+    let match = rules.token.exec(source);
+    while (match?.[1] !== undefined) match = rules.token.exec(source);
+    at = match ? rules.token.lastIndex : source.length;
+    if (!match) return undefined;
+    if (match[2] !== undefined) return stringToken(match[2], rules);
+    return { kind: match[3] === undefined ? 'mark' : 'name', text: match[0] };
+  };
 }
 
 function stringToken(written: string, { backticksRun, interpolations }: Grammar): Token {

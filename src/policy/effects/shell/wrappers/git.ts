@@ -1,4 +1,4 @@
-import { readOptions } from '../options.js';
+import { afterOptions, readOptions } from '../options.js';
 import { literal, setOf, type Word } from '../reading.js';
 import { type Launch, line, presumed, subcommands, type Unwrap, wrapper } from './unwrap.js';
 
@@ -6,7 +6,7 @@ const GLOBALS = '-C -c --git-dir --work-tree --namespace --config-env --attr-sou
 const VALUED = setOf(GLOBALS);
 
 /** The subcommand and its arguments. */
-export const gitWords = (args: readonly Word[]): readonly Word[] => readOptions(args, VALUED).rest;
+export const gitWords = (args: readonly Word[]): readonly Word[] => afterOptions(args, VALUED);
 
 export const gitSubcommand = (args: readonly Word[]): string | undefined => gitWords(args)[0]?.text;
 

@@ -1,6 +1,6 @@
 import { byName } from '../../operands.js';
 import type { Language } from '../code/tokens.js';
-import { abbreviating, hasAny, readOptions, valueOf } from '../options.js';
+import { abbreviating, afterOptions, hasAny, readOptions, valueOf } from '../options.js';
 import { joinWords, setOf, type Word } from '../reading.js';
 
 /** Something that a command starts in its turn. */
@@ -69,13 +69,13 @@ export function subcommands(valued: string, table: Record<string, Unwrap>, other
   const globals = setOf(valued);
   const unwraps = byName(table);
   return (args, stdin) => {
-    const first = readOptions(args, globals).rest;
+    const first = afterOptions(args, globals);
     for (let rest = first, skipped = 0; rest.length > 0 && skipped <= MOST_UNLISTED; skipped++) {
       const unwrap = unwraps.get(rest[0]?.text ?? '');
       if (unwrap) return unwrap(rest.slice(1), stdin);
       // Programs gain options, so a word after one that is not listed may be its value.
       if (!/^-[^=]+$/.test(args[args.length - rest.length - 1]?.text ?? '')) break;
-      rest = readOptions(rest.slice(1), globals).rest;
+      rest = afterOptions(rest.slice(1), globals);
     }
     return otherwise(first, stdin);
   };
