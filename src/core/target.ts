@@ -24,7 +24,6 @@ export function readTarget(server: string | null, tool: string | undefined, text
 
 /** `mcp__ops__shell` is the tool `shell` of the server `ops`. */
 export function splitName(name: string): { server?: string; tool: string } {
-  if (!name.startsWith('mcp__')) return { server: undefined, tool: name };
   const [, server, tool = name] = /^mcp__(.+?)__(.+)$/s.exec(name) ?? [];
   return { server, tool };
 }

@@ -56,10 +56,10 @@ export const toolStep = (call: Pick<Footprint, 'server' | 'tool' | 'alias'>): Se
   namesOf(call).map((name) => name.toLowerCase());
 
 /** A call's part of the sequence: its name, then its actions. */
-export const stepsOf = (call: Omit<Footprint, 'writes'>): SequenceItem[] =>
-  call.actions.length === 0
-    ? [toolStep(call)]
-    : [toolStep(call), ...call.actions.map((action) => [`action:${action}`])];
+export const stepsOf = (call: Omit<Footprint, 'writes'>): SequenceItem[] => [
+  toolStep(call),
+  ...call.actions.map((action) => [`action:${action}`]),
+];
 
 export const hasToken = ({ steps }: Pick<PastCall, 'steps'>, token: string): boolean =>
   steps.some((step) => step.includes(token));
@@ -71,8 +71,7 @@ export function begin(history: History, key: string, footprint: Footprint): Hist
   if (history.running.some((call) => call.key === key)) return history;
   const clock = history.clock + 1;
   const running = [...history.running, { key, began: clock, steps: stepsOf(footprint), writes: footprint.writes }];
-  const { tallies, latest, latestTests, wroteAt } = history;
-  const begun = { clock, running, tallies, latest, latestTests, wroteAt };
+  const begun = { ...history, clock, running };
   return running.length > MAX_RUNNING && running[0] ? end(begun, running[0].key) : begun;
 }
 
@@ -107,18 +106,10 @@ function end(history: History, key: string, result?: PastCall['result']): Histor
   };
 }
 
-/** It runs for every call, so it is a plain loop. */
-function placeOf(step: SequenceItem, tallies: readonly Tally[]): number {
-  for (let place = 0; place < tallies.length; place++) {
-    const other = tallies[place]!.step;
-    if (other[0] === step[0] && other.length === step.length && other.every((name, at) => name === step[at]))
-      return place;
-  }
-  return -1;
-}
-
 function tally(tallies: readonly Tally[], step: SequenceItem, finishedAt = Infinity): readonly Tally[] {
-  const index = placeOf(step, tallies);
+  const index = tallies.findIndex(
+    (other) => other.step.length === step.length && other.step.every((name, at) => name === step[at]),
+  );
   const { count = 0, firstFinishedAt = Infinity } = tallies[index] ?? {};
   const first = Math.min(firstFinishedAt, finishedAt);
   const counted = first < Infinity ? { step, count: count + 1, firstFinishedAt: first } : { step, count: count + 1 };

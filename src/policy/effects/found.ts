@@ -12,7 +12,6 @@ export const MAX_ITEMS = 5000;
 export class Collector<T> implements Found<T> {
   readonly items: T[] = [];
   unknown: string | undefined;
-  #first?: unknown;
   #seen?: Set<unknown>;
 
   /** `plural` names the items. */
@@ -23,11 +22,8 @@ export class Collector<T> implements Found<T> {
   }
 
   add(item: T, key: unknown = item): void {
-    if (this.isFull) return;
-    // Most calls have one item of a kind, and need no set.
-    if (this.items.length === 0) this.#first = key;
-    else if (key === this.#first || this.#seen?.has(key)) return;
-    else (this.#seen ??= new Set()).add(key);
+    if (this.isFull || this.#seen?.has(key)) return;
+    (this.#seen ??= new Set()).add(key);
     if (this.items.push(item) > MAX_ITEMS) this.doubt(`it has over ${MAX_ITEMS} ${this.plural}`);
   }
 

@@ -54,8 +54,8 @@ export class RuleIndex {
 
   private rulesFor({ names }: Facts): ToolRules {
     // No lone name can pass for a list of them, which starts with a line break.
-    const name = names[0] ?? '';
-    const key = names.length === 1 && name[0] !== '\n' ? name : `\n${JSON.stringify(names)}`;
+    const [name = ''] = names;
+    const key = names.length === 1 && !name.startsWith('\n') ? name : `\n${JSON.stringify(names)}`;
     const known = this.cache.get(key);
     if (known) return known;
     if (this.cache.size === CACHED_TOOLS) this.cache.clear();

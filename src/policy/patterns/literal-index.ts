@@ -26,8 +26,7 @@ interface Posting<T> {
 export class LiteralIndex<T> {
   /** Items with no literal long enough to file. No search returns them. */
   readonly unfiled = new Set<T>();
-  /** A bit for each hash, so that it stays in the processor's nearest cache. */
-  private readonly used = new Int32Array(HASHES / 32);
+  private readonly used = new Uint8Array(HASHES);
   private readonly postings = new Map<number, Posting<T>[]>();
   private readonly frequency = new Map<number, number>();
 
@@ -49,15 +48,11 @@ export class LiteralIndex<T> {
   search(text: string): T[] {
     let found: Set<Posting<T>> | undefined;
     let hash = 0;
-    const { used } = this;
     for (let at = 0; at < text.length; at++) {
       hash = roll(hash, text.charCodeAt(at));
-      if ((used[hash >> 5]! & (1 << hash)) === 0) continue;
+      if (this.used[hash] === 0) continue;
       for (const posting of this.postings.get(hash) ?? []) {
-        const { literal, gramEnd } = posting;
-        // Most literals in a bucket differ in their last character, which is quicker to compare.
-        if (text.charCodeAt(at - gramEnd + literal.length - 1) !== literal.charCodeAt(literal.length - 1)) continue;
-        if (text.startsWith(literal, at - gramEnd)) (found ??= new Set()).add(posting);
+        if (text.startsWith(posting.literal, at - posting.gramEnd)) (found ??= new Set()).add(posting);
       }
     }
     return found ? [...found].flatMap(({ items }) => items) : [];
@@ -76,7 +71,7 @@ export class LiteralIndex<T> {
     if (known) return known;
     const posting = { literal, gramEnd, items: [] };
     this.postings.set(hash, [...bucket, posting]);
-    this.used[hash >> 5]! |= 1 << hash;
+    this.used[hash] = 1;
     return posting;
   }
 }

@@ -56,21 +56,6 @@ function frozen(call: ToolCall): Batch {
   };
 }
 
-const NO_INPUT = Object.freeze({});
-
-/** Names each field, since a spread that replaces one is slow, and this runs for every call. */
-const withoutInput = ({ id, messageId, turnId, threadId, server, tool, alias, proposedAt }: ToolCall): ToolCall => ({
-  id,
-  messageId,
-  turnId,
-  threadId,
-  server,
-  tool,
-  alias,
-  input: NO_INPUT,
-  proposedAt,
-});
-
 /** The library's adapter: puts the host's calls to the governor, and its holds to the host's `onHold`. */
 export class Enforcer {
   readonly rulebook: Rulebook;
@@ -102,8 +87,8 @@ export class Enforcer {
     let batch: Batch = gate && !gate.byHookGate ? { calls: [call], release: 'each' } : frozen(call);
     if (!gate) await this.rulebook.loaded().catch(() => undefined);
     // A call with no reported result has run, but has not passed.
-    for (let past; (past = memory.unreported.shift());)
-      this.#governor.recordOutcome(past.call, { ran: true, ok: false, at: past.at }, session);
+    for (const { call, at } of memory.unreported.splice(0))
+      this.#governor.recordOutcome(call, { ran: true, ok: false, at }, session);
 
     const judged = firstValueFrom(this.#governor.judge(batch, session));
     if (session.openVerdict() && !batch.objection) batch = frozen(call);
@@ -113,7 +98,7 @@ export class Enforcer {
 
     if (ruling.decision === 'hold') this.withdraw(guarded);
     else if (ruling.decision === 'allow' && context.outcomeKey === undefined)
-      memory.unreported.push({ call: withoutInput(call), at: now() });
+      memory.unreported.push({ call: { ...call, input: {} }, at: now() });
     return ruling;
   }
 

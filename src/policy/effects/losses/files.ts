@@ -1,6 +1,6 @@
 import { isDisposable, isVital } from '../shell/folders.js';
 import { normalPath, withoutGlob } from '../shell/paths.js';
-import { type Command, operandsOf, PLACEHOLDER } from '../shell/reading.js';
+import { type Command, operandsOf, PLACEHOLDER, type ShellReading } from '../shell/reading.js';
 import { sweptBy } from '../shell/removals.js';
 import { isHandedInput } from '../shell/wrappers/each.js';
 import type { Loss } from './names.js';
@@ -10,7 +10,7 @@ const WORK =
   /^(?:\.|\.?\*+|src|source|app|lib|packages|tests?|docs?|data|backups?|uploads|migrations)(?:$|\/\*\*\/)|^\*\*\//;
 /** A repository, or a part that it cannot do without. One further down is mostly a fresh clone's. */
 const REPOSITORY =
-  /^(?:(?:[/~]|\.\.\/)(?:.*\/)?|\*\*\/)?\.git(?:\/(?:objects|refs|logs|hooks|modules|worktrees)(?:\/.*)?)?(?<!\.lock)$/;
+  /^(?:(?:[/~]|\.\.\/)(?:.*\/)?|\*\*\/)?\.git(?:\/(?:objects|refs|packed-refs|HEAD|index|logs|hooks|modules|worktrees)(?:\/.*)?)?(?<!\.lock)$/;
 
 /** What a command loses by deleting. `rm` of single files by name is daily work. */
 export function deletionLosses(command: Command): Loss[] {
@@ -27,6 +27,18 @@ export function deletionLosses(command: Command): Loss[] {
   if (named.some(mayBeRepository) || swept.some(mayBeRepository)) losses.push('history');
   return losses;
 }
+
+/** Whether the line overwrites a part of a repository, or moves it away. */
+export const breaksRepository = ({ opened, commands }: ShellReading): boolean =>
+  opened.some(({ path, folder, writes }) => writes && overwritesRepository(path.text, folder)) ||
+  commands.some(({ program, args, folder }) => {
+    const paths = program === 'mv' ? operandsOf(args).slice(0, -1) : program === 'truncate' ? operandsOf(args) : [];
+    return paths.some((path) => overwritesRepository(path, folder));
+  });
+
+/** Hooks are meant to be written by hand. */
+const overwritesRepository = (path: string, folder: string | undefined): boolean =>
+  path.includes('.git') && !path.includes('.git/hooks') && isRepository(normalPath(path, folder));
 
 const isRepository = (path: string): boolean =>
   (path === '.*' || (path.includes('.git') && REPOSITORY.test(withoutGlob(path)))) && !isDisposable(path);

@@ -1,3 +1,4 @@
+import { gitOptionSettings, type Setting } from '../git-settings.js';
 import { byName, type SplitArguments, splitArguments } from '../operands.js';
 import { abbreviating, type OptionSyntax } from '../shell/options.js';
 import type { Command, Word } from '../shell/reading.js';
@@ -107,9 +108,16 @@ const SUBCOMMANDS = byName<Subcommand>({
 
 export const mayLose = (subcommand: Word): boolean => SUBCOMMANDS.has(subcommand.text);
 
+/** A remote's settings can say what a push's own arguments do. */
+function asPushArgument([key, value]: Setting): Word[] {
+  if (/^remote\..+\.mirror$/i.test(key) && !/^(?:false|no|off|0)$/i.test(value)) return [{ text: '--mirror' }];
+  return /^remote\..+\.push$/i.test(key) ? [{ text: value }] : [];
+}
+
 /** What a git command loses, by git's manual. */
-export function gitLoss({ args }: Command): Loss | undefined {
-  const [name, ...rest] = gitWords(args);
+export function gitLoss(command: Command): Loss | undefined {
+  const [name, ...given] = gitWords(command.args);
+  const rest = name?.text === 'push' ? [...gitOptionSettings(command).flatMap(asPushArgument), ...given] : given;
   const subcommand = SUBCOMMANDS.get(name?.text ?? '');
   if (!subcommand) return undefined;
   const read = splitArguments(rest, subcommand.syntax);

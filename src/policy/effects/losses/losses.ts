@@ -4,7 +4,7 @@ import { isDryRun, phraseTable } from '../shell/phrase-table.js';
 import { type Command, setOf, type ShellReading } from '../shell/reading.js';
 import { REMOVERS } from '../shell/removals.js';
 import { mayBeUnlistedWrapper } from '../shell/wrappers/launches.js';
-import { deletionLosses } from './files.js';
+import { breaksRepository, deletionLosses } from './files.js';
 import { gitLoss } from './git.js';
 import type { Loss } from './names.js';
 import { runsBySetting } from './settings.js';
@@ -27,6 +27,7 @@ export function lossesOf(reading: ShellReading): ReadonlySet<Loss> {
   const cached = known.get(reading);
   if (cached) return cached;
   const found = new Set<Loss>();
+  if (breaksRepository(reading)) found.add('history');
   if (runsBySetting(reading)) found.add('unknown');
   // With separators of its own, a line may cut a value into other words than the likely ones.
   const setsSeparators = reading.assignments.some((text) => /^IFS=./.test(text));

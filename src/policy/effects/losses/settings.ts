@@ -2,7 +2,7 @@
 import { GIT_CONTACTS, gitEnvironmentSettings, gitOptionSettings, pairOf, type Setting } from '../git-settings.js';
 import { programOf } from '../shell/paths.js';
 import { type Command, PLACEHOLDER, setOf, type ShellReading } from '../shell/reading.js';
-import { gitSubcommand } from '../shell/wrappers/git.js';
+import { gitWords } from '../shell/wrappers/git.js';
 
 const SHELLS = setOf('sh bash zsh dash ash ksh mksh');
 const TRANSPORT = /^(?:GIT_(?:SSH|SSH_COMMAND|PROXY_COMMAND)|core\.(?:sshCommand|gitProxy))$/i;
@@ -10,6 +10,13 @@ const SSH_CLIENTS = setOf('ssh plink tortoiseplink');
 
 const replacesSsh = ([key, value]: Setting): boolean =>
   TRANSPORT.test(key) && value !== '' && !SSH_CLIENTS.has(programOf(value.trim().split(/\s/, 1).join('')));
+
+function connects({ args }: Command): boolean {
+  const [subcommand = '', ...rest] = gitWords(args).map(({ text }) => text);
+  return subcommand === 'remote'
+    ? rest.some((text) => /^(?:update|show|prune|-f)$/.test(text))
+    : GIT_CONTACTS.has(subcommand);
+}
 
 /** `ENV` also names a deployment, and only an interactive shell takes it for a file. */
 function runsStartupFile({ program, args }: Command, variables: ReadonlyMap<string, string>): boolean {
@@ -31,6 +38,6 @@ export function runsBySetting({ assignments, commands, programs }: ShellReading)
     const own = gitOptionSettings(command);
     if (hidesConfig || own.some(([key, value]) => /^\$/.test(key) || (/^alias\./i.test(key) && /^\$/.test(value))))
       return true;
-    return (hasTransport || own.some(replacesSsh)) && GIT_CONTACTS.has(gitSubcommand(command.args) ?? '');
+    return (hasTransport || own.some(replacesSsh)) && connects(command);
   });
 }

@@ -8,7 +8,6 @@ export interface Paths extends Found<string> {
   readonly trees: ReadonlySet<string>;
 }
 
-const NO_TREES: ReadonlySet<string> = new Set();
 const MAX_LENGTH = 1024;
 const NOT_A_FILE = /^(?:-|\/dev\/(?:null|zero|u?random|tty|std(?:in|out|err)|fd\/\d+))?$/;
 const VARIABLE = /\$(?!HOME(?:\/|$))|\{\}/;
@@ -21,14 +20,10 @@ function usualSpelling(text: string): string {
 }
 
 export class PathCollector extends Collector<string> implements Paths {
-  #trees?: Set<string>;
+  readonly trees = new Set<string>();
 
   constructor() {
     super('paths');
-  }
-
-  get trees(): ReadonlySet<string> {
-    return this.#trees ?? NO_TREES;
   }
 
   /** A relative path starts from `folder`. */
@@ -43,7 +38,7 @@ export class PathCollector extends Collector<string> implements Paths {
     }
     if (path.length > MAX_LENGTH) this.doubt(`a path in it is over ${MAX_LENGTH} characters`);
     this.add(path.length > MAX_LENGTH ? `${path.slice(0, MAX_LENGTH / 2)}…${path.slice(-MAX_LENGTH / 2)}` : path);
-    if (whole && path.length <= MAX_LENGTH) (this.#trees ??= new Set()).add(path);
+    if (whole && path.length <= MAX_LENGTH) this.trees.add(path);
   }
 }
 

@@ -1,6 +1,6 @@
 import { CURL_VALUED } from '../hosts/programs.js';
 import { byName, isGiven, type SplitArguments, splitArguments, valuesOf } from '../operands.js';
-import { readOptions, valueOf } from '../shell/options.js';
+import { abbreviating } from '../shell/options.js';
 import { type Command, isOption, setOf, type Word } from '../shell/reading.js';
 import { FD_EXEC } from '../shell/wrappers/each.js';
 import type { FileAccess } from './access.js';
@@ -15,7 +15,10 @@ const dd: AddFiles = ({ args }, files) => {
   files.write(given('of='));
 };
 
-const TAR_VALUED = setOf('-f --file -C --directory -T --files-from -X --exclude-from --exclude -I --strip-components');
+const TAR_VALUED = abbreviating(
+  '-f --file -C --directory -T --files-from -X --exclude-from --exclude -I --strip-components',
+  '--create --append --update --extract --get --to-stdout',
+);
 
 const tar: AddFiles = ({ args: [first, ...rest] }, files) => {
   if (!first) return;
@@ -196,8 +199,15 @@ const sshKeygen: AddFiles = ({ args }, files) => {
   else files.write(keys);
 };
 
+/** These write their last operand. */
+const writesLast: AddFiles = (command, files) => {
+  byAppearance(command, files);
+  files.write(command.args.slice(-1).filter(({ text }) => command.args.length > 1 && looksLikePath(text)));
+};
+
 const OWN_SYNTAX = byName<AddFiles>({
   dd,
+  'ffmpeg convert magick sox ditto': writesLast,
   'tar bsdtar gtar': tar,
   zip,
   unzip,
@@ -218,16 +228,8 @@ const BY_PROGRAM = new Map([...Array.from(FILE_USES, ([name, use]) => [name, byT
 /** Whether it is known which of the program's arguments are files. */
 export const takesFiles = ({ family }: Command): boolean => FILE_USES.has(family);
 
-const CHDIR = setOf('-C -D --chdir');
-
-/** As in `env -C /etc touch x`. */
-function folderSetBy(wrapper: Command | undefined): Word | undefined {
-  if (wrapper?.program !== 'env' && wrapper?.program !== 'sudo') return undefined;
-  return valueOf(readOptions(wrapper.args, CHDIR), CHDIR);
-}
-
 export function addCommandFiles(command: Command, access: FileAccess): void {
-  const files = new Files(access, command.folder).in(folderSetBy(command.wrapper));
+  const files = new Files(access, command.folder);
   const { text } = command.name;
   // A script is read by whatever runs it.
   if (looksLikePath(text) && text !== '.' && !text.includes('bin/')) files.read([{ text }]);

@@ -1,4 +1,6 @@
 import { isGiven, splitArguments, valuesOf } from '../operands.js';
+import { abbreviating } from '../shell/options.js';
+import { mayBeAbbreviation } from '../shell/spellings.js';
 import { normalPath } from '../shell/paths.js';
 import { type Command, isOption, type Word } from '../shell/reading.js';
 import type { FileAccess } from './access.js';
@@ -47,8 +49,12 @@ export function byTable(use: FileUse): AddFiles {
   ].map(names) as [string[], string[], string[], string[], string[]];
   const valued = new Set([...reads, ...writes, ...names(use.valued)]);
   if (use.operands === 'text' && valued.size === 0) return () => undefined;
+  const spelt = abbreviating('', [...valued, ...script, ...inPlace, ...recursive].join(' '));
   return ({ family, args }, files) => {
-    const split = splitArguments(withoutNamedValues(family, args), valued);
+    const split = splitArguments(withoutNamedValues(family, args), {
+      has: (option) => valued.has(option),
+      complete: (option) => (mayBeAbbreviation(family, option) ? spelt.complete!(option) : option),
+    });
     const whole = use.recursive === true || isGiven(split, ...recursive);
     const targets = valuesOf(split, ...writes);
     files.read(valuesOf(split, ...reads).filter(({ text }) => !text.startsWith('!')));
@@ -91,6 +97,7 @@ export function byAppearance({ family, args }: Pick<Command, 'family' | 'args'>,
   const ownOutput = OWN_OUTPUTS.get(family);
   let previous = '';
   for (const word of args) {
+    if (/^-o[/~]|^-o\.\.?\//.test(word.text)) files.write([part(word, word.text.slice(2))]);
     const equals = word.text.indexOf('=');
     const option = isOption(word) && equals > 0 ? word.text.slice(0, equals) : previous;
     const value = equals < 0 ? word.text : word.text.slice(word.text.lastIndexOf('=') + 1);

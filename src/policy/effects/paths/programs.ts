@@ -65,8 +65,10 @@ export const FILE_USES = byName<FileUse>({
     inPlace: '-i --inplace --in-place',
   },
   'vi vim nvim view nano emacs ed ex gzip gunzip bzip2 bunzip2 xz unxz zstd dos2unix': { operands: 'update' },
-  'rm rimraf trash': { operands: 'write', recursive: true },
+  'rm srm rimraf trash': { operands: 'write', recursive: true },
   'rmdir unlink tee sponge mkfifo': { operands: 'write' },
+  'venv virtualenv': { operands: 'write', valued: '-p --python --prompt' },
+  rename: { operands: 'write', script: '-e -E', valued: '-e -E' },
   mkdir: { operands: 'write', valued: '-m --mode' },
   touch: { operands: 'write', valued: '-d -t -r --date --reference' },
   'truncate fallocate': { operands: 'write', valued: '-s --size -r --reference -l --length --offset' },
@@ -113,6 +115,8 @@ export const OWN_OUTPUTS = byName({
   'pg_dump pg_dumpall': /^(?:-f|--file)$/,
   'pip pip3': /^(?:-t|--target|--prefix|--root|-d)$/,
   'npm pnpm yarn': /^--pack-destination$/,
+  csplit: /^(?:-f|--prefix)$/,
+  cpio: /^(?:-[DO]|--directory)$/,
   mktemp: /^(?:-p|--tmpdir)$/,
 });
 

@@ -1,3 +1,4 @@
+import { abbreviating, readOptions, valueOf } from './options.js';
 import { normalPath } from './paths.js';
 import { type Command, guessed, literal, operandsOf, type Word } from './reading.js';
 
@@ -5,6 +6,11 @@ const VARIABLE = /\$([A-Za-z_]\w*|[1-9@*])/;
 const LONGEST_FOLDER = 256;
 const LONGEST_VALUE = 256;
 const MOST_VALUES = 8;
+
+const CHDIR = { env: abbreviating('-C --chdir -u --unset'), sudo: abbreviating('-D --chdir -u --user -g --group') };
+
+const folderOption = (program: keyof typeof CHDIR, args: readonly Word[]): Word | undefined =>
+  valueOf(readOptions(args, CHDIR[program]), [program === 'env' ? '-C' : '-D', '--chdir']);
 
 const likelyValues = (word: Word): Word | Word[] => word.likely?.map((text) => ({ ...word, text })) ?? word;
 
@@ -50,7 +56,7 @@ export class Guesses {
   assignParameters(values: readonly Word[]): void {
     this.assign('@', values);
     this.assign('*', values);
-    for (const [at, value] of values.slice(0, MOST_VALUES).entries()) this.assign(String(at + 1), [value]);
+    for (let at = 0; at < MOST_VALUES; at++) this.assign(String(at + 1), values.slice(at, at + 1));
   }
 
   observe({ program, args, stdin }: Command): void {
@@ -58,7 +64,14 @@ export class Guesses {
       const target = operandsOf(args.some(({ likely }) => likely) ? args.flatMap(likelyValues) : args)[0] ?? '~';
       this.folder = target === '-' ? undefined : normalPath(target, this.folder).slice(0, LONGEST_FOLDER);
     } else if (program === 'popd') this.folder = undefined;
+    else if (program === 'set' && args[0]?.text === '--') this.assignParameters(args.slice(1));
     else if (program === 'read') for (const name of operandsOf(args)) this.assign(name, stdin ? [stdin] : []);
+  }
+
+  /** Follows `env -C` and `sudo -D`, which start their command in another folder. */
+  enterFolderOf({ program, args }: Command): void {
+    const folder = program === 'env' || program === 'sudo' ? folderOption(program, args) : undefined;
+    if (folder) this.folder = normalPath(folder.likely?.[0] ?? folder.text, this.folder).slice(0, LONGEST_FOLDER);
   }
 
   /** Notes what the line writes to a file. */
@@ -80,7 +93,7 @@ export class Guesses {
   annotate(word: Word): Word {
     const [variable, name = ''] = (word.computed && VARIABLE.exec(word.text)) || [];
     const values = name === 'PWD' && this.folder ? [{ text: this.folder }] : this.#variables?.get(name);
-    if (!variable || !values) return word;
+    if (!variable || !values?.length) return word;
     const downloaded = word.downloaded || values.some((value: Word) => value.downloaded);
     return guessed(
       word,

@@ -11,7 +11,7 @@ import type { Language } from './code/tokens.js';
 import { argumentOf } from './control-characters.js';
 import { likelyOutput } from './output.js';
 import { shallowStart } from './parse.js';
-import { type Command, guessed, PLACEHOLDER, type ShellReading, UNKNOWN, type Word } from './reading.js';
+import { type Command, guessed, joinWords, PLACEHOLDER, type ShellReading, UNKNOWN, type Word } from './reading.js';
 import { mayRedefine } from './redefinitions.js';
 import { type Scope, TOO_DEEP, Trace } from './trace.js';
 import {
@@ -28,12 +28,15 @@ const TOP: Scope = { depth: 0, stdin: undefined, wrapper: undefined, optional: f
 /** Starting a deadline costs more than reading a line shorter than this. */
 const LONG_LINE = 16_384;
 const MANY_STATEMENTS = 64;
+const MOST_FOLLOWED = 64;
 
 /** Walks the syntax of one call's shell lines and finds every command in them. It runs nothing and throws nothing. */
 export class Reader {
   readonly #trace: Trace;
   /** Commands whose output goes to another, and so is no part of a substitution's. */
   #piped?: Set<Command>;
+  #functions?: Map<string, SyntaxNode>;
+  #followed = 0;
 
   /** `folder` and `environment` are what the tool starts the shell with. */
   constructor(folder?: string, environment: readonly string[] = []) {
@@ -115,11 +118,17 @@ export class Reader {
         return undefined;
       case 'Function':
       case 'Coproc':
+        if (node.type === 'Function') (this.#functions ??= new Map()).set(node.name.text, node.body);
         inner = this.#trace.deeper(scope, { stdin: UNKNOWN, optional: true });
         break;
       case 'Assignment':
         this.#trace.assign(assignmentText(node), scope);
-        this.#assign(node.name, node.value.type === 'Word' ? [node.value] : node.value.elements, scope);
+        this.#assign(
+          node.name,
+          node.value.type === 'Word' ? [node.value] : node.value.elements,
+          scope,
+          node.value.type !== 'Word',
+        );
         return node.index && this.#visit(node.index, scope);
       case 'For':
         this.#assign(node.name.text, node.wordlist ?? [], scope);
@@ -185,11 +194,25 @@ export class Reader {
     for (const item of node.prefix) if (item.type === 'Assignment') this.#visit(item, scope);
     const { redirects } = node;
     const output = this.#trace.run(words, this.#redirect(redirects, scope));
+    if (this.#functions && words.length > 1) this.#followCall(words, scope);
     for (const redirect of redirects) {
       if (output && redirect.type === 'Redirect' && /^>>?$/.test(redirect.operator) && !redirect.descriptor)
         this.#trace.guesses.write(literalText(redirect), output.text, redirect.operator === '>>');
     }
     return output;
+  }
+
+  /** Reads a function of the line again, now that its arguments are known. */
+  #followCall([name, ...args]: readonly Word[], scope: Scope): void {
+    const body = this.#functions?.get(name!.text);
+    const inner = body && this.#followed++ < MOST_FOLLOWED && this.#trace.deeper(scope, { optional: true });
+    if (!inner) return;
+    // Taken out meanwhile, since it may call itself.
+    this.#functions?.delete(name!.text);
+    this.#trace.guesses.assignParameters(args);
+    this.#visit(body, inner);
+    this.#trace.guesses.assignParameters([]);
+    this.#functions?.set(name!.text, body);
   }
 
   #expand(node: WordNode, scope: Scope, into: Word[]): void {
@@ -210,10 +233,11 @@ export class Reader {
     return printed === PLACEHOLDER ? undefined : [text.replace(PLACEHOLDER, () => printed)];
   }
 
-  #assign(name: string, nodes: readonly WordNode[], scope: Scope): void {
+  #assign(name: string, nodes: readonly WordNode[], scope: Scope, isArray = false): void {
     const values: Word[] = [];
     for (const node of nodes) this.#expand(node, scope, values);
-    this.#trace.guesses.assign(name, values);
+    // An array may be run as one command.
+    this.#trace.guesses.assign(name, isArray && values.length > 1 ? [joinWords(values), ...values] : values);
   }
 
   #printedSince(start: number): Word {

@@ -2,7 +2,7 @@ import { readFind } from './find.js';
 import { type Command, operandsOf, setOf, type Word } from './reading.js';
 import { isHandedInput } from './wrappers/each.js';
 
-export const REMOVERS = setOf('rm unlink shred rimraf rsync find');
+export const REMOVERS = setOf('rm srm unlink shred rimraf rsync find');
 
 const NONE: readonly string[] = [];
 
@@ -11,6 +11,7 @@ export function sweptBy(command: Command): readonly string[] {
   const { program, args } = command;
   switch (program) {
     case 'rm':
+    case 'srm':
       return isRecursive(args) ? pathsOf(args) : handedTo(command);
     case 'unlink':
     case 'shred':

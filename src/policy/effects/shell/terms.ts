@@ -49,6 +49,7 @@ export function termsOf({ program: name, family: program, args }: Invocation, im
     }
   }
   if (subcommand === 'branch' && terms.delete('-D')) terms.add('-d').add('-f');
+  if (implied && terms.has('apply') && terms.has('-destroy')) terms.add('destroy');
   if (name.endsWith('-compose')) terms.add('compose');
   else if (DOCKERS.has(program)) addDockerForms(terms, args, implied);
   return terms;

@@ -35,6 +35,7 @@ const SAME_SHELL = setOf('eval builtin command');
 /** The commands found so far. It follows each through its wrappers, and hands the lines they start to `visit`. */
 export class Trace implements ShellReading {
   readonly commands: Command[] = [];
+  readonly programs = new Set<string>();
   readonly reads: string[] = [];
   readonly writes: string[] = [];
   readonly opened: OpenedFile[] = [];
@@ -48,23 +49,12 @@ export class Trace implements ShellReading {
   readonly guesses: Guesses;
   /** Counts downloads, so that a rise across a node shows that its output may come from the network. */
   downloads = 0;
-  #programs?: Set<string>;
-  /** How many of the commands are in `#programs`. */
-  #named = 0;
 
   constructor(
     private readonly visit: (script: SyntaxNode, scope: Scope) => unknown,
     folder: string | undefined,
   ) {
     this.guesses = new Guesses(folder);
-  }
-
-  get programs(): ReadonlySet<string> {
-    for (; this.#named < this.commands.length; this.#named++) {
-      const { program, family } = this.commands[this.#named]!;
-      (this.#programs ??= new Set()).add(program).add(family);
-    }
-    return this.#programs ?? new Set();
   }
 
   open(path: Word, writes: boolean): void {
@@ -114,6 +104,7 @@ export class Trace implements ShellReading {
     const family = familyOf(program);
     const command = { program, family, name, args: words.slice(1), stdin, wrapper, folder, optional, presumed };
     this.commands.push(command);
+    this.programs.add(program).add(family);
     if (DOWNLOADERS.has(program)) this.downloads++;
     if (!presumed) this.guesses.observe(command);
     this.redefines ||= !presumed && commandRedefines(command);
@@ -132,6 +123,7 @@ export class Trace implements ShellReading {
     }
     if (!launches?.length) return stdin || command.args.length ? outputOf(command, this.budget) : undefined;
     const inner = this.deeper(scope, { wrapper: command });
+    this.guesses.enterFolderOf(command);
     const outputs = inner && launches.map((launch) => this.#launch(launch, inner));
     if (!SAME_SHELL.has(program)) this.guesses.folder = folder;
     return outputs?.[0];

@@ -37,7 +37,10 @@ const spoken = phraseTable(PHRASES);
 /** These are often run dry, only to print a manifest. */
 const changesCluster = phraseTable({
   deploy: `kubectl|oc patch|create|replace|scale|autoscale|edit|expose|run|label|annotate|taint|cordon|uncordon|drain,
-    kubectl|oc set env|resources|selector|serviceaccount|subject, oc set image, oc new-app|start-build`,
+    kubectl|oc set env|resources|selector|serviceaccount|subject, oc set image, oc new-app|start-build,
+    oc rollout latest, kubectl argo rollouts promote|undo|restart, argocd app sync|rollback, flux reconcile|bootstrap,
+    docker stack deploy, docker service create|update|scale|rollback, skaffold run|deploy, nomad run, nomad job run,
+    aws ecs update-service|create-service, aws lambda update-function-code, az webapp|functionapp|containerapp deploy|up`,
 });
 
 const NO_RUN = /^(?:--collect-only|--co|--listTests|--list|-list|--no-run|--dry-run|-DskipTests.*|--if-present)$/;

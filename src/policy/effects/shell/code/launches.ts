@@ -5,23 +5,27 @@ import type { Language } from './tokens.js';
 
 /** Names that start a program, whatever stands before them. */
 const STARTS =
-  /^(?:system|[pP]open[23]?e?|get(?:status)?output|check_(?:call|output)|create_subprocess_(?:shell|exec)|(?:exec|execFile|spawn)Sync|execFile|execAsync|execa(?:Command)?(?:Sync)?|capture[23]e?|shell_exec|passthru|proc_open|readpipe|exec_command|shell_command)$/;
+  /^(?:system2?|[pP]open[23]?e?|get(?:status)?output|check_(?:call|output)|create_subprocess_(?:shell|exec)|(?:exec|execFile|spawn)Sync|execFile|execAsync|execa(?:Command)?(?:Sync)?|capture[23]e?|shell_exec|passthru|proc_open|readpipe|exec_command|shell_command)$/;
 /** Names that also mean other things, as in `db.exec` and `app.run`, so what stands before them decides. */
 const MAY_START = /^(?:run|call|exec|spawn|sh|shell|bash|Command)$/;
 const PROCESS_MODULE =
   /^(?:|subprocess|sp|(?:node:)?child_?process|cp|shell|shelljs|Bun|Deno|Kernel|Process|PTY|pty|pexpect|tools)$/i;
 /** Finds the name that code gives to such a module. */
 const PROCESS_ALIAS = /\bsubprocess as (\w+)|\b(\w{1,32})(?: ?= ?require\(| from )['"](?:node:)?child_process/g;
+/** Finds another name for a function that starts a program, as in `import system as s` and `{ execSync: run }`. */
+const RENAMED =
+  /\b(system|[pP]open|run|call|check_(?:call|output)|rmtree|(?:exec|execFile|spawn)(?:Sync)?)(?: as |: ?(?=\w{1,32} ?[,}]))(\w+)/g;
 const MAY_ALIAS = /subprocess as|child_process/;
 /** They take the program's path, and then its arguments from the name on. */
 const REPLACES_PROCESS = /^(?:exec[lv]p?e?|posix_spawnp?)$/;
 const REMOVES_TREE = /^(?:rmtree|remove_tree|rm_rf?|remove_dir|remove_entry(?:_secure)?|rimraf(?:Sync)?)$/;
 const MAY_REMOVE_TREE = /^(?:rm|rmdir|remove)(?:Sync)?$/;
-const READS = /^(?:f?open|read_(?:text|bytes)|readFile(?:Sync)?|createReadStream|readTextFile|file_get_contents)$/;
-const WRITES = /^(?:write_(?:text|bytes)|(?:write|append)File(?:Sync)?|createWriteStream|file_put_contents)$/;
+const READS =
+  /^(?:f?open|read_(?:text|bytes)|createReadStream|read(?:Text)?File(?:Sync)?|readfile|file_get_contents|parse_ini_file|dotenv_values|read_csv)$/;
+const WRITES = /^(?:write_(?:text|bytes)|(?:write|append)(?:Text)?File(?:Sync)?|createWriteStream|file_put_contents)$/;
 /** Spares most code the reading. */
 const HINT =
-  /system|open|output|call|exec|spawn|capture|passthru|run|sh|Command|rm|rem|rimraf|read|rite|File|file|eval|[`|<>]|[%q]x/;
+  /system|open|output|call|exec|spawn|capture|passthru|run|sh|Command|rm|rem|rimraf|read|rite|File|file|eval|dotenv|[`|<>]|[%q]x/;
 /** An awk program can add to the files that it reads. */
 const AWK_PICKS_INPUT = /\bARGV ?\[[^\]]{0,64}\] ?=(?!=)|@(?:include|load)\b/;
 const NOTEBOOK_LINE = /^[ \t]*!(?![=(])(.+)/gm;
@@ -36,7 +40,10 @@ export function launchesInCode(source: string, language?: Language): Launch[] {
     const aliases = new Set(
       MAY_ALIAS.test(source) ? Array.from(source.matchAll(PROCESS_ALIAS), ([, a, b]) => a ?? b) : [],
     );
-    forEachCall(source, language, (call) => {
+    const renamed = new Map(Array.from(source.matchAll(RENAMED), ([, name = '', alias]) => [alias, name]));
+    forEachCall(source, language, (written) => {
+      const callee = renamed.get(written.callee);
+      const call = callee ? { ...written, callee } : written;
       for (const launch of launchesOf(call, language, aliases)) launches.push(launch);
     });
   }
@@ -60,7 +67,11 @@ function launchesOf(
     return isKnown(first) ? [{ kind: 'code', word: first, language }] : [];
   // In awk, what is not a literal comes from the input.
   if (language === 'awk' && name === 'system' && !isKnown(first)) return line(UNKNOWN);
-  if (STARTS.test(name) || (MAY_START.test(name) && (PROCESS_MODULE.test(owner) || aliases.has(owner))))
+  if (
+    STARTS.test(name) ||
+    callee === 'os.execute' ||
+    (MAY_START.test(name) && (PROCESS_MODULE.test(owner) || aliases.has(owner)))
+  )
     return started(args);
   if (REPLACES_PROCESS.test(name)) return started(args.slice(1));
   if (REMOVES_TREE.test(name) || (MAY_REMOVE_TREE.test(name) && fieldOf(args, /^recursive$/))) {
@@ -69,7 +80,11 @@ function launchesOf(
   }
   const ofFile = owner === 'File' || owner === 'IO';
   const writes = WRITES.test(name) || (ofFile && name === 'write');
-  if (!writes && !READS.test(name) && !(ofFile && /^(?:bin)?read/.test(name))) return [];
+  const reads =
+    READS.test(name) ||
+    (ofFile && /^(?:(?:bin)?read|foreach$)/.test(name)) ||
+    (name === 'file' && (owner === 'Bun' || language === 'php'));
+  if (!writes && !reads) return [];
   if (language === 'perl') return openedByPerl(args);
   const onPath = /_(?:text|bytes)$/.test(name) || (name === 'open' && isKnown(receiver) && /[./]/.test(receiver.text));
   const [path, mode] = onPath ? [receiver, first] : args;

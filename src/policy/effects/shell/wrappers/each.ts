@@ -1,6 +1,6 @@
 import { readFind } from '../find.js';
 import { abbreviating, hasAny, readOptions, valueOf } from '../options.js';
-import { type Command, guessed, literal, UNKNOWN, type Word } from '../reading.js';
+import { type Command, guessed, isOption, literal, UNKNOWN, type Word } from '../reading.js';
 import { argv, type Unwrap } from './unwrap.js';
 
 /** A command is read once for each input, up to this many words in all, and then once more for the other inputs. */
@@ -63,5 +63,12 @@ export const FD_EXEC = /^(?:-[xX]|--exec(?:-batch)?)$/;
 
 export const fd: Unwrap = (args) => {
   const start = args.findIndex(({ text }) => FD_EXEC.test(text));
-  return start < 0 ? [] : argv([...fill(args.slice(start + 1), '{}', [UNKNOWN]), UNKNOWN]);
+  if (start < 0) return [];
+  // With a pattern that matches everything and nothing else to narrow it, it hands over all of each folder.
+  const [pattern, ...folders] = args
+    .slice(0, start)
+    .filter(({ text }) => !/^(?:-[HIua]+|--(?:hidden|no-ignore))$/.test(text));
+  const takesAll = /^(?:\.?\*?|\^)$/.test(pattern?.text ?? '') && folders.length > 0 && !folders.some(isOption);
+  const files = takesAll ? folders.map(({ text }) => ({ ...UNKNOWN, text: `${text}/*` })) : [];
+  return argv([...fill(args.slice(start + 1), '{}', [UNKNOWN]), ...files, UNKNOWN]);
 };

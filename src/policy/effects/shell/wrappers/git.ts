@@ -37,7 +37,11 @@ function aliased(args: readonly Word[]): Launch[] {
   const start = `alias.${rest[0]?.text}=`.toLowerCase();
   const meaning = values.findLast(([, { text }]) => text.toLowerCase().startsWith(start))?.[1].text.slice(start.length);
   if (!meaning || meaning.startsWith('!')) return [];
-  return presumed([...`git ${meaning}`.split(/\s+/).map(literal), ...rest.slice(1)]);
+  // The other aliases stay, since one may stand for another.
+  const others = values.flatMap(([option, word]) =>
+    word.text.toLowerCase().startsWith(start) ? [] : [literal(option), word],
+  );
+  return presumed([literal('git'), ...others, ...meaning.split(/\s+/).map(literal), ...rest.slice(1)]);
 }
 
 export const git: Unwrap = (args, stdin) =>

@@ -98,6 +98,7 @@ export const INTERPRETERS: Record<string, Unwrap> = {
   }),
   'ruby jruby': interpreter({ language: 'ruby', inline: '-e', valued: '-I -r -C -E --encoding' }),
   php: interpreter({ language: 'php', inline: '-r', valued: '-d -c' }),
+  'lua luajit rscript r': interpreter({ inline: '-e', valued: '-l' }),
   'pwsh powershell': interpreter({ inline: '-Command' }),
   deno: subcommands('', {
     eval: (args) => codeOf(readOptions(args, setOf('--ext')).rest.slice(0, 1), 'javascript'),

@@ -1,6 +1,6 @@
 import { byName, splitArguments, valuesOf } from '../../operands.js';
 import { readOptions } from '../options.js';
-import { type Command, setOf } from '../reading.js';
+import { type Command, literal, setOf } from '../reading.js';
 import { compose, docker, kubectl } from './containers.js';
 import { fd, find, xargs } from './each.js';
 import { git } from './git.js';
@@ -15,10 +15,21 @@ import { type Launch, line, presumed, STDIN, subcommands, type Unwrap, wrapper }
 const SHELL = /^(?:\/(?:usr\/)?bin\/)?(?:ba|z|da)?sh$/;
 
 const REMOTE_SHELL = setOf('-e --rsh');
+const TAR_RUNS = /^--(?:checkpoint-action=exec|to-command|use-compress-program)=/;
 const SEARCH_PATH = setOf('-p');
 
 const plain = wrapper();
 const inPane = wrapper({ valued: '-s -n -c -t -e -x -y -F', joins: true });
+
+const PANE_VALUED = setOf('-t -N -c');
+/** Keys need not make a line, so they are only taken for a program and its arguments. */
+const typed: Unwrap = (args) => {
+  const { rest } = readOptions(args, PANE_VALUED);
+  const keys = rest.filter(({ text }) => !/^(?:Enter|[CM]-.)$/.test(text));
+  return keys.length < rest.length && keys.length > 0
+    ? presumed(keys.flatMap(({ text }) => text.split(' ', 64)).map(literal))
+    : [];
+};
 
 /** `vagrant ssh -c` and its like. */
 const lineOption: Unwrap = (args) =>
@@ -41,11 +52,18 @@ const TABLE: Record<string, Unwrap> = {
   'fd fdfind': fd,
   parallel,
   'sed gsed': sed,
-  rsync: (args) => valuesOf(splitArguments(args, REMOTE_SHELL), ...REMOTE_SHELL).flatMap(line),
+  rsync: (args) =>
+    valuesOf(splitArguments(args, REMOTE_SHELL), ...REMOTE_SHELL).flatMap((word) => (word.computed ? [] : line(word))),
+  'tar gtar': (args) =>
+    args.flatMap((word) => (TAR_RUNS.test(word.text) ? line({ ...word, text: word.text.replace(TAR_RUNS, '') }) : [])),
+  'microk8s k3s k0s minikube': subcommands('-p --profile', {
+    kubectl: (args) => presumed([{ text: 'kubectl' }, ...args.slice(args[0]?.text === '--' ? 1 : 0)]),
+  }),
   'at batch': () => STDIN,
   screen: wrapper({ valued: '-S -c -t -p -X -r -x', inert: '-X -r -x -l' }),
   tmux: subcommands('-L -S -f', {
     'new new-session neww new-window splitw split-window run run-shell respawn-pane': inPane,
+    'send send-keys': typed,
   }),
   'sudo doas pkexec run0': wrapper({
     valued: `-u --user -g --group -h --host -p --prompt -C --close-from -D --chdir -R --chroot -r --role -t --type
@@ -123,6 +141,8 @@ export function launchesOf(command: Command): Launch[] | undefined {
   const { program, family, args, stdin } = command;
   const unwrap = WRAPPERS.get(program) ?? WRAPPERS.get(family);
   if (unwrap) return unwrap(args, stdin);
+  // Git's own folder has each subcommand as a program.
+  if (program.startsWith('git-')) return presumed([literal('git'), literal(program.slice(4)), ...args]);
   // `sh -c` among any program's arguments is there to be run.
   const start = args.findIndex(({ text }, at) => SHELL.test(text) && /^-[a-z]*c$/.test(args[at + 1]?.text ?? ''));
   return start >= 0 && mayBeUnlistedWrapper(command) ? presumed(args.slice(start)) : undefined;
