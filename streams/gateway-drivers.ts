@@ -72,8 +72,8 @@ export class GatewayDrivers implements Drivers {
     await Promise.all(drivers.map(({ done }) => done));
   }
 
-  take(trueforge: TrueForge, session: SessionDetail): Promise<Driver> {
-    return this.#claim(trueforge, session);
+  take(trueforge: TrueForge, session: SessionDetail, traceparent?: string): Promise<Driver> {
+    return this.#claim(trueforge, session, { traceparent });
   }
 
   async ensure(trueforge: TrueForge, sessionId: string): Promise<void> {
@@ -81,7 +81,7 @@ export class GatewayDrivers implements Drivers {
     if (claims.on(sessionId) || !this.#term) return;
     const free = claims.precondition(sessionId);
     try {
-      const driver = await this.#claim(trueforge, await readSession(trueforge, sessionId), free);
+      const driver = await this.#claim(trueforge, await readSession(trueforge, sessionId), { precondition: free });
       driver.resume().catch(() => undefined);
     } catch (error) {
       if (!(error instanceof ConflictError)) throw error;
@@ -115,7 +115,11 @@ export class GatewayDrivers implements Drivers {
   readonly #signal = (sessionId: string, signal: Signal): void =>
     void this.#signals.emit(`session ${sessionId}`, signal);
 
-  async #claim(trueforge: TrueForge, session: SessionDetail, precondition?: Precondition): Promise<GatewayDriver> {
+  async #claim(
+    trueforge: TrueForge,
+    session: SessionDetail,
+    { precondition, traceparent }: { precondition?: Precondition; traceparent?: string },
+  ): Promise<GatewayDriver> {
     const { claims, approvals, confirms } = this.options;
     const term = this.#term;
     if (!term)
@@ -124,7 +128,7 @@ export class GatewayDrivers implements Drivers {
         'The gateway cannot judge tool calls just now, so it starts no turn. Its /readyz says why.',
       );
     const { id, agent, member } = session;
-    const caller = callerOf('gateway', session);
+    const caller = { ...callerOf('gateway', session), traceparent };
     const servers = await serversOf(trueforge, session);
     const claim: Claim = {
       event: 'claim',

@@ -4,9 +4,9 @@ import { defer, lastValueFrom, tap } from 'rxjs';
 import { retryWithBackoff } from '../../operators/retry-with-backoff.js';
 import { messageOf, UserError } from '../util/errors.js';
 import type { Exchange } from '../util/http/client.js';
-import type { Verdict } from '../journal/events.js';
+import type { JournalEvent } from '../journal/events.js';
 import { HEARTBEAT_MS, START_HEADER } from '../service/api/replies.js';
-import type { VerdictFilter } from '../service/api/verdicts/filter.js';
+import type { EventFilter } from '../service/api/verdicts/filter.js';
 import { Refused, requestApi } from './access/api-client.js';
 import { note, printJson, printLine } from './terminal/output.js';
 import { verdictLine } from './terminal/verdict-line.js';
@@ -38,7 +38,10 @@ function startOf(stream: Exchange): string {
   throw new UserError('That address is not a trueforge-bridge daemon. Check BRIDGE_URL.');
 }
 
-async function tail({ json, ...query }: VerdictFilter & { json?: boolean }): Promise<void> {
+async function tail({
+  json,
+  ...query
+}: Omit<EventFilter, 'events'> & { events?: string; json?: boolean }): Promise<void> {
   let lastId: string | undefined;
   let connected = false;
 
@@ -52,8 +55,8 @@ async function tail({ json, ...query }: VerdictFilter & { json?: boolean }): Pro
     connected = true;
     yield;
     for await (const { id, data } of eventsIn(stream)) {
-      const verdict = parseJsonOrThrow(data) as Verdict;
-      await (json ? printJson(verdict) : printLine(verdictLine(verdict)));
+      const event = parseJsonOrThrow(data) as JournalEvent;
+      await (json || event.event !== 'verdict' ? printJson(event) : printLine(verdictLine(event)));
       lastId = id;
     }
     throw new Error('The daemon closed it.');
@@ -75,5 +78,8 @@ export const command = new Command('tail')
   .option('--agent <name>', 'only this agent')
   .option('--tool <name>', 'only this tool: shell, or mcp__ops__shell for one server')
   .addOption(new Option('--decision <decision>', 'only this decision').choices(['allow', 'deny', 'hold']))
+  .addOption(
+    new Option('--events <kinds>', 'these kinds of event as JSON, such as alert,halt, or all').implies({ json: true }),
+  )
   .option('--json', 'one JSON object a line')
   .action(tail);

@@ -65,6 +65,8 @@ export interface Caller {
   readonly groups?: readonly string[];
   /** The model proxy's request. */
   readonly traceId?: string;
+  /** The W3C header that places the caller in a distributed trace of its own. */
+  readonly traceparent?: string;
 }
 
 /** An adapter's own reason to deny calls. */

@@ -55,6 +55,7 @@ export function recordedCall(call: ToolCall, context: RecordContext): RecordedCa
     ...(user !== undefined && { user }),
     ...(groups !== undefined && { groups }),
     ...(traceId !== undefined && { trace_id: traceId }),
+    ...(context.traceparent !== undefined && { traceparent: context.traceparent }),
     ...(call.besideQuestion && { beside_question: true }),
     ...(call.tokens && { tokens: call.tokens }),
   };

@@ -54,6 +54,8 @@ export interface RecordedCall extends SessionEvent, CallIdentity {
   readonly needs_confirmation?: true;
   /** The request in which the model proxy judged the call. */
   readonly trace_id?: string;
+  /** The caller's W3C trace context. */
+  readonly traceparent?: string;
   /** What the model's message took. Only the last call of a message has it. */
   readonly tokens?: Tokens;
   /** Its message also asks a question, so a person may have had to answer the whole step in TrueForge. */

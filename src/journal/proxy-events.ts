@@ -47,6 +47,8 @@ export interface Trace extends Payer, Metered {
   readonly session_id?: string;
   /** From `x-loop-run-id`. */
   readonly run_id?: string;
+  /** The client's W3C trace context. */
+  readonly traceparent?: string;
   readonly harnessType: string;
   readonly api: (typeof CONVERSATION_APIS)[number] | OtherApi;
   readonly requestedModel: string;

@@ -32,7 +32,7 @@ function world() {
     const reader = { afterSeq, filter, text: '' };
     const write = (chunk, _encoding, done) => setImmediate(done, void (reader.text += chunk));
     const sink = new Writable({ write, highWaterMark: 50_000 });
-    const live = broadcast.add(new StreamClient(sink, filter, () => false), afterSeq);
+    const live = broadcast.add(new StreamClient(sink, { events: ['verdict'], ...filter }, () => false), afterSeq);
     return Object.assign(reader, { live, ended: () => new Promise((resolve) => sink.end(resolve)) });
   }
   return { entries, broadcast, commit, join };

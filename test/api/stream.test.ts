@@ -1,7 +1,7 @@
 import { expect, it } from '@jest/globals';
 import { oneByOne, shell } from '../../fixtures/simulator/index.js';
 import { verdict, verdicts } from '../journal/store/support.js';
-import { eventually, jsonLines, startCli } from '../support/cli.js';
+import { cli, eventually, jsonLines, startCli } from '../support/cli.js';
 import { governed, reaches } from '../support/world.js';
 import { afterTest, append, readStream, showsMetrics } from './support.js';
 
@@ -30,6 +30,29 @@ it('streams each verdict as the log has it, filtered, and resumes from any id', 
   });
   expect((await daemon.api('/verdicts?decision=denied')).body.error.message).toMatch(/^decision: .*"deny"/);
   expect((await daemon.api('/verdicts?sesion=1')).body.error.message).toContain('"sesion"');
+});
+
+it('streams the other kinds of event to a reader that asks for them, live and from the past', async () => {
+  const { simulator, daemon } = await governed('new-turn');
+  const [plain, all] = [await readStream(daemon), await readStream(daemon, '?events=all')];
+  const tail = startCli(['tail', '--events', 'halt,key_created'], { env: daemon.env });
+  afterTest(() => tail.child.kill('SIGKILL'));
+  await showsMetrics(daemon, { bridge_stream_readers: 3 });
+  await reaches(simulator.run(oneByOne(shell('ls'))), 'done');
+  for (const command of ['keys create siem --role read', 'halt']) await cli(command.split(' '), { env: daemon.env });
+
+  const kinds = (events) => events.map(({ event }) => event);
+  const past = await readStream(daemon, '?events=verdict,halt&after=0');
+  await eventually(() => {
+    expect([kinds(past.events), kinds(jsonLines(tail.stdout))]).toEqual([
+      ['verdict', 'halt'],
+      ['key_created', 'halt'],
+    ]);
+    expect(kinds(all.events)).toEqual(expect.arrayContaining(['verdict', 'intent', 'key_created', 'halt']));
+  });
+  expect(all.ids()).toEqual(all.ids().map((_, at) => all.ids()[0] + at));
+  expect(kinds(plain.events)).toEqual(['verdict']);
+  expect((await daemon.api('/verdicts?events=halts')).body.error.message).toContain('Give "all", or some of');
 });
 
 it('drops a reader that has stopped reading, which can then resume with nothing lost', async () => {

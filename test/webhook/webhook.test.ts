@@ -1,8 +1,8 @@
-import { createHmac } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { expect, it } from '@jest/globals';
+import { Webhook } from 'standardwebhooks';
 import { oneByOne, shell } from '../../fixtures/simulator/index.js';
 import { afterTest, showsMetrics } from '../api/support.js';
 import { cli, eventually } from '../support/cli.js';
@@ -11,7 +11,16 @@ import { governed } from '../support/world.js';
 const KEY = Buffer.from('not-a-real-signing-key');
 const publish = { tool: 'publish_site', input: { site: 'döcs' } };
 
-async function receiver() {
+function verifies(verifier, body, headers) {
+  try {
+    return Boolean(verifier.verify(body, headers));
+  } catch {
+    return false;
+  }
+}
+
+/** It checks each message with the standard's own library. */
+async function receiver(secret = `whsec_${KEY.toString('base64')}`, verifiers = [new Webhook(secret)]) {
   const state = {
     status: 200,
     tries: [],
@@ -19,8 +28,7 @@ async function receiver() {
   };
   const server = createServer(async (request, response) => {
     const [body, { headers }] = [await text(request), request];
-    const mac = createHmac('sha256', KEY).update(`${headers['webhook-id']}.${headers['webhook-timestamp']}.${body}`);
-    const signed = headers['webhook-signature'] === `v1,${mac.digest('base64')}`;
+    const signed = verifiers.every((verifier) => verifies(verifier, body, headers));
     state.tries.push({ ...JSON.parse(body), id: headers['webhook-id'], signed, status: state.status });
     if (state.status) response.writeHead(state.status).end(request.url);
     else request.socket.destroy();
@@ -29,7 +37,7 @@ async function receiver() {
   afterTest(() => server.close().closeAllConnections());
   const env = {
     BRIDGE_WEBHOOK_URL: `http://127.0.0.1:${server.address().port}/services/secret-path`,
-    BRIDGE_WEBHOOK_SECRET: `whsec_${KEY.toString('base64')}`,
+    BRIDGE_WEBHOOK_SECRET: secret,
   };
   return Object.assign(state, { env });
 }
@@ -57,6 +65,22 @@ it('announces each hold once and signed, through an outage and a SIGKILL, and ne
   );
   expect(new Set(hook.tries.map(({ id }) => id)).size).toBe(2);
   expect(daemon.process.stdout + next.process.stdout).not.toContain('secret-path');
+});
+
+const asText = (secret) => new Webhook(secret, { format: 'raw' });
+
+it.each([
+  ['base64 with no prefix', KEY.toString('base64'), [(secret) => new Webhook(secret), asText]],
+  ['hex', KEY.toString('hex'), [(secret) => new Webhook(secret), asText]],
+  ['plain words', 'not a real key', [asText]],
+])('signs with a secret in %s, however a receiver reads it', async (_, secret, readings) => {
+  const hook = await receiver(
+    secret,
+    readings.map((read) => read(secret)),
+  );
+  const { simulator } = await governed('new-turn', { env: hook.env });
+  simulator.run(oneByOne(publish));
+  await eventually(() => expect(hook.taken('hold.created')).toMatchObject([{ signed: true }]));
 });
 
 it('announces an incident at its own severity', async () => {

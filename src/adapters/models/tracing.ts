@@ -4,6 +4,7 @@ import type { Caller } from '../../core/call.js';
 import type { Meter } from '../../insights/spend/meter.js';
 import { NO_SESSION, type Ruling } from '../../journal/events.js';
 import type { Advisory, EnforcementAction, Payer, Trace } from '../../journal/proxy-events.js';
+import { traceparentIn } from '../../util/http/traceparent.js';
 import { labelOf, sessionIdIn } from './headers.js';
 
 /** Of all that happened to a request, its trace names what comes last here. */
@@ -26,6 +27,7 @@ export class Tracing {
   #code: string | undefined;
   #status = 200;
   readonly #runId: string | undefined;
+  readonly #traceparent: string | undefined;
   readonly #began = performance.now();
   readonly #calls = { allowed: 0, refused: 0 };
   readonly #findings: Advisory[] = [];
@@ -39,6 +41,7 @@ export class Tracing {
     this.sessionId = sessionId === NO_SESSION ? undefined : sessionId;
     this.harness = labelOf(headers['x-intutic-harness']) ?? 'generic';
     this.#runId = labelOf(headers['x-loop-run-id']);
+    this.#traceparent = traceparentIn(headers);
   }
 
   get caller(): Caller {
@@ -52,6 +55,7 @@ export class Tracing {
       user: payer.member,
       workspace: payer.workspace,
       traceId,
+      traceparent: this.#traceparent,
     };
   }
 
@@ -89,6 +93,7 @@ export class Tracing {
       traceId: this.id,
       session_id: this.sessionId,
       run_id: this.#runId,
+      traceparent: this.#traceparent,
       harnessType: this.harness,
       ...this.payer,
       api: this.api,

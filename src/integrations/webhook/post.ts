@@ -10,7 +10,8 @@ const LONGEST_WAIT_MS = 3_600_000;
 export interface Receiver {
   /** A secret, as whoever knows it can post there. */
   readonly url: string;
-  readonly signingKey?: Buffer;
+  /** Each message has a signature by each. */
+  readonly signingKeys: readonly Buffer[];
 }
 
 /** Its message names neither the URL nor its host, and quotes no reply. */
@@ -29,14 +30,16 @@ export const signatureOf = (key: Buffer, id: string, timestamp: string, body: st
   `v1,${createHmac('sha256', key).update(`${id}.${timestamp}.${body}`).digest('base64')}`;
 
 /** Makes a function that sends a notice once, and resolves if the receiver has taken it. */
-export async function poster({ url, signingKey }: Receiver): Promise<(notice: Notice) => Promise<void>> {
+export async function poster({ url, signingKeys }: Receiver): Promise<(notice: Notice) => Promise<void>> {
   // A service with no webhook has no other use for got.
   const { httpClient, responseOf } = await import('../../util/http/client.js');
   const send = httpClient();
   return async (notice) => {
     const payload = payloadOf(notice);
     const timestamp = String(Math.floor(Date.now() / 1000));
-    const signature = signingKey && signatureOf(signingKey, notice.id, timestamp, stringifyJson(payload));
+    const signature = signingKeys
+      .map((key) => signatureOf(key, notice.id, timestamp, stringifyJson(payload)))
+      .join(' ');
     const headers = {
       'webhook-id': notice.id,
       'webhook-timestamp': timestamp,

@@ -5,6 +5,7 @@ import { findings } from './findings.js';
 import { holds } from './holds.js';
 import { hookEvents } from './hook-events.js';
 import { metrics } from './metrics.js';
+import { otlp } from './otlp.js';
 import { reports } from './reports.js';
 import { spend } from './spend.js';
 import { verdicts } from './verdicts.js';
@@ -24,4 +25,5 @@ export const COMMON_FEATURES: Readonly<Record<string, FeatureOf>> = {
   webConsole,
   webhook,
   hookEvents,
+  otlp,
 };

@@ -5,11 +5,17 @@ import { variable } from './environment.js';
 
 const BASE64_PREFIX = 'whsec_';
 
-function signingKey(): Buffer | undefined {
+const BASE64 = /^[A-Za-z0-9+/]{2,}={0,2}$/;
+
+/** Nothing tells whether `c2VjcmV0` is base64 or plain text, and the standard lets a message have a signature for each. */
+function signingKeys(): Buffer[] {
   const secret = variable('BRIDGE_WEBHOOK_SECRET');
-  if (!secret?.startsWith(BASE64_PREFIX)) return secret === undefined ? undefined : Buffer.from(secret);
+  if (secret === undefined) return [];
+  if (!secret.startsWith(BASE64_PREFIX)) {
+    return [Buffer.from(secret), ...(BASE64.test(secret) ? [Buffer.from(secret, 'base64')] : [])];
+  }
   const encoded = secret.slice(BASE64_PREFIX.length);
-  if (/^[A-Za-z0-9+/]{2,}={0,2}$/.test(encoded)) return Buffer.from(encoded, 'base64');
+  if (BASE64.test(encoded)) return [Buffer.from(encoded, 'base64')];
   throw new UserError(`BRIDGE_WEBHOOK_SECRET must be base64 after "${BASE64_PREFIX}". Copy it again.`);
 }
 
@@ -23,5 +29,5 @@ export function webhookSettings(): (Receiver & { leastSeverity: Severity }) | un
   const asked = variable('BRIDGE_WEBHOOK_MIN_SEVERITY')?.toUpperCase() ?? 'LOW';
   const leastSeverity = SEVERITIES.find((severity) => severity === asked);
   if (!leastSeverity) throw new UserError(`BRIDGE_WEBHOOK_MIN_SEVERITY must be one of ${SEVERITIES.join(', ')}.`);
-  return { url, signingKey: signingKey(), leastSeverity };
+  return { url, signingKeys: signingKeys(), leastSeverity };
 }

@@ -1,5 +1,6 @@
 import type { ApprovalService } from '../../../core/holds/approval-service.js';
 import type { Journal } from '../../../journal/journal.js';
+import { traceparentIn } from '../../../util/http/traceparent.js';
 import type { TrueForge } from '../api/client.js';
 import type { JsonObject } from './json.js';
 import type { GatewayRequest, SessionIds, TurnIds } from './request.js';
@@ -36,8 +37,8 @@ export function turnHandler(options: {
   approvals: ApprovalService;
 }): TurnHandler {
   const { trueforge, drivers, approvals } = options;
-  const chainOf = ({ credentials, ids }: GatewayRequest<SessionIds, JsonObject | undefined>): Chain =>
-    new Chain(trueforge.as(credentials), ids.sessionId, drivers);
+  const chainOf = ({ credentials, ids, headers }: GatewayRequest<SessionIds, JsonObject | undefined>): Chain =>
+    new Chain(trueforge.as(credentials), ids.sessionId, drivers, traceparentIn(headers));
   const reads = new TurnReads(chainOf);
   const writes = new TurnWrites(chainOf, new LostCancels(approvals));
   const specs = new SpecWrites(options);

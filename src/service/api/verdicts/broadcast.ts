@@ -1,21 +1,21 @@
-import type { Verdict } from '../../../journal/events.js';
+import type { JournalEvent } from '../../../journal/events.js';
 import type { Follower } from '../../../journal/follower.js';
 import type { Entry, JournalReader } from '../../../journal/journal.js';
 import { matches } from './filter.js';
 import { frameOf, type StreamClient } from './reader.js';
 
-/** A write costs much the same whatever its size, so the more readers there are, the more verdicts share one. */
+/** A write costs much the same whatever its size, so the more readers there are, the more events share one. */
 const GAP_MS_PER_READER = 0.3;
 const LONGEST_GAP_MS = 25;
 /** A reader that is within this many entries of the head starts to be kept the live ones. */
 const NEAR_HEAD = 1000;
 
-/** Hands each verdict to every reader that wants it: in order, once, and off the path of its answer. */
+/** Hands each event to every reader that wants it: in order, once, and off the path of its answer. */
 export class Broadcast {
   readonly #readers = new Set<StreamClient>();
-  /** Those that are offered new verdicts. The others are still far back in the journal. */
+  /** Those that are offered new events. The others are still far back in the journal. */
   readonly #joined = new Set<StreamClient>();
-  #unsent: { seq: number; verdict: Verdict; frame?: string }[] = [];
+  #unsent: { seq: number; event: JournalEvent; frame?: string }[] = [];
   #timer: NodeJS.Timeout | undefined;
   #sentAt = 0;
 
@@ -60,7 +60,7 @@ export class Broadcast {
   #take(entries: readonly Entry[]): void {
     if (this.#readers.size === 0) return;
     for (const { seq, event } of entries) {
-      if (event.event === 'verdict') this.#unsent.push({ seq, verdict: event });
+      this.#unsent.push({ seq, event });
       if (event.event !== 'key_revoked') continue;
       for (const reader of this.#readers) if (reader.isRevoked()) this.#remove(reader);
     }
@@ -69,7 +69,7 @@ export class Broadcast {
     this.#timer = setTimeout(() => this.#flush(), Math.max(1, Math.round(this.#sentAt + gapMs - performance.now())));
   }
 
-  /** A verdict is serialised once, and readers with the same filter share one buffer. */
+  /** An event is serialised once, and readers with the same filter share one buffer. */
   #flush(): void {
     clearTimeout(this.#timer);
     this.#timer = undefined;
@@ -82,8 +82,8 @@ export class Broadcast {
     for (const reader of this.#joined) {
       let chunk = chunks.get(reader.filterKey);
       if (!chunk) {
-        const wanted = unsent.filter(({ verdict }) => matches(reader.filter, verdict));
-        chunk = Buffer.from(wanted.map((one) => (one.frame ??= frameOf(one.seq, one.verdict))).join(''));
+        const wanted = unsent.filter(({ event }) => matches(reader.filter, event));
+        chunk = Buffer.from(wanted.map((one) => (one.frame ??= frameOf(one.seq, one.event))).join(''));
         chunks.set(reader.filterKey, chunk);
       }
       if (chunk.length > 0) this.#offer(reader, chunk);

@@ -1,9 +1,11 @@
 import { z } from 'zod';
-import type { Verdict } from '../../../journal/events.js';
+import { type JournalEvent, sessionOf } from '../../../journal/events.js';
 import { qualifiedName } from '../../../policy/call.js';
 import { text } from '../input.js';
+import { eventKinds } from './event-kinds.js';
 
-export const callFilter = {
+export const eventFilter = {
+  events: eventKinds.prefault('verdict'),
   session: text.optional(),
   /** The plain or the qualified name. */
   tool: text.optional(),
@@ -11,14 +13,16 @@ export const callFilter = {
   agent: text.optional(),
 };
 
-export type VerdictFilter = z.output<z.ZodObject<typeof callFilter>>;
+export type EventFilter = z.output<z.ZodObject<typeof eventFilter>>;
 
-export const matches = ({ session, tool, decision, agent }: VerdictFilter, verdict: Verdict): boolean =>
-  (session === undefined || session === verdict.session_id) &&
-  (tool === undefined || tool === verdict.tool || tool === qualifiedName(verdict)) &&
-  (decision === undefined || decision === verdict.decision) &&
-  (agent === undefined || agent === verdict.agent);
+/** An event that lacks a field does not match a filter on it. */
+export const matches = ({ events, session, tool, decision, agent }: EventFilter, event: JournalEvent): boolean =>
+  (events === undefined || events.includes(event.event)) &&
+  (session === undefined || session === sessionOf(event)) &&
+  (tool === undefined || ('tool' in event && (tool === event.tool || tool === qualifiedName(event)))) &&
+  (decision === undefined || ('decision' in event && decision === event.decision)) &&
+  (agent === undefined || ('agent' in event && agent === event.agent));
 
 /** Equal for filters that are. */
-export const filterKey = ({ session, tool, decision, agent }: VerdictFilter): string =>
-  JSON.stringify([session, tool, decision, agent]);
+export const filterKey = ({ events, session, tool, decision, agent }: EventFilter): string =>
+  JSON.stringify([events, session, tool, decision, agent]);

@@ -1,14 +1,14 @@
 import type { Writable } from 'node:stream';
 import { firstValueFrom, fromEvent, merge } from 'rxjs';
-import type { Verdict } from '../../../journal/events.js';
+import type { JournalEvent } from '../../../journal/events.js';
 import type { JournalReader } from '../../../journal/journal.js';
-import { filterKey, matches, type VerdictFilter } from './filter.js';
+import { filterKey, matches, type EventFilter } from './filter.js';
 import { stringifyJson } from '../../../util/json.js';
 
 /** A reader this far behind is dropped. It loses nothing, as it can resume from its last id. */
 const MAX_UNREAD_BYTES = 8 * 2 ** 20;
 
-export const frameOf = (seq: number, verdict: Verdict): string => `id: ${seq}\ndata: ${stringifyJson(verdict)}\n\n`;
+export const frameOf = (seq: number, event: JournalEvent): string => `id: ${seq}\ndata: ${stringifyJson(event)}\n\n`;
 
 /** One open connection to the verdict stream. */
 export class StreamClient {
@@ -18,7 +18,7 @@ export class StreamClient {
 
   constructor(
     readonly sink: Writable,
-    readonly filter: VerdictFilter,
+    readonly filter: EventFilter,
     readonly isRevoked: () => boolean,
   ) {
     this.filterKey = filterKey(filter);
@@ -27,11 +27,11 @@ export class StreamClient {
   /** Sends what matches in a range of the journal, no faster than it is read. */
   async replay(journal: JournalReader, afterSeq: number, lastSeq: number): Promise<void> {
     if (afterSeq >= lastSeq) return;
-    const { session: sessionId, tool, decision } = this.filter;
+    const { session: sessionId, events, tool, decision } = this.filter;
     const range = { afterSeq, beforeSeq: lastSeq + 1 };
-    for await (const { seq, event } of journal.read({ ...range, events: ['verdict'], sessionId, tool, decision })) {
+    for await (const { seq, event } of journal.read({ ...range, events, sessionId, tool, decision })) {
       if (this.sink.destroyed) return;
-      if (event.event !== 'verdict' || !matches(this.filter, event)) continue;
+      if (!matches(this.filter, event)) continue;
       if (!this.sink.write(frameOf(seq, event))) await this.#drained();
     }
   }

@@ -5,12 +5,12 @@ import { ApiError } from '../api-error.js';
 import { parse, seq } from '../input.js';
 import { HEARTBEAT_MS, START_HEADER } from '../replies.js';
 import type { Broadcast } from './broadcast.js';
-import { callFilter } from './filter.js';
+import { eventFilter } from './filter.js';
 import { StreamClient } from './reader.js';
 
 const MAX_READERS = 1000;
 
-const streamQuery = z.strictObject({ ...callFilter, after: seq.optional() });
+const streamQuery = z.strictObject({ ...eventFilter, after: seq.optional() });
 const streamHeaders = z.object({ 'last-event-id': seq.optional() });
 
 export function streamRoute(api: FastifyInstance, broadcast: Broadcast, follower: Follower): void {

@@ -5,7 +5,8 @@ import { allItems, type Page, pageOf, type TrueForge, turnPath } from '../../api
 import type { Frame } from '../../api/frames.js';
 import { readTranscript } from '../../api/session-reader.js';
 import type { Transcript } from '../../transcript/transcript.js';
-import type { Drivers } from './drivers.js';
+import type { SessionDetail } from '../../session/agent-servers.js';
+import type { Driver, Drivers } from './drivers.js';
 import {
   addMetrics,
   errorState,
@@ -40,7 +41,13 @@ export class Chain {
     readonly trueforge: TrueForge,
     readonly sessionId: string,
     readonly drivers: Drivers,
+    private readonly traceparent?: string,
   ) {}
+
+  /** Takes the session over in the name of this request's client. */
+  takeOver(session: SessionDetail): Promise<Driver> {
+    return this.drivers.take(this.trueforge, session, this.traceparent);
+  }
 
   state(): Promise<SessionState> {
     return this.drivers.stateOf(this.sessionId);

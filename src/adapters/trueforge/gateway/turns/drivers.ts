@@ -26,7 +26,7 @@ export interface Driver {
 /** The drivers of this process. A session has at most one among all replicas, which its claim names. */
 export interface Drivers {
   /** Takes the session over from whoever has it. Call `start` or `resume` on the result, or it stays claimed. */
-  take(trueforge: TrueForge, session: SessionDetail): Promise<Driver>;
+  take(trueforge: TrueForge, session: SessionDetail, traceparent?: string): Promise<Driver>;
   /** Takes it only if nobody has it. */
   ensure(trueforge: TrueForge, sessionId: string): Promise<void>;
   /** Whether a driver here is at work on it, and will signal when it is done. */

@@ -91,7 +91,7 @@ export class TurnWrites {
         throw new GatewayError(409, 'Nothing in this turn is waiting for an answer here.');
       }
       const input = userInputOf(items, pause, await chain.state());
-      await (await chain.drivers.take(chain.trueforge, session)).resume(input);
+      await (await chain.takeOver(session)).resume(input);
       const { statuses } = await chain.state();
       if ([...input.denied.keys()].some((key) => statuses[key]?.decision !== 'deny')) throw answeredElsewhere();
     }
@@ -120,7 +120,7 @@ export class TurnWrites {
       return transcript.turn.status === 'over' ? undefined : drivers.wake(sessionId);
     }
     // TrueForge leaves a pause as it is, so each is denied until the turn can be caught running.
-    await (await drivers.take(trueforge, session)).resume('cancel');
+    await (await chain.takeOver(session)).resume('cancel');
     await cancelWhenRunning(chain);
     request.reply(200, {});
   }
@@ -132,9 +132,9 @@ export class TurnWrites {
     changes: JsonObject,
     { isFresh, show }: { isFresh: boolean; show: Show },
   ): Promise<void> {
-    const { trueforge, sessionId, drivers } = chain;
+    const { trueforge, sessionId } = chain;
     await makeEveryToolPause(trueforge, session);
-    let driver = await drivers.take(trueforge, session);
+    let driver = await chain.takeOver(session);
     const send = (more?: JsonObject): Promise<UpstreamReply> =>
       request.send({
         body: { ...request.body, ...changes, ...more, stream: true },
@@ -145,7 +145,7 @@ export class TurnWrites {
       let reply = await send();
       if (reply.statusCode === 422 && isFresh && (await closeOpenCalls(chain, driver, changes.previous_turn_id))) {
         await reply.body.dump();
-        driver = await drivers.take(trueforge, session);
+        driver = await chain.takeOver(session);
         reply = await send({ previous_turn_id: 'auto' });
       }
       if (reply.statusCode !== 200) return await request.relay(reply);
@@ -159,7 +159,7 @@ export class TurnWrites {
   }
 
   async #answer(chain: Chain, session: SessionDetail, input: UserInput, show: Show): Promise<void> {
-    const driver = await chain.drivers.take(chain.trueforge, session);
+    const driver = await chain.takeOver(session);
     let shown: Promise<unknown> | undefined;
     const listening = chain.drivers.signals(chain.sessionId).subscribe((signal) => {
       if (signal.kind === 'turn' && signal.input === input) shown ??= show(signal.frames);
