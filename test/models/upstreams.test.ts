@@ -79,6 +79,11 @@ describe('Azure', () => {
     expect(await proxy.trace(traceIdOf(response))).toMatchObject({ requestedModel: 'eu' });
   });
 
+  it('is not assumed of a client that only uses its header', async () => {
+    await post(proxy, 'chat', {}, { headers: { 'api-key': apiKey } });
+    expect(upstream.requests[0].headers.authorization).toBe(`Bearer ${HELD}`);
+  });
+
   it('is governed on its v1 paths', async () => {
     const client = new OpenAI({ baseURL: `${proxy.url}/openai/v1`, apiKey });
     expect((await client.responses.create({ model: 'eu', input: 'Tidy up.' })).output_text).toContain(BLOCKED);

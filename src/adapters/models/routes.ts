@@ -146,9 +146,7 @@ export function routeOf(request: IncomingMessage, upstreams: Upstreams): Route |
   if (path.endsWith(':streamGenerateContent') && new URLSearchParams(query).get('alt') !== 'sse') {
     return { errors, refusal: ungovernable('a stream that is one JSON list', 'Add ?alt=sse to the URL.').refusal };
   }
-  const isAzure =
-    upstream.api === 'openai' &&
-    Boolean(underOpenai ?? deployment ?? request.headers['api-key'] ?? query.includes('api-version='));
+  const isAzure = upstream.api === 'openai' && Boolean(underOpenai ?? deployment ?? query.includes('api-version='));
   const { api, passthrough } = found;
   const isFree = found.isFree || request.method === 'GET';
   const objectId = passthrough && found.pattern.exec(line)?.[1];
