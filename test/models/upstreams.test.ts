@@ -105,13 +105,13 @@ describe('a server that rejects stream_options', () => {
 
   it.each([400, 422])('with %d is asked again without, and then only without', async (status) => {
     upstream.play(({ body }) => (body.stream_options ? error(status, 'Extra: stream_options') : { text: 'Hi' }));
-    for (const _ of [1, 2]) expect(await (await stream(`strict-${status}`)).text()).toContain('[DONE]');
+    for (let times = 0; times < 2; times++) expect(await (await stream(`strict-${status}`)).text()).toContain('[DONE]');
     expect(asked()).toEqual([true, false, false]);
   });
 
   it('is not what an error that quotes the request shows', async () => {
     upstream.play(({ text }) => error(400, `Bad request: ${text}`));
-    for (const _ of [1, 2]) expect((await stream('quoting')).status).toBe(400);
+    for (let times = 0; times < 2; times++) expect((await stream('quoting')).status).toBe(400);
     expect(asked()).toEqual([true, false, true, false]);
   });
 

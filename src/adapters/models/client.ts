@@ -82,7 +82,7 @@ export class Client {
   /** A body of any length, as it arrives. */
   async *chunks(): AsyncGenerator<Buffer> {
     const { request, signal } = this;
-    if (request.headers['content-encoding']) return yield await this.body();
+    if (request.headers['content-encoding']) return void (yield await this.body());
     try {
       this.#waitOnClient();
       for await (const [chunk] of on(request, 'data', { signal, close: ['end'], highWaterMark: CHUNKS_AHEAD })) {
