@@ -1,4 +1,5 @@
 import { fork } from 'node:child_process';
+import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { afterAll, beforeAll, describe, expect, it } from '@jest/globals';
 import { eventually } from '../../support/cli.js';
@@ -58,7 +59,31 @@ const CASES = {
   },
 };
 
-const FURTHER_TURN = [calling('date'), { text: 'Done again.' }];
+/** Gives the provider's requests and its answers, which grow as it is asked. */
+function play({ upstream }, script) {
+  const answers = [];
+  function deliver(frames, response) {
+    answers.push(frames.join(''));
+    response.end(answers.at(-1));
+  }
+  upstream.play((request) => {
+    const said = script[answers.length];
+    return { ...(typeof said === 'function' ? said(request) : said), deliver };
+  });
+  return { requests: upstream.requests, answers };
+}
+
+/** Resolves with the hold's id once the decision is recorded. The API's reply may wait for a request to take it up. */
+async function decide(proxy, action) {
+  const waiting = async () => (await proxy.api('/holds')).body.data;
+  const id = await eventually(async () => (await waiting())[0].hold_id);
+  proxy.api(`/holds/${id}/${action}`, {}).catch(() => undefined);
+  await eventually(async () => expect(await waiting()).toEqual([]));
+  return id;
+}
+
+const latestCodes = async (proxy, count) =>
+  (await proxy.api(`/log?limit=${count}`)).body.data.map(({ code }) => code).reverse();
 
 /** Every loop that a set of packages has, as `[name, loop, packages]`. */
 export function clientsOf({ openai, anthropic, google, ai, aiOpenai, aiAnthropic, aiGoogle }) {
@@ -77,50 +102,51 @@ export function clientsOf({ openai, anthropic, google, ai, aiOpenai, aiAnthropic
   ];
 }
 
-/** Runs every case with each client, streamed and not, under the Node that `findNode` resolves with. */
+/** Runs every case with each client, streamed and not, under the Node that `findNode` gives. */
 export function clientCases(clients, findNode) {
-  let proxy, program;
+  let patient, impatient, program;
   beforeAll(async () => {
-    proxy = await startProxy({ rules: { ...RULES, 'review-deploy.md': REVIEW } });
-    program = fork(new URL('program.js', import.meta.url), { execPath: await findNode(), execArgv: [], env: {} });
+    program = fork(new URL('program.js', import.meta.url), { execPath: findNode(), execArgv: [], env: {} });
+    const rules = { ...RULES, 'review-deploy.md': REVIEW };
+    const env = { BRIDGE_PROXY_HOLD_WAIT_MS: '0' };
+    [patient, impatient] = await Promise.all([startProxy({ rules }), startProxy({ rules, env })]);
   });
   afterAll(() => void program?.kill());
 
-  /** Gives the provider's answers, which grow as it is asked. */
-  function play(script) {
-    const answers = [];
-    function deliver(frames, response) {
-      answers.push(frames.join(''));
-      response.end(answers.at(-1));
-    }
-    proxy.upstream.play((request) => {
-      const said = script[answers.length];
-      return { ...(typeof said === 'function' ? said(request) : said), deliver };
-    });
-    return answers;
+  async function turn(prompt, client?) {
+    program.send({ prompt, client });
+    return (await once(program, 'message'))[0];
   }
-  async function decide(action) {
-    const id = await eventually(async () => (await proxy.api('/holds')).body.data[0].hold_id);
-    expect((await proxy.api(`/holds/${id}/${action}`, {})).status).toBe(200);
-  }
-  const latestCodes = async (count) =>
-    (await proxy.api(`/log?limit=${count}`)).body.data.map(({ code }) => code).reverse();
 
   describe.each(clients)('%s', (_, loop, packages) => {
     describe.each(['streamed', 'whole'])('%s', (mode) => {
+      const clientOf = ({ url }, output?) => ({ loop, packages, url, stream: mode === 'streamed', output });
+
       it.each(Object.entries(CASES))('%s, and a further turn', async (_, expected) => {
         const { script, person, ran, reply = DONE.text, codes, output } = expected;
-        const answers = play([...script, ...FURTHER_TURN]);
-        const prompts = ['Tidy up.', 'What day is it?'];
-        program.send({ loop, packages, url: proxy.url, stream: mode === 'streamed', prompts, output });
-        const [[result]] = await Promise.all([once(program, 'message'), person && decide(person)]);
+        const { requests, answers } = play(patient, [...script, calling('date'), { text: 'Monday.' }]);
 
-        expect(result).toEqual({ ran: [...ran, 'date'], replies: [expect.stringContaining(reply), 'Done again.'] });
-        const { requests } = proxy.upstream;
-        expect(requests).toHaveLength(script.length + FURTHER_TURN.length);
+        const asking = turn('Tidy up.', clientOf(patient, output));
+        if (person) await decide(patient, person);
+        expect(await asking).toEqual({ ran, reply: expect.stringContaining(reply) });
+        expect(await turn('What day is it?')).toEqual({ ran: ['date'], reply: 'Monday.' });
+
+        expect(requests).toHaveLength(script.length + 2);
         expect(mistakesIn(requests, answers)).toEqual([]);
         expect(requests.filter(({ text }) => text.includes(GITHUB_TOKEN))).toEqual([]);
-        expect(await latestCodes(codes.length + 1)).toEqual([...codes, 'ALLOWED']);
+        expect(await latestCodes(patient, codes.length + 1)).toEqual([...codes, 'ALLOWED']);
+      });
+
+      it('a hold that outlasts its request, and the turn that takes up the approval', async () => {
+        const command = `deploy ${randomUUID()}`;
+        const { requests, answers } = play(impatient, [calling(command), calling(command), DONE]);
+
+        const first = await turn('Deploy it.', clientOf(impatient));
+        expect(first).toEqual({ ran: [], reply: expect.stringContaining(await decide(impatient, 'approve')) });
+        expect(await turn('It is approved.')).toEqual({ ran: [command], reply: DONE.text });
+
+        expect(mistakesIn(requests, answers)).toEqual([]);
+        expect(await latestCodes(impatient, 2)).toEqual(['HELD', 'HOLD_APPROVED']);
       });
     });
   });

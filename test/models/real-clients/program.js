@@ -2,16 +2,22 @@
 import process from 'node:process';
 import * as loops from './loops.js';
 
-async function converse({ loop, packages, url, stream, prompts, output }) {
-  const [ran, replies] = [[], []];
+let say, ran;
+
+async function begin({ loop, packages, url, stream, output }) {
   function run({ command }) {
     ran.push(command);
     return output ?? `Ran ${command}.`;
   }
-  const say = loops[loop](await Promise.all(packages.map((name) => import(name))), { url, stream, run });
-  for (const prompt of prompts) replies.push(await say(prompt));
-  return { ran, replies };
+  say = loops[loop](await Promise.all(packages.map((name) => import(name))), { url, stream, run });
 }
 
-process.on('message', async (task) => process.send(await converse(task).catch(({ stack }) => ({ error: stack }))));
+/** With a `client`, the prompt begins a new conversation. */
+async function turn({ prompt, client }) {
+  if (client) await begin(client);
+  ran = [];
+  return { reply: await say(prompt), ran };
+}
+
+process.on('message', async (task) => process.send(await turn(task).catch(({ stack }) => ({ error: stack }))));
 process.on('disconnect', () => process.exit());
