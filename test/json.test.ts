@@ -1,4 +1,5 @@
-import { ExactNumber, parseJson, stringifyJson } from '../src/util/json.js';
+import fc from 'fast-check';
+import { ExactNumber, parseJson, parseNumber, stringifyJson } from '../src/util/json.js';
 
 describe('exact JSON', () => {
   test.each([
@@ -33,6 +34,18 @@ describe('exact JSON', () => {
     expect(Object.entries(exact!)).toEqual(Object.entries(JSON.parse(text)));
     expect(stringifyJson([exact, new ExactNumber('1')])).toBe(JSON.stringify([JSON.parse(text), 1]));
     expect(parseJson('{"a":1234567890123456789')).toBeUndefined();
+  });
+
+  test('finds a number that would be rounded wherever it stands, and takes no text for one', () => {
+    const digits = fc.stringMatching(/^-?[1-9]\d{0,20}(\.\d{1,20})?([eE][+-]?\d{1,3})?$/, { size: 'medium' });
+    const text = fc.string({ unit: fc.constantFrom(...':,[ .eE+-', '1', '12345678'), maxLength: 12 });
+    const property = fc.property(digits, text, fc.constantFrom('', ' ', '\n\t'), (number, before, gap) => {
+      const exact = parseNumber(number);
+      expect(parseJson(`["${before}",${gap}${number}]`)).toEqual([before, exact]);
+      expect(parseJson(`{"${before}":${gap}${number}${gap}}`)).toEqual({ [before]: exact });
+      expect(parseJson(gap + number)).toEqual(exact);
+    });
+    fc.assert(property, { seed: 1, numRuns: 1000 });
   });
 
   test('indents', () => {

@@ -17,9 +17,10 @@ export class ExactNumber {
 }
 
 /** Starts a number with too many digits, or too large an exponent, for a double to be sure to hold it. */
-const LONG = String.raw`-?(?:\d[\d.]{15}|\d[\d.]{0,14}[eE][+-]?\d{3})`;
-const IS_LONG = new RegExp(`^${LONG}`);
-const MAY_HOLD_LONG = new RegExp(String.raw`[:,[]\s*${LONG}`);
+const IS_LONG = /^-?(?:\d[\d.]{15}|\d[\d.]{0,14}[eE][+-]?\d{3})/;
+/** Such a number, from the part that makes it long. V8 skips ahead only for a run that is written out, and not for `{16}`. */
+const LONG_END = new RegExp(String.raw`(?:${'[\\d.]'.repeat(16)}|\d[eE][\d+-]\d\d)[\d.eE+-]*`, 'g');
+const LONG_START = /(?<=(?:^|[:,[])\s*(-?[\d.]{0,15}))/y;
 const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|(-?\d[\d.eE+-]*)/g;
 
 const isRounded = (digits: string): boolean => IS_LONG.test(digits) && !isSafeNumber(digits);
@@ -27,6 +28,17 @@ const isRounded = (digits: string): boolean => IS_LONG.test(digits) && !isSafeNu
 /** The value of a JSON number's text. */
 export const parseNumber = (digits: string): number | ExactNumber =>
   isRounded(digits) ? new ExactNumber(digits) : Number(digits);
+
+/** A quick look, which digits inside a string can deceive. Tools' schemas often hold long numbers that are safe. */
+function mayLoseDigits(json: string): boolean {
+  LONG_END.lastIndex = 0;
+  for (let end; (end = LONG_END.exec(json));) {
+    LONG_START.lastIndex = end.index;
+    const start = LONG_START.exec(json)?.[1];
+    if (start !== undefined && isRounded(start + end[0])) return true;
+  }
+  return false;
+}
 
 /** Whether `JSON.parse` would change a number in this valid JSON. Digits inside a string do not count. */
 function losesDigits(json: string): boolean {
@@ -37,7 +49,7 @@ function losesDigits(json: string): boolean {
 /** `JSON.parse`, but that it rounds no number. The exact parser is slow, so it runs only where it matters. */
 export function parseJsonOrThrow(text: string): unknown {
   const value: unknown = JSON.parse(text);
-  if (!(typeof value === 'number' || MAY_HOLD_LONG.test(text)) || !losesDigits(text)) return value;
+  if (!mayLoseDigits(text) || !losesDigits(text)) return value;
   return parse(text, null, { parseNumber, onDuplicateKey: ({ newValue }) => newValue });
 }
 
