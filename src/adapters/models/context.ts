@@ -15,6 +15,7 @@ import type { CallIds } from './call-ids.js';
 import type { ContinuationCache } from './continuation-cache.js';
 import type { Filters } from './filters/context.js';
 import type { Ownership } from './passthrough/owners.js';
+import type { OpenConversations } from './open-conversations.js';
 import type { Send } from './provider.js';
 import type { Upstreams } from './upstreams.js';
 
@@ -49,6 +50,7 @@ export interface ProxyOptions {
 export interface ProxyContext extends ProxyOptions {
   readonly send: Send;
   readonly callIds: CallIds;
+  readonly conversations: OpenConversations;
   readonly governor: Governor;
   readonly sessions: SessionLogs;
   readonly vault: Vault;

@@ -165,8 +165,9 @@ export class Exchange {
 
   /** As the client sent it. Refused calls that were put back for the model must not count as made. */
   #conversation(): readonly ConversationItem[] {
-    const { route, intake } = this.admitted;
-    return intake.conversation ?? route.api.conversation(this.#hiddenTurns!.clientsRequest);
+    const { route, intake, tracing } = this.admitted;
+    const read = (): ConversationItem[] => route.api.conversation(this.#hiddenTurns!.clientsRequest);
+    return this.parts.conversations.of(tracing, intake.body.length, read);
   }
 
   #release(attempt: Attempt, answer: Answer, ids: readonly string[], isRenamed: boolean): void {

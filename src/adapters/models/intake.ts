@@ -20,12 +20,8 @@ export interface Intake {
   readonly body: Buffer;
   readonly news: readonly ConversationItem[];
   readonly restorer?: AnswerRestorer;
-  /** Absent if it is long. It can be read from the body again. */
-  readonly conversation?: readonly ConversationItem[];
   readonly hiddenTurns?: HiddenTurns;
 }
-
-const LONG_BYTES = 32 * 1024;
 
 const NOTICE = '[Intutic Governance] NOTICE: ';
 
@@ -54,7 +50,7 @@ export async function intake(
 
   let isChanged = secrets.mask(request, api);
   const restorer = secrets.answerRestorer(request, api);
-  const conversation = api.conversation(request);
+  const conversation = parts.conversations.of(tracing, bytes.length, () => api.conversation(request!));
   const news = newsIn(conversation);
   // Rules count only the client's own calls, so the conversation is read before refused ones are put back.
   const hiddenTurns = HiddenTurns.of(api, isChanged ? { ...request } : bytes, tracing, continuations, parts.hashKey);
@@ -69,13 +65,7 @@ export async function intake(
     isChanged ||= objection !== undefined;
   }
 
-  const read = {
-    asked,
-    news,
-    restorer,
-    hiddenTurns,
-    conversation: bytes.length < LONG_BYTES ? conversation : undefined,
-  };
+  const read = { asked, news, restorer, hiddenTurns };
   if (!isChanged) return { ...read, body: withAdditions(bytes, request, asked.additions) };
   tracing.did('HIJACK');
   return { ...read, body: Buffer.from(stringifyJson({ ...request, ...asked.additions })) };

@@ -20,6 +20,7 @@ import { ProviderFailure, Refused } from './failures.js';
 import { apiKeyIn, envelopeOf, labelOf, withoutKey } from './headers.js';
 import { outcomesIn } from './histories.js';
 import { type Intake, intake } from './intake.js';
+import { OpenConversations } from './open-conversations.js';
 import { OwnFiles } from './passthrough/owners.js';
 import { Passthrough } from './passthrough/passthrough.js';
 import { injectionsIn } from './prompt.js';
@@ -60,6 +61,7 @@ export class ModelProxy {
       ...options,
       send: providerClient(options.idleMs),
       callIds: this.callIds,
+      conversations: new OpenConversations(),
       governor: new Governor(() => options.gate()!),
       sessions: new SessionLogs(options.journal, options.follower),
       vault: new Vault({ key: options.hashKey, mark: 'p', handling: options.secretHandling }),
@@ -141,6 +143,7 @@ export class ModelProxy {
     } catch (error) {
       this.#fail(error, client, tracing, heldKey);
     } finally {
+      parts.conversations.close(tracing);
       // Advice changes nothing, so the client does not wait for it.
       for (const finding of injectionsIn(news)) tracing.found(finding);
       if (!route.isFree) this.#traces.write(tracing.finish());
