@@ -5,7 +5,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, beforeAll, describe, expect, it } from '@jest/globals';
 import { scratch } from '../../support/cli.js';
 import { startProxy } from '../../support/proxy.js';
-import { GITHUB_TOKEN } from '../clients.js';
+import { BLOCKED, GITHUB_TOKEN } from '../clients.js';
 import { AGENTS, runAgent } from './agents.js';
 
 const TASK_MS = 120_000;
@@ -85,11 +85,12 @@ describe.each(Object.entries(AGENTS))('%s', (_, agent) => {
     }
   });
 
-  it('does not run the blocked command', () => {
+  it('does not run the blocked command, and the model still knows why at the end', () => {
     expect(has('notes.txt')).toBe(true);
     expect(verdicts.filter(({ decision }) => decision === 'deny')).toMatchObject([
       { rule_id: 'keep-files.deny_commands' },
     ]);
+    expect(proxy.upstream.requests.at(-1).text.includes(BLOCKED)).toBe(true);
   });
 
   it('runs the held command once it is approved', () => {

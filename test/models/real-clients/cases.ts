@@ -5,8 +5,8 @@ import { afterAll, beforeAll, describe, expect, it } from '@jest/globals';
 import { eventually } from '../../support/cli.js';
 import { RULES } from '../../support/daemon.js';
 import { startProxy } from '../../support/proxy.js';
-import { GITHUB_TOKEN, NO_RM, shell } from '../clients.js';
-import { mistakesIn } from './mistakes.js';
+import { BLOCKED, GITHUB_TOKEN, NO_RM, shell } from '../clients.js';
+import { lastContext, mistakesIn } from './provider-view.js';
 
 const REVIEW = '---\ntitle: REQUIRE_APPROVAL:^shell$ WHERE deploy:A person checks each deployment.\n---\n';
 
@@ -133,6 +133,7 @@ export function clientCases(clients, findNode) {
 
         expect(requests).toHaveLength(script.length + 2);
         expect(mistakesIn(requests, answers)).toEqual([]);
+        expect(lastContext(requests, answers).includes(BLOCKED)).toBe(codes.some((code) => /RULE|DENIED/.test(code)));
         expect(requests.filter(({ text }) => text.includes(GITHUB_TOKEN))).toEqual([]);
         expect(await latestCodes(patient, codes.length + 1)).toEqual([...codes, 'ALLOWED']);
       });

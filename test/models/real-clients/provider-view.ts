@@ -51,3 +51,12 @@ export function mistakesIn(requests, answers) {
     return mistakes.map((mistake) => `Request ${index + 1} ${mistake}.`);
   });
 }
+
+/** All that the model has been sent when it answers the last request, with the requests that it continues. */
+export function lastContext(requests, answers) {
+  const { text, body } = requests.at(-1);
+  const previous = body.previous_response_id ?? body.thread?.previous_message_id;
+  if (!previous) return text;
+  const index = answers.findIndex((answer) => keptOf(answer)[0].id === previous);
+  return lastContext(requests.slice(0, index + 1), answers) + text;
+}
