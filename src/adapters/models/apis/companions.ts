@@ -3,6 +3,7 @@ import type { Dialect } from '../upstreams.js';
 import { anthropic } from './anthropic.js';
 import { gemini } from './gemini.js';
 import { plain } from './plain.js';
+import { mend } from './responses-state.js';
 import { refuseUnaskedMcp } from './responses-tools.js';
 import { responses } from './responses.js';
 
@@ -12,7 +13,7 @@ const companionOf = ({ errors, name, transcript }: Api): Api => ({ ...plain(erro
 
 const openai = companionOf(responses);
 
-export const compaction: Api = { ...openai, mend: responses.mend };
+export const compaction: Api = { ...openai, mend };
 
 /** For counting tokens, and for all else that is free. */
 export const FREE: Record<Dialect, Api> = {

@@ -1,4 +1,3 @@
-import type { WireCall } from '../api.js';
 import type { Json } from '../json.js';
 
 /** How one API lists a conversation. An entry is a message or an item, and a part is a block of one. */
@@ -25,7 +24,7 @@ export interface Transcript {
   /** The parts in a whole answer, or in one event of a stream. */
   partsInAnswer(data: Json): Json[];
 
-  callsIn(part: Json): WireCall[];
+  callsIn(part: Json): Record<'id' | 'name' | 'arguments', string | undefined>[];
   /** What the part says to the user, if it is of a kind that says anything. */
   textOf(part: Json): string | undefined;
   /** Undefined if nothing is left of the part. */
