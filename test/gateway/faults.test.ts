@@ -8,6 +8,7 @@ import { simulatedTarget, useTarget } from '../live/targets.js';
 import { shell } from '../live/tools.js';
 import { eventually } from '../support/cli.js';
 import { holdIds } from '../support/holds.js';
+import { polls } from '../support/world.js';
 
 describe.each(CONTRACTS)('under %s', (contract) => {
   const target = useTarget(() => simulatedTarget({ contract }));
@@ -62,9 +63,12 @@ describe.each(CONTRACTS)('under %s', (contract) => {
     const { api, session, stream } = await serve.chat(oneByOne(shell('bounce web')));
     const [holdId] = await holdIds(serve, session);
     await eventually(() => expect(textOf(stream)).toContain(holdId));
-    const slow = target.simulator.inject({ route: 'GET S/events', replyDelayMs: 1500 });
+    const slow = target.simulator.inject({ route: 'GET S/events', replyDelayMs: 1500, times: Infinity });
     await serve.decide(holdId, 'approve');
-    await eventually(() => expect(slow.hits).toBe(1));
+    // The client's stream may read as well, so the first read need not be that of the approval.
+    await eventually(() => expect(slow.hits).toBeGreaterThan(0));
+    await polls(target.simulator, 2);
+    slow.lift();
     await api.must('POST', `${session.path}/cancel`, {});
     // The server ends this chat after it has sent the slow reply.
     await unbroken((await serve.chat([{ thinkMs: 2000 }])).stream);
