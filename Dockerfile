@@ -21,7 +21,7 @@ COPY LICENSE package.json ./
 COPY --from=build /app/node_modules node_modules
 COPY --from=build /app/dist dist
 # The link is for `docker exec NAME trueforge-bridge log`.
-RUN mkdir -m 700 /data && chown 1000:1000 /data && ln -s /app/dist/src/cli/main.js /usr/local/bin/trueforge-bridge
+RUN mkdir -m 700 /data /checkpoint && chown 1000:1000 /data /checkpoint && ln -s /app/dist/src/cli/main.js /usr/local/bin/trueforge-bridge
 ENV NODE_ENV=production BRIDGE_HOST=0.0.0.0 BRIDGE_PORT=8795 BRIDGE_STORE=/data/bridge.db
 # The image's `node` user, by number so that Kubernetes can tell that it is not root.
 USER 1000:1000

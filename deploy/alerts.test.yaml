@@ -12,6 +12,9 @@ tests:
       - { series: 'bridge_leader{instance="standby",pod="b"}', values: 0x90 }
       - { series: 'bridge_ready{instance="leader"}', values: 1x10 0 1x80 }
       - { series: 'bridge_ready{instance="standby"}', values: 1x90 }
+      - { series: 'bridge_journal_lost{instance="leader"}', values: 0x90 }
+      - { series: 'bridge_journal_signed{instance="leader"}', values: 1x90 }
+      - { series: 'bridge_rules_vanished{instance="leader"}', values: 0x10 1 0x80 }
       - { series: 'bridge_journal_failures_total{instance="leader"}', values: 0x10 4x80 }
       - { series: 'bridge_pause_wait_seconds_bucket{instance="leader",le="0.01"}', values: 0+60x90 }
       - { series: 'bridge_pause_wait_seconds_bucket{instance="leader",le="+Inf"}', values: 0+60x90 }
@@ -42,6 +45,11 @@ tests:
       - { series: 'bridge_leader{instance="a"}', values: 0x70 }
       - { series: 'bridge_leader{instance="b"}', values: 0x70 }
       - { series: 'bridge_ready{instance="a"}', values: 0x70 }
+      - { series: 'bridge_journal_lost{instance="a"}', values: 1x70 }
+      - { series: 'bridge_journal_lost{instance="b"}', values: 1x70 }
+      - { series: 'bridge_journal_signed{instance="a"}', values: 0x70 }
+      - { series: 'bridge_journal_signed{instance="b"}', values: 1x70 }
+      - { series: 'bridge_rules_vanished{instance="a"}', values: 1x70 }
       - { series: 'bridge_journal_failures_total{instance="a"}', values: 0+1x70 }
       - { series: 'bridge_alerts_total{instance="a",type="VERDICT_OVERRIDDEN"}', values: 0x60 1x10 }
       - { series: 'bridge_coverage_gaps{instance="a",kind="tool",severity="blind"}', values: 3x70 }
@@ -77,6 +85,9 @@ tests:
           - { labels: '{alertname="BridgeHasNoLeader"}', value: 1 }
           - { labels: '{alertname="BridgeNotReady"}', value: 1 }
           - { labels: '{alertname="BridgeJournalFailing"}', value: 1 }
+          - { labels: '{alertname="BridgeJournalLost"}', value: 1 }
+          - { labels: '{alertname="BridgeJournalUnsigned"}', value: 1 }
+          - { labels: '{alertname="BridgeRulesVanished"}', value: 1 }
           - { labels: '{alertname="BridgeVerdictBypassed"}', value: 1 }
           - { labels: '{alertname="BridgeBlindSpot"}', value: 1 }
           - { labels: '{alertname="BridgeAuditIncomplete"}', value: 1 }

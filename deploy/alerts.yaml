@@ -32,6 +32,19 @@ groups:
         annotations:
           summary: '{{ $labels.instance }} keeps failing to write its journal.'
 
+      - alert: BridgeJournalLost
+        expr: max without (instance, pod) (bridge_journal_lost) > 0
+        labels: { severity: critical }
+        annotations:
+          summary: The journal has lost entries, so nothing is approved until an operator accepts that.
+
+      - alert: BridgeRulesVanished
+        expr: bridge_rules_vanished > 0
+        for: 1m
+        labels: { severity: critical }
+        annotations:
+          summary: The rules folder of {{ $labels.instance }} is gone or empty. Its last good rules are kept only in memory.
+
       - alert: BridgeVerdictBypassed
         # A bridge finds what happened while it was down before its first scrape, and `increase` sees no step in that.
         expr: |
@@ -55,6 +68,13 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: The audit cannot check everything, so there may be blind spots.
+
+      - alert: BridgeJournalUnsigned
+        expr: min without (instance, pod) (bridge_journal_signed) == 0
+        for: 1h
+        labels: { severity: warning }
+        annotations:
+          summary: A process has no signing key, so a loss of entries can go unnoticed.
 
       - alert: BridgeJournalSlow
         expr: histogram_quantile(0.95, rate(bridge_journal_commit_seconds_bucket[5m])) > 0.25

@@ -28,6 +28,9 @@ services:
       TRUEFORGE_BASE_URL: http://trueforge:8790
       # To send TrueForge's models through the proxy, set it to http://proxy:4000.
       BRIDGE_PROXY_URL: ${BRIDGE_PROXY_URL:-}
+      # Make one with `openssl rand -base64 32`. With none, a key is made and kept on the volume.
+      BRIDGE_SIGNING_KEY: ${BRIDGE_SIGNING_KEY:-}
+      BRIDGE_CHECKPOINT_FILE: /checkpoint/bridge.checkpoint
     env_file:
       - { path: proxy.env, required: false }
     networks:
@@ -40,6 +43,8 @@ services:
       - 127.0.0.1:4000:4000
     volumes:
       - bridge:/data
+      # Apart from the journal, so that it shows when that volume is lost or restored.
+      - checkpoint:/checkpoint
       - type: bind
         source: ${SOPS_DIR:?Set SOPS_DIR to the absolute path of your rules}
         target: /sops
@@ -50,3 +55,4 @@ services:
 volumes:
   trueforge:
   bridge:
+  checkpoint:

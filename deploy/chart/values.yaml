@@ -27,7 +27,8 @@ intutic:
   controlPlaneUrl: ''
 
 # A Secret that you make, whose keys become variables. It must hold BRIDGE_STORE and BRIDGE_TOKEN with PostgreSQL,
-# and INTUTIC_API_KEY with a workspace.
+# and INTUTIC_API_KEY with a workspace. PostgreSQL is signed only if it also holds BRIDGE_SIGNING_KEY, which
+# `openssl rand -base64 32` makes. SQLite makes a key of its own if there is none.
 secretName: trueforge-bridge
 
 # A Secret whose key `ca.crt` is one more authority to trust: for PostgreSQL, TrueForge, providers and the webhook.
@@ -43,6 +44,10 @@ volume:
   size: 10Gi
   storageClass: ''
   existingClaim: ''
+
+# With PostgreSQL: a ReadWriteMany claim of your own, on which the pods keep the newest checkpoint. Without one, each
+# pod has its own, and a restore made while no pod exists goes unnoticed.
+checkpointClaim: ''
 
 sops:
   # File names and their text, as in --set-file 'sops.files.no-push\.md=.intutic/sops/no-push.md'.

@@ -102,6 +102,7 @@ spec:
             - { name: serve, containerPort: 8795 }
             - { name: gateway, containerPort: 8796 }
           env:
+            - { name: BRIDGE_CHECKPOINT_FILE, value: "/data/bridge.checkpoint" }
             - { name: BRIDGE_GATEWAY_PORT, value: "8796" }
             - { name: BRIDGE_HOST, value: "0.0.0.0" }
             - { name: BRIDGE_PORT, value: "8795" }
@@ -115,6 +116,9 @@ spec:
             - name: BRIDGE_TOKEN
               valueFrom:
                 secretKeyRef: { name: "trueforge-bridge", key: BRIDGE_TOKEN }
+            - name: BRIDGE_SIGNING_KEY
+              valueFrom:
+                secretKeyRef: { name: "trueforge-bridge", key: BRIDGE_SIGNING_KEY, optional: true }
           envFrom:
             - secretRef: { name: "trueforge-bridge", optional: true }
           startupProbe:
@@ -148,6 +152,8 @@ spec:
               readOnly: true
             - mountPath: /tmp
               name: tmp
+            - mountPath: /data
+              name: data
         - name: proxy
           image: "trueforge-bridge:0.1.0"
           imagePullPolicy: IfNotPresent
@@ -155,6 +161,7 @@ spec:
           ports:
             - { name: proxy, containerPort: 4000 }
           env:
+            - { name: BRIDGE_CHECKPOINT_FILE, value: "/data/bridge.checkpoint" }
             - { name: BRIDGE_HOST, value: "0.0.0.0" }
             - { name: BRIDGE_PROXY_PORT, value: "4000" }
             - { name: BRIDGE_PROXY_URL, value: "http://trueforge-bridge:4000" }
@@ -165,6 +172,9 @@ spec:
             - name: BRIDGE_TOKEN
               valueFrom:
                 secretKeyRef: { name: "trueforge-bridge", key: BRIDGE_TOKEN }
+            - name: BRIDGE_SIGNING_KEY
+              valueFrom:
+                secretKeyRef: { name: "trueforge-bridge", key: BRIDGE_SIGNING_KEY, optional: true }
           envFrom:
             - secretRef: { name: "trueforge-bridge", optional: true }
           startupProbe:
@@ -198,8 +208,13 @@ spec:
               readOnly: true
             - mountPath: /tmp
               name: tmp
+            - mountPath: /data
+              name: data
       volumes:
         - name: sops
           configMap: { name: "trueforge-bridge-sops" }
         - name: tmp
+          emptyDir: {}
+        - name: data
+          # The checkpoint outlives a container here, but not its pod. The chart's checkpointClaim keeps it for good.
           emptyDir: {}

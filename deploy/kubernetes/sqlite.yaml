@@ -102,6 +102,9 @@ spec:
             - { name: BRIDGE_STORE, value: "/data/bridge.db" }
             - { name: INTUTIC_SOPS_DIR, value: "/sops" }
             - { name: TRUEFORGE_BASE_URL, value: "http://trueforge:8790" }
+            - name: BRIDGE_SIGNING_KEY
+              valueFrom:
+                secretKeyRef: { name: "trueforge-bridge", key: BRIDGE_SIGNING_KEY, optional: true }
           envFrom:
             - secretRef: { name: "trueforge-bridge", optional: true }
           startupProbe:

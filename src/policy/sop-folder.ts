@@ -20,6 +20,9 @@ export interface LocalRules {
   readonly lastGood: ReadonlyMap<string, Sop>;
   /** `folderStamp`, as it was just before the files were read. */
   readonly stamp: string;
+  readonly loadedAt: number;
+  /** Why these are the rules of an earlier load, if the folder or all its rule files have gone since. */
+  readonly vanished?: string;
 }
 
 export const isFolder = (path: string): boolean => existsSync(path) && statSync(path).isDirectory();
@@ -52,6 +55,7 @@ export function loadSops(dir: string | undefined, previous?: LocalRules): LocalR
     problems: [...loads.flatMap(({ report }) => report.problems.sort((a, b) => a.line - b.line)), ...checkLinks(sops)],
     lastGood: new Map(loads.flatMap(({ good }) => good).map((sop) => [sop.file, sop])),
     stamp: stampOf(files),
+    loadedAt: Date.now(),
   };
 }
 

@@ -16,7 +16,7 @@ import { Readiness } from '../integrations/telemetry/readiness.js';
 import { stdoutLog } from '../integrations/telemetry/stdout-log.js';
 import { Follower } from '../journal/follower.js';
 import { Views } from '../journal/views.js';
-import { loadSopsOrThrow } from '../policy/sop-folder.js';
+import { loadSopsOrThrow, type LocalRules } from '../policy/sop-folder.js';
 import { UserError } from '../util/errors.js';
 import type { Service } from './features/feature.js';
 import { Checkpoints } from './integrity/checkpoints.js';
@@ -50,6 +50,11 @@ function reportRules({ ruleCount, byHookGate }: Gatekeeper, readiness: Readiness
     'rules',
     governsNothing ? 'There are no rules and no hook gate, so every call would be allowed.' : undefined,
   );
+}
+
+function reportFolder({ vanished }: LocalRules, readiness: Readiness): void {
+  readiness.report('rules folder', vanished);
+  readiness.onReach('its rules', vanished);
 }
 
 /** Makes what the features of a process share. The caller closes `service.store`. */
@@ -115,6 +120,7 @@ export async function openService(settings: ServiceSettings, sopsDir: string | u
     const upkeep = merge(
       fatal,
       reported,
+      rules.pipe(tap((local) => reportFolder(local, readiness))),
       releaseOrphanedClaims(service.claims, service),
       watchStore({ ...common, views }),
     );

@@ -39,7 +39,14 @@ describe('exec', () => {
   });
 
   it('passes on nothing with which an agent could approve its own calls', async () => {
-    const names = ['BRIDGE_KEY', 'BRIDGE_TOKEN', 'BRIDGE_STORE', 'BRIDGE_WEBHOOK_URL', 'BRIDGE_WEBHOOK_SECRET'];
+    const names = [
+      'BRIDGE_KEY',
+      'BRIDGE_TOKEN',
+      'BRIDGE_SIGNING_KEY',
+      'BRIDGE_STORE',
+      'BRIDGE_WEBHOOK_URL',
+      'BRIDGE_WEBHOOK_SECRET',
+    ];
     const env = Object.fromEntries(names.map((name) => [name, 'of-the-operator']));
     expect(JSON.stringify(await seen({ cwd: project(), env }))).not.toContain('of-the-operator');
   });

@@ -6,6 +6,7 @@ import { parseAllDocuments } from 'yaml';
 import { startControlPlane } from '../../fixtures/control-plane.js';
 import { oneByOne, shell, startSimulator } from '../../fixtures/simulator/index.js';
 import { startUpstream } from '../../fixtures/upstreams/index.js';
+import { newSigningKey } from '../../src/journal/signing/signer.js';
 import { cli, eventually, jsonLines, ROOT, scratch, startCli } from '../support/cli.js';
 import { RULES } from '../support/daemon.js';
 import { usePostgres } from '../support/postgres.js';
@@ -181,7 +182,7 @@ describe('started with what the chart renders', () => {
     const BRIDGE_STORE = `${(await postgres.newDatabase()).replace('127.0.0.1', 'localhost')}?sslmode=verify-full`;
     const secrets = {
       authority: { 'ca.crt': readFileSync(postgres.certificate, 'utf8') },
-      'trueforge-bridge': { BRIDGE_STORE, BRIDGE_TOKEN, INTUTIC_API_KEY },
+      'trueforge-bridge': { BRIDGE_STORE, BRIDGE_TOKEN, BRIDGE_SIGNING_KEY: newSigningKey(), INTUTIC_API_KEY },
       oidc: { token: 'id-token\n' },
     };
     const objects = render({
@@ -197,6 +198,9 @@ describe('started with what the chart renders', () => {
       for (const { url } of pods.flatMap(Object.values)) {
         const reply = await fetch(`${url}/api/log`, { headers: { authorization: `Bearer ${BRIDGE_TOKEN}` } });
         expect((await reply.json()).data).toHaveLength(2);
+      }
+      for (const { env } of pods.flatMap(Object.values)) {
+        await eventually(() => expect(readFileSync(env.BRIDGE_CHECKPOINT_FILE, 'utf8')).toContain('"signature"'));
       }
     } finally {
       await controlPlane.close();

@@ -19,8 +19,9 @@ function variablesOf({ env, envFrom }, secrets) {
   const secret = ({ name, optional }) => (optional ? secrets[name] : { ...secrets[name].valueOf() });
   const variables = Object.assign({}, ...envFrom.map(({ secretRef }) => secret(secretRef)));
   for (const { name, value, valueFrom } of env) {
-    variables[name] = value ?? secret(valueFrom.secretKeyRef)[valueFrom.secretKeyRef.key];
-    expect(variables).toHaveProperty(name, expect.any(String));
+    variables[name] = value ?? secret(valueFrom.secretKeyRef)?.[valueFrom.secretKeyRef.key];
+    if (variables[name] === undefined && valueFrom.secretKeyRef.optional) delete variables[name];
+    else expect(variables).toHaveProperty(name, expect.any(String));
   }
   return variables;
 }

@@ -1,7 +1,7 @@
 import { spawnSync } from 'node:child_process';
-import { renameSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { renameSync, rmSync, symlinkSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { afterEach, beforeEach, expect, it, jest } from '@jest/globals';
+import { afterEach, beforeEach, describe, expect, it, jest } from '@jest/globals';
 import { loadSops } from '../../src/policy/sop-folder.js';
 import { localRules } from '../../streams/local-rules.js';
 import { sop } from '../policy/support.js';
@@ -80,4 +80,36 @@ it('lets the process exit', () => {
     localRules('fixtures/sops', loadSops('fixtures/sops')).subscribe(() => console.log('loaded'));`;
   const run = spawnSync(process.execPath, ['--input-type=module', '-e', script], { cwd: ROOT, timeout: 30_000 });
   expect([run.status, String(run.stdout)]).toEqual([0, 'loaded\n']);
+});
+
+describe('when the last rule file goes', () => {
+  function emptied(files) {
+    jest.setSystemTime(jest.getRealSystemTime() + 60_000);
+    const dir = scratch({ 'a.md': denying('one'), ...files });
+    const { seen } = watch(dir);
+    const change = (act) => {
+      act();
+      jest.advanceTimersByTime(1000);
+      return seen.at(-1);
+    };
+    const write = (name, text) =>
+      change(() => {
+        writeFileSync(join(dir, name), text);
+        utimesSync(join(dir, name), new Date(), new Date());
+      });
+    expect(change(() => rmSync(join(dir, 'a.md')))).toBe('one!');
+    return write;
+  }
+
+  it.each([
+    ['an empty file', '', ''],
+    ['a file with only a title', '---\ntitle: No rules\n---\n', ''],
+    ['new rules', denying('two'), 'two'],
+  ])('keeps its rules until %s is added', (_, text, then) => {
+    expect(emptied({})('none.md', text)).toBe(then);
+  });
+
+  it('takes neither an old README nor a file that is never read for a wish to have no rules', () => {
+    expect(emptied({ 'README.md': 'Our rules.' })('notes.txt', 'Hello.')).toBe('one!');
+  });
 });

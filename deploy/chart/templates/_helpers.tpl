@@ -32,10 +32,11 @@ app.kubernetes.io/version: {{ .Chart.AppVersion | quote }}
 {{- end -}}
 {{- if eq $values.store "sqlite" -}}
   {{- $_ := set $env "BRIDGE_STORE" "/data/bridge.db" -}}
-  {{- $mounts = append $mounts (dict "name" "data" "mountPath" "/data") -}}
 {{- else -}}
+  {{- $_ := set $env "BRIDGE_CHECKPOINT_FILE" "/data/bridge.checkpoint" -}}
   {{- $required = list "BRIDGE_STORE" "BRIDGE_TOKEN" -}}
 {{- end -}}
+{{- $mounts = append $mounts (dict "name" "data" "mountPath" "/data") -}}
 {{- with $values.intutic.workspaceId -}}
   {{- $_ := set $env "INTUTIC_WORKSPACE_ID" . -}}
   {{- $required = append $required "INTUTIC_API_KEY" -}}
@@ -58,6 +59,9 @@ app.kubernetes.io/version: {{ .Chart.AppVersion | quote }}
     {{- range $required }}
     {{- include "bridge.requiredSecret" (dict "secret" $values.secretName "key" .) | nindent 4 }}
     {{- end }}
+    - name: BRIDGE_SIGNING_KEY
+      valueFrom:
+        secretKeyRef: { name: {{ $values.secretName | quote }}, key: BRIDGE_SIGNING_KEY, optional: true }
   envFrom:
     - secretRef: { name: {{ $values.secretName | quote }}, optional: true }
     {{- range compact .secrets }}

@@ -6,7 +6,7 @@
 {{- if and .Values.sops.configMap .Values.sops.files -}}
 {{- fail "sops.files would be ignored, since sops.configMap is set. Keep one of them." -}}
 {{- end -}}
-{{- range list "BRIDGE_STORE" "BRIDGE_HOST" "BRIDGE_PORT" "BRIDGE_GATEWAY_PORT" "BRIDGE_PROXY_PORT" "TRUEFORGE_BASE_URL" -}}
+{{- range list "BRIDGE_STORE" "BRIDGE_SIGNING_KEY" "BRIDGE_HOST" "BRIDGE_PORT" "BRIDGE_GATEWAY_PORT" "BRIDGE_PROXY_PORT" "TRUEFORGE_BASE_URL" -}}
 {{- if or (hasKey $.Values.env .) (hasKey $.Values.proxy.env .) -}}
 {{- fail (printf "The chart sets %s itself, so take it out of env. See store, secretName, gateway, proxy and trueforge.url in values.yaml." .) -}}
 {{- end -}}
@@ -88,10 +88,15 @@ spec:
           configMap: { name: {{ .Values.sops.configMap | default (printf "%s-sops" $name) | quote }} }
         - name: tmp
           emptyDir: {}
-        {{- if $sqlite }}
         - name: data
+          {{- if $sqlite }}
           persistentVolumeClaim: { claimName: {{ .Values.volume.existingClaim | default $name | quote }} }
-        {{- end }}
+          {{- else if .Values.checkpointClaim }}
+          persistentVolumeClaim: { claimName: {{ quote .Values.checkpointClaim }} }
+          {{- else }}
+          # The checkpoint outlives a container here, but not its pod. The chart's checkpointClaim keeps it for good.
+          emptyDir: {}
+          {{- end }}
         {{- with .Values.trueforge.tokenSecret }}
         - name: trueforge
           secret: { secretName: {{ quote . }} }

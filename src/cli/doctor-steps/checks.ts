@@ -13,12 +13,17 @@ import type { ControlPlane } from '../../integrations/intutic/client.js';
 import type { RemoteRules } from '../../integrations/intutic/wire.js';
 import type { JournalReader } from '../../journal/journal.js';
 import { isPostgres } from '../../journal/store/location.js';
+import { lossMessage } from '../../journal/loss.js';
 import { NoJournal, openJournal } from '../../journal/store/open.js';
 import { compilePolicy } from '../../policy/compile.js';
 import { loadSops, type Sop } from '../../policy/sop-folder.js';
 import { counted, placeOf, shortPath } from '../terminal/text.js';
 import { jsonOf, within } from '../../util/http/body.js';
 import { httpClient } from '../../util/http/client.js';
+import { openLoss } from '../../service/integrity/find-loss.js';
+import { openStore } from '../../service/integrity/open-store.js';
+import { checkpointFiles } from '../../service/settings/checkpoint-files.js';
+import { signingKey } from '../../service/settings/signing-key.js';
 import { announcedBy } from '../../service/settings/local-address.js';
 import { WATCHER_OFF } from '../../service/features/unless-sign-in.js';
 import type { RunSettings } from '../../service/settings/run-settings.js';
@@ -31,7 +36,17 @@ const MAX_READYZ_BYTES = 2 ** 20;
 
 export interface Check {
   readonly name:
-    'trueforge' | 'watcher' | 'serve' | 'intutic' | 'rules' | 'names' | 'store' | 'clients' | 'gateway' | 'proxy';
+    | 'trueforge'
+    | 'watcher'
+    | 'serve'
+    | 'intutic'
+    | 'rules'
+    | 'names'
+    | 'store'
+    | 'signing'
+    | 'clients'
+    | 'gateway'
+    | 'proxy';
   readonly status: 'ok' | 'warning' | 'failed' | 'skipped';
   readonly detail: string;
 }
@@ -88,12 +103,29 @@ async function checkStore(location: string): Promise<string> {
   else serviceToken();
   const name = isFile ? shortPath(resolve(location)) : 'PostgreSQL';
   try {
-    const store = await openJournal(location, { create: false });
-    const head = await store.head().finally(() => store.close());
+    const store = await openStore(location, { create: false });
+    const [head, loss] = await Promise.all([store.head(), openLoss(store, checkpointFiles())]).finally(() =>
+      store.close(),
+    );
+    if (loss !== undefined) throw new Error(lossMessage(loss));
     return `${name} opens, and ${head ? `its newest entry is number ${head.seq}` : 'is empty'}.`;
   } catch (error) {
     if (error instanceof NoJournal) return `${name} has no journal yet. "run" will make one.`;
     throw error;
+  }
+}
+
+const UNSIGNED =
+  'The journal is not signed, so a restore from an older backup, or a rewritten chain, can go unnoticed. ' +
+  'Set BRIDGE_SIGNING_KEY for every replica, to one value from "openssl rand -base64 32".';
+
+/** Shown only if something is wrong. On SQLite a key is made when it is first needed. */
+function signingChecks(location: string): Check[] {
+  try {
+    const isUnsigned = !signingKey({ create: false }) && isPostgres(location);
+    return isUnsigned ? [{ name: 'signing', status: 'warning', detail: UNSIGNED }] : [];
+  } catch (error) {
+    return [{ name: 'signing', status: 'failed', detail: messageOf(error) }];
   }
 }
 
@@ -114,6 +146,7 @@ export async function bridgeChecks(settings: RunSettings, sops: string | undefin
     intutic,
     await attempt('rules', () => checkRules(sops, remote, settings)),
     await attempt('store', () => checkStore(settings.store)),
+    ...signingChecks(settings.store),
   ];
 }
 

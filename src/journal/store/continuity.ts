@@ -32,9 +32,13 @@ export class Continuity {
     if (!this.#lost) this.#losses.next((this.#lost = error));
   }
 
+  refuseIfLost(): void {
+    if (this.#lost) throw this.#lost;
+  }
+
   /** Call it under the write lock. It reads nothing unless another process has written. */
   async check(tip: Head, hashAt: (seq: number) => Promise<string | undefined>): Promise<void> {
-    if (this.#lost) throw this.#lost;
+    this.refuseIfLost();
     const head = this.#head;
     if (!head) return;
     // An entry that is missing from before the tip has been archived.

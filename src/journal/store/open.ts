@@ -74,7 +74,11 @@ export async function openJournal(location: string, { create }: { create: boolea
     page: (filter, at) => reader.page(filter, at),
     head: () => reader.head(),
     loadSnapshot: (name) => loadSnapshot(backend, name),
-    saveSnapshot: (name, { seq, state }) => saveSnapshot(backend.db, { name, seq, state }),
+    async saveSnapshot(name, { seq, state }) {
+      // A state that was made from lost entries would be tied to those that have taken their place.
+      appender.continuity.refuseIfLost();
+      await saveSnapshot(backend.db, { name, seq, state });
+    },
   });
 
   async function close(): Promise<void> {

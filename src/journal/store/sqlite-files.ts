@@ -46,6 +46,9 @@ function parseIndex(header: Buffer): WalIndex {
   };
 }
 
+const framesCopied = (indexFile: number): number =>
+  bytesAt(indexFile, 2 * INDEX_HEADER_BYTES, 4)[`readUInt32${endianness()}`](0);
+
 const frameAt = (wal: number, { pageSize }: WalIndex, frame: number): Buffer =>
   bytesAt(wal, WAL_HEADER_BYTES + frame * (FRAME_HEADER_BYTES + pageSize), FRAME_HEADER_BYTES);
 
@@ -61,10 +64,12 @@ function holdsItsFrames(wal: number, index: WalIndex, before: WalIndex | undefin
   );
 }
 
-/** A file may shrink, as when space is given back, but each page past its end must then be in the WAL. */
-function holdsEveryPage(wal: number, fileSize: number, index: WalIndex): boolean {
+/** A file may shrink, as when space is given back, but each page past its end must be in a frame that is not yet `copied` to it. */
+function holdsEveryPage(wal: number, index: WalIndex, copied: number, fileSize: number): boolean {
   const inFile = Math.floor(fileSize / index.pageSize);
-  const pages = Array.from({ length: index.frames }, (_, frame) => frameAt(wal, index, frame).readUInt32BE(0));
+  const pages = Array.from({ length: index.frames - copied }, (_, n) =>
+    frameAt(wal, index, copied + n).readUInt32BE(0),
+  );
   return inFile + new Set(pages.filter((page) => page > inFile && page <= index.pages)).size >= index.pages;
 }
 
@@ -115,11 +120,13 @@ export class SqliteFiles {
     const header = bytesAt(indexFile, 0, INDEX_HEADER_BYTES);
     const index = parseIndex(header);
     if (index.frames === 0 && !hasShrunk) return undefined;
+    // Until its first write, a WAL's index knows nothing of the file, and SQLite's own errors must do.
+    if (index.pageSize === 0) return undefined;
     let fault: string | undefined;
     const wal = openSync(`${path}-wal`, 'r');
     try {
       if (index.frames > 0 && !holdsItsFrames(wal, index, this.#index)) fault = `${path}-wal`;
-      else if (hasShrunk && !holdsEveryPage(wal, statSync(path).size, index)) fault = path;
+      else if (hasShrunk && !holdsEveryPage(wal, index, framesCopied(indexFile), statSync(path).size)) fault = path;
     } finally {
       closeSync(wal);
     }

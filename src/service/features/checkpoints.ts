@@ -1,7 +1,7 @@
 import { concatMap, exhaustMap, interval, merge, takeUntil, tap, timer } from 'rxjs';
 import { gaugeOf } from '../../integrations/telemetry/metric.js';
 import type { JournalEvent } from '../../journal/events.js';
-import { JournalLostError, lossesFold } from '../../journal/loss.js';
+import { JournalLostError, lossesFold, THE_BRIDGE } from '../../journal/loss.js';
 import { CheckpointFileError } from '../../journal/signing/checkpoint-file.js';
 import type { Checkpoint } from '../../journal/signing/events.js';
 import { messageOf } from '../../util/errors.js';
@@ -28,15 +28,15 @@ const SIGNED_AT_ONCE = new Set<JournalEvent['event']>([
 
 /** Fails readiness, and raises an incident, for as long as the journal has a loss. */
 function reportLosses({ store, follower, controls, readiness, metrics, log }: Service): void {
-  let lost: string | undefined;
-  const problem = (): string | undefined => lost ?? controls.loss?.reason;
+  const problem = (): string | undefined => controls.loss?.reason;
   const report = (): void => {
     readiness.report('loss', problem());
-    readiness.onReach('journal history', problem());
+    readiness.onReach('all of its journal', problem());
   };
   report();
   store.continuity.lost.subscribe(({ message }) => {
-    lost = message;
+    // It cannot be journalled from here, and this view will never be saved or moved on again.
+    controls.loss = { event: 'halt', at: new Date().toISOString(), by: THE_BRIDGE, reason: message };
     report();
   });
   follower.batches.subscribe((entries) => {

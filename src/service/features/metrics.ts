@@ -11,6 +11,7 @@ export const metrics: FeatureOf = ({ metrics: registry, store, follower, control
   gaugeControls(registry, controls);
   gaugeProcess(registry);
   const ruleProblems = new Gauge(about(registry, 'rule_problems', 'Faults in the local rule files.'));
+  const vanishedRules = new Gauge(about(registry, 'rules_vanished', '1 while the rules folder is gone or emptied.'));
   return {
     open(app) {
       app.get('/metrics', async (_request, reply) => reply.type(registry.contentType).send(await registry.metrics()));
@@ -18,6 +19,7 @@ export const metrics: FeatureOf = ({ metrics: registry, store, follower, control
     background: merge(
       service.gatekeepers.pipe(tap(gaugeRules(registry))),
       service.localRules.pipe(tap(({ problems }) => ruleProblems.set(problems.length))),
+      service.localRules.pipe(tap(({ vanished }) => vanishedRules.set(Number(vanished !== undefined)))),
     ),
   };
 };

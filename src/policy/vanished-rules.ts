@@ -1,0 +1,31 @@
+import { statSync } from 'node:fs';
+import { listSopFiles } from './reading/files.js';
+import { isFolder, loadSops, type LocalRules } from './sop-folder.js';
+
+const FIX =
+  'The last good rules stay in force. Put the rules back. To run with none, add a file with no rules, such as an empty none.md.';
+
+/** An old README that is left behind, or that an unmount lays bare, is nobody's word that there should be no rules. */
+const hasFileSince = (dir: string, time: number): boolean =>
+  listSopFiles(dir).some(
+    ({ path, fault, misplaced }) =>
+      !fault && !misplaced && (statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0) > time,
+  );
+
+/** Loads a folder again. If every rule file has gone, as when a volume is unmounted, it keeps what was in force. */
+export function reloadSops(dir: string, previous: LocalRules): LocalRules {
+  const next = loadSops(dir, previous);
+  if (!previous.sops.some(({ rules }) => rules.length > 0)) return next;
+  const isGone = !isFolder(dir) || listSopFiles(dir).every(({ fault }) => fault !== undefined);
+  const isEmptied = next.sops.length === 0 && !hasFileSince(dir, previous.loadedAt);
+  if (!isGone && !isEmptied) return next;
+
+  const what = next.sops.length === 0 ? 'has no rule file left' : 'cannot be read';
+  const message = `The rules folder ${what}. ${FIX}`;
+  return {
+    ...previous,
+    stamp: next.stamp,
+    problems: [{ file: dir, line: 1, severity: 'error', message }],
+    vanished: `The rules folder ${dir} ${what}. ${FIX}`,
+  };
+}
