@@ -17,6 +17,7 @@ import { type JournalEvent, sessionOf, type Verdict } from '../src/journal/event
 import type { Follower } from '../src/journal/follower.js';
 import type { Claim, Release } from '../src/journal/gateway-events.js';
 import { ConflictError, type Journal, type Precondition } from '../src/journal/journal.js';
+import { JournalLostError } from '../src/journal/loss.js';
 import { type DriverOptions, GatewayDriver } from './gateway-driver.js';
 import { DEFERRABLE } from './reconcile-session.js';
 
@@ -157,7 +158,8 @@ export class GatewayDrivers implements Drivers {
       if (error instanceof ConflictError) throw error;
       void this.#release(claim, {}, term);
       this.options.onError(error, id);
-      throw new GatewayError(503, 'The gateway cannot write its journal, so it starts no turn.');
+      const why = error instanceof JournalLostError ? ` ${error.message}` : '';
+      throw new GatewayError(503, `The gateway cannot write its journal, so it starts no turn.${why}`);
     }
   }
 

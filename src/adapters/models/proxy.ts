@@ -9,6 +9,7 @@ import { Vault } from '../../core/secrets/vault.js';
 import type { SessionLog } from '../../core/sessions/session-log.js';
 import { SessionLogs } from '../../core/sessions/session-logs.js';
 import type { Trace } from '../../journal/proxy-events.js';
+import { JournalLostError } from '../../journal/loss.js';
 import { isFromPage } from './access.js';
 import type { ConversationItem } from './api.js';
 import { CallIds } from './call-ids.js';
@@ -41,7 +42,10 @@ const unavailable = (message: string): Refusal => ({
 
 const NO_RULES_YET = unavailable('The proxy has not loaded its rules yet.');
 const STOPPING = unavailable('The proxy is shutting down.');
-const BROKEN = unavailable('The proxy could not govern this request. Its log says why.');
+const broken = (error: unknown): ReturnType<typeof unavailable> =>
+  unavailable(
+    error instanceof JournalLostError ? error.message : 'The proxy could not govern this request. Its log says why.',
+  );
 
 const NO_BODY: Intake = { asked: { model: '', streams: false }, body: Buffer.alloc(0), news: [] };
 
@@ -163,7 +167,7 @@ export class ModelProxy {
 
   #fail(error: unknown, client: Client, tracing: Tracing, heldKey: string | undefined): void {
     if (!(error instanceof Refused)) this.#parts.onError(error);
-    const refusal = error instanceof Refused ? error.refusal : BROKEN;
+    const refusal = error instanceof Refused ? error.refusal : broken(error);
     const isProviders = error instanceof ProviderFailure;
     const action: Trace['enforcementAction'] = isProviders ? 'OBSERVED' : refusal === CLIENT_LEFT ? 'BYPASS' : 'KILL';
     tracing.did(action, refusal);

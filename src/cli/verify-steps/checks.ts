@@ -24,7 +24,8 @@ export interface Report extends Verification {
 }
 
 function reportOf(chain: Verification, checker: SignatureChecker, asked: Asked, fault?: ChainFault): Report {
-  const { signatures, accepted } = checker;
+  const { signatures } = checker;
+  const { accepted } = checker.losses;
   const isUnsigned = asked.publicKey !== undefined && !signatures.newest;
   const problem =
     chain.problem ??
@@ -86,7 +87,7 @@ export async function checkExport(path: string, asked: Asked): Promise<Report> {
     }
   }
   file.finish();
-  const [open] = checker.open;
+  const [open] = checker.losses.open;
   if (open) return chain({ kind: 'lost', message: `${open.cause} Nobody had accepted that.` });
   return chain(isHeadSeen ? undefined : { kind: 'head_not_found', message: `No entry has the hash ${asked.head}.` });
 }

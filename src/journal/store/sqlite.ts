@@ -1,6 +1,7 @@
 import { accessSync, constants, realpathSync, statSync } from 'node:fs';
 import { type Kysely, sql } from 'kysely';
 import { messageOf, UserError } from '../../util/errors.js';
+import { ACCEPT_COMMAND } from '../loss.js';
 import type { Backend } from './backend.js';
 import {
   type Database,
@@ -20,8 +21,14 @@ import { fileLease } from './sqlite-lease.js';
 const tables = async (db: Kysely<Tables>): Promise<string[]> =>
   (await sql<{ name: string }>`select name from sqlite_schema`.execute(db)).rows.map(({ name }) => name);
 
-const unusable = (path: string, error: unknown): UserError =>
-  new UserError(`Cannot use ${path}: ${messageOf(error)}. Run "trueforge-bridge verify".`);
+function forUser(path: string, error: unknown): unknown {
+  const isDamaged = [error, (error as Error | undefined)?.cause].some(isDamage);
+  if (!isDamaged && !sqliteCode(error)) return error;
+  const fix = isDamaged
+    ? `Restore it from a backup, or move it away. If entries are then missing, run ${ACCEPT_COMMAND}.`
+    : 'Run "trueforge-bridge verify".';
+  return new UserError(`Cannot use ${path}: ${isDamaged ? 'it is damaged' : messageOf(error)}. ${fix}`);
+}
 
 const backendOn = (db: Kysely<Tables>, file: string, formats: Upgradable): Backend => ({
   ...formats,
@@ -33,7 +40,7 @@ const backendOn = (db: Kysely<Tables>, file: string, formats: Upgradable): Backe
   text: (expression) => sql`cast(ifnull(${expression}, '') as blob)`,
   typeOf: (column) => sql`typeof(${sql.ref(column)})`,
   isDamage,
-  explain: (error) => (sqliteCode(error) ? unusable(file, error) : error),
+  explain: (error) => forUser(file, error),
   async findDamage() {
     const { rows } = await sql<{ integrity_check: string }>`pragma integrity_check(1)`.execute(db);
     return rows.find(({ integrity_check }) => integrity_check !== 'ok')?.integrity_check;

@@ -1,4 +1,4 @@
-import { concatMap, defer, filter, interval, type Observable } from 'rxjs';
+import { concatMap, defer, filter, finalize, interval, type Observable } from 'rxjs';
 import type { JournalLostError } from '../../journal/loss.js';
 import { parseKept } from '../../journal/signing/checkpoint-file.js';
 import { openJournal } from '../../journal/store/open.js';
@@ -8,6 +8,7 @@ import { checkpointFiles } from '../settings/checkpoint-files.js';
 import { recordLoss } from './record-loss.js';
 
 const POLL_MS = 250;
+const EXIT_MS = 500;
 
 /** The database is sound, only older. With the loss journalled, every replica stops, and so does this one's successor. */
 async function journalAndEnd({ settings, checkpoints }: Service, error: JournalLostError): Promise<never> {
@@ -41,4 +42,7 @@ function refuseUntilAccepted({ checkpoints, log }: Service, { finding }: Journal
 
 /** What a process does when the store is lost under it. It ends with the error that must end the process. */
 export const onStoreLost = (service: Service, error: JournalLostError): Observable<never> =>
-  service.store.replicated ? defer(() => journalAndEnd(service, error)) : refuseUntilAccepted(service, error);
+  (service.store.replicated ? defer(() => journalAndEnd(service, error)) : refuseUntilAccepted(service, error)).pipe(
+    // Writes that are retried until the store takes them would keep the process alive for ever.
+    finalize(() => setTimeout(() => process.exit(1), EXIT_MS).unref()),
+  );
