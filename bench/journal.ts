@@ -1,14 +1,17 @@
-// The store on a large journal: its size, appends, pages, start-up, an idle daemon, and a backup.
+// The store on a large journal: its size, appends, pages, start-up, an idle daemon, a backup, `erase` and `archive`.
 // Arguments: the number of entries, then `sqlite`, `postgres` or both.
-import { execFileSync, fork } from 'node:child_process';
+import { execFile, execFileSync, fork } from 'node:child_process';
+import { hash } from 'node:crypto';
 import { once } from 'node:events';
 import { mkdtempSync, rmSync, statSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
+import { promisify } from 'node:util';
 import { queryPostgres, startPostgres } from '../fixtures/postgres.js';
 import { startSimulator } from '../fixtures/simulator/index.js';
+import type { JournalEvent } from '../src/journal/events.js';
 import type { EntryFilter } from '../src/journal/journal.js';
 import { isPostgres } from '../src/journal/store/location.js';
 import { openJournal } from '../src/journal/store/open.js';
@@ -46,10 +49,20 @@ async function bytesOf(location: string): Promise<number> {
   return Number(row?.size);
 }
 
+const idLike = (text: string, length: number): string => hash('sha256', text, 'base64url').slice(0, length);
+
+/** TrueForge's ids have 26 characters, and OpenAI's for a call 29. */
+const withRealIds = (event: JournalEvent): JournalEvent =>
+  JSON.parse(
+    JSON.stringify(event)
+      .replace(/"(session|turn|message)-\d+(-next)?"/g, (id) => `"${idLike(id, 26)}"`)
+      .replace(/"call_\d+"/g, (id) => `"call_${idLike(id, 24)}"`),
+  ) as JournalEvent;
+
 /** Calls that are allowed, each with its four entries and a short command. */
 async function approvals(location: string): Promise<Figures> {
   const routine = ['verdict', 'intent', 'delivery', 'finished'];
-  const events = [...history({ entries: 100_000 })].filter(({ event }) => routine.includes(event));
+  const events = [...history({ entries: 100_000 })].filter(({ event }) => routine.includes(event)).map(withRealIds);
   const calls = events.filter(({ event }) => event === 'intent').length;
   const store = await openJournal(location, { create: true });
   const ms = await msOf(async () => {
@@ -70,6 +83,40 @@ async function pages(location: string): Promise<Figures> {
   }
   await store.close();
   return figures;
+}
+
+/** Times a command, and the appends that this process makes beside it, 50 a second. */
+async function besideAppends(what: string, env: NodeJS.ProcessEnv, args: string[]): Promise<Figures> {
+  const store = await openJournal(env.BRIDGE_STORE!, { create: false });
+  const waits: number[] = [];
+  let isOver = false;
+  const command = msOf(() => promisify(execFile)(process.execPath, [MAIN, ...args], { env }));
+  void command.catch(() => undefined).then(() => (isOver = true));
+  for (; !isOver; await sleep(20))
+    waits.push(await msOf(() => store.append([{ event: 'clock', at: new Date().toISOString() }])));
+  await store.close();
+  waits.sort((a, b) => b - a);
+  return {
+    [`${what} (s)`]: (await command) / 1000,
+    [`${what}: an append's wait, p99 (ms)`]: waits[Math.floor(waits.length / 100)]!,
+    [`${what}: the longest (ms)`]: waits[0]!,
+  };
+}
+
+async function forgetting(env: NodeJS.ProcessEnv, file: string): Promise<Figures> {
+  const erase = ['erase', '--reason', 'A benchmark.', '--yes'];
+  // A live service would have derived them already.
+  execFileSync(process.execPath, [MAIN, 'findings', 'list'], { env, stdio: 'ignore' });
+  const figures = {
+    ...(await besideAppends('erase a session', env, [...erase, '--session', 'session-7'])),
+    ...(await besideAppends('erase a fifth of the calls', env, [...erase, '--text', 'kubectl'])),
+  };
+  const size = await bytesOf(env.BRIDGE_STORE!);
+  return {
+    ...figures,
+    ...(await besideAppends('archive two thirds', env, ['archive', '--before', '10d', file])),
+    'Its size after that (%)': (100 * (await bytesOf(env.BRIDGE_STORE!))) / size,
+  };
 }
 
 /** Starts a daemon, lets it idle, and kills it. */
@@ -99,6 +146,10 @@ async function measure(newStore: () => Promise<string>, folder: string, trueforg
   const backup = join(folder, 'backup.jsonl');
   const envOf = (BRIDGE_STORE: string): NodeJS.ProcessEnv => ({
     ...{ BRIDGE_STORE, BRIDGE_TOKEN: 'a-token-for-the-benchmark', BRIDGE_PORT: '0' },
+    ...{
+      BRIDGE_SIGNING_KEY: hash('sha256', 'a key'),
+      BRIDGE_CHECKPOINT_FILE: join(folder, hash('sha256', BRIDGE_STORE)),
+    },
     ...{ TRUEFORGE_BASE_URL: trueforge, INTUTIC_CONTROL_PLANE_URL: 'http://127.0.0.1:9' },
   });
   const seconds = async (store: string, ...args: string[]): Promise<number> =>
@@ -109,11 +160,13 @@ async function measure(newStore: () => Promise<string>, folder: string, trueforg
     ...(await approvals(await newStore())),
     'export (s)': await seconds(original, 'export', backup),
     'import (s)': await seconds(restored, 'import', backup),
-    'verify (s)': await seconds(restored, 'verify'),
+    ...(await besideAppends('verify', envOf(restored), ['verify'])),
     ...(await pages(restored)),
     'Start-up after import (ms)': (await life(envOf(restored), 2000)).startMs,
     'Start-up after SIGKILL (ms)': (await life(envOf(restored), 1)).startMs,
   };
+  rmSync(backup);
+  Object.assign(figures, await forgetting(envOf(restored), backup));
   rmSync(backup);
   const { startMs, idleCpu } = await life(envOf(empty), 10_000);
   return { ...figures, 'Start-up on an empty store (ms)': startMs, 'An idle daemon (% of a core)': idleCpu };

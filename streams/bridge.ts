@@ -36,6 +36,9 @@ export interface BridgeOptions
  */
 async function journalledUntil(journal: Journal): Promise<number> {
   const { entries } = await journal.page({ events: ['intent', 'observed', 'usage'] }, { limit: 1 });
+  const [archive] = entries.length > 0 ? [] : (await journal.page({ events: ['archive'] }, { limit: 1 })).entries;
+  if (archive?.event.event === 'archive')
+    return Math.min(Date.parse(archive.event.before), Date.parse(archive.event.at)) - CATCH_UP_MARGIN_MS;
   const [mark] = entries.length > 0 ? entries : (await journal.page({}, { beforeSeq: 2, limit: 1 })).entries;
   return mark ? Date.parse(mark.event.at) - CATCH_UP_MARGIN_MS : Infinity;
 }

@@ -1,6 +1,6 @@
 import { EMPTY, exhaustMap, ignoreElements, interval, merge, Observable, retry, switchMap, tap, timer } from 'rxjs';
 import type { Readiness } from '../src/integrations/telemetry/readiness.js';
-import type { Follower } from '../src/journal/follower.js';
+import { type Follower, LeftBehindError } from '../src/journal/follower.js';
 import { JournalLostError } from '../src/journal/loss.js';
 import type { Store } from '../src/journal/store/open.js';
 import type { Views } from '../src/journal/views.js';
@@ -43,7 +43,11 @@ const polls = ({ store, follower, readiness }: Watched): Observable<never> =>
     const poll = (): void =>
       void follower.catchUp().then(
         () => answered(POLL_MS),
-        (error: unknown) => (error instanceof JournalLostError ? lost(error) : answered(RETRY_MS, messageOf(error))),
+        (error: unknown) => {
+          if (error instanceof JournalLostError) lost(error);
+          else if (error instanceof LeftBehindError) subscriber.error(error);
+          else answered(RETRY_MS, messageOf(error));
+        },
       );
     let next = setTimeout(poll, POLL_MS);
     return () => [next, silence].forEach(clearTimeout);

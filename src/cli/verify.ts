@@ -33,6 +33,7 @@ function addPublicKey(text: string, earlier: readonly string[] = []): string[] {
 async function verify(options: Options): Promise<void> {
   const { file, reason, json } = options;
   if (options.acceptLoss) return acceptLoss(reason, json);
+  if (file !== undefined && options.archive) throw new UserError('--archive goes with a store, and not with --file.');
   if (reason !== undefined) throw new UserError('--reason goes with --accept-loss.');
   const report = await (file === undefined
     ? withStore((store) => checkStore(store, options), false, { quiet: true })
@@ -50,12 +51,14 @@ export const command = new Command('verify')
     'a key, or its PEM file, that may sign; repeat it for each, and no other may',
     addPublicKey,
   )
+  .option('--archive <files...>', 'archives to check too, which must join each other and the store')
   .option('--file <export>', 'check an export, or - for standard input, and open no store')
   .addOption(
     new Option('--accept-loss', 'go on with a journal that has lost entries; it needs --reason').conflicts([
       'head',
       'publicKey',
       'file',
+      'archive',
     ]),
   )
   .addOption(reasonOption())

@@ -37,6 +37,8 @@ export interface ToolCall extends Target {
   readonly answered?: boolean;
   /** Once allowed, it must still wait for the chat user's word. */
   readonly needsConfirmation?: boolean;
+  /** What the rules say must be left out of its record. The governor sets it. */
+  readonly neverStore?: readonly string[];
   /** The adapter's own reason to deny it. */
   readonly objection?: Objection;
   /** Present if its arguments have secrets that the model knew only by their placeholders. */

@@ -15,6 +15,7 @@ export interface Gatekeeper {
   readonly usesHistory: boolean;
   /** What the rules say that tools' arguments mean, for taking the footprint of a call that is not being judged. */
   readonly toolArguments?: Policy['toolArguments'];
+  readonly neverStore?: Policy['neverStore'];
   /** Rules alone. It never throws: doubt is a denial. */
   byRules(call: ProposedCall, history: History): Judgement;
   /** Present when some rule is a limit across sessions or time, which `byRules` cannot decide alone. */
@@ -38,6 +39,7 @@ export const localGatekeeper = (policy: Policy): Gatekeeper => ({
   policyHash: policy.hash,
   usesHistory: policy.usesHistory,
   toolArguments: policy.toolArguments,
+  neverStore: policy.neverStore,
   byRules: (call, history) => judgeByRules(policy, call, history),
   claimsOf: policy.claimsOf && ((call) => claimsOf(policy, call)),
 });

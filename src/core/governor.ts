@@ -24,9 +24,11 @@ import { expiryOf } from './holds/controls.js';
 import { type Approval, dueHolds, type Holds, holdsIn } from './holds/due.js';
 import { recheck, revocationOf } from './holds/recheck.js';
 import { afterApproval, byBridge, settle } from './holds/settlements.js';
+import { underNeverStore } from './input/not-stored.js';
 import { BatchJudge, type JudgeOptions, type Ruled } from './judge-batch.js';
 import { byHookGate, byRules, objectionTo, patienceOf } from './judge-call.js';
 import { LimitJudge } from './limits/judge-limits.js';
+import { recordedRuling } from './records.js';
 import type { Session } from './sessions/session.js';
 
 /** A timer may fire a moment before the clock agrees. */
@@ -145,7 +147,7 @@ export class Governor {
   /** Says how a call ended, for order and count rules. A call with no verdict is recorded, and given back, as `observed`. */
   recordOutcome(call: ToolCall, outcome: Outcome, session: Session): Observed | undefined {
     // By the rules alone: the hook gate would make the next call wait.
-    return session.recordOutcome(call, outcome, (earlier) => {
+    return session.recordOutcome(underNeverStore(call, this.gate.neverStore), outcome, (earlier) => {
       const judgement = byRules(call, session.caller, this.gate, session.history, outcome.at);
       return new LimitJudge(this.gate, session).ofUnjudged({ call, judgement, earlier }, outcome.at);
     });
@@ -165,7 +167,9 @@ export class Governor {
       ),
       map((judgement) => {
         const objection = objectionTo(call, batch, session);
-        const how = objection ? byBridge(objection) : afterApproval(decision, judgement);
+        const how = objection
+          ? byBridge(objection)
+          : afterApproval(decision, recordedRuling(underNeverStore(call, gate.neverStore), judgement));
         return { verdict: settle(hold, how, session.now()), knowing: decision };
       }),
     );

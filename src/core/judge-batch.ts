@@ -7,6 +7,7 @@ import { type Batch, footprintOfCall, type Objection, type ToolCall } from './ca
 import type { Gatekeeper } from './gatekeeper.js';
 import { denialOf } from './holds/denials.js';
 import { byNewRuling, OVERTAKEN, settle } from './holds/settlements.js';
+import { underNeverStore } from './input/not-stored.js';
 import { byHookGate, byRules, denial, objectionTo, patienceOf } from './judge-call.js';
 import { type Candidate, LimitJudge } from './limits/judge-limits.js';
 import { coversHookGate, paired, type ProxyVerdict } from './pairing.js';
@@ -178,7 +179,7 @@ export class BatchJudge {
     }
     if (ruling.decision === 'hold' && this.#repeats) ruling = { ...ruling, repeatable: true };
     const joined = this.#joinHold(call, ruling, now);
-    if (!joined) session.record(call, ruling, now);
+    if (!joined) session.record(underNeverStore(call, this.gate.neverStore), ruling, now);
     return { call, ruling: joined ?? ruling };
   }
 

@@ -3,6 +3,7 @@ import type { Finished, RecordedCall, Ruling, Verdict } from '../journal/events.
 import { type Caller, footprintOfCall, keyOf, type Outcome, type ToolCall } from './call.js';
 import { inputHash, keyedHash, plainHashOf, sha256 } from './input/hash.js';
 import { maskInput, maskText } from './input/mask.js';
+import { withoutQuotes, withoutUnstored } from './input/not-stored.js';
 import { InputFault, readInput } from './input/read.js';
 
 /** All that goes into a record, apart from what it is about. Time is passed in, so that replay is exact. */
@@ -30,6 +31,8 @@ export function recordedCall(call: ToolCall, context: RecordContext): RecordedCa
   const { server, tool, input: shown } = call.restored?.masked ?? call;
   const copy = maskInput(shown);
   copy.masked ||= call.restored !== undefined;
+  const stored = call.neverStore && withoutUnstored(call, copy.input);
+  if (stored?.removed.length) Object.assign(copy, { input: stored.input, masked: true });
   // Input that cannot be judged may throw or never end when it is read, so only its copy goes further.
   const input = copy.masked && readInput(call.input) instanceof InputFault ? copy.input : call.input;
   const { actions, writes } = footprintOfCall({ ...call, input });
@@ -61,6 +64,10 @@ export function recordedCall(call: ToolCall, context: RecordContext): RecordedCa
   };
 }
 
+/** A rule's reason may quote an argument. */
+export const recordedRuling = <Judged extends Ruling>(call: ToolCall, ruling: Judged): Judged =>
+  call.neverStore ? withoutQuotes(ruling, withoutUnstored(call, maskInput(call.input).input).removed) : ruling;
+
 /** Whether two records have the same tool and arguments. */
 export const isSameCall = (one: CallFingerprint, other: CallFingerprint, hashKey?: Buffer): boolean =>
   one.server === other.server && one.tool === other.tool && plainHashOf(one, hashKey) === plainHashOf(other, hashKey);
@@ -74,7 +81,7 @@ const holdIdOf = (call: ToolCall, { repeatable }: Ruling, { sessionId }: Caller)
 export const verdictOn = (call: ToolCall, ruling: Ruling, context: RecordContext): Verdict => ({
   event: 'verdict',
   ...recordedCall(call, context),
-  ...ruling,
+  ...recordedRuling(call, ruling),
   ...(call.needsConfirmation && ruling.decision !== 'deny' && { needs_confirmation: true }),
   ...(ruling.decision === 'hold' && { hold_id: holdIdOf(call, ruling, context) }),
 });

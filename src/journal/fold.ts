@@ -4,7 +4,10 @@ import type { Entry, Journal, JournalReader, Snapshot } from './journal.js';
 
 /** A view of the whole journal. Its state is plain JSON of bounded size, so that it can be saved. */
 export interface Fold<State> {
-  /** With the number of its state's shape, such as `keys/1`. After a change of that, it is rebuilt. */
+  /**
+   * With the number of its state's shape, such as `keys/1`. After a change of that, it is rebuilt
+   * from the entries in the store, so one that counts what archived entries did needs a migration of `carried`.
+   */
   readonly name: string;
   /** The only events that can change it. */
   readonly events: readonly JournalEvent['event'][];

@@ -1,9 +1,17 @@
 import { Mutex } from 'async-mutex';
 import { type Observable, Subject } from 'rxjs';
+import { UserError } from '../util/errors.js';
 import type { Entry, JournalReader } from './journal.js';
 import { RewoundError } from './loss.js';
 
 const BATCH_SIZE = 250;
+
+/** Entries left the store before this process had read them, so its views may lack a halt. */
+export class LeftBehindError extends UserError {
+  constructor(seq: number) {
+    super(`Entry ${seq} was archived or deleted before this process had read it. Start it again.`);
+  }
+}
 
 /** Every entry from now on, whichever process appends it: in order, once, and with no gap. */
 export class Follower {
@@ -54,9 +62,12 @@ export class Follower {
 
     let batch: Entry[] = [];
     const { seq, hash } = this;
+    let readSeq = seq;
     // The last one is read again, as the journal may have been cut and have grown back since.
     for await (const entry of this.journal.read({ afterSeq: hash === undefined ? seq : seq - 1 })) {
       if (entry.seq === seq && entry.hash !== hash) throw new RewoundError(seq);
+      if (entry.seq > readSeq + 1) throw new LeftBehindError(readSeq + 1);
+      readSeq = entry.seq;
       if (batch.push(entry) < BATCH_SIZE) continue;
       this.#emit(batch);
       batch = [];
@@ -68,7 +79,8 @@ export class Follower {
     const { seq, hash } = this;
     let found: string | undefined;
     for await (const entry of this.journal.read({ afterSeq: seq - 1, beforeSeq: seq + 1 })) found = entry.hash;
-    if (hash !== undefined && found !== hash) throw new RewoundError(seq);
+    const isArchived = found === undefined && ((await this.journal.head())?.seq ?? 0) > seq;
+    if (hash !== undefined && found !== hash && !isArchived) throw new RewoundError(seq);
     this.#wasAway = false;
   }
 

@@ -1,7 +1,6 @@
 import { createHash } from 'node:crypto';
 import { messageOf } from '../util/errors.js';
 import { baselineSops } from './baseline.js';
-import type { Declaration } from './effects/arguments/declared.js';
 import { Effects } from './effects/effects.js';
 import { judgedEffects } from './footprint.js';
 import { emptyHistory } from './history.js';
@@ -36,6 +35,7 @@ export function compilePolicy({ local, remote = [], baseline }: RuleSources): Po
   const exceptions = [...listExceptions(rules), ...builtIn.exceptions];
   const index = new RuleIndex(rules);
   const toolArguments = active.flatMap((sop) => (sop.enforcement === 'enforced' ? sop.toolArguments : []));
+  const neverStore = active.flatMap((sop) => sop.neverStore);
   const limits = rules.filter(({ check }) => check.limit);
   const claimsOf: Policy['claimsOf'] = (call, json) => {
     const evaluator = new RuleEvaluator(
@@ -46,12 +46,13 @@ export function compilePolicy({ local, remote = [], baseline }: RuleSources): Po
   };
 
   return {
-    hash: hashOf(rules, active, toolArguments),
+    hash: hashOf(rules, active, [...toolArguments, ...neverStore]),
     size: rules.length,
     problems,
     usesHistory: rules.some(({ check }) => check.usesHistory),
     rules,
     toolArguments,
+    neverStore: neverStore.length > 0 ? neverStore : undefined,
     claimsOf: limits.length > 0 ? claimsOf : undefined,
     match(call, json, history) {
       const facts = new Facts(call, json, history, judgedEffects(call, toolArguments));
@@ -109,7 +110,7 @@ function remoteRule(source: PatternRule, problems: string[]): Rule[] {
 }
 
 /** Covers all that can change a verdict, and neither prose nor where the files are. */
-function hashOf(rules: readonly Rule[], sops: readonly Sop[], toolArguments: readonly Declaration[]): string {
+function hashOf(rules: readonly Rule[], sops: readonly Sop[], declarations: readonly unknown[]): string {
   const meaning = [
     rules.map(({ id, text, effect, shadow, reason, scope, check }) => [
       [id, text, effect, shadow, reason],
@@ -124,7 +125,7 @@ function hashOf(rules: readonly Rule[], sops: readonly Sop[], toolArguments: rea
         scope.roles,
         scope.when?.source,
       ]),
-    ...toolArguments,
+    ...declarations,
   ];
   return createHash('sha256').update(stringifyJson(meaning)).digest('hex');
 }

@@ -80,6 +80,8 @@ export interface Policy {
   readonly rules: readonly RuleInfo[];
   /** What the enforced files say that tools' arguments mean. */
   readonly toolArguments: readonly Declaration[];
+  /** The items of every `never_store`, if there are any. */
+  readonly neverStore?: readonly string[] | undefined;
   /** Tries every rule, with no index. */
   explain(call: Call, history: History): Explanation[];
 }

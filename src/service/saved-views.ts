@@ -1,3 +1,4 @@
+import { ownershipFold } from '../adapters/models/passthrough/owners.js';
 import { claimsFold } from '../adapters/trueforge/session/claims.js';
 import { controlsFold } from '../core/holds/controls.js';
 import { agentsFold } from '../core/holds/halt-targets.js';
@@ -12,9 +13,10 @@ import { lossesFold } from '../journal/loss.js';
 import type { AnyFold } from '../journal/rebuild.js';
 import { publicKeysFold } from '../journal/signing/public-keys.js';
 
-/** Every fold that a service loads from a snapshot. `verify` checks them, and `import` rebuilds them. */
+/** Every fold that a service loads from a snapshot. `verify` checks them, `import` and `erase` rebuild them, and `archive` carries them over. */
 export const SAVED_VIEWS: readonly AnyFold[] = [
   claimsFold,
+  ownershipFold,
   controlsFold,
   agentsFold,
   keyringFold,

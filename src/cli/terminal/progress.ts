@@ -30,3 +30,19 @@ export class Progress {
     this.#length = 0;
   }
 }
+
+/** Shows a job that has several parts, each with a bar of its own. */
+export async function withProgress<T>(
+  job: (onProgress: (part: string, done: number, all: number) => void) => Promise<T>,
+): Promise<T> {
+  let current = '';
+  const progress = new Progress(undefined, () => current);
+  try {
+    return await job((part, done, all) => {
+      current = part;
+      progress.update(done, done / all);
+    });
+  } finally {
+    progress.clear();
+  }
+}

@@ -126,6 +126,10 @@ function partsOf(event: Exclude<JournalEvent, Verdict>): Parts {
     case 'proxy_started':
     case 'clock':
       return [];
+    case 'erasure':
+      return [`${event.entries.length} entries, by ${event.selector}:`, event.reason];
+    case 'archive':
+      return [`entries ${event.after.seq + 1} to ${event.through.seq}`];
     default:
       // An event that a later version wrote.
       return [stringifyJson(event)];

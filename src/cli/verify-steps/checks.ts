@@ -5,15 +5,18 @@ import { SignatureChecker, type Signatures } from '../../journal/signing/checker
 import type { LossAccepted } from '../../journal/signing/events.js';
 import { ExportFile } from '../../journal/store/export-file.js';
 import type { Store } from '../../journal/store/open.js';
-import type { ChainFault, Verification } from '../../journal/store/verify.js';
+import { faultInArchives } from '../../journal/store/verify-archives.js';
+import type { ChainFault, Inspect, Verification } from '../../journal/store/verify.js';
 import { causeOf, isAccepted } from '../../service/integrity/check-chain.js';
 import { openLoss } from '../../service/integrity/find-loss.js';
 import { SAVED_VIEWS } from '../../service/saved-views.js';
 import { checkpointFiles } from '../../service/settings/checkpoint-files.js';
 import { linesOfExport } from '../access/export-lines.js';
+import { withProgress } from '../terminal/progress.js';
 
 export interface Asked {
   readonly head?: string;
+  readonly archive?: readonly string[];
   readonly publicKey?: readonly string[];
 }
 
@@ -41,7 +44,9 @@ function reportOf(chain: Verification, checker: SignatureChecker, asked: Asked, 
 
 /** Keys, halts and budgets are loaded from snapshots, so a sound chain alone would not vouch for them. */
 async function faultInViews(store: Store): Promise<ChainFault | undefined> {
-  const name = await viewThatDiffers(store, SAVED_VIEWS);
+  const name = await withProgress((onProgress) =>
+    viewThatDiffers(store, SAVED_VIEWS, (done, all) => onProgress('Checking views', done, all)),
+  );
   if (!name) return undefined;
   const message = `The snapshot ${name} is not what the entries give. Stop every process on the store and delete that row of the table snapshots: the next start rebuilds it.`;
   return { kind: 'view_differs', message };
@@ -55,7 +60,27 @@ async function withNextStep(store: Store, fault: ChainFault): Promise<ChainFault
 
 export async function checkStore(store: Store, asked: Asked): Promise<Report> {
   const checker = new SignatureChecker(asked.publicKey);
-  const chain = await store.verify(asked.head, checker.inspect);
+  let keptHead = asked.head;
+  const [archivedSeq, headSeq] = await Promise.all([store.archivedSeq(), store.headSeq()]).catch(() => [0, 0] as const);
+  const { chain, inArchives } = await withProgress(async (onProgress) => {
+    const inspector = (): Inspect => {
+      const { inspect } = new SignatureChecker(asked.publicKey);
+      return (entry) => {
+        if (entry.hash === keptHead) keptHead = undefined;
+        onProgress('Checking archives', entry.seq, archivedSeq);
+        return inspect(entry);
+      };
+    };
+    const archives = asked.archive?.map((path) => () => linesOfExport(path));
+    return {
+      inArchives: archives && (await faultInArchives(store, archives, inspector)),
+      chain: await store.verify(keptHead, (entry) => {
+        onProgress('Checking entries', entry.seq - archivedSeq, headSeq - archivedSeq);
+        return checker.inspect(entry);
+      }),
+    };
+  });
+  if (inArchives) return reportOf({ ...chain, problem: inArchives }, checker, asked);
   if (chain.problem) {
     // A service knows nothing of the hash or the keys that were given here.
     const stopsService = chain.problem.kind !== 'head_not_found' && !asked.publicKey;

@@ -14,6 +14,14 @@ function signatureLines({ entries, signatures }: Report): string[] {
   ];
 }
 
+function retentionLines({ archived, erased }: Report, { archive }: Asked): string[] {
+  const files = archive ? 'The archives that were given verify, and join the store.' : 'Check those with --archive.';
+  return [
+    ...(archived ? [`Archived: the first ${counted(archived)}. ${files}`] : []),
+    ...(erased ? [`Erased: ${counted(erased)}, as the journal's erasure records say.`] : []),
+  ];
+}
+
 export const acceptanceLines = ({ at, by, reason, losses, signature }: LossAccepted): string[] => [
   `${by.name} accepted a loss at ${at}${signature === undefined ? ', unsigned' : ''}: ${reason}`,
   ...losses.map(({ cause }) => `  ${cause}`),
@@ -30,6 +38,7 @@ export function summary(report: Report, asked: Asked): string[] {
   return [
     `The journal verifies: ${counted(entries)}${asked.head ? ', and the kept hash is in the chain' : ''}.`,
     `Head: ${head}`,
+    ...retentionLines(report, asked),
     ...signatureLines(report),
     ...accepted_losses.flatMap(acceptanceLines),
   ];

@@ -87,6 +87,10 @@ function sentenceOf(event: JournalEvent): string {
       return "The agent's MCP servers changed while a call waited.";
     case 'tier_set':
       return `${event.by.name} set the tier to ${event.tier}.`;
+    case 'erasure':
+      return withReason(`${event.by.name} erased ${event.entries.length} entries`, event.reason);
+    case 'archive':
+      return `${event.by.name} archived entries ${event.after.seq + 1} to ${event.through.seq}.`;
     default:
       return JSON.stringify(event);
   }

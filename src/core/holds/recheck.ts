@@ -3,8 +3,9 @@ import type { History } from '../../policy/history.js';
 import type { Judgement } from '../../policy/judgement.js';
 import { keyOf, type ToolCall } from '../call.js';
 import type { Gatekeeper } from '../gatekeeper.js';
+import { underNeverStore } from '../input/not-stored.js';
 import { byRules, denial } from '../judge-call.js';
-import { iso, isSameCall, recordedCall } from '../records.js';
+import { iso, isSameCall, recordedCall, recordedRuling } from '../records.js';
 import type { Session } from '../sessions/session.js';
 import { halted, NOTICE } from './settlements.js';
 
@@ -48,5 +49,10 @@ export function revocationOf(call: ToolCall, gate: Gatekeeper, session: Session)
   const judgement = objection ? denial(objection, gate) : judgedAgain(allowed, call, gate, session);
   if (judgement.decision !== 'deny') return undefined;
   const { warnings, shadow, gate_decision_id, rule_id, remote_rule, approver, tokens, ...recorded } = allowed;
-  return { ...recorded, ...judgement, ...(allowed.settled_by && { settled_by: 'bridge' }), at: iso(session.now()) };
+  return {
+    ...recorded,
+    ...recordedRuling(underNeverStore(call, gate.neverStore), judgement),
+    ...(allowed.settled_by && { settled_by: 'bridge' }),
+    at: iso(session.now()),
+  };
 }

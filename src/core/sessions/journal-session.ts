@@ -18,7 +18,7 @@ import { APPROVAL_USED, byBridge, NOT_RELEASED, settle } from '../holds/settleme
 import type { LimitLedger } from '../limits/ledger.js';
 import type { Limits } from '../limits/limits.js';
 import { findProxyVerdict, mayPair, paired, type Proxied, type ProxyVerdict, takeProxyVerdict } from '../pairing.js';
-import { finished, iso, type RecordContext, recordedCall, verdictOn } from '../records.js';
+import { finished, iso, type RecordContext, recordedCall, recordedRuling, verdictOn } from '../records.js';
 import { Repeats } from './repeats.js';
 import type { SessionLog } from './session-log.js';
 import { alertKey, type SessionState } from './session-state.js';
@@ -186,7 +186,7 @@ export class JournalSession implements Session {
       // The verdict of a denied call has counted its tokens, and said what the rules make of it.
       ...(this.isDenied(call)
         ? { tokens: undefined }
-        : { judged: earlier?.approver ? paired(judged, earlier) : judged }),
+        : { judged: recordedRuling(call, earlier?.approver ? paired(judged, earlier) : judged) }),
       ...(charges && { charges }),
       ...(earlier && { paired_with: earlier.trace_id }),
     };

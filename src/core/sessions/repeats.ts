@@ -82,9 +82,11 @@ export class Repeats {
       if (!found) continue;
       const { masked, keyed_hash, ...hold } = found.verdict;
       const { at, turn_id, source_event_id, tool_call_id } = hold;
+      // The hold's copy may lack arguments that are never stored.
+      const stored = masked && { input: hold.input, input_hash: hold.input_hash, masked, keyed_hash };
       taken.add(hold.hold_id);
       this.#waiting.set(keyOf(call), {
-        hold: { ...hold, ...recorded, at, repeat_of: { turn_id, source_event_id, tool_call_id } },
+        hold: { ...hold, ...recorded, ...stored, at, repeat_of: { turn_id, source_event_id, tool_call_id } },
       });
     }
   }

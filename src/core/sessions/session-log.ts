@@ -1,5 +1,6 @@
-import type { JournalEvent } from '../../journal/events.js';
-import type { Journal, JournalReader } from '../../journal/journal.js';
+import { ERASED } from '../../journal/erasure/fields.js';
+import { callKey, type JournalEvent } from '../../journal/events.js';
+import type { Journal, JournalReader, Snapshot } from '../../journal/journal.js';
 import type { Caller } from '../call.js';
 import { evolve, initialState, type SessionState } from './session-state.js';
 
@@ -100,23 +101,45 @@ export class SessionLog {
 function belongs(event: JournalEvent, { source, workspace, member }: Caller): boolean {
   if (event.event !== 'verdict') return source !== 'proxy' || event.event === 'finished';
   if (source !== 'proxy') return event.source !== 'proxy';
-  return event.source === 'proxy' && event.member === member && (event.workspace ?? workspace) === workspace;
+  return (
+    event.source === 'proxy' && [member, ERASED].includes(event.member) && (event.workspace ?? workspace) === workspace
+  );
 }
 
 /** Tells apart the sessions that share an id. */
 export const scopeOf = ({ source, workspace, member }: Pick<Caller, 'source' | 'workspace' | 'member'>): string =>
   source === 'proxy' ? `${JSON.stringify([workspace, member])}/` : '';
 
+/** The number is that of `SessionState`'s shape. After a change to it, old snapshots are ignored and rebuilt. */
+export const snapshotName = (caller: Caller): string =>
+  `session/4/${caller.source === 'proxy' ? 'proxy' : 'trueforge'}/${scopeOf(caller)}${caller.sessionId}`;
+
+/** A call whose member has been erased may be anyone's. So it counts for all who use its session's id, and is nobody's prerequisite. */
+export function evolveFor(caller: Caller, state: SessionState, event: JournalEvent): void {
+  if (!belongs(event, caller)) return;
+  const isAnyones =
+    event.event === 'finished' && event.ran && scopeOf(caller) && state.open[callKey(event)]?.member === ERASED;
+  evolve(state, isAnyones ? { ...event, ran: null } : event);
+}
+
+/** A session that was erased and then archived was carried over under no member's name. */
+export async function stateOf(
+  caller: Caller,
+  load: (name: string) => Promise<Snapshot<SessionState> | undefined>,
+): Promise<Snapshot<SessionState> | undefined> {
+  const [name, erasedName] = [snapshotName(caller), snapshotName({ ...caller, member: ERASED })];
+  return (await load(name)) ?? (caller.member === undefined || erasedName === name ? undefined : load(erasedName));
+}
+
 export async function loadSessionLog(journal: Journal, caller: Caller, deferrable?: Kinds): Promise<SessionLog> {
-  const { sessionId, source } = caller;
-  // The number is that of `SessionState`'s shape. After a change to it, old snapshots are ignored and rebuilt.
-  const name = `session/4/${source === 'proxy' ? 'proxy' : 'trueforge'}/${scopeOf(caller)}${sessionId}`;
-  const saved = await journal.loadSnapshot<SessionState>(name);
+  const { sessionId } = caller;
+  const name = snapshotName(caller);
+  const saved = await stateOf(caller, (each) => journal.loadSnapshot(each));
   const state = saved?.state ?? initialState();
   let seq = saved?.seq ?? 0;
   let folded = 0;
   for await (const entry of journal.read({ sessionId, afterSeq: seq })) {
-    if (belongs(entry.event, caller)) evolve(state, entry.event);
+    evolveFor(caller, state, entry.event);
     seq = entry.seq;
     folded++;
   }

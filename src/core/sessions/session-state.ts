@@ -38,6 +38,8 @@ export interface SessionState {
   readonly attempts: Record<string, Attempt>;
   readonly alerts: Record<string, true>;
   history: History;
+  /** The calls that had ended by then have been archived, and are no longer listed one by one. */
+  archivedUntil?: number;
   denials: readonly Denial[];
   /** Present while the newest turns are a gateway's. */
   gateway?: { readonly confirms: boolean; serversHash?: string; moved: readonly string[] };
@@ -62,6 +64,9 @@ export const initialState = (): SessionState => ({
 
 export const openHolds = (state: SessionState): Verdict[] =>
   Object.values(state.open).filter((verdict) => verdict.decision === 'hold');
+
+export const isReported = ({ reported, statuses, archivedUntil = 0 }: SessionState, key: string, at: number): boolean =>
+  reported[key] ?? (at <= archivedUntil && !statuses[key]);
 
 export const alertKey = (type: string, subject: string): string => `${type}/${subject}`;
 

@@ -2,6 +2,7 @@ import type { Thread, Tokens } from '../../journal/activity-events.js';
 import { type Alert, isCounted, NO_SESSION, type Observed, type Verdict } from '../../journal/events.js';
 import type { Entry } from '../../journal/journal.js';
 import { isConversation, type Trace } from '../../journal/proxy-events.js';
+import { isErased } from '../../journal/retention-events.js';
 import type { Judgement } from '../../policy/judgement.js';
 import type { Evidence } from './finding.js';
 import { costOf } from './trace-score.js';
@@ -94,6 +95,8 @@ const NOT_NEW_CALLS = new Set(['HALTED', 'USER_DENIED', 'USER_CANCELLED', 'CALL_
 
 /** Undefined for an entry that says nothing new about a session's conduct. */
 export function detectorInputOf({ seq, event }: Pick<Entry, 'seq' | 'event'>): DetectorInput | undefined {
+  // Erased calls all look alike, and would pass for a loop.
+  if (isErased(event)) return undefined;
   const saying = (sessionId: string | undefined, rest: Partial<DetectorInput>): DetectorInput => ({
     at: Date.parse(event.at),
     evidence: { seq },

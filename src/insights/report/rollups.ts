@@ -25,7 +25,7 @@ export interface Period {
 }
 
 /**
- * The sums of each whole block of entries, saved beside the journal. The journal only grows, so a block never changes,
+ * The sums of each whole block of entries, saved beside the journal. A block changes only when all are cleared,
  * and any process may sum it. Blocks are cut by entry and not by hour, so the work at a period's ends is bounded.
  */
 export class Rollups {
@@ -35,6 +35,16 @@ export class Rollups {
   ) {}
 
   static async open(store: Store, findings: Findings): Promise<Rollups> {
+    return new Rollups(await Rollups.#tableIn(store), { journal: store, findings });
+  }
+
+  /** For when entries have been erased or archived. */
+  static async clear(store: Store): Promise<void> {
+    const db = await Rollups.#tableIn(store);
+    await db.transaction().execute((transaction) => transaction.deleteFrom(TABLE).execute());
+  }
+
+  static async #tableIn(store: Store): Promise<Kysely<Tables>> {
     const db = store.derived<Tables>();
     await db.transaction().execute(({ schema }) =>
       schema
@@ -46,7 +56,7 @@ export class Rollups {
         .addColumn('sums', 'text')
         .execute(),
     );
-    return new Rollups(db, { journal: store, findings });
+    return db;
   }
 
   /** Sums the blocks that are new and whose waste is known, and yields how many entries are done after each. */
@@ -56,13 +66,17 @@ export class Rollups {
       const sums = new Sums();
       await addEntries(sums, this.sources, blockUpTo(lastSeq));
       const [first_at, last_at] = sums.firstAt === Infinity ? [0, 0] : [sums.firstAt, sums.lastAt];
-      await this.db.transaction().execute((transaction) =>
-        transaction
+      const isNext = await this.db.transaction().execute(async (transaction) => {
+        // They may have been cleared meanwhile, and must have no gap.
+        if ((await this.#summedSeq(transaction)) < lastSeq - BLOCK_SIZE) return false;
+        await transaction
           .insertInto(TABLE)
           .values({ last_seq: lastSeq, first_at, last_at, sums: JSON.stringify(sums) })
           .onConflict((conflict) => conflict.doNothing())
-          .execute(),
-      );
+          .execute();
+        return true;
+      });
+      if (!isNext) return;
       yield { done: lastSeq, all: scoredSeq };
       await nextTick();
     }
@@ -95,13 +109,8 @@ export class Rollups {
     return sums;
   }
 
-  async #summedSeq(): Promise<number> {
-    const last = await this.db
-      .selectFrom(TABLE)
-      .select('last_seq')
-      .orderBy('last_seq', 'desc')
-      .limit(1)
-      .executeTakeFirst();
+  async #summedSeq(db = this.db): Promise<number> {
+    const last = await db.selectFrom(TABLE).select('last_seq').orderBy('last_seq', 'desc').limit(1).executeTakeFirst();
     return last?.last_seq ?? 0;
   }
 }

@@ -9,11 +9,24 @@ import { entryHash, GENESIS, type Link, remainsHash, type Row, rowOf, SALT, type
 /** What the signature of an erasure or an archive covers. */
 export const signedText = ({ public_key, signature, ...record }: RetentionEvent): string => stringifyJson(record);
 
+/** A record that has itself been erased counts no more: the one that erased it lists its entries again. */
+export function isAuthenticRecord(
+  record: RetentionEvent,
+  keys: PublicKeys,
+  laterKeys: readonly string[] = [],
+): boolean {
+  if (isErased(record)) return false;
+  if (record.signature === undefined) return keys.all.length === 0;
+  return new PublicKeys([...keys.all, ...laterKeys]).verifies(record.event, signedText(record), record as Signature);
+}
+
 /** Checks entries in order, wherever they come from. An erased one is sound once a later record lists what remains. */
 export class ChainCheck {
   /** How many erased entries it has met, and a hash over what remains of them all. */
   erased = 0;
   erasedHash = '';
+  /** The keys of records that come after the end of an archive. */
+  laterKeys: readonly string[] = [];
   /** By the last entry that had been archived, the hash that the newest record gives for what is carried over. */
   readonly carried = new Map<number, string>();
   /** The erased entries that no record has listed yet, oldest first. */
@@ -39,9 +52,8 @@ export class ChainCheck {
     return (this.tip = rowOf(link, event, latest_at));
   }
 
-  /** A record that has itself been erased counts no more: the one that erased it lists its entries again. */
   takeRecord(record: RetentionEvent): void {
-    if (isErased(record) || !this.#isAuthentic(record)) return;
+    if (!isAuthenticRecord(record, this.keys, this.laterKeys)) return;
     if (record.carried) this.carried.set(record.carried.seq, record.carried.hash);
     for (const { seq, hash: remains } of record.event === 'erasure' ? record.entries : []) {
       if (this.#unlisted.get(seq)?.remains === remains) this.#unlisted.delete(seq);
@@ -52,10 +64,5 @@ export class ChainCheck {
   get unlisted(): { seq: number; previousHash: string } | undefined {
     const [first] = this.#unlisted;
     return first && { seq: first[0], previousHash: first[1].previousHash };
-  }
-
-  #isAuthentic(record: RetentionEvent): boolean {
-    if (record.signature === undefined) return this.keys.all.length === 0;
-    return this.keys.verifies(record.event, signedText(record), record as Signature);
   }
 }

@@ -19,7 +19,7 @@ const header = z.object({
   version: z.int().positive(),
   after: z.object({ seq: z.int().nonnegative(), hash: digest, latest_at: z.int() }).default(GENESIS),
   /** Only an archive has this. The keys' own entries stay in the store. */
-  archive: z.object({ public_keys: z.array(z.string()) }).optional(),
+  archive: z.object({ earlier_keys: z.array(z.string()), public_keys: z.array(z.string()) }).optional(),
 });
 const entry = z.object({
   seq: z.int(),
@@ -109,7 +109,8 @@ export class ExportFile {
       throw this.#fault('this is no export. Give the UTF-8 text that "trueforge-bridge export" wrote, unpacked.');
     this.after = data.after;
     this.isArchive = data.archive !== undefined;
-    this.check = new ChainCheck(data.after, new PublicKeys(data.archive?.public_keys));
+    this.check = new ChainCheck(data.after, new PublicKeys(data.archive?.earlier_keys));
+    this.check.laterKeys = data.archive?.public_keys ?? [];
     this.#carried = new CarriedHash(data.after);
     this.#begun = true;
   }

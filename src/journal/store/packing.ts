@@ -10,12 +10,20 @@ export interface Known {
 
 const [AT, MINUTE, SESSION, TURN, DIGEST, RARE] = ['\x01', '\x02', '\x03', '\x04', '\x05', '\x06'];
 
+/** How the routine events begin, before and after their time. A capital letter stands for all up to their `turn_id`. */
+const OPENINGS = [
+  ...['intent', 'delivery', 'finished', 'verdict'].map((kind) => [kind, '']),
+  ...['watcher', 'gateway', 'proxy', 'mcp', 'api'].map((source) => ['verdict', `","source":"${source}`]),
+].map(([kind, source]) => [`{"event":"${kind}","at":"`, `${source}","session_id":"`] as const);
+const FIRST_OPENING = 0x41;
+const BEFORE_TURN = '","turn_id":"';
+
 /** Each takes one byte. */
 const COMMON = [
-  `{"event":"verdict","at":"`,
-  `{"event":"intent","at":"`,
-  `{"event":"delivery","at":"`,
-  `{"event":"finished","at":"`,
+  `,"tokens":{"input":`,
+  `,"output":`,
+  `"]}`,
+  `"}`,
   `","session_id":"`,
   `","turn_id":"`,
   `","thread_id":"main`,
@@ -43,7 +51,7 @@ const STRING_KEYS = `at source thread_id proposed_at finished_at harnessType wor
   requestedModel actualModelRouted enforcementAction policy_hash session_id public_key signature hash`;
 const OTHER_KEYS = `agent actions writes masked keyed_hash warnings charges approver groups ran ok confirms finished frames
   metrics rawInputTokens outputTokens cacheReadInputTokens actualCostUsd status durationMs attempts erased`;
-const KINDS = 'observed trace reservation usage claim release client_turn paused checkpoint';
+const KINDS = 'verdict observed trace reservation usage claim release client_turn paused checkpoint';
 const words = (text: string): string[] => text.split(/\s+/);
 
 /** Each takes two. */
@@ -52,13 +60,7 @@ const UNCOMMON = [
   ...words(OTHER_KEYS).map((key) => `,"${key}":`),
   ...words(KINDS).map((kind) => `{"event":"${kind}","at":"`),
   ...words('gateway proxy mcp api hook').map((source) => `","source":"${source}`),
-  ...[
-    `,"tokens":{"input":`,
-    `,"output":`,
-    `,"calls":{"allowed":`,
-    `,"refused":`,
-    `,"decision":"allow","code":"ALLOWED`,
-  ],
+  ...[`,"calls":{"allowed":`, `,"refused":`, `,"decision":"allow","code":"ALLOWED`],
 ];
 
 /** A newline is left out, as it separates the parts of a record. */
@@ -73,8 +75,8 @@ const PHRASES: string[] = [];
 COMMON.forEach((phrase, n) => (PHRASES[ONE_BYTE[n]!.charCodeAt(0)] = phrase));
 
 const longestFirst = [...CODES.keys()].sort((a, b) => b.length - a.length);
-const ANY_PHRASE = new RegExp(longestFirst.map((phrase) => phrase.replace(/[{[\]]/g, '\\$&')).join('|'), 'g');
-const HEX_DIGEST = /(?<=(?:input|policy)_hash":")[\da-f]{64}/g;
+const ANY_PHRASE = new RegExp(longestFirst.map((phrase) => phrase.replace(/[{}[\]]/g, '\\$&')).join('|'), 'g');
+const HEX_DIGEST = /[ty]_hash":"[\da-f]{64}/g;
 const TURN_ID = /"turn_id":"([^"\\]*)"/;
 
 /** A SHA-256 takes this many characters in base64url, against 64 in hex. */
@@ -92,23 +94,34 @@ function isoOf(at: number): string {
 
 const minuteOf = (iso: string): string => iso.slice(0, -'00.000Z'.length);
 
+function withoutKnown(json: string, iso: string, sessionId: string): string {
+  for (const [index, [before, after]] of OPENINGS.entries()) {
+    if (!json.startsWith(before) || !json.startsWith(after, before.length + iso.length)) continue;
+    const opening = before + iso + after + sessionId + BEFORE_TURN;
+    if (json.startsWith(opening)) return String.fromCharCode(FIRST_OPENING + index) + json.slice(opening.length);
+  }
+  return json
+    .replace(`"at":"${iso}"`, `"at":"${AT}"`)
+    .replace(`"session_id":"${sessionId}"`, `"session_id":"${SESSION}"`);
+}
+
 export function pack(json: string, { at, session_id }: Known): string {
   const iso = isoOf(at);
-  let text = json
-    .replace(`"at":"${iso}"`, `"at":"${AT}"`)
-    .replaceAll(`_at":"${minuteOf(iso)}`, `_at":"${MINUTE}`)
-    .replace(`"session_id":"${session_id}"`, `"session_id":"${SESSION}"`);
-  const targets = text.indexOf('"targets":["');
-  const turn = targets < 0 ? undefined : TURN_ID.exec(json.slice(0, json.indexOf('"targets":["')))?.[1];
+  let text = withoutKnown(json, iso, session_id);
+  const targets = json.indexOf('"targets":["');
+  const turn = targets < 0 ? undefined : TURN_ID.exec(json.slice(0, targets))?.[1];
   if (turn) text = text.replace(`"targets":["${turn}`, `"targets":["${TURN}`);
+  if (text.includes('_at":"')) text = text.replaceAll(`_at":"${minuteOf(iso)}`, `_at":"${MINUTE}`);
   return text
-    .replace(HEX_DIGEST, (hex) => DIGEST + shortDigest(hex))
+    .replace(HEX_DIGEST, (field) => field.slice(0, -64) + DIGEST + shortDigest(field.slice(-64)))
     .replace(ANY_PHRASE, (phrase) => CODES.get(phrase)!);
 }
 
 /** Gives back the very text that was packed. `start` is where that begins in `packed`. */
 export function unpack(packed: string, { at, session_id }: Known, start = 0): string {
-  let json = '';
+  const opening = OPENINGS[packed.charCodeAt(start) - FIRST_OPENING];
+  let json = opening ? opening[0] + isoOf(at) + opening[1] + session_id + BEFORE_TURN : '';
+  if (opening) start++;
   for (let index = start; index < packed.length; index++) {
     const code = packed.charCodeAt(index);
     if (code >= FIRST_RARE) continue;
@@ -126,7 +139,7 @@ export function unpack(packed: string, { at, session_id }: Known, start = 0): st
   return json + packed.slice(start);
 }
 
-const ALL_PHRASES = longestFirst.join('\n').toLowerCase();
+const ALL_PHRASES = [...longestFirst, ...OPENINGS.flat()].join('\n').toLowerCase();
 const TIME_SHAPE = '0000-00-00t00:00:00.000z';
 
 /**

@@ -89,7 +89,8 @@ class JournalDriver extends SqliteDriver implements DatabaseConnection {
       this.#checkFilesIfDue();
       let statement = this.#statements.get(text);
       if (!statement) this.#statements.set(text, (statement = this.#database.prepare(text)));
-      if (statement.reader) return { rows: statement.all(parameters) as Row[] };
+      // A pragma may work a step at a time, though it gives no columns.
+      if (statement.reader || text.startsWith('pragma')) return { rows: statement.all(parameters) as Row[] };
       return { rows: [], numAffectedRows: BigInt(statement.run(parameters).changes) };
     });
   }

@@ -9,13 +9,14 @@ const WEAKENING = new Set([
   ...['open_actions', 'allow_commands', 'baseline_off', 'sql_allow_dsns', 'tool_arguments'],
 ]);
 const SETTINGS = ['packs', 'id', 'reason', 'complexity_tier', 'dependencies', 'scope_paths_mode', 'plan_steps_mode'];
+const RECORDING = ['never_store'];
 const COUNTING = ['per', 'window'];
 const INERT = ['version', 'source', 'cite', 'content_hash', 'intutic_id', 'intutic_revision', 'intutic_draft'];
 const UNSUPPORTED = new Set([
   ...['decide', 'plan_approval'],
   ...['node_kind', 'node_kind_allow', 'context_isolation', 'on_reask_exhausted'],
 ]);
-const KNOWN = [...new Set([...KINDS.keys(), ...WEAKENING, ...SETTINGS, ...COUNTING, ...INERT])];
+const KNOWN = [...new Set([...KINDS.keys(), ...WEAKENING, ...SETTINGS, ...RECORDING, ...COUNTING, ...INERT])];
 
 export const isKey = (word: string): boolean => KNOWN.includes(word) || UNSUPPORTED.has(word);
 

@@ -1,4 +1,5 @@
 import { type Declaration, readDeclaration } from '../effects/arguments/declared.js';
+import { readNeverStored } from '../never-store.js';
 import type { Rule } from '../rules/rule.js';
 import { nearTitleRule } from '../rules/title-rule.js';
 import { oneOf } from '../suggest.js';
@@ -20,6 +21,8 @@ export interface Sop extends Settings {
   readonly baselineOff: readonly string[];
   /** What it says that tools' arguments mean. */
   readonly toolArguments: readonly Declaration[];
+  /** The arguments that are left out of every record. */
+  readonly neverStore: readonly string[];
   /** Its rules, enforced or not. */
   readonly rules: readonly Rule[];
 }
@@ -46,6 +49,7 @@ export function readSop(text: string, { name, baselineIds, packRules }: Origin, 
   const written = readRules(fields, settings.tuning);
   const baselineOff = fields.list('baseline_off', (id) => oneOf(id, baselineIds?.() ?? []));
   const toolArguments = readToolArguments(fields, settings);
+  const neverStore = fields.list('never_store', readNeverStored).map(({ value }) => value);
   const packs = fields.list('packs', (pack) => packRules?.(pack) ?? []);
   const dependencies = fields.list('dependencies', String);
   const [title] = fields.all('title').flatMap(({ values }) => values.map(textOf));
@@ -80,6 +84,7 @@ export function readSop(text: string, { name, baselineIds, packRules }: Origin, 
     dependencies,
     baselineOff: sound ? baselineOff.map(({ value }) => value) : [],
     toolArguments: report.hasErrors ? toolArguments.filter(({ meaning }) => meaning !== 'text') : toolArguments,
+    neverStore,
     rules: [...written.map(toRule), ...packed],
   };
 }
@@ -119,8 +124,8 @@ function checkIntent(fields: Fields, doesNothing: boolean): void {
       );
     }
   }
-  for (const { line, values } of fields.all('packs'))
-    if (values.length === 0) report.error(line, 'packs: It has no value.');
+  for (const { key, line, values } of [...fields.all('packs'), ...fields.all('never_store')])
+    if (values.length === 0) report.error(line, `${key}: It has no value.`);
   const [idle] = [...fields.all('when'), ...fields.all('reason')];
   if (idle && doesNothing && !report.hasErrors) {
     report.error(

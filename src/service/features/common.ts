@@ -7,6 +7,7 @@ import { hookEvents } from './hook-events.js';
 import { metrics } from './metrics.js';
 import { otlp } from './otlp.js';
 import { reports } from './reports.js';
+import { retention } from './retention.js';
 import { spend } from './spend.js';
 import { verdicts } from './verdicts.js';
 import { webhook } from './webhook.js';
@@ -21,6 +22,7 @@ export const COMMON_FEATURES: Readonly<Record<string, FeatureOf>> = {
   spend,
   findings,
   reports,
+  retention,
   metrics,
   webConsole,
   webhook,

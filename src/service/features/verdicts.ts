@@ -14,7 +14,7 @@ import { announceAddress, urlOf } from '../settings/local-address.js';
 import type { FeatureOf } from './feature.js';
 
 /** Shows what is being decided: live, in the past, and in sum. */
-export const verdicts: FeatureOf = ({ settings, journal, follower, view, gatekeepers, metrics }) => {
+export const verdicts: FeatureOf = ({ settings, store, journal, follower, view, gatekeepers, metrics }) => {
   const dropped = new Counter(about(metrics, 'stream_readers_dropped_total', 'Readers dropped for being slow.'));
   const broadcast = new Broadcast(journal, follower, () => dropped.inc());
   gaugeOf(metrics, 'stream_readers', 'Open connections to the verdict stream.', () => broadcast.size);
@@ -31,7 +31,7 @@ export const verdicts: FeatureOf = ({ settings, journal, follower, view, gatekee
         announceAddress(settings.role, urlOf(address, port));
       });
       api.get('/me', ({ caller }): Me => ({ name: caller.actor.name, mayApprove: caller.mayApprove }));
-      streamRoute(api, broadcast, follower);
+      streamRoute(api, broadcast, follower, store);
       logRoute(api, journal);
       countRoutes(api, recent, () => gate);
     },

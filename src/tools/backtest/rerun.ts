@@ -1,3 +1,4 @@
+import { isErased } from '../../journal/retention-events.js';
 import { judgeByRules } from '../../core/judge.js';
 import { LEAK_RULE } from '../../core/secrets/restored-judgement.js';
 import { evolve, initialState } from '../../core/sessions/session-state.js';
@@ -84,7 +85,8 @@ export class Rerun {
   #judge(event: Verdict | Observed, call: ProposedCall, isOriginal: boolean, history: History): Judgement {
     const byRules = (): Judgement => judgeByRules(this.policy, call, history);
     if (event.event === 'observed') return byRules();
-    if (!isByRules(event)) return event;
+    // Nothing is left of an erased call to judge.
+    if (!isByRules(event) || isErased(event)) return event;
     // These very rules saw more of the call then than they would now.
     if (event.masked && !isOriginal && event.policy_hash === this.policy.hash) return event;
 

@@ -3,9 +3,14 @@ import { join } from 'node:path';
 import { describe, expect, it } from '@jest/globals';
 import { oneByOne, shell } from '../../../fixtures/simulator/index.js';
 import { REVOKED_KEY, SAMPLE_KEY, sampleEvents } from '../../../fixtures/stores/events.js';
+import { limitsFold } from '../../../src/core/limits/ledger.js';
+import { budgetStatuses, ledgerFold } from '../../../src/insights/spend/ledger.js';
+import { loadFold } from '../../../src/journal/fold.js';
+import { openJournal } from '../../../src/journal/store/open.js';
 import { FORMAT_VERSION } from '../../../src/journal/store/schema.js';
 import { cli, eventually, jsonLines, ROOT, scratch } from '../../support/cli.js';
 import { governed, reaches } from '../../support/world.js';
+import { runSql } from './support.js';
 
 const FORMATS = Array.from({ length: FORMAT_VERSION }, (_, n) => n + 1);
 
@@ -43,6 +48,34 @@ describe.each(FORMATS)('format %s', (format) => {
     const again = jsonLines((await cli(['export'], { cwd })).stdout);
     expect(again.slice(1)).toMatchObject([...lines, { entries, head, cursors }]);
   });
+});
+
+// Nothing but a migration of `carried` can bring these counts into a view that has changed its shape.
+it('restores an archived journal of format 2 with what its limits and budgets had counted', async () => {
+  const [cwd, sample] = [scratch(), join(ROOT, 'fixtures/stores/format-2')];
+  const env = { BRIDGE_STORE: join(cwd, 'bridge.db') };
+  expect(await cli(['import', `${sample}-after-archive.jsonl`], { cwd, env })).toMatchObject({ code: 0 });
+  expect(await cli(['verify', '--archive', `${sample}-archive.jsonl`], { cwd, env })).toMatchObject({ code: 0 });
+  const store = await openJournal(env.BRIDGE_STORE, { create: false });
+  const [limits, budgets] = [await loadFold(store, limitsFold), await loadFold(store, ledgerFold)];
+  await store.close();
+  expect(limits.state.limits.refunds.counts.abc.total).toBe('900');
+  expect(budgetStatuses(budgets.state, sampleEvents[0].at)).toMatchObject([{ limit_usd: 5, used_usd: 0.002 }]);
+});
+
+it('leaves a store of format 1 as it is until it is written, and whole if its migration fails', async () => {
+  const path = join(scratch(), 'bridge.db');
+  copyFileSync(join(ROOT, 'fixtures/stores/format-1.sqlite'), path);
+  const refusal = `create trigger fault before insert on bridge_format begin select raise(abort, 'killed'); end`;
+  runSql(path, refusal);
+  const store = await openJournal(path, { create: false });
+  const before = await store.verify();
+  await expect(store.append([sampleEvents[0]])).rejects.toThrow('killed');
+  expect([before.ok, await store.verify()]).toEqual([true, before]);
+  runSql(path, 'drop trigger fault');
+  await store.append([sampleEvents[0]]);
+  expect(await store.verify(before.head)).toMatchObject({ ok: true, entries: before.entries + 1 });
+  await store.close();
 });
 
 it('documents every kind of event', () => {

@@ -3,6 +3,7 @@ import type { Governor } from '../../../core/governor.js';
 import { MOVED_ON } from '../../../core/holds/due.js';
 import { abandoned, byBridge, decided, settle, type Settlement } from '../../../core/holds/settlements.js';
 import { finished, iso, maskName } from '../../../core/records.js';
+import { isReported } from '../../../core/sessions/session-state.js';
 import type { JournalSession } from '../../../core/sessions/journal-session.js';
 import { alertKey } from '../../../core/sessions/session-state.js';
 import type { Verdict } from '../../../journal/events.js';
@@ -52,7 +53,7 @@ function onUnjudgedRun(call: ToolCall, judged: Judgement | undefined, at: number
 /** The alert does not wait for the result, since a tool may run for hours or never return. */
 function onApproval(call: ToolCall, at: number, session: JournalSession, governor: Governor): void {
   const key = keyOf(call);
-  if (session.state.reported[key] || isStale(at, session)) return;
+  if (isReported(session.state, key, at) || isStale(at, session)) return;
   if (session.isDenied(call)) overridden(call, 'was approved in TrueForge although the bridge denied it.', session);
   else if (!session.state.statuses[key]) onUnjudgedRun(call, governor.byRules(call, session), at, session);
 }
@@ -74,7 +75,7 @@ function onResult(result: UpdateOf<'result'>, session: JournalSession, governor:
     repeatedIn && !isDenied
       ? { ...result.call, messageId: `${result.call.messageId}@${repeatedIn}`, turnId: repeatedIn, tokens: undefined }
       : result.call;
-  if (session.state.reported[keyOf(call)]) return;
+  if (isReported(session.state, keyOf(call), at)) return;
   const open = session.openVerdict(call);
   if (open?.decision === 'hold') onHeldCallRun(call, open, session);
 

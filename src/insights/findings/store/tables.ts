@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import type { Kysely } from 'kysely';
 import { sha256 } from '../../../core/input/hash.js';
 import type { Store } from '../../../journal/store/open.js';
@@ -88,6 +89,22 @@ export async function tablesOf(store: Pick<Store, 'derived'>): Promise<Db> {
 
 export const readCursor = (db: Db): Promise<Omit<Tables['findings_1_cursor'], 'id'>> =>
   db.selectFrom('findings_1_cursor').select(['seq', 'incidents']).executeTakeFirstOrThrow();
+
+const ERASURES = { shelf: 'erasures', key: '' };
+
+/** Changes with each erasure, so that no writer saves what it has remembered from before. */
+export async function lastErasure(db: Db): Promise<string | undefined> {
+  const query = db.selectFrom('findings_1_memory').select('item').where('shelf', '=', ERASURES.shelf);
+  return (await query.executeTakeFirst())?.item;
+}
+
+export async function noteErasure(transaction: Db): Promise<void> {
+  await transaction.deleteFrom('findings_1_memory').where('shelf', '=', ERASURES.shelf).execute();
+  await transaction
+    .insertInto('findings_1_memory')
+    .values({ ...ERASURES, item: randomUUID() })
+    .execute();
+}
 
 /** Empties the tables, so that they are derived again from the first entry. */
 export const clearTables = (db: Db): Promise<void> =>

@@ -4,7 +4,7 @@ import type { Finding } from '../finding.js';
 import type { Memory } from '../memory.js';
 import { idleSession } from '../sessions.js';
 import { changesTo, inChunks, loadMemory } from './saved-memory.js';
-import { clearTables, type Db, type IncidentRow, keyText, markResolved, readCursor } from './tables.js';
+import { clearTables, type Db, type IncidentRow, keyText, lastErasure, markResolved, readCursor } from './tables.js';
 
 /** Bounds both the time that a save holds the write lock and the work that a crash loses. */
 const ENTRIES_PER_SAVE = 4000;
@@ -33,6 +33,7 @@ export class FindingsWriter {
     private readonly journal: JournalReader,
     private readonly db: Db,
     private readonly memory: Memory,
+    private readonly erasure: string | undefined,
     /** What the tables hold. */
     public saved: { readonly seq: number; readonly incidents: number },
   ) {
@@ -44,8 +45,9 @@ export class FindingsWriter {
       const cursor = await readCursor(db);
       // Tables that are ahead of the journal tell of entries that are no longer there.
       if (cursor.seq > ((await journal.head())?.seq ?? 0)) await clearTables(db);
+      const erasure = await lastErasure(db);
       const memory = await loadMemory(db);
-      if ((await readCursor(db)).seq === cursor.seq) return new FindingsWriter(journal, db, memory, cursor);
+      if ((await readCursor(db)).seq === cursor.seq) return new FindingsWriter(journal, db, memory, erasure, cursor);
     }
   }
 
@@ -89,6 +91,7 @@ export class FindingsWriter {
 
     await this.db.transaction().execute(async (transaction) => {
       if ((await readCursor(transaction)).seq !== saved.seq) throw new Overtaken();
+      if ((await lastErasure(transaction)) !== this.erasure) throw new Overtaken();
       for (const rows of inChunks(incidents))
         await transaction.insertInto('findings_1_incidents').values(rows).execute();
       for (const rows of inChunks(waste)) await transaction.insertInto('findings_1_waste').values(rows).execute();

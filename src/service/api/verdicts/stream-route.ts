@@ -1,9 +1,11 @@
 import type { FastifyInstance } from 'fastify';
 import { z } from 'zod';
 import type { Follower } from '../../../journal/follower.js';
+import type { Store } from '../../../journal/store/open.js';
 import { ApiError } from '../api-error.js';
 import { parse, seq } from '../input.js';
 import { HEARTBEAT_MS, START_HEADER } from '../replies.js';
+import { refuseArchived } from './archived.js';
 import type { Broadcast } from './broadcast.js';
 import { eventFilter } from './filter.js';
 import { StreamClient } from './reader.js';
@@ -13,7 +15,7 @@ const MAX_READERS = 1000;
 const streamQuery = z.strictObject({ ...eventFilter, after: seq.optional() });
 const streamHeaders = z.object({ 'last-event-id': seq.optional() });
 
-export function streamRoute(api: FastifyInstance, broadcast: Broadcast, follower: Follower): void {
+export function streamRoute(api: FastifyInstance, broadcast: Broadcast, follower: Follower, store: Store): void {
   api.get('/verdicts', { exposeHeadRoute: false }, async ({ query, headers, caller }, reply) => {
     const { after, ...filter } = parse(streamQuery, query);
     const asked = parse(streamHeaders, { 'last-event-id': headers['last-event-id'] || undefined })['last-event-id'];
@@ -25,6 +27,7 @@ export function streamRoute(api: FastifyInstance, broadcast: Broadcast, follower
       const cause = `The journal ends at entry ${follower.seq}, so entry ${afterSeq} was of another journal.`;
       throw new ApiError(409, 'unknown_position', `${cause} Connect again with no position.`);
     }
+    await refuseArchived(store, asked ?? after);
     if (broadcast.size >= MAX_READERS) {
       throw new ApiError(503, 'too_many_readers', `The stream already has ${MAX_READERS} readers.`);
     }
