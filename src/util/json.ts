@@ -30,7 +30,7 @@ export const parseNumber = (digits: string): number | ExactNumber =>
   isRounded(digits) ? new ExactNumber(digits) : Number(digits);
 
 /** A quick look, which digits inside a string can deceive. Tools' schemas often hold long numbers that are safe. */
-function mayLoseDigits(json: string): boolean {
+export function mayHoldExactNumber(json: string): boolean {
   LONG_END.lastIndex = 0;
   for (let end; (end = LONG_END.exec(json));) {
     LONG_START.lastIndex = end.index;
@@ -49,7 +49,7 @@ function losesDigits(json: string): boolean {
 /** `JSON.parse`, but that it rounds no number. The exact parser is slow, so it runs only where it matters. */
 export function parseJsonOrThrow(text: string): unknown {
   const value: unknown = JSON.parse(text);
-  if (!mayLoseDigits(text) || !losesDigits(text)) return value;
+  if (!mayHoldExactNumber(text) || !losesDigits(text)) return value;
   return parse(text, null, { parseNumber, onDuplicateKey: ({ newValue }) => newValue });
 }
 

@@ -1,5 +1,6 @@
 import { expect, it } from '@jest/globals';
 import { oneByOne, shell, together } from '../../fixtures/simulator/index.js';
+import { ask } from '../models/clients.js';
 import { eventually } from '../support/cli.js';
 import { holdIds } from '../support/holds.js';
 import { startProxy } from '../support/proxy.js';
@@ -46,6 +47,22 @@ it('signs in with a named key, shows a verdict as it is made, and settles holds 
 
   await daemon.cli('keys', 'revoke', 'on-call');
   await button(page, 'Sign in').waitFor();
+});
+
+it("shows a long number exactly, and tells the approver that a proxy's call must come again", async () => {
+  const proxy = await startProxy({ env: { BRIDGE_PROXY_HOLD_WAIT_MS: '0' } });
+  proxy.upstream.play([{ calls: [{ name: 'publish_site', input: '{"id":1234567890123456789}' }] }]);
+  await ask(proxy, 'chat', 'whole');
+  const page = await openPage(proxy.url);
+  await page.getByLabel('Token or named key').fill(await newKey(proxy, 'on-call', 'approve'));
+  await page.keyboard.press('Enter');
+  await shows(rows(page), '{"id":1234567890123456789}');
+  await visit(page, 'Holds');
+  await shows(page.getByRole('region', { name: 'Arguments' }), /id\s+1234567890123456789/);
+  await press(page, 'Approve');
+  await shows(main(page), 'The call runs once if the agent makes it again before');
+  await ask(proxy, 'chat', 'whole');
+  await shows(main(page), 'Approved by on-call');
 });
 
 it('moves no row and offers no other call when someone else is first', async () => {

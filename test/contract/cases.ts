@@ -5,6 +5,7 @@ import { afterAll, beforeAll, describe, expect, it } from '@jest/globals';
 import { eventually, scratch } from '../support/cli.js';
 import { RULES } from '../support/daemon.js';
 import type { Ability, Driver } from './driver.js';
+import { parseJson } from '../../src/util/json.js';
 
 const sop = (rules) => `---\n${rules}\n---\n`;
 const rules = {
@@ -12,22 +13,24 @@ const rules = {
   'counts.md': sop('max_calls: refund <= 2, publish_site <= 2'),
   'order.md': sop('requires_before: action:run_tests[ok] -> action:deploy'),
   'review-payouts.md': sop('review_before: payout'),
+  'keep-user.md': sop('deny_tools: ban\nwhen: input.id == 1234567890123456789'),
 };
 
 const shell = (command) => ({ tool: 'shell', input: { command } });
 const refund = (order) => ({ tool: 'refund', input: { order } });
 const publish = (site) => ({ tool: 'publish_site', input: { site } });
-const plainHash = ({ input }) => createHash('sha256').update(JSON.stringify(input)).digest('hex');
+const sha256 = (text) => createHash('sha256').update(text).digest('hex');
+const plainHash = ({ input }) => sha256(JSON.stringify(input));
 
 /** What every adapter must do. */
 export function contractOf(driver: Driver) {
   let adapter;
   let sops;
 
-  function useAdapter(holdTimeoutMs) {
+  function useAdapter(holdTimeoutMs, holdWaitMs?) {
     beforeAll(async () => {
       sops = scratch(rules);
-      adapter = await driver.start({ sops, holdTimeoutMs });
+      adapter = await driver.start({ sops, holdTimeoutMs, holdWaitMs });
     });
     afterAll(() => adapter.stop());
   }
@@ -155,6 +158,17 @@ export function contractOf(driver: Driver) {
       expect([...sought, plainHash(ordinary)].filter((text) => records.includes(text))).toEqual([plainHash(ordinary)]);
     });
 
+    it('judges, hashes and records a long number digit for digit', async () => {
+      const session = adapter.newSession();
+      const texts = ['{"id":1234567890123456789}', '{"id":1234567890123456788}'];
+      for (const text of texts) await session.propose({ tool: 'ban', input: parseJson(text), arguments: text });
+      expect(session.ran()).toHaveLength(1);
+      const verdicts = await hasCodes(session, 'SOP_RULE', 'ALLOWED');
+      expect(verdicts.map(({ input_hash }) => input_hash)).toEqual(texts.map(sha256));
+      const records = await adapter.records();
+      for (const text of texts) expect(records).toContain(`"input":${text}`);
+    });
+
     it('holds a call that needs approval', async () => {
       const session = adapter.newSession();
       const { verdict } = await hold(session, publish('docs'));
@@ -266,6 +280,45 @@ export function contractOf(driver: Driver) {
       expect([session.ran(), other.ran()]).toEqual([[shell('pwd')], [shell('id')]]);
     });
   });
+
+  if (!('answer while a hold is open' in driver.cannot)) {
+    describe('with a client that cannot wait', () => {
+      useAdapter(300_000, 0);
+
+      it('names the hold, lets a repeat join it, and once it is approved runs the call once and counts it once', async () => {
+        const session = adapter.newSession();
+        const codes = [];
+        for (const times of [1, 2]) {
+          const { ended, verdict } = await hold(session, publish('docs'), codes);
+          expect(await ended).toContain(verdict.hold_id);
+          expect(await session.propose(publish('docs'))).toContain(verdict.hold_id);
+          await adapter.decide(verdict, 'approve');
+          await session.propose(publish('docs'));
+          expect(session.ran()).toEqual(Array(times).fill(publish('docs')));
+          codes.push('HELD', 'HOLD_APPROVED');
+        }
+        await session.propose(publish('docs'));
+        await hasCodes(session, ...codes, 'SOP_RULE');
+      });
+
+      it('keeps an approval from another session, and from other arguments', async () => {
+        const [session, other] = [adapter.newSession(), adapter.newSession()];
+        await adapter.decide((await hold(session, publish('docs'))).verdict, 'approve');
+        await other.propose(publish('docs'));
+        await session.propose(publish('shop'));
+        expect([session.ran(), other.ran()]).toEqual([[], []]);
+      });
+
+      it('tells a repeat why a person denied the call', async () => {
+        const session = adapter.newSession();
+        const { ended, verdict } = await hold(session, publish('docs'));
+        await ended;
+        await adapter.decide(verdict, 'deny', 'Not before Monday.');
+        expect(await session.propose(publish('docs'))).toContain('Not before Monday.');
+        expect(session.ran()).toEqual([]);
+      });
+    });
+  }
 
   if ('end a hold' in driver.cannot) return;
 

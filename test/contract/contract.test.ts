@@ -7,17 +7,18 @@ import { proxy } from './drivers/proxy.js';
 import { replay } from './drivers/replay.js';
 import { watcher } from './drivers/watcher.js';
 
+const WAITS = 'answer while a hold is open';
 const DRIVERS = [...CONTRACTS.map(gateway), ...CONTRACTS.map(watcher), proxy, library, replay];
 
 it('excuses each adapter from these things, and from nothing else', () => {
   expect(Object.fromEntries(DRIVERS.map(({ name, cannot }) => [name, Object.keys(cannot)]))).toEqual({
-    'the gateway under new-turn': [],
-    'the gateway under same-turn': [],
-    'the watcher under new-turn': [],
-    'the watcher under same-turn': [],
+    'the gateway under new-turn': [WAITS],
+    'the gateway under same-turn': [WAITS],
+    'the watcher under new-turn': [WAITS],
+    'the watcher under same-turn': [WAITS],
     'the model proxy': ['run part of a step'],
-    'the library': ['halt', "pass on a person's reason"],
-    replay: ['end a hold', 'halt', "pass on a person's reason"],
+    'the library': [WAITS, 'halt', "pass on a person's reason"],
+    replay: ['end a hold', WAITS, 'halt', "pass on a person's reason"],
   });
 });
 

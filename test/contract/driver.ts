@@ -1,11 +1,14 @@
 import type { Source, Verdict } from '../../src/journal/events.js';
 
 /** What a case may need, and an adapter may lack. */
-export type Ability = 'end a hold' | 'halt' | "pass on a person's reason" | 'run part of a step';
+export type Ability =
+  'end a hold' | 'halt' | "pass on a person's reason" | 'run part of a step' | 'answer while a hold is open';
 
 export interface Call {
   readonly tool: string;
   readonly input: object;
+  /** The text that the model writes, where `JSON.stringify(input)` would not do. */
+  readonly arguments?: string;
   /** What the tool returns if it runs: `ok` by default. */
   readonly result?: string;
 }
@@ -38,6 +41,10 @@ export interface Driver {
   readonly source: Source;
   /** Each with the reason. The cases that need one of these are left out. */
   readonly cannot: Partial<Record<Ability, string>>;
-  /** `sops` is a rules folder, which changes while the adapter runs. */
-  start(options: { sops: string; holdTimeoutMs: number }): Promise<RunningAdapter> | RunningAdapter;
+  /** `sops` is a rules folder, which changes while the adapter runs. With `holdWaitMs`, its clients wait only that long for a hold. */
+  start(options: {
+    sops: string;
+    holdTimeoutMs: number;
+    holdWaitMs?: number;
+  }): Promise<RunningAdapter> | RunningAdapter;
 }

@@ -1,6 +1,7 @@
 import { BehaviorSubject } from 'rxjs';
 import type { ErrorReply } from '../../service/api/api-error.js';
 import type { List } from '../../service/api/input.js';
+import { parseJsonOrThrow } from '../../util/json.js';
 
 const DEADLINE_MS = 30_000;
 
@@ -39,7 +40,7 @@ export async function send(path: string, init: RequestInit, bearer = secret.valu
 
 async function exchange<Reply>(path: string, init: RequestInit, deadlineMs = DEADLINE_MS): Promise<Reply> {
   const reply = await send(path, { ...init, signal: AbortSignal.timeout(deadlineMs) });
-  return (await reply.json()) as Reply;
+  return parseJsonOrThrow(await reply.text()) as Reply;
 }
 
 export const get = <Reply>(path: string, query?: Query, deadlineMs?: number): Promise<Reply> =>

@@ -1,5 +1,6 @@
 import type { Verdict } from '../../journal/events.js';
 import type { List } from '../../service/api/input.js';
+import { parseJsonOrThrow } from '../../util/json.js';
 
 /** Whatever the rate, the feed keeps no more rows than this. */
 export const LIVE_ROWS = 25;
@@ -36,6 +37,6 @@ export function evolveFeed(feed: Feed, change: Change): Feed {
     return { status: 'live', arrived: feed.arrived, ...trimmed([...newer, ...data], next) };
   }
   const fresh = change.frames.filter(({ seq }) => seq > (feed.data[0]?.seq ?? 0));
-  const rows = fresh.slice(-LIVE_ROWS - 1).map(({ seq, json }) => ({ ...(JSON.parse(json) as Verdict), seq }));
+  const rows = fresh.slice(-LIVE_ROWS - 1).map(({ seq, json }) => ({ ...(parseJsonOrThrow(json) as Verdict), seq }));
   return { ...feed, arrived: feed.arrived + fresh.length, ...trimmed([...rows.reverse(), ...feed.data], feed.next) };
 }

@@ -5,16 +5,19 @@ import { toolLabel } from '../../util/printable.js';
 import { Badge, DECISION_TONES, Name, SessionLink, Time } from './labels.js';
 import { Facts } from './layout.js';
 import { Text } from './text.js';
+import { ExactNumber, stringifyJson } from '../../util/json.js';
 
 const PREVIEW_LENGTH = 160;
 
 const fieldsOf = (input: unknown): [string, unknown][] =>
-  typeof input === 'object' && input !== null && !Array.isArray(input) ? Object.entries(input) : [];
+  typeof input === 'object' && input !== null && !Array.isArray(input) && !(input instanceof ExactNumber)
+    ? Object.entries(input)
+    : [];
 
 /** A lone string, such as a shell line, reads better without its JSON. */
 function preview(input: unknown): string {
   const [first, second] = fieldsOf(input);
-  const text = !second && typeof first?.[1] === 'string' ? first[1] : (JSON.stringify(input) ?? '');
+  const text = !second && typeof first?.[1] === 'string' ? first[1] : (stringifyJson(input) ?? '');
   return text.length > PREVIEW_LENGTH ? `${text.slice(0, PREVIEW_LENGTH)}…` : text;
 }
 
@@ -30,7 +33,7 @@ export const CallLine = ({ of }: { of: RecordedCall }): VNode => (
 /** Strings are shown as the tool will get them, and the colour tells them from JSON. */
 export const Value = ({ of }: { of: unknown }): VNode => (
   <pre class={typeof of === 'string' ? undefined : 'json'}>
-    <Text multiline of={typeof of === 'string' ? of : (JSON.stringify(of, null, 2) ?? '')} />
+    <Text multiline of={typeof of === 'string' ? of : (stringifyJson(of, 2) ?? '')} />
   </pre>
 );
 

@@ -6,6 +6,7 @@ import { count, fineUsd } from '../format.js';
 import { Arguments, CallLine, Reasons } from './call.js';
 import { type Tone, verdictLabel } from './labels.js';
 import { Text } from './text.js';
+import { stringifyJson } from '../../util/json.js';
 
 export const ACTION_TONES: Record<EnforcementAction, Tone> = {
   BYPASS: 'good',
@@ -92,7 +93,7 @@ function sentenceOf(event: JournalEvent): string {
     case 'archive':
       return `${event.by.name} archived entries ${event.after.seq + 1} to ${event.through.seq}.`;
     default:
-      return JSON.stringify(event);
+      return stringifyJson(event);
   }
 }
 

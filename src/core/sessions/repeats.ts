@@ -69,7 +69,7 @@ export class Repeats {
     const context = this.context();
     const taken = new Set([...this.#waiting.values()].map(({ hold }) => hold.hold_id));
     for (const call of calls) {
-      const tool = maskName(call.tool);
+      const tool = maskName((call.restored?.masked ?? call).tool);
       const ofTool = ids.filter((id) => holds[id]!.verdict.tool === tool && !taken.has(id)).map((id) => holds[id]!);
       if (ofTool.length === 0) continue;
       const recorded = recordedCall(call, context);

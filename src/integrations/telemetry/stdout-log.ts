@@ -1,4 +1,5 @@
 import { type Logger, pino } from 'pino';
+import { stringifyJson } from '../../util/json.js';
 
 /** Lines that cannot be written wait in memory up to this much, and later ones are dropped. */
 const MAX_UNWRITTEN_BYTES = 16 * 2 ** 20;
@@ -9,8 +10,10 @@ export function stdoutLog(): Logger {
   stdout.on('error', () => undefined);
   // Only a write tries the waiting lines again, and once there is no room, only an empty one is taken.
   stdout.on('drop', () => stdout.write(''));
-  return pino(
+  const log = pino(
     { base: undefined, timestamp: pino.stdTimeFunctions.isoTime, formatters: { level: (level) => ({ level }) } },
     stdout,
   );
+  // Pino's own writer would put a long number in quotes.
+  return Object.assign(log, { [pino.symbols.stringifySym]: (value: unknown) => stringifyJson(value) });
 }

@@ -62,7 +62,15 @@ export function readExpression(source: string): Expression {
     readsArguments: nodes.some((node) => isVariable(node, 'input') || isVariable(node, 'effects')),
     comparedWith: (variable) => comparedWith(nodes, variable),
     valueFor(facts, budget, defaults) {
-      const job = (): unknown => evaluate(new Variables(facts, defaults));
+      const job = (): unknown => {
+        const value: unknown = evaluate(new Variables(facts, defaults));
+        const isInDoubt =
+          typeof value === 'boolean' &&
+          facts.inputs.length > 1 &&
+          value !== evaluate(new Variables(facts, defaults, 1));
+        if (isInDoubt) throw new Error('it turns on digits of a fraction that some tools round off');
+        return value;
+      };
       if (!slow) return job();
       // Reading effects has limits of its own, and must not be cut off halfway.
       for (const name of effects) effectNamed(facts.effects, name);

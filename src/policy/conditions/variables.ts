@@ -42,9 +42,12 @@ export interface Defaults {
 export class Variables {
   readonly #facts: Facts;
   readonly #defaults: Defaults;
+  readonly #reading: number;
   #input?: Map<string, unknown>;
 
-  constructor(facts: Facts, defaults: Defaults = {}) {
+  /** `reading` picks one of the call's `inputs`. */
+  constructor(facts: Facts, defaults: Defaults = {}, reading = 0) {
+    this.#reading = reading;
     this.#facts = facts;
     this.#defaults = defaults;
   }
@@ -63,7 +66,7 @@ export class Variables {
 
   /** The library takes an object with a `constructor` field for an instance of some class. */
   get input(): Map<string, unknown> {
-    return (this.#input ??= new Map(Object.entries(this.#facts.call.input)));
+    return (this.#input ??= new Map(Object.entries(this.#facts.inputs[this.#reading]!)));
   }
 
   get user(): string | null {

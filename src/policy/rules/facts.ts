@@ -1,7 +1,9 @@
 import { Effects } from '../effects/effects.js';
 import type { ShellReading } from '../effects/shell/index.js';
-import { type Call, namesOf } from '../call.js';
+import { type Call, namesOf, type ToolInput } from '../call.js';
+import { readingsOf } from '../conditions/numbers.js';
 import { type History, type SequenceItem, stepsOf } from '../history.js';
+import { mayHoldExactNumber } from '../../util/json.js';
 
 // An escaped backslash is matched too, so that the `n` after one is left alone.
 const JSON_ESCAPE = /\\(?:[\\nrtf]|u000b)/g;
@@ -19,6 +21,7 @@ const decode = (json: string): string | undefined =>
 export class Facts {
   readonly names: readonly string[];
   private decoding?: { text: string | undefined };
+  private knownInputs?: readonly ToolInput[];
   private knownSteps?: readonly SequenceItem[];
 
   constructor(
@@ -33,6 +36,11 @@ export class Facts {
   /** `json` with its whitespace escapes decoded. Absent when trying a pattern on it could make no difference. */
   get decoded(): string | undefined {
     return (this.decoding ??= { text: decode(this.json) }).text;
+  }
+
+  /** The input as conditions see it. There are two only if it has a fraction that a double would round. */
+  get inputs(): readonly ToolInput[] {
+    return (this.knownInputs ??= mayHoldExactNumber(this.json) ? readingsOf(this.call.input) : [this.call.input]);
   }
 
   get shell(): ShellReading | undefined {

@@ -3,12 +3,13 @@ import { firstLine } from '../conditions/expression.js';
 import { hasToken } from '../history.js';
 import type { Share } from '../limits/share.js';
 import { ALL, type Counting, perValue } from '../limits/counting.js';
-import { type Decimal, decimalOf, decimalText } from '../limits/decimal.js';
+import { type Decimal, decimalOf, decimalOfJson, decimalText } from '../limits/decimal.js';
 import type { Budget } from '../patterns/budget.js';
 import { BrokenRule, type Check, hit, miss, type Outcome, type ToolFilter, type Tuning } from './check.js';
 import type { Facts } from './facts.js';
 import { maxCallsInSession } from './sequence-rules.js';
 import { isAction, readToken, toolsMentionedIn, toolsWith } from './tokens.js';
+import { ExactNumber } from '../../util/json.js';
 
 const SUBJECT_AND_BOUND = /^([^\s<=>≤]*)\s*(.*)$/s;
 const FIELD = /^[\p{L}\p{N}_$@:/-]+$/u;
@@ -132,7 +133,10 @@ export function maxSum(text: string, { counting }: Tuning): Check {
         const path = readings.findLast(({ token }) => hasToken(facts, token))?.path;
         if (!path) return undefined;
         const amount = path.reduce(fieldOf, facts.call.input);
-        if (typeof amount === 'number' && amount >= 0 && amount < Infinity) return decimalOf(String(amount));
+        const isNumber =
+          (typeof amount === 'number' || amount instanceof ExactNumber) && Number.isFinite(Number(amount));
+        const decimal = isNumber ? decimalOfJson(String(amount)) : undefined;
+        if (decimal !== undefined) return decimal;
         throw new Error(`${subject} has a limit, so the call must give ${path.join('.')} as a number of 0 or more.`);
       },
       describe: (total) => `This would bring ${subject} to ${total}`,

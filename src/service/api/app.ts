@@ -4,6 +4,7 @@ import type { AddressInfo } from 'node:net';
 import { fastify, type FastifyInstance } from 'fastify';
 import { messageOf, UserError } from '../../util/errors.js';
 import { replyWithError } from './api-error.js';
+import { stringifyJson } from '../../util/json.js';
 
 /** Longer than the minute for which most load balancers keep an idle connection. */
 const KEEP_ALIVE_MS = 72_000;
@@ -24,6 +25,7 @@ export interface Address extends Port {
 export function createApp(problems: () => string[]): FastifyInstance {
   // A probe's open connection must not hold up shutdown.
   const app = fastify({ forceCloseConnections: true, frameworkErrors: replyWithError });
+  app.setReplySerializer((reply) => stringifyJson(reply));
   app.get('/healthz', () => ({ alive: true }));
   app.get('/readyz', (_request, reply) => {
     const found = problems();

@@ -1,7 +1,9 @@
+import { isNumber } from 'lossless-json';
 import { type Document, isAlias, isMap, isNode, isScalar, isSeq, LineCounter, parseAllDocuments, visit } from 'yaml';
 import type { z } from 'zod';
 import { messageOf } from '../../util/errors.js';
 import type { Report } from '../../policy/reading/problem.js';
+import { parseNumber } from '../../util/json.js';
 
 /** Far more than a file of examples needs, and far less than aliases that multiply each other reach. */
 const MAX_ALIASES = 10_000;
@@ -41,6 +43,16 @@ function offsetsOfCutText(document: Document): number[] {
   return offsets;
 }
 
+/** The library would round a long number, such as an id. */
+function keepDigits(document: Document): void {
+  visit(document, {
+    Scalar(place, node) {
+      const { value, source = '' } = node;
+      if (place !== 'key' && typeof value === 'number' && isNumber(source)) node.value = parseNumber(source);
+    },
+  });
+}
+
 /** The documents of a YAML or JSON text that fit a schema. Every fault goes to the report, with its line. */
 export function readYaml<Value>(saved: string, schema: z.ZodType<Value>, report: Report): Read<Value>[] {
   // The library does not end a line at a lone CR, so one comment would swallow the file.
@@ -62,6 +74,7 @@ export function readYaml<Value>(saved: string, schema: z.ZodType<Value>, report:
     for (const offset of offsetsOfCutText(document)) {
       report.error(lineAt(offset), `YAML would drop part of this value. ${QUOTE_IT}`);
     }
+    keepDigits(document);
     let plain: unknown;
     try {
       plain = document.toJS({ maxAliasCount: MAX_ALIASES });

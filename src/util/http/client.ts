@@ -3,6 +3,7 @@ import { Agent as HttpsAgent, request as httpsRequest } from 'node:https';
 import got, { type Request, type RequestFunction, type Response } from 'got';
 import { Observable } from 'rxjs';
 import { type JsonClient, jsonOf, within } from './body.js';
+import { stringifyJson } from '../json.js';
 
 /** A request under way, which is also the stream of its reply's body. Destroying it cancels it. */
 export type Exchange = Request;
@@ -24,6 +25,7 @@ export function httpClient(): Send {
     request,
     agent: { http: new HttpAgent(pool), https: new HttpsAgent(pool) },
     headers: { 'user-agent': 'trueforge-bridge' },
+    stringifyJson,
     retry: { limit: 0 },
     followRedirect: false,
     throwHttpErrors: false,

@@ -1,6 +1,6 @@
 import { Observable } from 'rxjs';
 import { Agent, type Dispatcher } from 'undici';
-import { parseJson } from '../json.js';
+import { parseJson, stringifyJson } from '../json.js';
 import { type JsonClient, type JsonReply, timedOut, TooLargeError } from './body.js';
 
 /** For requests that every call makes. Like the client on got, it retries nothing and follows no redirect. */
@@ -19,7 +19,7 @@ export function undiciJsonClient(): JsonClient {
           path,
           method: json ? 'POST' : 'GET',
           headers: { 'user-agent': 'trueforge-bridge', 'content-type': json && 'application/json', ...headers },
-          body: json && JSON.stringify(json),
+          body: json && stringifyJson(json),
         },
         {
           onRequestStart(controller) {

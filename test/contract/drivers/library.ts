@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { Gate, IntuticGateRefusal } from '../../../src/sdk/gate.js';
 import type { Driver } from '../driver.js';
+import { stringifyJson } from '../../../src/util/json.js';
 
 function sessionOn(gate) {
   const sessionId = randomUUID();
@@ -28,6 +29,7 @@ export const library: Driver = {
   name: 'the library',
   source: 'library',
   cannot: {
+    'answer while a hold is open': 'The caller awaits the hold in its own process.',
     halt: 'Halts are in the journal, and it has none.',
     "pass on a person's reason": '`onHold` answers only yes or no.',
   },
@@ -45,7 +47,7 @@ export const library: Driver = {
     return {
       newSession: () => sessionOn(gate),
       verdicts: () => verdicts,
-      records: () => JSON.stringify([verdicts, [...questions]]),
+      records: () => stringifyJson([verdicts, [...questions]]),
       decide: ({ hold_id }, word) => questions.get(hold_id).answer(word === 'approve'),
       stop: () => gate.close(),
     };

@@ -14,7 +14,7 @@ function sessionOn(proxy) {
       // Asked again after a refusal, the model gives up and repeats what it was told.
       proxy.upstream.play(({ body }) =>
         body.messages.at(-1).role === 'user'
-          ? { calls: calls.map(({ tool, input }) => ({ name: tool, input })) }
+          ? { calls: calls.map(({ tool, input, arguments: text }) => ({ name: tool, input: text ?? input })) }
           : { text: JSON.stringify(body.messages.slice(messages.length)) },
       );
       messages.push({ role: 'user', content: 'Go ahead.' });
@@ -39,8 +39,11 @@ export const proxy: Driver = {
   name: 'the model proxy',
   source: 'proxy',
   cannot: { 'run part of a step': "A model's answer reaches the client whole or not at all." },
-  async start({ sops, holdTimeoutMs }) {
-    const running = await startProxy({ sops, env: { BRIDGE_HOLD_TIMEOUT_MS: String(holdTimeoutMs) } });
+  async start({ sops, holdTimeoutMs, holdWaitMs = holdTimeoutMs + 60_000 }) {
+    const running = await startProxy({
+      sops,
+      env: { BRIDGE_HOLD_TIMEOUT_MS: String(holdTimeoutMs), BRIDGE_PROXY_HOLD_WAIT_MS: String(holdWaitMs) },
+    });
     return { ...serviceControls(running, running.api), newSession: () => sessionOn(running) };
   },
 };

@@ -8,6 +8,7 @@ import { replay as replayed } from '../../../streams/replay.js';
 import { scratch } from '../../support/cli.js';
 import { created, message, request, response, wireCall } from '../../support/wire.js';
 import type { Driver } from '../driver.js';
+import { stringifyJson } from '../../../src/util/json.js';
 
 /** Each step lengthens a recording, which is then replayed from its start. A call "runs" if replay allows it. */
 function sessionOn(gate, eventsBySession) {
@@ -29,8 +30,8 @@ function sessionOn(gate, eventsBySession) {
     id,
     async propose(...calls) {
       const [messageId, ...ids] = [null, ...calls].map(() => randomUUID());
-      const tool_calls = calls.map(({ tool, input }, place) =>
-        wireCall(ids[place], JSON.stringify(input), { type: 'mcp', name: tool, server_name: 'ops' }),
+      const tool_calls = calls.map(({ tool, input, arguments: text }, place) =>
+        wireCall(ids[place], text ?? JSON.stringify(input), { type: 'mcp', name: tool, server_name: 'ops' }),
       );
       record({ ...message(messageId, []), tool_calls }, request(messageId, ids));
 
@@ -60,6 +61,7 @@ export const replay: Driver = {
   source: 'replay',
   cannot: {
     'end a hold': 'Nobody can be asked about a recording, and its time stands still.',
+    'answer while a hold is open': 'It has no client.',
     halt: 'It reads no journal.',
     "pass on a person's reason": 'It ends no hold.',
   },
@@ -70,7 +72,7 @@ export const replay: Driver = {
     return {
       newSession: () => sessionOn(gate, eventsBySession),
       verdicts: () => events().filter(({ event }) => event === 'verdict'),
-      records: () => JSON.stringify(events()),
+      records: () => stringifyJson(events()),
       stop: () => undefined,
     };
   },

@@ -4,6 +4,7 @@ import { Agent, type Dispatcher } from 'undici';
 import { messageOf } from '../../../util/errors.js';
 import { jsonOf, TooLargeError, within } from '../../../util/http/body.js';
 import { checkBeforeWriting } from './last-check.js';
+import { stringifyJson } from '../../../util/json.js';
 
 /** The most that one reply or stream may hold, and so the most that one event may. */
 export const MAX_REPLY_BYTES = 64 * 2 ** 20;
@@ -140,7 +141,7 @@ export class Http {
           authorization: this.#token ? `Bearer ${this.#token}` : undefined,
           ...this.#credentials,
         },
-        body: json && JSON.stringify(json),
+        body: json && stringifyJson(json),
         headersTimeout: json ? WRITE_TIMEOUT_MS : READ_TIMEOUT_MS,
       })
       .catch(this.#noAnswer);

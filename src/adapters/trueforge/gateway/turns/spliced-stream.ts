@@ -25,6 +25,7 @@ import {
   type TurnState,
 } from './stage.js';
 import { isHeldBack, turnFrames } from './turn-frames.js';
+import { stringifyJson } from '../../../../util/json.js';
 
 /** How often a pause is looked into when nothing signals: it may be another replica's, whose driver has died. */
 const CHECK_MS = { held: 15_000, other: 1000 };
@@ -115,7 +116,7 @@ export class SplicedStream {
     );
     if (events.at(-1)?.type !== 'turn.done') throw new TrueForgeError('TrueForge no longer streams the turn.');
     const shown = events.filter((event) => !isHeldBack(event) && event.type !== 'turn.created').length;
-    const [created, ...rest] = events.map((event): RawFrame => ({ event, data: JSON.stringify(event), number: '' }));
+    const [created, ...rest] = events.map((event): RawFrame => ({ event, data: stringifyJson(event), number: '' }));
     const skipped = defer(() => {
       this.#count = (this.#count ?? 0) + Math.max(0, (state.turns[turnId]?.frames ?? 0) - shown);
       return EMPTY;
@@ -234,9 +235,9 @@ export class SplicedStream {
   #askUser(paused: Frame, state: SessionState): void {
     this.#withdrawNotices();
     const requests = this.#requests.filter(isHeldBack).flatMap((request) => shownToUser(request, awaitsUser(state)));
-    for (const request of requests) this.#send(JSON.stringify(request));
+    for (const request of requests) this.#send(stringifyJson(request));
     if (paused.type === 'turn.done') return this.#end(stateForUser(paused.state!, state), paused);
-    this.#send(JSON.stringify(paused));
+    this.#send(stringifyJson(paused));
     this.#requests = [];
     this.#resumed();
   }
@@ -248,12 +249,12 @@ export class SplicedStream {
     const isFirst = !this.#notices.has(message.id);
     this.#announced.add(hold.hold_id);
     if (isFirst) {
-      const opening = JSON.stringify({ type: 'model.message', ...message, created_at: hold.at });
+      const opening = stringifyJson({ type: 'model.message', ...message, created_at: hold.at });
       this.#notices.set(message.id, opening);
       this.out.send(opening);
     }
     this.out.send(
-      JSON.stringify({ type: 'model.message.delta', ...message, content: `${isFirst ? '' : '\n\n'}${noticeOf(hold)}` }),
+      stringifyJson({ type: 'model.message.delta', ...message, content: `${isFirst ? '' : '\n\n'}${noticeOf(hold)}` }),
     );
   }
 
@@ -279,7 +280,7 @@ export class SplicedStream {
 
   #end(state: TurnState, event: object = { id: randomUUID(), created_at: iso(Date.now()), thread_id: null }): void {
     const metrics = addMetrics(this.#metrics, state.metrics);
-    this.#close(JSON.stringify({ ...event, type: 'turn.done', state: { ...state, metrics } }));
+    this.#close(stringifyJson({ ...event, type: 'turn.done', state: { ...state, metrics } }));
   }
 
   #close(lastFrame: string): void {
