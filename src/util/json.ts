@@ -1,4 +1,4 @@
-import { isSafeNumber, parse, stringify } from 'lossless-json';
+import { isSafeNumber, stringify } from 'lossless-json';
 
 let exactNumbersWritten = 0;
 
@@ -40,17 +40,26 @@ export function mayHoldExactNumber(json: string): boolean {
   return false;
 }
 
-/** Whether `JSON.parse` would change a number in this valid JSON. Digits inside a string do not count. */
-function losesDigits(json: string): boolean {
-  for (const [, digits] of json.matchAll(STRING_OR_NUMBER)) if (digits && isRounded(digits)) return true;
-  return false;
+/** Puts an `ExactNumber`, in place, wherever `value` has a number and `quoted` has text. */
+function withDigits(value: unknown, quoted: unknown): unknown {
+  if (typeof value === 'number' && typeof quoted === 'string') return new ExactNumber(quoted);
+  if (typeof value !== 'object' || value === null) return value;
+  const [fields, texts] = [value, quoted] as Record<string, unknown>[];
+  for (const key of Object.keys(value)) fields![key] = withDigits(fields![key], texts![key]);
+  return value;
 }
 
-/** `JSON.parse`, but that it rounds no number. The exact parser is slow, so it runs only where it matters. */
+/**
+ * `JSON.parse`, but that it rounds no number. Text that has such a number is parsed again with that in quotes, which
+ * takes far less time than a parser written in JavaScript.
+ */
 export function parseJsonOrThrow(text: string): unknown {
   const value: unknown = JSON.parse(text);
-  if (!mayHoldExactNumber(text) || !losesDigits(text)) return value;
-  return parse(text, null, { parseNumber, onDuplicateKey: ({ newValue }) => newValue });
+  if (typeof value !== 'number' && !mayHoldExactNumber(text)) return value;
+  const quoted = text.replace(STRING_OR_NUMBER, (token, digits?: string) =>
+    digits && isRounded(digits) ? `"${digits}"` : token,
+  );
+  return quoted.length === text.length ? value : withDigits(value, JSON.parse(quoted));
 }
 
 /** Undefined if the text is not JSON. The parser's own complaint is dropped, as it would quote the text. */

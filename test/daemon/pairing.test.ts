@@ -1,9 +1,12 @@
+import { dirname } from 'node:path';
 import { expect, it } from '@jest/globals';
 import { oneByOne, shell } from '../../fixtures/simulator/index.js';
 import { verdictOn } from '../../src/core/records.js';
 import { isCounted } from '../../src/journal/events.js';
 import { eventually } from '../support/cli.js';
 import { RULES } from '../support/daemon.js';
+import { ask } from '../models/clients.js';
+import { startProxy } from '../support/proxy.js';
 import { ANA, logsCodes, openApprovals, publish } from '../support/holds.js';
 import { call, JUDGEMENTS } from '../support/steps.js';
 import { governed, ran, reaches, standIn } from '../support/world.js';
@@ -54,4 +57,20 @@ it('asks nobody twice about a call that the proxy allowed, and still applies wha
   await daemon.stop('SIGKILL');
   const next = await daemon.restart();
   await logsCodes(next, simulator.run(oneByOne(approved)), ['HELD']);
+});
+
+it('asks nobody about a call that the proxy released when it came again', async () => {
+  const { simulator, daemon } = await governed('new-turn');
+  const env = { BRIDGE_STORE: daemon.store, BRIDGE_PROXY_HOLD_WAIT_MS: '0' };
+  const proxy = await startProxy({ cwd: dirname(daemon.store), env });
+  proxy.upstream.play([{ calls: [{ name: 'publish_site', input: publish().input }] }]);
+  const [id] = /hold_\w+/.exec((await ask(proxy, 'chat', 'whole')).text);
+  await daemon.api(`/holds/${id}/approve`, { json: {} });
+  const { calls, traceId } = await ask(proxy, 'chat', 'whole');
+  await daemon.api('/halts');
+
+  const session = simulator.run(oneByOne({ ...publish(), id: calls[0].id }));
+  await logsCodes(daemon, session, ['HOLD_APPROVED']);
+  expect(daemon.verdicts().at(-1).paired_with).toBe(traceId);
+  await proxy.stop();
 });

@@ -47,7 +47,10 @@ export class Review {
     private readonly conversation: () => readonly ConversationItem[],
   ) {}
 
-  /** Resolves with the last word on each call, all of them on disk. The calls may go only if every one is allowed. If the client can wait no longer, some are still held. */
+  /**
+   * Resolves with the last word on each call, all of them on disk. The calls may go only if every one is allowed.
+   * If the client can wait no longer, some are still held.
+   */
   async verdictsOn(calls: readonly WireCall[], objection: FilterObjection | undefined): Promise<Reviewed[]> {
     if (calls.length > MOST_CALLS) throw unreadableAnswer(`it has over ${MOST_CALLS} tool calls`);
     const { governor, sessions } = this.parts;
