@@ -123,7 +123,7 @@ describe('a client that cannot wait', () => {
     play(proxy, call);
     await decide(proxy, 'deny', (await send(proxy)).holds[0], 'Not before Monday.');
     if (when === 'later') await eventually(async () => expect(await codesOf(proxy, call.input.site)).toHaveLength(2));
-    for (const _ of [1, 2]) expect((await send(proxy)).text).toContain('Not before Monday.');
+    for (let time = 0; time < 2; time++) expect((await send(proxy)).text).toContain('Not before Monday.');
     expect((await codesOf(proxy, call.input.site)).filter((code) => code !== 'HOLD_DENIED')).toEqual(['HELD']);
   });
 
@@ -265,7 +265,7 @@ describe('two replicas whose requests wait', () => {
     'make one hold of racing copies, and pass one: %j',
     async (session) => {
       const [proxy] = replicas;
-      for (const _ of [1, 2, 3]) {
+      for (let round = 0; round < 3; round++) {
         play(proxy, publish());
         const holds = new Set((await Promise.all(copies({ ...session, ...HASTY }))).flatMap(({ holds }) => holds));
         expect(holds.size).toBe(1);

@@ -4,6 +4,7 @@ import { splitName } from '../../core/target.js';
 import { NO_SESSION, type Verdict } from '../../journal/events.js';
 import type { GateClient } from './client.js';
 import type { CallContext, GateVerdict } from './types.js';
+import { parseJson, stringifyJson } from '../../util/json.js';
 
 export interface GuardedCall {
   /** Its `id` names it in its session's history. The ids that the host gave are in `context`. */
@@ -68,6 +69,8 @@ export function gateVerdictOf(
 ): GateVerdict {
   return {
     ...structuredClone(verdict),
+    // A clone would make a plain object of a long number.
+    input: parseJson(stringifyJson(verdict.input)),
     session_id: verdict.session_id === NO_SESSION ? null : verdict.session_id,
     turn_id: turnId ?? null,
     thread_id: threadId ?? null,
