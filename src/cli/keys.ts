@@ -14,6 +14,8 @@ interface CreateOptions extends Limits {
   role?: KeyRole;
   workspace?: string;
   member?: string;
+  agent?: string;
+  server?: string[];
   json?: boolean;
 }
 
@@ -21,16 +23,31 @@ const USES: Record<KeyRole, string> = {
   read: 'reads the API and the console',
   approve: 'reads the API and the console, and settles holds',
   proxy: 'opens the model proxy',
+  agent: 'has its calls judged, at the MCP gateway and the decision API',
 };
 
+/** The roles that each option is for. The first is the one that it implies. */
+const ROLES_OF: Record<string, readonly KeyRole[]> = {
+  agent: ['agent'],
+  server: ['agent'],
+  daily: ['proxy'],
+  monthly: ['proxy'],
+  workspace: ['proxy', 'agent'],
+  member: ['proxy', 'agent'],
+};
+
+function roleFor(given: KeyRole | undefined, options: object): KeyRole {
+  const used = Object.entries(ROLES_OF).filter(([option]) => option in options);
+  const role = given ?? used[0]?.[1][0] ?? 'read';
+  const [option, roles] = used.find(([, each]) => !each.includes(role)) ?? [];
+  if (roles) throw new UserError(`--${option} is not for ${role} keys. Leave it out, or pass --role ${roles[0]}.`);
+  return role;
+}
+
 async function create(name: string, { role: given, json, ...options }: CreateOptions): Promise<void> {
-  const [proxyOption] = Object.keys(options);
-  const role = given ?? (proxyOption ? 'proxy' : 'read');
-  if (proxyOption && role !== 'proxy') {
-    throw new UserError(`--${proxyOption} is for virtual keys. Leave it out, or pass --role proxy.`);
-  }
-  const { workspace = ownWorkspace(), member = name } = options;
-  const key = { name, role, ...(role === 'proxy' && { workspace, member }) };
+  const role = roleFor(given, options);
+  const { workspace = ownWorkspace(), member = name, agent, server: servers } = options;
+  const key = { name, role, ...(ROLES_OF.member!.includes(role) && { workspace, member }), agent, servers };
   const secret = newSecret(role);
   await changeState(keyringFold, { create: true }, (keyring, stamp) => [
     createKey(keyring, { ...stamp, ...key }, secret),
@@ -41,8 +58,8 @@ async function create(name: string, { role: given, json, ...options }: CreateOpt
   await printLine(secret);
 }
 
-const listed = ({ name, role, workspace, member, at, by, revoked_at }: Key) =>
-  ({ name, role, workspace, member, created_at: at, created_by: by.name, revoked_at }) as const;
+const listed = ({ name, role, workspace, member, agent, servers, at, by, revoked_at }: Key) =>
+  ({ name, role, workspace, member, agent, servers, created_at: at, created_by: by.name, revoked_at }) as const;
 
 async function list({ json }: { json?: boolean }): Promise<void> {
   await printRows(Object.values(await readState(keyringFold)).map(listed), {
@@ -58,16 +75,18 @@ async function revoke(name: string, { json }: { json?: boolean }): Promise<void>
   await (json ? printJson({ name, revoked: true }) : printLine(`The key ${name} is revoked.`));
 }
 
-export const command = new Command('keys').description('Named keys, for approvers and for the model proxy');
+export const command = new Command('keys').description('Named keys, for approvers, agents and the model proxy');
 
 withLimits(
   command
     .command('create')
     .description('Make a key and print it, this once')
     .argument('<name>', 'who holds it; a name is never used twice', parseName)
-    .addOption(new Option('--role <role>', 'read unless an option of virtual keys is given').choices(Object.keys(USES)))
-    .option('--workspace <name>', 'of a virtual key (default: INTUTIC_WORKSPACE_ID, or "default")', parseName)
-    .option('--member <name>', "of a virtual key (default: the key's name)", parseName),
+    .addOption(new Option('--role <role>', 'read, unless another option implies a role').choices(Object.keys(USES)))
+    .option('--workspace <name>', 'of a proxy or agent key (default: INTUTIC_WORKSPACE_ID, or "default")', parseName)
+    .option('--member <name>', "of a proxy or agent key (default: the key's name)", parseName)
+    .option('--agent <name>', 'of an agent key: the name that its calls go by, whatever they claim')
+    .option('--server <name...>', 'of an agent key: the only MCP servers that it may reach'),
 )
   .option('--json', 'one JSON object')
   .action(create);

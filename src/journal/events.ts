@@ -25,7 +25,7 @@ export interface CallIdentity {
 }
 
 /** The adapter that a call came through. */
-export type Source = 'gateway' | 'watcher' | 'proxy' | 'library' | 'replay';
+export type Source = 'gateway' | 'watcher' | 'proxy' | 'mcp' | 'api' | 'hook' | 'library' | 'replay';
 
 /** A call as the journal keeps it: masked, with the hash of what it really was. */
 export interface RecordedCall extends SessionEvent, CallIdentity {

@@ -1,7 +1,10 @@
 import type { Stamp } from './control-events.js';
 
-/** `read` and `approve` keys open the API. A `proxy` key is a virtual key, and opens only the model proxy. */
-export type KeyRole = 'read' | 'approve' | 'proxy';
+/**
+ * `read` and `approve` keys open the API. A `proxy` key is a virtual key, and opens only the model proxy. An `agent` key
+ * only has calls judged.
+ */
+export type KeyRole = 'read' | 'approve' | 'proxy' | 'agent';
 
 export interface KeyCreated extends Stamp {
   readonly event: 'key_created';
@@ -11,6 +14,10 @@ export interface KeyCreated extends Stamp {
   readonly key_hash: string;
   readonly workspace?: string;
   readonly member?: string;
+  /** Of an `agent` key: the name that its calls go by, whatever they claim. */
+  readonly agent?: string;
+  /** Of an `agent` key: the only MCP servers that it may reach. */
+  readonly servers?: readonly string[];
 }
 
 export interface KeyRevoked extends Stamp {

@@ -64,7 +64,8 @@ it('sets, lists and clears budgets and prices', async () => {
 it.each([
   ['keys create operator', "token's name"],
   ['keys create аdmin', 'A-Z'],
-  ['keys create ci --role read --daily 5', 'for virtual keys'],
+  ['keys create ci --role read --daily 5', 'not for read keys'],
+  ['keys create ci --agent ops --daily 5', 'not for agent keys'],
   ['keys list', 'no journal'],
   ['budgets set --daily 1,000', 'no commas'],
   ['budgets set --key ci --daily 1', 'No key has that name'],

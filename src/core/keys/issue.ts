@@ -6,13 +6,14 @@ import { hashOfKey, type Key, keyNamed, type Keyring } from './keyring.js';
 
 export const VIRTUAL_PREFIX = 'vk_';
 const API_PREFIX = 'bk_';
-const API_KEY = new RegExp(`^${API_PREFIX}[\\da-f]{64}$`);
+const AGENT_PREFIX = 'ak_';
+const API_KEY = new RegExp(`^(${API_PREFIX}|${AGENT_PREFIX})[\\da-f]{64}$`);
+const PREFIXES: Partial<Record<KeyRole, string>> = { proxy: VIRTUAL_PREFIX, agent: AGENT_PREFIX };
 
 /** The name under which the token's deeds are journalled. */
 const TOKEN_NAME = 'operator';
 
-export const newSecret = (role: KeyRole): string =>
-  (role === 'proxy' ? VIRTUAL_PREFIX : API_PREFIX) + randomBytes(32).toString('hex');
+export const newSecret = (role: KeyRole): string => (PREFIXES[role] ?? API_PREFIX) + randomBytes(32).toString('hex');
 
 /** By its form, so that one of another store counts too. */
 export const isApiKey = (secret: string): boolean => API_KEY.test(secret);

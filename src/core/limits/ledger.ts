@@ -70,8 +70,9 @@ const idInSession = (call: Omit<CallPlace, 'source'>): string => `${call.session
 export const ledgerId = (call: CallPlace): string =>
   call.source === 'proxy' ? proxiedId(call.turn_id, call.tool_call_id) : idInSession(call);
 
-/** The proxy and the library judge a call once, and their ids come from outside. Elsewhere an id names one stored call. */
-const mayJudgeTwice = ({ source }: Pick<CallPlace, 'source'>): boolean => source !== 'proxy' && source !== 'library';
+/** On TrueForge an id names one stored call. Other adapters judge a call once, and their ids come from outside. */
+const mayJudgeTwice = ({ source }: Pick<CallPlace, 'source'>): boolean =>
+  source === 'gateway' || source === 'watcher' || source === 'replay';
 
 /** The ids under which the ledger may have a call already, when it gets its first verdict from an adapter. */
 export const earlierIds = (call: CallPlace, pairedWith: string | undefined): string[] => [

@@ -33,6 +33,6 @@ export const TOKEN = `(?:${[
   raw`${starting('(?:AKCp|EZAK|EZTK|LTAI)', raw`[\w+/]`)}[A-Za-z0-9]{20,80}(?![\w+/])`, // Artifactory, EasyPost, Alibaba
   starting(`(?:${MARKS.join('|')})`, raw`[\w-]`) + RANDOM_WORD,
   raw`${starting('vk_')}[\w-]{16,255}`, // Intutic
-  raw`bk_[0-9a-f]{64}`, // The bridge's own
+  raw`[ab]k_[0-9a-f]{64}`, // The bridge's own
   raw`${starting('eyJ', raw`[\w-]`)}[\w-]{4,4096}\.[\w-]{4,16384}\.[\w-]{0,4096}`, // JWT
 ].join('|')})`;

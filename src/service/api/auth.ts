@@ -24,7 +24,7 @@ function callerWith(secret: string, token: string, keyring: Keyring): ApiCaller 
     return { actor: { name: 'operator', via: 'token' }, mayApprove: true, isRevoked: () => false };
   }
   const key = keyFor(keyring, secret);
-  if (!key || key.role === 'proxy') return undefined;
+  if (!key || key.role === 'proxy' || key.role === 'agent') return undefined;
   return {
     actor: { name: key.name, via: 'key' },
     mayApprove: key.role === 'approve',
