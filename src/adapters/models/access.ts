@@ -1,8 +1,7 @@
-import type { IncomingHttpHeaders } from 'node:http';
-import { BlockList, isIPv6 } from 'node:net';
 import type { Payer } from '../../journal/proxy-events.js';
+import { freshKeyFor, hasEverHad, isLoopback } from '../../core/keys/admission.js';
 import { isApiKey, VIRTUAL_PREFIX } from '../../core/keys/issue.js';
-import { type Key, keyFor, keyNamed, type Keyring } from '../../core/keys/keyring.js';
+import { type Key, keyNamed, type Keyring } from '../../core/keys/keyring.js';
 import type { Refusal } from '../../core/keys/refusal.js';
 
 const BUILT_IN = ['openai', 'anthropic', 'google'];
@@ -37,21 +36,10 @@ export interface Credentials {
   readonly isFromPage?: boolean;
 }
 
-/** Browsers add these, and a page cannot take them off. Every POST has an origin, even under a rebound host name. */
-export const isFromPage = (headers: IncomingHttpHeaders): boolean =>
-  headers.origin !== undefined || headers['sec-fetch-site'] !== undefined;
-
 export type Admission =
   /** With a `providerKey`, it replaces every credential of the client's. Without, the client's own goes on. */
   | { readonly payer: Payer; readonly providerKey?: string; readonly refusal?: undefined }
   | { readonly payer: Payer; readonly refusal: Refusal };
-
-const LOOPBACK = new BlockList();
-LOOPBACK.addSubnet('127.0.0.0', 8);
-LOOPBACK.addAddress('::1', 'ipv6');
-
-export const isLoopback = (host: string): boolean =>
-  host.toLowerCase() === 'localhost' || LOOPBACK.check(host, isIPv6(host) ? 'ipv6' : 'ipv4');
 
 const MAKE_ONE = 'Make one with "trueforge-bridge keys create NAME --role proxy".';
 
@@ -68,9 +56,8 @@ export class Access {
     this.#closed = !isLoopback(settings.host) || settings.providerKeys.size > 0;
   }
 
-  /** A revoked key counts too: revoking the last one must not let everybody in. */
   get requiresVirtualKey(): boolean {
-    return (this.#closed ||= Object.values(this.keyring).some(({ role }) => role === 'proxy'));
+    return (this.#closed ||= hasEverHad(this.keyring, 'proxy'));
   }
 
   holdsKeyOf(provider: string): boolean {
@@ -117,11 +104,6 @@ export class Access {
   }
 
   async #virtualKey(secret: string): Promise<Key | undefined> {
-    if (!secret.startsWith(VIRTUAL_PREFIX)) return undefined;
-    const known = keyFor(this.keyring, secret);
-    if (known) return known;
-    // It may have been made a moment ago, by another process.
-    await this.refresh().catch(() => undefined);
-    return keyFor(this.keyring, secret);
+    return secret.startsWith(VIRTUAL_PREFIX) ? freshKeyFor(this.keyring, secret, this.refresh) : undefined;
   }
 }

@@ -10,7 +10,7 @@ import type { SessionLog } from '../../core/sessions/session-log.js';
 import { SessionLogs } from '../../core/sessions/session-logs.js';
 import type { Trace } from '../../journal/proxy-events.js';
 import { JournalLostError } from '../../journal/loss.js';
-import { isFromPage } from './access.js';
+import { isFromPage } from '../../core/keys/admission.js';
 import type { ConversationItem } from './api.js';
 import { CallIds } from './call-ids.js';
 import { Client, CLIENT_LEFT } from './client.js';

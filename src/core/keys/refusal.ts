@@ -1,4 +1,4 @@
-/** Why the proxy turns a request away. The message is for the client, and never holds a key. */
+/** Why a request is turned away. The message is for the client, and never holds a key. */
 export interface Refusal {
   readonly status: number;
   readonly code: string;

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { firstValueFrom } from 'rxjs';
 import { messageOf } from '../../util/errors.js';
-import { isLoopback } from '../../adapters/models/access.js';
+import { isLoopback } from '../../core/keys/admission.js';
 
 const TIMEOUT_MS = 5000;
 const MAX_REPLY_BYTES = 2 ** 20;

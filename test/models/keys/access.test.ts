@@ -1,5 +1,6 @@
 import { describe, expect, it } from '@jest/globals';
-import { Access, isFromPage } from '../../../src/adapters/models/access.js';
+import { Access } from '../../../src/adapters/models/access.js';
+import { isFromPage } from '../../../src/core/keys/admission.js';
 import { hashOfKey, keyringFold } from '../../../src/core/keys/keyring.js';
 
 const made = (name, role) => ({
