@@ -79,3 +79,19 @@ export function stringifyJson(value: unknown, indent?: number): string {
   const json = JSON.stringify(value, null, indent);
   return exactNumbersWritten === before ? json : stringify(value, null, indent, AS_DIGITS)!;
 }
+
+const STRING_OR_BRACE = /("[^"\\]*(?:\\.[^"\\]*)*")(\s*:)?|[{}]/g;
+
+/** Whether an object in valid JSON has two fields of one name. Parsers differ on which they keep. */
+export function repeatsAName(json: string): boolean {
+  const open: Set<unknown>[] = [];
+  for (const [token, text, colon] of json.matchAll(STRING_OR_BRACE)) {
+    if (token === '{') open.push(new Set());
+    else if (token === '}') open.pop();
+    else if (colon) {
+      const names = open.at(-1)!;
+      if (names.size === names.add(JSON.parse(text!)).size) return true;
+    }
+  }
+  return false;
+}

@@ -1,7 +1,7 @@
 import type { Target, ToolCall } from '../../core/call.js';
 import { readTarget, splitName, WRAPPER_TOOL } from '../../core/target.js';
+import { repeatsAName } from '../../util/json.js';
 import type { WireCall } from './api.js';
-import { repeatsAName } from './json.js';
 
 export type ReadCall = Target & Pick<ToolCall, 'alias' | 'bareNames'>;
 

@@ -20,22 +20,6 @@ export const numberOf = (value: unknown): number | undefined =>
 /** How many choices a request asks for. Providers take the number as text too. */
 export const countOf = (value: unknown): number => Math.max(1, Number(numberOf(value) ?? textOf(value)) || 1);
 
-const STRING_OR_BRACE = /("[^"\\]*(?:\\.[^"\\]*)*")(\s*:)?|[{}]/g;
-
-/** Whether an object in valid JSON has two fields of one name. Parsers differ on which they keep. */
-export function repeatsAName(json: string): boolean {
-  const open: Set<unknown>[] = [];
-  for (const [token, text, colon] of json.matchAll(STRING_OR_BRACE)) {
-    if (token === '{') open.push(new Set());
-    else if (token === '}') open.pop();
-    else if (colon) {
-      const names = open.at(-1)!;
-      if (names.size === names.add(JSON.parse(text!)).size) return true;
-    }
-  }
-  return false;
-}
-
 /** No number is rounded, so write the result back with `stringifyJson`. */
 export function parseObject(text: string): Json | undefined {
   const value = parseJson(text);

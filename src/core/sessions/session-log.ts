@@ -1,11 +1,12 @@
 import { ERASED } from '../../journal/erasure/fields.js';
-import { callKey, type JournalEvent } from '../../journal/events.js';
+import { callKey, type JournalEvent, type Source } from '../../journal/events.js';
 import type { Journal, JournalReader, Snapshot } from '../../journal/journal.js';
 import type { Caller } from '../call.js';
-import { evolve, initialState, type SessionState } from './session-state.js';
+import { evolve, forgetOldCalls, initialState, type SessionState } from './session-state.js';
 
 /** A saved state is renewed once this many entries lie after it. */
 const SNAPSHOT_EVERY = 200;
+export const TRIM_EVERY = 2000;
 /** The longest that a deferred event waits for another to share a commit with. */
 const DEFERRED_MS = 20;
 
@@ -94,25 +95,35 @@ export class SessionLog {
   }
 }
 
+/** Adapters of one family share their sessions. */
+const FAMILIES: Partial<Record<Source, string>> = {
+  proxy: 'proxy',
+  mcp: 'agents',
+  api: 'agents',
+  hook: 'agents',
+  library: 'agents',
+};
+
+const familyOf = (source: Source): string => FAMILIES[source] ?? 'trueforge';
+
 /**
- * A client of the proxy may name any session. So its session is its own, apart from TrueForge's by that id and from
- * those of other workspaces and members. Version 0.1.0 stored no workspace, and its calls count in each.
+ * A client of any adapter but TrueForge's may name any session. So its session is its own, apart from TrueForge's by that
+ * id and from those of other workspaces and members. Version 0.1.0 stored no workspace, and its calls count in each.
  */
-function belongs(event: JournalEvent, { source, workspace, member }: Caller): boolean {
-  if (event.event !== 'verdict') return source !== 'proxy' || event.event === 'finished';
-  if (source !== 'proxy') return event.source !== 'proxy';
-  return (
-    event.source === 'proxy' && [member, ERASED].includes(event.member) && (event.workspace ?? workspace) === workspace
-  );
+export function belongs(event: JournalEvent, { source, workspace, member }: Caller): boolean {
+  const isNamedByClient = source in FAMILIES;
+  if (event.event !== 'verdict' && event.event !== 'observed') return !isNamedByClient || event.event === 'finished';
+  if (familyOf(event.source) !== familyOf(source)) return false;
+  return !isNamedByClient || ([member, ERASED].includes(event.member) && (event.workspace ?? workspace) === workspace);
 }
 
 /** Tells apart the sessions that share an id. */
 export const scopeOf = ({ source, workspace, member }: Pick<Caller, 'source' | 'workspace' | 'member'>): string =>
-  source === 'proxy' ? `${JSON.stringify([workspace, member])}/` : '';
+  source in FAMILIES ? `${JSON.stringify([workspace, member])}/` : '';
 
 /** The number is that of `SessionState`'s shape. After a change to it, old snapshots are ignored and rebuilt. */
 export const snapshotName = (caller: Caller): string =>
-  `session/4/${caller.source === 'proxy' ? 'proxy' : 'trueforge'}/${scopeOf(caller)}${caller.sessionId}`;
+  `session/4/${familyOf(caller.source)}/${scopeOf(caller)}${caller.sessionId}`;
 
 /** A call whose member has been erased may be anyone's. So it counts for all who use its session's id, and is nobody's prerequisite. */
 export function evolveFor(caller: Caller, state: SessionState, event: JournalEvent): void {
@@ -131,9 +142,18 @@ export async function stateOf(
   return (await load(name)) ?? (caller.member === undefined || erasedName === name ? undefined : load(erasedName));
 }
 
+/** An agent need not report outcomes, and may keep one session for ever. */
+function trim({ source }: Caller, state: SessionState): void {
+  if (familyOf(source) === 'agents') forgetOldCalls(state);
+}
+
+export function saveState(journal: Journal, caller: Caller, snapshot: Snapshot<SessionState>): Promise<void> {
+  trim(caller, snapshot.state);
+  return journal.saveSnapshot(snapshotName(caller), snapshot);
+}
+
 export async function loadSessionLog(journal: Journal, caller: Caller, deferrable?: Kinds): Promise<SessionLog> {
   const { sessionId } = caller;
-  const name = snapshotName(caller);
   const saved = await stateOf(caller, (each) => journal.loadSnapshot(each));
   const state = saved?.state ?? initialState();
   let seq = saved?.seq ?? 0;
@@ -141,8 +161,8 @@ export async function loadSessionLog(journal: Journal, caller: Caller, deferrabl
   for await (const entry of journal.read({ sessionId, afterSeq: seq })) {
     evolveFor(caller, state, entry.event);
     seq = entry.seq;
-    folded++;
+    if (++folded % TRIM_EVERY === 0) trim(caller, state);
   }
-  if (folded >= SNAPSHOT_EVERY) await journal.saveSnapshot(name, { seq, state });
+  if (folded >= SNAPSHOT_EVERY) await saveState(journal, caller, { seq, state });
   return new SessionLog(state, journal, deferrable);
 }

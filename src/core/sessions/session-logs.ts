@@ -1,59 +1,86 @@
 import { Mutex } from 'async-mutex';
 import { LRUCache } from 'lru-cache';
 import { mergeAll } from 'rxjs';
+import { callKey, type JournalEvent, sessionOf } from '../../journal/events.js';
 import type { Follower } from '../../journal/follower.js';
 import type { Journal } from '../../journal/journal.js';
 import type { Caller } from '../call.js';
-import { loadSessionLog, scopeOf, type SessionLog } from './session-log.js';
+import { belongs, loadSessionLog, saveState, type SessionLog, snapshotName, TRIM_EVERY } from './session-log.js';
 
 const SESSIONS_KEPT = 1000;
 
 interface Kept {
-  readonly scope: string;
+  readonly caller: Caller;
   log?: SessionLog;
+  /** Someone else has added to the session, or a write has failed, so the log must be loaded again. */
+  isStale?: boolean;
+  uses: number;
+}
+
+function isOutdatedBy(event: JournalEvent, { caller, log }: Kept): boolean {
+  if (log?.includes(event) || !belongs(event, caller)) return false;
+  // An outcome does not say whose call it ends.
+  return !log || event.event !== 'finished' || callKey(event) in log.state.open;
 }
 
 /** The logs of sessions that several requests, and several processes, add to. */
 export class SessionLogs {
-  readonly #kept = new LRUCache<string, Kept>({ max: SESSIONS_KEPT });
+  /** By session id, and then by `snapshotName`. */
+  readonly #kept = new LRUCache<string, Map<string, Kept>>({ max: SESSIONS_KEPT, memoMethod: () => new Map() });
   readonly #locks = new Map<string, Mutex>();
 
   constructor(
     private readonly journal: Journal,
     private readonly follower: Follower,
   ) {
-    // A log that someone else has added to is loaded again.
     follower.batches.pipe(mergeAll()).subscribe(({ event }) => {
-      if (event.event === 'trace' || !('session_id' in event)) return;
-      const id = event.session_id ?? '';
-      if (!this.#kept.peek(id)?.log?.includes(event)) this.#kept.delete(id);
+      for (const kept of this.#kept.peek(sessionOf(event) ?? '')?.values() ?? []) {
+        kept.isStale ||= isOutdatedBy(event, kept);
+      }
     });
   }
 
-  /** Runs `work` on the log as the journal has it, after any other work on it, so that no two calls take one place in a count. */
-  async exclusively<T>(caller: Caller, work: (log: SessionLog) => Promise<T>): Promise<T> {
-    const id = caller.sessionId;
-    const lock = this.#locks.get(id) ?? new Mutex();
-    this.#locks.set(id, lock);
+  /**
+   * Runs `work` on the log as the journal has it, after any other work on it, so that no two calls take one place in a
+   * count. Work that leaves `log.committed()` until afterwards lets the calls of one session share a commit.
+   */
+  async exclusively<T>(caller: Caller, work: (log: SessionLog) => T | Promise<T>): Promise<T> {
+    const name = snapshotName(caller);
+    const lock = this.#locks.get(name) ?? new Mutex();
+    this.#locks.set(name, lock);
+    const release = await lock.acquire();
+    let kept: Kept | undefined;
     try {
-      return await lock.runExclusive(async () => work(await this.#load(caller)));
+      kept = await this.#load(caller, name);
+      const result = await work(kept.log!);
+      const used = kept;
+      // The log is ahead of the journal then.
+      kept.log!.committed().catch(() => (used.isStale = true));
+      return result;
     } catch (error) {
-      // The log may be ahead of the journal.
-      this.#kept.delete(id);
+      if (kept) kept.isStale = true;
       throw error;
     } finally {
-      if (!lock.isLocked()) this.#locks.delete(id);
+      release();
+      if (!lock.isLocked()) this.#locks.delete(name);
     }
   }
 
-  async #load(caller: Caller): Promise<SessionLog> {
+  async #load(caller: Caller, name: string): Promise<Kept> {
+    const known = this.#kept.get(caller.sessionId)?.get(name);
+    const isDueToSave = known !== undefined && ++known.uses % TRIM_EVERY === 0;
+    if (isDueToSave) await known.log?.committed().catch(() => (known.isStale = true));
     await this.follower.catchUp();
-    const scope = scopeOf(caller);
-    const known = this.#kept.get(caller.sessionId);
-    if (known?.log && known.scope === scope) return known.log;
-    const kept: Kept = { scope };
-    // In place before the read, so that an entry which the read misses throws it out.
-    this.#kept.set(caller.sessionId, kept);
-    return (kept.log = await loadSessionLog(this.journal, caller));
+    if (known?.log && !known.isStale) {
+      if (isDueToSave) await saveState(this.journal, caller, { seq: this.follower.seq, state: known.log.state });
+      return known;
+    }
+    // What it has yet to write must be there to be read.
+    await known?.log?.committed().catch(() => undefined);
+    const kept: Kept = { caller, uses: 0 };
+    // In place before the read, so that an entry which the read misses marks it.
+    this.#kept.memo(caller.sessionId).set(name, kept);
+    kept.log = await loadSessionLog(this.journal, caller);
+    return kept;
   }
 }

@@ -68,6 +68,16 @@ export const openHolds = (state: SessionState): Verdict[] =>
 export const isReported = ({ reported, statuses, archivedUntil = 0 }: SessionState, key: string, at: number): boolean =>
   reported[key] ?? (at <= archivedUntil && !statuses[key]);
 
+/** How many of a session's last calls `forgetOldCalls` leaves. */
+export const CALLS_KEPT = 1000;
+
+/** Drops what is listed of each older call, unless it is held. The history that rules read still counts them. */
+export function forgetOldCalls({ statuses, reported, held, open }: SessionState): void {
+  for (const key of Object.keys(statuses).slice(0, -CALLS_KEPT)) {
+    if (statuses[key]!.decision !== 'hold') for (const byCall of [statuses, reported, held, open]) delete byCall[key];
+  }
+}
+
 export const alertKey = (type: string, subject: string): string => `${type}/${subject}`;
 
 const footprint = ({ server, tool, actions, writes }: RecordedCall): Footprint => ({ server, tool, actions, writes });
