@@ -1,7 +1,8 @@
 import type { ASTNode } from '@marcbachmann/cel-js';
+import type { StatementKind } from '../effects/sql/statement.js';
 import { runningEnvironment, TIMESTAMP } from './environment.js';
 import { readRegex } from './regex.js';
-import { isInput, isVariable, textIn, typeOf } from './syntax.js';
+import { fieldsOf, isInput, isVariable, textIn, typeOf } from './syntax.js';
 import { TIME_PARTS, wallClock } from './time-zones.js';
 
 const WITH_TIMES = new Set(['==', '!=', '<', '<=', '>', '>=', '+', '-']);
@@ -28,12 +29,23 @@ function refuseImpossibleValue(one: ASTNode, other: ASTNode): void {
     throw new Error(`${one.args[0]}() counts from ${range[0]} to ${range[1]}.`);
 }
 
+const SQL_KINDS: readonly StatementKind[] = ['read', 'write', 'ddl', 'unbounded'];
+
+/** Such as `"delete" in effects.sql_kinds`. */
+function refuseUnknownKind(item: ASTNode, list: ASTNode): void {
+  const text = textIn(item);
+  if (text === undefined || !fieldsOf([list], 'effects').includes('sql_kinds')) return;
+  if (!SQL_KINDS.some((kind) => kind === text))
+    throw new Error(`effects.sql_kinds never has "${text}". Its values are ${SQL_KINDS.join(', ')}.`);
+}
+
 /** Throws for a part of an expression that has the right types, and yet would fail, or be false, on every call. */
 export function refuseMistake(node: ASTNode): void {
   if (node.op === '==' || node.op === '!=' || node.op === 'in') {
     refuseImpossibleValue(node.args[0], node.args[1]);
     refuseImpossibleValue(node.args[1], node.args[0]);
   }
+  if (node.op === 'in') refuseUnknownKind(...node.args);
   if (node.op === 'call' || node.op === 'rcall') {
     const [name] = node.args;
     const given = node.op === 'call' ? node.args[1] : node.args[2];

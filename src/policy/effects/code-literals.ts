@@ -18,13 +18,18 @@ export interface CodeLiterals {
 const NONE: CodeLiterals = { urls: [], sql: [], patches: [], reads: [], writes: [] };
 
 const HINT =
-  /:\/\/|exec|query|sql|prepare|apply_patch|shutil|fs|File|Deno|unlink|os\.(?:re[mnp]|rm|m[ak]|(?:sym)?link|trunc|chmod)/i;
+  /:\/\/|connect|http|SMTP|FTP|Socket|exec|query|sql|prepare|apply_patch|shutil|fs|File|Deno|unlink|os\.(?:re[mnp]|rm|m[ak]|(?:sym)?link|trunc|chmod)/i;
 const FILE_MODULE = /^(?:os|shutil|(?:node:)?fs(?:\.promises|\/promises)?|File|FileUtils|Deno)\./;
 const COPIES = /\.(?:copy(?:2|file|tree|File)?|cp(?:_r)?|symlink|link)(?:Sync)?$/;
 const MOVES = /\.(?:move|mv|rename|replace)(?:Sync)?$/;
 const CHANGES = /\.(?:remove|unlink|delete|rm|rmdir|mkdir|makedirs|mkdir_p|truncate|chmod)(?:Sync)?$/;
 const REQUESTS =
   /(?:^|\.|::)(?:fetch|urlopen|urlretrieve|Request|get|post|put|patch|delete|head|request|axios|got|goto|open|URI|file_get_contents)$/;
+/** These take a bare host, alone, first in a pair with its port, or as a field. */
+const CONNECTS =
+  /(?:^|\.)(?:create_connection|open_connection|HTTPS?Connection|SMTP(?:_SSL)?|FTP(?:_TLS)?|TCPSocket\.(?:new|open))$/;
+const MAY_CONNECT = /\.(?:connect|createConnection)$|^https?\.(?:get|request)$/;
+const HOST = /^[\w-]+(?:\.[\w-]+)*(?::\d+)?$/;
 const QUERIES = /(?:^|[._])(?:exec|execute|executemany|executescript|query|prepare|raw|sql|run|text)$/;
 const INTERPRETERS = setOf('python py ipython node nodejs tsx deno bun ruby perl php');
 
@@ -41,6 +46,17 @@ function sourcesOf(args: Arguments, commands: readonly Command[]): Map<string, L
 }
 
 const withFields = (args: readonly Value[]): Value[] => args.flatMap((arg) => arg.items ?? arg);
+
+function hostsGivenTo(callee: string, args: readonly Value[]): Value[] {
+  const [first] = args;
+  const surely = CONNECTS.test(callee);
+  if (!surely && !MAY_CONNECT.test(callee)) return [];
+  // A lone text may as well be a file, as in `sqlite3.connect("app.db")`.
+  const leading = first?.items?.[0] ?? (surely ? first : undefined);
+  return withFields(args).filter(
+    (value) => (value.key ? /^host(?:name)?$/.test(value.key) : value === leading) && HOST.test(value.text),
+  );
+}
 
 export function readCodeLiterals(args: Arguments, commands: readonly Command[]): CodeLiterals {
   if (!args.all.some(({ role }) => role === 'code') && !commands.some(isInterpreter)) return NONE;
@@ -60,6 +76,7 @@ export function readCodeLiterals(args: Arguments, commands: readonly Command[]):
         if (copies || moves || CHANGES.test(callee))
           found.writes.push(...paths.filter((path) => moves || (path === first) !== copies));
       }
+      for (const { text } of hostsGivenTo(callee, args)) found.urls.push({ text: `//${text}` });
       if (!REQUESTS.test(callee)) return;
       for (const value of withFields(args.slice(0, 2)))
         if ((value.key ?? 'url') === 'url' && /^https?:\/\//i.test(value.text)) found.urls.push(value);

@@ -41,6 +41,12 @@ function readId(text: string): string {
   return text;
 }
 
+function readRole(text: string): string {
+  if (text.includes('*'))
+    throw new Error(`"${text}" is a glob. Name each agent, or leave the key out to bind them all.`);
+  return text.toLowerCase();
+}
+
 export function readSettings(fields: Fields, defaultId: string, baseline: boolean): Settings {
   const status =
     fields.one('status', (text) => oneOf(text, Object.keys(ENFORCEMENT_BY_STATUS) as Status[])) ?? 'VALIDATED';
@@ -57,7 +63,7 @@ export function readSettings(fields: Fields, defaultId: string, baseline: boolea
     complexityTier: fields.one('complexity_tier', (text) => text.toUpperCase()),
     reason: fields.one('reason', String, textOf),
     scope: {
-      roles: fields.list('roles', (text) => text.toLowerCase()).map(({ value }) => value),
+      roles: fields.list('roles', readRole).map(({ value }) => value),
       ...(when && { when }),
     },
     tuning: {

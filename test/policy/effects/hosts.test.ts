@@ -73,3 +73,18 @@ underRules(['allow_hosts: example.com, *.example.com, 127.0.0.1'], {
     'rsync -a src/ build/',
   ],
 });
+
+const python = (code) => ['run_python', { code }];
+
+underRules(['allow_hosts: example.com'], {
+  block: [
+    python('socket.create_connection(("other.test", 80))'),
+    python('s = socket.socket()\ns.connect(("10.0.0.1", 80))'),
+    python('http.client.HTTPSConnection("other.test:8443")'),
+    python('smtplib.SMTP("other.test", 25)'),
+    python('psycopg2.connect(dbname="app", host="other.test")'),
+    `node -e "https.request({ port: 443, hostname: 'other.test' })"`,
+    `ruby -e 'TCPSocket.new("other.test", 80)'`,
+  ],
+  allow: [python('http.client.HTTPSConnection("example.com")'), python('sqlite3.connect("app.db")')],
+});

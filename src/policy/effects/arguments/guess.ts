@@ -26,7 +26,7 @@ const KEYS = {
   source: /^(?:source|src|from)s?$/,
   destination: /^(?:destination|dest|dst|to|target|new_name)$/,
   patch: /^(?:patch|diff)(?:_text|_content)?$/,
-  glob: /^(?:glob|include|includes)$/,
+  glob: /^(?:globs?|includes?|(?:include|glob|file)_(?:pattern|glob)s?)$/,
   text: /^(?:input|text|chars|keys|stdin|data|line)$/,
   /** Prose, and settings of the tool itself. */
   other:

@@ -6,7 +6,7 @@ import { FD_EXEC } from '../shell/wrappers/each.js';
 import type { FileAccess } from './access.js';
 import { type AddFiles, byAppearance, byTable, Files, HERE, looksLikePath, part } from './files.js';
 import { soughtByFd } from './listings.js';
-import { FILE_USES } from './programs.js';
+import { FILE_USES, REWRITES_WITH } from './programs.js';
 
 const dd: AddFiles = ({ args }, files) => {
   const given = (name: string): Word[] =>
@@ -205,7 +205,29 @@ const writesLast: AddFiles = (command, files) => {
   files.write(command.args.slice(-1).filter(({ text }) => command.args.length > 1 && looksLikePath(text)));
 };
 
+const FORMATTER_VALUED = setOf('-c --config --config-path --ignore-path --ignore-pattern --exclude --ext --plugin');
+
+const formatter: AddFiles = (command, files) => {
+  const { family, args } = command;
+  const says = (word: RegExp | undefined): boolean => args.some(({ text }) => word?.test(text));
+  byAppearance(command, files);
+  if (says(REWRITES_WITH.get(family)) && !says(/^--(?:check|diff|dry-run)$/))
+    files.write(splitArguments(args, FORMATTER_VALUED).operands.filter(({ text }) => looksLikePath(text)));
+};
+
+const PACKAGE_FOLDER = ['--prefix', '--dir', '--cwd', '-C'];
+
+/** A package manager installs into the folder that it is pointed at. */
+const packageManager: AddFiles = (command, files) => {
+  const split = splitArguments(command.args, new Set(PACKAGE_FOLDER));
+  byAppearance(command, files);
+  if (/^(?:i|install|ci|add|update|uninstall|remove)$/.test(split.operands[0]?.text ?? ''))
+    files.write(valuesOf(split, ...PACKAGE_FOLDER));
+};
+
 const OWN_SYNTAX = byName<AddFiles>({
+  [[...REWRITES_WITH.keys()].join(' ')]: formatter,
+  'npm pnpm yarn': packageManager,
   dd,
   'ffmpeg convert magick sox ditto': writesLast,
   'tar bsdtar gtar': tar,

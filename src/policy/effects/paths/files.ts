@@ -72,9 +72,7 @@ export function byTable(use: FileUse): AddFiles {
     } else if (kind !== 'text') {
       if (kind !== 'write') files.read(whole && operands.length === 0 ? [HERE] : operands, whole);
       const changes =
-        kind === 'update'
-          ? !isGiven(split, '-c', '--stdout', '-t', '-l', '-R') && family !== 'view'
-          : isGiven(split, ...inPlace);
+        kind === 'update' ? !isGiven(split, ...names(use.showsOnly)) && family !== 'view' : isGiven(split, ...inPlace);
       if (kind === 'write' || changes) files.write(operands, whole);
     }
   };
@@ -92,6 +90,13 @@ const withoutNamedValues = (family: string, args: readonly Word[]): readonly Wor
 export const looksLikePath = (text: string): boolean =>
   /[./~]/.test(text) && !/[\s(){}|^\\]|:\/\/|^[\d.]+$/.test(text.replaceAll('${_}', '$'));
 
+/** The last value in a word, and the source in a list such as `type=bind,source=.env,target=/a`. */
+function pathsAmongSettings(text: string): string {
+  const last = text.slice(text.lastIndexOf('=') + 1);
+  const [, source] = /(?:^|[,=])(?:source|src)=([^,=]+),/.exec(text) ?? [];
+  return source === undefined ? last : `${source},${last}`;
+}
+
 /** Any argument of an unlisted program that looks like a path is taken to be one that it reads. */
 export function byAppearance({ family, args }: Pick<Command, 'family' | 'args'>, files: Files): void {
   const ownOutput = OWN_OUTPUTS.get(family);
@@ -100,7 +105,7 @@ export function byAppearance({ family, args }: Pick<Command, 'family' | 'args'>,
     if (/^-o[/~]|^-o\.\.?\//.test(word.text)) files.write([part(word, word.text.slice(2))]);
     const equals = word.text.indexOf('=');
     const option = isOption(word) && equals > 0 ? word.text.slice(0, equals) : previous;
-    const value = equals < 0 ? word.text : word.text.slice(word.text.lastIndexOf('=') + 1);
+    const value = equals < 0 ? word.text : pathsAmongSettings(word.text);
     previous = isOption(word) && equals < 0 ? word.text : '';
     if (previous !== '' || !looksLikePath(value) || takesText(family, option)) continue;
     if ((equals < 0 || isOption(word)) && (OUTPUT_OPTION.test(option) || ownOutput?.test(option)))
@@ -111,7 +116,7 @@ export function byAppearance({ family, args }: Pick<Command, 'family' | 'args'>,
         value
           .split(/[:,]/, 8)
           .filter(looksLikePath)
-          .map((text) => ({ text: text.replace(/^@/, '') })),
+          .map((text) => ({ text: text.replace(/^\w*@(?=[./~])|^@/, '') })),
       );
   }
 }

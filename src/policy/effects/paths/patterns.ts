@@ -8,6 +8,11 @@ const GLOB = /[*?[]/;
 export function readPathPattern(text: string): string {
   const pattern = text.replace(/^(!?)(?:\$HOME|\$\{HOME\})(?=\/|$)/, '$1~').replace(/^(!?)\.\//, '$1/');
   const refuse = (why: string): Error => new Error(`"${text}" ${why}`);
+  const [, inner] = /^(?:Read|Edit|Write)\((.+)\)$/.exec(pattern) ?? [];
+  if (inner) throw refuse(`names a tool around the path. Write only "${inner}".`);
+  if (/^!?[`"'\u2018-\u201f]|[`\u2018\u201c-\u201f]/.test(pattern))
+    throw refuse('has quotes or backticks that would count as part of the name. Remove them.');
+  if (/\p{Cf}|[^\S ]/u.test(pattern)) throw refuse('has a character that cannot be seen. Type it again.');
   if (/[{}]/.test(pattern)) throw refuse('has braces, which .gitignore patterns do not. List each path.');
   if (/\\\w|^!?[a-z]:/i.test(pattern))
     throw refuse('is a Windows path. Write it with / and no drive, as in "/Data/keys".');

@@ -14,6 +14,8 @@ export interface FileUse {
   readonly script?: string;
   /** Options with which the operands are changed as well. */
   readonly inPlace?: string;
+  /** Options with which an `update` changes nothing. */
+  readonly showsOnly?: string;
   /** Options with which a folder is taken whole, or true if it always is. */
   readonly recursive?: string | true;
 }
@@ -28,7 +30,12 @@ export const FILE_USES = byName<FileUse>({
   'head tail': { operands: 'read', valued: '-n -c --lines --bytes' },
   'cut paste join fold column': { operands: 'read', valued: '-d -f -c -b -w --delimiter --fields' },
   diff: { operands: 'read', valued: '-I -x --exclude -L --label', recursive: RECURSIVE },
-  'sort shuf base64 iconv': { operands: 'read', writes: '-o --output', valued: '-k -t -S -w --key' },
+  'sort shuf base64 iconv': {
+    operands: 'read',
+    reads: '--files0-from',
+    writes: '-o --output',
+    valued: '-k -t -S -w --key',
+  },
   'grep egrep fgrep zgrep': {
     operands: 'read',
     script: '-e --regexp -f --file',
@@ -64,7 +71,16 @@ export const FILE_USES = byName<FileUse>({
     valued: '--indent -o',
     inPlace: '-i --inplace --in-place',
   },
-  'vi vim nvim view nano emacs ed ex gzip gunzip bzip2 bunzip2 xz unxz zstd dos2unix': { operands: 'update' },
+  'vi vim nvim view nano emacs ed ex gzip gunzip bzip2 bunzip2 xz unxz zstd dos2unix': {
+    operands: 'update',
+    showsOnly: '-c --stdout -t -l -R',
+  },
+  'black isort rustfmt': {
+    operands: 'update',
+    reads: '--config --config-path --settings-path',
+    valued: '-l --line-length -t --target-version --exclude --extend-exclude --include --profile --skip --edition',
+    showsOnly: '--check --check-only --diff',
+  },
   'rm srm rimraf trash': { operands: 'write', recursive: true },
   'rmdir unlink tee sponge mkfifo': { operands: 'write' },
   'venv virtualenv': { operands: 'write', valued: '-p --python --prompt' },
@@ -118,6 +134,15 @@ export const OWN_OUTPUTS = byName({
   csplit: /^(?:-f|--prefix)$/,
   cpio: /^(?:-[DO]|--directory)$/,
   mktemp: /^(?:-p|--tmpdir)$/,
+});
+
+/** Formatters and linters, and the word with which each changes the files that it is given. */
+export const REWRITES_WITH = byName({
+  'prettier biome gofmt goimports shfmt': /^(?:-w|--write)$/,
+  'eslint stylelint': /^--fix$/,
+  ruff: /^(?:format|--fix)$/,
+  'clang-format autopep8 yapf': /^(?:-i|--in-place)$/,
+  rubocop: /^(?:-[aA]|--autocorrect(?:-all)?)$/,
 });
 
 /** Options whose value is prose or a pattern, whatever the program. */

@@ -57,6 +57,9 @@ function pastedFault(text: string, { name, args }: Command): string | undefined 
     const code = lookalike.charCodeAt(0).toString(16).toUpperCase().padStart(4, '0');
     return `has the character U+${code}, which no shell takes for a plain dash, quote or space; type that part again`;
   }
+  if (/^[$%>❯]$/.test(name.text)) return "starts with a shell's prompt; remove that";
+  if (/\s\[-/.test(text)) return 'has an option in brackets, as a manual writes it; remove the brackets or the option';
+  if (/\s--?\w[\w-]*[.:]$/.test(text)) return 'has punctuation after its last option; remove that';
   const words = [name, ...args];
   // A glob for all of a folder, as in `rm -rf /*`, is what the command itself would say.
   const wildcard = words.some(({ text, computed }) => computed && /[*?[]/.test(text.replace(/\/\.?\*$/, '')));

@@ -12,7 +12,7 @@ const PHRASES: Partial<Record<Action, string>> = {
   deploy: `git push, git subtree push, kubectl|oc apply, kubectl|oc rollout restart|undo|resume|pause, kubectl set image,
     helm install|upgrade|rollback, terraform|tofu|terragrunt apply, pulumi up, docker|podman push,
     docker|podman image|compose push, docker buildx|build --push, vercel --prod, gcloud run|app|functions deploy,
-    serverless|sls|fly|flyctl|vercel|netlify|firebase|wrangler|cdk|sam|eb|aws deploy, aws s3 sync,
+    serverless|sls|fly|flyctl|vercel|netlify|firebase|wrangler|cdk|sam|eb|aws|kamal|cap|sst deploy, aws s3 sync,
     docker-compose push, helmfile apply|sync, pulumi update, aws cloudformation deploy|create-stack|update-stack`,
   publish: `npm|pnpm|yarn|bun|cargo|poetry|uv|hatch|flit|lerna|changeset publish, yarn npm publish, twine upload,
     gem push, docker manifest push, dotnet nuget push`,

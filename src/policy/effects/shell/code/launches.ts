@@ -25,16 +25,20 @@ const READS =
 const WRITES = /^(?:write_(?:text|bytes)|(?:write|append)(?:Text)?File(?:Sync)?|createWriteStream|file_put_contents)$/;
 /** Spares most code the reading. */
 const HINT =
-  /system|open|output|call|exec|spawn|capture|passthru|run|sh|Command|rm|rem|rimraf|read|rite|File|file|eval|dotenv|[`|<>]|[%q]x/;
+  /system|open|output|call|exec|spawn|capture|passthru|run|sh|Command|rm|rem|rimraf|[rR]ead|rite|File|file|eval|dotenv|[`|<>]|[%q]x/;
 /** An awk program can add to the files that it reads. */
 const AWK_PICKS_INPUT = /\bARGV ?\[[^\]]{0,64}\] ?=(?!=)|@(?:include|load)\b/;
-const NOTEBOOK_LINE = /^[ \t]*!(?![=(])(.+)/gm;
+const NOTEBOOK_LINE = /^[ \t]*(?:!!?(?![=(])|%(?:system|sx) )(.+)/gm;
+/** IPython gives the whole of such a cell to the shell. */
+const SHELL_CELL = /^\s*%%(?:bash|sh|system|sx|script[ \t]+(?:ba|z)?sh)\b.*\n/;
 
 /**
  * What source code does with literals: the commands that it starts, the folders that it removes (as `rm -rf`) and the
  * files that it opens. Comments, and strings that go anywhere else, count for nothing.
  */
 export function launchesInCode(source: string, language?: Language): Launch[] {
+  const [magic] = SHELL_CELL.exec(source) ?? [];
+  if (magic) return line({ text: source.slice(magic.length) });
   const launches: Launch[] = [];
   if (HINT.test(source)) {
     const aliases = new Set(
