@@ -1,3 +1,4 @@
+import { agents } from './agents.js';
 import { chainScan, checkpoints } from './checkpoints.js';
 import { webConsole } from './console.js';
 import type { FeatureOf } from './feature.js';
@@ -18,6 +19,7 @@ export const COMMON_FEATURES: Readonly<Record<string, FeatureOf>> = {
   checkpoints,
   chainScan,
   holds,
+  agents,
   verdicts,
   spend,
   findings,
