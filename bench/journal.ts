@@ -1,4 +1,4 @@
-// The store on a large journal: its size, appends, pages, start-up, an idle daemon, a backup, `erase` and `archive`.
+// The store on a large journal: its size, appends, signing, pages, start-up, an idle daemon, a backup, `erase` and `archive`.
 // Arguments: the number of entries, then `sqlite`, `postgres` or both.
 import { execFile, execFileSync, fork } from 'node:child_process';
 import { hash } from 'node:crypto';
@@ -12,15 +12,21 @@ import { promisify } from 'node:util';
 import { queryPostgres, startPostgres } from '../fixtures/postgres.js';
 import { startSimulator } from '../fixtures/simulator/index.js';
 import type { JournalEvent } from '../src/journal/events.js';
-import type { EntryFilter } from '../src/journal/journal.js';
+import { type Fold, loadFold } from '../src/journal/fold.js';
+import type { EntryFilter, Snapshot } from '../src/journal/journal.js';
+import { CheckpointFile } from '../src/journal/signing/checkpoint-file.js';
+import { newSigningKey, Signer } from '../src/journal/signing/signer.js';
 import { isPostgres } from '../src/journal/store/location.js';
 import { openJournal } from '../src/journal/store/open.js';
+import { Checkpoints } from '../src/service/integrity/checkpoints.js';
 import { history, writeLargeJournal } from './support/large-journal.js';
 
 const ENTRIES = Number(process.argv[2] ?? 1_000_000);
 const KINDS = process.argv.length > 3 ? process.argv.slice(3) : ['sqlite', 'postgres'];
 const MAIN = fileURLToPath(new URL('../src/cli/main.js', import.meta.url));
 const PROBE = 'data:text/javascript,process.on("message",()=>process.send(process.cpuUsage()))';
+const TELL_PEAK = 'data:text/javascript,process.on("exit",()=>console.error(process.resourceUsage().maxRSS))';
+const SIGNING_ROUNDS = 180;
 
 const daysAgo = (days: number): Date => new Date(Date.now() - days * 86_400_000);
 const PAGES: Record<string, EntryFilter> = {
@@ -75,6 +81,29 @@ async function approvals(location: string): Promise<Figures> {
   };
 }
 
+/** A busy service keeps a checkpoint each second, and journals one each minute, however many calls it judges. */
+async function signing(location: string, folder: string): Promise<Figures> {
+  const store = await openJournal(location, { create: true });
+  const path = join(folder, `signing-${hash('sha256', location)}`);
+  const files = { newest: new CheckpointFile(path), lossNote: new CheckpointFile(`${path}.loss`) };
+  // A service has its views in memory.
+  const views = new Map<string, Promise<unknown>>();
+  const view = <State>(fold: Fold<State>): Promise<Snapshot<State>> =>
+    views.set(fold.name, views.get(fold.name) ?? loadFold(store, fold)).get(fold.name) as Promise<Snapshot<State>>;
+  const checkpoints = new Checkpoints({ store, files, view, signer: new Signer(newSigningKey()) });
+  let cpuMs = 0;
+  for (let second = 1; second <= SIGNING_ROUNDS; second++) {
+    await store.append([{ event: 'clock', at: new Date().toISOString() }]);
+    const before = process.cpuUsage();
+    await checkpoints.keep();
+    if (second % 60 === 0) await checkpoints.sign(await store.headSeq());
+    const { user, system } = process.cpuUsage(before);
+    cpuMs += (user + system) / 1000;
+  }
+  await store.close();
+  return { 'Signing (ms of CPU in each second)': cpuMs / SIGNING_ROUNDS };
+}
+
 async function pages(location: string): Promise<Figures> {
   const store = await openJournal(location, { create: false });
   const figures: Figures = {};
@@ -85,12 +114,15 @@ async function pages(location: string): Promise<Figures> {
   return figures;
 }
 
-/** Times a command, and the appends that this process makes beside it, 50 a second. */
+/** A command's time and memory, and the appends that this process makes beside it, 50 a second. */
 async function besideAppends(what: string, env: NodeJS.ProcessEnv, args: string[]): Promise<Figures> {
   const store = await openJournal(env.BRIDGE_STORE!, { create: false });
   const waits: number[] = [];
   let isOver = false;
-  const command = msOf(() => promisify(execFile)(process.execPath, [MAIN, ...args], { env }));
+  let peakKb = NaN;
+  // Through a shell, since Linux counts a parent's memory in its child's peak.
+  const line = ['-c', '"$@"; exit', 'sh', process.execPath, '--import', TELL_PEAK, MAIN, ...args];
+  const command = msOf(async () => (peakKb = Number((await promisify(execFile)('/bin/sh', line, { env })).stderr)));
   void command.catch(() => undefined).then(() => (isOver = true));
   for (; !isOver; await sleep(20))
     waits.push(await msOf(() => store.append([{ event: 'clock', at: new Date().toISOString() }])));
@@ -98,6 +130,7 @@ async function besideAppends(what: string, env: NodeJS.ProcessEnv, args: string[
   waits.sort((a, b) => b - a);
   return {
     [`${what} (s)`]: (await command) / 1000,
+    [`${what}: peak memory (MB)`]: peakKb / 1024,
     [`${what}: an append's wait, p99 (ms)`]: waits[Math.floor(waits.length / 100)]!,
     [`${what}: the longest (ms)`]: waits[0]!,
   };
@@ -158,6 +191,7 @@ async function measure(newStore: () => Promise<string>, folder: string, trueforg
   await writeLargeJournal(original, { entries: ENTRIES });
   const figures = {
     ...(await approvals(await newStore())),
+    ...(await signing(await newStore(), folder)),
     'export (s)': await seconds(original, 'export', backup),
     'import (s)': await seconds(restored, 'import', backup),
     ...(await besideAppends('verify', envOf(restored), ['verify'])),

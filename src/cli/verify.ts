@@ -10,7 +10,6 @@ import { type Asked, checkExport, checkStore } from './verify-steps/checks.js';
 import { summary } from './verify-steps/summary.js';
 
 interface Options extends Asked {
-  readonly file?: string;
   readonly acceptLoss?: boolean;
   readonly reason?: string;
   readonly json?: boolean;

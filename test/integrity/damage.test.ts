@@ -162,6 +162,25 @@ async function prepared(world) {
   };
 }
 
+/** Accepts the loss under a running service, as an operator would who does what each refusal says. */
+async function acceptAsTold(serve) {
+  const attempt = () => serve.cli('verify', '--accept-loss', '--reason', 'The disk failed.');
+  let { code, stderr } = await attempt();
+  const mustStop = stderr.includes('Stop every process');
+  if (mustStop) {
+    await serve.stop();
+    ({ code, stderr } = await attempt());
+  }
+  if (code !== 0) {
+    expect(stderr).toMatch(/move (it )?away/);
+    for (const suffix of ['', '-wal', '-shm']) rmSync(serve.store + suffix, { force: true });
+    await acceptLoss(serve);
+  }
+  if (mustStop) return;
+  await serve.process.exited;
+  expect([await serve.stop(), serve.process.stderr]).toEqual([1, expect.stringContaining('has been accepted')]);
+}
+
 /** After the loss is accepted, halts still hold and other calls run. */
 async function expectRecovered(world, halted) {
   for (const answer of await world.tryEach(halted)) expect(answer).toContain('Halted by');
@@ -186,14 +205,7 @@ it.each(casesOf(WHILE_RUNNING))(
       const [, ...answered] = world.prepareEach('during the loss');
       for (const answer of await world.tryEach(answered)) expect(answer).toContain(ACCEPT);
 
-      const { code, stderr } = await serve.cli('verify', '--accept-loss', '--reason', 'The disk failed.');
-      if (code !== 0) {
-        expect(stderr).toMatch(/move (it )?away/);
-        for (const suffix of ['', '-wal', '-shm']) rmSync(serve.store + suffix, { force: true });
-        await acceptLoss(serve);
-      }
-      await serve.process.exited;
-      expect([await serve.stop(), serve.process.stderr]).toEqual([1, expect.stringContaining('has been accepted')]);
+      await acceptAsTold(serve);
       await early;
       await world.restart();
       await isReady(world.serve);

@@ -66,7 +66,8 @@ it.each([
   ['a long journal, soon after it starts', 1500],
 ])('finds an altered entry in %s', async (_, length) => {
   const simulator = await simulate('new-turn');
-  const { store } = await bare(verdicts(length));
+  const { store, cli: onStore } = await bare(verdicts(length));
+  await onStore('halt', '--session', 'other');
   runSql(store, `update entries set decision = 'deny' where seq = 2`);
   const daemon = await startDaemon(simulator.url, { env: { BRIDGE_STORE: store }, ready: false });
   if (length === 10) expect(await readiness(daemon)).toContain(ACCEPT);
@@ -99,6 +100,12 @@ it('halts everything if it cannot know what was halted', async () => {
   await runner.cli('halt', '--session', 's1');
   writeFileSync(`${runner.store}.checkpoint`, '{"checkpoint":');
   expect(await acceptLoss(runner)).toContain('Still halted, until "unhalt": session s1, everything.');
+});
+
+it('halts everything for an altered entry, if there is no checkpoint file to say what was halted', async () => {
+  const runner = await bare();
+  runSql(runner.store, `update entries set decision = 'deny' where seq = 2`);
+  expect(await acceptLoss(runner)).toContain('Still halted, until "unhalt": everything.');
 });
 
 it('finds a second loss after the first was accepted', async () => {

@@ -107,6 +107,15 @@ it.each([
   expect(faults).toEqual(fault ? [expect.stringContaining(fault)] : []);
 });
 
+it('trusts an unsigned erasure only under a later checkpoint', () => {
+  const checker = new SignatureChecker([signer.publicKey]);
+  const inspect = (seq, event) => checker.inspect({ seq, hash: `h${seq}`, event });
+  inspect(5, { event: 'erasure', at, entries: [] });
+  expect(checker.finish([])).toMatchObject({ kind: 'bad_signature', seq: 5 });
+  inspect(6, signCheckpoint(signer, { seq: 5, hash: 'h5' }));
+  expect(checker.finish([])).toBeUndefined();
+});
+
 it('names the cause when a halt cannot be written', async () => {
   const env = { ...LOOPBACK_ENV, BRIDGE_STORE: await storeWith(verdicts(3)) };
   const limited = `trap '' XFSZ; ulimit -f 0; exec "$0" "$1" halt`;

@@ -3,6 +3,7 @@ import { lossMessage } from '../../journal/loss.js';
 import { viewThatDiffers } from '../../journal/rebuild.js';
 import { SignatureChecker, type Signatures } from '../../journal/signing/checker.js';
 import type { LossAccepted } from '../../journal/signing/events.js';
+import { importedRecords } from '../../journal/store/export.js';
 import { ExportFile } from '../../journal/store/export-file.js';
 import type { Store } from '../../journal/store/open.js';
 import { faultInArchives } from '../../journal/store/verify-archives.js';
@@ -15,6 +16,7 @@ import { linesOfExport } from '../access/export-lines.js';
 import { withProgress } from '../terminal/progress.js';
 
 export interface Asked {
+  readonly file?: string;
   readonly head?: string;
   readonly archive?: readonly string[];
   readonly publicKey?: readonly string[];
@@ -87,6 +89,8 @@ export async function checkStore(store: Store, asked: Asked): Promise<Report> {
     const problem = stopsService ? await withNextStep(store, chain.problem) : chain.problem;
     return reportOf({ ...chain, problem }, checker, asked);
   }
+  const unvouched = checker.finish(await importedRecords(store.rewriting.backend));
+  if (unvouched) return reportOf(chain, checker, asked, unvouched);
   const loss = await openLoss(store, checkpointFiles());
   const fault = loss === undefined ? await faultInViews(store) : { kind: 'lost' as const, message: lossMessage(loss) };
   return reportOf(chain, checker, asked, fault);
@@ -98,8 +102,11 @@ export async function checkExport(path: string, asked: Asked): Promise<Report> {
   const file = new ExportFile(name);
   const checker = new SignatureChecker(asked.publicKey);
   let isHeadSeen = asked.head === undefined;
-  const chain = (problem?: ChainFault, { seq, hash } = file.tip): Report =>
-    reportOf({ ok: !problem, entries: seq, head: hash, problem }, checker, asked);
+  const chain = (problem?: ChainFault, { seq, hash } = file.tip): Report => {
+    const [archived, { erased }] = [file.after.seq, file.check];
+    const kept = { ...(archived > 0 && { archived }), ...(erased > 0 && { erased }) };
+    return reportOf({ ok: !problem, entries: seq, head: hash, ...kept, problem }, checker, asked);
+  };
 
   for await (const lines of batches) {
     for (const line of lines) {
@@ -112,6 +119,8 @@ export async function checkExport(path: string, asked: Asked): Promise<Report> {
     }
   }
   file.finish();
+  const unvouched = checker.finish(file.laterRecords);
+  if (unvouched) return chain(unvouched);
   const [open] = checker.losses.open;
   if (open) return chain({ kind: 'lost', message: `${open.cause} Nobody had accepted that.` });
   return chain(isHeadSeen ? undefined : { kind: 'head_not_found', message: `No entry has the hash ${asked.head}.` });

@@ -14,8 +14,10 @@ function signatureLines({ entries, signatures }: Report): string[] {
   ];
 }
 
-function retentionLines({ archived, erased }: Report, { archive }: Asked): string[] {
-  const files = archive ? 'The archives that were given verify, and join the store.' : 'Check those with --archive.';
+function retentionLines({ archived, erased }: Report, { archive, file }: Asked): string[] {
+  const unchecked =
+    file === undefined ? 'Check those with --archive.' : 'They are not in this file, and were not checked.';
+  const files = archive ? 'The archives that were given verify, and join the store.' : unchecked;
   return [
     ...(archived ? [`Archived: the first ${counted(archived)}. ${files}`] : []),
     ...(erased ? [`Erased: ${counted(erased)}, as the journal's erasure records say.`] : []),

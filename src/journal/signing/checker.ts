@@ -1,5 +1,6 @@
 import type { Entry } from '../journal.js';
 import type { Losses } from '../loss.js';
+import { isRewrite, type RetentionEvent } from '../retention-events.js';
 import type { ChainFault } from '../store/verify.js';
 import { isAuthentic } from './checkpoint.js';
 import type { Checkpoint, LossAccepted, LossFound } from './events.js';
@@ -21,6 +22,8 @@ class Walk {
   checkpoints = 0;
   newest: Checkpoint | undefined;
   previous: Pick<Entry, 'seq' | 'hash'> | undefined;
+  /** The first unsigned `erasure` or `archive` record that no checkpoint has covered yet. */
+  unsignedRewrite: number | undefined;
 
   /** If the first entries were archived, the entries of their keys are not met. */
   constructor(readonly isWhole: boolean) {}
@@ -51,12 +54,30 @@ export class SignatureChecker {
     return what === undefined ? undefined : { kind: 'bad_signature', seq, message: `Entry ${seq} ${what}.` };
   };
 
+  /**
+   * Call it after the last entry, with the records that came beside the chain. A record vouches for changes to entries
+   * that were signed earlier, so it needs a trusted key as much as they do.
+   */
+  finish(laterRecords: readonly RetentionEvent[]): ChainFault | undefined {
+    const { signers, unsignedRewrite: seq } = this.#walk;
+    for (const { public_key: key, signature } of laterRecords) {
+      const signer = signature === undefined ? undefined : key;
+      if (signer !== undefined) signers.add(signer);
+      if (!this.trusted || (signer !== undefined && this.trusted.includes(signer))) continue;
+      const how = signer === undefined ? 'is not signed' : `is signed by a key that was not given, ${signer}`;
+      return { kind: 'bad_signature', message: `An erasure record that came with its entries ${how}.` };
+    }
+    if (!this.trusted || seq === undefined) return undefined;
+    return { kind: 'bad_signature', seq, message: `Entry ${seq} erases or archives entries, and is not signed.` };
+  }
+
   #faultIn({ seq, event }: Entry, walk: Walk): string | undefined {
     if (event.event === 'signing_key') return void walk.journalled.add(event.public_key);
     if (event.event === 'loss_found') walk.open.push(event);
     // What remains of it is vouched for by the record of its erasure.
     if ('erased' in event && event.event !== 'loss_accepted') return undefined;
 
+    if (isRewrite(event) && event.signature === undefined) walk.unsignedRewrite ??= seq;
     const key = 'public_key' in event ? event.public_key : undefined;
     if (key !== undefined) {
       if (walk.isWhole && !walk.journalled.has(key)) return 'is signed by a key that is not in the journal';
@@ -76,6 +97,7 @@ export class SignatureChecker {
     }
     walk.checkpoints++;
     walk.newest = event;
+    walk.unsignedRewrite = undefined;
     return undefined;
   }
 }

@@ -42,9 +42,13 @@ export async function* entryLines(backend: Backend, check: ChainCheck, beforeSeq
   }
 }
 
-/** The records that came with an imported archive, and those in the store after an entry. */
+/** The records that came with an imported archive, which are outside the chain. */
+export const importedRecords = async (backend: Backend): Promise<Erasure[]> =>
+  (await loadAll(backend, LATER_RECORD)).map(({ state }) => state as Erasure);
+
+/** Those, and the records in the store after an entry. */
 export async function* laterRecords(backend: Backend, afterSeq: number): AsyncGenerator<Erasure> {
-  for (const { state } of await loadAll(backend, LATER_RECORD)) yield state as Erasure;
+  yield* await importedRecords(backend);
   for await (const { event } of new Reader(backend).read({ afterSeq, events: ['erasure'] })) yield event as Erasure;
 }
 

@@ -7,12 +7,12 @@ import type { Signer } from '../signing/signer.js';
 import type { Backend, Lease } from './backend.js';
 import { CarriedHash, carriedStates, type Cut } from './carried.js';
 import { isAuthenticRecord, signedText } from './chain-check.js';
-import { carriedEntries } from './export.js';
+import { carriedEntries, importedRecords } from './export.js';
 import type { Store } from './open.js';
 import { leaveRoom } from './pace.js';
 import { Reader } from './reader.js';
 import type { Tables } from './schema.js';
-import { dropSnapshotsBefore, LATER_RECORD, loadAll } from './snapshots.js';
+import { dropSnapshotsBefore } from './snapshots.js';
 
 const LEASE = 'rewrite';
 
@@ -80,9 +80,7 @@ export class Rewriter {
       if (event.event !== 'signing_key' && isAuthenticRecord(event as RetentionEvent, keys))
         yield event as RetentionEvent;
     }
-    for (const { state } of await loadAll(this.backend, LATER_RECORD)) {
-      if (isAuthenticRecord(state as RetentionEvent, keys)) yield state as RetentionEvent;
-    }
+    yield* (await importedRecords(this.backend)).filter((record) => isAuthenticRecord(record, keys));
   }
 
   /** The hash of what is carried over, once it has proved to be as the records say. */
