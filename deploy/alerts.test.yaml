@@ -15,6 +15,7 @@ tests:
       - { series: 'bridge_journal_lost{instance="leader"}', values: 0x90 }
       - { series: 'bridge_journal_signed{instance="leader"}', values: 1x90 }
       - { series: 'bridge_rules_vanished{instance="leader"}', values: 0x10 1 0x80 }
+      - { series: 'bridge_rules_differ{instance="leader"}', values: 0x10 1 0x80 }
       - { series: 'bridge_journal_failures_total{instance="leader"}', values: 0x10 4x80 }
       - { series: 'bridge_pause_wait_seconds_bucket{instance="leader",le="0.01"}', values: 0+60x90 }
       - { series: 'bridge_pause_wait_seconds_bucket{instance="leader",le="+Inf"}', values: 0+60x90 }
@@ -50,6 +51,7 @@ tests:
       - { series: 'bridge_journal_signed{instance="a"}', values: 0x70 }
       - { series: 'bridge_journal_signed{instance="b"}', values: 1x70 }
       - { series: 'bridge_rules_vanished{instance="a"}', values: 1x70 }
+      - { series: 'bridge_rules_differ{instance="a"}', values: 1x70 }
       - { series: 'bridge_journal_failures_total{instance="a"}', values: 0+1x70 }
       - { series: 'bridge_alerts_total{instance="a",type="VERDICT_OVERRIDDEN"}', values: 0x60 1x10 }
       - { series: 'bridge_coverage_gaps{instance="a",kind="tool",severity="blind"}', values: 3x70 }
@@ -97,6 +99,7 @@ tests:
           - { labels: '{alertname="BridgeAnswersInDoubt"}', value: 1 }
           - { labels: '{alertname="BridgeRulesStale"}', value: 1 }
           - { labels: '{alertname="BridgeRulesBroken"}', value: 1 }
+          - { labels: '{alertname="BridgeRulesDiffer"}', value: 1 }
           - { labels: '{alertname="BridgeRuleCrashed"}', value: 1 }
           - { labels: '{alertname="BridgeHoldWaiting"}', value: 1 }
           - { labels: '{alertname="BridgeHalted"}', value: 1 }

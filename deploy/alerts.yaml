@@ -116,6 +116,13 @@ groups:
         annotations:
           summary: A rule file has an error, so its last edit is not in force.
 
+      - alert: BridgeRulesDiffer
+        expr: bridge_rules_differ == 1
+        for: 2m
+        labels: { severity: critical }
+        annotations:
+          summary: '{{ $labels.instance }} has other rules than its fellow replicas.'
+
       - alert: BridgeRuleCrashed
         expr: increase(bridge_fallback_denials_total{code="RULE_CRASHED"}[15m]) > 0
         labels: { severity: warning }

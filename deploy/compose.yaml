@@ -13,6 +13,16 @@ services:
       # From 0.2.1, TrueForge calls a private address only if it is listed.
       OUTBOUND_URL_ALLOWED_HOSTS: '["proxy"]'
     volumes: ['trueforge:/data']
+    depends_on:
+      volume-owner: { condition: service_completed_successfully }
+
+  # A new volume belongs to root, and newer TrueForge images run as user 10001. Older ones run as root, and do not mind.
+  volume-owner:
+    image: ${TRUEFORGE_IMAGE}
+    user: '0'
+    entrypoint: [chown, -R, '10001', /data]
+    network_mode: none
+    volumes: ['trueforge:/data']
 
   bridge:
     build: ..

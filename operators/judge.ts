@@ -8,15 +8,17 @@ import type { Governor } from '../src/core/governor.js';
 import type { JournalSession } from '../src/core/sessions/journal-session.js';
 
 /** The calls that have waited so long that whoever started them no longer expects them to run. */
-const staleIn = ({ waiting }: Pause<ToolCall>, now: number): Set<string> =>
-  new Set(waiting.flatMap(({ call, since }) => (since > 0 && now - since > STALE_AFTER_MS ? keyOf(call) : [])));
+const staleIn = ({ waiting }: Pause<ToolCall>, session: JournalSession): Set<string> =>
+  new Set(
+    waiting.flatMap(({ call, since }) => (since > 0 && session.ageOf(since) > STALE_AFTER_MS ? keyOf(call) : [])),
+  );
 
 function judgePause(pause: Pause<ToolCall>, governor: Governor, session: JournalSession): Observable<Pause<ToolCall>> {
   const batch = batchOf(pause);
   const unjudged = batch.calls.filter((call) => !session.state.statuses[keyOf(call)]);
   // Only the watcher comes upon a pause that nobody has asked it about.
-  const stale = staleIn(pause, session.caller.source === 'watcher' ? session.now() : 0);
-  const fresh = unjudged.filter((call) => !stale.has(keyOf(call)));
+  const stale = session.caller.source === 'watcher' ? staleIn(pause, session) : undefined;
+  const fresh = unjudged.filter((call) => !stale?.has(keyOf(call)));
   if (fresh.length < unjudged.length) {
     const message = 'This pause was over a day old when the bridge first saw it. It is left for a person.';
     session.alert(pause.turnId, { type: 'STALE_PAUSE', message });

@@ -65,7 +65,7 @@ function deliver(
     map((nextTurnId): Resumption => {
       session.append({ event: 'delivery', ...about(), outcome: 'accepted', next_turn_id: nextTurnId });
       const since = waitingSince(pause, batch, session.state);
-      return { outcome: 'accepted', waitedMs: since && session.now() - since };
+      return { outcome: 'accepted', waitedMs: since && session.ageOf(since) };
     }),
     catchError((error: unknown): Observable<Resumption> => {
       const outcome = outcomeOf(error);

@@ -26,7 +26,7 @@ export interface KnownSession {
   readonly guard: PauseGuard;
 }
 
-export interface ReconcileOptions extends RemoteOptions, Required<Omit<Shared, 'now'>> {
+export interface ReconcileOptions extends RemoteOptions, Required<Omit<Shared, 'now' | 'localTime'>> {
   readonly governor: Governor;
   readonly meter: DaemonMeter;
   readonly limitPasses: <T>(pass: Observable<T>) => Observable<T>;
@@ -42,7 +42,7 @@ export function reconcileSession(
   options: ReconcileOptions,
 ): Observable<Resumption[]> {
   const { governor, approvals, proxied, meter, limitPasses } = options;
-  const session = new JournalSession(caller, log, options);
+  const session = new JournalSession(caller, log, { ...options, localTime: options.trueforge.localTime });
   const { decisions } = holdsIn(session, openHolds(log.state));
   // An approval rests on the call as TrueForge has it now, and not as it was remembered.
   if ([...decisions.values()].some(({ approved }) => approved)) remote.forget();

@@ -28,6 +28,7 @@ import { messageOf, UserError } from '../src/util/errors.js';
 const SWEEP_MS = 5 * 60 * 1000;
 /** Low, so that a sweep of many sessions does not hold up live ones. */
 const SWEEP_CONCURRENCY = 8;
+const TOLERATED_MINUTES = 5;
 const BACKOFF = { baseMs: 100, capMs: 2000 };
 
 export interface FeedOptions {
@@ -53,7 +54,9 @@ function withWork(
     const transcript = new Transcript();
     transcript.apply(newest);
     return (
-      transcript.turn.status !== 'over' || !!transcript.turn.unknownShape || transcript.lastEventAt > journalledUntil
+      transcript.turn.status !== 'over' ||
+      !!transcript.turn.unknownShape ||
+      trueforge.localTime(transcript.lastEventAt) > journalledUntil
     );
   };
   return from(sessions).pipe(
@@ -98,13 +101,26 @@ function sweepNamed(
   );
 }
 
-function polls(feed: ChangeFeed, { readiness, tokenRenews }: FeedOptions): Observable<SessionSummary[]> {
-  let everAnswered = false;
+/** Ages are told by the server's clock. But this machine's still times holds, limits and conditions on `now`. */
+function clockProblem(trueforge: TrueForge): string | undefined {
+  const minutes = Math.round(trueforge.localTime(0) / 60_000);
+  if (Math.abs(minutes) < TOLERATED_MINUTES) return undefined;
+  return `This machine's clock is ${Math.abs(minutes)} minutes ${minutes > 0 ? 'ahead of' : 'behind'} TrueForge's. Set both right.`;
+}
+
+function polls(
+  feed: ChangeFeed,
+  { trueforge, readiness, tokenRenews, warn }: FeedOptions,
+): Observable<SessionSummary[]> {
+  let [everAnswered, wasClockWrong] = [false, false];
   return defer(() => feed.poll(Date.now())).pipe(
     tap(() => {
       everAnswered = true;
       readiness.report('trueforge');
       readiness.onReach('TrueForge');
+      const problem = clockProblem(trueforge);
+      if (problem && !wasClockWrong) warn(problem);
+      wasClockWrong = problem !== undefined;
     }),
     catchError((error: unknown) => {
       const isFatal = failureOf(error).status === 401 && !everAnswered && !tokenRenews;

@@ -164,7 +164,14 @@ class SessionWatch {
 
   #afterPass({ remote: { transcript, newsAt, forks }, log }: KnownSession, resumptions: readonly Resumption[]): number {
     const now = Date.now();
-    const situation = { transcript, now, newsAt, changedAt: this.#changedAt, streamIsDown: this.#streamIsDown };
+    const lastEventAt = transcript.lastEventAt && this.options.trueforge.localTime(transcript.lastEventAt);
+    const situation = {
+      transcript: { turn: transcript.turn, lastEventAt },
+      now,
+      newsAt,
+      changedAt: this.#changedAt,
+      streamIsDown: this.#streamIsDown,
+    };
     const unknownShape = unknownShapeOf(situation);
     [this.#failures, this.#lostRace] = [0, false];
     this.#report(unknownShape && `has a pause of an unknown shape: ${unknownShape}`);

@@ -9,6 +9,8 @@ export interface Gatekeeper {
   readonly ruleCount: number;
   readonly rules: readonly RuleInfo[];
   readonly policyHash: string;
+  /** Absent if there are no rules to judge by. */
+  readonly source?: Policy['source'];
   /** Present when some rules are the control plane's: when it last served them, changed or not. */
   readonly fetchedAt?: () => number;
   /** Whether a verdict can depend on earlier calls. */
@@ -37,6 +39,7 @@ export const localGatekeeper = (policy: Policy): Gatekeeper => ({
   ruleCount: policy.size,
   rules: policy.rules,
   policyHash: policy.hash,
+  source: policy.source,
   usesHistory: policy.usesHistory,
   toolArguments: policy.toolArguments,
   neverStore: policy.neverStore,

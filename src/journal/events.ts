@@ -5,6 +5,7 @@ import type { GatewayEvent } from './gateway-events.js';
 import type { KeyEvent } from './key-events.js';
 import type { ProxyEvent } from './proxy-events.js';
 import type { RetentionEvent } from './retention-events.js';
+import type { RuleEvent } from './rule-events.js';
 import type { SigningEvent } from './signing/events.js';
 
 /** The session of a proxied request that names none. */
@@ -165,7 +166,15 @@ export interface Alert extends SessionEvent {
 export type CallEvent = Verdict | Observed | Finished | Intent | Delivery | Alert;
 
 export type JournalEvent =
-  CallEvent | ControlEvent | KeyEvent | ProxyEvent | ActivityEvent | GatewayEvent | RetentionEvent | SigningEvent;
+  | CallEvent
+  | ControlEvent
+  | KeyEvent
+  | ProxyEvent
+  | ActivityEvent
+  | GatewayEvent
+  | RetentionEvent
+  | RuleEvent
+  | SigningEvent;
 
 export const sessionOf = (event: JournalEvent): string | undefined =>
   'session_id' in event ? event.session_id : undefined;

@@ -1,10 +1,8 @@
 import { Mutex } from 'async-mutex';
 import { type Observable, Subject } from 'rxjs';
 import { UserError } from '../util/errors.js';
-import type { Entry, JournalReader } from './journal.js';
+import type { BatchReader, Entry } from './journal.js';
 import { RewoundError } from './loss.js';
-
-const BATCH_SIZE = 250;
 
 /** Entries left the store before this process had read them, so its views may lack a halt. */
 export class LeftBehindError extends UserError {
@@ -23,8 +21,7 @@ export class Follower {
   #wasAway = false;
 
   constructor(
-    /** With `headSeq`, finding nothing new costs next to nothing. */
-    private readonly journal: JournalReader & { headSeq?(): Promise<number> },
+    private readonly journal: BatchReader,
     /** The last entry that has been emitted. */
     public seq: number,
     private hash?: string,
@@ -56,23 +53,21 @@ export class Follower {
 
   async #read(): Promise<void> {
     const seqBefore = this.seq;
-    const headSeq = (await this.journal.headSeq?.()) ?? Infinity;
+    const headSeq = await this.journal.headSeq();
     if (this.#wasAway || headSeq < seqBefore) await this.#refuseRewind();
     if (headSeq <= this.seq) return;
 
-    let batch: Entry[] = [];
     const { seq, hash } = this;
     let readSeq = seq;
     // The last one is read again, as the journal may have been cut and have grown back since.
-    for await (const entry of this.journal.read({ afterSeq: hash === undefined ? seq : seq - 1 })) {
-      if (entry.seq === seq && entry.hash !== hash) throw new RewoundError(seq);
-      if (entry.seq > readSeq + 1) throw new LeftBehindError(readSeq + 1);
-      readSeq = entry.seq;
-      if (batch.push(entry) < BATCH_SIZE) continue;
+    for await (const batch of this.journal.readBatches({ afterSeq: hash === undefined ? seq : seq - 1 })) {
+      for (const entry of batch) {
+        if (entry.seq === seq && entry.hash !== hash) throw new RewoundError(seq);
+        if (entry.seq > readSeq + 1) throw new LeftBehindError(readSeq + 1);
+        readSeq = entry.seq;
+      }
       this.#emit(batch);
-      batch = [];
     }
-    this.#emit(batch);
   }
 
   async #refuseRewind(): Promise<void> {

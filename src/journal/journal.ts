@@ -45,6 +45,13 @@ export interface JournalReader {
   head(): Promise<Entry | undefined>;
 }
 
+export interface BatchReader extends JournalReader {
+  /** What `read` gives, in batches of at most 250 entries and a few megabytes. */
+  readBatches(filter: EntryFilter): AsyncIterable<Entry[]>;
+  /** The cheapest way to learn whether anything is new. */
+  headSeq(): Promise<number>;
+}
+
 /** A condition on an append, checked as it commits. */
 export interface Precondition {
   /** The events that could break it. */

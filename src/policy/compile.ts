@@ -7,7 +7,7 @@ import { emptyHistory } from './history.js';
 import { applyBaselineOff, listExceptions } from './matching/exceptions.js';
 import { RuleIndex } from './matching/rule-index.js';
 import { RuleEvaluator } from './matching/rule-evaluator.js';
-import type { Match, PatternRule, Policy } from './policy.js';
+import type { Match, PatternRule, Policy, RuleSource } from './policy.js';
 import { BrokenRule, type Check } from './rules/check.js';
 import { Facts } from './rules/facts.js';
 import { patternRule } from './rules/pattern-rule.js';
@@ -47,6 +47,7 @@ export function compilePolicy({ local, remote = [], baseline }: RuleSources): Po
 
   return {
     hash: hashOf(rules, active, [...toolArguments, ...neverStore]),
+    source: () => ({ files: active.map(({ source }) => source), other_rules: rules.flatMap(unwritten) }),
     size: rules.length,
     problems,
     usesHistory: rules.some(({ check }) => check.usesHistory),
@@ -72,6 +73,17 @@ export function compilePolicy({ local, remote = [], baseline }: RuleSources): Po
       return rules.map((rule) => evaluator.try(rule));
     },
   };
+}
+
+function unwritten({ id, text, effect, file, baseline, pack, standIn, scope }: Rule): RuleSource['other_rules'] {
+  const from = baseline
+    ? 'baseline'
+    : file === null
+      ? 'control plane'
+      : pack
+        ? `pack ${pack}`
+        : standIn && 'broken file';
+  return from ? [{ from, id, text, effect, when: scope.when?.source }] : [];
 }
 
 /** The items of one list often have the same thing to say. */

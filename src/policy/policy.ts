@@ -62,10 +62,18 @@ export interface Claim extends Share {
   explain(count: { readonly used: Decimal } | { readonly fault: string }): Explanation;
 }
 
+/** What a rule set was made from. */
+export interface RuleSource {
+  readonly files: readonly { readonly name: string; readonly text: string }[];
+  /** The rules that those files do not spell out. `from` names the baseline, a pack, the control plane or a broken file. */
+  readonly other_rules: readonly (Pick<RuleInfo, 'id' | 'text' | 'effect'> & { from: string; when?: string })[];
+}
+
 /** A rule set, compiled once and immutable. */
 export interface Policy {
   /** Names exactly this rule set. */
   readonly hash: string;
+  readonly source: () => RuleSource;
   /** How many rules it holds, enforced or shadow. */
   readonly size: number;
   /** Faults in rules that are in force all the same, such as a broken pattern from the control plane. */

@@ -5,6 +5,7 @@ import { agentsFold } from '../core/holds/halt-targets.js';
 import { keyringFold } from '../core/keys/keyring.js';
 import { limitsFold } from '../core/limits/ledger.js';
 import { proxiedFold } from '../core/pairing.js';
+import { ruleSetsFold } from '../core/rule-sets.js';
 import { recentFold } from '../insights/report/recent.js';
 import { ledgerFold } from '../insights/spend/ledger.js';
 import { pricesFold } from '../insights/spend/prices.js';
@@ -20,6 +21,7 @@ export const SAVED_VIEWS: readonly AnyFold[] = [
   controlsFold,
   agentsFold,
   keyringFold,
+  ruleSetsFold,
   publicKeysFold,
   lossesFold,
   proxiedFold,

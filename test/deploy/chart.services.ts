@@ -120,7 +120,9 @@ it('has a Compose file in which only the bridge reaches TrueForge, and publishes
   const env = { PATH: process.env.PATH, SOPS_DIR: scratch(), TRUEFORGE_IMAGE: 'trueforge' };
   const args = ['-f', 'deploy/compose.yaml', 'config', '--format', 'json'];
   const { trueforge, bridge, ...others } = JSON.parse(run('docker-compose', args, { env })).services;
-  expect([trueforge.ports, others]).toEqual([undefined, {}]);
+  expect([trueforge.ports, Object.keys(others)]).toEqual([undefined, ['volume-owner']]);
+  expect(trueforge.depends_on['volume-owner'].condition).toBe('service_completed_successfully');
+  expect(others['volume-owner']).toMatchObject({ user: '0', network_mode: 'none', volumes: trueforge.volumes });
   expect(bridge).toMatchObject({
     command: ['serve', '--local'],
     environment: { TRUEFORGE_BASE_URL: 'http://trueforge:8790' },

@@ -58,10 +58,10 @@ export async function startDaemon(url, options = {}) {
     /** Asks for `/api${path}` with the token or `key`, and gives `{ status, body }`. With `json`, it is a POST. */
     api: (path, { key = daemon.token(), json } = {}) => askApi(daemon.url(), key, path, json),
     cli: (...args) => cli(args, { cwd, env }),
-    /** Every event in the journal, but for signatures, whose places depend on timing. */
+    /** Every event in the journal, but for signatures and rule sets, whose places depend on timing. */
     journal: async () =>
       jsonLines((await daemon.cli('log', '--all', '--json')).stdout).filter(
-        ({ event }) => event !== 'checkpoint' && event !== 'signing_key',
+        ({ event }) => !['checkpoint', 'signing_key', 'rule_set', 'rules_changed'].includes(event),
       ),
     /** Resolves with the exit code or signal. */
     stop(signal = 'SIGTERM') {

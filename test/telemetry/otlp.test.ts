@@ -35,7 +35,10 @@ it.each(['http/protobuf', 'http/json'])(
       OTEL_RESOURCE_ATTRIBUTES: 'deployment.environment.name=test',
     };
     const proxy = await startProxy({ env });
-    await ask(proxy, [call('rm -rf /srv/private'), call('ls private')], { traceparent, 'x-session-id': 's1' });
+    await ask(proxy, [call('rm -rf /srv/confidential'), call('ls confidential')], {
+      traceparent,
+      'x-session-id': 's1',
+    });
     await proxy.cli('halt');
     await eventually(() => expect([receiver.spans.length, kinds(receiver).includes('halt')]).toEqual([3, true]));
 
@@ -60,7 +63,7 @@ it.each(['http/protobuf', 'http/json'])(
       { traceId: TRACE, spanId: denied.spanId, severityText: 'WARN', body: { decision: 'deny' } },
       { traceId: TRACE, spanId: allowed.spanId, severityText: 'INFO', body: { decision: 'allow' } },
     ]);
-    expect(JSON.stringify([receiver.spans, receiver.logs])).not.toContain('private');
+    expect(JSON.stringify([receiver.spans, receiver.logs])).not.toContain('confidential');
     expect(receiver.headers[0]['x-team']).toBe('ops');
     await proxy.stop();
   },

@@ -3,6 +3,7 @@ import { command as backtest } from './backtest.js';
 import { command as check } from './check.js';
 import { command as explain } from './explain.js';
 import { command as promote } from './promote.js';
+import { command as show } from './show.js';
 import { command as test } from './test.js';
 
 export const command = new Command('policy')
@@ -11,4 +12,5 @@ export const command = new Command('policy')
   .addCommand(test)
   .addCommand(explain)
   .addCommand(backtest)
-  .addCommand(promote);
+  .addCommand(promote)
+  .addCommand(show);

@@ -103,6 +103,10 @@ function partsOf(event: Exclude<JournalEvent, Verdict>): Parts {
       return [`${event.tokens.input} tokens in, ${event.tokens.output} out`];
     case 'suspect_prompt':
       return [event.injection.join(', ')];
+    case 'rule_set':
+      return [event.policy_hash, event.files.map(({ name }) => name).join(', ')];
+    case 'rules_changed':
+      return [event.policy_hash, `for ${event.role}`];
     case 'outage':
       return [`${event.dependency} ${event.over ? 'is back' : 'cannot be reached'}`, event.message];
     case 'incident_resolved':

@@ -33,6 +33,8 @@ export interface Shared {
   /** With none, every call that a limit counts is denied. */
   readonly limits: Limits | undefined;
   readonly now?: () => number;
+  /** For an adapter whose times come from another machine's clock: the same moment by this one's. */
+  readonly localTime?: (at: number) => number;
 }
 
 /** The journal has moved on without this session's log, which must be loaded again. It is what a lost race looks like. */
@@ -70,6 +72,11 @@ export class JournalSession implements Session {
 
   get limits(): Limits | undefined {
     return this.shared.limits;
+  }
+
+  /** How long ago something happened that its adapter has timed. */
+  ageOf(at: number): number {
+    return this.now() - (this.shared.localTime?.(at) ?? at);
   }
 
   now(): number {

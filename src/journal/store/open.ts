@@ -1,6 +1,6 @@
 import type { Kysely } from 'kysely';
 import type { Observable } from 'rxjs';
-import type { Entry, Journal, Snapshot } from '../journal.js';
+import type { BatchReader, Entry, Journal, Snapshot } from '../journal.js';
 import { Appender, type Change } from './appender.js';
 import type { Backend, Lease } from './backend.js';
 import type { Continuity } from './continuity.js';
@@ -23,14 +23,12 @@ export interface Rewriting {
   readonly transact: (change: Change, lease: Lease) => Promise<void>;
 }
 
-export interface Store extends Journal, Pick<Backend, 'name' | 'replicated' | 'lease' | 'explain'> {
+export interface Store extends Journal, BatchReader, Pick<Backend, 'name' | 'replicated' | 'lease' | 'explain'> {
   /** What this process has committed, and why its other commits failed. */
   readonly commits: Observable<readonly Entry[]>;
   readonly failures: Observable<unknown>;
   /** Refuses every append once an entry that this process has seen is gone. */
   readonly continuity: Continuity;
-  /** The cheapest way to learn whether anything is new. */
-  headSeq(): Promise<number>;
   /** The last entry that has been archived, or 0. */
   archivedSeq(): Promise<number>;
   /** A view's state as of that entry. */
@@ -96,6 +94,7 @@ export async function openJournal(location: string, { create }: { create: boolea
     failures: appender.failures,
     continuity: appender.continuity,
     headSeq: () => reader.headSeq(),
+    readBatches: (filter) => reader.readBatches(filter),
     archivedSeq: async () => (await readCut(backend))?.through.seq ?? 0,
     loadCarried: (name) => loadCarried(backend, name),
     rewriting: { backend, transact: (change, lease) => appender.transact(change, lease) },

@@ -2,11 +2,12 @@ import { type SelectQueryBuilder, sql, type SqlBool } from 'kysely';
 import type { EntryFilter } from '../journal.js';
 import type { Backend } from './backend.js';
 import { columnText, topicsOf } from './columns.js';
+import type { Sized } from './large-rows.js';
 import { mayBePackedAway } from './packing.js';
 import type { Tables } from './schema.js';
 import { type StoredEntry, toLink } from './stored.js';
 
-export type EntryQuery = SelectQueryBuilder<Tables, 'entries', StoredEntry>;
+export type EntryQuery = SelectQueryBuilder<Tables, 'entries', Sized>;
 
 /** How to find what a filter matches. */
 export interface Plan {

@@ -1,17 +1,19 @@
 import { setImmediate as nextTick } from 'node:timers/promises';
-import { type CompiledQuery, type Kysely, sql } from 'kysely';
+import { type CompiledQuery, type Kysely, type SelectQueryBuilder, sql } from 'kysely';
 import { UserError } from '../../util/errors.js';
 import type { Entry, EntryFilter, JournalReader, Page } from '../journal.js';
 import type { Backend } from './backend.js';
 import { GENESIS_HASH } from './chain.js';
+import { LARGE_BYTES, partsOf, SMALL_RECORD, withLargeRows } from './large-rows.js';
 import { type EntryQuery, type Plan, planOf } from './plan.js';
 import type { Tables } from './schema.js';
 import { hashIn, RECORD, type StoredEntry, toEntry } from './stored.js';
 import { NO_END, type Range, rangeOf } from './time-range.js';
 
 export const BATCH_SIZE = 250;
-/** A page that is not full by then is returned as it is. */
+/** A page that has taken this long, or grown this large, is returned as it is. */
 const PAGE_MS = 40;
+const PAGE_BYTES = 2 ** 21;
 
 type Order = 'asc' | 'desc';
 
@@ -24,13 +26,16 @@ export async function hashAt(db: Kysely<Tables>, seq: number): Promise<string | 
 /** Reads in short queries. No cursor stays open between them, so a slow consumer holds up neither appends nor checkpoints. */
 export class Reader implements JournalReader {
   readonly #all: EntryQuery;
+  readonly #whole: SelectQueryBuilder<Tables, 'entries', StoredEntry>;
   #selectHeadSeq: CompiledQuery<{ seq: number | null }> | undefined;
 
   constructor(
     private readonly backend: Backend,
     private readonly db: Kysely<Tables> = backend.db,
   ) {
-    this.#all = db.selectFrom('entries').select(['seq', 'version', backend.text(RECORD).as('record')]);
+    const entries = db.selectFrom('entries').select(['seq', 'version']);
+    this.#all = entries.select([backend.text(SMALL_RECORD).as('record'), LARGE_BYTES.as('large')]);
+    this.#whole = entries.select(backend.text(RECORD).as('record'));
   }
 
   async headSeq(): Promise<number> {
@@ -39,7 +44,7 @@ export class Reader implements JournalReader {
   }
 
   async head(): Promise<Entry | undefined> {
-    const row = await this.#all.orderBy('seq', 'desc').limit(1).executeTakeFirst();
+    const row = await this.#whole.orderBy('seq', 'desc').limit(1).executeTakeFirst();
     return row && toEntry(row);
   }
 
@@ -47,16 +52,23 @@ export class Reader implements JournalReader {
     for await (const { rows } of this.batches(filter)) for (const row of rows) yield toEntry(row);
   }
 
+  async *readBatches(filter: EntryFilter): AsyncGenerator<Entry[]> {
+    for await (const { rows } of this.batches(filter)) if (rows.length > 0) yield rows.map(toEntry);
+  }
+
   async page(filter: EntryFilter, at: { beforeSeq?: number; limit: number }): Promise<Page> {
     const { limit, beforeSeq = filter.beforeSeq } = at;
     const deadline = performance.now() + PAGE_MS;
     const entries: Entry[] = [];
+    let bytes = 0;
     for await (const { rows, next } of this.batches({ ...filter, beforeSeq }, 'desc', limit + 1)) {
       for (const row of rows) {
         if (entries.length === limit) return { entries, next: row.seq + 1 };
         entries.push(toEntry(row));
+        bytes += Buffer.byteLength(row.record);
       }
-      if (next !== undefined && (entries.length === limit || performance.now() > deadline)) return { entries, next };
+      const isFull = entries.length === limit || bytes >= PAGE_BYTES || performance.now() > deadline;
+      if (next !== undefined && isFull) return { entries, next };
     }
     return { entries };
   }
@@ -79,10 +91,14 @@ export class Reader implements JournalReader {
         const covered = rows[size - 1]?.seq ?? (order === 'asc' ? before - 1 : after + 1);
         left[order === 'asc' ? 'after' : 'before'] = covered;
         if (rows.length === size && left.before === NO_END) left.before = (await this.headSeq()) + 1;
-        const next = left.before - left.after > 1 ? covered : undefined;
-        yield { rows: rows.filter(plan.accepts), next };
-        // Lets other work run, and lets libsql free the batch's native memory.
-        if (next !== undefined) await nextTick();
+        const parts = partsOf(rows);
+        for (const part of parts) {
+          const whole = await withLargeRows(part, (seqs) => this.#whole.where('seq', 'in', seqs).execute());
+          const next = part !== parts.at(-1) ? part.at(-1)!.seq : left.before - left.after > 1 ? covered : undefined;
+          yield { rows: whole.filter(plan.accepts), next };
+          // Lets other work run, and lets libsql free the batch's native memory.
+          if (next !== undefined) await nextTick();
+        }
       }
     } catch (error) {
       if (!this.backend.isDamage(error)) throw error;

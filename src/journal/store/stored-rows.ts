@@ -2,6 +2,7 @@ import { setImmediate as nextTick } from 'node:timers/promises';
 import { sql } from 'kysely';
 import type { Backend, StoredText } from './backend.js';
 import type { Row } from './chain.js';
+import { LARGE_BYTES, partsOf, SMALL_RECORD, withLargeRows } from './large-rows.js';
 import { BATCH_SIZE } from './reader.js';
 import { RECORD, type StoredEntry, storedHash, textOf } from './stored.js';
 
@@ -28,14 +29,16 @@ export async function* storedRows(backend: Backend, afterSeq: number, lastSeq: n
   const typed = CHECKED_COLUMNS.map(
     (name) => sql`${backend.typeOf(name)} || ':' || coalesce(cast(${sql.ref(name)} as text), '')`,
   );
-  const query = backend.db
+  const columns = backend.db
     .selectFrom('entries')
     .select([
       'seq',
       sql<number>`cast(version as integer)`.as('version'),
       backend.text(sql.join(typed, sql` || ' ' || `)).as('columns'),
-      backend.text(RECORD).as('record'),
-    ])
+    ]);
+  const whole = columns.select(backend.text(RECORD).as('record'));
+  const query = columns
+    .select([backend.text(SMALL_RECORD).as('record'), LARGE_BYTES.as('large')])
     .where('seq', '<=', lastSeq)
     .orderBy('seq')
     .limit(BATCH_SIZE);
@@ -43,9 +46,11 @@ export async function* storedRows(backend: Backend, afterSeq: number, lastSeq: n
     let rows = await (afterSeq === -Infinity ? query : query.where('seq', '>', afterSeq)).execute();
     rows.length > 0;
   ) {
-    yield rows;
-    // Lets libsql free the batch's native memory.
-    await nextTick();
+    for (const part of partsOf(rows)) {
+      yield await withLargeRows(part, (seqs) => whole.where('seq', 'in', seqs).execute());
+      // Lets libsql free the batch's native memory.
+      await nextTick();
+    }
     rows = await query.where('seq', '>', rows.at(-1)!.seq).execute();
   }
 }

@@ -15,6 +15,8 @@ import { textOf } from './values.js';
 /** One SOP file. */
 export interface Sop extends Settings {
   readonly file: string;
+  /** The file's name in its folder, and all that it says. */
+  readonly source: { readonly name: string; readonly text: string };
   readonly title: string | undefined;
   readonly prose: string;
   readonly dependencies: readonly Located<string>[];
@@ -79,6 +81,7 @@ export function readSop(text: string, { name, baselineIds, packRules }: Origin, 
   return {
     ...settings,
     file: report.file,
+    source: { name: `${name}.md`, text },
     title,
     prose,
     dependencies,

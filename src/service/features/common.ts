@@ -9,6 +9,7 @@ import { metrics } from './metrics.js';
 import { otlp } from './otlp.js';
 import { reports } from './reports.js';
 import { retention } from './retention.js';
+import { ruleSets } from './rule-sets.js';
 import { spend } from './spend.js';
 import { verdicts } from './verdicts.js';
 import { webhook } from './webhook.js';
@@ -18,6 +19,7 @@ export const COMMON_FEATURES: Readonly<Record<string, FeatureOf>> = {
   // First, so that a loss is known before anything else starts.
   checkpoints,
   chainScan,
+  ruleSets,
   holds,
   agents,
   verdicts,

@@ -55,7 +55,7 @@ async function directTurnsOf(
   const { ids, unacknowledged, silentClaims } = await ownTurns(journal, session.id);
   // A schedule starts only the first turn of its session.
   return turns.slice(session.source?.type === 'schedule' ? 1 : 0).flatMap((turn) => {
-    const at = Date.parse(turn.created_at);
+    const at = admin.trueforge.localTime(Date.parse(turn.created_at));
     if (ids.has(turn.id)) return [];
     const isAnswer = turn.input?.some(({ type }) => type !== 'user.message');
     // An answer accounts for one turn at most.

@@ -40,7 +40,7 @@ export function policyFinder(admin: Admin): (session: Session, now: number) => P
     if (!turn) return [];
     const policies = known.get(turn.id) ?? (await readPolicies(admin, id));
     if (!['running', 'paused'].includes(turn.state.status)) known.set(turn.id, policies);
-    const live = policies.filter(({ expiresAt = '' }) => !(Date.parse(expiresAt) <= now));
+    const live = policies.filter(({ expiresAt = '' }) => !(admin.trueforge.localTime(Date.parse(expiresAt)) <= now));
     return [...new Map(live.map((policy) => [JSON.stringify([policy.server, policy.tool]), policy])).values()];
   };
 }

@@ -1,6 +1,6 @@
 import { expect, it } from '@jest/globals';
 import fc from 'fast-check';
-import { seqs, verdict } from './support.js';
+import { collect, seqs, verdict } from './support.js';
 
 const START = Date.parse('2026-11-14T00:00:00Z');
 const ENTRIES = 18_000;
@@ -48,7 +48,7 @@ const filters = fc.record({
   until: sometimes(time),
 });
 
-export function searchCases({ open }) {
+export function searchCases({ open, storeWith }) {
   it('reads and pages exactly what a filter matches, whatever the clocks did', async () => {
     const events = Array.from({ length: ENTRIES }, (_, n) => eventAt(n));
     const journal = await open();
@@ -87,5 +87,20 @@ export function searchCases({ open }) {
     expect(await journal.page({}, { beforeSeq: 3, limit: 2 })).toEqual({
       entries: [expect.anything(), expect.anything()],
     });
+  });
+
+  it('bounds batches and pages by their bytes, and leaves no entry out', async () => {
+    const sizes = Array.from({ length: 60 }, (_, n) => (n % 3 === 0 ? 10 : 400_000));
+    const store = await open(await storeWith(sizes.map((size) => verdict({ input: { text: 'x'.repeat(size) } }))));
+    const sizesOf = (entries) => entries.map(({ event }) => event.input.text.length);
+    const pages = [await store.page({}, { limit: 1000 })];
+    while (pages.at(-1).next) pages.push(await store.page({}, { limit: 1000, beforeSeq: pages.at(-1).next }));
+    const batches = await collect(store.readBatches({ contains: 'xxx' }));
+
+    expect(sizesOf(batches.flat())).toEqual(sizes);
+    expect(sizesOf(pages.flatMap(({ entries }) => entries))).toEqual(sizes.toReversed());
+    expect(Math.max(...batches.map((batch) => JSON.stringify(batch).length))).toBeLessThan(1.5e6);
+    expect(Math.max(...pages.map((page) => JSON.stringify(page).length))).toBeLessThan(3e6);
+    expect(await store.verify()).toMatchObject({ ok: true, entries: 60 });
   });
 }

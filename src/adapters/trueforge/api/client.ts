@@ -100,6 +100,9 @@ export class TrueForge {
     this.#http = connection instanceof Http ? connection : new Http(connection);
   }
 
+  /** A time by the server's clock, as this machine's clock would have given it. */
+  readonly localTime = (serverTime: number): number => serverTime - this.#http.clockAheadMs;
+
   /** The same server, asked in a client's name. */
   as(credentials: Credentials): TrueForge {
     return new TrueForge(this.#http.as(credentials));

@@ -12,6 +12,8 @@ export const MAX_REPLY_BYTES = 64 * 2 ** 20;
 const READ_TIMEOUT_MS = 10_000;
 /** Longer than a read's: a write that is given up on has an unknown outcome. */
 const WRITE_TIMEOUT_MS = 30_000;
+/** A `Date` header gives whole seconds, and takes a while to arrive. */
+const CLOCK_TOLERANCE_MS = 5000;
 export const NEVER_CONNECTED = new Set(['ECONNREFUSED', 'ENOTFOUND', 'EAI_AGAIN']);
 
 export type Reply = Dispatcher.ResponseData;
@@ -82,6 +84,7 @@ export class Http {
   readonly #connection: Connection;
   readonly #reads: Dispatcher;
   readonly #writes: Dispatcher;
+  readonly #clock: { aheadMs: number };
   #token: string | undefined;
 
   readonly #credentials: Credentials | undefined;
@@ -91,6 +94,7 @@ export class Http {
     const { beforeWrite } = (this.#connection = connection);
     this.#token = connection.apiKey;
     this.#credentials = client?.credentials;
+    this.#clock = client ? client.shared.#clock : { aheadMs: 0 };
     // A stream may be silent for as long as its turn runs.
     this.#reads = client ? client.shared.#reads : new Agent({ bodyTimeout: 0 });
     this.#writes = client
@@ -98,6 +102,11 @@ export class Http {
       : beforeWrite
         ? checkBeforeWriting(this.#reads, beforeWrite)
         : this.#reads;
+  }
+
+  /** How far the server's clock was ahead of this machine's at its last reply. Zero if they about agree. */
+  get clockAheadMs(): number {
+    return this.#clock.aheadMs;
   }
 
   as(credentials: Credentials): Http {
@@ -147,7 +156,11 @@ export class Http {
       .catch(this.#noAnswer);
     // A later failure of a body that nobody reads must not end the process.
     reply.body.on('error', () => undefined);
-    if (reply.statusCode < 300) return reply;
+    if (reply.statusCode < 300) {
+      const aheadMs = Date.parse(String(reply.headers.date)) - Date.now();
+      this.#clock.aheadMs = Math.abs(aheadMs) > CLOCK_TOLERANCE_MS ? aheadMs : 0;
+      return reply;
+    }
     throw this.#refusal(reply, await this.#read(reply).catch(() => undefined));
   }
 

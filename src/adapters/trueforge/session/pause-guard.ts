@@ -68,7 +68,7 @@ export class PauseGuard {
             : undefined;
       const mayAsk = !objection && !statuses[key] && waitsFor === 'approval' && call.server !== null;
       // Whoever opens a chat that paused days ago does not expect that to run anything.
-      const isStale = since > 0 && session.now() - since > STALE_AFTER_MS;
+      const isStale = since > 0 && session.ageOf(since) > STALE_AFTER_MS;
       const needsConfirmation =
         mayAsk &&
         (isStale ||

@@ -37,14 +37,14 @@ function onHeldCallRun(call: ToolCall, hold: Verdict, session: JournalSession): 
 }
 
 /** An old approval may be from before there was a bridge. */
-const isStale = (at: number, session: JournalSession): boolean => session.now() - at > STALE_AFTER_MS;
+const isStale = (at: number, session: JournalSession): boolean => session.ageOf(at) > STALE_AFTER_MS;
 
 /** A client has approved a call that the bridge had not judged. */
 function onUnjudgedRun(call: ToolCall, judged: Judgement | undefined, at: number, session: JournalSession): void {
   if (isStale(at, session)) return;
   const halt = session.halt();
   const first = 'was approved by a client in TrueForge before the bridge had judged it,';
-  if (halt && halt.at < iso(at)) overridden(call, `${first} during a halt.`, session);
+  if (halt && halt.at < iso(session.now() - session.ageOf(at))) overridden(call, `${first} during a halt.`, session);
   else if (judged?.code === 'SOP_RULE') overridden(call, `${first} although ${judged.rule_id} blocks it.`, session);
   else if (judged?.decision === 'hold' && !session.isApprovedAtProxy(call))
     overridden(call, `${first} although ${judged.rule_id} holds it for an approver.`, session, true);

@@ -41,6 +41,8 @@ const KINDS = Object.keys({
   confirmation: true,
   spec_write: true,
   servers_changed: true,
+  rule_set: true,
+  rules_changed: true,
   erasure: true,
   archive: true,
 } satisfies Record<JournalEvent['event'], true>) as JournalEvent['event'][];
