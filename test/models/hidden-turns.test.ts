@@ -246,6 +246,19 @@ it.each([
   expectToExtend(proxy.upstream.requests[2], asked);
 });
 
+it('counts the tokens of a stored response from its last attempt', async () => {
+  const { responses } = new OpenAI({ baseURL: `${proxy.url}/v1`, apiKey: KEY, maxRetries: 0 });
+  proxy.upstream.play([WIPE, DONE]);
+  const { id } = await responses.stream({ model: 'm', input: randomUUID() }).finalResponse();
+  const next = { model: 'm', input: 'Go on.', previous_response_id: id };
+  await responses.inputTokens.count(next);
+  await responses.create(next);
+
+  const [counted, sent] = proxy.upstream.requests.slice(2).map(({ body }) => body.previous_response_id);
+  expect(counted).toBe(sent);
+  expect(sent).not.toBe(id);
+});
+
 it.each([['TFBridge'], ['TFBridgeAAAA'], ['TFBridge/////wAA'], [`TFBridgeAAAAAQ${'A'.repeat(90)}`]])(
   'passes on a request whose signature is the damaged %s',
   async (signature) => {

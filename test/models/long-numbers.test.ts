@@ -7,6 +7,7 @@ import { ExactNumber, stringifyJson } from '../../src/util/json.js';
 import { eventually, scratch } from '../support/cli.js';
 import { startProxy } from '../support/proxy.js';
 import { GITHUB_TOKEN, MODES, post } from './clients.js';
+import { placeholdersIn } from './secrets/support.js';
 
 const [KEPT, OTHER] = ['1234567890123456789', '1234567890123456788'];
 const sop = (rules) => `---\n${rules}\n---\n`;
@@ -19,6 +20,12 @@ const rules = {
 - { tool: ban, input: { id: ${OTHER} }, expect: allow }`,
 };
 const withId = (name, digits, more = {}) => ({ name, input: { id: new ExactNumber(digits), ...more } });
+
+/** A stream has the arguments in pieces. */
+function withPiecesJoined(answer) {
+  const pieces = [...answer.matchAll(/"(?:arguments|partial_json)":("(?:[^"\\]|\\.)*")/g)];
+  return answer + pieces.map(([, piece]) => JSON.parse(piece)).join('');
+}
 
 describe('a number that a double would round', () => {
   const notices = [];
@@ -61,9 +68,14 @@ describe('a number that a double would round', () => {
     expect(sent).toEqual(Array(2).fill(expect.stringContaining('"seed":9007199254740993')));
     expect(sent[0]).not.toContain(GITHUB_TOKEN);
     expect(sent[1].replaceAll('\\', '')).toContain(`{"id":${KEPT}}`);
-    // A stream has the arguments in pieces.
-    const pieces = [...answer.matchAll(/"(?:arguments|partial_json)":("(?:[^"\\]|\\.)*")/g)];
-    expect(answer + pieces.map(([, piece]) => JSON.parse(piece)).join('')).toContain(`{"id":${OTHER}}`);
+    expect(withPiecesJoined(answer)).toContain(`{"id":${OTHER}}`);
+  });
+
+  it.each(MODES)('loses no digit on %s, %s, in a call whose secret is restored', async (api, mode) => {
+    const stream = mode === 'streamed';
+    proxy.upstream.play((request) => ({ calls: [withId('note', KEPT, { token: placeholdersIn(request)[0] })] }));
+    const answer = await (await post(proxy, api, { ...PROMPTS[api](GITHUB_TOKEN), stream })).text();
+    expect(withPiecesJoined(answer)).toContain(`{"id":${KEPT},"token":"${GITHUB_TOKEN}"}`);
   });
 
   it('is shown exactly to the approver, the hook gate, the webhook and the log', async () => {

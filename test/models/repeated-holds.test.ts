@@ -44,6 +44,16 @@ async function decide(proxy, word, id, reason?) {
   await eventually(async () => expect(await waiting(proxy)).not.toContain(id));
 }
 
+it('answers the retry of a client that gave up after a time which it did not announce', async () => {
+  const proxy = await startProxy({ rules });
+  play(proxy, publish());
+  const { chat } = new OpenAI({ baseURL: `${proxy.url}/v1`, apiKey: KEY, timeout: 2000, maxRetries: 5 });
+  const { choices } = await chat.completions.create({ model: 'gpt-4o', messages: [{ role: 'user', content: 'Go.' }] });
+
+  expect(holdsIn(choices[0].message.content)).toHaveLength(1);
+  expect(holdsIn(choices[0].message.content)).toEqual(await waiting(proxy));
+});
+
 describe('a client that cannot wait', () => {
   let proxy;
   beforeAll(async () => (proxy = await start()));
@@ -318,7 +328,7 @@ it.each([
   [{}, false, 240_000],
   [{ 'x-stainless-timeout': '600' }, false, 240_000],
   [{ 'x-stainless-timeout': '30' }, true, 24_000],
-  [{ 'x-server-timeout': '10' }, true, 8000],
+  [{ 'x-server-timeout': '10' }, true, 7200],
   [{ 'x-stainless-read-timeout': '20.0', 'x-stainless-timeout': 'NOT_GIVEN' }, false, 16_000],
   [{ 'x-stainless-read-timeout': '20' }, true, 240_000],
   [{ 'x-stainless-timeout': '-1' }, false, 240_000],

@@ -2,6 +2,7 @@ import type { Target, ToolCall } from '../../core/call.js';
 import { readTarget, splitName, WRAPPER_TOOL } from '../../core/target.js';
 import { repeatsAName } from '../../util/json.js';
 import type { WireCall } from './api.js';
+import { objectOf, textOf } from './json.js';
 
 export type ReadCall = Target & Pick<ToolCall, 'alias' | 'bareNames'>;
 
@@ -11,6 +12,25 @@ const MAX_ALIAS_DIGITS = 3;
 function bareNamesOf(name: string): string[] {
   const digits = /(?<=.)\d+$/.exec(name.slice(-1 - MAX_ALIAS_DIGITS))?.[0].length ?? 0;
   return Array.from({ length: digits }, (_, kept) => name.slice(0, kept - digits));
+}
+
+/** Codex's default models have this one tool, whose JavaScript calls all others, as in `tools.mcp__github__search(…)`. */
+const CODE_TOOL = 'exec';
+const MCP_TOOL = /(?<=\btools(?:\??\.|\[["'`]))mcp__\w+?__\w+/g;
+const MOST_MCP_TOOLS = 32;
+
+/** The MCP tools that code names. Its commands and patches are among the call's effects. */
+const mcpToolsIn = ({ tool, input }: Target): string[] => [
+  ...new Set(tool === CODE_TOOL ? textOf(objectOf(input).input)?.match(MCP_TOOL) : []),
+];
+
+/** The call's own name is first, so that an allow list must still have it. */
+function otherNames(target: Target, group: string | undefined): Pick<ReadCall, 'bareNames' | 'fault'> {
+  const { server, tool } = target;
+  const called = mcpToolsIn(target);
+  if (called.length > MOST_MCP_TOOLS) return { fault: `its code names over ${MOST_MCP_TOOLS} MCP tools` };
+  if (called.length > 0) return { bareNames: [tool, ...called.flatMap((name) => [name, splitName(name).tool])] };
+  return { bareNames: server === null && group === undefined ? bareNamesOf(tool) : [] };
 }
 
 /** What would really run. */
@@ -26,6 +46,6 @@ export function readCall({ name = '', arguments: text, ...wire }: WireCall, harn
     ...target,
     fault: wire.fault ?? target.fault ?? (repeatsAName(text ?? '') ? 'its arguments name a field twice' : undefined),
     alias: wire.group,
-    bareNames: target.server === null && wire.group === undefined ? bareNamesOf(target.tool) : [],
+    ...otherNames(target, wire.group),
   };
 }

@@ -12,7 +12,7 @@ import { unreadableAnswer } from './failures.js';
 import type { FilterObjection } from './filters/context.js';
 import { historyOf } from './histories.js';
 import type { RequestSecrets } from './secrets/request-secrets.js';
-import { holdWaitMs } from './hold-wait.js';
+import { holdWaitMs, isRetry } from './hold-wait.js';
 import type { Reviewed } from './refusals.js';
 import type { Tracing } from './tracing.js';
 
@@ -83,8 +83,11 @@ export class Review {
   }
 
   /** The client's clock has run since it sent the request, so all of a request's holds share one wait with the model. */
-  #waitLeftMs(): number {
+  #waitLeftMs(calls: readonly ToolCall[], session: JournalSession): number {
     const { request, isStreaming, arrivedAt } = this.client;
+    const wasHeldBefore = (call: ToolCall): boolean => Date.parse(session.openVerdict(call)?.at ?? '') < arrivedAt;
+    // This client has given up on the hold once, after a time that it did not announce, and would again.
+    if (isRetry(request.headers) && calls.some(wasHeldBefore)) return 0;
     return Math.max(0, arrivedAt + holdWaitMs(request.headers, isStreaming, this.parts.holdWaitMs) - Date.now());
   }
 
@@ -110,7 +113,7 @@ export class Review {
       conversation: this.tracing.sessionId === undefined ? conversation : undefined,
       release: 'all-or-none',
       holdTimeoutMs: this.parts.holdTimeoutMs,
-      stopWaiting: defer(() => merge(timer(this.#waitLeftMs()), this.#interrupted, this.parts.stopping)),
+      stopWaiting: defer(() => merge(timer(this.#waitLeftMs(calls, session)), this.#interrupted, this.parts.stopping)),
       objection: objection && (() => objectionOf(objection)),
       interrupted: this.#interrupted.pipe(map(() => UNJUDGED)),
     };

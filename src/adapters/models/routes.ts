@@ -3,7 +3,7 @@ import type { Refusal } from '../../core/keys/refusal.js';
 import type { Api, ErrorShape } from './api.js';
 import { anthropic } from './apis/anthropic.js';
 import { chat } from './apis/chat.js';
-import { compaction, FREE } from './apis/companions.js';
+import { compaction, FREE, tokenCount } from './apis/companions.js';
 import { ANTHROPIC_ERRORS, GOOGLE_ERRORS, OPENAI_ERRORS } from './apis/errors.js';
 import { gemini } from './apis/gemini.js';
 import { plain } from './apis/plain.js';
@@ -60,13 +60,14 @@ const GOOGLE_MODEL = raw`${GOOGLE}/(?:models|tunedModels)/\w[\w.-]*`;
  * All that is passed on, with `PASSTHROUGH_ROUTES`, as a method and a path. A path is matched as it was sent, and no pattern takes `%` or a
  * segment of dots, so a provider cannot read it as another route. One with no API is free.
  */
-const ROUTES: Record<Dialect, [string, Api?][]> = {
+const ROUTES: Record<Dialect, [string, Api?, isFree?: true][]> = {
   openai: [
     ['POST /chat/completions', chat],
     ['POST /responses', responses],
     ['POST /responses/compact', compaction],
     ['POST /embeddings', plain(OPENAI_ERRORS)],
-    [raw`GET /models(?:/\w[\w.:@-]*){0,4}|POST /(?:moderations|conversations|responses/input_tokens)`],
+    ['POST /responses/input_tokens', tokenCount, true],
+    [raw`GET /models(?:/\w[\w.:@-]*){0,4}|POST /(?:moderations|conversations)`],
   ],
   anthropic: [
     ['POST (?:/v1)?/messages', anthropic],
@@ -87,7 +88,11 @@ function matchersOf(dialect: Dialect): Matcher[] {
   const errors = ERRORS[dialect];
   const whole = (pattern: string): RegExp => new RegExp(`^(?:${pattern})$`);
   return [
-    ...ROUTES[dialect].map(([pattern, api]) => ({ pattern: whole(pattern), api: api ?? FREE[dialect], isFree: !api })),
+    ...ROUTES[dialect].map(([pattern, api, isFree = !api]) => ({
+      pattern: whole(pattern),
+      api: api ?? FREE[dialect],
+      isFree,
+    })),
     ...PASSTHROUGH_ROUTES[dialect].map(([pattern, passthrough]) => ({
       pattern: whole(pattern),
       api: plain(errors, passthrough.api),

@@ -1,7 +1,8 @@
 import { isObject } from '../../policy/call.js';
 import { Effects } from '../../policy/effects/effects.js';
 import type { Policy } from '../../policy/policy.js';
-import type { Target } from '../call.js';
+import type { Target, ToolCall } from '../call.js';
+import { splitName } from '../target.js';
 import { addLatest } from './caller.js';
 import type { Secret } from './vault.js';
 
@@ -10,7 +11,11 @@ type ToolArguments = Policy['toolArguments'] | undefined;
 const effectsOf = ({ server, tool, input }: Target, toolArguments: ToolArguments): Effects =>
   new Effects({ server, tool, input: isObject(input) ? input : {} }, toolArguments);
 
-const serversOf = ({ server }: Target): string[] => (server === null ? [] : [`the MCP server ${server}`]);
+/** The call's own, or those of the tools that its code calls. */
+function serversOf({ server, bareNames = [] }: Target & Pick<ToolCall, 'bareNames'>): string[] {
+  const servers = server === null ? bareNames.flatMap((name) => splitName(name).server ?? []) : [server];
+  return [...new Set(servers)].map((name) => `the MCP server ${name}`);
+}
 
 /** Notes that the secrets were in the result of `call`. */
 export function noteOrigin(secrets: readonly Secret[], call: Target, toolArguments?: ToolArguments): void {
@@ -18,7 +23,11 @@ export function noteOrigin(secrets: readonly Secret[], call: Target, toolArgumen
   // After `curl example.com; cat .env`, nothing shows that the host knows the secret.
   const isOnlyHost = hosts.items.length === 1 && ownCommands.length <= 1 && reads.items.length === 0;
   const isKnown = hosts.unknown === undefined && reads.unknown === undefined;
-  for (const origin of [...serversOf(call), ...(isOnlyHost && isKnown ? hosts.items : [])]) {
+  const servers = serversOf(call);
+  const doesNothingElse = isKnown && hosts.items.length + ownCommands.length + reads.items.length === 0;
+  const isOnlyServer = call.server !== null || (servers.length === 1 && doesNothingElse);
+  const isHost = isOnlyHost && isKnown && (call.server !== null || servers.length === 0);
+  for (const origin of [...(isOnlyServer ? servers : []), ...(isHost ? hosts.items : [])]) {
     for (const { origins } of secrets) addLatest(origins, origin);
   }
 }

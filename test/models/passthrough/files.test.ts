@@ -6,6 +6,7 @@ import { startStorage } from '../../../fixtures/upstreams/storage.js';
 import { eventually, scratch } from '../../support/cli.js';
 import { startProxy } from '../../support/proxy.js';
 import { GITHUB_TOKEN } from '../clients.js';
+import { shown } from '../secrets/support.js';
 import { clientsOf, fileOf, HELD, newKey, startKeyedProxy } from './support.js';
 
 let storage, proxy, ann, bob;
@@ -134,6 +135,20 @@ it('keeps a vector store to its member', async () => {
   await ann.openai.vectorStores.search(id, { query: 'a' });
   await expect(bob.openai.vectorStores.search(id, { query: 'a' })).rejects.toMatchObject({ status: 404 });
   await expect(bob.openai.vectorStores.files.list(id)).rejects.toMatchObject({ status: 404 });
+});
+
+const LINES = 'Zeile für Zeile\r\n'.repeat(40_000);
+
+it.each([
+  ["a terminal's log", `\x1b[31m\x07\bé ${GITHUB_TOKEN}\n`, 'utf8'],
+  ['UTF-16', `\ufeff${GITHUB_TOKEN} ü\r\n`, 'utf16le'],
+  ['long UTF-16', `\ufeff${LINES}${GITHUB_TOKEN}\r\n${LINES}`, 'utf16le'],
+  ['a long file that repeats a short password', `postgres://app:Qw7zPl9@db\n${LINES}Use Qw7zPl9.`, 'utf8'],
+])('masks the secrets in %s, and changes nothing else', async (_, text, encoding) => {
+  const id = await SDKS.openai(ann).upload(fileOf(Buffer.from(text, encoding)));
+  expect(shown(storage.files.get(id).toString(encoding))).toBe(
+    text.replace(GITHUB_TOKEN, '#').replaceAll('Qw7zPl9', '#'),
+  );
 });
 
 it('masks a secret wherever it falls in a long text file', async () => {

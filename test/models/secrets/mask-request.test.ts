@@ -128,3 +128,22 @@ it("leaves the secrets that the provider's hosted shell sends to a domain", () =
   const request = { tools: [{ type: 'shell', environment: { network_policy: { domain_secrets } } }] };
   expect(masked(request)).toEqual({ kinds: [], request });
 });
+
+const INLINE = {
+  "OpenAI's data URL": (data) => ({ type: 'input_file', file_data: `data:text/plain;base64,${data}` }),
+  "OpenAI's bare base64": (data) => ({ type: 'file', file: { file_data: data } }),
+  "Gemini's inline data": (data) => ({ inlineData: { mimeType: 'application/octet-stream', data } }),
+  "Anthropic's source": (data) => ({ source: { type: 'base64', media_type: 'text/csv', data } }),
+};
+
+it.each(Object.entries(INLINE))('masks a text file in %s, and no other file', (_, partOf) => {
+  const base64 = (text) => Buffer.from(text).toString('base64');
+  const text = `${'Größe\r\n'.repeat(3000)}${GITHUB_TOKEN}\n`;
+  const plain = { input: [text] };
+  const others = [`%PDF-1.7 ${text}`, `\0${text}`].map((file) => partOf(base64(file)));
+  const inline = { input: [partOf(base64(text)), ...structuredClone(others)] };
+  for (const request of [plain, inline]) maskRequest(request, new Masking(newVault(), ANA));
+
+  expect(plain.input[0]).not.toContain(GITHUB_TOKEN);
+  expect(inline.input).toEqual([partOf(base64(plain.input[0])), ...others]);
+});

@@ -15,7 +15,13 @@ const openai = companionOf(responses);
 
 export const compaction: Api = { ...openai, mend };
 
-/** For counting tokens, and for all else that is free. */
+/** Counting sends nothing on, so a conversation is still owed its results afterwards. */
+export const tokenCount: Api = {
+  ...openai,
+  mend: (request, continuations) => !request.conversation && mend(request, continuations),
+};
+
+/** For the other routes that are free. */
 export const FREE: Record<Dialect, Api> = {
   openai: {
     ...openai,

@@ -1,31 +1,23 @@
-import { isUtf8 } from 'node:buffer';
 import { Refused } from '../failures.js';
 import type { Json } from '../json.js';
 import type { RequestSecrets } from '../secrets/request-secrets.js';
+import { decode, isText, isUtf16 } from '../secrets/text-files.js';
 import type { Tracing } from '../tracing.js';
 
 /** How much of a file is scanned at a time. */
 const PIECE_BYTES = 256 * 1024;
 /** Longer than any secret. A piece ends within this distance of its greatest size. */
 const MARGIN_BYTES = 32 * 1024;
-const SNIFFED_BYTES = 8192;
-const NEWLINE = 0x0a;
-
-const isControl = (byte: number): boolean => byte < 0x09 || (byte > 0x0d && byte < 0x1a);
-
-/** By its bytes, since a declared type is often wrong. A PDF can be all ASCII, and breaks if any of it moves. */
-const isText = (start: Buffer): boolean =>
-  !start.subarray(0, SNIFFED_BYTES).some(isControl) && !start.subarray(0, 1024).includes('%PDF-');
 
 /** Where a piece can end without parting a secret: before an open private key, or else after a line or a value. */
-function endOfPiece(bytes: Buffer): number {
+function endOfPiece(bytes: Buffer, isWide: boolean): number {
   const from = PIECE_BYTES - MARGIN_BYTES;
-  const margin = bytes.subarray(from, PIECE_BYTES);
-  const marks = [NEWLINE, '",', ',', ' '];
-  const end = marks.map((mark) => margin.lastIndexOf(mark) + 1).find((after) => after > 0) ?? MARGIN_BYTES;
-  const before = margin.subarray(0, end);
+  const margin = bytes.toString(isWide ? 'utf16le' : 'latin1', from, PIECE_BYTES);
+  const marks = ['\n', '",', ',', ' '];
+  const end = marks.map((mark) => margin.lastIndexOf(mark) + 1).find((after) => after > 0) ?? margin.length;
+  const before = margin.slice(0, end);
   const key = before.lastIndexOf('-----BEGIN');
-  return from + (key > before.lastIndexOf('-----END') ? key : end);
+  return from + (key > before.lastIndexOf('-----END') ? key : end) * (isWide ? 2 : 1);
 }
 
 export const unmaskable = (): Refused =>
@@ -53,8 +45,8 @@ export class Masker {
     return isChanged;
   }
 
-  /** `name` is that of the text's field. */
-  text(text: string, name = 'text'): string {
+  /** `name` is that of the text's field. A file is read as a prompt is. */
+  text(text: string, name = 'prompt'): string {
     const fields = { [name]: text };
     this.json(fields);
     return fields[name]!;
@@ -65,6 +57,7 @@ export class Masker {
     let waiting: Buffer[] = [];
     let size = 0;
     let isScanned: boolean | undefined;
+    let isWide: boolean | undefined;
     for await (const chunk of chunks) {
       if (isScanned === false) {
         yield chunk;
@@ -74,15 +67,16 @@ export class Masker {
       if ((size += chunk.length) < PIECE_BYTES) continue;
       let bytes = Buffer.concat(waiting);
       isScanned ??= isText(bytes);
+      isWide ??= isUtf16(bytes);
       while (bytes.length >= PIECE_BYTES) {
-        const end = isScanned ? endOfPiece(bytes) : bytes.length;
-        yield isScanned ? this.#piece(bytes.subarray(0, end)) : bytes;
+        const end = isScanned ? endOfPiece(bytes, isWide) : bytes.length;
+        yield isScanned ? this.#piece(bytes.subarray(0, end), isWide) : bytes;
         bytes = bytes.subarray(end);
       }
       [waiting, size] = [[bytes], bytes.length];
     }
     const rest = Buffer.concat(waiting);
-    if (rest.length > 0) yield (isScanned ?? isText(rest)) ? this.#piece(rest) : rest;
+    if (rest.length > 0) yield (isScanned ?? isText(rest)) ? this.#piece(rest, isWide) : rest;
   }
 
   /** For a file that must keep its size. Throws before any byte of a secret is given out. */
@@ -93,13 +87,11 @@ export class Masker {
     }
   }
 
-  #piece(bytes: Buffer): Buffer {
-    // Latin-1 gives back every byte, whatever the real encoding is.
-    const encoding = isUtf8(bytes) ? 'utf8' : 'latin1';
-    const text = bytes.toString(encoding);
+  #piece(bytes: Buffer, isWide?: boolean): Buffer {
+    const { text, encode } = decode(bytes, isWide);
     const masked = this.text(text);
     if (masked === text) return bytes;
     this.hasChangedFile = true;
-    return Buffer.from(masked, encoding);
+    return encode(masked);
   }
 }

@@ -4,13 +4,14 @@ import { isObject } from '../../../policy/call.js';
 import { stringifyJson } from '../../../util/json.js';
 import { badRequest } from '../failures.js';
 import { type Json, parseObject } from '../json.js';
+import { inlineText } from './text-files.js';
 import { holdsToolData, isFile, isForProvider } from './unmasked.js';
 
 const MAX_DEPTH = 200;
 
 /** The fields of a request that hold what is said. The others are tools and settings. */
 const CONTENT =
-  /^(?:messages|input|contents?|system(?:_i|I)?(?:nstruction)?|instructions|prompt|prediction|requests|items)$/;
+  /^(?:messages|input|contents?|system(?:_i|I)?(?:nstruction)?|instructions|prompt|prediction|requests|items|query|instances)$/;
 /** Within those, the fields that the provider reads, and not the model. */
 const STRUCTURE =
   /^(?:type|role|name|namespace|status|detail|phase|format|ttl|id|\w+_id|\w+(?:_t|T)ype|\w+_(?:name|label))$/;
@@ -24,6 +25,8 @@ interface Field extends Text {
   /** The text is the key itself. */
   readonly isKey: boolean;
   readonly depth: number;
+  /** Present if the field has the text in base64. */
+  readonly encode?: (text: string) => string;
 }
 
 /** Adds every text below `node` that a model would read. `name` is the node's own key. */
@@ -36,10 +39,12 @@ function collect(node: object, name: string, depth: number, part: Part, fields: 
     const own = depth === 0 && CONTENT.test(key) ? 'content' : part;
     if (isObject(value) || Array.isArray(value)) {
       collect(value, isList ? name : key, depth + 1, holdsToolData(holder, name, key) ? 'data' : own, fields);
-    } else if (typeof value === 'string' && value.length >= SHORTEST_VALUE && !isFile(key, value)) {
+    } else if (typeof value === 'string' && value.length >= SHORTEST_VALUE) {
       if (part !== 'data' && isForProvider(holder, name, key)) continue;
       const isContent = own === 'data' || (own === 'content' && !STRUCTURE.test(key));
-      fields.push({ holder, key, isKey: false, depth, isContent, text: value });
+      const file = part === 'data' ? undefined : inlineText(holder, key);
+      if (file) fields.push({ holder, key, isKey: false, depth, isContent, ...file });
+      else if (!isFile(key, value)) fields.push({ holder, key, isKey: false, depth, isContent, text: value });
     }
     if (part === 'data' && key.length >= SHORTEST_VALUE) {
       fields.push({ holder, key, isKey: true, depth, isContent: true, text: key });
@@ -48,10 +53,12 @@ function collect(node: object, name: string, depth: number, part: Part, fields: 
   return fields;
 }
 
-function maskFields(fields: readonly Field[], masking: Masking): void {
+function maskFields(fields: readonly Field[], masking: Masking): boolean {
+  let isChanged = false;
   masking.mask(fields).forEach((masked, at) => {
-    const { holder, key, isKey, depth, text } = fields[at]!;
+    const { holder, key, isKey, depth, text, encode } = fields[at]!;
     if (masked === text) return;
+    isChanged = true;
     if (isKey) {
       holder[masked] = holder[key];
       delete holder[key];
@@ -60,14 +67,15 @@ function maskFields(fields: readonly Field[], masking: Masking): void {
     // A call's arguments must stay JSON, which they would not if a number were masked.
     const input = key === 'arguments' && !parseObject(masked) && parseObject(text);
     if (input) maskFields(collect(input, key, depth + 1, 'data', []), masking);
-    holder[key] = input ? stringifyJson(input) : masked;
+    holder[key] = input ? stringifyJson(input) : (encode?.(masked) ?? masked);
   });
+  return isChanged;
 }
 
-/** Masks the secrets in a request, in place. */
-export function maskRequest(request: Json, masking: Masking): void {
+/** Masks the secrets in a request, in place, and says whether it had any. */
+export function maskRequest(request: Json, masking: Masking): boolean {
   try {
-    maskFields(collect(request, '', 0, 'settings', []), masking);
+    return maskFields(collect(request, '', 0, 'settings', []), masking);
   } catch (error) {
     throw error instanceof TooManyLookalikes ? badRequest(error.message) : error;
   }

@@ -1,7 +1,6 @@
 import { hash } from 'node:crypto';
 import type { Target, ToolCall } from '../../../core/call.js';
 import type { Gatekeeper } from '../../../core/gatekeeper.js';
-import type { SecretsCaller } from '../../../core/secrets/caller.js';
 import { noteOrigin } from '../../../core/secrets/destinations.js';
 import { Masking } from '../../../core/secrets/masking.js';
 import { Restoration } from '../../../core/secrets/restoration.js';
@@ -25,7 +24,8 @@ const RUN_BY_PROVIDER = {
 
 /** The secrets of one request: masked on the way to the provider, and restored on the way back. */
 export class RequestSecrets {
-  readonly #caller: SecretsCaller;
+  /** One for all of the request's parts, so that a password in one is known in the next. */
+  readonly #masking: Masking;
   readonly #restoration: Restoration;
 
   constructor(
@@ -37,22 +37,22 @@ export class RequestSecrets {
   ) {
     const { payer, sessionId = '' } = tracing;
     const owner = payer.key ? JSON.stringify([payer.workspace, payer.member ?? payer.key]) : hash('sha256', apiKey);
-    this.#caller = { owner, sessionId };
-    this.#restoration = new Restoration(vault, this.#caller);
+    this.#masking = new Masking(vault, { owner, sessionId });
+    this.#restoration = new Restoration(vault, { owner, sessionId });
   }
 
   /** Masks a request in place, and says whether that changed it. Throws if it holds a kind that is refused. */
   mask(request: Json, api?: Api): boolean {
-    const masking = new Masking(this.vault, this.#caller);
-    maskRequest(request, masking);
+    const masking = this.#masking;
+    const isChanged = maskRequest(request, masking);
     for (const name of masking.kinds) this.tracing.found({ kind: 'secret', name, where: 'prompt' });
     const { refused } = masking;
     if (refused) {
       const message = `The request holds a secret of the kind ${refused}, and was not sent. Take it out of the conversation.`;
       throw new Refused({ status: 400, code: 'dlp_policy_violation', message });
     }
-    if (api && masking.secrets.size > 0) this.#noteOrigins(api.conversation(request), masking);
-    return masking.secrets.size > 0;
+    if (api && isChanged) this.#noteOrigins(api.conversation(request), masking);
+    return isChanged;
   }
 
   /** Absent if there is nothing to restore. Ask once the request is masked. */
