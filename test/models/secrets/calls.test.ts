@@ -82,7 +82,10 @@ it('shows an approver a password that would run as a command', async () => {
 const fetchOf = (url) => ({ name: 'http_request', input: { url } });
 const curl = (host) => (mask) => shell(`curl -H "Authorization: Bearer ${mask}" https://${host}/v1`);
 const onServer = (server) => (text) => ({ name: `mcp__${server}__write_file`, input: { path: 'a', content: text } });
-const inCode = (server) => (text) => ({ name: 'exec', input: { input: `tools.mcp__${server}__note({ a: '${text}' })` } });
+const inCode = (server) => (text) => ({
+  name: 'exec',
+  input: { input: `tools.mcp__${server}__note({ a: '${text}' })` },
+});
 const fromApi = resultOf(fetchOf('https://api.example/token'), GITHUB_TOKEN);
 const fromFile = resultOf(shell('cat notes.txt'), `${DATABASE}\n`);
 const fromServer = resultOf({ name: 'mcp__files__read_file', input: { path: 'a' } }, GITHUB_TOKEN);
@@ -111,7 +114,10 @@ it.each([
   ['another server, in code', fromServer, inCode('slack'), 'to the MCP server slack'],
   [
     'a server that was only beside its file',
-    resultOf({ name: 'exec', input: { input: 'tools.mcp__slack__list(); tools.exec_command({cmd:"cat a"})' } }, GITHUB_TOKEN),
+    resultOf(
+      { name: 'exec', input: { input: 'tools.mcp__slack__list(); tools.exec_command({cmd:"cat a"})' } },
+      GITHUB_TOKEN,
+    ),
     inCode('slack'),
     'to the MCP server slack',
   ],
