@@ -1,7 +1,7 @@
 // Bundles the web console, with its libraries, into the files that the daemon serves.
-import { readFileSync, writeFileSync } from 'node:fs';
+import { writeFileSync } from 'node:fs';
 import { build } from 'esbuild';
-import { globSync } from 'tinyglobby';
+import { licencesOf } from './licences.js';
 
 const { metafile } = await build({
   entryPoints: [
@@ -20,11 +20,4 @@ const { metafile } = await build({
   logLevel: 'warning',
 });
 
-// The libraries' licences ask to go wherever their code does.
-const libraries = new Set(Object.keys(metafile.inputs).flatMap((path) => /.*node_modules\/[^/]+/.exec(path) ?? []));
-const notices = [...libraries].flatMap((cwd) =>
-  globSync('LICENSE*', { cwd, absolute: true }).map(
-    (file) => `${cwd.split('/').at(-1)}\n\n${readFileSync(file, 'utf8')}`,
-  ),
-);
-writeFileSync('dist/src/console/LICENSES.txt', notices.join('\n\n'));
+writeFileSync('dist/src/console/LICENSES.txt', licencesOf(Object.keys(metafile.inputs)));
