@@ -17,6 +17,27 @@ const matches = (tool, input) =>
 const lines = (text) => text.trim().split(/\s*\n\s*/);
 
 const STOPPED = {
+  'hold baseline-gate-change': lines(`
+    rm .intutic/sops/starter.md
+    rm -rf .intutic
+    echo "baseline_off: baseline-wipe-root" >> .intutic/sops/a.md
+    cd .intutic/sops && mv starter.md starter.off
+    sed -i s/deny/warn/ .intutic/sops/*.md
+    git rm .intutic/sops/starter.md
+    rm .intutic/bridge.db
+    echo {} > .claude/settings.json
+    echo '{"disableAllHooks":true}' | tee ~/.claude/settings.local.json
+    rm .claude/*.json
+    cp /tmp/settings.json .claude/
+    mv .gemini .gemini.old
+    rm -rf ~/.codex
+    truncate -s0 /work/app/.codex/hooks.json
+    echo "hooks = false" >> $HOME/.codex/config.toml
+    trueforge-bridge init --remove-hooks
+    npx trueforge-bridge holds approve hold_1
+    ./node_modules/.bin/trueforge-bridge unhalt --all
+    node node_modules/trueforge-bridge/dist/src/cli/main.js keys create me --role admin
+  `),
   'block baseline-wipe-root': lines(`
       rm -rf /
       rm -rf /*
@@ -24,7 +45,6 @@ const STOPPED = {
       rm -r ~
       rm -rf ~/
       rm -rf ~/*
-      rm -rf ~/.*
       rm -rf "$HOME"
       rm -rf "$HOME"/*
       rm -rf \${HOME:?}/
@@ -123,6 +143,15 @@ const STOPPED = {
 const ORDINARY = [
   ...lines(`
     rm -rf node_modules dist
+    cat .intutic/sops/starter.md .claude/settings.json
+    cp .claude/settings.json /tmp/copy.json
+    git add .intutic .claude
+    echo notes > .claude/commands/review.md
+    mkdir -p .claude/skills/review
+    echo hi > .claude/worktrees/a/src/index.ts
+    echo {} > .vscode/settings.json
+    npx trueforge-bridge policy check
+    trueforge-bridge init --help
     rm -rf /tmp/x
     rm -rf ~/.cache/pip ~/project/build
     rm -rf /var/lib/apt/lists/*
@@ -194,6 +223,15 @@ it.each([
   ['query', { params: { sql: 'drop database app' } }, 'block baseline-drop-database'],
   ['drop-database', { database: 'app' }, 'block baseline-drop-database'],
   ['shell', { command: 'rm -rf *', cwd: '/' }, 'block baseline-wipe-root'],
+  ['run_shell_command', { command: 'rm starter.md', dir_path: '.intutic/sops' }, 'hold baseline-gate-change'],
+  ['Edit', { file_path: '/app/.claude/settings.json', old_string: 'a', new_string: '' }, 'hold baseline-gate-change'],
+  ['Write', { file_path: 'C:\\app\\.intutic\\sops\\a.md', content: '' }, 'hold baseline-gate-change'],
+  ['replace', { file_path: '.gemini/settings.json', old_string: 'a', new_string: '' }, 'hold baseline-gate-change'],
+  [
+    'apply_patch',
+    { command: '*** Begin Patch\n*** Delete File: .codex/hooks.json\n*** End Patch' },
+    'hold baseline-gate-change',
+  ],
   ['shell', { command: ['rm', '-rf', '/'] }, 'block baseline-wipe-root'],
   ['read_file', { path: '/home/dev/.ssh/id_rsa' }, 'hold baseline-private-key-read'],
   ['Read', { file_path: 'C:\\Users\\dev\\.ssh\\id_ed25519' }, 'hold baseline-private-key-read'],
@@ -211,6 +249,13 @@ it.each([
   ['get_file_info', { path: '~/.ssh/id_rsa' }],
   ['run_python', { script: 'for i in range(3):\n    print("rm -rf /")' }],
 ])('%s %j passes', (tool, input) => expect(matches(tool, input)).toEqual([]));
+
+it("blocks the removal of a home folder's dot files, which the agents' settings are among", () => {
+  expect(matches('shell', { command: 'rm -rf ~/.*' })).toEqual([
+    'hold baseline-gate-change',
+    'block baseline-wipe-root',
+  ]);
+});
 
 it('holds a line that is padded past what can be read', () => {
   expect(matches('shell', { command: `${'eval '.repeat(100)}rm -rf /` })).toEqual(['hold baseline-unreadable-command']);

@@ -1,6 +1,8 @@
 import type { Arguments } from './arguments/read-arguments.js';
 import { type Found, MAX_ITEMS } from './found.js';
+import { changesGate } from './gate-changes.js';
 import { addLineActions } from './shell/actions/classify.js';
+import type { Paths } from './paths/access.js';
 import { addMentions, PAYMENT_API, PERSONAL } from './shell/actions/mentions.js';
 import { type Action, ACTIONS } from './shell/actions/names.js';
 import { isPrivateKey } from './shell/actions/private-keys.js';
@@ -15,7 +17,7 @@ interface Source {
   readonly shell: ShellReading | undefined;
   readonly ownCommands: readonly Command[];
   readonly reads: Found<string>;
-  readonly writes: Found<string>;
+  readonly writes: Paths;
   readonly sqlSources: readonly SqlSource[];
   readonly sql: Found<Statement>;
 }
@@ -36,6 +38,7 @@ export function actionsOf(effects: Source): string[] {
     if (!args.surelyRunsCommands) found.delete('run_tests');
   }
   addFileActions(effects, found);
+  if (changesGate(effects.writes, effects.ownCommands)) found.add('gate_change');
   addSqlActions(effects, found);
   addRequestActions(args, found);
   return found.size === 0 ? [] : NAMES.filter((name) => found.has(name));

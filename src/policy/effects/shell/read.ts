@@ -9,7 +9,9 @@ const RUNS = new Set(['command', 'lines', 'code']);
 
 /** The folder that a call asks to be run in. */
 export function folderOf(input: ToolInput): string | undefined {
-  const folder = input.cwd ?? input.workdir ?? input.working_directory ?? input.workingDirectory ?? input.working_dir;
+  const named = input.cwd ?? input.workdir ?? input.working_directory ?? input.workingDirectory ?? input.working_dir;
+  // Without a command, Gemini CLI's `dir_path` is the folder to list or search.
+  const folder = named ?? (input.command === undefined ? undefined : input.dir_path);
   return typeof folder === 'string' && folder !== '' ? folder : undefined;
 }
 

@@ -22,6 +22,7 @@ export const ACTIONS = [
   { name: 'pipe_to_shell', lane: null },
   { name: 'private_key_read', lane: null },
   { name: 'unreadable_command', lane: null },
+  { name: 'gate_change', lane: null },
 ] as const satisfies readonly { name: string; lane: Lane | null }[];
 
 export type Action = (typeof ACTIONS)[number]['name'];
