@@ -61,6 +61,7 @@ const bundle = ([root, out]) =>
     platform: 'node',
     target: 'node20.20',
     external: NOT_BUNDLED,
+    mainFields: ['module', 'main'],
     // Libraries written as CommonJS need `require` for Node's own modules.
     banner: { js: "const require = globalThis.process.getBuiltinModule('module').createRequire(import.meta.url);" },
     plugins: [separateRoots, adaptSources],
