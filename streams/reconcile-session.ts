@@ -41,8 +41,8 @@ export function reconcileSession(
   { remote, log, guard }: KnownSession,
   options: ReconcileOptions,
 ): Observable<Resumption[]> {
-  const { governor, approvals, proxied, meter, limitPasses } = options;
   const session = new JournalSession(caller, log, { ...options, localTime: options.trueforge.localTime });
+  const { governor, approvals, recentVerdicts, meter, limitPasses } = options;
   const { decisions } = holdsIn(session, openHolds(log.state));
   // An approval rests on the call as TrueForge has it now, and not as it was remembered.
   if ([...decisions.values()].some(({ approved }) => approved)) remote.forget();
@@ -58,9 +58,9 @@ export function reconcileSession(
       resume(session, remote),
     );
   };
-  // The proxy records its verdict before TrueForge gets the call, so catching up after the read is sure to find it.
+  // The proxy and the MCP gateway record a verdict before TrueForge hears of it, so catching up after the read finds it.
   const caughtUp = (reading: Reading): Observable<Resumption> =>
-    proxied.inUse && reading.events.length > 0
+    (recentVerdicts.proxy ?? recentVerdicts.mcp) && reading.events.length > 0
       ? from(approvals.catchUp()).pipe(concatMap(() => govern(reading)))
       : govern(reading);
 

@@ -1,6 +1,13 @@
 import type { Observable } from 'rxjs';
 import type { Tokens } from '../journal/activity-events.js';
-import { callKey, type Finished, NO_SESSION, type Source, type Verdict } from '../journal/events.js';
+import {
+  callKey,
+  type Finished,
+  NO_SESSION,
+  type TrueForgeCall,
+  type Source,
+  type Verdict,
+} from '../journal/events.js';
 import { isObject } from '../policy/call.js';
 import { footprintOf } from '../policy/footprint.js';
 import type { Footprint } from '../policy/history.js';
@@ -43,6 +50,8 @@ export interface ToolCall extends Target {
   readonly objection?: Objection;
   /** Present if its arguments have secrets that the model knew only by their placeholders. */
   readonly restored?: Restored;
+  /** At the MCP gateway, present if the caller is a TrueForge session and its call is known. */
+  readonly trueforgeCall?: TrueForgeCall;
 }
 
 export interface Restored {

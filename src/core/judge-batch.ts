@@ -10,7 +10,8 @@ import { byNewRuling, OVERTAKEN, settle } from './holds/settlements.js';
 import { underNeverStore } from './input/not-stored.js';
 import { byHookGate, byRules, denial, objectionTo, patienceOf } from './judge-call.js';
 import { type Candidate, LimitJudge } from './limits/judge-limits.js';
-import { coversHookGate, paired, type ProxyVerdict } from './pairing.js';
+import { coversHookGate, paired } from './pairing/paired.js';
+import type { EarlierVerdict } from './pairing/recent-verdicts.js';
 import { iso } from './records.js';
 import type { Repeats } from './sessions/repeats.js';
 import type { Session } from './sessions/session.js';
@@ -80,13 +81,13 @@ export class BatchJudge {
     const timed = this.options.timer?.();
     const judgement = this.#byRules(call);
     timed?.();
-    return this.#record(call, judgement, this.session.takeProxyVerdict(call));
+    return this.#record(call, judgement, this.session.pairing?.take(call));
   }
 
   #withHookGate(call: ToolCall, patience: Observable<Objection>): Observable<Ruled> {
     const { gate, session } = this;
     const timed = this.options.timer?.();
-    const earlier = session.takeProxyVerdict(call);
+    const earlier = session.pairing?.take(call);
     const soFar = this.#byRules(call);
     const asked = coversHookGate(earlier, call)
       ? of(soFar)
@@ -163,7 +164,7 @@ export class BatchJudge {
       : { code: 'HOLD_UNAVAILABLE', reason: `${reason} ${call.cannotWait}` };
   }
 
-  #record(call: ToolCall, judgement: Judgement, earlier?: ProxyVerdict): Ruled {
+  #record(call: ToolCall, judgement: Judgement, earlier?: EarlierVerdict): Ruled {
     const { gate, batch, session } = this;
     // Either may have come while the hook gate was asked.
     const objection = session.halt() || !isDenial(judgement) ? objectionTo(call, batch, session) : undefined;

@@ -39,7 +39,7 @@ export function byRules(call: ToolCall, caller: Caller, gate: Gatekeeper, histor
 /** What denies a call whatever the rules say. */
 export function objectionTo(call: ToolCall, batch: Batch, session: Session): Objection | undefined {
   const halt = session.halt();
-  return halt ? halted(halt) : (call.objection ?? batch.objection?.());
+  return halt ? halted(halt) : (call.objection ?? session.pairing?.objectionTo(call) ?? batch.objection?.());
 }
 
 /** Whether the batch must be answered now and whole, so that none of its calls can wait any longer. */

@@ -60,6 +60,7 @@ export function recordedCall(call: ToolCall, context: RecordContext): RecordedCa
     ...(traceId !== undefined && { trace_id: traceId }),
     ...(context.traceparent !== undefined && { traceparent: context.traceparent }),
     ...(call.besideQuestion && { beside_question: true }),
+    ...(call.trueforgeCall && { trueforge_call: call.trueforgeCall }),
     ...(call.tokens && { tokens: call.tokens }),
   };
 }
@@ -86,7 +87,7 @@ export const verdictOn = (call: ToolCall, ruling: Ruling, context: RecordContext
   ...(ruling.decision === 'hold' && { hold_id: holdIdOf(call, ruling, context) }),
 });
 
-export function finished(verdict: Verdict, { at, approved, ...outcome }: Outcome, now: number): Finished {
+export function finished(verdict: RecordedCall, { at, approved, ...outcome }: Outcome, now: number): Finished {
   const { session_id, turn_id, thread_id, tool_call_id, source_event_id } = verdict;
   const call = { session_id, turn_id, thread_id, tool_call_id, source_event_id };
   return { event: 'finished', at: iso(now), ...call, ...outcome, finished_at: iso(at) };

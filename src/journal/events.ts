@@ -28,6 +28,15 @@ export interface CallIdentity {
 /** The adapter that a call came through. */
 export type Source = 'gateway' | 'watcher' | 'proxy' | 'mcp' | 'api' | 'hook' | 'library' | 'replay';
 
+/** The call in a TrueForge session that a request to the MCP gateway carries out. */
+export type TrueForgeCall = Omit<CallIdentity, 'thread_id'>;
+
+/** A call as another adapter has recorded it, and what that adapter decided. */
+export interface PairedCall
+  extends Omit<CallIdentity, 'thread_id'>, Omit<SessionEvent, 'at'>, Pick<Judgement, 'decision'> {
+  readonly source: Source;
+}
+
 /** A call as the journal keeps it: masked, with the hash of what it really was. */
 export interface RecordedCall extends SessionEvent, CallIdentity {
   readonly source: Source;
@@ -61,6 +70,7 @@ export interface RecordedCall extends SessionEvent, CallIdentity {
   readonly tokens?: Tokens;
   /** Its message also asks a question, so a person may have had to answer the whole step in TrueForge. */
   readonly beside_question?: true;
+  readonly trueforge_call?: TrueForgeCall;
 }
 
 /** What a call adds to one count of a `max_sum` or `max_calls`. */
@@ -87,8 +97,9 @@ export interface Ruling extends Judgement {
   readonly settled_by?: 'person' | 'timeout' | 'bridge';
   /** The person, where the bridge knows who it was. */
   readonly approver?: Actor;
-  /** The trace in which the proxy had already judged this call. */
+  /** Present if another adapter had already judged this call: the proxy's trace, or that adapter's turn. */
   readonly paired_with?: string;
+  readonly paired_call?: PairedCall;
 }
 
 /**
@@ -118,8 +129,9 @@ export interface Observed extends RecordedCall, CallResult {
   readonly charges?: readonly Charge[];
   /** A person allowed it in TrueForge before the bridge saw the pause. */
   readonly approved?: true;
-  /** The trace in which the proxy allowed this call, which was then governed after all. */
+  /** Present if another adapter allowed this call, which was then governed after all. */
   readonly paired_with?: string;
+  readonly paired_call?: PairedCall;
 }
 
 /** An allowed call is over. `ran` is false if a person refused it, and null if its session moved on with no result. */
@@ -182,9 +194,18 @@ export const sessionOf = (event: JournalEvent): string | undefined =>
 export const callKey = (call: Omit<CallIdentity, 'thread_id'>): string =>
   `${call.source_event_id}/${call.tool_call_id}`;
 
-/** False for a verdict that only repeats the proxy's, so that a call which both saw is counted once. */
-export const isCounted = ({ paired_with, decision }: Verdict): boolean =>
-  paired_with === undefined || decision !== 'allow';
+/** False for a verdict that only repeats another adapter's, so that a call which both saw is counted once. */
+export const isCounted = ({ paired_with, paired_call, decision }: Verdict): boolean =>
+  paired_with === undefined || (decision !== 'allow' && decision !== paired_call?.decision);
+
+/** Version 0.1.0 paired a call only with the proxy's, by its trace and its id. */
+export function pairedCallOf(
+  event: Pick<Verdict, 'session_id' | 'source_event_id' | 'tool_call_id' | 'paired_with' | 'paired_call'>,
+): Omit<PairedCall, 'decision'> | undefined {
+  const { paired_call, paired_with: turn_id, session_id, source_event_id, tool_call_id } = event;
+  if (paired_call ?? turn_id === undefined) return paired_call;
+  return { source: 'proxy', session_id, turn_id: turn_id!, source_event_id, tool_call_id };
+}
 
 /** Version 0.1.0 stored no `source`. Only its proxy and its watcher recorded calls, and only the proxy had traces. */
 export const withSource = (event: JournalEvent): JournalEvent =>

@@ -4,8 +4,8 @@ import { controlsFold } from '../core/holds/controls.js';
 import { agentsFold } from '../core/holds/halt-targets.js';
 import { keyringFold } from '../core/keys/keyring.js';
 import { limitsFold } from '../core/limits/ledger.js';
-import { proxiedFold } from '../core/pairing.js';
 import { ruleSetsFold } from '../core/rule-sets.js';
+import { recentVerdictsFold } from '../core/pairing/recent-verdicts.js';
 import { recentFold } from '../insights/report/recent.js';
 import { ledgerFold } from '../insights/spend/ledger.js';
 import { pricesFold } from '../insights/spend/prices.js';
@@ -24,7 +24,7 @@ export const SAVED_VIEWS: readonly AnyFold[] = [
   ruleSetsFold,
   publicKeysFold,
   lossesFold,
-  proxiedFold,
+  recentVerdictsFold,
   limitsFold,
   ledgerFold,
   pricesFold,

@@ -6,6 +6,7 @@ import type { ApprovalService } from '../../core/holds/approval-service.js';
 import { APPROVAL_USED } from '../../core/holds/settlements.js';
 import type { AgentIdentity } from '../../core/keys/agent-access.js';
 import type { Limits } from '../../core/limits/limits.js';
+import type { RecentVerdicts } from '../../core/pairing/recent-verdicts.js';
 import { isSameCall, recordedCall } from '../../core/records.js';
 import { JournalSession } from '../../core/sessions/journal-session.js';
 import type { SessionLogs } from '../../core/sessions/session-logs.js';
@@ -25,6 +26,7 @@ export interface DecisionParts {
   readonly approvals: ApprovalService;
   readonly limits: Limits | undefined;
   readonly hashKey: Buffer;
+  readonly recentVerdicts?: RecentVerdicts;
 }
 
 export interface DecideOptions {

@@ -43,7 +43,7 @@ export function revocationOf(call: ToolCall, gate: Gatekeeper, session: Session)
   const allowed = session.openVerdict(call);
   if (allowed?.decision !== 'allow' || call.answered) return undefined;
   const halt = session.halt();
-  const objection = halt ? halted(halt) : call.objection;
+  const objection = halt ? halted(halt) : (call.objection ?? session.pairing?.raceLostBy(call, allowed));
   if (!objection && !allowed.settled_by && allowed.policy_hash === gate.policyHash) return undefined;
 
   const judgement = objection ? denial(objection, gate) : judgedAgain(allowed, call, gate, session);

@@ -5,7 +5,7 @@ import type { Claim } from '../../policy/policy.js';
 import { type Batch, placeOf, type ToolCall } from '../call.js';
 import type { Gatekeeper } from '../gatekeeper.js';
 import { proposalsOf } from '../judge-call.js';
-import type { ProxyVerdict } from '../pairing.js';
+import type { EarlierVerdict } from '../pairing/recent-verdicts.js';
 import type { Repeats } from '../sessions/repeats.js';
 import { scopeOf } from '../sessions/session-log.js';
 import type { Session } from '../sessions/session.js';
@@ -16,7 +16,7 @@ import { type CheckedCall, LimitCheck } from './limit-check.js';
 export interface Candidate {
   readonly call: ToolCall;
   readonly judgement: Judgement;
-  readonly earlier?: ProxyVerdict | undefined;
+  readonly earlier?: EarlierVerdict | undefined;
   readonly isApproved?: boolean;
 }
 
@@ -93,7 +93,7 @@ export class LimitJudge {
     const place = placeOf(call, this.session.caller);
     const first = this.session.repeats?.holdOf(call)?.repeat_of;
     if (first) return [ledgerId({ ...place, ...first })];
-    return isApproved ? [ledgerId(place)] : earlierIds(place, earlier?.trace_id);
+    return isApproved ? [ledgerId(place)] : earlierIds(place, earlier);
   }
 
   /** Under any of its names. */

@@ -1,4 +1,11 @@
-import { callKey, type Charge, type Finished, type Observed, type Verdict } from '../../journal/events.js';
+import {
+  callKey,
+  type Charge,
+  type Finished,
+  type Observed,
+  pairedCallOf,
+  type Verdict,
+} from '../../journal/events.js';
 import type { Fold } from '../../journal/fold.js';
 import { type Decimal, decimalOf, decimalText } from '../../policy/limits/decimal.js';
 import type { CallPlace } from '../call.js';
@@ -50,14 +57,13 @@ export interface LimitLedger {
   sweepAtSerial: number;
 }
 
+type Paired = 'paired_with' | 'paired_call';
+
 /** All that the ledger reads of an event. */
 export type LedgerEvent =
   | (CallPlace &
-      Pick<
-        Verdict,
-        'event' | 'at' | 'decision' | 'charges' | 'paired_with' | 'expires_at' | 'settled_by' | 'repeat_of'
-      >)
-  | (CallPlace & Pick<Observed, 'event' | 'at' | 'finished_at' | 'charges' | 'paired_with'>)
+      Pick<Verdict, 'event' | 'at' | 'decision' | 'charges' | Paired | 'expires_at' | 'settled_by' | 'repeat_of'>)
+  | (CallPlace & Pick<Observed, 'event' | 'at' | 'finished_at' | 'charges' | Paired>)
   | (Omit<CallPlace, 'source'> & Pick<Finished, 'event' | 'ran'>);
 
 export const emptyLedger = (): LimitLedger => ({ limits: {}, calls: {}, serial: 0, sweepAtSerial: 0 });
@@ -75,9 +81,9 @@ const mayJudgeTwice = ({ source }: Pick<CallPlace, 'source'>): boolean =>
   source === 'gateway' || source === 'watcher' || source === 'replay';
 
 /** The ids under which the ledger may have a call already, when it gets its first verdict from an adapter. */
-export const earlierIds = (call: CallPlace, pairedWith: string | undefined): string[] => [
+export const earlierIds = (call: CallPlace, paired: CallPlace | undefined): string[] => [
   ...(mayJudgeTwice(call) ? [ledgerId(call)] : []),
-  ...(pairedWith === undefined ? [] : [proxiedId(pairedWith, call.tool_call_id)]),
+  ...(paired ? [ledgerId(paired)] : []),
 ];
 
 const countOf = ({ limits }: LimitLedger, { limit, per }: Charge): Count | undefined => limits[limit]?.counts[per];
@@ -208,13 +214,13 @@ export function evolveLedger(ledger: LimitLedger, event: LedgerEvent): void {
   }
   if (ledger.serial === 0 && !event.charges) return;
   const id = ledgerId(event);
-  const byProxy =
-    event.paired_with === undefined ? [] : remove(ledger, proxiedId(event.paired_with, event.tool_call_id));
+  const paired = pairedCallOf(event);
+  const elsewhere = paired ? remove(ledger, ledgerId(paired)) : [];
   const { charges = [] } = event;
 
   if (event.event === 'observed') {
-    // Nothing here could have stopped it, so it stays in the proxy's counts too.
-    const earlier = [...remove(ledger, id), ...byProxy];
+    // Nothing here could have stopped it, so it stays in the other adapter's counts too.
+    const earlier = [...remove(ledger, id), ...elsewhere];
     const isNew = (charge: Charge): boolean =>
       !lacksRoom(ledger, charge) && !earlier.some(({ limit, per }) => limit === charge.limit && per === charge.per);
     const all = [...earlier, ...charges.filter(isNew)];
@@ -227,9 +233,13 @@ export function evolveLedger(ledger: LimitLedger, event: LedgerEvent): void {
   const isSameCall = !ledger.calls[id]?.ran && (event.settled_by !== undefined || mayJudgeTwice(event));
   // A denial that has charges takes back an allow.
   if (event.decision === 'deny') return void ((isSameCall || event.charges) && finish(ledger, id, false));
-  const earlier = [...(isSameCall ? remove(ledger, id) : []), ...whileHeld, ...byProxy];
-  // Under one limit, the later verdict knows more of whose call it is.
-  const all = [...earlier.filter(({ limit }) => !charges.some((charge) => charge.limit === limit)), ...charges];
+  // A client let a held call go on, and the MCP gateway has taken over its charges.
+  if (event.settled_by && mayJudgeTwice(event) && !ledger.calls[id]) return;
+  const earlier = [...(isSameCall ? remove(ledger, id) : []), ...whileHeld, ...elsewhere];
+  // Under one limit, the later verdict knows more of whose call it is. The MCP gateway sees only some of a session's calls.
+  const replaces = (old: Charge, { limit, per }: Charge): boolean =>
+    limit === old.limit && (event.source !== 'mcp' || per === old.per);
+  const all = [...earlier.filter((old) => !charges.some((charge) => replaces(old, charge))), ...charges];
   const heldUntil = event.decision === 'hold' && event.expires_at ? Date.parse(event.expires_at) : undefined;
   if (all.length > 0) add(ledger, id, all, Date.parse(event.at), heldUntil);
 }

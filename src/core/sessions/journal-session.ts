@@ -17,7 +17,9 @@ import type { Denial } from '../holds/denials.js';
 import { APPROVAL_USED, byBridge, NOT_RELEASED, settle } from '../holds/settlements.js';
 import type { LimitLedger } from '../limits/ledger.js';
 import type { Limits } from '../limits/limits.js';
-import { findProxyVerdict, mayPair, paired, type Proxied, type ProxyVerdict, takeProxyVerdict } from '../pairing.js';
+import { paired, pairingWith } from '../pairing/paired.js';
+import { Pairing } from '../pairing/pairing.js';
+import type { RecentVerdicts } from '../pairing/recent-verdicts.js';
 import { finished, iso, type RecordContext, recordedCall, recordedRuling, verdictOn } from '../records.js';
 import { Repeats } from './repeats.js';
 import type { SessionLog } from './session-log.js';
@@ -27,8 +29,8 @@ import type { JudgeUnasked, Session } from './session.js';
 /** What the sessions of one process share. Replay has only limits and a clock. */
 export interface Shared {
   readonly approvals?: ApprovalService;
-  /** For an adapter whose calls may have crossed the model proxy first. */
-  readonly proxied?: Proxied;
+  /** For an adapter whose calls may cross other adapters too. */
+  readonly recentVerdicts?: RecentVerdicts;
   readonly hashKey?: Buffer;
   /** With none, every call that a limit counts is denied. */
   readonly limits: Limits | undefined;
@@ -43,6 +45,7 @@ export class StaleLogError extends Error {}
 /** A session whose state is a fold of its events. */
 export class JournalSession implements Session {
   readonly repeats: Repeats | undefined;
+  readonly pairing: Pairing | undefined;
 
   constructor(
     readonly caller: Caller,
@@ -50,6 +53,7 @@ export class JournalSession implements Session {
     private readonly shared: Shared,
   ) {
     this.repeats = shared.approvals && new Repeats(shared.approvals, log, () => this.context());
+    this.pairing = shared.recentVerdicts && new Pairing(shared.recentVerdicts, caller, shared.hashKey, shared.now);
   }
 
   get state(): SessionState {
@@ -103,18 +107,6 @@ export class JournalSession implements Session {
 
   openVerdict(call: ToolCall): Verdict | undefined {
     return this.repeats?.holdOf(call) ?? this.state.open[keyOf(call)];
-  }
-
-  takeProxyVerdict(call: ToolCall): ProxyVerdict | undefined {
-    const { proxied, hashKey } = this.shared;
-    return proxied && mayPair(proxied, call.id)
-      ? takeProxyVerdict(proxied, recordedCall(call, this.context()), hashKey)
-      : undefined;
-  }
-
-  isApprovedAtProxy(call: ToolCall): boolean {
-    const { proxied, hashKey } = this.shared;
-    return !!proxied && !!findProxyVerdict(proxied, recordedCall(call, this.context()), hashKey)?.approver;
   }
 
   record(call: ToolCall, ruling: Ruling, now: number): void {
@@ -178,12 +170,16 @@ export class JournalSession implements Session {
 
   recordOutcome(call: ToolCall, outcome: Outcome, judge: JudgeUnasked): Observed | undefined {
     const open = this.openVerdict(call);
+    if (outcome.ran && this.pairing?.wasStopped(call)) {
+      const stopped = { ran: false, ok: false, at: outcome.at };
+      return void this.append(finished(open ?? recordedCall(call, this.context()), stopped, this.now()));
+    }
     if (open) this.append(finished(open, outcome, this.now()));
     if (open || !outcome.ran) return undefined;
 
     const { ran, at, ...result } = outcome;
-    // A call that was never put to this adapter was governed all the same if the proxy allowed it.
-    const earlier = this.takeProxyVerdict(call);
+    // A call that was never put to this adapter was governed all the same if another allowed it.
+    const earlier = this.pairing?.take(call);
     const { judged, charges } = judge(earlier);
     const observed: Observed = {
       event: 'observed',
@@ -195,7 +191,7 @@ export class JournalSession implements Session {
         ? { tokens: undefined }
         : { judged: recordedRuling(call, earlier?.approver ? paired(judged, earlier) : judged) }),
       ...(charges && { charges }),
-      ...(earlier && { paired_with: earlier.trace_id }),
+      ...(earlier && pairingWith(earlier)),
     };
     this.append(observed);
     return observed;

@@ -125,8 +125,6 @@ export class MemorySession implements Session {
 
   halt(): undefined {}
 
-  takeProxyVerdict(): undefined {}
-
   isDenied(): boolean {
     return false;
   }

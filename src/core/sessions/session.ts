@@ -9,12 +9,13 @@ import type { HoldClosure } from '../holds/approval-service.js';
 import type { Denial } from '../holds/denials.js';
 import type { LimitLedger } from '../limits/ledger.js';
 import type { Limits } from '../limits/limits.js';
-import type { ProxyVerdict } from '../pairing.js';
+import type { Pairing } from '../pairing/pairing.js';
+import type { EarlierVerdict } from '../pairing/recent-verdicts.js';
 import type { RecordContext } from '../records.js';
 import type { Repeats } from './repeats.js';
 
 /** Says what the rules make of a call that ran with no verdict, and what limits charge it. */
-export type JudgeUnasked = (earlier?: ProxyVerdict) => { judged: Judgement } & Pick<Observed, 'charges'>;
+export type JudgeUnasked = (earlier?: EarlierVerdict) => { judged: Judgement } & Pick<Observed, 'charges'>;
 
 /** All that the governor knows of one caller's session, and where its verdicts go: the journal, or memory. */
 export interface Session {
@@ -29,6 +30,8 @@ export interface Session {
   readonly limits: Limits | undefined;
   /** Present where a hold can outlive its request. */
   readonly repeats?: Repeats | undefined;
+  /** Present where a call may cross other adapters too. */
+  readonly pairing?: Pairing | undefined;
 
   now(): number;
   context(): RecordContext;
@@ -38,8 +41,6 @@ export interface Session {
   isDenied(call: ToolCall): boolean;
   /** The verdict of a call that is held, or whose allow can still be taken back. */
   openVerdict(call: ToolCall): Verdict | undefined;
-  /** The model proxy's allow of this very call. It is given out once. */
-  takeProxyVerdict(call: ToolCall): ProxyVerdict | undefined;
 
   /** Records a call's first verdict. Like every change, it shows at once, so the next call is judged with it in view. */
   record(call: ToolCall, ruling: Ruling, now: number): void;

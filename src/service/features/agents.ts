@@ -3,6 +3,7 @@ import { DecisionService } from '../../adapters/agents/decision-service.js';
 import type { Gatekeeper } from '../../core/gatekeeper.js';
 import { Governor } from '../../core/governor.js';
 import { AgentAccess } from '../../core/keys/agent-access.js';
+import { recentVerdictsFold } from '../../core/pairing/recent-verdicts.js';
 import { SessionLogs } from '../../core/sessions/session-logs.js';
 import { agentRoutes, requireAgent } from '../api/agent-routes.js';
 import { ApiError } from '../api/api-error.js';
@@ -23,6 +24,7 @@ export const agents: FeatureOf = async (service) => {
     governor: new Governor(rules, { holdTimeoutMs: settings.holdTimeoutMs }),
     sessions: new SessionLogs(journal, follower),
     approvals: await approvalsOf(service),
+    recentVerdicts: (await service.view(recentVerdictsFold)).state,
     journal,
     limits,
     hashKey,

@@ -11,7 +11,7 @@ import { Confirmations } from '../../adapters/trueforge/session/confirmations.js
 import type { Gatekeeper } from '../../core/gatekeeper.js';
 import { Governor } from '../../core/governor.js';
 import { maskText } from '../../core/input/mask.js';
-import { proxiedFold } from '../../core/pairing.js';
+import { recentVerdictsFold } from '../../core/pairing/recent-verdicts.js';
 import { daemonMeter } from '../../integrations/telemetry/daemon-meter.js';
 import { loggedJournal } from '../../integrations/telemetry/logged-journal.js';
 import { gaugeOf } from '../../integrations/telemetry/metric.js';
@@ -60,7 +60,7 @@ export const trueforgeGateway =
       ...settings,
       ...{ trueforge, approvals, meter, confirmations, onError },
       reader: service.journal,
-      proxied: (await service.view(proxiedFold)).state,
+      recentVerdicts: (await service.view(recentVerdictsFold)).state,
       governor: new Governor(() => gate, {
         holdTimeoutMs: service.settings.holdTimeoutMs,
         timer: () => meter.timeGate(),

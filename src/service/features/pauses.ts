@@ -1,6 +1,6 @@
 import { bridge } from '../../../streams/bridge.js';
 import { daemonMeter } from '../../integrations/telemetry/daemon-meter.js';
-import { proxiedFold } from '../../core/pairing.js';
+import { recentVerdictsFold } from '../../core/pairing/recent-verdicts.js';
 import { TrueForge } from '../../adapters/trueforge/api/client.js';
 import type { RunSettings } from '../settings/run-settings.js';
 import type { FeatureOf } from './feature.js';
@@ -14,7 +14,7 @@ export const pauses =
     const options = {
       ...settings,
       ...service,
-      proxied: (await service.view(proxiedFold)).state,
+      recentVerdicts: (await service.view(recentVerdictsFold)).state,
       meter: daemonMeter(service.metrics),
       tokenRenews: settings.trueforge.apiKeyFile !== undefined,
     };

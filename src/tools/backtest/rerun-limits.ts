@@ -3,7 +3,14 @@ import { earlierIds } from '../../core/limits/ledger.js';
 import { LimitCheck } from '../../core/limits/limit-check.js';
 import { MemoryLimits } from '../../core/limits/limits.js';
 import { scopeOf } from '../../core/sessions/session-log.js';
-import { type Finished, NO_SESSION, type Observed, type Ruling, type Verdict } from '../../journal/events.js';
+import {
+  type Finished,
+  NO_SESSION,
+  type Observed,
+  pairedCallOf,
+  type Ruling,
+  type Verdict,
+} from '../../journal/events.js';
 import type { Judgement, ProposedCall } from '../../policy/judgement.js';
 import type { Policy } from '../../policy/policy.js';
 
@@ -24,7 +31,7 @@ export class RerunLimits {
     const { ledger, key } = this.#limits;
     const check = new LimitCheck({ ledger, key, session: sessionOf(event), now: call.now ?? 0 });
     const claims = claimsOf(this.policy, call);
-    const ids = earlierIds(event, event.paired_with);
+    const ids = earlierIds(event, pairedCallOf(event));
     const { charges, ...judgement }: Ruling = stands
       ? { ...soFar, charges: check.chargesOf(claims) }
       : check.admit({ claims, ids }, soFar);

@@ -46,7 +46,7 @@ function onUnjudgedRun(call: ToolCall, judged: Judgement | undefined, at: number
   const first = 'was approved by a client in TrueForge before the bridge had judged it,';
   if (halt && halt.at < iso(session.now() - session.ageOf(at))) overridden(call, `${first} during a halt.`, session);
   else if (judged?.code === 'SOP_RULE') overridden(call, `${first} although ${judged.rule_id} blocks it.`, session);
-  else if (judged?.decision === 'hold' && !session.isApprovedAtProxy(call))
+  else if (judged?.decision === 'hold' && !session.pairing?.find(call)?.approver)
     overridden(call, `${first} although ${judged.rule_id} holds it for an approver.`, session, true);
 }
 
