@@ -3,7 +3,7 @@ import { join, resolve, sep } from 'node:path';
 import { messageOf, UserError } from '../util/errors.js';
 import { baselineIds } from './baseline.js';
 import { packRules } from './packs.js';
-import { type Listed, listSopFiles, readText, stampOf } from './reading/files.js';
+import { type Listed, listSopFiles, listTexts, readText, type RuleTexts, stampOf } from './reading/files.js';
 import { checkLinks } from './reading/links.js';
 import { type RuleProblem, problemText, Report } from './reading/problem.js';
 import { readSop, type Sop } from './reading/sop.js';
@@ -23,6 +23,8 @@ export interface LocalRules {
   readonly loadedAt: number;
   /** Why these are the rules of an earlier load, if the folder or all its rule files have gone since. */
   readonly vanished?: string;
+  /** The rule files that were given as text, beside the folder's. */
+  readonly texts?: RuleTexts | undefined;
 }
 
 export const isFolder = (path: string): boolean => existsSync(path) && statSync(path).isDirectory();
@@ -46,9 +48,12 @@ export function findSopsDir({ explicit, cwd }: { explicit?: string | undefined; 
 export const folderStamp = (dir: string): string => stampOf(listSopFiles(dir));
 
 /** Never throws. Given the `previous` load, a file that has broken since keeps its last good version. */
-export function loadSops(dir: string | undefined, previous?: LocalRules): LocalRules {
+export function loadSops(dir: string | undefined, previous?: LocalRules, texts = previous?.texts): LocalRules {
   const files = dir === undefined ? [] : listSopFiles(dir);
-  const loads = files.map((file) => (file.misplaced ? passOver(file) : loadFile(file, previous)));
+  const loads = [
+    ...files.map((file) => (file.misplaced ? passOver(file) : loadFile(file, previous))),
+    ...listTexts(texts ?? {}).map(loadText),
+  ];
   const sops = loads.flatMap((load) => load.sops);
   return {
     sops,
@@ -56,12 +61,13 @@ export function loadSops(dir: string | undefined, previous?: LocalRules): LocalR
     lastGood: new Map(loads.flatMap(({ good }) => good).map((sop) => [sop.file, sop])),
     stamp: stampOf(files),
     loadedAt: Date.now(),
+    ...(texts && { texts }),
   };
 }
 
 /** For start-up, when there is no good version to fall back on. */
-export function loadSopsOrThrow(dir: string | undefined): LocalRules {
-  const local = loadSops(dir);
+export function loadSopsOrThrow(dir: string | undefined, texts?: RuleTexts): LocalRules {
+  const local = loadSops(dir, undefined, texts);
   const errors = local.problems.filter(({ severity }) => severity === 'error');
   if (errors.length > 0) throw new UserError(['The rules cannot be loaded:', ...errors.map(problemText)].join('\n'));
   return local;
@@ -79,6 +85,15 @@ function passOver(file: Listed): Load {
     report.warning(1, 'Its rules are not enforced: only files named *.md, at most one folder down, are read.');
   }
   return { sops: [], good: [], report };
+}
+
+/** A folder may hold a README, but text that is given as rules must be rules. */
+function loadText(text: Listed): Load {
+  const load = loadFile(text);
+  if (load.sops.length === 0 && !load.report.hasErrors) {
+    load.report.error(1, 'It has no front matter. Put the rules between two lines of ---.');
+  }
+  return load;
 }
 
 function loadFile(file: Listed, previous?: LocalRules): Load {

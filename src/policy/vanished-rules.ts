@@ -17,10 +17,11 @@ export function reloadSops(dir: string, previous: LocalRules): LocalRules {
   const next = loadSops(dir, previous);
   if (!previous.sops.some(({ rules }) => rules.length > 0)) return next;
   const isGone = !isFolder(dir) || listSopFiles(dir).every(({ fault }) => fault !== undefined);
-  const isEmptied = next.sops.length === 0 && !hasFileSince(dir, previous.loadedAt);
+  const hasNoFiles = next.sops.length === Object.keys(next.texts ?? {}).length;
+  const isEmptied = hasNoFiles && !hasFileSince(dir, previous.loadedAt);
   if (!isGone && !isEmptied) return next;
 
-  const what = next.sops.length === 0 ? 'has no rule file left' : 'cannot be read';
+  const what = hasNoFiles ? 'has no rule file left' : 'cannot be read';
   const message = `The rules folder ${what}. ${FIX}`;
   return {
     ...previous,

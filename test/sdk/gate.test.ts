@@ -2,7 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from '@jest/globals';
 import { inputHash } from '../../src/core/input/hash.js';
-import { MAX_SESSIONS } from '../../src/sdk/gate/enforcer.js';
+import { MAX_SESSIONS } from '../../src/sdk/gate/call.js';
 import {
   active,
   Gate,

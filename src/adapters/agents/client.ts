@@ -7,6 +7,8 @@ import {
   OUTCOME_PATH,
   type OutcomeReply,
   type OutcomeRequest,
+  PREVIEW_PATH,
+  type PreviewReply,
 } from './protocol.js';
 
 /** How long an answer may take, beyond any wait for a hold. The service may have to ask Intutic's hook gate. */
@@ -102,14 +104,17 @@ export class DecisionClient {
 
   /** Also waits for a hold to end, even across a restart of the service. The verdict is `hold` if the wait ends first. */
   async decideAndWait(request: DecideRequest, options: WaitOptions = {}): Promise<DecideReply> {
-    const { signal, waitMs = Infinity, onHold } = options;
-    const start = Date.now();
-    let reply = await this.decide({ ...request, wait_ms: 0 });
+    const reply = await this.decide({ ...request, wait_ms: 0 });
     if (reply.decision !== 'hold') return reply;
-    onHold?.(reply);
+    options.onHold?.(reply);
+    return this.waitForHold(request, reply, options);
+  }
 
+  async waitForHold(request: DecideRequest, hold: DecideReply, options: WaitOptions): Promise<DecideReply> {
+    const { signal, waitMs = Infinity } = options;
+    let reply = hold;
     // The service ends the hold when it expires. This bound is for a service that has gone.
-    const deadline = Math.min(start + waitMs, Date.parse(reply.expires_at ?? '') + TIMEOUT_MS || Infinity);
+    const deadline = Math.min(Date.now() + waitMs, Date.parse(reply.expires_at ?? '') + TIMEOUT_MS || Infinity);
     let failure: BridgeError | undefined;
     while (reply.decision === 'hold' && !signal?.aborted && Date.now() < deadline) {
       const wait_ms = Math.ceil(Math.min(POLL_MS, deadline - Date.now()));
@@ -125,6 +130,10 @@ export class DecisionClient {
     }
     if (failure && !signal?.aborted) throw failure;
     return reply;
+  }
+
+  async preview(request: DecideRequest): Promise<PreviewReply['would']> {
+    return (await this.request(PREVIEW_PATH, request)).would as PreviewReply['would'];
   }
 
   async report(outcome: OutcomeRequest): Promise<OutcomeReply> {

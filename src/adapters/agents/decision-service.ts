@@ -15,7 +15,7 @@ import type { Journal } from '../../journal/journal.js';
 import { succeeded } from '../../policy/footprint.js';
 import { signsIn } from '../../scanning/injection/scan.js';
 import { callerOf, callOf, labelOf, targetOf, timeOf } from './calls.js';
-import type { DecideReply, DecideRequest, OutcomeReply, OutcomeRequest } from './protocol.js';
+import type { DecideReply, DecideRequest, OutcomeReply, OutcomeRequest, PreviewReply } from './protocol.js';
 import { replyOf } from './replies.js';
 
 export interface DecisionParts {
@@ -62,6 +62,13 @@ export class DecisionService {
       if (standing?.decision === 'allow') return this.decide(request, identity, options);
     }
     return replyOf(ruling, request.call_id ?? call.id);
+  }
+
+  /** For a host that has approvals of its own, and must not ask a person about a call that would be denied. */
+  preview(request: DecideRequest, identity: AgentIdentity): Promise<PreviewReply> {
+    const caller = callerOf(request, identity);
+    const batch: Batch = { calls: [callOf(request, caller, identity, this.parts.hashKey)], release: 'each' };
+    return this.#inSession(caller, (session) => ({ would: this.parts.governor.preview(batch, session)[0]!.decision }));
   }
 
   /** Resolves once the outcome is on disk. */

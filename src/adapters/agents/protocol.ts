@@ -1,6 +1,7 @@
 // What crosses the wire. It has only types and constants, so that the client loads nothing else.
 
 export const DECIDE_PATH = '/api/decide';
+export const PREVIEW_PATH = '/api/preview';
 export const OUTCOME_PATH = '/api/outcome';
 
 /** The longest that one request waits for a hold. */
@@ -52,6 +53,11 @@ export interface DecideReply {
   readonly incident_id?: string | undefined;
   readonly warnings?: readonly { readonly rule_id: string; readonly reason: string }[] | undefined;
   readonly policy_hash: string;
+}
+
+/** What a halt and the rules say of a call now. It is not recorded, and lets nothing run. */
+export interface PreviewReply {
+  readonly would: DecideReply['decision'];
 }
 
 /** It names its call by `call_id`, by `tool` and `input`, or by both. Of several that fit, the oldest is meant. */

@@ -6,6 +6,7 @@ import {
   MAX_WAIT_MS,
   type OutcomeReply,
   type OutcomeRequest,
+  type PreviewReply,
 } from './protocol.js';
 
 /** No store can look for a NUL. */
@@ -68,6 +69,10 @@ export const DecideAnswer = z.object({
   warnings: z.array(z.object({ rule_id: z.string(), reason: z.string() })).optional(),
   policy_hash: z.string(),
 }) satisfies z.ZodType<DecideReply>;
+
+export const PreviewAnswer = z.object({
+  would: z.enum(['allow', 'deny', 'hold']).describe('Limits across sessions and the hook gate are left out.'),
+}) satisfies z.ZodType<PreviewReply>;
 
 export const OutcomeBody = z
   .strictObject({

@@ -16,7 +16,21 @@ export interface Listed {
   readonly fault?: string;
   /** Set on a file that is not read, though its author may well think that it is. */
   readonly misplaced?: boolean;
+  /** Present if it was given as text, and is in no folder. */
+  readonly text?: string;
 }
+
+/** Rule files that are given as text, by name. */
+export type RuleTexts = Readonly<Record<string, string>>;
+
+export const listTexts = (texts: RuleTexts): Listed[] =>
+  Object.entries(texts).map(([path, text]) => ({
+    path,
+    name: path.replace(MARKDOWN, ''),
+    stamp: '',
+    // A template literal often starts with a line break.
+    ...(typeof text === 'string' ? { text: text.trimStart() } : { fault: 'it is not text' }),
+  }));
 
 /** The Markdown files in a folder and one level down, by name. Dot-files are skipped: editors and ConfigMaps keep copies there. */
 export function listSopFiles(folder: string, prefix = ''): Listed[] {
@@ -57,9 +71,9 @@ const unreadable = (path: string, name: string, error: unknown): Listed => ({
 export const stampOf = (files: readonly Listed[]): string =>
   files.map(({ path, stamp }) => `${path} ${stamp}`).join('\n');
 
-export function readText({ path, fault }: Listed): string {
+export function readText({ path, fault, text: given }: Listed): string {
   if (fault !== undefined) throw new Error(fault);
-  const text = new TextDecoder().decode(readFileSync(path));
+  const text = given ?? new TextDecoder().decode(readFileSync(path));
   if (text.includes('\0')) throw new Error('it is not UTF-8 text; save it as UTF-8');
   return text;
 }

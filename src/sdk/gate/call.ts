@@ -16,6 +16,13 @@ export interface GuardedCall {
 /** Starts the id of a session that is one run of an agent. */
 export const RUN_PREFIX = 'run:';
 
+export const MAX_SESSIONS = 10_000;
+
+export const INPUT_CHANGED = {
+  code: 'INPUT_CHANGED',
+  reason: "The call's arguments changed while it was being judged. Make the call again.",
+};
+
 let lastTime = 0;
 let lastKey = 0;
 

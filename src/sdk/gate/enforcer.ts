@@ -23,19 +23,14 @@ import { NO_SESSION, type Ruling } from '../../journal/events.js';
 import { stepsOf } from '../../policy/history.js';
 import { maskText } from '../../scanning/secrets/mask-text.js';
 import { messageOf } from '../../util/errors.js';
-import { gateVerdictOf, type GuardedCall, jsonOf, now, RUN_PREFIX } from './call.js';
+import { gateVerdictOf, type GuardedCall, INPUT_CHANGED, jsonOf, MAX_SESSIONS, now, RUN_PREFIX } from './call.js';
+import type { Judge } from './judge.js';
 import { Listeners } from './listeners.js';
 import { Rulebook } from './rulebook.js';
 import type { Settings } from './settings.js';
 import type { CallContext, GateConfig, GateVerdict } from './types.js';
 import { parseJsonOrThrow } from '../../util/json.js';
 
-export const MAX_SESSIONS = 10_000;
-
-const INPUT_CHANGED = {
-  code: 'INPUT_CHANGED',
-  reason: "The call's arguments changed while it was being judged. Make the call again.",
-};
 const RUN_ENDED = abandoned('The run ended before anyone decided on this call.');
 
 class HostSession extends SessionMemory {
@@ -57,7 +52,7 @@ function frozen(call: ToolCall): Batch {
 }
 
 /** The library's adapter: puts the host's calls to the governor, and its holds to the host's `onHold`. */
-export class Enforcer {
+export class Enforcer implements Judge {
   readonly rulebook: Rulebook;
   readonly listeners: Listeners;
   readonly #governor: Governor;
@@ -86,9 +81,7 @@ export class Enforcer {
     const gate = this.rulebook.current;
     let batch: Batch = gate && !gate.byHookGate ? { calls: [call], release: 'each' } : frozen(call);
     if (!gate) await this.rulebook.loaded().catch(() => undefined);
-    // A call with no reported result has run, but has not passed.
-    for (const { call, at } of memory.unreported.splice(0))
-      this.#governor.recordOutcome(call, { ran: true, ok: false, at }, session);
+    this.#endUnreported(memory, session);
 
     const judged = firstValueFrom(this.#governor.judge(batch, session));
     if (session.openVerdict() && !batch.objection) batch = frozen(call);
@@ -100,6 +93,14 @@ export class Enforcer {
     else if (ruling.decision === 'allow' && context.outcomeKey === undefined)
       memory.unreported.push({ call: { ...call, input: {} }, at: now() });
     return ruling;
+  }
+
+  async denies(guarded: GuardedCall): Promise<boolean> {
+    const memory = this.#memoryOf(guarded);
+    const session = this.#sessionOf(guarded, memory);
+    await this.rulebook.loaded().catch(() => undefined);
+    this.#endUnreported(memory, session);
+    return this.#governor.preview({ calls: [guarded.call], release: 'each' }, session)[0]!.decision === 'deny';
   }
 
   /** With no `outcomeKey`, the call is the first unreported one of its kind. */
@@ -122,6 +123,24 @@ export class Enforcer {
     this.#governor.recordOutcome(guarded.call, { ran: false, ok: false, at: now() }, session);
   }
 
+  async ready(): Promise<void> {
+    await this.rulebook.loaded();
+  }
+
+  async flush(): Promise<void> {
+    await Promise.all([this.listeners.flush(), this.rulebook.reporter?.flush()]);
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([this.listeners.flush(), this.rulebook.close()]);
+  }
+
+  /** A call with no reported result has run, but has not passed. */
+  #endUnreported({ unreported }: HostSession, session: MemorySession): void {
+    for (const { call, at } of unreported.splice(0))
+      this.#governor.recordOutcome(call, { ran: true, ok: false, at }, session);
+  }
+
   #memoryOf({ caller: { sessionId } }: GuardedCall): HostSession {
     if (sessionId === NO_SESSION) return this.#ownSession;
     return (sessionId.startsWith(RUN_PREFIX) ? this.#runs : this.#sessions).memo(sessionId);
@@ -140,7 +159,11 @@ export class Enforcer {
     const { onHold } = this.config;
     const { signal } = context;
     const hold = session.openVerdict()!;
-    if (!onHold) return hold;
+    if (context.hold === 'approved' || context.hold === 'declined') {
+      session.decide(context.hold === 'approved');
+      return lastValueFrom(this.#governor.awaitHolds(batch, session));
+    }
+    if (!onHold || context.hold === 'throw') return hold;
 
     const question = new AbortController();
     const ended = signal?.aborted

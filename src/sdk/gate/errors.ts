@@ -5,7 +5,7 @@ export class GateError extends Error {
   override name = 'GateError';
 }
 
-/** The control plane's rules could not be loaded. */
+/** The control plane's rules could not be loaded, or the bridge could not be reached. */
 export class GateConnectionError extends GateError {
   override name = 'GateConnectionError';
 }
@@ -23,13 +23,13 @@ export class IntuticGateRefusal extends GateError {
   }
 }
 
-/** A rule wants a person's approval, and the gate has no `onHold` to ask with. */
+/** A rule wants a person's approval, and the gate has nobody to ask, or can wait no longer. */
 export class IntuticGateHold extends IntuticGateRefusal {
   override name = 'IntuticGateHold';
 
   constructor(
     reason: string,
-    /** Names the hold in a review queue. This gate files none. */
+    /** Present if the hold is open in a bridge, where an approval lets the same call pass once. */
     readonly holdId?: string,
   ) {
     super(reason, 'HELD');

@@ -1,7 +1,8 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
+import { connectionIn, DecisionClient } from '../../adapters/agents/client.js';
 import { messageOf } from '../../util/errors.js';
-import { baselineSops } from '../../policy/baseline.js';
+import { stringifyJson } from '../../util/json.js';
 import { findSopsDir, loadSopsOrThrow, type LocalRules } from '../../policy/sop-folder.js';
 import { GateClient } from './client.js';
 import { setting } from './environment.js';
@@ -38,25 +39,33 @@ function duration(name: string, ms: number): number {
   throw new GateError(`${name} must be a whole number from 1 to ${MAX_TIMER_MS}.`);
 }
 
-function loadLocal(explicit: string | undefined, cwd: string): Pick<Settings, 'sopsDir' | 'local'> {
+/** The client of the bridge that decides, if there is one. Throws if it is only half named. */
+export function bridgeOf({ bridgeUrl, bridgeKey, ...config }: GateConfig): DecisionClient | undefined {
+  const { BRIDGE_URL, BRIDGE_AGENT_KEY } = process.env;
   try {
-    const sopsDir = findSopsDir({ explicit: setting('SOPS_DIR', explicit), cwd });
-    return { sopsDir, local: loadSopsOrThrow(sopsDir) };
+    const connection = connectionIn({
+      BRIDGE_URL: bridgeUrl || BRIDGE_URL,
+      BRIDGE_AGENT_KEY: bridgeKey || BRIDGE_AGENT_KEY,
+    });
+    if (!connection && bridgeUrl) throw new Error('bridgeUrl needs a key. Pass bridgeKey, or set BRIDGE_AGENT_KEY.');
+    if (!connection) return undefined;
+    refuseImageAllowlist(config);
+    const { gateDeadlineMs, holdTimeoutMs } = config;
+    if (holdTimeoutMs !== undefined) duration('holdTimeoutMs', holdTimeoutMs);
+    const timeoutMs = gateDeadlineMs === undefined ? undefined : duration('gateDeadlineMs', gateDeadlineMs);
+    return new DecisionClient(connection, { stringify: stringifyJson, timeoutMs });
   } catch (error) {
     throw new GateError(messageOf(error));
   }
 }
 
-/** The baseline is read from files beside the code, which a bundler leaves behind. */
-function requireBaseline(): void {
+function loadLocal({ sopsDir: named, rules }: GateConfig, cwd: string): Pick<Settings, 'sopsDir' | 'local'> {
   try {
-    baselineSops();
-  } catch (cause) {
-    throw new GateError(
-      'The built-in rules cannot be read. If this app is bundled, mark trueforge-bridge as external (in Mastra, add ' +
-        'it to bundler.externals). If not, install the package again.',
-      { cause },
-    );
+    const explicit = setting('SOPS_DIR', named);
+    const sopsDir = rules === undefined || explicit ? findSopsDir({ explicit, cwd }) : undefined;
+    return { sopsDir, local: loadSopsOrThrow(sopsDir, typeof rules === 'string' ? { rules } : rules) };
+  } catch (error) {
+    throw new GateError(messageOf(error));
   }
 }
 
@@ -67,26 +76,26 @@ function remoteOf(client: GateClient | null, config: GateConfig): Settings['remo
   throw new GateError('There is an API key but no workspace. Pass workspaceId, or set INTUTIC_WORKSPACE_ID.');
 }
 
-/** Throws unless the gate would enforce all that it was asked to. */
-export function settingsOf(config: GateConfig, client: GateClient | null): Settings {
-  const root = resolve(config.repoRoot ?? '.');
+function refuseImageAllowlist(config: GateConfig): void {
   if (config.allowlistPath !== undefined) throw new GateError(`${NO_IMAGE_CHECK}, and drop allowlistPath.`);
   // Intutic's gate obeys this file unasked, so ignoring it would switch a check off in silence.
-  const allowlist = resolve(root, '.intutic/image-allowlist.json');
+  const allowlist = resolve(config.repoRoot ?? '.', '.intutic/image-allowlist.json');
   if (existsSync(allowlist)) throw new GateError(`${NO_IMAGE_CHECK}, and remove ${allowlist}.`);
+}
 
+/** Throws unless the gate would enforce all that it was asked to. */
+export function settingsOf(config: GateConfig, client: GateClient | null): Settings {
+  refuseImageAllowlist(config);
   const settings = {
-    ...loadLocal(config.sopsDir, root),
+    ...loadLocal(config, resolve(config.repoRoot ?? '.')),
     remote: remoteOf(client, config),
     useHookGate: config.useHookGate !== false,
     useRemoteRules: config.useSopRules !== false,
     gateDeadlineMs: duration('gateDeadlineMs', config.gateDeadlineMs ?? 10_000),
     holdTimeoutMs: duration('holdTimeoutMs', config.holdTimeoutMs ?? 3_600_000),
   };
-  if (settings.sopsDir !== undefined || (settings.remote && (settings.useHookGate || settings.useRemoteRules))) {
-    requireBaseline();
-    return settings;
-  }
+  const hasLocalRules = settings.sopsDir !== undefined || settings.local.sops.length > 0;
+  if (hasLocalRules || (settings.remote && (settings.useHookGate || settings.useRemoteRules))) return settings;
   const remoteFix = settings.remote ? 'Turn on useSopRules or useHookGate' : 'Set INTUTIC_API_KEY';
   throw new GateError(
     `The gate has nothing to enforce. ${remoteFix} to use the control plane, or put rules in .intutic/sops or ` +

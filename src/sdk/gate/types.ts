@@ -9,13 +9,18 @@ type Ids = 'session_id' | 'turn_id' | 'thread_id' | 'tool_call_id';
 export type GateVerdict = Omit<Verdict, Ids | 'source_event_id'> & Readonly<Record<Ids, string | null>>;
 
 export interface GateProblem {
-  readonly source: 'local rules' | 'control plane' | 'callback';
+  readonly source: 'local rules' | 'control plane' | 'bridge' | 'callback';
   readonly message: string;
   /** No call can be judged until it is mended. */
   readonly fatal?: boolean;
 }
 
 export interface GateConfig {
+  /** With both, that bridge decides. By default `BRIDGE_URL` and `BRIDGE_AGENT_KEY`. */
+  readonly bridgeUrl?: string | undefined;
+  readonly bridgeKey?: string | undefined;
+  /** Rule files as text, by name. No folder is looked for then, but one that is named is read too. */
+  readonly rules?: string | Readonly<Record<string, string>> | undefined;
   /** By default `INTUTIC_WORKSPACE_ID`. A client's own comes first. */
   readonly workspaceId?: string | undefined;
   /** By default `INTUTIC_SOPS_DIR`, or else the nearest `.intutic/sops`. */
@@ -62,6 +67,11 @@ export interface CallContext {
   readonly finishedAt?: number | undefined;
   /** Why the call could not be read. Such a call is refused. */
   readonly fault?: string | undefined;
+  /**
+   * For a host that asks people itself. A call that is held then never waits: it is thrown as held, unless this gives
+   * the person's answer. A connected gate takes answers only from the bridge's approvers.
+   */
+  readonly hold?: 'throw' | 'approved' | 'declined' | undefined;
   /** Ends the wait for a person. */
   readonly signal?: AbortSignal | undefined;
 }
@@ -70,5 +80,6 @@ export interface CallContext {
 export interface Guard {
   guard(tool: string, input: unknown, context?: CallContext): Promise<void>;
   recordOutcome?(tool: string, input: unknown, result: unknown, context?: CallContext): void;
+  denies?(tool: string, input: unknown, context?: CallContext): Promise<boolean>;
   withdraw?(context: CallContext): void;
 }

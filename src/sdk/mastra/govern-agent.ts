@@ -2,6 +2,7 @@ import { AsyncLocalStorage } from 'node:async_hooks';
 import { isObject } from '../../policy/call.js';
 import { requireGate } from '../gate/installed.js';
 import { copyWith } from '../gate/wrap-tool.js';
+import { denyingFirst, resuming } from './approvals.js';
 import { canRun, guarded } from './guard-tool.js';
 import { guardsAhead } from './hooks.js';
 import {
@@ -14,7 +15,7 @@ import {
   whenReady,
 } from './internals.js';
 import { governNetwork, type Network } from './network.js';
-import { running, toolCallOf } from './tool-call.js';
+import { type Place, running, toolCallOf } from './tool-call.js';
 import type { Execute, GovernOptions, Tool, Tools } from './types.js';
 
 /** One run's tools being assembled, during which the originals are noted by id. */
@@ -26,6 +27,8 @@ interface Assembly {
 }
 
 const assemblies = new AsyncLocalStorage<Assembly>();
+/** The agent whose run was told to ask a person about every call. */
+const alwaysAsked = new AsyncLocalStorage<AgentInternals | undefined>();
 const governors = new WeakMap<object, Governor>();
 
 const mapTools = (tools: Tools, change: (tool: Tool & { execute: Execute }, key: string) => Tool): Tools =>
@@ -67,7 +70,9 @@ class Governor {
 
     const wrapToolsWithHooks = agent.wrapToolsWithHooks.bind(agent);
     agent.wrapToolsWithHooks = (tools, hooks) =>
-      mapTools(wrapToolsWithHooks(this.#guard(tools), hooks), (tool) => {
+      mapTools(wrapToolsWithHooks(this.#guard(tools), hooks), (hooked, key) => {
+        const place = this.#placeOf(hooked, key);
+        const tool = denyingFirst(hooked, alwaysAsked.getStore() === agent, (input) => this.#denies(place, input));
         const execute: Execute = (input, context) => {
           if (isObject(context)) guardsAhead.set(context, this.options);
           return tool.execute(input, context);
@@ -97,8 +102,12 @@ class Governor {
 
     for (const name of RUN_METHODS) {
       const run = agent[name].bind(agent);
-      agent[name] = (first, options, ...rest) =>
-        run(first, options?.prepareStep === undefined ? options : this.#withLastStep(options), ...rest);
+      agent[name] = (first, options, ...rest) => {
+        const governed = options?.prepareStep === undefined ? options : this.#withLastStep(options);
+        const start = (): ReturnType<typeof run> =>
+          alwaysAsked.run(options?.requireToolApproval === true ? agent : undefined, run, first, governed, ...rest);
+        return resuming(name.startsWith('resume') ? first : undefined, options?.toolCallId, start);
+      };
     }
 
     // The legacy methods have no `prepareStep`, and run their processors through this.
@@ -161,12 +170,22 @@ class Governor {
     return assembly?.agent === this.agent ? assembly : undefined;
   }
 
-  #guard(tools: Tools, runId = this.#assembly()?.runId): Tools {
+  #placeOf(tool: Tool, key: string, runId = this.#assembly()?.runId): Place {
     const assembly = this.#assembly();
+    const source = assembly?.sources.get(tool.id) ?? tool;
+    return { key, source, agent: this.agent.name, threadId: assembly?.threadId, runId };
+  }
+
+  async #denies(place: Place, input: unknown): Promise<boolean> {
+    const gate = requireGate(this.options.gate ?? running.getStore()?.gate);
+    const call = toolCallOf(place, input, undefined, { gate, sessionId: this.options.sessionId });
+    return (await gate.denies?.(call.tool, call.input, call.context)) ?? false;
+  }
+
+  #guard(tools: Tools, runId = this.#assembly()?.runId): Tools {
     return mapTools(tools, (tool, key) => {
       if (this.#governed.has(tool.execute)) return tool;
-      const source = assembly?.sources.get(tool.id) ?? tool;
-      const place = { key, source, agent: this.agent.name, threadId: assembly?.threadId, runId };
+      const place = this.#placeOf(tool, key, runId);
       const copy = guarded(tool, place, (context) => (context && guardsAhead.get(context)) ?? this.options);
       this.#governed.set(copy.execute, runId);
       return copy;

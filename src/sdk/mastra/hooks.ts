@@ -12,6 +12,7 @@ function handOver(context: unknown, { gate, denialOutput, sessionId }: GovernOpt
   const ahead = isObject(context) ? guardsAhead.get(context) : undefined;
   if (!ahead || (gate && ahead.gate && gate !== ahead.gate)) return false;
   guardsAhead.set(context as object, {
+    ...ahead,
     gate: ahead.gate ?? gate,
     denialOutput: ahead.denialOutput ?? denialOutput,
     sessionId: ahead.sessionId ?? sessionId,

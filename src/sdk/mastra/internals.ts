@@ -10,6 +10,8 @@ export interface LoopStep {
 export interface RunOptions {
   readonly prepareStep?: ((step: LoopStep) => unknown) | null;
   readonly clientTools?: Tools;
+  readonly requireToolApproval?: unknown;
+  readonly toolCallId?: string;
   readonly abortSignal?: AbortSignal;
 }
 

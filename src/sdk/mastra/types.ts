@@ -7,11 +7,13 @@ export interface GovernOptions {
   readonly gate?: Guard | undefined;
   /** The session of runs that have no memory thread. By default the client's, or else each run is its own. */
   readonly sessionId?: string | undefined;
+  /** A held call suspends its run or workflow, as one of Mastra's own approvals. By default it waits for the gate. */
+  readonly suspendOnHold?: boolean | undefined;
   /** What the model gets in place of a refused tool's result. */
   readonly denialOutput?: ((denial: { toolName: string; refusal: IntuticGateRefusal }) => unknown) | undefined;
 }
 
-export interface IntuticHooksOptions extends GovernOptions {
+export interface IntuticHooksOptions extends Omit<GovernOptions, 'suspendOnHold'> {
   /** The agent's tools. A hook is told only a tool's key, so without these it cannot name an MCP server. */
   readonly tools?: Readonly<Record<string, object>> | undefined;
 }
@@ -36,13 +38,21 @@ export interface IntuticHooks {
   readonly afterToolCall: (call: MastraToolHookContext & { output?: unknown; error?: unknown }) => void;
 }
 
+type Suspend = (payload: object, options?: object) => unknown;
+
 /** A tool's second argument. Mastra's own tools get the ids under `agent`, and hooks get them bare. */
 export interface ExecutionContext {
   readonly runId?: string;
-  readonly workflow?: { readonly runId?: string };
+  readonly workflow?: { readonly runId?: string; readonly resumeData?: unknown; readonly suspend?: Suspend };
+  readonly suspend?: Suspend;
   readonly toolCallId?: string;
   readonly messages?: object;
-  readonly agent?: { readonly toolCallId?: string; readonly messages?: object; readonly threadId?: string };
+  readonly agent?: {
+    readonly toolCallId?: string;
+    readonly messages?: object;
+    readonly threadId?: string;
+    readonly suspend?: Suspend;
+  };
   readonly abortSignal?: AbortSignal;
   readonly requestContext?: { get?(key: string): unknown };
 }
@@ -52,6 +62,9 @@ export type Execute = (input: unknown, context?: ExecutionContext) => unknown;
 export interface Tool {
   readonly id?: unknown;
   readonly execute?: Execute;
+  readonly resumeSchema?: unknown;
+  readonly requireApproval?: unknown;
+  readonly needsApprovalFn?: (input: unknown, about: object) => unknown;
   readonly mcpMetadata?: { readonly serverName?: string };
   readonly toModelOutput?: (output: unknown) => unknown;
 }

@@ -1,7 +1,7 @@
 import type { FastifyInstance, FastifyReply } from 'fastify';
 import { defer, fromEvent, merge, type Observable, of } from 'rxjs';
 import type { DecisionService } from '../../adapters/agents/decision-service.js';
-import { DECIDE_PATH, OUTCOME_PATH } from '../../adapters/agents/protocol.js';
+import { DECIDE_PATH, OUTCOME_PATH, PREVIEW_PATH } from '../../adapters/agents/protocol.js';
 import { DecideBody, OutcomeBody } from '../../adapters/agents/schemas.js';
 import type { AgentAccess, AgentIdentity } from '../../core/keys/agent-access.js';
 import { parseJson, repeatsAName } from '../../util/json.js';
@@ -52,5 +52,6 @@ export function agentRoutes(scope: FastifyInstance, decisions: DecisionService, 
   scope.post(DECIDE_PATH, ({ body, identity }, reply) =>
     decisions.decide(parse(DecideBody, body), identity, { stopWaiting: merge(whenClosed(reply), stopping) }),
   );
+  scope.post(PREVIEW_PATH, ({ body, identity }) => decisions.preview(parse(DecideBody, body), identity));
   scope.post(OUTCOME_PATH, ({ body, identity }) => decisions.report(parse(OutcomeBody, body), identity));
 }
