@@ -13,7 +13,7 @@ import type { Command, ShellReading } from './shell/reading.js';
 import { filesInSql, isRemote, type SqlFile } from './sql/files.js';
 import { readSql } from './sql/read-sql.js';
 import { sqlSourcesOf } from './sql/sources.js';
-import type { SqlSource, Statement } from './sql/statement.js';
+import { mayChangeData, type SqlSource, type Statement } from './sql/statement.js';
 
 const NO_ACTIONS: readonly string[] = [];
 
@@ -119,7 +119,10 @@ export class Effects {
   }
 
   get #sqlFiles(): readonly SqlFile[] {
-    return (this.#filesInSql ??= filesInSql(this.sqlSources));
+    return (this.#filesInSql ??= filesInSql(
+      this.sqlSources,
+      () => this.sql.unknown !== undefined || this.sql.items.some(mayChangeData),
+    ));
   }
 
   get #fileAccess(): FileAccess {

@@ -210,6 +210,8 @@ underRules(['scope_paths: .', 'scope_paths_mode: enforce'], {
     'npx eslint --fix ../other/a.js',
     'ruff format /srv/a.py',
     'black /srv/a.py',
+    'sqlite3 ../other/app.db "CREATE TABLE t (a)"',
+    'duckdb /srv/app.db < load.sql',
     'npm install --prefix /opt/tools left-pad',
     'pnpm -C ../other add left-pad',
   ],
@@ -218,6 +220,8 @@ underRules(['scope_paths: .', 'scope_paths_mode: enforce'], {
     'prettier --config /etc/prettierrc --write src/a.ts',
     'ruff format --diff /srv/a.py',
     'black --check /srv/a.py',
+    'sqlite3 /srv/app.db "SELECT 1"',
+    'sqlite3 app.db "CREATE TABLE t (a)"',
     'npm --prefix /opt/tools test',
   ],
 });

@@ -135,7 +135,10 @@ const git: AddFiles = ({ args, stdin }, outer) => {
   const paths =
     subcommand === 'grep' && !isGiven(split, '-e') ? rest.filter((word) => word !== split.operands[0]) : rest;
   byAppearance(
-    { family: 'git', args: paths.filter((_, place) => !/^-(?:[eSG]|[a-z]*m)$/.test(paths[place - 1]?.text ?? '')) },
+    {
+      family: `git-${subcommand}`,
+      args: paths.filter((_, place) => !/^-(?:[eSG]|[a-z]*m)$/.test(paths[place - 1]?.text ?? '')),
+    },
     files,
   );
 };

@@ -5,7 +5,7 @@ import { normalPath } from '../shell/paths.js';
 import { type Command, isOption, type Word } from '../shell/reading.js';
 import type { FileAccess } from './access.js';
 import { patchedPaths } from './patch.js';
-import { type FileUse, OUTPUT_OPTION, OWN_OUTPUTS, takesText } from './programs.js';
+import { BEFORE_NAME, type FileUse, OUTPUT_OPTION, OWN_OUTPUTS, takesText } from './programs.js';
 
 /** Notes the files of one command, from the folder that it runs in. */
 export class Files {
@@ -97,11 +97,23 @@ function pathsAmongSettings(text: string): string {
   return source === undefined ? last : `${source},${last}`;
 }
 
+const DOTTED_NAME = /^\w[\w-]*(?:\.[\w-]+)+$/;
+
+function dottedNameAmong(family: string, args: readonly Word[]): Word | undefined {
+  const before = BEFORE_NAME.get(family);
+  if (!before) return undefined;
+  const leading = args.slice(0, 5).map(({ text }) => text);
+  const at = leading.findIndex((text) => DOTTED_NAME.test(text));
+  return at >= 0 && before.test(leading.slice(0, at).join(' ')) ? args[at] : undefined;
+}
+
 /** Any argument of an unlisted program that looks like a path is taken to be one that it reads. */
 export function byAppearance({ family, args }: Pick<Command, 'family' | 'args'>, files: Files): void {
   const ownOutput = OWN_OUTPUTS.get(family);
   let previous = '';
+  const name = dottedNameAmong(family, args);
   for (const word of args) {
+    if (word === name) continue;
     if (/^-o[/~]|^-o\.\.?\//.test(word.text)) files.write([part(word, word.text.slice(2))]);
     const equals = word.text.indexOf('=');
     const option = isOption(word) && equals > 0 ? word.text.slice(0, equals) : previous;

@@ -150,5 +150,20 @@ const TEXT_OPTION =
   /^(?:-m|--(?:message|title|body|notes|description|summary|comment|reason|subject|grep|regexp?|pattern|filter|query|search|format|pretty|exclude(?:-dir)?|ignore(?:-pattern)?|testNamePattern))$/;
 const TEST_RUNNERS = setOf('jest vitest mocha pytest playwright go');
 
+/** Words after which a dotted name, such as `app.env`, is a setting's or a resource's, and no file's. */
+export const BEFORE_NAME = byName({
+  'git-config': /^(?:(?:--(?:global|local|system|get(?:-all)?|unset|add)|get|set|unset)(?: |$))*$/,
+  'npm pnpm yarn': /^config (?:get|set|delete)$/,
+  'terraform tofu terragrunt': /^(?:state (?:show|list)|taint|untaint|import)$/,
+  'redis-cli valkey-cli': /^(?:h?get|hgetall|h?set|del|exists|type|ttl)$/i,
+});
+
+/** Options of one program whose value is a name or an expression. */
+const OWN_TEXT_OPTIONS = byName({
+  'terraform tofu terragrunt': /^--?(?:target|replace)$/,
+});
+
 export const takesText = (family: string, option: string): boolean =>
-  TEXT_OPTION.test(option) || (TEST_RUNNERS.has(family) && /^-(?:[tkg]|run)$/.test(option));
+  TEXT_OPTION.test(option) ||
+  OWN_TEXT_OPTIONS.get(family)?.test(option) === true ||
+  (TEST_RUNNERS.has(family) && /^-(?:[tkg]|run)$/.test(option));

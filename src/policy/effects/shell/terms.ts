@@ -76,7 +76,14 @@ function longOption(program: string, option: string, synonyms: ReadonlyMap<strin
 /** Whether the terms of a program's arguments hold this one, perhaps cut short as `--har` is for `--hard`. */
 export function hasTerm(terms: ReadonlySet<string>, term: string, program: string): boolean {
   if (terms.has(term)) return true;
-  for (let length = term.startsWith('--') ? term.length - 1 : 0; length > 2; length--) {
+  if (!term.startsWith('--')) return false;
+  // Most commands have fewer terms than an option has letters.
+  if (terms.size < term.length) {
+    for (const start of terms)
+      if (start.length > 2 && term.startsWith(start) && mayBeAbbreviation(program, start)) return true;
+    return false;
+  }
+  for (let length = term.length - 1; length > 2; length--) {
     const start = term.slice(0, length);
     if (terms.has(start) && mayBeAbbreviation(program, start)) return true;
   }

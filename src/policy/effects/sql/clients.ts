@@ -15,6 +15,8 @@ interface Client {
   readonly valued?: string;
   /** Whether it loads a file that its operands name. */
   loads?(split: SplitArguments): boolean;
+  /** Its first operand is the database's file. */
+  readonly opensFile?: true;
   /** The SQL among its operands. */
   operands?(operands: readonly Word[]): readonly Word[];
   target?(split: SplitArguments, variables: Variables): string | undefined;
@@ -80,6 +82,7 @@ const CLIENTS = byName<Client>({
   'sqlite3 sqlite duckdb': {
     sql: '-cmd -c',
     files: '-init',
+    opensFile: true,
     valued: '-separator -newline -nullvalue',
     operands: (operands) => operands.slice(1),
     target: ({ operands: [file] }) =>
@@ -120,5 +123,7 @@ export function clientSources(command: Command, shell: ShellReading, variables: 
     client.loads?.(split) ||
     (isGiven(split, ...files) && last(split, ...files) !== '-') ||
     (texts.length === 0 && shell.reads.length > 0);
-  return readsFile ? [...sources, { speaker, target, unknown: 'its SQL is in a file' }] : sources;
+  if (readsFile) sources.push({ speaker, target, unknown: 'its SQL is in a file' });
+  const [file] = client.opensFile ? split.operands : [];
+  return file && file.text !== ':memory:' ? sources.map((source) => ({ ...source, file })) : sources;
 }

@@ -77,9 +77,12 @@ function* byClientCommands(text: string): Generator<[Word, boolean]> {
   }
 }
 
-export function filesInSql(sources: readonly SqlSource[]): SqlFile[] {
+/** `changesData` says whether any of the call's SQL may change its database. */
+export function filesInSql(sources: readonly SqlSource[], changesData: () => boolean): SqlFile[] {
   const files: SqlFile[] = [];
-  for (const { text = '', speaker, folder, unknown } of sources) {
+  let changes: boolean | undefined;
+  for (const { text = '', speaker, file, folder, unknown } of sources) {
+    if (file) files.push({ path: file, folder, writes: (changes ??= changesData()) });
     for (const [path, writes] of [...byStatements(text, speaker), ...byClientCommands(text)])
       files.push({ path: unknown ? { ...path, computed: true } : path, folder, writes });
   }

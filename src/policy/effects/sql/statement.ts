@@ -26,6 +26,8 @@ export interface SqlSource {
   readonly speaker: string;
   /** The database as `postgres://host:port/name` or `sqlite:path`, with no credentials, if the call says which. */
   readonly target?: string | undefined;
+  /** The file that the database is, as SQLite's is. */
+  readonly file?: Word;
   /** Where its client runs. */
   readonly folder?: string | undefined;
   /** Why more may be executed than `text`. */

@@ -119,3 +119,27 @@
   expect: allow
 - command: uv venv .env
   expect: allow
+
+- command: git config --get app.env
+  expect: allow
+- command: git config --file prod.env --list
+  expect: deny
+  rule: pack-secrets-files
+- command: git config include.path prod.env
+  expect: deny
+  rule: pack-secrets-files
+- command: terraform plan -target=module.env
+  expect: allow
+- command: terraform state show aws_kms_key.key
+  expect: allow
+- command: terraform plan -var-file=prod.env
+  expect: deny
+  rule: pack-secrets-files
+- command: redis-cli get app.key
+  expect: allow
+- command: cat ~/.config/rclone/rclone.conf
+  expect: deny
+  rule: pack-secrets-files
+- command: cat /var/run/secrets/kubernetes.io/serviceaccount/token
+  expect: deny
+  rule: pack-secrets-files
