@@ -15,6 +15,7 @@ const CHUNKS = 'dist/src/chunks';
 const ROOTS = {
   'src/cli/main.ts': 'cli/main',
   'src/cli/program.ts': 'chunks/program',
+  'src/cli/hook-steps/local.ts': 'chunks/local-hook',
 };
 
 /** These find their native code or WebAssembly beside their own files. */

@@ -8,6 +8,7 @@ const COMMANDS: Record<string, [summary: string, load: () => Promise<{ command: 
   serve: ['Run every adapter in one process', () => import('./serve.js')],
   run: ['Run the daemon for a TrueForge server', () => import('./run.js')],
   proxy: ['Run the model proxy', () => import('./proxy.js')],
+  hook: ["Judge a coding agent's tool call", () => import('./hook.js')],
   demo: ['Watch the daemon govern a simulated agent', () => import('./demo.js')],
   replay: ['Judge saved TrueForge events, offline', () => import('./replay.js')],
   log: ["Print the journal's verdicts", () => import('./log.js')],

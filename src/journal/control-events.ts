@@ -1,7 +1,7 @@
 /** Who did something by hand: a named key, the operator's token, a user of the store, Intutic's review queue or the library's `onHold`. */
 export interface Actor {
   readonly name: string;
-  readonly via: 'key' | 'token' | 'store' | 'review_queue' | 'library';
+  readonly via: 'key' | 'token' | 'store' | 'review_queue' | 'library' | 'keyboard';
 }
 
 /** Who did something by hand, and when. */

@@ -7,6 +7,7 @@ import { recentVerdictsFold } from '../../core/pairing/recent-verdicts.js';
 import { SessionLogs } from '../../core/sessions/session-logs.js';
 import { agentRoutes, requireAgent } from '../api/agent-routes.js';
 import { ApiError } from '../api/api-error.js';
+import { hookRoute } from '../api/hook-route.js';
 import { ownWorkspace } from '../settings/environment.js';
 import type { FeatureOf } from './feature.js';
 import { approvalsOf } from './holds.js';
@@ -33,6 +34,7 @@ export const agents: FeatureOf = async (service) => {
     open(scope) {
       requireAgent(scope, access);
       agentRoutes(scope, decisions, stopping);
+      hookRoute(scope, decisions, stopping);
     },
     background: service.gatekeepers.pipe(tap((latest) => (gate = latest))),
   };

@@ -30,3 +30,5 @@ export function flag(name: string, fallback: boolean): boolean {
 
 /** The workspace of whatever names no other. */
 export const ownWorkspace = (): string => variable('INTUTIC_WORKSPACE_ID') ?? 'default';
+
+export const holdTimeoutMs = (): number => integerVariable('BRIDGE_HOLD_TIMEOUT_MS', 3_600_000, 1, MAX_MS);

@@ -4,7 +4,7 @@ import { ControlPlane } from '../../integrations/intutic/client.js';
 import { DEFAULT_CONTROL_PLANE_URL } from '../../integrations/intutic/hosted.js';
 import type { Connection } from '../../adapters/trueforge/api/http.js';
 import { undiciJsonClient } from '../../util/http/undici-client.js';
-import { flag, MAX_MS, requiredVariable, storeLocation, integerVariable, variable } from './environment.js';
+import { flag, holdTimeoutMs, MAX_MS, requiredVariable, storeLocation, integerVariable, variable } from './environment.js';
 import { secretIn, tokenIn } from './token.js';
 
 /** What `serve`, `run` and `proxy` have in common. */
@@ -69,7 +69,7 @@ export const serviceSettings = (local: boolean, portVariable: string, defaultPor
   portVariable,
   useHookGate: flag('BRIDGE_HOOK_GATE', true),
   gateDeadlineMs: integerVariable('BRIDGE_GATE_DEADLINE_MS', 10_000, 1, MAX_MS),
-  holdTimeoutMs: integerVariable('BRIDGE_HOLD_TIMEOUT_MS', 3_600_000, 1, MAX_MS),
+  holdTimeoutMs: holdTimeoutMs(),
 });
 
 export const runSettings = (local: boolean): RunSettings => ({
