@@ -3,6 +3,7 @@ import type { ActivityEvent, Tokens } from './activity-events.js';
 import type { Actor, ControlEvent } from './control-events.js';
 import type { GatewayEvent } from './gateway-events.js';
 import type { KeyEvent } from './key-events.js';
+import type { PinEvent } from './pin-events.js';
 import type { ProxyEvent } from './proxy-events.js';
 import type { RetentionEvent } from './retention-events.js';
 import type { RuleEvent } from './rule-events.js';
@@ -182,6 +183,7 @@ export type JournalEvent =
   | ControlEvent
   | KeyEvent
   | ProxyEvent
+  | PinEvent
   | ActivityEvent
   | GatewayEvent
   | RetentionEvent

@@ -4,6 +4,7 @@ import { baselineSops } from './baseline.js';
 import { Effects } from './effects/effects.js';
 import { judgedEffects } from './footprint.js';
 import { emptyHistory } from './history.js';
+import { alwaysBlocks } from './matching/always-blocks.js';
 import { applyBaselineOff, listExceptions } from './matching/exceptions.js';
 import { RuleIndex } from './matching/rule-index.js';
 import { RuleEvaluator } from './matching/rule-evaluator.js';
@@ -67,6 +68,7 @@ export function compilePolicy({ local, remote = [], baseline }: RuleSources): Po
       }
       return matches;
     },
+    alwaysBlocks: (tool) => alwaysBlocks(tool, index, exceptions),
     explain(call, history) {
       const facts = new Facts(call, stringifyJson(call.input), history, new Effects(call, toolArguments));
       const evaluator = new RuleEvaluator(facts, exceptions);

@@ -90,6 +90,8 @@ export interface Policy {
   readonly toolArguments: readonly Declaration[];
   /** The items of every `never_store`, if there are any. */
   readonly neverStore?: readonly string[] | undefined;
+  /** True only if every call of the tool by this agent is blocked, whatever its arguments, its user and its time. */
+  alwaysBlocks(tool: Pick<Call, 'server' | 'tool' | 'agent' | 'harness'>): boolean;
   /** Tries every rule, with no index. */
   explain(call: Call, history: History): Explanation[];
 }

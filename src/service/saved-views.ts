@@ -6,6 +6,7 @@ import { keyringFold } from '../core/keys/keyring.js';
 import { limitsFold } from '../core/limits/ledger.js';
 import { ruleSetsFold } from '../core/rule-sets.js';
 import { recentVerdictsFold } from '../core/pairing/recent-verdicts.js';
+import { pinsFold } from '../core/pins/pins.js';
 import { recentFold } from '../insights/report/recent.js';
 import { ledgerFold } from '../insights/spend/ledger.js';
 import { pricesFold } from '../insights/spend/prices.js';
@@ -25,6 +26,7 @@ export const SAVED_VIEWS: readonly AnyFold[] = [
   publicKeysFold,
   lossesFold,
   recentVerdictsFold,
+  pinsFold,
   limitsFold,
   ledgerFold,
   pricesFold,

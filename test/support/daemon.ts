@@ -41,7 +41,10 @@ export async function startDaemon(url, options = {}) {
     BRIDGE_SETTLE_MS: '1500',
     ...options.env,
   };
-  const process = startCli([options.command ?? 'run', ...(local ? ['--local'] : []), '--sops', sops], { cwd, env });
+  const process = startCli(
+    [options.command ?? 'run', ...(local ? ['--local'] : []), '--sops', sops, ...(options.args ?? [])],
+    { cwd, env },
+  );
   const logs = (event) => jsonLines(process.stdout).filter((line) => event === undefined || line.event === event);
 
   const daemon = {

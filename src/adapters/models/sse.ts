@@ -4,11 +4,7 @@ import { stringifyJson } from '../../util/json.js';
 
 export type SseEvent = EventSourceMessage;
 
-/** An event as it came. Its JSON is not touched, so no number loses a digit. */
-export function frameOf({ event, id, data }: SseEvent): string {
-  const lines = data.includes('\n') ? data.replaceAll('\n', '\ndata: ') : data;
-  return `${id === undefined ? '' : `id: ${id}\n`}${event ? `event: ${event}\n` : ''}data: ${lines}\n\n`;
-}
+export { frameOf } from '../../util/http/sse.js';
 
 export const dataFrame = (data: object): string => `data: ${stringifyJson(data)}\n\n`;
 

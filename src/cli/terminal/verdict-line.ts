@@ -95,6 +95,11 @@ function partsOf(event: Exclude<JournalEvent, Verdict>): Parts {
         `${event.id} ${event.deleted ? 'deleted' : 'stored'} at ${event.upstream}`,
         event.member && `for ${event.member}`,
       ];
+    case 'tool_pinned':
+    case 'tool_changed':
+      return [`${event.server}/${event.tool}`];
+    case 'tool_accepted':
+      return [`${event.server}/${event.tool}`, `by ${event.by.name}`];
     case 'filter_refused':
       return [`${event.file}: ${event.message}`];
     case 'thread':

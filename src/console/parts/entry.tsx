@@ -60,6 +60,10 @@ function sentenceOf(event: JournalEvent): string {
     case 'delivery':
       return withReason(`The answer was ${event.outcome}`, event.detail);
     case 'alert':
+    case 'tool_pinned':
+    case 'tool_changed':
+    case 'tool_accepted':
+      return `${event.server}/${event.tool}`;
     case 'filter_refused':
       return event.message;
     case 'outage':

@@ -32,6 +32,8 @@ export class SessionLogs {
   constructor(
     private readonly journal: Journal,
     private readonly follower: Follower,
+    /** As for `SessionLog`. */
+    private readonly deferrable?: readonly JournalEvent['event'][],
   ) {
     follower.batches.pipe(mergeAll()).subscribe(({ event }) => {
       for (const kept of this.#kept.peek(sessionOf(event) ?? '')?.values() ?? []) {
@@ -66,6 +68,12 @@ export class SessionLogs {
     }
   }
 
+  /** Writes what has been deferred. */
+  async flush(): Promise<void> {
+    const logs = [...this.#kept.values()].flatMap((byName) => [...byName.values()].flatMap(({ log }) => log ?? []));
+    await Promise.allSettled(logs.map((log) => log.committed()));
+  }
+
   async #load(caller: Caller, name: string): Promise<Kept> {
     const known = this.#kept.get(caller.sessionId)?.get(name);
     const isDueToSave = known !== undefined && ++known.uses % TRIM_EVERY === 0;
@@ -80,7 +88,7 @@ export class SessionLogs {
     const kept: Kept = { caller, uses: 0 };
     // In place before the read, so that an entry which the read misses marks it.
     this.#kept.memo(caller.sessionId).set(name, kept);
-    kept.log = await loadSessionLog(this.journal, caller);
+    kept.log = await loadSessionLog(this.journal, caller, this.deferrable);
     return kept;
   }
 }

@@ -63,6 +63,8 @@ export interface Check {
   /** For the index: the rule cannot apply unless the call has this action. */
   readonly action?: string;
   readonly usesHistory?: boolean;
+  /** The tool's name settles it, whatever the arguments are. */
+  readonly byNameAlone?: boolean;
   readonly limit?: Limit;
   /** For `doctor`: the tokens that it names apart from `tools`, and the arguments that it reads. */
   readonly otherTokens?: readonly string[];

@@ -29,6 +29,7 @@ export function patternRule({ effect, toolPattern, argPattern, reason }: Omit<Pa
     effect,
     ...(reason && { reason }),
     tools,
+    byNameAlone: !args,
     literals: args?.literals ?? [],
     neverApplies: () =>
       tools.literals.some((anyOf) => anyOf.every((literal) => /\s/.test(literal)))

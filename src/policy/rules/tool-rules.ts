@@ -5,7 +5,7 @@ import { readTool, toolsWith } from './tokens.js';
 
 export function denyTool(text: string): Check {
   const denied = hit(`The tool ${text} is not allowed. Do the work without it.`);
-  return { effect: 'block', tools: toolsWith(readTool(text)), test: () => denied };
+  return { effect: 'block', tools: toolsWith(readTool(text)), byNameAlone: true, test: () => denied };
 }
 
 /** Denies what this list does not name, and excuses what it does name from every other list. */
@@ -15,6 +15,7 @@ export function allowTools(tools: readonly string[]): Check {
   const named = miss('The tool is on the list.');
   return {
     effect: 'block',
+    byNameAlone: true,
     otherTokens: tools,
     excuses: { from: ['allow_tools'], covers },
     test: (facts) =>

@@ -1,0 +1,38 @@
+import type { Target } from '../../../core/call.js';
+import { injectionSigns } from '../../../scanning/injection/scan.js';
+import type { ClientSession } from '../client-session.js';
+import { type Message, objectOf, paramsOf } from '../protocol/messages.js';
+import type { Permit } from './decider.js';
+
+const ENDED = new Set<unknown>(['completed', 'failed', 'cancelled']);
+
+export const taskKey = ({ owner }: ClientSession, taskId: unknown): string => JSON.stringify(['task', owner, taskId]);
+
+export const maskFor = (session: ClientSession, message: Message, from: Target): { message: Message; text: string } =>
+  session.secrets.mask(message, from, session.server.context.decider.toolArguments);
+
+/** Says that a call has run. `text` is what a model can read of its result. */
+export function reportResult(permit: Permit, ok: boolean, text: string): void {
+  const injection = injectionSigns(text, 'tool_result');
+  permit.report({ ran: true, ok, at: Date.now(), ...(injection.length > 0 && { injection }) });
+}
+
+/** Masks a result that comes apart from its call. If it ends a task, it is that call's outcome. */
+export function maskedResult(session: ClientSession, message: Message, request?: Message): Message {
+  const { server } = session;
+  const body = objectOf(message.json.result ?? message.json.params);
+  const isWhole = request?.json.method === 'tasks/result';
+  const taskId = request ? paramsOf(request).taskId : body.taskId;
+  // Before 2026-07-28, a completed task has its result fetched by another request.
+  const hasEnded = isWhole || (ENDED.has(body.status) && (body.status !== 'completed' || 'result' in body));
+  const call = hasEnded ? server.unfinished.take(taskKey(session, taskId)) : undefined;
+  const ok = isWhole ? 'result' in message.json && !body.isError : 'result' in body && !objectOf(body.result).isError;
+  let text = '';
+  try {
+    const masked = maskFor(session, message, call?.target ?? { server: server.name, tool: '', input: {} });
+    text = masked.text;
+    return masked.message;
+  } finally {
+    if (call) reportResult(call.permit, ok, text);
+  }
+}

@@ -1,0 +1,102 @@
+import type { Target } from '../../../core/call.js';
+import type { Gatekeeper } from '../../../core/gatekeeper.js';
+import type { SecretsCaller } from '../../../core/secrets/caller.js';
+import { noteOrigin } from '../../../core/secrets/destinations.js';
+import { Masking, type Text } from '../../../core/secrets/masking.js';
+import { Restoration } from '../../../core/secrets/restoration.js';
+import { restoreCall } from '../../../core/secrets/restore-call.js';
+import { SHORTEST_VALUE } from '../../../core/secrets/value-index.js';
+import type { Vault } from '../../../core/secrets/vault.js';
+import { isObject } from '../../../policy/call.js';
+import { PLACEHOLDER_START } from '../../../scanning/secrets/placeholder.js';
+import { parseJson, stringifyJson } from '../../../util/json.js';
+import { decodeHeader, encodeHeader, type Headers } from '../protocol/headers.js';
+import { type Json, type Message, messageFrom, paramsOf } from '../protocol/messages.js';
+import type { McpCall } from './decider.js';
+
+const MAX_DEPTH = 200;
+/** Outside `structuredContent`, the fields that are the protocol's own, or that hold a file. */
+const NOT_FOR_MODEL = /^(?:jsonrpc|id|method|type|mimeType|blob|resultType|requestState|taskId|status|\w+At)$/;
+
+type ToolArguments = Gatekeeper['toolArguments'];
+
+interface Field extends Text {
+  readonly holder: Json;
+  readonly key: string;
+  /** The text is the key itself. */
+  readonly isKey: boolean;
+}
+
+function collect(holder: Json, isData: boolean, depth: number, fields: Field[]): Field[] {
+  if (depth > MAX_DEPTH) throw new Error(`It nests more than ${MAX_DEPTH} levels deep.`);
+  for (const key of Object.keys(holder)) {
+    const value = holder[key];
+    if (isObject(value) || Array.isArray(value)) {
+      collect(value as Json, isData || key === 'structuredContent', depth + 1, fields);
+    } else if (typeof value === 'string' && value.length >= SHORTEST_VALUE) {
+      const isSkipped = !isData && (NOT_FOR_MODEL.test(key) || (key === 'data' && 'mimeType' in holder));
+      if (!isSkipped) fields.push({ holder, key, isKey: false, isContent: true, text: value });
+    }
+    if (isData && key.length >= SHORTEST_VALUE) fields.push({ holder, key, isKey: true, isContent: true, text: key });
+  }
+  return fields;
+}
+
+export interface RestoredCall extends Pick<McpCall, 'tool' | 'input' | 'objection' | 'restored'> {
+  readonly message: Message;
+  readonly headers: Headers;
+}
+
+/** One key's secrets: masked in results, and put back in calls. A client has a session for each server, so all share them. */
+export class Secrets {
+  readonly #caller: SecretsCaller;
+
+  constructor(
+    private readonly vault: Vault,
+    owner: string,
+  ) {
+    this.#caller = { owner, sessionId: '' };
+  }
+
+  /** Gives the masked result, and the text that a model could read in it. Throws if it cannot be passed on. */
+  mask(result: Message, from: Target, toolArguments: ToolArguments): { message: Message; text: string } {
+    const fields = collect(result.json, false, 0, []);
+    const masking = new Masking(this.vault, this.#caller);
+    const texts = masking.mask(fields);
+    const text = texts.join('\n');
+    if (masking.secrets.size === 0) return { message: result, text };
+    if (masking.refused) throw new Error(`It holds a secret of the kind ${masking.refused}.`);
+
+    noteOrigin([...masking.secrets], from, toolArguments);
+    for (const [at, { holder, key, isKey, text: original }] of fields.entries()) {
+      const masked = texts[at]!;
+      if (masked === original) continue;
+      if (isKey) {
+        holder[masked] = holder[key];
+        delete holder[key];
+      } else holder[key] = masked;
+    }
+    return { message: messageFrom(result.json), text };
+  }
+
+  /** A `tools/call` as the server would get it. */
+  restore(message: Message, headers: Headers, server: string, toolArguments: ToolArguments): RestoredCall {
+    const params = paramsOf(message);
+    const tool = params.name as string;
+    const input = params.arguments ?? {};
+    if (!message.text.includes(PLACEHOLDER_START)) return { tool, input, message, headers };
+
+    const restoration = new Restoration(this.vault, this.#caller);
+    const read = (text: string): Target => ({ server, tool, input: parseJson(text) });
+    // The gateway sees no conversation, so it takes any placeholder that it did not make for plain text.
+    const call = restoreCall({ text: stringifyJson(input), read, wasGiven: () => true, toolArguments }, restoration);
+    if (!call.restored) return { ...call, message, headers };
+
+    const restoredHeaders = { ...headers };
+    for (const [name, value] of Object.entries(headers)) {
+      if (name.startsWith('mcp-param-')) restoredHeaders[name] = encodeHeader(restoration.restore(decodeHeader(value)));
+    }
+    const restoredMessage = messageFrom({ ...message.json, params: { ...params, arguments: call.input } });
+    return { ...call, message: restoredMessage, headers: restoredHeaders };
+  }
+}

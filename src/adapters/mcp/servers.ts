@@ -1,0 +1,54 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { ServerConfig } from './config.js';
+import { GovernedServer, type McpContext } from './server.js';
+import { HttpUpstream } from './upstreams/http-upstream.js';
+import { StdioUpstream } from './upstreams/stdio-upstream.js';
+
+export interface ServersEvents {
+  onLog(server: string, line: string): void;
+  /** The server is about to be stopped. */
+  onRemoved(server: GovernedServer): void;
+}
+
+/** The servers that the file names now. */
+export class Servers {
+  readonly #byName = new Map<string, { readonly config: ServerConfig; readonly server: GovernedServer }>();
+  readonly #stopping = new Set<Promise<void>>();
+
+  constructor(
+    private readonly context: McpContext,
+    private readonly events: ServersEvents,
+  ) {}
+
+  named(name: string): GovernedServer | undefined {
+    return this.#byName.get(name)?.server;
+  }
+
+  /** A server whose entry is unchanged keeps its sessions and its processes. */
+  use(configs: ReadonlyMap<string, ServerConfig>): void {
+    for (const [name, { config, server }] of this.#byName) {
+      if (isDeepStrictEqual(config, configs.get(name))) continue;
+      this.#byName.delete(name);
+      this.events.onRemoved(server);
+      const stopped = server.stop().finally(() => this.#stopping.delete(stopped));
+      this.#stopping.add(stopped);
+    }
+    for (const [name, config] of configs) {
+      if (!this.#byName.has(name)) this.#byName.set(name, { config, server: this.#open(name, config) });
+    }
+  }
+
+  async stop(): Promise<void> {
+    this.use(new Map());
+    await Promise.all(this.#stopping);
+  }
+
+  #open(name: string, config: ServerConfig): GovernedServer {
+    const { maxBytes } = this.context;
+    const upstream =
+      'url' in config
+        ? new HttpUpstream(config, maxBytes)
+        : new StdioUpstream({ config, maxBytes, onLog: (line) => this.events.onLog(name, line) });
+    return new GovernedServer(name, upstream, this.context, config.pinTools);
+  }
+}

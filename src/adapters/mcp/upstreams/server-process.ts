@@ -1,0 +1,97 @@
+import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
+import { stringifyJson } from '../../../util/json.js';
+import type { StdioServerConfig } from '../config.js';
+import { readLines } from '../protocol/lines.js';
+import { type Json, type Message, serverMessages } from '../protocol/messages.js';
+import type { Failure } from './upstream.js';
+
+/** How long a server gets to end, once its stdin is closed and again after SIGTERM. */
+const GRACE_MS = 750;
+const MOST_LOGGED = 16 * 1024;
+
+export interface ProcessOptions {
+  readonly config: StdioServerConfig;
+  readonly maxBytes: number;
+  /** Takes each line of the server's stderr, and of its stdout that is no message. */
+  readonly onLog: (line: string) => void;
+}
+
+export interface ProcessEvents {
+  onMessage(message: Message): void;
+  /** Nothing that was sent will be answered. It is called once. */
+  onEnd(failure: Failure): void;
+}
+
+/** One run of a stdio server. */
+export class ServerProcess {
+  readonly #child: ChildProcessWithoutNullStreams;
+  readonly #closed: Promise<unknown>;
+  #events: ProcessEvents | undefined;
+
+  constructor({ config, maxBytes, onLog }: ProcessOptions, events: ProcessEvents) {
+    this.#events = events;
+    // In a group of its own, so that what a launcher such as npx starts ends with it.
+    const child = (this.#child = spawn(config.command, config.args, {
+      cwd: config.cwd,
+      env: config.env,
+      detached: true,
+    }));
+    this.#closed = new Promise((resolve) => child.on('close', resolve));
+    child.stdin.on('error', () => undefined);
+    child.on('exit', () => this.#signal('SIGKILL'));
+    child.on('error', ({ code }: NodeJS.ErrnoException) =>
+      this.#end({ problem: `cannot be started (${code}). Check its command`, mayHaveRun: false }),
+    );
+    child.on('close', (code, signal) =>
+      this.#end({ problem: `ended with ${signal ?? `exit code ${code}`} before it answered`, mayHaveRun: true }),
+    );
+    readLines(child.stderr, MOST_LOGGED, (line) => line && onLog(line.toString()));
+    readLines(child.stdout, maxBytes, (line) => {
+      // Nothing shows which request it answers, so all of them fail.
+      if (!line) return void this.stop(`sent a message of over ${maxBytes} bytes (BRIDGE_MCP_MAX_BYTES)`);
+      const text = line.toString().trim();
+      const messages = serverMessages(text);
+      if (messages.length === 0) onLog(text.slice(0, MOST_LOGGED));
+      for (const message of messages) this.#events?.onMessage(message);
+    });
+  }
+
+  /** Always written anew: a line break or carriage return between a client's tokens would start another message. */
+  write(json: Json): void {
+    const { stdin } = this.#child;
+    if (!stdin.writableCorked) {
+      stdin.cork();
+      process.nextTick(() => stdin.uncork());
+    }
+    stdin.write(`${stringifyJson(json)}\n`);
+  }
+
+  async stop(problem = 'was stopped before it answered'): Promise<void> {
+    this.#end({ problem, mayHaveRun: true });
+    this.#child.stdin.end();
+    const timers = [
+      setTimeout(() => this.#signal('SIGTERM'), GRACE_MS),
+      setTimeout(() => {
+        this.#signal('SIGKILL');
+        // A process that has left the group may still hold these.
+        for (const stream of [this.#child.stdout, this.#child.stderr]) stream.destroy();
+      }, 2 * GRACE_MS),
+    ];
+    await this.#closed;
+    timers.forEach(clearTimeout);
+  }
+
+  #end(failure: Failure): void {
+    const events = this.#events;
+    this.#events = undefined;
+    events?.onEnd(failure);
+  }
+
+  #signal(signal: NodeJS.Signals): void {
+    try {
+      if (this.#child.pid) process.kill(-this.#child.pid, signal);
+    } catch {
+      // The group has ended.
+    }
+  }
+}
