@@ -18,6 +18,7 @@ export interface Gatekeeper {
   /** What the rules say that tools' arguments mean, for taking the footprint of a call that is not being judged. */
   readonly toolArguments?: Policy['toolArguments'];
   readonly neverStore?: Policy['neverStore'];
+  readonly patternRules?: Policy['patternRules'];
   readonly alwaysBlocks?: Policy['alwaysBlocks'];
   /** Rules alone. It never throws: doubt is a denial. */
   byRules(call: ProposedCall, history: History): Judgement;
@@ -44,6 +45,7 @@ export const localGatekeeper = (policy: Policy): Gatekeeper => ({
   usesHistory: policy.usesHistory,
   toolArguments: policy.toolArguments,
   neverStore: policy.neverStore,
+  patternRules: policy.patternRules,
   alwaysBlocks: (tool) => policy.alwaysBlocks(tool),
   byRules: (call, history) => judgeByRules(policy, call, history),
   claimsOf: policy.claimsOf && ((call) => claimsOf(policy, call)),

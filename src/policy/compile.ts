@@ -24,6 +24,11 @@ export interface RuleSources {
   readonly baseline: boolean;
 }
 
+function asPatternRule({ id, effect, reason, text, check, scope, shadow, standIn }: Rule): PatternRule[] {
+  const isPlain = !shadow && !standIn && scope.when === undefined && scope.roles.length === 0;
+  return isPlain && check.patterns ? [{ id, effect, ...check.patterns, reason: reason ?? text }] : [];
+}
+
 export function compilePolicy({ local, remote = [], baseline }: RuleSources): Policy {
   const problems: string[] = [];
   const active = local.sops.filter(({ enforcement }) => enforcement !== 'inactive');
@@ -53,6 +58,7 @@ export function compilePolicy({ local, remote = [], baseline }: RuleSources): Po
     problems,
     usesHistory: rules.some(({ check }) => check.usesHistory),
     rules,
+    patternRules: rules.flatMap(asPatternRule),
     toolArguments,
     neverStore: neverStore.length > 0 ? neverStore : undefined,
     claimsOf: limits.length > 0 ? claimsOf : undefined,

@@ -86,6 +86,8 @@ export interface Policy {
   readonly claimsOf?: ((call: Call, json: string) => Claim[]) | undefined;
   /** In rule order: the control plane's, the local files' by name, then the baseline. */
   readonly rules: readonly RuleInfo[];
+  /** The enforced rules that are patterns alone, and apply to every caller. Intutic's clients can apply these. */
+  readonly patternRules: readonly PatternRule[];
   /** What the enforced files say that tools' arguments mean. */
   readonly toolArguments: readonly Declaration[];
   /** The items of every `never_store`, if there are any. */

@@ -3,6 +3,7 @@ import { setFlagsFromString } from 'node:v8';
 import type { FastifyInstance } from 'fastify';
 import { createApp, listen, listenPlainly, portOf } from './api/app.js';
 import { requireCaller } from './api/auth.js';
+import { serveOpenApi } from './api/openapi/route.js';
 import { COMMON_FEATURES } from './features/common.js';
 import type { Feature, FeatureOf, Service } from './features/feature.js';
 import { runFeatures } from './lifecycle.js';
@@ -11,6 +12,7 @@ import { openService } from './open-service.js';
 import { serviceToken } from './settings/token.js';
 
 async function addRoutes(app: FastifyInstance, features: readonly Feature[], { keyring }: Service): Promise<void> {
+  serveOpenApi(app);
   for (const { open } of features) if (open) await app.register(async (scope) => open(scope));
   await app.register(
     async (api) => {

@@ -35,6 +35,7 @@ export function contractOf(driver: Driver) {
     afterAll(() => adapter.stop());
   }
 
+  const ENDS = ['end a hold', 'wait for a hold'] as const;
   const needing = (...abilities: Ability[]) => (abilities.some((each) => each in driver.cannot) ? () => undefined : it);
   const verdictsOf = ({ id }) => adapter.verdicts().filter(({ session_id }) => session_id === id);
 
@@ -123,7 +124,7 @@ export function contractOf(driver: Driver) {
       await hasCodes(session, beside, beside, 'SOP_RULE');
     });
 
-    it('allows a deploy only once the tests have passed', async () => {
+    needing('report a result')('allows a deploy only once the tests have passed', async () => {
       const session = adapter.newSession();
       const [tests, deploy] = [shell('npm test'), shell('kubectl apply -f app.yaml')];
       await session.propose(deploy);
@@ -176,7 +177,7 @@ export function contractOf(driver: Driver) {
       expect([verdict.hold_id, session.ran()]).toEqual([expect.stringMatching(/^hold_/), []]);
     });
 
-    needing('end a hold')('runs an approved call once, counts it once, and asks again the next time', async () => {
+    needing(...ENDS)('runs an approved call once, counts it once, and asks again the next time', async () => {
       const session = adapter.newSession();
       const codes = [];
       for (const times of [1, 2]) {
@@ -192,7 +193,7 @@ export function contractOf(driver: Driver) {
       await hasCodes(session, ...codes, 'SOP_RULE');
     });
 
-    needing('end a hold')('runs an approved call with its secret, which the hold does not give away', async () => {
+    needing(...ENDS)('runs an approved call with its secret, which the hold does not give away', async () => {
       const session = adapter.newSession();
       const call = { tool: 'publish_site', input: { password: 'lime-305518' } };
       const { ended, verdict } = await hold(session, call);
@@ -205,7 +206,7 @@ export function contractOf(driver: Driver) {
       expect([call.input.password, plainHash(call)].filter((text) => records.includes(text))).toEqual([]);
     });
 
-    needing('end a hold')('does not run or count a call that a person denies', async () => {
+    needing(...ENDS)('does not run or count a call that a person denies', async () => {
       const session = adapter.newSession();
       const codes = [];
       // One more than the limit.
@@ -220,7 +221,7 @@ export function contractOf(driver: Driver) {
       expect(session.ran()).toEqual([]);
     });
 
-    needing('end a hold')('asks nobody about a call that a person has just denied in that session', async () => {
+    needing(...ENDS)('asks nobody about a call that a person has just denied in that session', async () => {
       const session = adapter.newSession();
       const { ended, verdict } = await hold(session, publish('docs'));
       await adapter.decide(verdict, 'deny');
@@ -231,7 +232,7 @@ export function contractOf(driver: Driver) {
       await hold(adapter.newSession(), publish('docs'));
     });
 
-    needing('end a hold')('asks again about a denied call once its secret is another', async () => {
+    needing(...ENDS)('asks again about a denied call once its secret is another', async () => {
       const session = adapter.newSession();
       const withPassword = (password) => ({ tool: 'publish_site', input: { password } });
       const { ended, verdict } = await hold(session, withPassword('kiwi-118230'));
@@ -241,15 +242,18 @@ export function contractOf(driver: Driver) {
       await hold(session, withPassword('kiwi-990417'), ['HELD', 'HOLD_DENIED', 'HOLD_DENIED']);
     });
 
-    needing("pass on a person's reason")('tells the agent why a person denied a call, each time', async () => {
-      const session = adapter.newSession();
-      const { ended, verdict } = await hold(session, publish('docs'));
-      await adapter.decide(verdict, 'deny', 'Not before Monday.');
-      expect(await ended).toContain('Not before Monday.');
-      expect(await session.propose(publish('docs'))).toContain('Not before Monday.');
-    });
+    needing("pass on a person's reason", 'wait for a hold')(
+      'tells the agent why a person denied a call, each time',
+      async () => {
+        const session = adapter.newSession();
+        const { ended, verdict } = await hold(session, publish('docs'));
+        await adapter.decide(verdict, 'deny', 'Not before Monday.');
+        expect(await ended).toContain('Not before Monday.');
+        expect(await session.propose(publish('docs'))).toContain('Not before Monday.');
+      },
+    );
 
-    needing('end a hold')('judges an approved call again, by a rule that came while it waited', async () => {
+    needing(...ENDS)('judges an approved call again, by a rule that came while it waited', async () => {
       const session = adapter.newSession();
       const { ended, verdict } = await hold(session, { tool: 'payout', input: { cents: 900 } });
       writeFileSync(join(sops, 'freeze.md'), sop('deny_tools: payout, probe'));
@@ -266,19 +270,22 @@ export function contractOf(driver: Driver) {
       expect(settled).toMatchObject({ decision: 'deny', hold_id: verdict.hold_id, rule_id: 'freeze.deny_tools' });
     });
 
-    needing('halt')("ends a halted session's hold and stops its calls, until the halt is lifted", async () => {
-      const [session, other] = [adapter.newSession(), adapter.newSession()];
-      const { ended } = await hold(session, publish('docs'));
-      const lift = await adapter.halt(session.id, 'Data is leaking.');
-      expect(await ended).toContain('Data is leaking.');
-      await hasCodes(session, 'HELD', 'HALTED');
-      expect(await session.propose(shell('ls'))).toContain('Data is leaking.');
-      await other.propose(shell('id'));
+    needing('halt', 'wait for a hold')(
+      "ends a halted session's hold and stops its calls, until the halt is lifted",
+      async () => {
+        const [session, other] = [adapter.newSession(), adapter.newSession()];
+        const { ended } = await hold(session, publish('docs'));
+        const lift = await adapter.halt(session.id, 'Data is leaking.');
+        expect(await ended).toContain('Data is leaking.');
+        await hasCodes(session, 'HELD', 'HALTED');
+        expect(await session.propose(shell('ls'))).toContain('Data is leaking.');
+        await other.propose(shell('id'));
 
-      await lift();
-      await session.propose(shell('pwd'));
-      expect([session.ran(), other.ran()]).toEqual([[shell('pwd')], [shell('id')]]);
-    });
+        await lift();
+        await session.propose(shell('pwd'));
+        expect([session.ran(), other.ran()]).toEqual([[shell('pwd')], [shell('id')]]);
+      },
+    );
   });
 
   if (!('answer while a hold is open' in driver.cannot)) {
@@ -320,7 +327,7 @@ export function contractOf(driver: Driver) {
     });
   }
 
-  if ('end a hold' in driver.cannot) return;
+  if ('end a hold' in driver.cannot || 'wait for a hold' in driver.cannot) return;
 
   // The timeout is a setting of the whole adapter, and one this short would race the cases above.
   describe('with nobody to decide', () => {

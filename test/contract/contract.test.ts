@@ -1,6 +1,7 @@
 import { describe, expect, it } from '@jest/globals';
 import { CONTRACTS } from '../../fixtures/simulator/index.js';
 import { contractOf } from './cases.js';
+import { connectedLibrary, decisionApi, intuticRoutes } from './drivers/agents.js';
 import { gateway } from './drivers/gateway.js';
 import { library } from './drivers/library.js';
 import { proxy } from './drivers/proxy.js';
@@ -8,7 +9,16 @@ import { replay } from './drivers/replay.js';
 import { watcher } from './drivers/watcher.js';
 
 const WAITS = 'answer while a hold is open';
-const DRIVERS = [...CONTRACTS.map(gateway), ...CONTRACTS.map(watcher), proxy, library, replay];
+const DRIVERS = [
+  ...CONTRACTS.map(gateway),
+  ...CONTRACTS.map(watcher),
+  proxy,
+  library,
+  decisionApi,
+  connectedLibrary,
+  intuticRoutes,
+  replay,
+];
 
 it('excuses each adapter from these things, and from nothing else', () => {
   expect(Object.fromEntries(DRIVERS.map(({ name, cannot }) => [name, Object.keys(cannot)]))).toEqual({
@@ -18,6 +28,9 @@ it('excuses each adapter from these things, and from nothing else', () => {
     'the watcher under same-turn': [WAITS],
     'the model proxy': ['run part of a step'],
     'the library': [WAITS, 'halt', "pass on a person's reason"],
+    'the decision API': [],
+    'the connected library': [],
+    "Intutic's routes": ['wait for a hold', 'report a result'],
     replay: ['end a hold', WAITS, 'halt', "pass on a person's reason"],
   });
 });

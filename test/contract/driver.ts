@@ -2,7 +2,13 @@ import type { Source, Verdict } from '../../src/journal/events.js';
 
 /** What a case may need, and an adapter may lack. */
 export type Ability =
-  'end a hold' | 'halt' | "pass on a person's reason" | 'run part of a step' | 'answer while a hold is open';
+  | 'end a hold'
+  | 'halt'
+  | "pass on a person's reason"
+  | 'run part of a step'
+  | 'answer while a hold is open'
+  | 'wait for a hold'
+  | 'report a result';
 
 export interface Call {
   readonly tool: string;

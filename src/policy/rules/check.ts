@@ -66,6 +66,8 @@ export interface Check {
   /** The tool's name settles it, whatever the arguments are. */
   readonly byNameAlone?: boolean;
   readonly limit?: Limit;
+  /** Present if these are all that it looks at. */
+  readonly patterns?: { readonly toolPattern: string; readonly argPattern?: string };
   /** For `doctor`: the tokens that it names apart from `tools`, and the arguments that it reads. */
   readonly otherTokens?: readonly string[];
   readonly fields?: readonly string[];

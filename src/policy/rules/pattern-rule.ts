@@ -29,6 +29,7 @@ export function patternRule({ effect, toolPattern, argPattern, reason }: Omit<Pa
     effect,
     ...(reason && { reason }),
     tools,
+    patterns: { toolPattern, argPattern },
     byNameAlone: !args,
     literals: args?.literals ?? [],
     neverApplies: () =>

@@ -1,5 +1,8 @@
 import { BLOCKED_PREFIX } from '../../policy/judgement.js';
 
+const awaiting = (holdId: string): string =>
+  `It waits for approval as ${holdId}. Once a person has approved it, make the same call again, and it will run.`;
+
 /** The base of every error that the SDK throws. */
 export class GateError extends Error {
   override name = 'GateError';
@@ -33,6 +36,6 @@ export class IntuticGateHold extends IntuticGateRefusal {
     readonly holdId?: string,
   ) {
     super(reason, 'HELD');
-    this.message = `[Intutic Governance] HELD: ${reason}`;
+    this.message = `[Intutic Governance] HELD: ${reason}${holdId ? ` ${awaiting(holdId)}` : ''}`;
   }
 }

@@ -17,7 +17,7 @@ import type { Journal } from '../../journal/journal.js';
 import { ApiError } from './api-error.js';
 import { parse, period, text, wholeNumber } from './input.js';
 
-const listQuery = z.strictObject({
+export const listQuery = z.strictObject({
   type: z.enum(INCIDENT_TYPES).optional(),
   status: z.enum(STATUSES).optional(),
   severity: z.enum(SEVERITIES).optional(),
@@ -27,8 +27,8 @@ const listQuery = z.strictObject({
   limit: wholeNumber(1, 100).default(20),
 });
 const named = z.object({ id: text });
-const resolution = z.strictObject({ note: z.string().trim().min(1).max(MAX_NOTE_LENGTH) });
-const label = z.strictObject({ tier: z.enum(TIERS) });
+export const resolution = z.strictObject({ note: z.string().trim().min(1).max(MAX_NOTE_LENGTH) });
+export const label = z.strictObject({ tier: z.enum(TIERS) });
 
 async function replying<Data>(work: Promise<Data>): Promise<{ data: Data }> {
   try {

@@ -13,13 +13,13 @@ import { type Inbox, INBOX_SIZE } from './replies.js';
 
 const STATUSES = { not_found: 404, already_settled: 409 };
 
-const HoldsQuery = z.strictObject(paging);
-const InboxQuery = z.strictObject({ after: seq.optional(), id: text.optional() });
+export const HoldsQuery = z.strictObject(paging);
+export const InboxQuery = z.strictObject({ after: seq.optional(), id: text.optional() });
 /** Were `?agent=` ignored, a request for one agent's halt would start or lift the halt on everything. */
 const NoQuery = z.strictObject({}, 'This route takes no query. Send its fields in a JSON body');
 const HoldParams = z.object({ id: text });
-const Why = z.strictObject({ reason: z.string().max(MAX_REASON_LENGTH).optional() });
-const HaltBody = Why.extend({ session_id: text.optional(), agent: text.optional() }).refine(
+export const Why = z.strictObject({ reason: z.string().max(MAX_REASON_LENGTH).optional() });
+export const HaltBody = Why.extend({ session_id: text.optional(), agent: text.optional() }).refine(
   ({ session_id, agent }) => session_id === undefined || agent === undefined,
   'Give session_id or agent, not both',
 );

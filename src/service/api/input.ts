@@ -32,7 +32,8 @@ export const wholeNumber = (min: number, max: number): z.ZodType<number, string>
       (digits) => /^\d+$/.test(digits) && Number(digits) >= min && Number(digits) <= max,
       `Give a whole number from ${min} to ${max}`,
     )
-    .transform(Number);
+    .transform(Number)
+    .meta({ type: 'integer', minimum: min, maximum: max });
 
 /** The number of a journal entry. */
 export const seq = wholeNumber(0, 2 ** 31 - 1);
@@ -45,6 +46,8 @@ export const time = z.iso
 export const paging = { before: seq.optional(), limit: wholeNumber(1, MAX_PAGE_SIZE).default(100) };
 
 export const period = { since: time.optional(), until: time.optional() };
+
+export const traceQuery = z.strictObject({ ...paging, ...period, session: text.optional(), q: text.optional() });
 
 /** One page of a list that is held in memory, in any order. */
 export function pageOf<Item>(

@@ -1,5 +1,6 @@
 import { tap } from 'rxjs';
 import { DecisionService } from '../../adapters/agents/decision-service.js';
+import { IntuticClients } from '../../adapters/agents/intutic-clients.js';
 import type { Gatekeeper } from '../../core/gatekeeper.js';
 import { Governor } from '../../core/governor.js';
 import { AgentAccess } from '../../core/keys/agent-access.js';
@@ -8,6 +9,7 @@ import { SessionLogs } from '../../core/sessions/session-logs.js';
 import { agentRoutes, requireAgent } from '../api/agent-routes.js';
 import { ApiError } from '../api/api-error.js';
 import { hookRoute } from '../api/hook-route.js';
+import { intuticRoutes } from '../api/intutic-routes.js';
 import { ownWorkspace } from '../settings/environment.js';
 import type { FeatureOf } from './feature.js';
 import { approvalsOf } from './holds.js';
@@ -21,10 +23,11 @@ export const agents: FeatureOf = async (service) => {
     if (gate) return gate;
     throw new ApiError(503, 'unavailable', 'The rules have not loaded yet.');
   };
+  const approvals = await approvalsOf(service);
   const decisions = new DecisionService({
     governor: new Governor(rules, { holdTimeoutMs: settings.holdTimeoutMs }),
     sessions: new SessionLogs(journal, follower),
-    approvals: await approvalsOf(service),
+    approvals,
     recentVerdicts: (await service.view(recentVerdictsFold)).state,
     journal,
     limits,
@@ -34,6 +37,7 @@ export const agents: FeatureOf = async (service) => {
     open(scope) {
       requireAgent(scope, access);
       agentRoutes(scope, decisions, stopping);
+      intuticRoutes(scope, new IntuticClients(decisions, { gate: rules, approvals, hashKey }));
       hookRoute(scope, decisions, stopping);
     },
     background: service.gatekeepers.pipe(tap((latest) => (gate = latest))),

@@ -1,7 +1,6 @@
 import { defer, merge, retry, tap } from 'rxjs';
-import { z } from 'zod';
 import { openFindings } from '../../insights/findings/store/findings.js';
-import { type List, paging, parse, period, text } from '../api/input.js';
+import { type List, parse, traceQuery } from '../api/input.js';
 import { type Ledger, ledgerFold } from '../../insights/spend/ledger.js';
 import { budgetMetrics, traceMetrics } from '../../integrations/telemetry/spend-metrics.js';
 import { type SpendReply, spendReply, type TraceItem } from '../../insights/spend/replies.js';
@@ -9,8 +8,6 @@ import { spendingFold } from '../../insights/spend/totals.js';
 import type { FeatureOf } from './feature.js';
 
 const RETRY_MS = 5000;
-
-const traceQuery = z.strictObject({ ...paging, ...period, session: text.optional(), q: text.optional() });
 
 export const spend: FeatureOf = ({ store, follower, view, metrics }) => {
   let ledger: Ledger | undefined;

@@ -3,11 +3,11 @@ import { Gate, IntuticGateRefusal } from '../../../src/sdk/gate.js';
 import type { Driver } from '../driver.js';
 import { stringifyJson } from '../../../src/util/json.js';
 
-function sessionOn(gate) {
+export function sessionOn(gate, about = {}) {
   const sessionId = randomUUID();
   const ran = [];
   async function attempt({ tool, input, result = 'ok' }) {
-    const context = { sessionId, outcomeKey: randomUUID() };
+    const context = { ...about, sessionId, outcomeKey: randomUUID() };
     try {
       await gate.guard(tool, input, context);
     } catch (error) {

@@ -5,7 +5,7 @@ import { type List, paging, parse, period, text } from '../input.js';
 import type { LogItem } from '../replies.js';
 import { eventFilter } from './filter.js';
 
-const logQuery = z.strictObject({
+export const logQuery = z.strictObject({
   ...eventFilter,
   ...period,
   ...paging,

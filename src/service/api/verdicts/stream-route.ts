@@ -12,7 +12,7 @@ import { StreamClient } from './reader.js';
 
 const MAX_READERS = 1000;
 
-const streamQuery = z.strictObject({ ...eventFilter, after: seq.optional() });
+export const streamQuery = z.strictObject({ ...eventFilter, after: seq.optional() });
 const streamHeaders = z.object({ 'last-event-id': seq.optional() });
 
 export function streamRoute(api: FastifyInstance, broadcast: Broadcast, follower: Follower, store: Store): void {
