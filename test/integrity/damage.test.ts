@@ -50,6 +50,7 @@ const WHILE_RUNNING = {
 const AFTER_A_KILL = {
   'the last rows are deleted': cutRows,
   'the WAL is garbled': ({ store, share }) => garble(`${store}-wal`, share * 4000),
+  'the WAL is cut short': ({ store, share }) => cut(`${store}-wal`, share * 4000),
   'the file is emptied': ({ store }) => cut(store, 0),
   'a backup is restored': ({ store, backup }) => {
     remove(store, '-wal', '-shm');

@@ -1,7 +1,7 @@
-import { copyFileSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { copyFileSync, mkdirSync, readFileSync, rmSync, statSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from '@jest/globals';
-import { runSql, storeWith, verdicts } from '../journal/store/support.js';
+import { inProcess, newPath, runSql, storeWith, verdicts } from '../journal/store/support.js';
 import { cli, eventually, jsonLines, scratch } from '../support/cli.js';
 import { startDaemon } from '../support/daemon.js';
 import { governed, readiness, simulate } from '../support/world.js';
@@ -32,6 +32,17 @@ it('saves the verdicts of a deleted WAL, and obeys a halt that is given afterwar
   expect(await tryCall(simulator)).toContain('Halted by');
   const codes = (await next.journal()).filter(({ event }) => event === 'verdict').map(({ code }) => code);
   expect(codes).toEqual(['ALLOWED', 'HALTED', 'HALTED']);
+});
+
+it.each([
+  ['a full disk', (store) => truncateSync(`${store}-shm`, 3)],
+  ['a power cut', (store) => truncateSync(`${store}-wal`, statSync(`${store}-wal`).size - 1)],
+])('opens a store whose index %s has left out of step with its WAL', async (_, damage) => {
+  const store = newPath();
+  const appendAndDie = `await (await openJournal(path, { create: true })).append([event]); process.kill(process.pid, 9);`;
+  await inProcess(store, appendAndDie).exited;
+  damage(store);
+  expect(await cli(['verify'], { env: { BRIDGE_STORE: store } })).toMatchObject({ code: 0, stderr: '' });
 });
 
 it('notices a backup that is copied over the file in use', async () => {

@@ -35,8 +35,12 @@ const SPENDING = ['budget_set', 'reservation', 'trace'];
 /** Only TrueForge's sessions have these. */
 const OF_TRUEFORGE = ['intent', 'delivery', 'claim', 'client_turn', 'thread', 'usage', 'alert', 'watcher', 'gateway'];
 const STATE_NAMES = ['', 'member', 'key', 'agent', 'model', 'name', 'session_id'];
-/** The keys under which views keep an account or a model. */
-const NAMED_KEY = /^\W*(member|key|model)\W/;
+/** Where views keep the ids of calls and rules. */
+const STATE_IDS = ['call', 'trace_id', 'noted'];
+/** The keys under which views keep an account, a model or a call. */
+const NAMED_KEY = /^\W*(member|key|model|id)\W/;
+/** A key that is made of names and ids. Any other is a field of the view, a hash or a date. */
+const COMPOUND_KEY = /^[:[]|\//;
 
 const isListOfNames = (text: string): boolean => text.startsWith('["') && text.endsWith('"]');
 
@@ -112,23 +116,30 @@ export class Eraser {
     return remains === event ? event : { ...remains, erased: true };
   }
 
-  /** What remains of a state that was carried over. That has no arguments, but in the events which it keeps whole. */
-  eraseInState(state: unknown, field = ''): unknown {
+  /**
+   * What remains of a state that was carried over. That has no arguments, but in the events which it keeps whole.
+   * A TrueForge session's state `keepsIds`, as its entries do.
+   */
+  eraseInState(state: unknown, keepsIds = false, field = ''): unknown {
     const redact = (text: string): string =>
       [...this.inForce.budgeted].some((name) => this.isIn(name) && text.includes(name)) ? text : this.redact(text);
-    if (typeof state === 'string') return STATE_NAMES.includes(field) || isListOfNames(state) ? redact(state) : state;
-    if (Array.isArray(state)) return state.map((item) => this.eraseInState(item, field));
+    if (typeof state === 'string') {
+      const isName = STATE_NAMES.includes(field) || STATE_IDS.includes(field) || isListOfNames(state);
+      return (isName && !keepsIds) || field === 'refusal' ? redact(state) : state;
+    }
+    if (Array.isArray(state)) return state.map((item) => this.eraseInState(item, keepsIds, field));
     if (!isObject(state)) return state;
     if (typeof state.event === 'string' && typeof state.at === 'string') {
       this.learn(state as unknown as Erasable);
       return this.erase(state as unknown as Erasable);
     }
-    const keyOf = (key: string): string => key.replace(/(?<=^\W*\w+\W)[^]*/, (name) => redact(name));
+    const keyOf = (key: string): string => {
+      if (keepsIds) return key;
+      if (NAMED_KEY.test(key)) return key.replace(/(?<=^\W*\w+\W)[^]*/, (name) => redact(name));
+      return COMPOUND_KEY.test(key) ? redact(key) : key;
+    };
     return Object.fromEntries(
-      Object.entries(state).map(([key, item]) => [
-        NAMED_KEY.test(key) ? keyOf(key) : key,
-        this.eraseInState(item, key),
-      ]),
+      Object.entries(state).map(([key, item]) => [keyOf(key), this.eraseInState(item, keepsIds, key)]),
     );
   }
 
@@ -167,6 +178,8 @@ export class Eraser {
     if (this.#isBudgeted(event, text, field))
       return 'a budget that is set, and its spending: remove it, and erase again';
     if (field === 'workspace') return "a workspace's name, which must stay";
+    if (event.event === 'provider_file' && (field === 'id' || field === 'upstream'))
+      return "the id of a provider's file, which keeps other members from it";
     if (event.event === 'price_set' && field === 'model')
       return 'the name of a model that has a price, which must stay';
     if ((field === 'tool' || field === 'server') && event.decision !== 'deny')

@@ -14,6 +14,7 @@ import { eventIn, RECORD, toLink, toStored } from './stored.js';
 
 /** Each batch is one transaction with a record of its own, and holds the write lock for some milliseconds. */
 const BATCH_SIZE = 100;
+const OF_TRUEFORGE = /^session\/\d+\/trueforge\//;
 
 export type Reason = Pick<Erasure, 'at' | 'by' | 'selector' | 'reason'>;
 
@@ -116,7 +117,7 @@ export class EntryEraser {
     const plain = named === undefined ? '' : (parseJsonOrThrow(`"${named}"`) as string);
     const remains = {
       name: eraser.isIn(plain) ? columnText(kind + eraser.redact(plain)) : name,
-      state: stringifyJson(eraser.eraseInState(parseJsonOrThrow(state))),
+      state: stringifyJson(eraser.eraseInState(parseJsonOrThrow(state), OF_TRUEFORGE.test(name))),
     };
     // Digits alone would be found by chance, in sums and hashes.
     if (/[^\da-f]/i.test(eraser.selection.value) && eraser.isInJson(remains.state)) {

@@ -40,6 +40,8 @@ class JournalDriver extends SqliteDriver implements DatabaseConnection {
   readonly #path: string;
   readonly #files: SqliteFiles;
   #checkedAt = 0;
+  /** Until then the side files may be leftovers of a crash or a full disk, which SQLite's first read repairs. */
+  #hasRead = false;
   #lost: JournalLostError | undefined;
   readonly #database: Database.Database;
   readonly #statements = new LRUCache<string, Database.Statement<unknown[]>>({ max: 200 });
@@ -105,7 +107,9 @@ class JournalDriver extends SqliteDriver implements DatabaseConnection {
 
   async #run<T>(attempt: () => T): Promise<T> {
     try {
-      return await whenUnlocked(attempt);
+      const result = await whenUnlocked(attempt);
+      this.#hasRead = true;
+      return result;
     } catch (error) {
       if (!isDamage(error) || !this.#database.inTransaction) throw explained(error, this.#path);
       throw this.#lose(`${this.#path} is damaged: ${(error as Error).message}. Restore it, or move it away.`);
@@ -114,7 +118,7 @@ class JournalDriver extends SqliteDriver implements DatabaseConnection {
 
   #checkFilesIfDue(): void {
     const isDue = this.#lost || !this.#files.areKnown || performance.now() - this.#checkedAt > CHECK_MS;
-    if (isDue && !this.#database.inTransaction) this.#checkFiles();
+    if (isDue && this.#hasRead && !this.#database.inTransaction) this.#checkFiles();
   }
 
   #checkFiles(): void {

@@ -13,6 +13,11 @@ const FULL = ['its disk is full', 'Free some space there.'] as const;
 
 const CAUSES: readonly (readonly [code: string, what: string, fix: string])[] = [
   ['SQLITE_FULL', ...FULL],
+  [
+    'SQLITE_IOERR_SHORT_READ',
+    'one of its files was deleted or cut short under a running process',
+    'Stop every process on the store, and try again.',
+  ],
   ['SQLITE_IOERR', 'its disk refused a read or a write', 'Check the disk, and any quota or limit on file sizes.'],
   ['SQLITE_READONLY', 'it is read-only', 'Run the command as a user who may write to it and to its folder.'],
   ['SQLITE_BUSY', 'another process has kept it locked', 'End that process, or try again.'],

@@ -10,7 +10,7 @@ import { openJournal } from '../../../src/journal/store/open.js';
 import { FORMAT_VERSION } from '../../../src/journal/store/schema.js';
 import { cli, eventually, jsonLines, ROOT, scratch } from '../../support/cli.js';
 import { governed, reaches } from '../../support/world.js';
-import { runSql } from './support.js';
+import { inProcess, runSql } from './support.js';
 
 const FORMATS = Array.from({ length: FORMAT_VERSION }, (_, n) => n + 1);
 
@@ -75,6 +75,24 @@ it('leaves a store of format 1 as it is until it is written, and whole if its mi
   runSql(path, 'drop trigger fault');
   await store.append([sampleEvents[0]]);
   expect(await store.verify(before.head)).toMatchObject({ ok: true, entries: before.entries + 1 });
+  await store.close();
+});
+
+it('loses nothing of a store of format 1 whose migration is killed half-way', async () => {
+  const path = join(scratch(), 'bridge.db');
+  copyFileSync(join(ROOT, 'fixtures/stores/format-1.sqlite'), path);
+  // The migration's last statement never ends.
+  const endless = `select count(*) from ${[...'abcdefghij'].map((name) => `entries ${name}`).join()}`;
+  runSql(path, `create trigger fault before insert on bridge_format begin ${endless}; end`);
+  const { child, exited } = inProcess(path, 'await openJournal(path, { create: true });');
+  await eventually(() => expect(() => runSql(path, 'begin immediate; rollback')).toThrow('locked'));
+  child.kill('SIGKILL');
+  await exited;
+
+  runSql(path, 'drop trigger fault');
+  const { head, entries } = jsonLines(readFileSync(join(ROOT, 'fixtures/stores/format-1.jsonl'), 'utf8')).pop();
+  const store = await openJournal(path, { create: true });
+  expect(await store.verify()).toEqual({ ok: true, entries, head });
   await store.close();
 });
 

@@ -1,10 +1,11 @@
+import { join } from 'node:path';
 import { describe, expect, it } from '@jest/globals';
 import { sql } from 'kysely';
 import { firstValueFrom } from 'rxjs';
 import { POSTGRES_PASSWORD, queryPostgres } from '../../../fixtures/postgres.js';
 import { UserError } from '../../../src/util/errors.js';
 import { FencedError, StoreAwayError } from '../../../src/journal/store/backend.js';
-import { cli, eventually } from '../../support/cli.js';
+import { cli, eventually, ROOT } from '../../support/cli.js';
 import { usePostgres } from '../../support/postgres.js';
 import { relayTo } from '../../support/relay.js';
 import { storeCases } from './cases.js';
@@ -19,6 +20,30 @@ const { newStore, open } = kind;
 storeCases(kind);
 describe('searching', () => searchCases(kind));
 describe('export and import', () => transferCases(kind));
+
+it('loses nothing of a store of format 1 whose migration is killed half-way', async () => {
+  const env = { BRIDGE_STORE: await newStore() };
+  const url = env.BRIDGE_STORE;
+  await cli(['import', join(ROOT, 'fixtures/stores/format-1.jsonl')], { env });
+  const before = await cli(['verify'], { env });
+  // The migration's last statement waits.
+  await queryPostgres(
+    url,
+    `drop table carried; delete from bridge_format where version > 1;
+    create function stall() returns trigger language plpgsql as 'begin perform pg_sleep(3); return new; end';
+    create trigger fault before insert on bridge_format for each row execute function stall()`,
+  );
+  const { child, exited } = inProcess(url, 'await openJournal(path, { create: true });');
+  const stalled = `select 1 from pg_stat_activity where wait_event = 'PgSleep'`;
+  await eventually(async () => expect(await queryPostgres(url, stalled)).toHaveLength(1));
+  child.kill('SIGKILL');
+  await exited;
+
+  await queryPostgres(url, 'drop trigger fault on bridge_format');
+  expect(await queryPostgres(url, 'select version from bridge_format')).toEqual([{ version: 1 }]);
+  expect([before.code, await cli(['verify'], { env })]).toEqual([0, before]);
+  expect(await cli(['halt'], { env })).toMatchObject({ code: 0 });
+});
 
 describe('opening', () => {
   it.each([
