@@ -32,6 +32,7 @@ import type { Claims } from '../src/adapters/trueforge/session/claims.js';
 import type { Confirmations } from '../src/adapters/trueforge/session/confirmations.js';
 import { SLOWEST_MS } from '../src/adapters/trueforge/session/pace.js';
 import { PauseGuard, type UserInput } from '../src/adapters/trueforge/session/pause-guard.js';
+import { approveAsRequester } from '../src/adapters/trueforge/session/requester.js';
 import type { Caller } from '../src/core/call.js';
 import { expiryOf } from '../src/core/holds/controls.js';
 import { iso } from '../src/core/records.js';
@@ -121,6 +122,7 @@ export class GatewayDriver implements Driver {
   async resume(input?: UserInput | 'cancel'): Promise<void> {
     if (input === 'cancel') this.#guard.isCancelled = true;
     else this.#guard.input = input;
+    if (input && input !== 'cancel') await approveAsRequester(input, this.log.state, this.options.approvals);
     // Any other pass is followed by another, which finds out what came of it or tries again.
     const isSettled = (pass: readonly Resumption[]): boolean =>
       pass.length === 0 || pass.some(({ outcome }) => outcome === 'accepted');

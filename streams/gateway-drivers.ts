@@ -200,8 +200,13 @@ export class GatewayDrivers implements Drivers {
       driver.stop();
       this.#drivers.delete(id);
     }
-    // A driver's own entries come while it is busy. These two are from a person, or from the driver before it.
-    if (event.event === 'hold_decision' || (event.event === 'delivery' && !driver?.isBusy)) driver?.wake();
+    // A driver's own entries come while it is busy. These are from a person, or from the driver before it.
+    if (
+      event.event === 'hold_decision' ||
+      event.event === 'hold_approval' ||
+      (event.event === 'delivery' && !driver?.isBusy)
+    )
+      driver?.wake();
     this.#signal(id, { kind: 'changed' });
   }
 }

@@ -63,7 +63,8 @@ class ReviewQueue {
       filed: Date.parse(hold.at) > this.#startedAt ? 'no' : 'maybe',
       askedAt: Date.parse(hold.at),
     });
-    const open = undecidedHolds(this.options.approvals.controls, Date.now());
+    // The queue does not say who approved, so its word cannot meet a quorum.
+    const open = undecidedHolds(this.options.approvals.controls, Date.now()).filter(({ verdict }) => !verdict.quorums);
     this.#tracked = new Map(open.map(({ seq, verdict }) => [seq, known.get(seq) ?? newly(verdict)]));
     return [...this.#tracked.values()];
   }

@@ -1,8 +1,10 @@
 import { Command } from 'commander';
 import colors from 'picocolors';
+import type { ListedHold } from '../core/holds/controls.js';
 import type { Decided } from '../core/holds/outcome.js';
 import { NOT_RELEASED } from '../core/holds/settlements.js';
-import { needsUser, type Verdict } from '../journal/events.js';
+import { needsUser } from '../journal/events.js';
+import { quorumText } from '../policy/quorum.js';
 import { UserError } from '../util/errors.js';
 import { printable, toolLabel } from '../util/printable.js';
 import { controls, notBlank, reasonOption } from './access/controls-access.js';
@@ -13,15 +15,20 @@ const LABEL_WIDTH = 11;
 const RUNS = 'once: at approval if the agent still waits, or else when it makes this call again';
 
 /** Nothing is cut, since an approver answers for all of it. */
-function holdText(hold: Verdict): string {
-  const { hold_id = '', agent, rule_id, reason, warnings = [] } = hold;
+function holdText(hold: ListedHold): string {
+  const { hold_id = '', agent, rule_id, reason, warnings = [], approvals = [] } = hold;
+  const needed = approvals.at(-1)?.still_needed ?? hold.quorums;
   const [firstLine = '', ...lines] = stringifyJson(hold.input, 2).split('\n');
   const rows: [string, string][] = [
     ['session', agent === null ? hold.session_id : `${hold.session_id} (agent ${agent})`],
-    ...(hold.source === 'gateway' && hold.user ? [['user', hold.user] as [string, string]] : []),
+    ...(hold.user && (hold.source === 'gateway' || hold.user !== hold.member)
+      ? [['user', hold.user] as [string, string]]
+      : []),
     ...(hold.member ? [['member', hold.member] as [string, string]] : []),
     ['why', `[${rule_id}] ${reason}`],
     ...warnings.map((warning): [string, string] => ['warning', `[${warning.rule_id}] ${warning.reason}`]),
+    ...approvals.map(({ by, at }): [string, string] => ['approved', `by ${by.name} at ${at}`]),
+    ...(needed ? [['needs', quorumText(needed)] as [string, string]] : []),
     ['held', `${hold.at}, until ${hold.expires_at}`],
     ...(hold.repeatable ? [['runs', RUNS] as [string, string]] : []),
     ['tool', toolLabel(hold)],
@@ -39,6 +46,7 @@ async function list({ json }: { json?: boolean }): Promise<void> {
 }
 
 const NEXT = {
+  approvers: '',
   step: ' That is carried out once the other held calls of its step are decided.',
   daemon: ' The daemon will carry that out once it runs and nothing else in that step waits for a person.',
   gateway: " The gateway will carry that out once it can, which may take the chat's owner opening it again.",
@@ -46,13 +54,9 @@ const NEXT = {
   nothing: '',
 };
 
-const outcomeText = ({
-  decision: { hold_id, approved, by },
-  outcome,
-  waits_for = 'nothing',
-  usable_until,
-}: Decided): string =>
-  `${approved ? 'Approved' : 'Denied'} ${hold_id} as ${by.name}.${NEXT[waits_for]}` +
+const outcomeText = ({ decision, outcome, waits_for = 'nothing', usable_until }: Decided): string =>
+  `${decision.approved ? 'Approved' : 'Denied'} ${decision.hold_id} as ${decision.by.name}.${NEXT[waits_for]}` +
+  (decision.event === 'hold_approval' ? ` It still needs the approval of ${quorumText(decision.still_needed)}.` : '') +
   (usable_until
     ? ` The call runs once if the agent makes it again before ${usable_until}, and the rules still allow it.`
     : '') +

@@ -1,9 +1,11 @@
-import { Command, Option } from 'commander';
+import { Command, InvalidArgumentError, Option } from 'commander';
 import { UserError } from '../util/errors.js';
 import type { KeyRole } from '../journal/key-events.js';
 import { createKey, newSecret, revokeKey } from '../core/keys/issue.js';
 import { type Key, keyringFold } from '../core/keys/keyring.js';
+import { REQUESTER } from '../policy/quorum.js';
 import { budgetEvents, type Limits, withLimits } from './access/budget-options.js';
+import { parseExpiry } from './options/expires-option.js';
 import { parseName } from './options/name-option.js';
 import { ownWorkspace } from '../service/settings/environment.js';
 import { note, printJson, printLine } from './terminal/output.js';
@@ -16,12 +18,15 @@ interface CreateOptions extends Limits {
   member?: string;
   agent?: string;
   server?: string[];
+  group?: string[];
+  expires?: string;
   json?: boolean;
 }
 
 const USES: Record<KeyRole, string> = {
   read: 'reads the API and the console',
   approve: 'reads the API and the console, and settles holds',
+  admin: "reads the API and the console, settles holds, and lifts anyone's halt",
   proxy: 'opens the model proxy',
   agent: 'has its calls judged, at the MCP gateway and the decision API',
 };
@@ -33,7 +38,8 @@ const ROLES_OF: Record<string, readonly KeyRole[]> = {
   daily: ['proxy'],
   monthly: ['proxy'],
   workspace: ['proxy', 'agent'],
-  member: ['proxy', 'agent'],
+  group: ['approve', 'admin', 'proxy', 'agent'],
+  member: ['proxy', 'agent', 'approve', 'admin', 'read'],
 };
 
 function roleFor(given: KeyRole | undefined, options: object): KeyRole {
@@ -44,10 +50,20 @@ function roleFor(given: KeyRole | undefined, options: object): KeyRole {
   return role;
 }
 
+function addGroups(list: string, earlier: string[] = []): string[] {
+  const groups = list.split(',').map((group) => group.trim());
+  if (groups.some((group) => !/^[^\p{C}*]{1,200}$/u.test(group)))
+    throw new InvalidArgumentError('Give the name of each group.');
+  if (groups.some((group) => group.toLowerCase() === REQUESTER))
+    throw new InvalidArgumentError(`In rules, "${REQUESTER}" means whoever asked for a call, so it is no group.`);
+  return [...new Set([...earlier, ...groups])];
+}
+
 async function create(name: string, { role: given, json, ...options }: CreateOptions): Promise<void> {
   const role = roleFor(given, options);
-  const { workspace = ownWorkspace(), member = name, agent, server: servers } = options;
-  const key = { name, role, ...(ROLES_OF.member!.includes(role) && { workspace, member }), agent, servers };
+  const { workspace = ownWorkspace(), member = name, agent, server: servers, group: groups, expires } = options;
+  const whose = ROLES_OF.workspace!.includes(role) ? { workspace, member } : { member: options.member };
+  const key = { name, role, ...whose, groups, agent, servers, expires_at: expires };
   const secret = newSecret(role);
   await changeState(keyringFold, { create: true }, (keyring, stamp) => [
     createKey(keyring, { ...stamp, ...key }, secret),
@@ -58,15 +74,36 @@ async function create(name: string, { role: given, json, ...options }: CreateOpt
   await printLine(secret);
 }
 
-const listed = ({ name, role, workspace, member, agent, servers, at, by, revoked_at }: Key) =>
-  ({ name, role, workspace, member, agent, servers, created_at: at, created_by: by.name, revoked_at }) as const;
+const listed = ({ name, role, workspace, member, groups, agent, servers, at, by, expires_at, revoked_at }: Key) =>
+  ({
+    name,
+    role,
+    workspace,
+    member,
+    groups,
+    agent,
+    servers,
+    created_at: at,
+    created_by: by.name,
+    expires_at,
+    revoked_at,
+  }) as const;
 
 async function list({ json }: { json?: boolean }): Promise<void> {
   await printRows(Object.values(await readState(keyringFold)).map(listed), {
     json,
     empty: 'There are no keys. Make one with "trueforge-bridge keys create NAME".',
-    head: ['NAME', 'ROLE', 'WORKSPACE', 'MEMBER', 'CREATED', 'REVOKED'],
-    cells: (key) => [key.name, key.role, key.workspace, key.member, key.created_at, key.revoked_at],
+    head: ['NAME', 'ROLE', 'WORKSPACE', 'MEMBER', 'GROUPS', 'CREATED', 'EXPIRES', 'REVOKED'],
+    cells: (key) => [
+      key.name,
+      key.role,
+      key.workspace,
+      key.member,
+      key.groups?.join(', '),
+      key.created_at,
+      key.expires_at,
+      key.revoked_at,
+    ],
   });
 }
 
@@ -84,7 +121,9 @@ withLimits(
     .argument('<name>', 'who holds it; a name is never used twice', parseName)
     .addOption(new Option('--role <role>', 'read, unless another option implies a role').choices(Object.keys(USES)))
     .option('--workspace <name>', 'of a proxy or agent key (default: INTUTIC_WORKSPACE_ID, or "default")', parseName)
-    .option('--member <name>', "of a proxy or agent key (default: the key's name)", parseName)
+    .option('--member <name>', "the person who holds it (default: the key's name)", parseName)
+    .option('--group <name>', "one of that person's groups; repeat it, or use commas, for more", addGroups)
+    .option('--expires <span>', 'how long it works, such as 90d (default: until it is revoked)', parseExpiry)
     .option('--agent <name>', 'of an agent key: the name that its calls go by, whatever they claim')
     .option('--server <name...>', 'of an agent key: the only MCP servers that it may reach'),
 )

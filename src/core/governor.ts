@@ -22,7 +22,7 @@ import type { Gatekeeper } from './gatekeeper.js';
 import type { HoldClosure } from './holds/approval-service.js';
 import { expiryOf } from './holds/controls.js';
 import { type Approval, dueHolds, type Holds, holdsIn } from './holds/due.js';
-import { recheck, revocationOf } from './holds/recheck.js';
+import { recheck, revocationOf, underApproval } from './holds/recheck.js';
 import { afterApproval, byBridge, settle } from './holds/settlements.js';
 import { underNeverStore } from './input/not-stored.js';
 import { BatchJudge, type JudgeOptions, type Ruled } from './judge-batch.js';
@@ -157,7 +157,7 @@ export class Governor {
   #judgeAgain({ hold, decision, call }: Approval, batch: Batch, session: Session): Observable<HoldClosure> {
     const { gate } = this;
     const again = recheck(hold, call, gate, session);
-    const soFar: Judgement = again.decision === 'hold' ? { ...again, decision: 'allow' } : again;
+    const soFar = underApproval(again, decision.approved_by ?? [decision.by], gate, session);
     return byHookGate(call, soFar, { gate, caller: session.caller, patience: patienceOf(batch, session) }).pipe(
       concatMap((judgement) =>
         new LimitJudge(gate, session, batch.conversation).admit(

@@ -1,6 +1,7 @@
 import { filter, interval, map, merge, NEVER, type Observable, of, race, ReplaySubject, share, take } from 'rxjs';
 import type { History } from '../policy/history.js';
 import type { Judgement, ProposedCall } from '../policy/judgement.js';
+import { distinctQuorums } from '../policy/quorum.js';
 import { type Batch, type Caller, type Objection, proposed, type ToolCall } from './call.js';
 import type { Gatekeeper } from './gatekeeper.js';
 import { halted, OVERTAKEN } from './holds/settlements.js';
@@ -28,11 +29,17 @@ export function proposalsOf(call: ToolCall, caller: Caller, now: number): Propos
   ];
 }
 
+function stricter(one: Judgement, other: Judgement): Judgement {
+  if (SEVERITY[other.decision] > SEVERITY[one.decision]) return other;
+  if (one.decision !== 'hold' || !other.quorums) return one;
+  return { ...one, quorums: distinctQuorums([...(one.quorums ?? []), ...other.quorums]) };
+}
+
 /** The strictest that the rules say of a call under any of its names. */
 export function byRules(call: ToolCall, caller: Caller, gate: Gatekeeper, history: History, now: number): Judgement {
   const judgement = proposalsOf(call, caller, now)
     .map((proposal) => gate.byRules(proposal, history))
-    .reduce((strictest, other) => (SEVERITY[other.decision] > SEVERITY[strictest.decision] ? other : strictest));
+    .reduce(stricter);
   return withoutSecrets(withLeakHeld(judgement, call), call);
 }
 

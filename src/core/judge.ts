@@ -3,6 +3,7 @@ import type { Call } from '../policy/call.js';
 import type { History } from '../policy/history.js';
 import type { Claim, Match, Policy } from '../policy/policy.js';
 import type { Judgement, ProposedCall } from '../policy/judgement.js';
+import { distinctQuorums } from '../policy/quorum.js';
 import { maskText } from '../scanning/secrets/mask-text.js';
 import { InputFault, readInput, unreadable } from './input/read.js';
 
@@ -50,8 +51,10 @@ function weigh(matches: readonly Match[], policy_hash: string): Judgement {
   const block = enforced.find((match) => match.effect === 'block');
   if (block) return { decision: 'deny', code: 'SOP_RULE', ...decidedBy(block), ...notes };
   const holds = enforced.filter((match) => match.effect === 'hold');
-  if (holds[0]) return { decision: 'hold', code: 'HELD', ...decidedBy(withOtherHolds(holds[0], holds)), ...notes };
-  return { decision: 'allow', code: 'ALLOWED', ...notes };
+  if (!holds[0]) return { decision: 'allow', code: 'ALLOWED', ...notes };
+  const quorums = distinctQuorums(holds.flatMap(({ quorum }) => quorum ?? []));
+  const cited = decidedBy(withOtherHolds(holds[0], holds));
+  return { decision: 'hold', code: 'HELD', ...cited, ...(quorums.length > 0 && { quorums }), ...notes };
 }
 
 /** What the rules say of a call. It never throws: a call that cannot be judged is denied, with the cause. */
@@ -110,7 +113,7 @@ export function judgeWithHookGate(soFar: Judgement, outcome: HookGateOutcome): J
   const { code = '', reason = 'Refused by the hook gate.', ruleId, decisionId, incidentId } = outcome;
   const decided = decisionId === undefined ? {} : { gate_decision_id: decisionId };
   if (!outcome.allowed) {
-    const { rule_id, remote_rule, ...notes } = soFar;
+    const { rule_id, remote_rule, quorums, ...notes } = soFar;
     return {
       ...notes,
       decision: 'deny',

@@ -1,8 +1,23 @@
-/** Who did something by hand: a named key, the operator's token, a user of the store, Intutic's review queue or the library's `onHold`. */
+import type { Quorum } from '../policy/quorum.js';
+
+/**
+ * Who did something by hand: a named key, someone who has signed in, a TrueForge chat's user, the operator's token, a
+ * user of the store, Intutic's review queue, the library's `onHold` or whoever a coding agent asked.
+ */
 export interface Actor {
   readonly name: string;
-  readonly via: 'key' | 'token' | 'store' | 'review_queue' | 'library' | 'keyboard';
+  readonly via: 'key' | 'sso' | 'chat' | 'token' | 'store' | 'review_queue' | 'library' | 'keyboard';
+  /** The person who holds a key, where that is not the key's name. */
+  readonly member?: string;
+  readonly groups?: readonly string[];
 }
+
+/** Undefined for a way in that anybody might have used. */
+export const personOf = ({ name, via, member = name }: Actor): string | undefined =>
+  via === 'key' || via === 'sso' || via === 'chat' ? member : undefined;
+
+export const samePerson = (one: string | undefined, other: string | undefined): boolean =>
+  one !== undefined && one.toLowerCase() === other?.toLowerCase();
 
 /** Who did something by hand, and when. */
 export interface Stamp {
@@ -19,6 +34,15 @@ export interface HoldDecision extends Stamp {
   readonly input_hash: string;
   readonly approved: boolean;
   readonly reason?: string;
+  /** On the approval that completes a hold's quorums: all who approved, in order. */
+  readonly approved_by?: readonly Actor[];
+}
+
+/** One person's approval of a hold that needs more. */
+export interface HoldApproval extends Omit<HoldDecision, 'event' | 'approved' | 'approved_by'> {
+  readonly event: 'hold_approval';
+  readonly approved: true;
+  readonly still_needed: readonly Quorum[];
 }
 
 /** With neither `session_id` nor `agent`, it covers everything. */
@@ -27,6 +51,8 @@ export interface Halt extends Stamp {
   readonly session_id?: string;
   readonly agent?: string;
   readonly reason?: string;
+  /** It takes the place of a halt that someone else had set, so only an admin can lift it. */
+  readonly shared?: true;
 }
 
 /** From here on, a call that the daemon sees may have been judged by a model proxy already. */
@@ -35,4 +61,4 @@ export interface ProxyStarted {
   readonly at: string;
 }
 
-export type ControlEvent = HoldDecision | Halt | ProxyStarted;
+export type ControlEvent = HoldDecision | HoldApproval | Halt | ProxyStarted;

@@ -98,6 +98,8 @@ export interface Ruling extends Judgement {
   readonly settled_by?: 'person' | 'timeout' | 'bridge';
   /** The person, where the bridge knows who it was. */
   readonly approver?: Actor;
+  /** Everyone who approved, if the hold had `quorums`. `approver` was the last. */
+  readonly approved_by?: readonly Actor[];
   /** Present if another adapter had already judged this call: the proxy's trace, or that adapter's turn. */
   readonly paired_with?: string;
   readonly paired_call?: PairedCall;

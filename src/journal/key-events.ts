@@ -1,10 +1,10 @@
 import type { Stamp } from './control-events.js';
 
 /**
- * `read` and `approve` keys open the API. A `proxy` key is a virtual key, and opens only the model proxy. An `agent` key
+ * `read`, `approve` and `admin` keys open the API. A `proxy` key is a virtual key, and opens only the model proxy. An `agent` key
  * only has calls judged.
  */
-export type KeyRole = 'read' | 'approve' | 'proxy' | 'agent';
+export type KeyRole = 'read' | 'approve' | 'admin' | 'proxy' | 'agent';
 
 export interface KeyCreated extends Stamp {
   readonly event: 'key_created';
@@ -14,6 +14,8 @@ export interface KeyCreated extends Stamp {
   readonly key_hash: string;
   readonly workspace?: string;
   readonly member?: string;
+  readonly groups?: readonly string[];
+  readonly expires_at?: string;
   /** Of an `agent` key: the name that its calls go by, whatever they claim. */
   readonly agent?: string;
   /** Of an `agent` key: the only MCP servers that it may reach. */

@@ -15,6 +15,7 @@ export interface Payer {
   readonly member?: string;
   /** The virtual key's name. */
   readonly key?: string;
+  readonly groups?: readonly string[];
 }
 
 /** What a request used, in all its attempts. A count or cost that nobody knows is null. */

@@ -100,6 +100,7 @@ const repeats = (match: Match, last: Match | undefined): boolean =>
   match.effect === last.effect &&
   match.reason === last.reason &&
   match.file === last.file &&
+  match.quorum === last.quorum &&
   match.shadow === last.shadow;
 
 function remoteRule(source: PatternRule, problems: string[]): Rule[] {
@@ -132,8 +133,8 @@ function remoteRule(source: PatternRule, problems: string[]): Rule[] {
 /** Covers all that can change a verdict, and neither prose nor where the files are. */
 function hashOf(rules: readonly Rule[], sops: readonly Sop[], declarations: readonly unknown[]): string {
   const meaning = [
-    rules.map(({ id, text, effect, shadow, reason, scope, check }) => [
-      [id, text, effect, shadow, reason],
+    rules.map(({ id, text, effect, shadow, reason, scope, check, quorum }) => [
+      [id, text, effect, shadow, reason, ...(quorum ? [quorum] : [])],
       [scope.roles, scope.when?.source, check.excuses !== undefined],
     ]),
     sops

@@ -1,5 +1,6 @@
 import type { Call } from './call.js';
 import type { Effect } from './policy.js';
+import type { Quorum } from './quorum.js';
 
 export type Decision = 'allow' | 'deny' | 'hold';
 
@@ -26,6 +27,8 @@ export interface Judgement {
   readonly warnings?: readonly { rule_id: string; reason: string }[];
   /** What rules in shadow would have done. */
   readonly shadow?: readonly { rule_id: string; effect: Effect; reason: string }[];
+  /** On a hold by files that name their approvers. Each must be met. */
+  readonly quorums?: readonly Quorum[];
   readonly policy_hash: string;
   /** The hook gate's id for its own decision, kept only when that decision stands. */
   readonly gate_decision_id?: string;

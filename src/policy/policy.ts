@@ -3,6 +3,7 @@ import type { Declaration } from './effects/arguments/declared.js';
 import type { History } from './history.js';
 import type { Decimal } from './limits/decimal.js';
 import type { Share } from './limits/share.js';
+import type { Quorum } from './quorum.js';
 
 export type Effect = 'block' | 'hold' | 'warn';
 
@@ -17,6 +18,7 @@ export interface Match {
   readonly file?: string;
   /** Present if the rule is the control plane's. */
   readonly remote?: true;
+  readonly quorum?: Quorum;
 }
 
 /** A rule as the control plane serves it: JavaScript regexes over the tool's name and its input as JSON. */
@@ -39,6 +41,8 @@ export interface RuleInfo {
   readonly effect: Effect;
   readonly shadow: boolean;
   readonly baseline: boolean;
+  /** Who must approve its holds, if its file says. */
+  readonly quorum?: Quorum | undefined;
 }
 
 /** What one rule makes of one call. */

@@ -1,7 +1,7 @@
 import type { Payer } from '../../journal/proxy-events.js';
 import { freshKeyFor, hasEverHad, isLoopback } from '../../core/keys/admission.js';
 import { isApiKey, VIRTUAL_PREFIX } from '../../core/keys/issue.js';
-import { type Key, keyNamed, type Keyring } from '../../core/keys/keyring.js';
+import { isInForce, type Key, keyNamed, type Keyring } from '../../core/keys/keyring.js';
 import type { Refusal } from '../../core/keys/refusal.js';
 
 const BUILT_IN = ['openai', 'anthropic', 'google'];
@@ -87,10 +87,10 @@ export class Access {
     }
 
     const key = keyName ? keyNamed(this.keyring, keyName) : await this.#virtualKey(secret);
-    if (!key || key.revoked_at)
-      return refuse(401, 'vk_required', `This virtual key is unknown or revoked. ${MAKE_ONE}`);
+    if (!key || !isInForce(key))
+      return refuse(401, 'vk_required', `This virtual key is unknown, expired or revoked. ${MAKE_ONE}`);
 
-    payer = { workspace: key.workspace ?? payer.workspace, member: key.member, key: key.name };
+    payer = { workspace: key.workspace ?? payer.workspace, member: key.member, key: key.name, groups: key.groups };
     if (workspace && workspace !== payer.workspace) {
       return refuse(403, 'workspace_mismatch', `The key belongs to ${payer.workspace}, and x-workspace-id does not.`);
     }

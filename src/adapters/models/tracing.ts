@@ -53,6 +53,7 @@ export class Tracing {
       harness,
       member: payer.member,
       user: payer.member,
+      groups: payer.groups,
       workspace: payer.workspace,
       traceId,
       traceparent: this.#traceparent,

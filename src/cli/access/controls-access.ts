@@ -1,11 +1,17 @@
 import { InvalidArgumentError, Option } from 'commander';
 import { changeHalt, decideHold, MAX_REASON_LENGTH } from '../../core/holds/commands.js';
-import { type Controls, controlsFold, type HaltScope, undecidedHolds } from '../../core/holds/controls.js';
+import {
+  type Controls,
+  controlsFold,
+  type HaltScope,
+  type ListedHold,
+  listedHold,
+  undecidedHolds,
+} from '../../core/holds/controls.js';
 import { agentsFold, checkHalt, type HaltReply } from '../../core/holds/halt-targets.js';
 import { type Decided, withOutcome } from '../../core/holds/outcome.js';
-import { keyFor, keyringFold } from '../../core/keys/keyring.js';
-import type { Actor, ControlEvent, Halt, HoldDecision } from '../../journal/control-events.js';
-import type { Verdict } from '../../journal/events.js';
+import { actorOf, type Key, keyFor, keyringFold, mayApprove, whyRefused } from '../../core/keys/keyring.js';
+import type { Actor, ControlEvent, Halt } from '../../journal/control-events.js';
 import { advance, loadFold } from '../../journal/fold.js';
 import type { List } from '../../service/api/input.js';
 import { variable } from '../../service/settings/environment.js';
@@ -16,7 +22,7 @@ import { changeState, readState, withStore } from './store.js';
 
 /** Holds and halts, as a command reaches them. Lists are oldest first. */
 interface Access {
-  holds(): Promise<readonly Verdict[]>;
+  holds(): Promise<readonly ListedHold[]>;
   halts(): Promise<readonly Halt[]>;
   decide(id: string, word: 'approve' | 'deny', reason?: string): Promise<Decided>;
   change(event: Halt['event'], scope: HaltScope, reason?: string): Promise<HaltReply>;
@@ -40,24 +46,32 @@ const throughApi: Access = {
   change: (event, scope, reason) => apiPost(`/${event}`, { ...scope, reason }),
 };
 
-async function keyHolder(): Promise<Actor | undefined> {
+async function keyHolder(): Promise<Key | undefined> {
   const secret = secretIn('BRIDGE_KEY');
   if (secret === undefined) return undefined;
-  const key = keyFor(await readState(keyringFold), secret);
-  if (!key) throw new UserError('The key in BRIDGE_KEY is wrong or revoked. See "trueforge-bridge keys list".');
-  if (key.role !== 'approve') throw new UserError(`The key ${key.name} may not approve. Use one with --role approve.`);
-  return { name: key.name, via: 'key' };
+  const keyring = await readState(keyringFold);
+  const key = keyFor(keyring, secret);
+  if (!key)
+    throw new UserError(
+      `${whyRefused(keyring, secret) ?? 'The key in BRIDGE_KEY is wrong or revoked.'} See "trueforge-bridge keys list".`,
+    );
+  if (!mayApprove(key.role)) throw new UserError(`The key ${key.name} may not approve. Use one with --role approve.`);
+  return key;
 }
 
-/** Records an event in the name of the key's holder, or else of the system's user. */
-async function record<Event extends ControlEvent>(decide: (controls: Controls, by: Actor) => Event): Promise<Event> {
-  const holder = await keyHolder();
+/** Records an event in the name of the key's holder, or else of the system's user, who could make any key and so is an admin. */
+async function record<Event extends ControlEvent>(
+  decide: (controls: Controls, by: Actor, isAdmin: boolean) => Event,
+): Promise<Event> {
+  const key = await keyHolder();
   let event!: Event;
-  await changeState(controlsFold, { create: false }, (controls, { by }) => [(event = decide(controls, holder ?? by))]);
+  await changeState(controlsFold, { create: false }, (controls, { by }) => [
+    (event = decide(controls, key ? actorOf(key) : by, !key || key.role === 'admin')),
+  ]);
   return event;
 }
 
-const outcomeInStore = (decision: HoldDecision): Promise<Decided> =>
+const outcomeInStore = (decision: Decided['decision']): Promise<Decided> =>
   withStore(async (store) => {
     let view = await loadFold(store, controlsFold);
     return withOutcome(decision, async () => (view = await advance(store, controlsFold, view)).state);
@@ -67,14 +81,16 @@ const checkInStore = (halt: Halt): Promise<HaltReply> =>
   withStore((store) => checkHalt(halt, store, async () => (await loadFold(store, agentsFold)).state));
 
 const onStore: Access = {
-  holds: async () => undecidedHolds(await readState(controlsFold), Date.now()).map(({ verdict }) => verdict),
+  holds: async () => undecidedHolds(await readState(controlsFold), Date.now()).map(listedHold),
   halts: async () => (await readState(controlsFold)).halts,
   decide: (id, word, reason) =>
     record((controls, by) => decideHold(controls, { id, approved: word === 'approve', reason, by }, Date.now())).then(
       outcomeInStore,
     ),
   change: (event, scope, reason) =>
-    record((controls, by) => changeHalt(controls, { event, ...scope, reason, by }, Date.now())).then(checkInStore),
+    record((controls, by, isAdmin) => changeHalt(controls, { event, ...scope, reason, by, isAdmin }, Date.now())).then(
+      checkInStore,
+    ),
 };
 
 /** The store works whether or not a daemon runs. Someone who has no access to it sets `BRIDGE_URL`. */

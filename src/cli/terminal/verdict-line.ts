@@ -10,6 +10,7 @@ import {
   type Verdict,
 } from '../../journal/events.js';
 import { printable, toolLabel } from '../../util/printable.js';
+import { quorumText } from '../../policy/quorum.js';
 import { stringifyJson } from '../../util/json.js';
 
 const INPUT_WIDTH = 200;
@@ -64,6 +65,8 @@ function partsOf(event: Exclude<JournalEvent, Verdict>): Parts {
       return [`[${event.type}] ${event.message}`];
     case 'hold_decision':
       return [`${event.hold_id} ${event.approved ? 'approved' : 'denied'}`, event.reason];
+    case 'hold_approval':
+      return [`${event.hold_id} approved, and still needs ${quorumText(event.still_needed)}`, event.reason];
     case 'halt':
     case 'unhalt':
       return [

@@ -1,6 +1,14 @@
 import { UserError } from '../../util/errors.js';
 import { maskText } from '../input/mask.js';
-import type { Actor, Halt, HoldDecision } from '../../journal/control-events.js';
+import {
+  type Actor,
+  type Halt,
+  type HoldApproval,
+  type HoldDecision,
+  personOf,
+  samePerson,
+} from '../../journal/control-events.js';
+import { stillNeeded, whyNotCounted } from './approvers.js';
 import {
   closedHold,
   type Controls,
@@ -19,7 +27,7 @@ export const MAX_REASON_LENGTH = 2000;
 /** A command that changed nothing. */
 export class Declined extends UserError {
   constructor(
-    readonly type: 'not_found' | 'already_settled',
+    readonly type: 'not_found' | 'already_settled' | 'forbidden',
     message: string,
   ) {
     super(message);
@@ -37,12 +45,12 @@ const stamp = ({ by, reason }: Signed, now: number): Signed & { at: string } => 
   ...(reason?.trim() && { reason: maskText(reason.trim()) }),
 });
 
-/** Records a person's word on a hold, unless anything else came first. */
+/** Records a person's word on a hold, unless anything else came first. Any approver may deny. */
 export function decideHold(
   controls: Controls,
   { id, approved, ...who }: Signed & { id: string; approved: boolean },
   now: number,
-): HoldDecision {
+): HoldDecision | HoldApproval {
   const tooLate = (at: string | undefined, what: string | undefined): Declined =>
     new Declined('already_settled', `Too late: ${id} was decided at ${at}. ${what}`);
 
@@ -59,8 +67,18 @@ export function decideHold(
   const halt = haltOnHold(controls, verdict);
   if (halt) throw tooLate(halt.at, signed('Halted', halt));
 
-  const { session_id, input_hash } = verdict;
-  return { event: 'hold_decision', ...stamp(who, now), session_id, hold_id: id, input_hash, approved };
+  const { session_id, input_hash, quorums } = verdict;
+  const word = { ...stamp(who, now), session_id, hold_id: id, input_hash };
+  if (!approved || !quorums) return { event: 'hold_decision', ...word, approved };
+
+  const soFar = open.approvals?.map(({ by }) => by) ?? [];
+  const objection = whyNotCounted(quorums, soFar, who.by, verdict);
+  if (objection) throw new Declined('forbidden', objection);
+  const approved_by = [...soFar, who.by];
+  const still_needed = stillNeeded(quorums, approved_by, verdict);
+  return still_needed.length > 0
+    ? { event: 'hold_approval', ...word, approved, still_needed }
+    : { event: 'hold_decision', ...word, approved, approved_by };
 }
 
 export function scopeName({ session_id, agent }: HaltScope): string {
@@ -68,19 +86,30 @@ export function scopeName({ session_id, agent }: HaltScope): string {
   return agent === undefined ? 'everything' : `agent ${agent}`;
 }
 
-/** Halts are lifted one by one, each with the scope that it was given, so that no unhalt lifts more than was meant. */
+/**
+ * Halts are lifted one by one, each with the scope that it was given, so that no unhalt lifts more than was meant. Only
+ * an admin lifts another's halt.
+ */
 export function changeHalt(
   { halts }: Controls,
-  { event, session_id, agent, ...who }: Signed & HaltScope & Pick<Halt, 'event'>,
+  { event, session_id, agent, isAdmin, ...who }: Signed & HaltScope & Pick<Halt, 'event'> & { isAdmin: boolean },
   now: number,
 ): Halt {
   // An agent that is halted already keeps the spelling of that halt.
   const spellings = halts.map((halt) => halt.agent);
   if (!spellings.includes(agent)) agent = spellings.find((name) => sameAgent(name, agent)) ?? agent;
   const scope = { ...(session_id !== undefined && { session_id }), ...(agent !== undefined && { agent }) };
-  if (event === 'unhalt' && !halts.some((halt) => sameScope(halt, scope))) {
+  const standing = halts.find((halt) => sameScope(halt, scope));
+  const isAnothers = standing && (standing.shared ?? !samePerson(personOf(standing.by), personOf(who.by)));
+  if (event === 'halt') return { event, ...stamp(who, now), ...scope, ...(isAnothers && { shared: true }) };
+
+  if (!standing) {
     const others = halts.length > 0 ? `These are halted: ${halts.map(scopeName).join(', ')}.` : 'Nothing is halted.';
     throw new Declined('not_found', `There is no halt on ${scopeName(scope)}. ${others}`);
+  }
+  if (isAnothers && !isAdmin) {
+    const whose = standing.shared ? 'Several people have' : `${standing.by.name} has`;
+    throw new Declined('forbidden', `${whose} halted ${scopeName(scope)}. Only an admin can lift another's halt.`);
   }
   return { event, ...stamp(who, now), ...scope };
 }

@@ -1,4 +1,4 @@
-import type { Halt, HoldDecision } from '../../journal/control-events.js';
+import type { Halt, HoldApproval, HoldDecision } from '../../journal/control-events.js';
 import type { Verdict } from '../../journal/events.js';
 import type { Fold } from '../../journal/fold.js';
 import { haltFor } from '../../journal/loss.js';
@@ -13,6 +13,8 @@ const REMEMBERED_REASON = 300;
 export interface OpenHold {
   readonly seq: number;
   readonly verdict: Verdict;
+  /** Those so far, of a hold that needs more. */
+  readonly approvals?: readonly HoldApproval[];
   /** Present from a person's decision until the verdict that carries it out. */
   readonly decision?: HoldDecision;
   /** A halt ends a repeatable hold even if it is lifted before any process has recorded that. */
@@ -85,7 +87,7 @@ function noteHalt({ holds }: Controls, halt: Halt): void {
 
 export const controlsFold: Fold<Controls> = {
   name: 'controls/4',
-  events: ['verdict', 'hold_decision', 'halt', 'unhalt', 'loss_found', 'loss_accepted'],
+  events: ['verdict', 'hold_decision', 'hold_approval', 'halt', 'unhalt', 'loss_found', 'loss_accepted'],
   initial: () => ({ holds: {}, repeatable: {}, denials: [], closed: [], halts: [] }),
   evolve(controls, { seq, event }) {
     if (event.event === 'verdict' && event.hold_id !== undefined) {
@@ -98,6 +100,9 @@ export const controlsFold: Fold<Controls> = {
     } else if (event.event === 'hold_decision') {
       const hold = openHold(controls, event.hold_id);
       if (hold) controls.holds[event.hold_id] = { decision: event, ...hold };
+    } else if (event.event === 'hold_approval') {
+      const hold = openHold(controls, event.hold_id);
+      if (hold) controls.holds[event.hold_id] = { ...hold, approvals: [...(hold.approvals ?? []), event] };
     } else if (event.event === 'halt' || event.event === 'unhalt') {
       const others = controls.halts.filter((halt) => !sameScope(halt, event));
       controls.halts = event.event === 'halt' ? [...others, event] : others;
@@ -112,6 +117,13 @@ export const controlsFold: Fold<Controls> = {
 /** The id may be any text that a user typed. */
 export const openHold = ({ holds }: Controls, id = ''): OpenHold | undefined =>
   Object.hasOwn(holds, id) ? holds[id] : undefined;
+
+export type ListedHold = Verdict & Pick<OpenHold, 'approvals'>;
+
+export const listedHold = ({ verdict, approvals }: OpenHold): ListedHold => ({
+  ...verdict,
+  ...(approvals && { approvals }),
+});
 
 export const closedHold = ({ closed }: Controls, id: string | undefined): ClosedHold | undefined =>
   closed.findLast(({ hold_id }) => hold_id === id);

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { HoldDecision } from '../../journal/control-events.js';
+import type { HoldApproval, HoldDecision } from '../../journal/control-events.js';
 import { type ClosedHold, closedHold, type Controls, type OpenHold, openHold } from './controls.js';
 import { usableUntil } from './repeatable.js';
 
@@ -10,11 +10,11 @@ const POLL_MS = 20;
 export const TAKE_UP_MS = 12_000;
 
 export interface Decided {
-  readonly decision: HoldDecision;
+  readonly decision: HoldDecision | HoldApproval;
   /** How the hold ended. Absent if it has not yet, as when no daemon runs or another call of its step still waits. */
   readonly outcome?: ClosedHold;
   /** With no `outcome`: what the call still waits for. `repeat` is for the agent to make it again. */
-  readonly waits_for?: 'step' | 'daemon' | 'gateway' | 'repeat' | 'nothing';
+  readonly waits_for?: 'approvers' | 'step' | 'daemon' | 'gateway' | 'repeat' | 'nothing';
   /** For a repeatable hold that is approved: when the approval lapses, unless the call has come again. */
   readonly usable_until?: string;
 }
@@ -28,9 +28,10 @@ export function decidedAt({ holds }: Controls, { verdict, decision }: OpenHold):
 
 /** Waits a moment to learn what comes of a decision, since an approved call may yet be denied. */
 export async function withOutcome(
-  decision: HoldDecision,
+  decision: Decided['decision'],
   latest: () => Controls | Promise<Controls>,
 ): Promise<Decided> {
+  if (decision.event === 'hold_approval') return { decision, waits_for: 'approvers' };
   for (const start = Date.now(); ; await sleep(POLL_MS)) {
     const controls = await latest();
     const hold = openHold(controls, decision.hold_id);

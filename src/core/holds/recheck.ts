@@ -1,3 +1,4 @@
+import type { Actor } from '../../journal/control-events.js';
 import type { Verdict } from '../../journal/events.js';
 import type { History } from '../../policy/history.js';
 import type { Judgement } from '../../policy/judgement.js';
@@ -7,6 +8,7 @@ import { underNeverStore } from '../input/not-stored.js';
 import { byRules, denial } from '../judge-call.js';
 import { iso, isSameCall, recordedCall, recordedRuling } from '../records.js';
 import type { Session } from '../sessions/session.js';
+import { approversOf, stillNeeded } from './approvers.js';
 import { halted, NOTICE } from './settlements.js';
 
 export const CALL_CHANGED = {
@@ -16,7 +18,7 @@ export const CALL_CHANGED = {
 
 const NEEDS_APPROVAL_NOW = {
   code: 'ASK_AGAIN',
-  reason: `${NOTICE} The rules changed while this call waited, and it now needs approval. Propose it again.`,
+  reason: `${NOTICE} The rules changed while this call waited, and it needs an approval that it does not have. Propose it again.`,
 };
 
 /** The history from a call's own place in it: without itself, and without later calls that have not run yet. */
@@ -32,10 +34,23 @@ export function recheck(earlier: Verdict, call: ToolCall, gate: Gatekeeper, sess
   return byRules(call, session.caller, gate, before(session.history, keyOf(call)), context.now);
 }
 
+/** An approval lifts a hold, unless today's rules ask for other approvers. Then the call has to be proposed again. */
+export function underApproval(
+  again: Judgement,
+  approvedBy: readonly Actor[],
+  gate: Gatekeeper,
+  session: Session,
+): Judgement {
+  if (again.decision !== 'hold') return again;
+  const isMet = stillNeeded(again.quorums, approvedBy, session.caller).length === 0;
+  return isMet ? { ...again, decision: 'allow' } : denial(NEEDS_APPROVAL_NOW, gate);
+}
+
 /** A call that has been allowed cannot be held as well, so one that newer rules would hold has to be proposed again. */
 function judgedAgain(allowed: Verdict, call: ToolCall, gate: Gatekeeper, session: Session): Judgement {
   const again = recheck(allowed, call, gate, session);
-  return again.decision === 'hold' && allowed.code !== 'HOLD_APPROVED' ? denial(NEEDS_APPROVAL_NOW, gate) : again;
+  if (allowed.code === 'HOLD_APPROVED') return underApproval(again, approversOf(allowed), gate, session);
+  return again.decision === 'hold' ? denial(NEEDS_APPROVAL_NOW, gate) : again;
 }
 
 /** The verdict that takes back an allow which has not been sent, if a halt has come or the rules no longer allow it. */
@@ -48,7 +63,8 @@ export function revocationOf(call: ToolCall, gate: Gatekeeper, session: Session)
 
   const judgement = objection ? denial(objection, gate) : judgedAgain(allowed, call, gate, session);
   if (judgement.decision !== 'deny') return undefined;
-  const { warnings, shadow, gate_decision_id, rule_id, remote_rule, approver, tokens, ...recorded } = allowed;
+  const { warnings, shadow, gate_decision_id, rule_id, remote_rule, approver, approved_by, tokens, ...recorded } =
+    allowed;
   return {
     ...recorded,
     ...recordedRuling(underNeverStore(call, gate.neverStore), judgement),

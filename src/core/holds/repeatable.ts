@@ -1,6 +1,7 @@
 import type { HoldDecision } from '../../journal/control-events.js';
 import type { RecordedCall, Verdict } from '../../journal/events.js';
 import { qualifiedName } from '../../policy/call.js';
+import { quorumText } from '../../policy/quorum.js';
 import { stringifyJson } from '../../util/json.js';
 import { refusalText } from '../gatekeeper.js';
 
@@ -24,6 +25,7 @@ export function holdNotice(hold: Verdict): string {
   return [
     refusalText(hold),
     `This call has not run, and waits for approval as ${id} until ${until}: ${callText(hold)}`,
+    ...(hold.quorums && !hold.opaque ? [`It needs the approval of ${quorumText(hold.quorums)}.`] : []),
     `A person can approve it in the console, or with "trueforge-bridge holds approve ${id}". Do not approve it yourself.`,
     'Once it is approved, make the same call again, with exactly the same arguments, and it will run.',
   ].join('\n');

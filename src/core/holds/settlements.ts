@@ -7,7 +7,7 @@ import { usableUntil } from './repeatable.js';
 
 /** How a hold ends. What it leaves unsaid stays as it was in the hold. */
 export type Settlement = Required<Pick<Verdict, 'decision' | 'code' | 'reason' | 'settled_by'>> &
-  Partial<Judgement & Pick<Verdict, 'approver'>>;
+  Partial<Judgement & Pick<Verdict, 'approver' | 'approved_by' | 'needs_confirmation'>>;
 
 export const byBridge = (objection: Objection): Settlement => ({
   decision: 'deny',
@@ -49,8 +49,11 @@ export function settle(
   return { ...(isByGate ? uncited : hold), ...how, at: new Date(now).toISOString() };
 }
 
-export const signed = (verb: string, { by, reason }: Halt | HoldDecision): string =>
-  `${verb} by ${by.name}${reason === undefined ? '.' : `: ${reason}`}`;
+export const signed = (
+  verb: string,
+  { by, reason, approved_by = [by] }: Pick<HoldDecision, 'by' | 'reason' | 'approved_by'>,
+): string =>
+  `${verb} by ${approved_by.map(({ name }) => name).join(' and ')}${reason === undefined ? '.' : `: ${reason}`}`;
 
 export const halted = (halt: Halt): Objection => ({ code: 'HALTED', reason: signed('Halted', halt) });
 
@@ -58,6 +61,9 @@ export const decided = (decision: HoldDecision): Settlement => ({
   ...(decision.approved ? { decision: 'allow', code: 'HOLD_APPROVED' } : { decision: 'deny', code: 'HOLD_DENIED' }),
   settled_by: 'person',
   approver: decision.by,
+  ...(decision.approved_by && { approved_by: decision.approved_by }),
+  // The chat's user has just been asked.
+  ...(decision.by.via === 'chat' && { needs_confirmation: undefined }),
   reason: signed(decision.approved ? 'Approved' : 'Denied', decision),
 });
 

@@ -1,6 +1,7 @@
 import { hash } from 'node:crypto';
+import type { Actor } from '../../journal/control-events.js';
 import type { Fold } from '../../journal/fold.js';
-import type { KeyCreated } from '../../journal/key-events.js';
+import type { KeyCreated, KeyRole } from '../../journal/key-events.js';
 
 export interface Key extends KeyCreated {
   readonly revoked_at?: string;
@@ -24,10 +25,30 @@ export const keyringFold: Fold<Keyring> = {
 
 export const hashOfKey = (secret: string): string => hash('sha256', secret);
 
+export const isInForce = ({ revoked_at, expires_at }: Key): boolean =>
+  revoked_at === undefined && (expires_at === undefined || Date.now() < Date.parse(expires_at));
+
+export const actorOf = ({ name, member, groups }: Key): Actor => ({
+  name,
+  via: 'key',
+  ...(member !== undefined && member !== name && { member }),
+  ...(groups && { groups }),
+});
+
+export const mayApprove = (role: KeyRole): boolean => role === 'approve' || role === 'admin';
+
 /** Only hashes are compared, so the time that it takes says nothing of a key. */
 export function keyFor(keyring: Keyring, secret: string): Key | undefined {
   const key = keyring[hashOfKey(secret)];
-  return key?.revoked_at === undefined ? key : undefined;
+  return key && isInForce(key) ? key : undefined;
+}
+
+/** For a secret that `keyFor` did not take. Only its holder learns that a key has expired. */
+export function whyRefused(keyring: Keyring, secret: string): string | undefined {
+  const key = keyring[hashOfKey(secret)];
+  return key?.expires_at && !key.revoked_at && !isInForce(key)
+    ? `The key ${key.name} expired at ${key.expires_at}.`
+    : undefined;
 }
 
 /** Names are told apart by more than case, so that no approver can pass for another. */

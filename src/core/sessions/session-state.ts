@@ -10,11 +10,12 @@ import {
 import type { Paused } from '../../journal/gateway-events.js';
 import { abandon, begin, emptyHistory, finish, type Footprint, forget, type History } from '../../policy/history.js';
 import { refusalText } from '../gatekeeper.js';
+import { needsOnlyRequester } from '../holds/approvers.js';
 import { type Denial, withDenial } from '../holds/denials.js';
 
-/** Where a call stands. `refusal` is what the agent is told. */
+/** Where a call stands. `refusal` is what the agent is told. `asksUser` marks a hold that the chat's user can now end. */
 export type CallStatus =
-  | { readonly decision: 'allow' | 'hold'; readonly unconfirmed?: true }
+  | { readonly decision: 'allow' | 'hold'; readonly unconfirmed?: true; readonly asksUser?: true }
   | { readonly decision: 'deny'; readonly refusal: string };
 
 /** The last try at answering one target. With no `outcome`, nobody knows whether it arrived. */
@@ -82,6 +83,11 @@ export const alertKey = (type: string, subject: string): string => `${type}/${su
 
 const footprint = ({ server, tool, actions, writes }: RecordedCall): Footprint => ({ server, tool, actions, writes });
 
+function noteNeeds({ statuses, gateway }: SessionState, hold: Verdict, needed: Verdict['quorums']): void {
+  if (gateway && hold.user !== undefined && needsOnlyRequester(needed))
+    statuses[callKey(hold)] = { decision: 'hold', asksUser: true };
+}
+
 function ended(history: History, key: string, event: Observed | Finished): History {
   const result = { ok: event.ok, at: Date.parse(event.finished_at) };
   if (event.event === 'observed') return finish(begin(history, key, footprint(event)), key, result);
@@ -109,10 +115,16 @@ export function evolve(state: SessionState, event: JournalEvent): SessionState {
         delete state.open[key];
       } else {
         state.statuses[key] = { decision: event.decision, ...(event.needs_confirmation && { unconfirmed: true }) };
+        if (event.decision === 'hold') noteNeeds(state, event, event.quorums);
         if (!state.open[key]) state.history = begin(state.history, key, footprint(event));
         if (event.decision === 'hold' || event.needs_confirmation) state.held[key] = true;
         state.open[key] = event;
       }
+      break;
+    }
+    case 'hold_approval': {
+      const hold = openHolds(state).find(({ hold_id }) => hold_id === event.hold_id);
+      if (hold) noteNeeds(state, hold, event.still_needed);
       break;
     }
     case 'observed':

@@ -23,6 +23,7 @@ const NOTABLE = new Set<JournalEvent['event']>([
   'verdict',
   'observed',
   'hold_decision',
+  'hold_approval',
   'confirmation',
   'halt',
   'unhalt',

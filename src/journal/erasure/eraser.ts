@@ -102,7 +102,7 @@ export class Eraser {
     const { session_id: session, user, member, hold_id: hold = '' } = event;
     if (session === undefined && !['trace', 'reservation'].includes(event.event)) return false;
     if (selector === 'session') return session === value;
-    if (event.event === 'hold_decision' && this.holds.has(hold)) return true;
+    if ((event.event === 'hold_decision' || event.event === 'hold_approval') && this.holds.has(hold)) return true;
     if (selector === 'text') return this.#isInArguments(event) || this.#redacted(event) !== event;
     // Two members may give their sessions one id.
     const isNobodys = [user, member].every((name) => name == null || name === ERASED);

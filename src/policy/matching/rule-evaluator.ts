@@ -54,6 +54,7 @@ export class RuleEvaluator {
       effect: inDoubt ?? rule.effect,
       reason,
       shadow: rule.shadow,
+      ...(rule.quorum && { quorum: rule.quorum }),
       ...(rule.file === null ? { remote: true } : rule.key === 'review_before' && { file: basename(rule.file) }),
     };
     return { rule, match, why: why + doubt };

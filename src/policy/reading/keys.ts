@@ -10,13 +10,16 @@ const WEAKENING = new Set([
 ]);
 const SETTINGS = ['packs', 'id', 'reason', 'complexity_tier', 'dependencies', 'scope_paths_mode', 'plan_steps_mode'];
 const RECORDING = ['never_store'];
+const APPROVING = ['approvers', 'approvals'];
 const COUNTING = ['per', 'window'];
 const INERT = ['version', 'source', 'cite', 'content_hash', 'intutic_id', 'intutic_revision', 'intutic_draft'];
 const UNSUPPORTED = new Set([
   ...['decide', 'plan_approval'],
   ...['node_kind', 'node_kind_allow', 'context_isolation', 'on_reask_exhausted'],
 ]);
-const KNOWN = [...new Set([...KINDS.keys(), ...WEAKENING, ...SETTINGS, ...RECORDING, ...COUNTING, ...INERT])];
+const KNOWN = [
+  ...new Set([...KINDS.keys(), ...WEAKENING, ...SETTINGS, ...RECORDING, ...COUNTING, ...APPROVING, ...INERT]),
+];
 
 export const isKey = (word: string): boolean => KNOWN.includes(word) || UNSUPPORTED.has(word);
 

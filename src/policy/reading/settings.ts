@@ -1,4 +1,5 @@
 import { type Counting, readPer, readWindow } from '../limits/counting.js';
+import { type Quorum, readQuorum } from '../quorum.js';
 import type { Tuning } from '../rules/check.js';
 import { readCondition, type Scope } from '../rules/scope.js';
 import { readDsnPattern } from '../rules/sql-rules.js';
@@ -34,6 +35,7 @@ export interface Settings {
   readonly reason: string | undefined;
   readonly scope: Scope;
   readonly tuning: Tuning;
+  readonly quorum: Quorum | undefined;
 }
 
 function readId(text: string): string {
@@ -66,6 +68,7 @@ export function readSettings(fields: Fields, defaultId: string, baseline: boolea
       roles: fields.list('roles', readRole).map(({ value }) => value),
       ...(when && { when }),
     },
+    quorum: readQuorum(fields),
     tuning: {
       enforceScope: enforces('scope_paths_mode'),
       enforcePlan: enforces('plan_steps_mode'),

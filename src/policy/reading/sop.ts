@@ -70,14 +70,17 @@ export function readSop(text: string, { name, baselineIds, packRules }: Origin, 
     key,
     check: sound ? check : { ...check, excuses: undefined },
     scope: settings.scope,
+    quorum: settings.quorum,
     reason: check.reason ?? settings.reason,
     standIn,
   });
   // A pack's rules are as if written here: this file says for whom they are, and whether they are enforced.
   const shadow = settings.enforcement === 'shadow';
   const packed = packs.flatMap(({ value, line }) =>
-    value.map((rule) => ({ ...rule, file: report.file, line, shadow, scope: settings.scope })),
+    value.map((rule) => ({ ...rule, file: report.file, line, shadow, scope: settings.scope, quorum: settings.quorum })),
   );
+  const rules = [...written.map(toRule), ...packed];
+  checkApprovers(fields, rules);
   return {
     ...settings,
     file: report.file,
@@ -88,8 +91,17 @@ export function readSop(text: string, { name, baselineIds, packRules }: Origin, 
     baselineOff: sound ? baselineOff.map(({ value }) => value) : [],
     toolArguments: report.hasErrors ? toolArguments.filter(({ meaning }) => meaning !== 'text') : toolArguments,
     neverStore,
-    rules: [...written.map(toRule), ...packed],
+    rules,
   };
+}
+
+/** Approvers in a file of their own would seem to guard the holds of other files. */
+function checkApprovers(fields: Fields, rules: readonly Rule[]): void {
+  const [entry] = [...fields.all('approvers'), ...fields.all('approvals')];
+  if (!entry || fields.report.hasErrors || rules.some(({ effect }) => effect === 'hold')) return;
+  const message = `${entry.key}: It is for this file's holds, and the file has no rule that holds, such as "review_before: NAME".`;
+  // Some rules that block also hold a call whose effects cannot be known.
+  fields.report[rules.length > 0 ? 'warning' : 'error'](entry.line, message);
 }
 
 /** As upstream, a list of databases alone turns the guard on. */

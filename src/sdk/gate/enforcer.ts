@@ -21,6 +21,7 @@ import { MemoryLimits } from '../../core/limits/limits.js';
 import { MemorySession, SessionMemory } from '../../core/sessions/memory-session.js';
 import { NO_SESSION, type Ruling } from '../../journal/events.js';
 import { stepsOf } from '../../policy/history.js';
+import { quorumText } from '../../policy/quorum.js';
 import { maskText } from '../../scanning/secrets/mask-text.js';
 import { messageOf } from '../../util/errors.js';
 import { gateVerdictOf, type GuardedCall, INPUT_CHANGED, jsonOf, MAX_SESSIONS, now, RUN_PREFIX } from './call.js';
@@ -172,9 +173,11 @@ export class Enforcer implements Judge {
         ? fromEvent(signal, 'abort').pipe(map(() => RUN_ENDED))
         : NEVER;
     // Only `true` approves.
-    const asked = defer(async () =>
-      session.decide((await onHold(gateVerdictOf(hold, context), { signal: question.signal })) === true),
-    ).pipe(
+    const asked = defer(async () => {
+      // `onHold` says yes or no, and names nobody.
+      if (hold.quorums) throw new Error(`it needs ${quorumText(hold.quorums)}, which only a connected gate can check`);
+      session.decide((await onHold(gateVerdictOf(hold, context), { signal: question.signal })) === true);
+    }).pipe(
       ignoreElements(),
       catchError((error: unknown) =>
         of({

@@ -1,12 +1,21 @@
 import { timingSafeEqual } from 'node:crypto';
 import type { FastifyInstance, FastifyRequest } from 'fastify';
 import type { Actor } from '../../journal/control-events.js';
-import { hashOfKey, keyFor, type Keyring } from '../../core/keys/keyring.js';
+import {
+  actorOf,
+  hashOfKey,
+  isInForce,
+  keyFor,
+  type Keyring,
+  mayApprove,
+  whyRefused,
+} from '../../core/keys/keyring.js';
 import { ApiError, noSuchRoute, replyWithError } from './api-error.js';
 
 export interface ApiCaller {
   readonly actor: Actor;
   readonly mayApprove: boolean;
+  readonly isAdmin: boolean;
   /** For a reply that outlasts its request. */
   readonly isRevoked: () => boolean;
 }
@@ -21,14 +30,15 @@ declare module 'fastify' {
 function callerWith(secret: string, token: string, keyring: Keyring): ApiCaller | undefined {
   const hash = hashOfKey(secret);
   if (timingSafeEqual(Buffer.from(hash), Buffer.from(hashOfKey(token)))) {
-    return { actor: { name: 'operator', via: 'token' }, mayApprove: true, isRevoked: () => false };
+    return { actor: { name: 'operator', via: 'token' }, mayApprove: true, isAdmin: true, isRevoked: () => false };
   }
   const key = keyFor(keyring, secret);
   if (!key || key.role === 'proxy' || key.role === 'agent') return undefined;
   return {
-    actor: { name: key.name, via: 'key' },
-    mayApprove: key.role === 'approve',
-    isRevoked: () => keyring[hash]?.revoked_at !== undefined,
+    actor: actorOf(key),
+    mayApprove: mayApprove(key.role),
+    isAdmin: key.role === 'admin',
+    isRevoked: () => !isInForce(keyring[hash] ?? key),
   };
 }
 
@@ -48,7 +58,9 @@ export function requireCaller(api: FastifyInstance, token: string, keyring: Keyr
     const caller = secret === undefined ? undefined : callerWith(secret, token, keyring);
     if (!caller) {
       reply.header('www-authenticate', 'Bearer');
-      const message = secret ? 'The token or key is wrong or revoked.' : 'Send the token or a key as a bearer token.';
+      const message = secret
+        ? (whyRefused(keyring, secret) ?? 'The token or key is wrong or revoked.')
+        : 'Send the token or a key as a bearer token.';
       throw new ApiError(401, 'unauthorized', message);
     }
     if (!onlyReads(request) && !caller.mayApprove) throw new ApiError(403, 'read_only', 'This key is read-only.');

@@ -2,16 +2,15 @@ import type { FastifyInstance } from 'fastify';
 import { z } from 'zod';
 import type { ApprovalService } from '../../core/holds/approval-service.js';
 import { changeHalt, decideHold, Declined, MAX_REASON_LENGTH } from '../../core/holds/commands.js';
-import { type Controls, undecidedHolds } from '../../core/holds/controls.js';
+import { type Controls, listedHold, type ListedHold, undecidedHolds } from '../../core/holds/controls.js';
 import type { HaltReply } from '../../core/holds/halt-targets.js';
 import { type Decided, withOutcome } from '../../core/holds/outcome.js';
 import type { Halt } from '../../journal/control-events.js';
-import type { Verdict } from '../../journal/events.js';
 import { ApiError } from './api-error.js';
 import { type List, pageOf, paging, parse, seq, text } from './input.js';
 import { type Inbox, INBOX_SIZE } from './replies.js';
 
-const STATUSES = { not_found: 404, already_settled: 409 };
+const STATUSES = { not_found: 404, already_settled: 409, forbidden: 403 };
 
 export const HoldsQuery = z.strictObject(paging);
 export const InboxQuery = z.strictObject({ after: seq.optional(), id: text.optional() });
@@ -33,8 +32,13 @@ function inboxOf(controls: Controls, now: number, { after = 0, id }: z.output<ty
   const holds = undecidedHolds(controls, now).sort((a, b) => a.seq - b.seq);
   return {
     total: holds.length,
-    oldest: holds.slice(0, INBOX_SIZE).map(({ seq, verdict }) => (seq > after ? { seq, verdict } : { seq })),
-    named: holds.slice(INBOX_SIZE).find(({ verdict }) => verdict.hold_id === id)?.verdict,
+    oldest: holds
+      .slice(0, INBOX_SIZE)
+      .map(({ seq, verdict, approvals }) => ({ seq, ...(seq > after && { verdict }), approvals })),
+    named: holds
+      .slice(INBOX_SIZE)
+      .filter(({ verdict }) => verdict.hold_id === id)
+      .map(listedHold)[0],
     halts: controls.halts.toReversed(),
   };
 }
@@ -44,11 +48,11 @@ export function holdRoutes(
   approvals: ApprovalService,
   check: (halt: Halt) => Promise<HaltReply>,
 ): void {
-  api.get('/holds', async ({ query }): Promise<List<Verdict>> => {
+  api.get('/holds', async ({ query }): Promise<List<ListedHold>> => {
     const at = parse(HoldsQuery, query);
     await approvals.catchUp();
     const { data, next } = pageOf(undecidedHolds(approvals.controls, Date.now()), ({ seq }) => seq, at);
-    return { data: data.map(({ verdict }) => verdict), next };
+    return { data: data.map(listedHold), next };
   });
 
   // Every open console asks this again and again, so its reply stays small however many calls wait.
@@ -75,7 +79,8 @@ export function holdRoutes(
   for (const event of ['halt', 'unhalt'] as const) {
     api.post(`/${event}`, ({ query, body, caller }): Promise<HaltReply> => {
       parse(NoQuery, query);
-      return approvals.run(changeHalt, { ...parse(HaltBody, body), event, by: caller.actor }).then(check, refuse);
+      const command = { ...parse(HaltBody, body), event, by: caller.actor, isAdmin: caller.isAdmin };
+      return approvals.run(changeHalt, command).then(check, refuse);
     });
   }
 }

@@ -1,4 +1,5 @@
-import type { Halt } from '../../journal/control-events.js';
+import type { ListedHold } from '../../core/holds/controls.js';
+import type { Halt, HoldApproval } from '../../journal/control-events.js';
 import type { JournalEvent, Verdict } from '../../journal/events.js';
 import type { RuleInfo } from '../../policy/policy.js';
 import type { DecisionCounts } from '../../insights/report/counting.js';
@@ -6,6 +7,10 @@ import type { DecisionCounts } from '../../insights/report/counting.js';
 export interface Me {
   readonly name: string;
   readonly mayApprove: boolean;
+  readonly isAdmin: boolean;
+  /** Absent for the token. */
+  readonly person?: string;
+  readonly groups?: readonly string[];
 }
 
 export type LogItem = JournalEvent & { readonly seq: number };
@@ -32,9 +37,13 @@ export interface Inbox {
   /** How many holds can still be decided. */
   readonly total: number;
   /** Only those past the query's `after` come with their verdict. */
-  readonly oldest: readonly { readonly seq: number; readonly verdict?: Verdict }[];
+  readonly oldest: readonly {
+    readonly seq: number;
+    readonly verdict?: Verdict;
+    readonly approvals?: readonly HoldApproval[];
+  }[];
   /** The hold that the query's `id` names, if it waits and is not among the oldest. */
-  readonly named?: Verdict;
+  readonly named?: ListedHold;
   readonly halts: readonly Halt[];
 }
 

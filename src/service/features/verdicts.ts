@@ -4,6 +4,7 @@ import { interval, merge, tap } from 'rxjs';
 import type { Gatekeeper } from '../../core/gatekeeper.js';
 import type { Snapshot } from '../../journal/journal.js';
 import { type Recent, recentFold } from '../../insights/report/recent.js';
+import { personOf } from '../../journal/control-events.js';
 import { about, gaugeOf } from '../../integrations/telemetry/metric.js';
 import { HEARTBEAT_MS, type Me } from '../api/replies.js';
 import { Broadcast } from '../api/verdicts/broadcast.js';
@@ -30,7 +31,13 @@ export const verdicts: FeatureOf = ({ settings, store, journal, follower, view, 
         const { address, port } = api.server.address() as AddressInfo;
         announceAddress(settings.role, urlOf(address, port));
       });
-      api.get('/me', ({ caller }): Me => ({ name: caller.actor.name, mayApprove: caller.mayApprove }));
+      api.get('/me', ({ caller: { actor, mayApprove, isAdmin } }): Me => ({
+        name: actor.name,
+        mayApprove,
+        isAdmin,
+        person: personOf(actor),
+        groups: actor.groups,
+      }));
       streamRoute(api, broadcast, follower, store);
       logRoute(api, journal);
       countRoutes(api, recent, () => gate);

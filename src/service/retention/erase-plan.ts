@@ -72,7 +72,7 @@ export class ErasePlan {
       }
     }
     const related: EntryFilter[] = [...eraser.sessions].map((sessionId) => ({ ...range, sessionId }));
-    if (eraser.holds.size > 0) related.push({ ...range, events: ['hold_decision'] });
+    if (eraser.holds.size > 0) related.push({ ...range, events: ['hold_decision', 'hold_approval'] });
     for (const filter of [...searches, ...related]) {
       for await (const { seq, event } of store.read(filter)) {
         if (!this.#found.has(seq)) this.#consider(seq, event, filter.contains !== undefined);

@@ -18,6 +18,8 @@ const ASK_AGAIN = `${NOTICE} Another call in the same step was refused, so nobod
 export const isUnconfirmed = (status: CallStatus | undefined): boolean =>
   status?.decision === 'allow' && !!status.unconfirmed;
 
+export const asksUser = (status: CallStatus | undefined): boolean => status?.decision === 'hold' && !!status.asksUser;
+
 /** Whether a call is denied, or allowed and waits for nobody. */
 export const isDecided = (status: CallStatus | undefined): boolean =>
   (status?.decision ?? 'hold') !== 'hold' && !isUnconfirmed(status);

@@ -52,7 +52,9 @@ export class Broadcast {
     this.#flush();
     const beat = Buffer.from(`: heartbeat\nid: ${this.follower.seq}\n\n`);
     for (const reader of this.#readers) {
-      if (this.#joined.has(reader)) this.#offer(reader, beat);
+      // A key's expiry is no event.
+      if (reader.isRevoked()) this.#remove(reader);
+      else if (this.#joined.has(reader)) this.#offer(reader, beat);
       else if (!reader.sink.writableNeedDrain) reader.sink.write(': heartbeat\n\n');
     }
   }

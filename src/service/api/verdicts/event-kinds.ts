@@ -11,6 +11,7 @@ const KINDS = Object.keys({
   delivery: true,
   alert: true,
   hold_decision: true,
+  hold_approval: true,
   halt: true,
   unhalt: true,
   proxy_started: true,

@@ -10,6 +10,7 @@ import { allItems } from '../../api/client.js';
 import type { Frame, RawFrame } from '../../api/frames.js';
 import { failureOf, isRefusal, TrueForgeError } from '../../api/http.js';
 import type { WireRequest } from '../../api/wire.js';
+import { asksUser } from '../../contracts/answers.js';
 import type { Chain } from './chain.js';
 import type { EventStream } from './event-stream.js';
 import {
@@ -202,7 +203,7 @@ export class SplicedStream {
     const pause = pauseOf(this.#turnId, this.#requests, paused.type as 'turn.done' | 'turn.update');
     const holds = pause.waiting.flatMap(({ call, requestId }) => {
       const hold = state.open[keyOf(call)];
-      return hold?.decision === 'hold' ? { hold, requestId } : [];
+      return hold?.decision === 'hold' && !asksUser(state.statuses[keyOf(call)]) ? { hold, requestId } : [];
     });
     this.#isHeld = holds.some(({ hold }) => this.chain.drivers.isUndecided(hold));
     for (const { hold, requestId } of holds) this.#announce(hold, requestId);

@@ -1,9 +1,9 @@
 import { keyOf } from '../../../../core/call.js';
 import { iso } from '../../../../core/records.js';
-import type { Attempt, SessionState } from '../../../../core/sessions/session-state.js';
+import type { Attempt, CallStatus, SessionState } from '../../../../core/sessions/session-state.js';
 import type { Frame } from '../../api/frames.js';
 import { isRequest, parseEvent, type WireRequest } from '../../api/wire.js';
-import { type Addressed, isUnconfirmed } from '../../contracts/answers.js';
+import { type Addressed, asksUser, isUnconfirmed } from '../../contracts/answers.js';
 import { CONTRACT_SHOWN_BY, contractOf } from '../../contracts/index.js';
 import type { Pause, WaitingCall } from '../../transcript/updates.js';
 
@@ -39,7 +39,9 @@ export function pauseOf(turnId: string, actions: readonly Frame[], shownBy: keyo
   return { contract: CONTRACT_SHOWN_BY[shownBy], turnId, needsPerson, waiting };
 }
 
-/** The user is asked last, once every call of the pause has its verdict and no hold is open. */
+const isForUser = (status: CallStatus | undefined): boolean => isUnconfirmed(status) || asksUser(status);
+
+/** The user is asked last, once every call of the pause has its verdict and no hold waits for anyone else. */
 export function stageOf(pause: OpenPause, { attempts, statuses }: SessionState): Stage {
   const contract = contractOf(pause);
   const attemptAt = (waiting: WaitingCall<Addressed>): Attempt | undefined =>
@@ -52,9 +54,9 @@ export function stageOf(pause: OpenPause, { attempts, statuses }: SessionState):
     return !attempt || attempt.outcome === 'deferred' || attempt.outcome === 'refused';
   });
   const calls = unanswered.flatMap(({ call, waitsFor }) => (waitsFor === 'reply' ? [] : [statuses[keyOf(call)]]));
-  if (calls.some((status) => (status?.decision ?? 'hold') === 'hold')) return 'gateway';
+  if (calls.some((status) => (status?.decision ?? 'hold') === 'hold' && !asksUser(status))) return 'gateway';
   const isSigningIn = pause.needsPerson && (contract.keepsTurn || unanswered.length === pause.waiting.length);
-  return isSigningIn || calls.length < unanswered.length || calls.some(isUnconfirmed) ? 'user' : 'gateway';
+  return isSigningIn || calls.length < unanswered.length || calls.some(isForUser) ? 'user' : 'gateway';
 }
 
 /** An event as the user is to see it: a request for approval keeps only the calls that `isShown`. */
@@ -68,7 +70,7 @@ export function shownToUser<Event extends Frame>(event: Event, isShown: (key: st
 export const awaitsUser =
   (state: SessionState) =>
   (key: string): boolean =>
-    isUnconfirmed(state.statuses[key]);
+    isForUser(state.statuses[key]);
 
 /** A paused turn's state, asking only for what is the user's to give. */
 export const stateForUser = (paused: TurnState, state: SessionState): TurnState =>

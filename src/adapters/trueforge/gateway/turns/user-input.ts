@@ -49,12 +49,12 @@ function whyNotConfirmed(status: CallStatus | undefined, id: string): GatewayErr
   if (!status)
     return new GatewayError(409, `The call ${id} has not been judged yet. Wait until you are asked about it.`);
   if (status.decision === 'deny') return new GatewayError(403, status.refusal);
-  return status.decision === 'hold'
+  return status.decision === 'hold' && !status.asksUser
     ? new GatewayError(403, `The call ${id} is waiting for an approver, and cannot be approved here.`)
     : undefined;
 }
 
-/** What a client's answers come to. An approval only confirms a call that the rules allow, and a denial always counts. */
+/** What a client's answers come to. An approval counts only for a call that the user was asked about, and a denial always counts. */
 export function userInputOf(items: readonly Item[], pause: Pause<StoredCall>, { statuses }: SessionState): UserInput {
   const input = {
     turnId: pause.turnId,
