@@ -63,7 +63,8 @@ async function create(name: string, { role: given, json, ...options }: CreateOpt
   const role = roleFor(given, options);
   const { workspace = ownWorkspace(), member = name, agent, server: servers, group: groups, expires } = options;
   const whose = ROLES_OF.workspace!.includes(role) ? { workspace, member } : { member: options.member };
-  const key = { name, role, ...whose, groups, agent, servers, expires_at: expires };
+  const personal = (role === 'agent' && options.member !== undefined) || undefined;
+  const key = { name, role, ...whose, personal, groups, agent, servers, expires_at: expires };
   const secret = newSecret(role);
   await changeState(keyringFold, { create: true }, (keyring, stamp) => [
     createKey(keyring, { ...stamp, ...key }, secret),

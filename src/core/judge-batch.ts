@@ -169,7 +169,7 @@ export class BatchJudge {
     // Either may have come while the hook gate was asked.
     const objection = session.halt() || !isDenial(judgement) ? objectionTo(call, batch, session) : undefined;
     let ruling: Ruling = objection ? denial(objection, gate) : judgement;
-    if (earlier) ruling = paired(ruling, earlier);
+    if (earlier) ruling = paired(ruling, earlier, session.caller);
 
     const now = session.now();
     if (ruling.decision === 'hold') {

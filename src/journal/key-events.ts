@@ -18,6 +18,8 @@ export interface KeyCreated extends Stamp {
   readonly expires_at?: string;
   /** Of an `agent` key: the name that its calls go by, whatever they claim. */
   readonly agent?: string;
+  /** Of an `agent` key that was made for one member: its calls cannot claim to be for anyone else. */
+  readonly personal?: true;
   /** Of an `agent` key: the only MCP servers that it may reach. */
   readonly servers?: readonly string[];
 }

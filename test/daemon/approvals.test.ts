@@ -101,7 +101,7 @@ it('puts the calls that waited beside a hold to the rules of the moment at which
 
   await reaches(session, 'done');
   expect(ran(session)).toEqual(['publish_site', 'ls']);
-  expect(told(session)).toMatch(/No more\.[^]*now needs approval/);
+  expect(told(session)).toMatch(/No more\.[^]*needs an approval that it lacks/);
 });
 
 it('lets the first of several deciders win, in any process, and tells the others who that was', async () => {

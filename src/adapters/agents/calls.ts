@@ -12,7 +12,8 @@ export const labelOf = (text: string | undefined): string | undefined => (text ?
 
 export const timeOf = (iso: string | undefined): number => (iso === undefined ? Date.now() : Date.parse(iso));
 
-export function callerOf(origin: CallOrigin, { workspace, member, agent }: AgentIdentity): Caller {
+export function callerOf(origin: CallOrigin, { workspace, member, groups, personal, agent }: AgentIdentity): Caller {
+  const claimed: CallOrigin = personal ? {} : origin;
   return {
     source: origin.source ?? 'api',
     sessionId: labelOf(origin.session_id) ?? NO_SESSION,
@@ -20,9 +21,8 @@ export function callerOf(origin: CallOrigin, { workspace, member, agent }: Agent
     harness: labelOf(origin.harness) ?? 'generic',
     workspace,
     member,
-    user: member ?? labelOf(origin.user),
-    // A member's own key must not claim groups for them.
-    groups: member === undefined ? origin.groups?.map(maskName) : undefined,
+    user: labelOf(claimed.user) ?? member,
+    groups: groups ?? claimed.groups?.map(maskName),
   };
 }
 

@@ -29,8 +29,11 @@ const time = z.iso.datetime({ offset: true, error: 'Give an ISO time with a zone
 const origin = {
   session_id: optional(name, 'Order and count rules look at one session. Calls that name none share one.'),
   agent: optional(name, "The agent's name. A key that has one of its own overrides it."),
-  user: optional(name, "The person for whom the agent works. A key's member overrides it."),
-  groups: optional(z.array(name).max(200), "That person's groups. They are ignored if the key has a member."),
+  user: optional(name, 'The person for whom the agent works. A key made with --member overrides it.'),
+  groups: optional(
+    z.array(name).max(200),
+    "That person's groups. They are ignored if the key was made with --member or --group.",
+  ),
   harness: optional(name, "The agent's framework, for allow_harnesses."),
   source: optional(z.enum(AGENT_SOURCES), 'How the call is labelled in the journal. The default is api.'),
 };

@@ -18,7 +18,7 @@ export const CALL_CHANGED = {
 
 const NEEDS_APPROVAL_NOW = {
   code: 'ASK_AGAIN',
-  reason: `${NOTICE} The rules changed while this call waited, and it needs an approval that it does not have. Propose it again.`,
+  reason: `${NOTICE} The rules changed while this call waited, and it needs an approval that it lacks. Propose it again.`,
 };
 
 /** The history from a call's own place in it: without itself, and without later calls that have not run yet. */

@@ -7,6 +7,9 @@ import type { Refusal } from './refusal.js';
 export interface AgentIdentity {
   readonly workspace: string;
   readonly member?: string | undefined;
+  readonly groups?: readonly string[] | undefined;
+  /** Its calls are the member's own, whatever user and groups they claim. */
+  readonly personal?: true | undefined;
   /** The key's name. Absent where no key was needed. */
   readonly key?: string | undefined;
   /** The name that its calls go by, whatever they claim. */
@@ -64,8 +67,8 @@ export class AgentAccess {
     const key = await freshKeyFor(this.keyring, secret, this.refresh);
     if (!key) return unauthorized('The agent key is unknown, expired or revoked.');
     if (key.role !== 'agent') return unauthorized(`This key has the role ${key.role}, and an agent key is needed.`);
-    const { workspace = this.settings.workspace, member, name, agent, servers } = key;
-    return { identity: { workspace, member, key: name, agent, servers } };
+    const { workspace = this.settings.workspace, member, groups, personal, name, agent, servers } = key;
+    return { identity: { workspace, member, groups, personal, key: name, agent, servers } };
   }
 
   /** Also admits a request with no key, while none is required. Any site that is open on this machine can reach loopback. */

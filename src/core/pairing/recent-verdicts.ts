@@ -34,7 +34,10 @@ export interface EarlierVerdict
   extends
     PairedCall,
     CallFingerprint,
-    Pick<Verdict, 'at' | 'trace_id' | 'workspace' | 'member' | 'user' | 'agent' | 'approver' | 'reason'> {
+    Pick<
+      Verdict,
+      'at' | 'trace_id' | 'workspace' | 'member' | 'user' | 'agent' | 'approver' | 'approved_by' | 'reason'
+    > {
   readonly askedHookGate: boolean;
   /** The rules whose warnings and shadow matches have been recorded. */
   readonly noted: readonly string[];
@@ -111,11 +114,12 @@ function add(all: RecentVerdicts, stage: Stage, verdict: Verdict, taken: Earlier
   // What rode along with a hold is not in the verdict that settles it.
   const hold =
     verdict.settled_by && verdictAt(all, stage, idAt(stage, { session_id, ...(verdict.repeat_of ?? verdict) }));
-  const { approver, reason } = decision === 'allow' && !verdict.approver && taken?.approver ? taken : verdict;
+  const { approver, approved_by, reason } =
+    decision === 'allow' && !verdict.approver && taken?.approver ? taken : verdict;
   const id = idAt(stage, verdict);
   kept.recent.verdicts[id] = {
     ...{ source, session_id, turn_id, source_event_id, tool_call_id, at, trace_id, workspace, member, user, agent },
-    ...{ server, tool, input_hash, keyed_hash, decision, approver, reason },
+    ...{ server, tool, input_hash, keyed_hash, decision, approver, approved_by, reason },
     askedHookGate: verdict.gate_decision_id !== undefined,
     noted: hold?.noted ?? [...(taken?.noted ?? []), ...[...warnings, ...shadow].map(({ rule_id }) => rule_id)],
   };

@@ -189,7 +189,7 @@ export class JournalSession implements Session {
       // The verdict of a denied call has counted its tokens, and said what the rules make of it.
       ...(this.isDenied(call)
         ? { tokens: undefined }
-        : { judged: recordedRuling(call, earlier?.approver ? paired(judged, earlier) : judged) }),
+        : { judged: recordedRuling(call, earlier?.approver ? paired(judged, earlier, this.caller) : judged) }),
       ...(charges && { charges }),
       ...(earlier && pairingWith(earlier)),
     };
