@@ -24,9 +24,14 @@ it('lets in the token and named keys, each as far as its role goes, until it is 
   const keyOf = async (name, role) => (await daemon.cli('keys', 'create', name, '--role', role)).stdout.trim();
   const [reading, virtual] = [await keyOf('auditor', 'read'), await keyOf('agent', 'proxy')];
 
-  expect(await daemon.api('/me')).toEqual({ status: 200, body: { name: 'operator', mayApprove: true } });
+  expect(await daemon.api('/me')).toEqual({ status: 200, body: { name: 'operator', mayApprove: true, isAdmin: true } });
   await eventually(async () =>
-    expect((await daemon.api('/me', { key: reading })).body).toEqual({ name: 'auditor', mayApprove: false }),
+    expect((await daemon.api('/me', { key: reading })).body).toEqual({
+      name: 'auditor',
+      mayApprove: false,
+      isAdmin: false,
+      person: 'auditor',
+    }),
   );
   expect(await daemon.api('/halt', { key: reading, json: {} })).toMatchObject({
     status: 403,
