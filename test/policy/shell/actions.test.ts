@@ -5,6 +5,7 @@ const actions = (tool, input) => new Effects({ server: null, tool, input }).acti
 
 it.each([
   ['npm test', 'run_tests'],
+  ['kamal deploy', 'deploy'],
   ['cd app && npm --prefix web run test:unit', 'run_tests'],
   ['python3 -m pytest -q -m slow', 'run_tests'],
   ['npx vitest run', 'run_tests'],
