@@ -18,6 +18,8 @@ import {
   usesGateway,
   watcherCheck,
 } from './doctor-steps/checks.js';
+import { checksWithoutTrueForge, connectionCheck, hookChecks } from './doctor-steps/agent-checks.js';
+import { variable } from '../service/settings/environment.js';
 import { forPeople, forPrograms } from './doctor-steps/printers.js';
 import { hasIntuticAccount, runSettings } from '../service/settings/run-settings.js';
 import { parseTime } from './options/time-option.js';
@@ -38,9 +40,19 @@ function parseCount(text: string): number {
   throw new InvalidArgumentError('Give a whole number, 1 or more.');
 }
 
+async function doctorWithoutTrueForge({ json, proxy, sops }: Options, local: boolean): Promise<void> {
+  const checks = await checksWithoutTrueForge(local, sops, proxy);
+  const failed = checks.filter(({ status }) => status === 'failed').length;
+  if (failed > 0) process.exitCode = 1;
+  const summary = { ok: failed === 0, blind: 0, unchecked: 0, failed, warnings: 0 };
+  await (json ? forPrograms : forPeople).report(checks, { agents: [], gaps: [] }, summary);
+}
+
 async function doctor(options: Options): Promise<void> {
   if (options.force && !options.fix) throw new UserError('--force only has a meaning with --fix.');
-  const settings = runSettings(options.local ?? !hasIntuticAccount());
+  const local = options.local ?? !hasIntuticAccount();
+  if (variable('TRUEFORGE_BASE_URL') === undefined && !options.fix) return doctorWithoutTrueForge(options, local);
+  const settings = runSettings(local);
   const scope = { ...auditSettings(settings, options.proxy), recentSessions: options.sessions };
   const print = options.json ? forPrograms : forPeople;
   const admin = new Admin(settings.trueforge);
@@ -70,6 +82,8 @@ async function doctor(options: Options): Promise<void> {
     await clientsCheck(settings.store, since),
     await gatewayCheck(settings.store, since, admin, survey),
     proxyCheck(survey, scope),
+    ...(await connectionCheck()),
+    ...(await hookChecks()),
     ...(await nameChecks(admin, survey, options.sops)),
   ];
   const count = (wanted: Severity): number => coverage.gaps.filter(({ severity }) => severity === wanted).length;

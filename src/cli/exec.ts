@@ -10,6 +10,7 @@ import { HOLDS_PROVIDER_KEY } from '../adapters/models/access.js';
 import { variable } from '../service/settings/environment.js';
 import { ENV_FILE, proxyVariables, readVariables } from './init-steps/env-file.js';
 import { readIfPresent } from './init-steps/files.js';
+import { unroutedWarning } from './init-steps/unrouted.js';
 import { note } from './terminal/output.js';
 
 const PASSED_ON = ['SIGINT', 'SIGQUIT', 'SIGTERM', 'SIGHUP', 'SIGUSR1', 'SIGUSR2'] as const;
@@ -65,6 +66,8 @@ async function exec(program: string, args: string[]): Promise<void> {
   if (program === '')
     throw new UserError('The command is empty. Write it like: trueforge-bridge exec -- node agent.js');
   const env = environment();
+  const warning = unroutedWarning(env);
+  if (warning) note(warning);
   let child: ChildProcess | undefined;
   const passOn = (signal: NodeJS.Signals): void => {
     // A terminal sends these two to the command itself, and many programs take a second one as "quit at once".

@@ -1,6 +1,6 @@
 import { mkdirSync } from 'node:fs';
 import { join, relative, resolve, sep } from 'node:path';
-import { Command } from 'commander';
+import { Command, Option } from 'commander';
 import { PACKS } from '../policy/packs.js';
 import { listSopFiles } from '../policy/reading/files.js';
 import { findSopsDir, loadSops, problemText } from '../policy/sop-folder.js';
@@ -15,7 +15,8 @@ import {
   readVariables,
 } from './init-steps/env-file.js';
 import { readIfPresent, withLines, writeAtomically } from './init-steps/files.js';
-import { adapterAdvice, findHarnesses, HARNESSES } from './init-steps/harnesses.js';
+import { adapterAdvice, findHarnesses, HARNESSES, MASTRA_LINES } from './init-steps/harnesses.js';
+import { type HookOptions, NEXT_STEPS, parseAgents, withHooks, withoutHooks } from './init-steps/hooks.js';
 import { printJson, say } from './terminal/output.js';
 
 const STARTER_SOP = `---
@@ -25,6 +26,7 @@ packs: ${PACKS.join(', ')}
 ---
 
 A person approves a force push, the removal of infrastructure, and the publishing of a package.
+With no approver set up, Claude Code asks you at the keyboard, and any other agent is refused at once.
 The packs stop what loses work or data, and keep files of secrets closed.
 Change this file, and add others beside it. "trueforge-bridge policy check" tells you whether they load.
 `;
@@ -67,9 +69,25 @@ function proxyUrls(asked: string | undefined, saved: Record<string, string>): Re
   return proxyVariables(variable('INTUTIC_PROXY_URL') ?? DEFAULT_PROXY_URL, 'INTUTIC_PROXY_URL');
 }
 
-async function init({ proxyUrl, json }: { proxyUrl?: string; json?: boolean }): Promise<void> {
+interface Options extends HookOptions {
+  readonly proxyUrl?: string;
+  readonly removeHooks?: boolean;
+  readonly json?: boolean;
+}
+
+const lineOf = ({ file, change }: Change): string => `${change.padEnd(9)} ${file}`;
+
+async function removeHooks(options: Options): Promise<void> {
+  const files = withoutHooks(options).map(({ path, before, after }) => save(path, before, after));
+  if (options.json) return printJson({ files });
+  await say(...files.map(lineOf), files.every(({ change }) => change === 'unchanged') && 'This project has no hook to remove.');
+}
+
+async function init(options: Options): Promise<void> {
+  const { proxyUrl, json } = options;
   // Everything is read first, so that a mistake in one file leaves the others untouched.
   const found = findHarnesses(resolve());
+  const hooks = withHooks(options);
   const envFile = readIfPresent(ENV_FILE);
   const gitignore = readIfPresent('.gitignore');
   const urls = proxyUrls(proxyUrl, readVariables(envFile ?? ''));
@@ -89,22 +107,33 @@ async function init({ proxyUrl, json }: { proxyUrl?: string; json?: boolean }): 
     save(ENV_FILE, envFile, merged),
     ...starter,
     save('.gitignore', gitignore, withIgnored(gitignore ?? '')),
+    ...hooks.map(({ path, before, after }) => save(path, before, after)),
   ];
 
   const faults = problems.map(problemText);
-  if (json) return printJson({ found, files, proxy_url: urls.INTUTIC_PROXY_URL, sop_count: sops.length, faults });
+  const agents = hooks.map(({ of }) => of.agent);
+  if (json) return printJson({ found, agents, files, proxy_url: urls.INTUTIC_PROXY_URL, sop_count: sops.length, faults });
   await say(
     ...found.map((each) => `Found ${each.package} ${each.version} in ${each.file} (${each.field}).`),
     ...(found.length > 0 ? advice : ['Found no harness in package.json or its workspaces.']),
-    ...files.map(({ file, change }) => `${change.padEnd(9)} ${file}`),
+    ...hooks.map(({ of }) => `Found ${of.title}.`),
+    ...files.map(lineOf),
     `SOPs in ${relative('.', sopsDir) || '.'}: ${sops.length}`,
     ...faults,
     `${ENV_FILE} points at ${urls.INTUTIC_PROXY_URL}. ${PROXY_NOTICE}`,
+    ...agents.map((agent) => NEXT_STEPS[agent]),
+    ...(found.some(({ harness }) => harness === 'mastra')
+      ? ['Add these lines where you make a Mastra agent, and use the governed one:', '', ...MASTRA_LINES]
+      : []),
   );
 }
 
 export const command = new Command('init')
-  .description(`Find the project's agent frameworks, and write ${ENV_FILE} and a first rule`)
+  .description(`Find the project's agents, install their hooks, and write ${ENV_FILE} and a first rule`)
   .option('--proxy-url <url>', `point the URLs here, even in an existing file (default: ${DEFAULT_PROXY_URL})`)
+  .option('--hooks <agents>', 'write the hook anew for these: claude-code, codex, gemini-cli (default: those found)', parseAgents)
+  .option('--no-hooks', 'install no hook')
+  .option('--http', 'have Claude Code ask the bridge at BRIDGE_URL itself, which starts no process')
+  .addOption(new Option('--remove-hooks', 'take the hooks out again, and do nothing else').conflicts(['http', 'proxyUrl']))
   .option('--json', 'one JSON object')
-  .action(init);
+  .action((options: Options) => (options.removeHooks ? removeHooks(options) : init(options)));

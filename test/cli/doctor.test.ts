@@ -75,7 +75,7 @@ it('fails on a store that could not be made, though the server is clean', async 
 });
 
 it.each([
-  [[], { TRUEFORGE_BASE_URL: '' }, 'TRUEFORGE_BASE_URL is not set'],
+  [['--fix'], { TRUEFORGE_BASE_URL: '' }, 'TRUEFORGE_BASE_URL is not set'],
   [[], { INTUTIC_API_KEY: 'half-set-up' }, 'INTUTIC_WORKSPACE_ID is not set'],
   [['--proxy', 'localhost:4000'], {}, '--proxy must be an http'],
   [['--sessions', '0'], {}, 'Give a whole number'],

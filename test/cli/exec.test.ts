@@ -9,6 +9,15 @@ const seen = async (options) =>
   JSON.parse((await cli(node('console.log(JSON.stringify(process.env))'), options)).stdout);
 
 describe('exec', () => {
+  it('names the providers that it cannot route, and runs the command all the same', async () => {
+    const env = { GROQ_API_KEY: 'gsk_1', CLAUDE_CODE_USE_BEDROCK: '1', CLAUDE_CODE_USE_VERTEX: '0', OPENAI_API_KEY: 'k' };
+    expect(await cli(node('console.log(1)'), { cwd: project(), env })).toEqual({
+      code: 0,
+      stdout: '1\n',
+      stderr: expect.stringMatching(/^exec cannot route Amazon Bedrock \(\w+\), Groq \(GROQ_API_KEY\)\. .*\n$/),
+    });
+  });
+
   it("gives the nearest file's variables, and leaves the client its own keys", async () => {
     const cwd = join(project('INTUTIC_SOP_COUNT=3\r\nOPENAI_API_KEY=file\nEXTRA="$(id)" # as text\n'), 'app');
     const env = { OPENAI_API_KEY: 'mine', INTUTIC_API_KEY: 'vk_1', OPENAI_BASE_URL: 'http://127.0.0.1:9' };

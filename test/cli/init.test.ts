@@ -19,6 +19,7 @@ describe('init', () => {
     const { code, stdout } = await init(cwd);
     expect(code).toBe(0);
     expect(stdout).toContain('Found @mastra/core ^1.59.0 in package.json (dependencies).');
+    expect(stdout).toContain("import { governAgent } from 'trueforge-bridge/mastra';");
     expect(stdout).toContain('a proxy that must be running there');
     expect(read(cwd).split('\n')).toEqual([
       expect.stringMatching(/^# .*proxy/),

@@ -26,7 +26,7 @@ import { checkpointFiles } from '../../service/settings/checkpoint-files.js';
 import { signingKey } from '../../service/settings/signing-key.js';
 import { announcedBy } from '../../service/settings/local-address.js';
 import { WATCHER_OFF } from '../../service/features/unless-sign-in.js';
-import type { RunSettings } from '../../service/settings/run-settings.js';
+import type { RunSettings, ServiceSettings } from '../../service/settings/run-settings.js';
 import { sopsDir } from '../options/sops-option.js';
 import { serviceToken } from '../../service/settings/token.js';
 
@@ -46,12 +46,15 @@ export interface Check {
     | 'signing'
     | 'clients'
     | 'gateway'
+    | 'hook'
+    | 'connection'
+    | 'library'
     | 'proxy';
   readonly status: 'ok' | 'warning' | 'failed' | 'skipped';
   readonly detail: string;
 }
 
-async function attempt(name: Check['name'], check: () => string | Promise<string>): Promise<Check> {
+export async function attempt(name: Check['name'], check: () => string | Promise<string>): Promise<Check> {
   try {
     return { name, status: 'ok', detail: await check() };
   } catch (error) {
@@ -59,7 +62,7 @@ async function attempt(name: Check['name'], check: () => string | Promise<string
   }
 }
 
-function checkRules(sops: string | undefined, remote: RemoteRules | undefined, settings: RunSettings): string {
+function checkRules(sops: string | undefined, remote: RemoteRules | undefined, settings: ServiceSettings): string {
   const local = !settings.controlPlane;
   const hookGate = !local && settings.useHookGate;
   const dir = sopsDir(sops);
@@ -140,7 +143,7 @@ async function checkIntutic(controlPlane: ControlPlane | undefined): Promise<[Ch
 }
 
 /** The bridge's own side: what `run` needs in order to judge anything. */
-export async function bridgeChecks(settings: RunSettings, sops: string | undefined): Promise<Check[]> {
+export async function bridgeChecks(settings: ServiceSettings, sops: string | undefined): Promise<Check[]> {
   const [intutic, remote] = await checkIntutic(settings.controlPlane);
   return [
     intutic,
@@ -219,7 +222,7 @@ export function watcherCheck({ failures }: Survey, { trueforge }: RunSettings): 
   return isOff ? [{ name: 'watcher', status: 'skipped', detail: WATCHER_OFF }] : [];
 }
 
-export function proxyCheck({ failures, proxy }: Survey, { virtualKey }: SurveyOptions): Check {
+export function proxyCheck({ failures, proxy }: Pick<Survey, 'failures' | 'proxy'>, { virtualKey }: Pick<SurveyOptions, 'virtualKey'>): Check {
   const check = (status: Check['status'], detail: string): Check => ({ name: 'proxy', status, detail });
   const failure = failures.find(({ subject }) => subject === 'proxy');
   if (failure) return check('failed', failure.why);

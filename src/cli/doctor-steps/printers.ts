@@ -18,7 +18,7 @@ export interface Summary {
 export interface Printer {
   change(change: Change, outcome: Outcome): Promise<void>;
   nothingToChange(): Promise<void>;
-  report(checks: readonly Check[], coverage: Coverage, summary: Summary): Promise<void>;
+  report(checks: readonly Check[], coverage: Pick<Coverage, 'agents' | 'gaps'>, summary: Summary): Promise<void>;
 }
 
 export const forPrograms: Printer = {
@@ -73,7 +73,9 @@ function titleOf({ name, session_ids: ids, model, proxied }: AuditedAgent): stri
   return `${who} (${model}${proxied ? ', through the proxy' : ''})`;
 }
 
-function conclusion({ ok, blind, unchecked, failed, warnings }: Summary): string {
+function conclusion({ ok, blind, unchecked, failed, warnings }: Summary, checks: readonly Check[]): string {
+  // Only TrueForge lists its tools, so without it nothing is known of blind spots.
+  if (ok && !checks.some(({ name, status }) => name === 'trueforge' && status === 'ok')) return green('No check failed.');
   if (ok && warnings > 0) return yellow(`Every call is seen, but the rules have ${counted(warnings, 'unknown name')}.`);
   if (ok) return green('No blind spots.');
   const parts = [
@@ -111,6 +113,6 @@ export const forPeople: Printer = {
     const serverWide = (byAgent.get(undefined) ?? []).filter(isNews);
     if (serverWide.length > 0) await heading('The server');
     await printGaps(serverWide);
-    await printLine(`\n${conclusion(summary)}`);
+    await printLine(`\n${conclusion(summary, checks)}`);
   },
 };

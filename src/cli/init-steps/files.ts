@@ -1,4 +1,5 @@
-import { existsSync, readFileSync, realpathSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, realpathSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { dirname } from 'node:path';
 import { messageOf, UserError } from '../../util/errors.js';
 
 /** A file's text, or undefined if there is no such file. */
@@ -17,6 +18,7 @@ export function writeAtomically(path: string, text: string): void {
   const target = existing ? realpathSync(path) : path;
   const temporary = `${target}.intutic-tmp`;
   try {
+    mkdirSync(dirname(target), { recursive: true });
     rmSync(temporary, { force: true });
     writeFileSync(temporary, text, { flag: 'wx', mode: existing?.mode, flush: true });
     renameSync(temporary, target);

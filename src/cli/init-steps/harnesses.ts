@@ -23,6 +23,14 @@ export interface Found {
 export const adapterAdvice = ({ harness, package: name, use }: (typeof HARNESSES)[number]): string =>
   `To gate the tool calls of ${name}, use ${use} from trueforge-bridge/${harness}.`;
 
+export const MASTRA_LINES = [
+  "import { Gate, install } from 'trueforge-bridge/gate';",
+  "import { governAgent } from 'trueforge-bridge/mastra';",
+  '',
+  'install(new Gate());',
+  'export const governed = governAgent(agent);',
+];
+
 /** An empty object if there is no such file. */
 function readObject(path: string, parse: (text: string) => unknown): Record<string, unknown> {
   const text = readIfPresent(path);

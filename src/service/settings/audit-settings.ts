@@ -4,16 +4,21 @@ import { variable } from './environment.js';
 import type { RunSettings } from './run-settings.js';
 import { secretIn } from './token.js';
 
-/** What `doctor` and the daemon's own audit look at. The virtual key is never an argument, which `ps` would show. */
-export function auditSettings({ sessionIds, trueforge }: RunSettings, proxyOption?: string): SurveyOptions {
+/** The virtual key is never an argument, which `ps` would show. */
+export function auditedProxy(proxyOption?: string): Pick<SurveyOptions, 'proxyUrl' | 'virtualKey'> {
   const proxy = proxyOption ?? variable('BRIDGE_PROXY_URL');
   const name = proxyOption === undefined ? 'BRIDGE_PROXY_URL' : '--proxy';
   return {
-    trueforgeUrl: trueforge.baseUrl,
     // People copy it from a client's settings, version and all.
     proxyUrl: proxy === undefined ? undefined : baseUrlOf(name, proxy).replace(/\/v1(beta)?$/, ''),
     virtualKey: secretIn('BRIDGE_PROXY_KEY'),
-    recentSessions: RECENT_SESSIONS,
-    sessionIds,
   };
 }
+
+/** What `doctor` and the daemon's own audit look at. */
+export const auditSettings = ({ sessionIds, trueforge }: RunSettings, proxyOption?: string): SurveyOptions => ({
+  ...auditedProxy(proxyOption),
+  trueforgeUrl: trueforge.baseUrl,
+  recentSessions: RECENT_SESSIONS,
+  sessionIds,
+});
