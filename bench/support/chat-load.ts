@@ -68,7 +68,8 @@ function stamped({ body, stamps }: Question): Buffer {
   return copy;
 }
 
-const agent = new Agent({ keepAlive: true, maxFreeSockets: 2000 });
+/** An idle socket is dropped before a server would close it under the next request. */
+const agent = new Agent({ keepAlive: true, maxFreeSockets: 2000, timeout: 2000 });
 
 /** Resolves at the end of the answer, with when its call came, or else its first token. It throws unless that is the provider's own. */
 export async function ask(

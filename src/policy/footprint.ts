@@ -37,6 +37,8 @@ const FAILURE_TEXTS = [
   /\bexit(?:ed)?(?: with)?[ _-]?(?:code|status)\W{1,4}0{0,3}[1-9]/i,
   /(?<![\w.])[1-9]\d{0,6} (?:tests? )?(?:failed|failing|failures?)\b/i,
   /^(?:--- )?FAIL(?:ED)?\b|^npm (?:ERR!|error)|^not ok \d|^. fail [1-9]|\bBUILD FAIL|^make.{0,8}: \*\*\*/m,
+  // Codex and Claude Code answer so for a command that has not ended.
+  /^(?:Process running with session ID|Script running with cell ID|Command running in background with ID)\b/m,
 ];
 
 /**

@@ -7,7 +7,7 @@ import { PLACEHOLDERS } from '../../src/scanning/secrets/placeholder.js';
 import { scratch } from '../support/cli.js';
 import { RULES } from '../support/daemon.js';
 import { startProxy } from '../support/proxy.js';
-import { GITHUB_TOKEN, KEY, MODES, NO_RM, post, shell } from './clients.js';
+import { ask, GITHUB_TOKEN, KEY, MODES, NO_RM, post, shell } from './clients.js';
 import { BOUND_MODEL, conversation, entriesOf } from './conversations.js';
 import { onSeeing, reason } from './filters/modules.js';
 
@@ -244,6 +244,19 @@ it.each([
   const body = JSON.stringify({ model: 'gpt-4o', [field]: agent.history });
   await fetch(proxy.url + path, { method: 'POST', headers: { authorization: `Bearer ${KEY}` }, body });
   expectToExtend(proxy.upstream.requests[2], asked);
+});
+
+it.each([
+  ['chat', /"id":"chatcmpl-\w+/g],
+  ['responses', /"id":"resp_\w+/g],
+  ['anthropic', /"id":"msg_\w+/g],
+  ['gemini', /"responseId":"\w+/g],
+])('gives a stream of several attempts one id, in %s', async (api, ids) => {
+  for (const last of [LIST, WIPE]) {
+    proxy.upstream.play([WIPE, AGAIN, last]);
+    const { wire } = await ask(proxy, api, 'streamed');
+    expect([proxy.upstream.requests.length, new Set(wire.match(ids)).size]).toEqual([3, 1]);
+  }
 });
 
 it('counts the tokens of a stored response from its last attempt', async () => {

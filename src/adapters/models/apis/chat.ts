@@ -5,6 +5,7 @@ import { countOf, type Json, numberOf, objectOf, objectsOf, textOf } from '../js
 import { callsIn, sequelOf, withIds, withoutCalls } from './chat-message.js';
 import { ChatRelay, ONE_CHOICE_ONLY } from './chat-stream.js';
 import { OPENAI_ERRORS } from './errors.js';
+import { OneIdRelay } from './one-id-relay.js';
 import { CHAT_TRANSCRIPT } from './transcripts.js';
 
 const tools = (request: Json): Json[] => [
@@ -34,11 +35,18 @@ export const chat: Api = {
     ...request,
     messages: [...objectsOf(request.messages), { role: 'user', content }],
   }),
-  stream: ({ request }) => new ChatRelay(request.additions !== undefined),
+  stream: ({ request }) => new OneIdRelay(new ChatRelay(request.additions !== undefined), 'id'),
 
   read(request) {
     const choices = countOf(request.n);
     if (choices > 1 && tools(request).length > 0) throw ungovernable('tool calls in several choices', 'Set n to 1.');
+    // Some providers take these here too, and this API has no way to ask for an approval.
+    if (objectsOf(request.tools).some(({ type }) => type === 'mcp')) {
+      throw ungovernable(
+        'an MCP server that the provider calls unasked',
+        'Use the Responses API, with require_approval set to "always".',
+      );
+    }
     const streams = Boolean(request.stream);
     const options = objectOf(request.stream_options);
     const limit = numberOf(request.max_completion_tokens ?? request.max_tokens);

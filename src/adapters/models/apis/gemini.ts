@@ -16,6 +16,7 @@ import {
   withParts,
 } from './gemini-parts.js';
 import { GeminiRelay } from './gemini-stream.js';
+import { OneIdRelay } from './one-id-relay.js';
 import { GEMINI_TRANSCRIPT } from './transcripts.js';
 
 function userPart(part: Json): ConversationItem {
@@ -52,7 +53,7 @@ export const gemini: Api = {
     ...request,
     contents: [...listed(request.contents), { role: 'user', parts: [{ text }] }],
   }),
-  stream: () => new GeminiRelay(),
+  stream: () => new OneIdRelay(new GeminiRelay(), 'responseId'),
 
   read(request, path) {
     const config = objectOf(request.generationConfig ?? request.generation_config);
