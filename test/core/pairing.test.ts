@@ -135,11 +135,11 @@ it('lifts a hold only for an approval, never a block, and repeats no warning', (
   const approved = given([held('a', { ...wire, warnings: [note('old')] }), approval]).take(call('a'));
   const unasked = given([allowed('a', wire)]).take(call('a'));
 
-  expect(paired({ ...JUDGEMENTS.hold, warnings: [note('old'), note('new')] }, approved)).toMatchObject({
+  expect(paired({ ...JUDGEMENTS.hold, warnings: [note('old'), note('new')] }, approved, {})).toMatchObject({
     decision: 'allow',
     warnings: [note('new')],
   });
-  expect([paired(JUDGEMENTS.deny, approved).decision, paired(JUDGEMENTS.hold, unasked).decision]).toEqual([
+  expect([paired(JUDGEMENTS.deny, approved, {}).decision, paired(JUDGEMENTS.hold, unasked, {}).decision]).toEqual([
     'deny',
     'hold',
   ]);
