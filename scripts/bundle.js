@@ -1,8 +1,9 @@
 // Bundles the command with its libraries, since finding and reading their files one by one is most of its start-up.
-// The library, workers and child processes run from the files that tsc writes.
+// Workers and child processes run from the files that tsc writes.
 import { chmodSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, relative, resolve, sep } from 'node:path';
 import { build } from 'esbuild';
+import './bundle-library.js';
 import { licencesOf } from './licences.js';
 
 /** As deep in dist as the command is, so that one relative path serves both. */

@@ -1,5 +1,5 @@
-import { fileURLToPath } from 'node:url';
-import { listSopFiles, readText } from './reading/files.js';
+import { bundledFiles } from './bundled-files.js';
+import { readText } from './reading/files.js';
 import { problemText, Report } from './reading/problem.js';
 import { readSop, type Sop } from './reading/sop.js';
 
@@ -13,17 +13,15 @@ export function bundledSops(name: string): readonly Sop[] {
 }
 
 function load(name: string): Sop[] {
-  const folder = fileURLToPath(new URL(`./${name}/`, import.meta.url));
   const broken = (fault: string): Error =>
     new Error(`The ${name} rules are broken; install the package again. ${fault}`);
-  const files = listSopFiles(folder).filter(({ misplaced }) => !misplaced);
-  const sops = files.flatMap((file) => {
+  const sops = bundledFiles(name).flatMap((file) => {
     if (file.fault !== undefined) throw broken(file.fault);
     const report = new Report(file.path);
     const sop = readSop(readText(file), { name: file.name }, report);
     if (report.problems.length > 0) throw broken(report.problems.map(problemText).join('\n'));
     return sop ?? [];
   });
-  if (sops.length === 0) throw broken(`${folder} holds none.`);
+  if (sops.length === 0) throw broken('Their folder holds none.');
   return sops;
 }

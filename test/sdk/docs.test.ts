@@ -1,10 +1,10 @@
 import { execFileSync } from 'node:child_process';
-import { cpSync, mkdirSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
+import { cpSync, mkdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describe, expect, it } from '@jest/globals';
 import { LOOPBACK_ENV, ROOT, scratch } from '../support/cli.js';
 import { compile, snippets } from './snippets.js';
-import { controlPlane, link, node, sop } from './support.js';
+import { link, node } from './support.js';
 
 const COMPILING_MS = 300_000;
 const read = (path) => readFileSync(join(ROOT, path), 'utf8');
@@ -107,17 +107,3 @@ it.each(['NodeNext', 'Bundler'])(
   },
   COMPILING_MS,
 );
-
-it('says at start-up what to do when a bundler has left the built-in rules behind', async () => {
-  const folder = installedProject({
-    '.intutic/sops/rules.md': sop('deny_tools: wipe'),
-    'host.js': "import { Gate } from 'trueforge-bridge/gate'; new Gate();",
-    'hosted.js': `import { Gate, GateClient } from 'trueforge-bridge/gate';
-      new Gate({}, new GateClient({ baseUrl: '${(await controlPlane()).server.url}', apiKey: 'made-up', workspaceId: 'ws_1' }));`,
-  });
-  rmSync(join(folder, 'node_modules/trueforge-bridge/dist/src/policy/baseline'), { recursive: true });
-  for (const host of ['host.js', 'hosted.js']) {
-    const { code, stderr } = await node(folder, [host]);
-    expect([code, stderr]).toEqual([1, expect.stringMatching(/GateError: .*mark trueforge-bridge as external/)]);
-  }
-});

@@ -1,7 +1,9 @@
 import { readFileSync } from 'node:fs';
+import { isBuiltin } from 'node:module';
 import { join } from 'node:path';
 import { describe, expect, it } from '@jest/globals';
-import { jsonLines } from '../support/cli.js';
+import { build } from 'esbuild';
+import { jsonLines, scratch } from '../support/cli.js';
 import { controlPlane, node, project, sop } from './support.js';
 
 const RULES = { '.intutic/sops/rules.md': sop('deny_tools: wipe') };
@@ -85,25 +87,66 @@ describe('with local rules alone', () => {
       appendFileSync('imports', JSON.stringify([name, context.parentURL]) + '\\n');
       return next(name, context);
     }`;
-  const HEAVY = /^(got|zod|fastify|pino|libsql|kysely|commander|@mastra)(\/|$)/;
 
-  // Two readers check their input with zod: that of `hook_rule` lines, and that of TrueForge's events.
-  it.each([
-    ['gate', /hook-rule\.js$/],
-    ['mastra', /hook-rule\.js$/],
-    ['trueforge', /(hook-rule|trueforge\/api\/wire)\.js$/],
-  ])('trueforge-bridge/%s loads no client, server, store or CLI', async (subpath, mayUseZod) => {
-    const folder = project({
-      ...RULES,
-      'hooks.js': NOTE_IMPORTS,
-      'host.js': `(await import('node:module')).register('./hooks.js', import.meta.url);
+  it.each(['gate', 'mastra', 'trueforge'])(
+    'trueforge-bridge/%s loads no other package, and no HTTP client',
+    async (subpath) => {
+      const folder = project({
+        ...RULES,
+        'hooks.js': NOTE_IMPORTS,
+        'host.js': `(await import('node:module')).register('./hooks.js', import.meta.url);
         await import('trueforge-bridge/${subpath}');
         const { Gate } = await import('trueforge-bridge/gate');
         await new Gate({ onVerdict() {} }).guard('wipe', {}).catch(() => {});`,
+      });
+      expect((await node(folder, ['host.js'])).code).toBe(0);
+      const imports = jsonLines(readFileSync(join(folder, 'imports'), 'utf8')).map(([name]) => name);
+      expect(imports).toContain('node:crypto');
+      const others = imports.filter((name) => !isBuiltin(name) && !/^(trueforge-bridge\/|\.\/chunk-)/.test(name));
+      expect([...others, ...imports.filter((name) => /^(node:)?http/.test(name))]).toEqual([]);
+    },
+  );
+});
+
+describe('in a bundle', () => {
+  const HOST = `import { Gate } from 'trueforge-bridge/gate';
+    import { guardTool } from 'trueforge-bridge/mastra';
+    const gate = new Gate({ rules: ${JSON.stringify(sop('packs: git\ndeny_sql: unbounded\nhook_rule: {"id":"pay","tools":["pay"]}'))} });
+    const calls = [
+      ['shell', { command: 'ls' }],
+      ['shell', { command: 'mkfs.ext4 /dev/sda1' }],
+      ['shell', { command: 'git reset --hard' }],
+      ['postgres_query', { sql: 'WITH gone AS (DELETE FROM users RETURNING 1) SELECT 1' }],
+      ['postgres_query', { sql: 'WITH gone AS (DELETE FROM users WHERE id = 1 RETURNING 1) SELECT 1' }],
+      ['pay', {}],
+    ];
+    const run = ([id, input]) => guardTool({ id, execute: () => 'ran' }, { gate }).execute(input);
+    Promise.all(calls.map((call) => run(call).catch(({ reason }) => /sop:([^\\]]+)/.exec(reason)?.[1] ?? reason))).then(
+      (results) => console.log(JSON.stringify(results)),
+    );`;
+
+  it.each([
+    ['esm', 'host.mjs'],
+    ['cjs', 'host.cjs'],
+  ])('judges by rules given as text, the baseline, packs and SQL, as one %s file', async (format, name) => {
+    const alone = scratch();
+    const entryPoints = [join(project({ 'host.js': HOST }), 'host.js')];
+    const { warnings } = await build({
+      entryPoints,
+      outfile: join(alone, name),
+      bundle: true,
+      platform: 'node',
+      format,
     });
-    expect((await node(folder, ['host.js'])).code).toBe(0);
-    const imports = jsonLines(readFileSync(join(folder, 'imports'), 'utf8'));
-    expect(imports.map(([name]) => name)).toContain('lru-cache');
-    expect(imports.filter(([name, by]) => HEAVY.test(name) && !(name === 'zod' && mayUseZod.test(by)))).toEqual([]);
+    const { stdout, stderr } = await node(alone, [name]);
+    expect([warnings, stderr]).toEqual([[], '']);
+    expect(JSON.parse(stdout)).toEqual([
+      'ran',
+      'baseline-wipe-disk',
+      expect.stringContaining('pack-git'),
+      'rules.deny_sql',
+      'ran',
+      'pay',
+    ]);
   });
 });

@@ -1,6 +1,5 @@
-import { createRequire } from 'node:module';
-import type * as Zod from 'zod';
 import { messageOf } from '../../util/errors.js';
+import { isObject } from '../call.js';
 import { BrokenRule, type Check, hit, miss } from './check.js';
 
 interface HookRule {
@@ -12,20 +11,20 @@ interface HookRule {
   readonly roles: string[];
 }
 
-let schema: Zod.ZodType<HookRule> | undefined;
+const isWords = (value: unknown): boolean =>
+  Array.isArray(value) && value.every((word) => typeof word === 'string' && word !== '');
 
-/** Few rule sets have this key, and zod is slow to load, so it loads on first use. */
-function hookRuleSchema(): Zod.ZodType<HookRule> {
-  const { z } = createRequire(import.meta.url)('zod') as typeof Zod;
-  const words = z.array(z.string().min(1));
-  return z.strictObject({
-    id: z.string().trim().min(1),
-    tools: words.min(1),
-    argContains: words.default([]),
-    argNotContains: words.default([]),
-    reason: z.string().optional(),
-    roles: words.default([]),
-  });
+/** Checked by hand, since a schema library would double the time that the gate takes to load. */
+function faultsIn({ id, tools, reason = '', ...rest }: Record<string, unknown>): string[] {
+  const { argContains, argNotContains, roles, ...unknown } = rest;
+  const lists = Object.entries({ argContains, argNotContains, roles });
+  return [
+    typeof id === 'string' && id.trim() !== '' ? [] : 'id: Give a name',
+    isWords(tools) && (tools as string[]).length > 0 ? [] : 'tools: Give a list of at least one name',
+    typeof reason === 'string' ? [] : 'reason: Give text',
+    lists.flatMap(([key, list = []]) => (isWords(list) ? [] : `${key}: Give a list of texts that are not empty`)),
+    Object.keys(unknown).map((key) => `There is no field ${quoted(key)}`),
+  ].flat();
 }
 
 /** Denies a call by its tool's exact name and by literals in its JSON. One that cannot be read denies every call. */
@@ -71,7 +70,8 @@ function parse(text: string): HookRule {
   } catch (error) {
     throw broken(messageOf(error));
   }
-  const { data, error } = (schema ??= hookRuleSchema()).safeParse(json);
-  if (error) throw broken(error.issues.map(({ path, message }) => [...path, message].join(': ')).join('; '));
-  return data;
+  const faults = isObject(json) ? faultsIn(json) : ['This is not an object'];
+  if (faults.length > 0) throw broken(faults.join('; '));
+  const rule = { argContains: [], argNotContains: [], roles: [], ...(json as object) } as unknown as HookRule;
+  return { ...rule, id: rule.id.trim() };
 }

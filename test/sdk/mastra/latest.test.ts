@@ -1,3 +1,4 @@
+import { approvals } from './approvals.js';
 import { behaviour } from './behaviour.js';
 import { loadMastra } from './rig.js';
 import { sessions } from './sessions.js';
@@ -8,3 +9,4 @@ const mastra = await loadMastra('@mastra/core', '@mastra/mcp');
 waysRound('latest', mastra);
 behaviour(mastra);
 sessions(mastra);
+approvals(mastra);

@@ -1,5 +1,4 @@
-import { readFileSync } from 'node:fs';
-import { createRequire } from 'node:module';
+import { postgresFiles } from './postgres-files.js';
 
 /** The part of libpg-query's WebAssembly build that is used. */
 interface Instance {
@@ -25,9 +24,7 @@ let instance: Instance | undefined;
  * once when it is handed a compiled module, so that is called instead, and package.json pins the version.
  */
 function start(): Instance {
-  const require = createRequire(import.meta.url);
-  const load = require('libpg-query/wasm/libpg-query.js') as (options: object) => Promise<unknown>;
-  const binary = readFileSync(require.resolve('libpg-query/wasm/libpg-query.wasm'));
+  const { load, binary } = postgresFiles();
   const started = { compiledWasm: new WebAssembly.Module(binary) };
   // A failed start shows in the first use.
   load(started).catch(() => undefined);
