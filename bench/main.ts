@@ -13,6 +13,7 @@ const BY_DEFAULT = [
   'backtest',
   'api',
   'proxy',
+  'mcp',
   'budgets',
   'findings',
   'scale',

@@ -1,6 +1,6 @@
 import type { Logger } from 'pino';
 import { Registry } from 'prom-client';
-import { fromEvent, merge, type Observable, shareReplay, Subject, take, tap } from 'rxjs';
+import { fromEvent, merge, NEVER, type Observable, shareReplay, Subject, take, tap } from 'rxjs';
 import { gatekeepers } from '../../streams/gatekeepers.js';
 import { localRules } from '../../streams/local-rules.js';
 import { releaseOrphanedClaims } from '../../streams/orphaned-claims.js';
@@ -34,8 +34,14 @@ export interface OpenService {
   readonly saveViews: () => Promise<void>;
 }
 
-function stopSignals(readiness: Readiness, log: Logger): Observable<unknown> {
-  const stopping = merge(fromEvent(process, 'SIGTERM'), fromEvent(process, 'SIGINT')).pipe(shareReplay(1));
+interface ProcessOptions {
+  readonly log?: Logger;
+  /** Stops the process, as a signal does. */
+  readonly done?: Observable<unknown>;
+}
+
+function stopSignals(readiness: Readiness, log: Logger, done: Observable<unknown>): Observable<unknown> {
+  const stopping = merge(done, fromEvent(process, 'SIGTERM'), fromEvent(process, 'SIGINT')).pipe(shareReplay(1));
   stopping.pipe(take(1)).subscribe(() => {
     readiness.awaiting('daemon', 'The daemon is shutting down.');
     log.info({ event: 'stopping' }, 'Finishing the work in flight.');
@@ -58,12 +64,15 @@ function reportFolder({ vanished }: LocalRules, readiness: Readiness): void {
 }
 
 /** Makes what the features of a process share. The caller closes `service.store`. */
-export async function openService(settings: ServiceSettings, sopsDir: string | undefined): Promise<OpenService> {
+export async function openService(
+  settings: ServiceSettings,
+  sopsDir: string | undefined,
+  { log = stdoutLog(), done = NEVER }: ProcessOptions = {},
+): Promise<OpenService> {
   const rules = localRules(sopsDir, loadSopsOrThrow(sopsDir)).pipe(shareReplay(1));
-  const log = stdoutLog();
   const metrics = new Registry();
   const readiness = new Readiness(log);
-  const stopping = stopSignals(readiness, log);
+  const stopping = stopSignals(readiness, log, done);
   const fatal = new Subject<never>();
   const onProblem = ({ source, message, fatal: isFatal }: GateProblem): void =>
     isFatal ? fatal.error(new UserError(message)) : log.error({ event: 'problem', source }, message);

@@ -4,6 +4,7 @@ import { contractOf } from './cases.js';
 import { connectedLibrary, decisionApi, intuticRoutes } from './drivers/agents.js';
 import { gateway } from './drivers/gateway.js';
 import { library } from './drivers/library.js';
+import { mcpGateway } from './drivers/mcp.js';
 import { proxy } from './drivers/proxy.js';
 import { replay } from './drivers/replay.js';
 import { watcher } from './drivers/watcher.js';
@@ -13,6 +14,7 @@ const DRIVERS = [
   ...CONTRACTS.map(gateway),
   ...CONTRACTS.map(watcher),
   proxy,
+  mcpGateway,
   library,
   decisionApi,
   connectedLibrary,
@@ -27,6 +29,7 @@ it('excuses each adapter from these things, and from nothing else', () => {
     'the watcher under new-turn': [WAITS],
     'the watcher under same-turn': [WAITS],
     'the model proxy': ['run part of a step'],
+    'the MCP gateway': [],
     'the library': [WAITS, 'halt', "pass on a person's reason"],
     'the decision API': [],
     'the connected library': [],

@@ -46,7 +46,7 @@ const throughApi: Access = {
   change: (event, scope, reason) => apiPost(`/${event}`, { ...scope, reason }),
 };
 
-async function keyHolder(): Promise<Key | undefined> {
+export async function keyHolder(): Promise<Key | undefined> {
   const secret = secretIn('BRIDGE_KEY');
   if (secret === undefined) return undefined;
   const keyring = await readState(keyringFold);

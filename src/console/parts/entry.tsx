@@ -59,11 +59,11 @@ function sentenceOf(event: JournalEvent): string {
       return 'About to answer TrueForge.';
     case 'delivery':
       return withReason(`The answer was ${event.outcome}`, event.detail);
-    case 'alert':
     case 'tool_pinned':
     case 'tool_changed':
     case 'tool_accepted':
       return `${event.server}/${event.tool}`;
+    case 'alert':
     case 'filter_refused':
       return event.message;
     case 'outage':

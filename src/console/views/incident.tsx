@@ -15,13 +15,14 @@ import { Badge, SessionLink, SeverityBadge, Time } from '../parts/labels.js';
 import { Facts } from '../parts/layout.js';
 import { Failure, Loaded } from '../parts/states.js';
 import { Text } from '../parts/text.js';
+import { ToolChange } from '../parts/tool-change.js';
 
 async function entriesAt(seqs: number[]): Promise<LogItem[]> {
   const pages = seqs.map((seq) => get<List<LogItem>>('log', { events: 'all', before: seq + 1, limit: 1 }));
   return (await Promise.all(pages)).flatMap(({ data }) => data);
 }
 
-function Evidence({ of }: { of: Incident }): VNode {
+function Evidence({ of, onAccepted }: { of: Incident; onAccepted: () => void }): VNode {
   const entries = useResource(() => entriesAt(of.evidence.map(({ seq }) => seq)), []);
   return (
     <Loaded of={entries}>
@@ -34,6 +35,9 @@ function Evidence({ of }: { of: Incident }): VNode {
               </span>
               <div class="stack">
                 <EntryBody of={entry} />
+                {entry.event === 'tool_changed' && (
+                  <ToolChange of={entry} onAccepted={of.resolution_status === 'OPEN' ? onAccepted : undefined} />
+                )}
               </div>
               {'session_id' in entry && entry.session_id ? (
                 <a href={linkTo('sessions', entry.session_id, { seq: entry.seq })}>
@@ -113,7 +117,7 @@ export function IncidentDetails({
             </p>
             <IncidentFacts of={value} />
             <h3>Evidence</h3>
-            <Evidence of={value} />
+            <Evidence of={value} onAccepted={() => (onResolved(), onClose())} />
             {resolution(value)}
             <Failure error={error} />
           </>

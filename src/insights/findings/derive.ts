@@ -1,3 +1,5 @@
+import { pinKey } from '../../core/pins/pins.js';
+import type { PinEvent } from '../../journal/pin-events.js';
 import { isConversation } from '../../journal/proxy-events.js';
 import { sha256 } from '../../core/input/hash.js';
 import { cutText } from '../../core/input/mask.js';
@@ -25,6 +27,7 @@ type Numbered = Pick<Entry, 'seq' | 'event'>;
 export const SOURCES: readonly JournalEvent['event'][] = [
   ...(['verdict', 'observed', 'finished', 'alert', 'trace', 'thread', 'usage', 'suspect_prompt'] as const),
   ...(['outage', 'filter_refused', 'incident_resolved', 'limits_set', 'clock'] as const),
+  ...(['tool_pinned', 'tool_changed', 'tool_accepted'] as const),
 ];
 
 /** Names an event by what it is about, and not by its place or time, which differ in a replay. */
@@ -115,6 +118,28 @@ function systemIncident(
   return [finding];
 }
 
+const TOOL_NOTES = {
+  tool_pinned: 'The tool is as it was pinned again.',
+  tool_changed: 'The tool has changed again.',
+  tool_accepted: 'The change was accepted.',
+};
+
+/** Each event about a pinned tool ends the incident about its last change. */
+function toolIncidents(memory: Memory, event: PinEvent, entry: Numbered): Derived[] {
+  const subject = pinKey(event);
+  const key = `tool ${subject}`;
+  const id = memory.troubles.peek(key);
+  const by = event.event === 'tool_accepted' ? event.by.name : null;
+  const resolution = { resolved_by: by, resolved_at: event.at, resolution_note: TOOL_NOTES[event.event] };
+  if (id) memory.troubles.remove(key);
+  const ended: Derived[] = id
+    ? [{ event: 'resolved', id, resolution_status: by ? 'RESOLVED' : 'AUTO_RESOLVED', ...resolution }]
+    : [];
+  if (event.event !== 'tool_changed') return ended;
+  const description = `The tool ${subject} has changed, and its calls wait until a person accepts that. ${event.difference.join(' ')}`;
+  return [...ended, ...systemIncident(memory, key, 'TOOL_CHANGED', { subject, description }, entry)];
+}
+
 /** Folds one entry into the memory, and gives what follows from it. Nothing but the entries so far decides that. */
 export function derive(memory: Memory, entry: Numbered): Derived[] {
   const { event } = entry;
@@ -133,6 +158,10 @@ export function derive(memory: Memory, entry: Numbered): Derived[] {
       const description = `The filter ${event.file} was not loaded. ${event.message}`;
       return systemIncident(memory, description, 'WASM_RULE_REFUSED', { subject: event.file, description }, entry);
     }
+    case 'tool_pinned':
+    case 'tool_changed':
+    case 'tool_accepted':
+      return toolIncidents(memory, event, entry);
     case 'incident_resolved':
       for (const key of [...troubles.keys()]) if (troubles.peek(key) === event.incident_id) troubles.remove(key);
       return [resolvedBy(event)];

@@ -14,7 +14,7 @@ export const ANOMALY_TYPES = [
 ] as const;
 
 /** These are nobody's fault, and move no trust score. */
-export const SYSTEM_TYPES = ['SYSTEM_ANOMALY', 'WASM_RULE_REFUSED'] as const;
+export const SYSTEM_TYPES = ['SYSTEM_ANOMALY', 'WASM_RULE_REFUSED', 'TOOL_CHANGED'] as const;
 
 export const INCIDENT_TYPES = [...ANOMALY_TYPES, ...SYSTEM_TYPES] as const;
 

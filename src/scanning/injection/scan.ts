@@ -11,10 +11,12 @@ const ESCAPED_SPACE = /\\{1,4}[nrt]/g;
 
 export type Source = keyof typeof SIGNS;
 
+export const scannedPart = (text: string): string =>
+  text.length > 2 * EDGE ? `${text.slice(0, EDGE)}\n${text.slice(-EDGE)}` : text;
+
 /** The names of the signs of planted instructions in a text, or in JSON that holds it. Most texts have none. */
 export function injectionSigns(text: string, source: Source = 'prompt'): Sign[] {
-  const read = text.length > 2 * EDGE ? `${text.slice(0, EDGE)}\n${text.slice(-EDGE)}` : text;
-  const visible = read.replace(INVISIBLE, '').replace(ESCAPED_SPACE, ' ');
+  const visible = scannedPart(text).replace(INVISIBLE, '').replace(ESCAPED_SPACE, ' ');
   return [...new Set(SIGNS[source].filter(([, pattern]) => pattern.test(visible)).map(([sign]) => sign))];
 }
 

@@ -7,6 +7,7 @@ import { holds } from './holds.js';
 import { hookEvents } from './hook-events.js';
 import { metrics } from './metrics.js';
 import { otlp } from './otlp.js';
+import { pinnedTools } from './pins.js';
 import { reports } from './reports.js';
 import { retention } from './retention.js';
 import { ruleSets } from './rule-sets.js';
@@ -22,6 +23,7 @@ export const COMMON_FEATURES: Readonly<Record<string, FeatureOf>> = {
   ruleSets,
   holds,
   agents,
+  pinnedTools,
   verdicts,
   spend,
   findings,

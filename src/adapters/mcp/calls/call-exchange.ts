@@ -2,13 +2,14 @@ import { defer, filter, map, merge, ReplaySubject, timer } from 'rxjs';
 import { abandoned } from '../../../core/holds/settlements.js';
 import { inputHash } from '../../../core/input/hash.js';
 import { JournalLostError } from '../../../journal/loss.js';
+import { succeeded } from '../../../policy/footprint.js';
 import { BLOCKED_PREFIX } from '../../../policy/judgement.js';
 import { UserError } from '../../../util/errors.js';
 import { Exchange } from '../exchange.js';
 import { isStateless, type Message, messageFrom, objectOf, paramsOf, toolError } from '../protocol/messages.js';
 import type { Failure } from '../upstreams/upstream.js';
 import type { Decision, Waiting } from './decider.js';
-import { maskFor, reportResult, taskKey } from './results.js';
+import { maskFor, taskKey } from './results.js';
 import type { RestoredCall } from './secrets.js';
 import type { AllowedCall } from './unfinished-calls.js';
 
@@ -108,7 +109,8 @@ export class CallExchange extends Exchange {
       else if (taskId !== undefined) unfinished.keep(taskKey(session, taskId), allowed);
       else if (this.status >= 400 && this.status < 500)
         allowed.permit.report({ ran: false, ok: false, at: Date.now() });
-      else reportResult(allowed.permit, 'result' in response.json && !result.isError, text);
+      else
+        allowed.permit.report({ ran: true, ok: 'result' in response.json && succeeded(result), at: Date.now() }, text);
     }
   }
 
@@ -125,7 +127,7 @@ export class CallExchange extends Exchange {
   async #decide({ tool, input, objection, restored }: RestoredCall): Promise<Decision> {
     const { name, pins, unfinished, context } = this.session.server;
     const { origin } = this.request;
-    const { requestState, inputResponses } = paramsOf(this.#call);
+    const { requestState, inputResponses, arguments: sentInput } = paramsOf(this.#call);
     const begun = (requestState ?? inputResponses) !== undefined && unfinished.take(this.#retryKey(requestState));
     if (begun) {
       const refusal = await begun.permit.refusal();
@@ -149,7 +151,7 @@ export class CallExchange extends Exchange {
     if (waiting.objection() && !context.decider.isAlwaysDenied(origin, tool)) {
       await pins!.whileChanged(name, tool, merge(waiting.stopWaiting, waiting.interrupted));
     }
-    return context.decider.decide({ ...origin, tool, input, objection, restored }, waiting);
+    return context.decider.decide({ ...origin, tool, input, objection, restored, sentInput }, waiting);
   }
 
   /** A request continues a call only for the same caller, tool and arguments. */

@@ -15,7 +15,10 @@ export interface Origin {
 }
 
 /** A `tools/call`, as it would reach the server. */
-export interface McpCall extends Origin, Pick<ToolCall, 'tool' | 'input' | 'objection' | 'restored'> {}
+export interface McpCall extends Origin, Pick<ToolCall, 'tool' | 'input' | 'objection' | 'restored'> {
+  /** The arguments as the client sent them, with placeholders for any secrets. */
+  readonly sentInput: unknown;
+}
 
 export interface Waiting {
   /** Emits, also to a late subscriber, when the client can wait no longer. Its hold stays open. */
@@ -30,8 +33,8 @@ export interface Waiting {
 export interface Permit {
   /** For a call that takes several requests: why it may not go on, if a halt or a newer rule has come. */
   refusal(): Promise<string | undefined>;
-  /** Called once. */
-  report(outcome: Outcome): void;
+  /** Called once. `text` is what a model can read of the result, which is searched for planted instructions. */
+  report(outcome: Outcome, text?: string): void;
 }
 
 export type Decision = { readonly permit: Permit; readonly refusal?: undefined } | { readonly refusal: string };

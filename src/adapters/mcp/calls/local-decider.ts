@@ -6,6 +6,7 @@ import { holdNotice } from '../../../core/holds/repeatable.js';
 import { JournalSession, type Shared } from '../../../core/sessions/journal-session.js';
 import type { SessionLogs } from '../../../core/sessions/session-logs.js';
 import type { Ruling } from '../../../journal/events.js';
+import { injectionSigns } from '../../../scanning/injection/scan.js';
 import type { Decider, Decision, McpCall, Origin, Waiting } from './decider.js';
 import { callerOf, type Identify } from './identify.js';
 
@@ -52,7 +53,10 @@ export class LocalDecider implements Decider {
     return {
       permit: {
         refusal: () => lastWord(ruling).then((again) => (again.decision === 'deny' ? refusalText(again) : undefined)),
-        report: (outcome) => this.#report(call, outcome, session),
+        report: (outcome, text) => {
+          const injection = text ? injectionSigns(text, 'tool_result') : [];
+          this.#report(call, injection.length > 0 ? { ...outcome, injection } : outcome, session);
+        },
       },
     };
   }

@@ -1,8 +1,7 @@
 import type { Target } from '../../../core/call.js';
-import { injectionSigns } from '../../../scanning/injection/scan.js';
+import { succeeded } from '../../../policy/footprint.js';
 import type { ClientSession } from '../client-session.js';
 import { type Message, objectOf, paramsOf } from '../protocol/messages.js';
-import type { Permit } from './decider.js';
 
 const ENDED = new Set<unknown>(['completed', 'failed', 'cancelled']);
 
@@ -10,12 +9,6 @@ export const taskKey = ({ owner }: ClientSession, taskId: unknown): string => JS
 
 export const maskFor = (session: ClientSession, message: Message, from: Target): { message: Message; text: string } =>
   session.secrets.mask(message, from, session.server.context.decider.toolArguments);
-
-/** Says that a call has run. `text` is what a model can read of its result. */
-export function reportResult(permit: Permit, ok: boolean, text: string): void {
-  const injection = injectionSigns(text, 'tool_result');
-  permit.report({ ran: true, ok, at: Date.now(), ...(injection.length > 0 && { injection }) });
-}
 
 /** Masks a result that comes apart from its call. If it ends a task, it is that call's outcome. */
 export function maskedResult(session: ClientSession, message: Message, request?: Message): Message {
@@ -26,13 +19,14 @@ export function maskedResult(session: ClientSession, message: Message, request?:
   // Before 2026-07-28, a completed task has its result fetched by another request.
   const hasEnded = isWhole || (ENDED.has(body.status) && (body.status !== 'completed' || 'result' in body));
   const call = hasEnded ? server.unfinished.take(taskKey(session, taskId)) : undefined;
-  const ok = isWhole ? 'result' in message.json && !body.isError : 'result' in body && !objectOf(body.result).isError;
+  const result = isWhole ? message.json.result : body.result;
+  const ok = result !== undefined && succeeded(result);
   let text = '';
   try {
     const masked = maskFor(session, message, call?.target ?? { server: server.name, tool: '', input: {} });
     text = masked.text;
     return masked.message;
   } finally {
-    if (call) reportResult(call.permit, ok, text);
+    if (call) call.permit.report({ ran: true, ok, at: Date.now() }, text);
   }
 }
