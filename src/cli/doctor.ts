@@ -11,6 +11,7 @@ import {
   bridgeChecks,
   clientsCheck,
   gatewayCheck,
+  mcpGatewayCheck,
   nameChecks,
   proxyCheck,
   serveCheck,
@@ -28,6 +29,7 @@ import { sopsOption } from './options/sops-option.js';
 interface Options extends ApplyOptions {
   readonly fix?: boolean;
   readonly proxy?: string;
+  readonly mcpGateway?: string;
   readonly sessions: number;
   readonly since?: Date;
   readonly local?: boolean;
@@ -53,7 +55,7 @@ async function doctor(options: Options): Promise<void> {
   const local = options.local ?? !hasIntuticAccount();
   if (variable('TRUEFORGE_BASE_URL') === undefined && !options.fix) return doctorWithoutTrueForge(options, local);
   const settings = runSettings(local);
-  const scope = { ...auditSettings(settings, options.proxy), recentSessions: options.sessions };
+  const scope = { ...auditSettings(settings, options.proxy, options.mcpGateway), recentSessions: options.sessions };
   const print = options.json ? forPrograms : forPeople;
   const admin = new Admin(settings.trueforge);
   const takeSurvey = surveyor(admin, { ...scope, usesGateway: () => usesGateway(settings.store) });
@@ -84,6 +86,7 @@ async function doctor(options: Options): Promise<void> {
     proxyCheck(survey, scope),
     ...(await connectionCheck()),
     ...(await hookChecks()),
+    ...mcpGatewayCheck(survey),
     ...(await nameChecks(admin, survey, options.sops)),
   ];
   const count = (wanted: Severity): number => coverage.gaps.filter(({ severity }) => severity === wanted).length;
@@ -96,10 +99,11 @@ async function doctor(options: Options): Promise<void> {
 
 export const command = new Command('doctor')
   .description('Check the set-up, and list every tool that would run unseen by the gate')
-  .option('--fix', 'make every MCP tool pause, and send model providers through the proxy if one is named')
+  .option('--fix', 'make every MCP tool pause, and put the proxy and the MCP gateway in the path if they are named')
   .addOption(new Option('--dry-run', 'show what --fix would change, and change nothing').implies({ fix: true }))
   .option('--force', 'with --fix, change an agent even if that could break a session that is under way')
   .option('--proxy <url>', 'the model proxy, as TrueForge reaches it (default: BRIDGE_PROXY_URL)')
+  .option('--mcp-gateway <url>', 'the MCP gateway, as TrueForge reaches it (default: BRIDGE_MCP_URL)')
   .option('--sessions <count>', 'how many of the newest sessions to read', parseCount, RECENT_SESSIONS)
   .option('--since <time>', "look this far back for clients' own answers and turns (default: 24h)", (text) =>
     parseTime(text, 'start'),

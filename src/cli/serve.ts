@@ -6,6 +6,7 @@ import { mcpGateway } from '../service/features/mcp.js';
 import { onOwnPort } from '../service/features/own-port.js';
 import { pauses } from '../service/features/pauses.js';
 import { modelProxy } from '../service/features/proxy.js';
+import { trueforgeLink } from '../service/features/trueforge-link.js';
 import { unlessSignIn } from '../service/features/unless-sign-in.js';
 import { serve } from '../service/serve.js';
 import { proxySettings } from '../service/settings/proxy-settings.js';
@@ -24,7 +25,7 @@ function featuresOf(
   }
   if (gateway) features.gateway = trueforgeGateway(gateway);
   if (proxy) features.proxy = onOwnPort(proxy, modelProxy(proxySettings()));
-  if (mcpFile !== undefined) features.mcp = mcpGateway(mcpFile);
+  if (mcpFile !== undefined) features.mcp = mcpGateway(mcpFile, watcher && trueforgeLink(watcher));
   return features;
 }
 

@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
+import { sha256 } from '../../core/input/hash.js';
 import type { ServerConfig } from './config.js';
 import { GovernedServer, type McpContext } from './server.js';
 import { HttpUpstream } from './upstreams/http-upstream.js';
@@ -22,6 +23,17 @@ export class Servers {
 
   named(name: string): GovernedServer | undefined {
     return this.#byName.get(name)?.server;
+  }
+
+  /** What `doctor` compares with TrueForge's own servers. A URL may hold a key, so only its hash is told. */
+  describe(isShown: (name: string) => boolean): Record<string, { url_hash?: string; headers: string[] }> {
+    const described = (config: ServerConfig) =>
+      'url' in config
+        ? { url_hash: sha256(new URL(config.url).href), headers: Object.keys(config.headers) }
+        : { headers: [] };
+    return Object.fromEntries(
+      [...this.#byName].flatMap(([name, { config }]) => (isShown(name) ? [[name, described(config)]] : [])),
+    );
   }
 
   /** A server whose entry is unchanged keeps its sessions and its processes. */

@@ -38,6 +38,7 @@ export interface Check {
   readonly name:
     | 'trueforge'
     | 'watcher'
+    | 'mcp'
     | 'serve'
     | 'intutic'
     | 'rules'
@@ -222,7 +223,17 @@ export function watcherCheck({ failures }: Survey, { trueforge }: RunSettings): 
   return isOff ? [{ name: 'watcher', status: 'skipped', detail: WATCHER_OFF }] : [];
 }
 
-export function proxyCheck({ failures, proxy }: Pick<Survey, 'failures' | 'proxy'>, { virtualKey }: Pick<SurveyOptions, 'virtualKey'>): Check {
+export function mcpGatewayCheck({ failures, mcpGateway }: Survey): Check[] {
+  const name = 'mcp';
+  const failure = failures.find(({ subject }) => subject === 'mcp');
+  if (failure) return [{ name, status: 'failed', detail: failure.why }];
+  return mcpGateway ? [{ name, status: 'ok', detail: `${mcpGateway.url} answers, and accepts the key.` }] : [];
+}
+
+export function proxyCheck(
+  { failures, proxy }: Pick<Survey, 'failures' | 'proxy'>,
+  { virtualKey }: Pick<SurveyOptions, 'virtualKey'>,
+): Check {
   const check = (status: Check['status'], detail: string): Check => ({ name: 'proxy', status, detail });
   const failure = failures.find(({ subject }) => subject === 'proxy');
   if (failure) return check('failed', failure.why);

@@ -48,7 +48,8 @@ const LABELS = {
   fix: dim('fix'.padEnd(WIDTH)),
   none: ' '.repeat(WIDTH),
 };
-const titled = (name: string): string => (name === 'trueforge' ? 'TrueForge' : name[0]!.toUpperCase() + name.slice(1));
+const TITLES: Record<string, string> = { trueforge: 'TrueForge', mcp: 'MCP gateway' };
+const titled = (name: string): string => TITLES[name] ?? name[0]!.toUpperCase() + name.slice(1);
 
 const row = (label: keyof typeof LABELS, text: string): Promise<void> =>
   printLine(`  ${LABELS[label]}${printable(text)}`);
@@ -75,7 +76,8 @@ function titleOf({ name, session_ids: ids, model, proxied }: AuditedAgent): stri
 
 function conclusion({ ok, blind, unchecked, failed, warnings }: Summary, checks: readonly Check[]): string {
   // Only TrueForge lists its tools, so without it nothing is known of blind spots.
-  if (ok && !checks.some(({ name, status }) => name === 'trueforge' && status === 'ok')) return green('No check failed.');
+  if (ok && !checks.some(({ name, status }) => name === 'trueforge' && status === 'ok'))
+    return green('No check failed.');
   if (ok && warnings > 0) return yellow(`Every call is seen, but the rules have ${counted(warnings, 'unknown name')}.`);
   if (ok) return green('No blind spots.');
   const parts = [

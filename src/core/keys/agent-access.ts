@@ -29,6 +29,12 @@ export interface AgentAccessSettings {
   readonly workspace: string;
 }
 
+/** For a client whose `Authorization` header holds something else. */
+export const KEY_HEADER = 'x-bridge-key';
+
+/** The member of the agent keys that TrueForge holds. No other key's calls are taken for those of its sessions. */
+export const TRUEFORGE_MEMBER = 'trueforge';
+
 const MAKE_ONE = 'Make one with "trueforge-bridge keys create NAME --role agent".';
 
 const unauthorized = (message: string): AgentAdmission => ({
@@ -62,7 +68,7 @@ export class AgentAccess {
 
   /** Admits only the bearer of an agent key. */
   async admit(headers: IncomingHttpHeaders): Promise<AgentAdmission> {
-    const secret = bearerIn(headers);
+    const secret = headers[KEY_HEADER]?.toString() ?? bearerIn(headers);
     if (secret === undefined) return unauthorized('Send an agent key as a bearer token.');
     const key = await freshKeyFor(this.keyring, secret, this.refresh);
     if (!key) return unauthorized('The agent key is unknown, expired or revoked.');
@@ -73,7 +79,7 @@ export class AgentAccess {
 
   /** Also admits a request with no key, while none is required. Any site that is open on this machine can reach loopback. */
   async admitOrLocal(headers: IncomingHttpHeaders): Promise<AgentAdmission> {
-    if (headers.authorization !== undefined || this.requiresKey) return this.admit(headers);
+    if ((headers[KEY_HEADER] ?? headers.authorization) !== undefined || this.requiresKey) return this.admit(headers);
     if (isFromPage(headers)) return unauthorized('A request from a web page needs an agent key.');
     return { identity: { workspace: this.settings.workspace } };
   }

@@ -20,7 +20,7 @@ const BY_ARGUMENTS_MS = 10 * 60 * 1000;
 
 const ALREADY_RUN = {
   code: 'ALREADY_RUN',
-  reason: `${NOTICE} This call was answered twice in TrueForge. It was sent to the tool the first time, so do not make it again.`,
+  reason: `${NOTICE} This call was answered twice in TrueForge. It was let through for the first answer, so check whether it has run before you make it again.`,
 };
 
 /** Those whose pairing has not reached the journal yet, which is what takes them out of the fold. */

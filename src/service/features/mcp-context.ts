@@ -7,6 +7,7 @@ import { PinnedTools } from '../../adapters/mcp/tools/pinned-tools.js';
 import type { Gatekeeper } from '../../core/gatekeeper.js';
 import { Governor } from '../../core/governor.js';
 import { maskText } from '../../core/input/mask.js';
+import { recentVerdictsFold } from '../../core/pairing/recent-verdicts.js';
 import { pinsFold } from '../../core/pins/pins.js';
 import { Vault } from '../../core/secrets/vault.js';
 import { SessionLogs } from '../../core/sessions/session-logs.js';
@@ -32,6 +33,7 @@ export async function mcpContext(service: Service, identify: Identify): Promise<
     sessions: new SessionLogs(journal, follower, ['finished']),
     approvals: await approvalsOf(service),
     holdTimeoutMs: service.settings.holdTimeoutMs,
+    recentVerdicts: (await view(recentVerdictsFold)).state,
     identify,
     hashKey,
     limits,

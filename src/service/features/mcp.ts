@@ -6,9 +6,10 @@ import { readServers } from '../../adapters/mcp/config.js';
 import { HttpEndpoint } from '../../adapters/mcp/endpoints/http-endpoint.js';
 import { Servers } from '../../adapters/mcp/servers.js';
 import { maskText } from '../../core/input/mask.js';
-import { AgentAccess } from '../../core/keys/agent-access.js';
+import { AgentAccess, mayReach } from '../../core/keys/agent-access.js';
 import { gaugeOf } from '../../integrations/telemetry/metric.js';
 import { messageOf } from '../../util/errors.js';
+import { ApiError } from '../api/api-error.js';
 import { ownWorkspace } from '../settings/environment.js';
 import type { FeatureOf, Service } from './feature.js';
 import { mcpContext } from './mcp-context.js';
@@ -40,11 +41,12 @@ export function mcpGateway(
       onLog: (server, line) => log.info({ event: 'mcp_server_log', server }, maskText(line)),
       onRemoved: (server) => endpoint.sessions.endAllOf(server),
     });
+    const access = new AgentAccess({ host: service.settings.host, workspace: ownWorkspace() }, keyring, () =>
+      follower.catchUp(),
+    );
     const endpoint: HttpEndpoint = new HttpEndpoint({
       context,
-      access: new AgentAccess({ host: service.settings.host, workspace: ownWorkspace() }, keyring, () =>
-        follower.catchUp(),
-      ),
+      access,
       serverNamed: (name) => servers.named(name),
       problem: () =>
         isStopping
@@ -70,6 +72,11 @@ export function mcpGateway(
 
     return {
       open(app) {
+        app.get('/mcp', async (request) => {
+          const { identity, refusal } = await access.admit(request.headers);
+          if (refusal) throw new ApiError(refusal.status, refusal.code, refusal.message);
+          return { member: identity.member, servers: servers.describe((name) => mayReach(identity, name)) };
+        });
         app.all<{ Params: { name: string } }>('/mcp/:name', {
           // Taken over before Fastify reads the body, as the bytes themselves are passed on.
           onRequest: (request, reply) => endpoint.serve(request.params.name, request.raw, reply.hijack().raw),

@@ -15,9 +15,21 @@ export function auditedProxy(proxyOption?: string): Pick<SurveyOptions, 'proxyUr
   };
 }
 
+function auditedMcpGateway(mcpOption?: string): Pick<SurveyOptions, 'mcpUrl' | 'mcpKey'> {
+  const url = mcpOption ?? variable('BRIDGE_MCP_URL');
+  if (url === undefined) return {};
+  const name = mcpOption === undefined ? 'BRIDGE_MCP_URL' : '--mcp-gateway';
+  return { mcpUrl: baseUrlOf(name, url).replace(/\/mcp$/, ''), mcpKey: secretIn('BRIDGE_MCP_KEY') };
+}
+
 /** What `doctor` and the daemon's own audit look at. */
-export const auditSettings = ({ sessionIds, trueforge }: RunSettings, proxyOption?: string): SurveyOptions => ({
+export const auditSettings = (
+  { sessionIds, trueforge }: RunSettings,
+  proxyOption?: string,
+  mcpOption?: string,
+): SurveyOptions => ({
   ...auditedProxy(proxyOption),
+  ...auditedMcpGateway(mcpOption),
   trueforgeUrl: trueforge.baseUrl,
   recentSessions: RECENT_SESSIONS,
   sessionIds,

@@ -45,6 +45,15 @@ const provider = z.object({
   }),
 });
 
+const mcpServer = z.object({
+  name: z.string(),
+  manifest: z.looseObject({
+    url: z.string(),
+    auth: z.looseObject({ type: z.string(), headers: z.record(z.string(), z.string()).optional() }).nullish(),
+  }),
+});
+
+export type McpServer = z.output<typeof mcpServer>;
 export type SavedAgent = z.output<typeof agent>;
 export type Session = z.output<typeof session>;
 export type Turn = z.output<typeof turn>;
@@ -108,6 +117,16 @@ export class Admin {
   /** Their keys are redacted. */
   providers(): Promise<Provider[]> {
     return this.#list('/settings/model-providers', provider);
+  }
+
+  /** Their headers' values are redacted. */
+  mcpServers(): Promise<McpServer[]> {
+    return this.#list('/settings/mcp-servers', mcpServer);
+  }
+
+  /** A redacted header stands for the stored one, and one that is left out is erased. */
+  saveMcpServer(manifest: McpServer['manifest']): Promise<void> {
+    return this.trueforge.write('PUT', '/settings/mcp-servers', { manifest });
   }
 
   /** Before 0.2 an agent has no description, and a request that has one is refused. */

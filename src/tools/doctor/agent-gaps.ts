@@ -15,6 +15,12 @@ export const unlessProxied = (proxied: boolean, { fix, ...gap }: Omit<Gap, 'seve
     ? { ...gap, severity: 'note', reason: `${gap.reason} The proxy judges these calls.` }
     : { ...gap, severity: 'blind', fix };
 
+/** The MCP gateway sees every call to a server behind it, whoever makes it. */
+export const unlessBehindGateway = (behind: ReadonlySet<string>, { fix, ...gap }: Gap): Gap =>
+  gap.severity !== 'note' && gap.server !== undefined && behind.has(gap.server)
+    ? { ...gap, severity: 'note', reason: `${gap.reason} The MCP gateway judges these calls.` }
+    : { ...gap, ...(fix !== undefined && { fix }) };
+
 /** Code in a sandbox calls tools that need no approval by itself, so those calls cross no wire for the proxy to judge. */
 export const callsByCode = ({ config }: Spec): boolean => config?.sandbox?.enabled === true;
 

@@ -1,7 +1,7 @@
 import { maskText } from '../../core/input/mask.js';
-import { agentGaps, callsByCode, policyGap } from './agent-gaps.js';
+import { agentGaps, callsByCode, policyGap, unlessBehindGateway } from './agent-gaps.js';
 import type { AuditedAgent, Coverage, Gap } from './coverage.js';
-import { isProxied, serverGaps } from './server-gaps.js';
+import { isProxied, serverGaps, serversBehindGateway } from './server-gaps.js';
 import { providerOf, type Spec } from './spec.js';
 import { inlineSpec, type Survey } from './survey.js';
 
@@ -36,6 +36,7 @@ export function audit(survey: Survey): Coverage {
   });
   const owners = new Map(subjects.flatMap((subject) => subject.sessionIds.map((id) => [id, subject] as const)));
 
+  const behind = serversBehindGateway(survey);
   const gaps: Gap[] = [
     ...subjects.flatMap((subject) =>
       agentGaps(subject.spec, survey.tools, subject).map((gap) => ({ agent: subject.name, ...gap })),
@@ -46,7 +47,7 @@ export function audit(survey: Survey): Coverage {
       return policies.map((policy) => ({ agent: owner?.name, ...policyGap(id, policy, isJudged) }));
     }),
     ...serverGaps(survey),
-  ];
+  ].map((gap) => unlessBehindGateway(behind, gap));
   return {
     checked_at: new Date(survey.at).toISOString(),
     ok: gaps.every(({ severity }) => severity === 'note'),

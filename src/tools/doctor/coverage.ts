@@ -1,6 +1,6 @@
 /**
  * `blind`: calls can run that no rule sees. `unchecked`: the audit could not tell, which is never taken for clean.
- * `note`: worth knowing, but harmless or judged by the proxy.
+ * `note`: worth knowing, but harmless or judged by the proxy or the MCP gateway.
  */
 export type Severity = 'blind' | 'unchecked' | 'note';
 
@@ -11,6 +11,7 @@ export const GAP_KINDS = [
   'allow_session',
   'hidden_sessions',
   'direct_provider',
+  'direct_server',
   'unreadable',
 ] as const;
 

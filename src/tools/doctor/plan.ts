@@ -1,6 +1,8 @@
 import { approvalSelectors, selectorsWithAll } from '../../adapters/trueforge/selectors.js';
+import { KEY_HEADER } from '../../core/keys/agent-access.js';
 import { UserError } from '../../util/errors.js';
-import type { Provider } from './admin.js';
+import type { McpServer, Provider } from './admin.js';
+import { type McpGateway, mcpRouteOf } from './mcp-gateway.js';
 import type { Proxy } from './proxy.js';
 import { routeOf, shownUrl } from './routing.js';
 import { looseServers, type Spec } from './spec.js';
@@ -14,7 +16,7 @@ export interface Edit {
 
 /** One write to TrueForge. It holds no secret, so it can be shown. */
 export interface Change {
-  readonly target: 'agent' | 'session' | 'provider';
+  readonly target: 'agent' | 'session' | 'provider' | 'mcp_server';
   readonly id: string;
   readonly name: string;
   readonly edits: readonly Edit[];
@@ -51,9 +53,22 @@ function providerChange(provider: Provider, proxy: Proxy, virtualKey?: string): 
   return [{ target: 'provider', id: provider.name, name: provider.name, edits }];
 }
 
+function serverChange(server: McpServer, gateway: McpGateway): Change[] {
+  const route = mcpRouteOf(server, gateway);
+  if (route.state !== 'movable') return [];
+  const { url, auth } = server.manifest;
+  const key = { from: auth?.headers?.[KEY_HEADER] ? 'the stored key' : 'none', to: 'the key in BRIDGE_MCP_KEY' };
+  const edits = [
+    // The path of an MCP server's URL may be its key.
+    ...(url === route.to ? [] : [{ field: 'url', from: new URL(url).origin, to: route.to }]),
+    { field: `auth.headers.${KEY_HEADER}`, ...key },
+  ];
+  return [{ target: 'mcp_server', id: server.name, name: server.name, edits }];
+}
+
 /** What `--fix` would write. It throws, so that nothing at all is written, if the proxy would refuse a provider's key. */
 export function plan(survey: Survey, virtualKey?: string): Change[] {
-  const { agents, sessions, providers, proxy, failures } = survey;
+  const { agents, sessions, providers, proxy, mcpGateway, mcpServers = [], failures } = survey;
   const fatal = failures.find(({ subject }) => subject !== undefined);
   if (fatal) throw refusal(`${fatal.why}.`);
   const changes: Change[] = [
@@ -65,6 +80,7 @@ export function plan(survey: Survey, virtualKey?: string): Change[] {
       edits: selectorEdits(inlineSpec(session)),
     })),
     ...providers.flatMap((provider) => (proxy ? providerChange(provider, proxy, virtualKey) : [])),
+    ...mcpServers.flatMap((server) => (mcpGateway ? serverChange(server, mcpGateway) : [])),
   ];
   return changes.filter(({ edits }) => edits.length > 0);
 }

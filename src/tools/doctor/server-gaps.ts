@@ -1,6 +1,7 @@
-import type { Provider } from './admin.js';
+import type { McpServer, Provider } from './admin.js';
 import { unlessProxied } from './agent-gaps.js';
 import type { Gap } from './coverage.js';
+import { type McpGateway, mcpRouteOf } from './mcp-gateway.js';
 import { routeOf, shownUrl } from './routing.js';
 import type { Survey } from './survey.js';
 
@@ -23,6 +24,20 @@ function providerGaps(provider: Provider, { proxy, failures }: Survey): Gap[] {
   const reason = `${calls}, and not through the proxy${needsKey ? ' with a virtual key' : ''}.`;
   const fix = `Run "doctor --fix"${needsKey ? ' with BRIDGE_PROXY_KEY set' : ''}.`;
   return [{ ...gap, severity: 'blind', reason, fix }];
+}
+
+export const serversBehindGateway = ({ mcpGateway, mcpServers = [] }: Survey): Set<string> =>
+  new Set(
+    mcpServers.filter((each) => mcpGateway && mcpRouteOf(each, mcpGateway).state === 'behind').map(({ name }) => name),
+  );
+
+/** Only a note, since each of its tools that does not pause is a gap of its own. */
+function directServerGaps(server: McpServer, gateway: McpGateway): Gap[] {
+  const route = mcpRouteOf(server, gateway);
+  if (route.state === 'behind') return [];
+  const { why, fix } = route.state === 'stuck' ? route : { why: undefined, fix: 'Run "doctor --fix".' };
+  const reason = `TrueForge does not call it through the MCP gateway with BRIDGE_MCP_KEY.${why ? ` ${why}` : ''}`;
+  return [{ kind: 'direct_server', severity: 'note', server: server.name, reason, fix }];
 }
 
 const SIGN_IN = {
@@ -56,7 +71,7 @@ const olderSessions = ({ sessions }: Survey): Gap => ({
 
 /** The gaps that belong to no one agent. */
 export function serverGaps(survey: Survey): Gap[] {
-  const { failures, hasSignIn, watchesAll, providers } = survey;
+  const { failures, hasSignIn, watchesAll, providers, mcpGateway, mcpServers = [] } = survey;
   const allProxied = providers.length > 0 && providers.every((provider) => isProxied(provider, survey));
   return [
     ...failures.map(({ what, why }): Gap => ({
@@ -68,5 +83,6 @@ export function serverGaps(survey: Survey): Gap[] {
     ...(watchesAll ? [] : [UNWATCHED]),
     ...(survey.hasOlder ? [olderSessions(survey)] : []),
     ...providers.flatMap((provider) => providerGaps(provider, survey)),
+    ...mcpServers.flatMap((server) => (mcpGateway ? directServerGaps(server, mcpGateway) : [])),
   ];
 }

@@ -1,7 +1,8 @@
 import { messageOf } from '../../util/errors.js';
 import { maskText } from '../../core/input/mask.js';
 import { ignoreRefusal, isRefusal } from '../../adapters/trueforge/api/http.js';
-import type { Admin, Provider, SavedAgent, Session } from './admin.js';
+import type { Admin, McpServer, Provider, SavedAgent, Session } from './admin.js';
+import { askMcpGateway, type McpGateway } from './mcp-gateway.js';
 import { askProxy, type Proxy } from './proxy.js';
 import { policyFinder, type SessionPolicy } from './session-policies.js';
 import { looseServers, type Spec, type Tool } from './spec.js';
@@ -12,6 +13,8 @@ export interface SurveyOptions {
   readonly trueforgeUrl: string;
   readonly proxyUrl?: string;
   readonly virtualKey?: string;
+  readonly mcpUrl?: string;
+  readonly mcpKey?: string;
   /** How many of the newest sessions are read. */
   readonly recentSessions: number;
   /** Only these are read, if the daemon watches only these. */
@@ -24,7 +27,7 @@ export interface SurveyOptions {
 export interface Failure {
   readonly what: string;
   readonly why: string;
-  readonly subject?: 'server' | 'proxy';
+  readonly subject?: 'server' | 'proxy' | 'mcp';
   /** TrueForge asked for a valid token. */
   readonly unauthorized?: boolean;
 }
@@ -47,6 +50,9 @@ export interface Survey {
   readonly providers: readonly Provider[];
   /** Absent if none is named, or it did not answer. */
   readonly proxy?: Proxy;
+  readonly mcpGateway?: McpGateway;
+  /** Read only if there is an MCP gateway. */
+  readonly mcpServers?: readonly McpServer[];
   readonly failures: readonly Failure[];
 }
 
@@ -54,7 +60,7 @@ export const inlineSpec = ({ agent }: Session): Spec | undefined => (agent.type 
 
 /** Makes a reader of a server's set-up, which only reads, and never rejects. It remembers what cannot change. */
 export function surveyor(admin: Admin, options: SurveyOptions): () => Promise<Survey> {
-  const { trueforgeUrl, proxyUrl, virtualKey, recentSessions, sessionIds } = options;
+  const { trueforgeUrl, proxyUrl, virtualKey, mcpUrl, mcpKey, recentSessions, sessionIds } = options;
   const policiesOf = policyFinder(admin);
 
   return async () => {
@@ -67,14 +73,18 @@ export function surveyor(admin: Admin, options: SurveyOptions): () => Promise<Su
       );
 
     const proxy = proxyUrl ? await read('the proxy', askProxy(proxyUrl, trueforgeUrl, virtualKey), 'proxy') : undefined;
+    const mcpGateway = mcpUrl
+      ? await read('the MCP gateway', askMcpGateway(mcpUrl, trueforgeUrl, mcpKey), 'mcp')
+      : undefined;
     const tools = new Map<string, Tool[] | string>();
     const policies = new Map<string, SessionPolicy[]>();
-    const common = { at, watchesAll: !sessionIds, tools, policies, proxy, failures };
+    const common = { at, watchesAll: !sessionIds, tools, policies, proxy, mcpGateway, failures };
 
     const hasSignIn = await read('the server', admin.hasSignIn(), 'server');
     if (hasSignIn === undefined) return { ...common, hasSignIn: false, agents: [], sessions: [], providers: [] };
     const agents = (await read('the saved agents', admin.agents())) ?? [];
     const providers = (await read('the model providers', admin.providers())) ?? [];
+    const mcpServers = mcpGateway && (await read('the MCP servers', admin.mcpServers()));
     const newest = sessionIds ? [] : ((await read('the sessions', admin.sessions(recentSessions + 1))) ?? []);
     const sessions = newest.slice(0, recentSessions);
     for (const id of sessionIds ?? []) {
@@ -93,6 +103,15 @@ export function surveyor(admin: Admin, options: SurveyOptions): () => Promise<Su
       policies.set(session.id, (await read(`session ${session.id}`, found)) ?? []);
     }
     const usesGateway = hasSignIn && options.usesGateway && (await read('the journal', options.usesGateway()));
-    return { ...common, hasSignIn, usesGateway, agents, sessions, hasOlder: newest.length > recentSessions, providers };
+    return {
+      ...common,
+      hasSignIn,
+      usesGateway,
+      agents,
+      sessions,
+      hasOlder: newest.length > recentSessions,
+      providers,
+      mcpServers,
+    };
   };
 }

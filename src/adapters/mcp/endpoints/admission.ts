@@ -1,6 +1,6 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import { isLoopback } from '../../../core/keys/admission.js';
-import type { AgentAccess, AgentAdmission } from '../../../core/keys/agent-access.js';
+import { type AgentAccess, type AgentAdmission, KEY_HEADER } from '../../../core/keys/agent-access.js';
 
 const forbidden = (message: string): AgentAdmission => ({ refusal: { status: 403, code: 'forbidden', message } });
 
@@ -27,5 +27,5 @@ export function admit(access: AgentAccess, headers: IncomingHttpHeaders): AgentA
   ) {
     return forbidden('With no agent key, the gateway answers only under a local name, such as localhost.');
   }
-  return access.admitOrLocal({ authorization });
+  return access.admitOrLocal({ authorization, [KEY_HEADER]: headers[KEY_HEADER] });
 }
