@@ -3,6 +3,7 @@ import { CONTRACTS } from '../../fixtures/simulator/index.js';
 import { contractOf } from './cases.js';
 import { connectedLibrary, decisionApi, intuticRoutes } from './drivers/agents.js';
 import { gateway } from './drivers/gateway.js';
+import { connectedHook, httpHook, localHook } from './drivers/hook.js';
 import { library } from './drivers/library.js';
 import { mcpGateway } from './drivers/mcp.js';
 import { proxy } from './drivers/proxy.js';
@@ -19,6 +20,9 @@ const DRIVERS = [
   decisionApi,
   connectedLibrary,
   intuticRoutes,
+  connectedHook,
+  httpHook,
+  localHook,
   replay,
 ];
 
@@ -34,6 +38,9 @@ it('excuses each adapter from these things, and from nothing else', () => {
     'the decision API': [],
     'the connected library': [],
     "Intutic's routes": ['wait for a hold', 'report a result'],
+    'the connected hook': [],
+    'the HTTP hook': [],
+    'the hook with local rules': ['wait for a hold'],
     replay: ['end a hold', WAITS, 'halt', "pass on a person's reason"],
   });
 });

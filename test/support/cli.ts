@@ -27,10 +27,11 @@ export function scratch(files = {}) {
 }
 
 /** Starts the built command. `stdout` and `stderr` grow as it runs, and `exited` gives its exit code or signal. */
-export function startCli(args, { cwd = scratch(), env = {}, stdin = '' } = {}) {
+export function startCli(args, { cwd = scratch(), env = {}, stdin = '', signal = undefined } = {}) {
   const child = spawn(process.execPath, [join(ROOT, 'dist/src/cli/main.js'), ...args], {
     cwd,
     env: { ...LOOPBACK_ENV, HOME: cwd, ...env },
+    signal,
   });
   const running = {
     child,

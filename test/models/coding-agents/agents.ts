@@ -101,13 +101,15 @@ wire_api = "responses"
 };
 
 /** Runs an agent to its end in `cwd`, with a new home and none of our environment. `signal` stops it. */
-export async function runAgent(agent, { url, prompt, cwd, signal }) {
+export async function runAgent(agent, { url, prompt, cwd, signal, variables, prepareHome }) {
   assertLoopbackOnly();
   const { args, env, files } = agent.setUp(url, prompt);
   const PATH = `${dirname(process.execPath)}:/usr/bin:/bin`;
+  const HOME = scratch(files);
+  await prepareHome?.(HOME);
   const child = spawn(join(resolve(process.env.SUITE_TARGET), 'node_modules/.bin', agent.program), args, {
     cwd,
-    env: { PATH, HOME: scratch(files), TMPDIR: scratch(), ...env },
+    env: { PATH, HOME, TMPDIR: scratch(), ...env, ...variables },
     stdio: ['ignore', 'pipe', 'pipe'],
     signal,
   });

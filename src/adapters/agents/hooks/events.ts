@@ -58,7 +58,8 @@ function projectByTranscript(folder: string, transcript = ''): string | undefine
 function inputOf(event: Fields, project: string | undefined): unknown {
   const input = fieldsOf(event.tool_input);
   const cwd = textOf(event.cwd);
-  if (input?.command === undefined || cwd === undefined || event.mcp_server || event.mcp_context) return event.tool_input;
+  if (input?.command === undefined || cwd === undefined || String(event.tool_name).startsWith('mcp_'))
+    return event.tool_input;
   const root = project ?? projectByTranscript(cwd, textOf(event.transcript_path));
   const below = root === undefined ? cwd : relative(root, cwd);
   if (below === '') return input;

@@ -1,0 +1,114 @@
+import { readdirSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, it } from '@jest/globals';
+import { cli, jsonLines, scratch } from '../support/cli.js';
+import { startServe } from '../support/serve.js';
+import { agentKeyOf, claude, codex, gemini, hook, reasonIn, running } from './support.js';
+
+const RULES = '---\ndeny_commands: unlink\nreview_before: action:publish\nmax_calls: refund <= 2\n---\n';
+const project = () => scratch({ '.intutic/sops/team.md': RULES, 'lib/a': '' });
+const SILENT = { code: 0, stdout: '', stderr: '' };
+const blockedFor = (cause) => ({ code: 2, stdout: '', stderr: expect.stringContaining(cause) });
+const replyOf = async (...args) => JSON.parse((await hook(...args)).stdout);
+const logOf = async (cwd) => jsonLines((await cli(['log', '--all', '--json'], { cwd })).stdout);
+
+describe('with local rules', () => {
+  it("grants nothing, blocks in each agent's own words, and keeps one store wherever it is started", async () => {
+    const root = project();
+    const cwd = join(root, 'lib');
+    expect(await hook(claude(), { cwd })).toEqual(SILENT);
+    const reason = expect.stringContaining('team.deny_commands');
+    expect(await replyOf(codex(running('unlink a')), { cwd })).toEqual({
+      hookSpecificOutput: { hookEventName: 'PreToolUse', permissionDecision: 'deny', permissionDecisionReason: reason },
+    });
+    expect(await replyOf(gemini(running('unlink a')), { cwd })).toEqual({ decision: 'deny', reason });
+    const verdicts = (await logOf(root)).filter(({ event }) => event === 'verdict');
+    expect(verdicts.map(({ agent, source }) => `${agent} ${source}`)).toEqual(
+      ['claude-code', 'codex', 'gemini-cli'].map((agent) => `${agent} hook`),
+    );
+    expect([readdirSync(cwd), (await cli(['verify'], { cwd: root })).code]).toEqual([['a'], 0]);
+  });
+
+  it('has Claude Code ask about a held call, each time anew, and records the yes that let it run', async () => {
+    const cwd = project();
+    for (const tool_use_id of ['declined', 'accepted']) {
+      const { hookSpecificOutput } = await replyOf(claude(running('npm publish', { tool_use_id })), { cwd });
+      expect(hookSpecificOutput.permissionDecision).toBe('ask');
+    }
+    const after = { hook_event_name: 'PostToolUse', tool_use_id: 'accepted', tool_response: {} };
+    expect(await hook(claude(running('npm publish', after)), { cwd })).toEqual(SILENT);
+    expect((await logOf(cwd)).filter(({ tool_call_id }) => tool_call_id)).toMatchObject([
+      { tool_call_id: 'declined', code: 'HELD' },
+      { tool_call_id: 'declined', code: 'HOLD_ABANDONED' },
+      { tool_call_id: 'accepted', code: 'HELD' },
+      { tool_call_id: 'accepted', code: 'HOLD_APPROVED', approver: { via: 'keyboard' } },
+      { tool_call_id: 'accepted', event: 'finished', ok: true },
+    ]);
+  });
+
+  it('denies a held call where nobody is at the keyboard', async () => {
+    const env = { CLAUDE_CODE_SESSION_ATTENDED: '0' };
+    const { hookSpecificOutput } = await replyOf(claude(running('npm publish')), { cwd: project(), env });
+    expect(hookSpecificOutput).toMatchObject({ permissionDecision: 'deny' });
+  });
+
+  it('holds an edit of the rules from a folder that an earlier command moved to', async () => {
+    const root = project();
+    const cwd = join(root, '.intutic/sops');
+    const reply = await replyOf(claude(running('rm team.md', { cwd })), { cwd, env: { CLAUDE_PROJECT_DIR: root } });
+    expect(reasonIn(reply)).toContain('changes the rules');
+  });
+
+  it('keeps to a count when its calls come at once, on a store that is new', async () => {
+    const cwd = project();
+    const refund = (order) => codex({ tool_name: 'refund', tool_input: { order }, tool_use_id: `call_${order}` });
+    const runs = await Promise.all([1, 2, 3, 4, 5].map((order) => hook(refund(order), { cwd })));
+    expect(runs.map(({ code, stderr }) => [code, stderr])).toEqual(Array(5).fill([0, '']));
+    expect(runs.filter(({ stdout }) => stdout === '')).toHaveLength(2);
+  });
+
+  it('stops every call once its store has been deleted', async () => {
+    const cwd = project();
+    await hook(claude(), { cwd });
+    rmSync(join(cwd, '.intutic/bridge.db'));
+    expect(reasonIn(await replyOf(claude({ tool_use_id: 'call_2' }), { cwd }))).toContain('lost entries');
+  });
+});
+
+it.each([
+  ['a malformed event', '{"tool_name":', {}, [], 'not valid JSON'],
+  ['an unknown option', claude(), {}, ['--sop', 'x'], "Unknown option '--sop'"],
+  ['no rules', claude(), { cwd: scratch() }, [], 'There is no .intutic/sops'],
+  ['a broken rule', claude(), { cwd: scratch({ 'a.md': '---\nmax_calls: x\n---\n' }) }, ['--sops', '.'], 'a.md:2'],
+  ['a store that does not open', claude(), { env: { BRIDGE_STORE: 'lib/a/bridge.db' } }, [], 'bridge.db'],
+  ['a lost key', claude(), { env: { BRIDGE_URL: 'http://127.0.0.1:9' } }, ['--connected'], 'BRIDGE_AGENT_KEY must be'],
+  ['a lost address', claude(), { env: { BRIDGE_AGENT_KEY: 'k' } }, [], 'BRIDGE_URL is not'],
+])('blocks the call, and names the cause, for %s', async (_, event, options, args, cause) => {
+  expect(await hook(event, { cwd: project(), ...options }, ...args)).toEqual(blockedFor(cause));
+});
+
+it('blocks for an unknown key or a service that is gone, but never hides the result of a call that has run', async () => {
+  const serve = await startServe(undefined);
+  const [BRIDGE_URL, BRIDGE_AGENT_KEY] = [serve.url(), await agentKeyOf(serve)];
+  const env = { BRIDGE_URL, BRIDGE_AGENT_KEY };
+  expect(await hook(gemini(), { env })).toEqual(SILENT);
+  expect(await hook(gemini(), { env: { ...env, BRIDGE_AGENT_KEY: 'wrong' } })).toEqual(blockedFor('key is unknown'));
+
+  const overHttp = await Promise.all([
+    serve.api('/hook', { key: 'wrong', json: claude() }),
+    serve.api('/hook', { key: BRIDGE_AGENT_KEY, json: claude({ tool_name: undefined }) }),
+    serve.api('/hook', { key: BRIDGE_AGENT_KEY, json: claude(running('x'.repeat(1_000_000), { session_id: '\0' })) }),
+  ]);
+  expect(overHttp).toMatchObject(
+    ['key is unknown', 'has no tool_name', 'NUL'].map((cause) => ({
+      status: 200,
+      body: {
+        hookSpecificOutput: { permissionDecision: 'deny', permissionDecisionReason: expect.stringContaining(cause) },
+      },
+    })),
+  );
+
+  await serve.stop();
+  expect(await hook(gemini(), { env })).toEqual(blockedFor(`Cannot reach the bridge at ${BRIDGE_URL}`));
+  expect(await hook(gemini({ hook_event_name: 'AfterTool' }), { env })).toMatchObject({ code: 1, stdout: '' });
+});
