@@ -17,6 +17,7 @@ const BY_DEFAULT = [
   'budgets',
   'findings',
   'scale',
+  'start-up',
 ];
 /** These take long, or need Chromium, PostgreSQL, a data set or a real server. */
 const WHEN_NAMED = ['console', 'journal', 'replicas', 'injection', 'soak', 'real-server'];

@@ -12,6 +12,7 @@ import { HaltBody, HoldsQuery, InboxQuery, Why } from '../hold-routes.js';
 import { period, traceQuery } from '../input.js';
 import { logQuery } from '../verdicts/log-route.js';
 import { streamQuery } from '../verdicts/stream-route.js';
+import { HookQuery } from '../hook-route.js';
 
 /** One route, with the very schemas that check its requests. */
 export interface Operation {
@@ -38,6 +39,7 @@ const setTier = { summary: "Set a session's tier", body: label };
 export const OPERATIONS: Readonly<Record<string, Operation>> = {
   'POST /api/decide': agent({ summary: 'Ask whether a tool call may run', body: DecideBody, answer: DecideAnswer }),
   'POST /api/outcome': agent({ summary: 'Report how an allowed call ended', body: OutcomeBody, answer: OutcomeAnswer }),
+  'POST /api/hook': agent({ summary: "Claude Code's HTTP hook. A failure is answered as a denial", query: HookQuery }),
   'POST /api/preview': agent({
     summary: 'Ask what the rules would say, without a verdict',
     body: DecideBody,
