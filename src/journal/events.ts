@@ -208,7 +208,7 @@ export function pairedCallOf(
 ): Omit<PairedCall, 'decision'> | undefined {
   const { paired_call, paired_with: turn_id, session_id, source_event_id, tool_call_id } = event;
   if (paired_call ?? turn_id === undefined) return paired_call;
-  return { source: 'proxy', session_id, turn_id: turn_id!, source_event_id, tool_call_id };
+  return { source: 'proxy', session_id, turn_id, source_event_id, tool_call_id };
 }
 
 /** Version 0.1.0 stored no `source`. Only its proxy and its watcher recorded calls, and only the proxy had traces. */

@@ -1,9 +1,9 @@
 import { randomBytes } from 'node:crypto';
-import { isObject } from '../../policy/call.js';
 import { stringifyJson } from '../../util/json.js';
 import { NO_SESSION } from '../events.js';
 import type { Erasure } from '../retention-events.js';
 import { ERASED, IDS, isFixed, mapText, stripped } from './fields.js';
+import { remainsOfState } from './states.js';
 
 export interface Selection {
   readonly selector: Erasure['selector'];
@@ -34,15 +34,6 @@ interface Erasable {
 const SPENDING = ['budget_set', 'reservation', 'trace'];
 /** Only TrueForge's sessions have these. */
 const OF_TRUEFORGE = ['intent', 'delivery', 'claim', 'client_turn', 'thread', 'usage', 'alert', 'watcher', 'gateway'];
-const STATE_NAMES = ['', 'member', 'key', 'agent', 'model', 'name', 'session_id'];
-/** Where views keep the ids of calls and rules. */
-const STATE_IDS = ['call', 'trace_id', 'noted'];
-/** The keys under which views keep an account, a model or a call. */
-const NAMED_KEY = /^\W*(member|key|model|id)\W/;
-/** A key that is made of names and ids. Any other is a field of the view, a hash or a date. */
-const COMPOUND_KEY = /^[:[]|\//;
-
-const isListOfNames = (text: string): boolean => text.startsWith('["') && text.endsWith('"]');
 
 const escaped = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|/]/g, '\\$&');
 
@@ -116,31 +107,19 @@ export class Eraser {
     return remains === event ? event : { ...remains, erased: true };
   }
 
-  /**
-   * What remains of a state that was carried over. That has no arguments, but in the events which it keeps whole.
-   * A TrueForge session's state `keepsIds`, as its entries do.
-   */
-  eraseInState(state: unknown, keepsIds = false, field = ''): unknown {
-    const redact = (text: string): string =>
-      [...this.inForce.budgeted].some((name) => this.isIn(name) && text.includes(name)) ? text : this.redact(text);
-    if (typeof state === 'string') {
-      const isName = STATE_NAMES.includes(field) || STATE_IDS.includes(field) || isListOfNames(state);
-      return (isName && !keepsIds) || field === 'refusal' ? redact(state) : state;
-    }
-    if (Array.isArray(state)) return state.map((item) => this.eraseInState(item, keepsIds, field));
-    if (!isObject(state)) return state;
-    if (typeof state.event === 'string' && typeof state.at === 'string') {
-      this.learn(state as unknown as Erasable);
-      return this.erase(state as unknown as Erasable);
-    }
-    const keyOf = (key: string): string => {
-      if (keepsIds) return key;
-      if (NAMED_KEY.test(key)) return key.replace(/(?<=^\W*\w+\W)[^]*/, (name) => redact(name));
-      return COMPOUND_KEY.test(key) ? redact(key) : key;
-    };
-    return Object.fromEntries(
-      Object.entries(state).map(([key, item]) => [keyOf(key), this.eraseInState(item, keepsIds, key)]),
-    );
+  /** What remains of a view's or a session's state. A TrueForge session's `keepsIds`, as its entries do. */
+  eraseInState(state: unknown, keepsIds = false): unknown {
+    const { selector, value } = this.selection;
+    return remainsOfState(state, {
+      keepsIds,
+      session: selector === 'session' ? value : undefined,
+      redact: (text) =>
+        [...this.inForce.budgeted].some((name) => this.isIn(name) && text.includes(name)) ? text : this.redact(text),
+      eraseEvent: (event) => {
+        this.learn(event as Erasable);
+        return this.erase(event as Erasable);
+      },
+    });
   }
 
   #isOwnedByUser({ user, member }: Erasable): boolean {

@@ -59,10 +59,8 @@ export class Checkpoints {
       if (!signer) return undefined;
       await journalPublicKey(store, signer);
       await store.appendExclusively(async (reader) => {
-        const covering = await reader
-          .read({ afterSeq: seq - 1, events: ['checkpoint'] })
-          [Symbol.asyncIterator]()
-          .next();
+        const later = reader.read({ afterSeq: seq - 1, events: ['checkpoint'] });
+        const covering = await later[Symbol.asyncIterator]().next();
         return covering.done ? [signCheckpoint(signer, (await reader.head())!)] : [];
       });
       return this.#keep();

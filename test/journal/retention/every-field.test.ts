@@ -12,6 +12,7 @@ const owner = { workspace: 'main', member: 'ana' };
 const proxied = { source: 'proxy', trace_id: 'trace_1', ...owner, user: 'ana', groups: ['finance'] };
 const held = { ...proxied, decision: 'hold', code: 'HELD', expires_at: '2099-01-01T00:00:00Z', repeatable: true };
 const charges = [{ limit: 'refunds', per: 'abc', amount: '900' }];
+const approver = { name: 'bo', via: 'key', member: 'bo', groups: ['finance'] };
 const warning = { rule_id: 'careful', reason: 'Careful.' };
 
 /** The optional fields that the samples lack. */
@@ -22,6 +23,10 @@ const MORE = [
   verdict({
     ...{ ...proxied, session_id: 's3', tool_call_id: 'call_2', hold_id: 'hold_3', settled_by: 'person', approver: by },
     repeat_of: { turn_id: 't1', source_event_id: 'm1', tool_call_id: 'call_1' },
+  }),
+  verdict({
+    ...{ source: 'api', ...owner, user: 'ana', session_id: 's4', paired_with: 't1', approved_by: [approver] },
+    paired_call: { source: 'proxy', session_id: 's3', turn_id: 't1', source_event_id: 'm1', tool_call_id: 'call_2' },
   }),
   ...['mcp', 'api', 'hook'].map((source) =>
     verdict({ source, ...owner, agent: 'a', session_id: `of-${source}`, charges }),

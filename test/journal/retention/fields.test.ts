@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from '@jest/globals';
+import { Eraser } from '../../../src/journal/erasure/eraser.js';
 import { neverStoredPaths, readNeverStored, withPathsReplaced } from '../../../src/policy/never-store.js';
 import { ROOT } from '../../support/cli.js';
 
@@ -29,4 +30,22 @@ it.each([
 
 it.each(['body', 'send.', 'send_*.body', 'send.to[0]', 'send body'])('refuses never_store: %s', (item) => {
   expect(() => readNeverStored(item)).toThrow('TOOL.ARGUMENT');
+});
+
+const erasedIn = (state, selector, value) =>
+  new Eraser({ selector, value }, { halted: new Set(), keyHashes: new Set(), budgeted: new Set() }).eraseInState(state);
+
+it('erases text from any field of a carried view, and leaves its sums, hashes and tools', () => {
+  const pins = { '["ops","a123"]': { tool: 'a123', pinned_at: '2026-11-14' } };
+  const staying = { total: '1234.5', digest: 'abcdef0123456789', step: ['a123'], pins };
+  const standIn = expect.stringMatching(/^\[ERASED-\w+]$/);
+  expect(erasedIn({ ...staying, user: '123', novel: 'No. 123' }, 'text', '123')).toEqual({
+    ...{ ...staying, user: standIn },
+    novel: expect.stringMatching(/^No. \[ERASED-/),
+  });
+});
+
+it("erases whose a session's calls were from a carried view", () => {
+  const calls = ['s1', 's2'].map((session_id) => ({ session_id, user: 'ana' }));
+  expect(erasedIn(calls, 'session', 's1')).toEqual([{ session_id: 's1', user: '[ERASED]' }, calls[1]]);
 });
