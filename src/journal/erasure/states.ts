@@ -17,8 +17,8 @@ const STAYING = ['tool', 'server', 'step', 'steps', 'input_hash'];
 const NAMES = ['member', 'user', 'groups', 'name', 'agent', 'model', 'session_id', 'refusal'];
 /** A sum, a date or a hash, in which a match is by chance. */
 const FIGURE = /^([\d.-]+|[\da-f]{16,})$/;
-/** The keys under which views keep an account, a model or a call. */
-const NAMED_KEY = /^\W*(member|key|model|id)\W/;
+/** The keys under which views keep an account, a model or a call. A member's has its workspace too, which must stay. */
+const NAMED_KEY = /^((?:member|key|model|id)\W)([^]*?)( of workspace \S+)?$/;
 /** A key that is made of names and ids. Any other is a field of the view, a hash or a date. */
 const COMPOUND_KEY = /^[:[]|\//;
 
@@ -30,7 +30,8 @@ function remainsOfText(text: string, field: string, { redact, keepsIds }: StateE
 
 function remainsOfKey(key: string, item: unknown, { redact, keepsIds }: StateErasing): string {
   if (keepsIds || (isObject(item) && 'pinned_at' in item)) return key;
-  if (NAMED_KEY.test(key)) return key.replace(/(?<=^\W*\w+\W)[^]*/, (name) => redact(name));
+  const [, kind, name, workspace = ''] = NAMED_KEY.exec(key) ?? [];
+  if (name !== undefined) return kind + redact(name) + workspace;
   return COMPOUND_KEY.test(key) ? redact(key) : key;
 }
 

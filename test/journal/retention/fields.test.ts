@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from '@jest/globals';
+import { accountId } from '../../../src/insights/spend/accounts.js';
 import { Eraser } from '../../../src/journal/erasure/eraser.js';
 import { neverStoredPaths, readNeverStored, withPathsReplaced } from '../../../src/policy/never-store.js';
 import { ROOT } from '../../support/cli.js';
@@ -48,4 +49,10 @@ it('erases text from any field of a carried view, and leaves its sums, hashes an
 it("erases whose a session's calls were from a carried view", () => {
   const calls = ['s1', 's2'].map((session_id) => ({ session_id, user: 'ana' }));
   expect(erasedIn(calls, 'session', 's1')).toEqual([{ session_id: 's1', user: '[ERASED]' }, calls[1]]);
+});
+
+it("lifts no member's budget when the text is in its workspace's name", () => {
+  const budgets = { [accountId({ scope: 'member', workspace: 'acme', member: 'ana' })]: { daily: 5 } };
+  expect(erasedIn(budgets, 'text', 'acme')).toEqual(budgets);
+  expect(Object.keys(erasedIn(budgets, 'text', 'ana'))).toEqual([expect.stringMatching(/^member \[ERASED.* acme$/)]);
 });
