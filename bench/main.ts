@@ -18,6 +18,7 @@ const BY_DEFAULT = [
   'findings',
   'scale',
   'start-up',
+  'stall',
 ];
 /** These take long, or need Chromium, PostgreSQL, a data set or a real server. */
 const WHEN_NAMED = ['console', 'journal', 'replicas', 'injection', 'soak', 'real-server'];
