@@ -43,6 +43,8 @@ async function startService(): Promise<Subject> {
   const reads = simulator.count();
   const subject = startSubject('localGateway', {
     ...{ TRUEFORGE_BASE_URL: simulator.url, INTUTIC_SOPS_DIR: sops, BRIDGE_FILTERS_DIR: sops },
+    // Nobody approves a call that is held, as one is that a loaded machine cannot read in time.
+    BRIDGE_HOLD_TIMEOUT_MS: '500',
     ...{ BRIDGE_GATEWAY_PORT: String(gatewayPort), BRIDGE_PROXY_PORT: String(proxyPort) },
     ...{ BRIDGE_OPENAI_URL: `${providerUrl}/v1`, BRIDGE_ANTHROPIC_URL: providerUrl, BRIDGE_GOOGLE_URL: providerUrl },
   });
@@ -81,7 +83,11 @@ const ADAPTERS: Record<string, (calls: ScriptedCall[]) => Promise<number>> = {
     const asked = { role: 'user', content: 'Go ahead' };
     const released = await complete([asked], { content: null, tool_calls });
     const results = tool_calls.map(({ id }) => ({ role: 'tool', tool_call_id: id, content: 'ok' }));
-    const next = { id: `call_${++callIds}`, type: 'function', function: { name: 'shell', arguments: '{"command":"ls"}' } };
+    const next = {
+      id: `call_${++callIds}`,
+      type: 'function',
+      function: { name: 'shell', arguments: '{"command":"ls"}' },
+    };
     await complete([asked, { role: 'assistant', tool_calls }, ...results], { content: null, tool_calls: [next] });
     return released.split('"type":"function"').length - 1;
   },
@@ -89,14 +95,12 @@ const ADAPTERS: Record<string, (calls: ScriptedCall[]) => Promise<number>> = {
 
 async function report(name: string, subject: Subject, work: () => Promise<number>): Promise<void> {
   await subject.ask('longestStall');
-  if (process.env.PROFILE) await subject.ask('startProfile'); // TEMP
   const start = performance.now();
   const allowed = await work();
   const seconds = (performance.now() - start) / 1000;
   // Findings and the like follow the journal a moment later.
   await sleep(1000);
   const { cpuMs, wallMs } = await subject.ask('longestStall');
-  if (process.env.PROFILE) writeFileSync(`/tmp/w/stall-prof/${name.replace(/\W+/g, '-')}.json`, JSON.stringify(await subject.ask('stopProfile'))); // TEMP
   console.log(`| ${name} | ${allowed} | ${seconds.toFixed(1)} | ${cpuMs.toFixed(0)} | ${wallMs.toFixed(0)} |`);
 }
 
@@ -115,7 +119,9 @@ const chosen = (names: string[]): string[] =>
   names.some((name) => words.includes(name)) ? names.filter((name) => words.includes(name)) : names;
 const parts = chosen([...Object.keys(LARGE_STEPS), 'history']);
 
-console.log('| Work | Calls allowed | Seconds | Longest stall: CPU ms | On the clock, ms |\n| --- | --- | --- | --- | --- |');
+console.log(
+  '| Work | Calls allowed | Seconds | Longest stall: CPU ms | On the clock, ms |\n| --- | --- | --- | --- | --- |',
+);
 const steps = Object.entries(LARGE_STEPS).filter(([name]) => parts.includes(name));
 if (steps.length > 0) {
   const subject = await startService();

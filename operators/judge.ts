@@ -1,7 +1,7 @@
-import { concatMap, EMPTY, endWith, filter, map, type Observable, type OperatorFunction } from 'rxjs';
+import { concatMap, EMPTY, endWith, filter, ignoreElements, map, type Observable, type OperatorFunction } from 'rxjs';
 import { batchOf } from '../src/adapters/trueforge/session/batch.js';
 import { STALE_AFTER_MS } from '../src/adapters/trueforge/session/pace.js';
-import { recordProgress } from '../src/adapters/trueforge/session/progress.js';
+import { isAboutUnjudgedRun, recordProgress } from '../src/adapters/trueforge/session/progress.js';
 import type { Pause, SessionUpdate } from '../src/adapters/trueforge/transcript/updates.js';
 import { keyOf, type ToolCall } from '../src/core/call.js';
 import type { Governor } from '../src/core/governor.js';
@@ -42,6 +42,12 @@ export const judge = (
 ): OperatorFunction<SessionUpdate<ToolCall>, Pause<ToolCall>> =>
   concatMap((update) => {
     if (update.kind === 'pause') return judgePause(update, governor, session);
-    recordProgress(update, session, governor);
-    return EMPTY;
+    if (!('call' in update) || !isAboutUnjudgedRun(update, session)) {
+      recordProgress(update, session, governor);
+      return EMPTY;
+    }
+    return governor.analyse([update.call], session).pipe(
+      map(([call]) => recordProgress({ ...update, call: call! }, session, governor)),
+      ignoreElements(),
+    );
   });

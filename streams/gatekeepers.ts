@@ -2,7 +2,7 @@ import { combineLatest, defer, map, type Observable, of } from 'rxjs';
 import { type Gatekeeper, type GateProblem, localGatekeeper } from '../src/core/gatekeeper.js';
 import { judgeWithHookGate } from '../src/core/judge.js';
 import type { ControlPlane } from '../src/integrations/intutic/client.js';
-import { compilePolicy } from '../src/policy/compile.js';
+import { compilePolicy, type RuleSources } from '../src/policy/compile.js';
 import type { Judgement } from '../src/policy/judgement.js';
 import type { Policy } from '../src/policy/policy.js';
 import type { LocalRules, RuleProblem } from '../src/policy/sop-folder.js';
@@ -17,6 +17,8 @@ export interface GatekeeperOptions
   readonly controlPlane?: ControlPlane;
   readonly useHookGate?: boolean;
   readonly useRemoteRules?: boolean;
+  /** Without it, calls of any size are judged on the thread that asks. */
+  readonly analysisThread?: { analyserOf(policy: Policy, sources: RuleSources): Gatekeeper['analyse'] };
 }
 
 /** An agent is still told when its call is unreadable or too large: that gives no rule away, and it can mend it. */
@@ -62,7 +64,8 @@ export function gatekeepers(options: GatekeeperOptions): Observable<Gatekeeper> 
     let known = new Set<string>();
     return combineLatest([localRules, remoteRules]).pipe(
       map(([local, remote]) => {
-        const policy = compilePolicy({ local, remote: remote?.rules, baseline: true });
+        const sources = { local, remote: remote?.rules, baseline: true };
+        const policy = compilePolicy(sources);
         const source = remote ? 'control plane' : 'local rules';
         const problems = [
           ...local.problems.map(inFile),
@@ -70,7 +73,11 @@ export function gatekeepers(options: GatekeeperOptions): Observable<Gatekeeper> 
         ];
         problems.filter(({ message }) => !known.has(message)).forEach((problem) => onProblem(problem));
         known = new Set(problems.map(({ message }) => message));
-        return { ...gatekeeper(policy, remote?.opaque ?? false, ask), fetchedAt: remote && (() => fetchedAt) };
+        return {
+          ...gatekeeper(policy, remote?.opaque ?? false, ask),
+          fetchedAt: remote && (() => fetchedAt),
+          analyse: options.analysisThread?.analyserOf(policy, sources),
+        };
       }),
     );
   });

@@ -1,4 +1,16 @@
-import { concatMap, from, lastValueFrom, type Observable, of, tap, toArray } from 'rxjs';
+import {
+  bufferCount,
+  concat,
+  concatMap,
+  from,
+  ignoreElements,
+  lastValueFrom,
+  mergeMap,
+  type Observable,
+  of,
+  tap,
+  toArray,
+} from 'rxjs';
 import { approvalPauses } from '../operators/approval-pauses.js';
 import { guardPauses } from '../operators/guard-pauses.js';
 import { judge } from '../operators/judge.js';
@@ -15,9 +27,13 @@ import { JournalSession, type Shared } from '../src/core/sessions/journal-sessio
 import type { SessionLog } from '../src/core/sessions/session-log.js';
 import { openHolds } from '../src/core/sessions/session-state.js';
 import type { DaemonMeter } from '../src/integrations/telemetry/daemon-meter.js';
+import { inSlices } from '../src/util/slices.js';
 
 /** These come just before a verdict. A commit of their own, while the hook gate is asked, would hold up the answer. */
 export const DEFERRABLE = ['paused', 'usage', 'finished'] as const;
+
+/** A longer reading, such as the first of an old session, is taken this many events at a time. */
+const EVENTS_AT_ONCE = 16;
 
 /** What is kept of a session between passes. All of it can be rebuilt from TrueForge and the journal. */
 export interface KnownSession {
@@ -49,14 +65,30 @@ export function reconcileSession(
 
   const govern = (reading: Reading): Observable<Resumption> => {
     remote.accept(reading);
-    return of(reading.events).pipe(
-      approvalPauses(remote.transcript),
+    const { transcript } = remote;
+    const { events } = reading;
+    const newest = of(events.slice(-EVENTS_AT_ONCE)).pipe(
+      approvalPauses(transcript),
       resolveCalls(),
       guardPauses(guard, session),
       judge(governor, session),
       settleHolds(governor, session, remote, decisions),
       resume(session, remote),
     );
+    if (events.length <= EVENTS_AT_ONCE) return newest;
+
+    const journalled = (some: typeof events): Observable<unknown> =>
+      from(some).pipe(
+        mergeMap((event) => transcript.apply(event)),
+        resolveCalls(),
+        judge(governor, session),
+      );
+    const older = from(events.slice(0, -EVENTS_AT_ONCE)).pipe(
+      bufferCount(EVENTS_AT_ONCE),
+      inSlices(journalled, () => log.committed()),
+      ignoreElements(),
+    );
+    return concat(older, newest);
   };
   // The proxy and the MCP gateway record a verdict before TrueForge hears of it, so catching up after the read finds it.
   const caughtUp = (reading: Reading): Observable<Resumption> =>

@@ -26,10 +26,21 @@ export const LARGE_STEPS: Record<string, () => ScriptedCall[]> = {
     { tool: 'query', input: { sql: linesOf(LARGEST, (at) => `UPDATE orders SET total = ${at} WHERE id = ${at};`) } },
   ],
   code: () => [
-    { tool: 'python', input: { code: linesOf(LARGEST, (at) => `subprocess.run("cp in/${at}.csv out", shell=True)`) } },
+    {
+      tool: 'python',
+      input: {
+        code: linesOf(
+          LARGEST,
+          (at) => `rows_${at} = parse(open("in/${at}.csv").read(), columns=["id", "name", "total"], strict=True)`,
+        ),
+      },
+    },
   ],
   json: () => [
-    { tool: 'import_rows', input: { rows: Array.from({ length: 28_000 }, (_, id) => ({ id, name: `row ${id}`, n: 1 })) } },
+    {
+      tool: 'import_rows',
+      input: { rows: Array.from({ length: 28_000 }, (_, id) => ({ id, name: `row ${id}`, n: 1 })) },
+    },
   ],
   secrets: () => [{ tool: 'write_file', input: { path: 'settings.txt', content: linesOf(LARGEST, secret) } }],
 };

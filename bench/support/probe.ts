@@ -25,7 +25,8 @@ function longestStall(): Promise<Stall> {
   let last = clocks();
   setInterval(() => {
     const now = clocks();
-    for (const clock of ['cpuMs', 'wallMs'] as const) longest![clock] = Math.max(longest![clock], now[clock] - last[clock]);
+    for (const clock of ['cpuMs', 'wallMs'] as const)
+      longest![clock] = Math.max(longest![clock], now[clock] - last[clock]);
     last = now;
   }, 1);
   return Promise.resolve(longest);
@@ -41,7 +42,7 @@ const QUESTIONS = {
     return Promise.resolve({ rss, liveHeap: process.memoryUsage().heapUsed });
   },
   async startProfile() {
-    try { inspector.connect(); } catch {} // TEMP
+    inspector.connect();
     await inspector.post('Profiler.enable');
     await inspector.post('Profiler.start');
     return true;

@@ -13,6 +13,7 @@ import { footprintOf } from '../policy/footprint.js';
 import type { Footprint } from '../policy/history.js';
 import type { Judgement, ProposedCall } from '../policy/judgement.js';
 import type { Policy } from '../policy/policy.js';
+import type { Analysis } from './analysis/types.js';
 
 /** What would really run. If that cannot be told, `fault` says why and `input` holds what there was. */
 export interface Target {
@@ -52,6 +53,8 @@ export interface ToolCall extends Target {
   readonly restored?: Restored;
   /** At the MCP gateway, present if the caller is a TrueForge session and its call is known. */
   readonly trueforgeCall?: TrueForgeCall;
+  /** The governor sets it on a large call, once another thread has read the arguments. */
+  readonly analysis?: Analysis | undefined;
 }
 
 export interface Restored {
@@ -147,8 +150,17 @@ export const proposed = (
   groups,
 });
 
-export const footprintOfCall = (
-  { server, tool, input, alias, bareNames }: Target & Pick<ToolCall, 'alias' | 'bareNames'>,
+export function footprintOfCall(
+  {
+    server,
+    tool,
+    input,
+    bareNames,
+    alias = bareNames?.[0],
+    analysis,
+  }: Target & Pick<ToolCall, 'alias' | 'bareNames' | 'analysis'>,
   toolArguments?: Policy['toolArguments'],
-): Footprint =>
-  footprintOf({ server, tool, alias: alias ?? bareNames?.[0], input: isObject(input) ? input : {} }, toolArguments);
+): Footprint {
+  if (analysis) return { server, tool, alias, actions: analysis.recorded.actions, writes: analysis.recorded.writes };
+  return footprintOf({ server, tool, alias, input: isObject(input) ? input : {} }, toolArguments);
+}

@@ -1,8 +1,11 @@
 import type { Observable } from 'rxjs';
 import type { History } from '../policy/history.js';
 import type { Claim, Policy, RuleInfo } from '../policy/policy.js';
+import type { Analysis } from './analysis/types.js';
+import type { ToolCall } from './call.js';
 import { claimsOf, judgeByRules } from './judge.js';
 import { BLOCKED_PREFIX, type Judgement, type ProposedCall } from '../policy/judgement.js';
+import type { RecordContext } from './records.js';
 
 /** The gate with one rule set: what the daemon, `replay` and the SDK all ask. */
 export interface Gatekeeper {
@@ -24,6 +27,8 @@ export interface Gatekeeper {
   byRules(call: ProposedCall, history: History): Judgement;
   /** Present when some rule is a limit across sessions or time, which `byRules` cannot decide alone. */
   readonly claimsOf?: ((call: ProposedCall) => Claim[]) | undefined;
+  /** Present where large calls can be read on another thread. It never rejects: a failure is an analysis that denies. */
+  readonly analyse?: ((call: ToolCall, context: RecordContext) => Promise<Analysis>) | undefined;
   /** The workspace wants an agent told no more than that it was refused. */
   readonly opaque?: boolean;
   /** Present when there is a hook gate. Puts to it a call that the rules did not deny. Emits once, and never errors. */

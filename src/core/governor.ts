@@ -17,12 +17,13 @@ import {
 import type { Observed, Verdict } from '../journal/events.js';
 import type { Judgement } from '../policy/judgement.js';
 import { backgroundTimer } from '../util/background-timer.js';
+import { analysed, needAnalysis, withoutStaleAnalysis, withSoundAnalysis } from './analysis/large-calls.js';
 import type { Batch, Objection, Outcome, ToolCall } from './call.js';
 import type { Gatekeeper } from './gatekeeper.js';
 import type { HoldClosure } from './holds/approval-service.js';
 import { expiryOf } from './holds/controls.js';
 import { type Approval, dueHolds, type Holds, holdsIn } from './holds/due.js';
-import { recheck, revocationOf, underApproval } from './holds/recheck.js';
+import { needsRecheck, recheck, revocationOf, underApproval } from './holds/recheck.js';
 import { afterApproval, byBridge, settle } from './holds/settlements.js';
 import { underNeverStore } from './input/not-stored.js';
 import { BatchJudge, type JudgeOptions, type Ruled } from './judge-batch.js';
@@ -65,7 +66,22 @@ export class Governor {
 
   /** Emits the first verdict on each of `calls` as it is recorded. Act on none before the session has committed it. */
   judge(batch: Batch, session: Session, calls = batch.calls): Observable<Ruled> {
-    return new BatchJudge(this.gate, batch, session, this.options).verdictsOn(calls);
+    const verdictsOn = (ready: readonly ToolCall[]): Observable<Ruled> =>
+      new BatchJudge(this.gate, batch, session, this.options).verdictsOn(ready);
+    if (!needAnalysis(calls, this.gate)) return verdictsOn(calls);
+    return analysed(calls, this.rules, session).pipe(
+      concatMap((ready) =>
+        verdictsOn(ready).pipe(map(({ call, ruling }) => ({ call: calls[ready.indexOf(call)]!, ruling }))),
+      ),
+    );
+  }
+
+  /**
+   * Has large calls read on another thread, and emits small ones at once. `judge` and `review` do this themselves. Do it
+   * just before `preview`, `byRules`, or the outcome of a call that has no verdict, since those cannot wait.
+   */
+  analyse(calls: readonly ToolCall[], session: Session): Observable<readonly ToolCall[]> {
+    return needAnalysis(calls, this.gate) ? analysed(calls, this.rules, session) : of(calls);
   }
 
   /** What the rules alone would say of each call now. */
@@ -75,11 +91,27 @@ export class Governor {
 
   /** What the rules say of a call that went ahead with no verdict. A halt is left out, as it may have come later. */
   byRules(call: ToolCall, session: Session): Judgement {
-    return byRules(call, session.caller, this.gate, session.history, session.now());
+    return byRules(withSoundAnalysis(call, this.gate), session.caller, this.gate, session.history, session.now());
   }
 
   /** Ends the holds that are due, and takes back the allows that must no longer be sent. Emits once. */
   review(batch: Batch, session: Session, holds: Holds, verdicts: Verdict[] = []): Observable<Review> {
+    const isApproved = (call: ToolCall): boolean =>
+      holds.decisions.size > 0 && holds.decisions.get(session.openVerdict(call)?.hold_id)?.approved === true;
+    const due = this.gate.analyse
+      ? batch.calls.filter((call) => isApproved(call) || needsRecheck(call, this.gate, session))
+      : [];
+    if (!needAnalysis(due, this.gate)) return this.#review(batch, session, holds, verdicts);
+    // A condition may depend on the time, so no analysis from before the wait will do.
+    const afresh = due.map((call) => ({ ...call, analysis: undefined }));
+    return analysed(afresh, this.rules, session).pipe(
+      map((ready) => batch.calls.map((call) => ready[due.indexOf(call)] ?? call)),
+      concatMap((calls) => this.#review({ ...batch, calls }, session, holds, verdicts)),
+    );
+  }
+
+  #review(given: Batch, session: Session, holds: Holds, verdicts: Verdict[]): Observable<Review> {
+    const batch = { ...given, calls: given.calls.map((call) => withoutStaleAnalysis(call, this.gate)) };
     for (const call of batch.calls) {
       const revocation = revocationOf(call, this.gate, session);
       if (!revocation) continue;
@@ -98,7 +130,7 @@ export class Governor {
             // One ending can bring on others, as when a denial makes its batch urgent.
             const ended = all.map(({ verdict }) => verdict);
             const open = holds.open.filter((hold) => !ended.some(({ hold_id }) => hold_id === hold.hold_id));
-            return this.review(batch, session, { ...holds, open }, [...verdicts, ...ended]);
+            return this.#review(batch, session, { ...holds, open }, [...verdicts, ...ended]);
           }),
         ),
       ),
@@ -145,7 +177,8 @@ export class Governor {
   }
 
   /** Says how a call ended, for order and count rules. A call with no verdict is recorded, and given back, as `observed`. */
-  recordOutcome(call: ToolCall, outcome: Outcome, session: Session): Observed | undefined {
+  recordOutcome(given: ToolCall, outcome: Outcome, session: Session): Observed | undefined {
+    const call = withSoundAnalysis(given, this.gate);
     // By the rules alone: the hook gate would make the next call wait.
     return session.recordOutcome(underNeverStore(call, this.gate.neverStore), outcome, (earlier) => {
       const judgement = byRules(call, session.caller, this.gate, session.history, outcome.at);

@@ -1,8 +1,9 @@
 import type { Mutex } from 'async-mutex';
-import { concatMap, defer, forkJoin, from, mergeAll, mergeMap, NEVER, Observable, of, tap } from 'rxjs';
+import { concatMap, defer, forkJoin, from, lastValueFrom, mergeAll, mergeMap, NEVER, Observable, of, tap } from 'rxjs';
 import type { Ruling } from '../journal/events.js';
 import { begin } from '../policy/history.js';
 import type { Judgement } from '../policy/judgement.js';
+import { inSlices } from '../util/slices.js';
 import { type Batch, footprintOfCall, type Objection, type ToolCall } from './call.js';
 import type { Gatekeeper } from './gatekeeper.js';
 import { denialOf } from './holds/denials.js';
@@ -30,6 +31,8 @@ export interface Ruled {
 
 const isDenial = ({ decision }: Judgement): boolean => decision === 'deny';
 
+const areAnalysed = (calls: readonly ToolCall[]): boolean => calls.some(({ analysis }) => analysis);
+
 /** Holds the lock from subscription until `work` ends or is left. */
 const exclusively = <T>(lock: Mutex, work: Observable<T>): Observable<T> =>
   new Observable((subscriber) => {
@@ -53,16 +56,18 @@ export class BatchJudge {
     this.#repeats?.match(calls);
     if (this.batch.release === 'all-or-none') return defer(() => this.#allOrNone(calls));
     if (!gate.byHookGate) {
-      if (gate.claimsOf ?? this.#repeats) return from(calls).pipe(concatMap((call) => this.#withHookGate(call, NEVER)));
+      if (gate.claimsOf ?? this.#repeats) return this.#inTurn(calls, (call) => this.#withHookGate(call, NEVER));
+      if (areAnalysed(calls)) return this.#inTurn(calls, (call) => of(this.#atOnce(call)));
       return new Observable((subscriber) => {
         for (const call of calls) subscriber.next(this.#atOnce(call));
         subscriber.complete();
       });
     }
     const patience = patienceOf(this.batch, session);
-    if (!gate.usesHistory) return from(calls).pipe(mergeMap((call) => this.#withHookGate(call, patience)));
+    if (!gate.usesHistory)
+      return this.#inTurn(calls, (call) => of(call)).pipe(mergeMap((call) => this.#withHookGate(call, patience)));
     // A count must not include a call that the hook gate goes on to refuse, so these calls take turns.
-    const inTurn = defer(() => this.#refusedFirst(calls)).pipe(concatMap((call) => this.#withHookGate(call, patience)));
+    const inTurn = defer(() => this.#inTurn(this.#refusedFirst(calls), (call) => this.#withHookGate(call, patience)));
     return session.lock ? exclusively(session.lock, inTurn) : inTurn;
   }
 
@@ -75,6 +80,12 @@ export class BatchJudge {
         history = begin(history, `proposed/${place}`, footprintOfCall(call));
       return judgement;
     });
+  }
+
+  /** Large calls take time even to write down. */
+  #inTurn<T>(calls: readonly ToolCall[], work: (call: ToolCall) => Observable<T>): Observable<T> {
+    const flush = (): Promise<unknown> => lastValueFrom(this.session.committed());
+    return from(calls).pipe(areAnalysed(calls) ? inSlices(work, flush) : concatMap(work));
   }
 
   #atOnce(call: ToolCall): Ruled {
@@ -144,8 +155,10 @@ export class BatchJudge {
   }
 
   /** A call that the rules refuse must not wait behind those that go to the hook gate. */
-  #refusedFirst(calls: readonly ToolCall[]): Iterable<ToolCall> {
-    return calls.length < 2 ? calls : new Set([...calls.filter((call) => isDenial(this.#byRules(call))), ...calls]);
+  #refusedFirst(calls: readonly ToolCall[]): readonly ToolCall[] {
+    return calls.length < 2
+      ? calls
+      : [...new Set([...calls.filter((call) => isDenial(this.#byRules(call))), ...calls])];
   }
 
   #byRules(call: ToolCall, history = this.session.history): Judgement {

@@ -22,11 +22,11 @@ export const denial = (objection: Objection, { policyHash }: Gatekeeper): Judgem
 /** A call as rules see it, under each name that its tool may have. */
 export function proposalsOf(call: ToolCall, caller: Caller, now: number): ProposedCall[] {
   const proposal = proposed(call, caller, now);
-  if (!call.bareNames?.length) return [proposal];
-  return [
-    { ...proposal, alias: call.bareNames[0] },
-    ...call.bareNames.map((tool) => ({ ...proposal, tool, alias: call.tool })),
-  ];
+  const { bareNames, analysis } = call;
+  const proposals = bareNames?.length
+    ? [{ ...proposal, alias: bareNames[0] }, ...bareNames.map((tool) => ({ ...proposal, tool, alias: call.tool }))]
+    : [proposal];
+  return analysis ? proposals.map((each, at) => ({ ...each, assessed: analysis.assessed[at] })) : proposals;
 }
 
 function stricter(one: Judgement, other: Judgement): Judgement {

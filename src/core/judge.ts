@@ -2,15 +2,15 @@ import { messageOf } from '../util/errors.js';
 import type { Call } from '../policy/call.js';
 import type { History } from '../policy/history.js';
 import type { Claim, Match, Policy } from '../policy/policy.js';
-import type { Judgement, ProposedCall } from '../policy/judgement.js';
+import type { Assessed, Judgement, ProposedCall } from '../policy/judgement.js';
 import { distinctQuorums } from '../policy/quorum.js';
 import { maskText } from '../scanning/secrets/mask-text.js';
 import { InputFault, readInput, unreadable } from './input/read.js';
 
-const denial = (policy: Policy, code: string, reason: string): Judgement => ({
+const denial = (policy: Policy, { code, message }: Fault): Judgement => ({
   decision: 'deny',
   code,
-  reason: maskText(reason),
+  reason: maskText(message),
   policy_hash: policy.hash,
 });
 
@@ -57,22 +57,50 @@ function weigh(matches: readonly Match[], policy_hash: string): Judgement {
   return { decision: 'hold', code: 'HELD', ...cited, ...(quorums.length > 0 && { quorums }), ...notes };
 }
 
+/** The arguments as JSON, or what these very rules have made of them, or why the call is denied. */
+function readingOf(policy: Policy, { input, fault, assessed }: ProposedCall): string | Assessed {
+  if (fault !== undefined) return unreadable(fault);
+  if (assessed && ('code' in assessed || assessed.policyHash === policy.hash)) return assessed;
+  const read = readInput(input);
+  return read instanceof InputFault ? read : read.json;
+}
+
+type Fault = Extract<Assessed, { code: string }>;
+
+const isFault = (read: string | Assessed): read is Fault => typeof read !== 'string' && 'code' in read;
+
+const crashed = (error: unknown): Fault => ({
+  code: 'RULE_CRASHED',
+  message: `A rule crashed while judging this call (${messageOf(error)}).`,
+});
+
+/** The slow part of `judgeByRules` and `claimsOf`, which they skip for a call that comes with it. It never throws. */
+export function assessByRules(policy: Policy, call: ProposedCall): Assessed {
+  const read = readingOf(policy, call);
+  if (isFault(read)) return { code: read.code, message: read.message };
+  try {
+    return typeof read === 'string' ? policy.assess(call as Call, read) : read;
+  } catch (error) {
+    return crashed(error);
+  }
+}
+
 /** What the rules say of a call. It never throws: a call that cannot be judged is denied, with the cause. */
 export function judgeByRules(policy: Policy, call: ProposedCall, history: History): Judgement {
-  const read = call.fault === undefined ? readInput(call.input) : unreadable(call.fault);
-  if (read instanceof InputFault) return denial(policy, read.code, read.message);
+  const read = readingOf(policy, call);
+  if (isFault(read)) return denial(policy, read);
   try {
-    return weigh(policy.match(call as Call, read.json, history), policy.hash);
+    return weigh(policy.match(call as Call, read, history), policy.hash);
   } catch (error) {
-    return denial(policy, 'RULE_CRASHED', `A rule crashed while judging this call (${messageOf(error)}).`);
+    return denial(policy, crashed(error));
   }
 }
 
 /** A call's shares of the limits. One that cannot be read has none, and the rules deny it. */
 export function claimsOf(policy: Policy, call: ProposedCall): Claim[] {
-  if (!policy.claimsOf || call.fault !== undefined) return [];
-  const read = readInput(call.input);
-  return read instanceof InputFault ? [] : policy.claimsOf(call as Call, read.json);
+  if (!policy.claimsOf) return [];
+  const read = readingOf(policy, call);
+  return isFault(read) ? [] : policy.claimsOf(call as Call, read);
 }
 
 /** Adds the limits that a call would pass to a judgement that is no denial. */

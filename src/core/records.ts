@@ -1,8 +1,9 @@
 import { randomBytes } from 'node:crypto';
 import type { Finished, RecordedCall, Ruling, Verdict } from '../journal/events.js';
+import type { RecordedArguments } from './analysis/types.js';
 import { type Caller, footprintOfCall, keyOf, type Outcome, type ToolCall } from './call.js';
 import { inputHash, keyedHash, plainHashOf, sha256 } from './input/hash.js';
-import { maskInput, maskText } from './input/mask.js';
+import { maskInput, maskText, UNREADABLE } from './input/mask.js';
 import { withoutQuotes, withoutUnstored } from './input/not-stored.js';
 import { InputFault, readInput } from './input/read.js';
 
@@ -26,16 +27,30 @@ function hashOf(original: unknown, { input, masked }: ReturnType<typeof maskInpu
 }
 
 /** The one step between raw arguments and everything that is kept, logged or sent on. */
-export function recordedCall(call: ToolCall, context: RecordContext): RecordedCall {
-  const { source, sessionId, agent, member, workspace, user, groups, harness, traceId, now, hashKey } = context;
-  const { server, tool, input: shown } = call.restored?.masked ?? call;
-  const copy = maskInput(shown);
+export function recordedArguments(call: ToolCall, hashKey: Buffer | undefined): RecordedArguments {
+  const copy = maskInput((call.restored?.masked ?? call).input);
   copy.masked ||= call.restored !== undefined;
   const stored = call.neverStore && withoutUnstored(call, copy.input);
   if (stored?.removed.length) Object.assign(copy, { input: stored.input, masked: true });
   // Input that cannot be judged may throw or never end when it is read, so only its copy goes further.
   const input = copy.masked && readInput(call.input) instanceof InputFault ? copy.input : call.input;
   const { actions, writes } = footprintOfCall({ ...call, input });
+  return { input: copy.input, ...hashOf(input, copy, hashKey), actions, writes };
+}
+
+/** For arguments that could not be masked, and so must not be kept. */
+export function unreadArguments({ input }: ToolCall, hashKey: Buffer | undefined): RecordedArguments {
+  return {
+    input: UNREADABLE,
+    ...hashOf(input, { input: UNREADABLE, masked: true }, hashKey),
+    actions: [],
+    writes: false,
+  };
+}
+
+export function recordedCall(call: ToolCall, context: RecordContext): RecordedCall {
+  const { source, sessionId, agent, member, workspace, user, groups, harness, traceId, now, hashKey } = context;
+  const { server, tool } = call.restored?.masked ?? call;
   return {
     at: iso(now),
     source,
@@ -47,10 +62,7 @@ export function recordedCall(call: ToolCall, context: RecordContext): RecordedCa
     agent,
     server: server === null ? null : maskName(server),
     tool: maskName(tool),
-    input: copy.input,
-    ...hashOf(input, copy, hashKey),
-    actions,
-    writes,
+    ...(call.analysis?.recorded ?? recordedArguments(call, hashKey)),
     proposed_at: iso(call.proposedAt),
     harnessType: harness,
     ...(member !== undefined && { member }),
@@ -65,9 +77,12 @@ export function recordedCall(call: ToolCall, context: RecordContext): RecordedCa
   };
 }
 
+export const unstoredOf = (call: ToolCall): readonly unknown[] =>
+  call.analysis?.unstored ?? (call.neverStore ? withoutUnstored(call, maskInput(call.input).input).removed : []);
+
 /** A rule's reason may quote an argument. */
 export const recordedRuling = <Judged extends Ruling>(call: ToolCall, ruling: Judged): Judged =>
-  call.neverStore ? withoutQuotes(ruling, withoutUnstored(call, maskInput(call.input).input).removed) : ruling;
+  call.neverStore ? withoutQuotes(ruling, unstoredOf(call)) : ruling;
 
 /** Whether two records have the same tool and arguments. */
 export const isSameCall = (one: CallFingerprint, other: CallFingerprint, hashKey?: Buffer): boolean =>

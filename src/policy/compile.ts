@@ -5,6 +5,7 @@ import { Effects } from './effects/effects.js';
 import { judgedEffects } from './footprint.js';
 import { emptyHistory } from './history.js';
 import { alwaysBlocks } from './matching/always-blocks.js';
+import { assess, AssessedEvaluator } from './matching/assessment.js';
 import { applyBaselineOff, listExceptions } from './matching/exceptions.js';
 import { RuleIndex } from './matching/rule-index.js';
 import { RuleEvaluator } from './matching/rule-evaluator.js';
@@ -43,16 +44,18 @@ export function compilePolicy({ local, remote = [], baseline }: RuleSources): Po
   const toolArguments = active.flatMap((sop) => (sop.enforcement === 'enforced' ? sop.toolArguments : []));
   const neverStore = active.flatMap((sop) => sop.neverStore);
   const limits = rules.filter(({ check }) => check.limit);
-  const claimsOf: Policy['claimsOf'] = (call, json) => {
-    const evaluator = new RuleEvaluator(
-      new Facts(call, json, emptyHistory(), new Effects(call, toolArguments)),
-      exceptions,
-    );
+  const hash = hashOf(rules, active, [...toolArguments, ...neverStore]);
+  const places = index.order;
+  const claimsOf: Policy['claimsOf'] = (call, read) => {
+    const evaluator =
+      typeof read === 'string'
+        ? new RuleEvaluator(new Facts(call, read, emptyHistory(), new Effects(call, toolArguments)), exceptions)
+        : new AssessedEvaluator(call, read, places);
     return limits.flatMap((rule) => evaluator.claim(rule) ?? []);
   };
 
   return {
-    hash: hashOf(rules, active, [...toolArguments, ...neverStore]),
+    hash,
     source: () => ({ files: active.map(({ source }) => source), other_rules: rules.flatMap(unwritten) }),
     size: rules.length,
     problems,
@@ -62,8 +65,20 @@ export function compilePolicy({ local, remote = [], baseline }: RuleSources): Po
     toolArguments,
     neverStore: neverStore.length > 0 ? neverStore : undefined,
     claimsOf: limits.length > 0 ? claimsOf : undefined,
-    match(call, json, history) {
-      const facts = new Facts(call, json, history, judgedEffects(call, toolArguments));
+    assess(call, json) {
+      const facts = new Facts(call, json, emptyHistory(), judgedEffects(call, toolArguments));
+      const [matching, claiming] = [new RuleEvaluator(facts, exceptions), new RuleEvaluator(facts, exceptions)];
+      const assessed = assess({ candidates: index.candidates(facts), limits, places }, matching, claiming);
+      return { policyHash: hash, ...assessed, actions: facts.effects.actions };
+    },
+    match(call, read, history) {
+      if (typeof read !== 'string') {
+        const evaluator = new AssessedEvaluator(call, read, places, history);
+        return read.candidates
+          .flatMap(({ place, match }) => match ?? evaluator.try(rules[place]!).match ?? [])
+          .filter((match, at, all) => !repeats(match, all[at - 1]));
+      }
+      const facts = new Facts(call, read, history, judgedEffects(call, toolArguments));
       const candidates = index.candidates(facts);
       if (candidates.length === 0) return [];
       const evaluator = new RuleEvaluator(facts, exceptions);

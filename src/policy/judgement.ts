@@ -1,5 +1,5 @@
 import type { Call } from './call.js';
-import type { Effect } from './policy.js';
+import type { Assessment, Effect } from './policy.js';
 import type { Quorum } from './quorum.js';
 
 export type Decision = 'allow' | 'deny' | 'hold';
@@ -12,7 +12,12 @@ export interface ProposedCall extends Omit<Call, 'input'> {
   readonly input: unknown;
   /** Why the call could not be read, if it could not. Such a call is denied. */
   readonly fault?: string;
+  /** Present if its arguments have been read beforehand. */
+  readonly assessed?: Assessed | undefined;
 }
+
+/** What the rules made of a call's arguments, or else why the call is denied without them. */
+export type Assessed = Assessment | { readonly code: string; readonly message: string };
 
 /** What the gate says of one call. Its keys are those of the published verdict. */
 export interface Judgement {

@@ -73,6 +73,29 @@ export interface RuleSource {
   readonly other_rules: readonly (Pick<RuleInfo, 'id' | 'text' | 'effect'> & { from: string; when?: string })[];
 }
 
+/** What a rule's file and the exceptions make of a call: why the rule spares it, or else what is in doubt, if anything. */
+export type Reach = Pick<Explanation, 'why' | 'lifted'> | { readonly doubt: string };
+
+/** What a call puts towards a limit, and why that cannot be told, if it cannot. */
+export interface Stake {
+  readonly share: Share;
+  readonly unreadable?: string;
+}
+
+/**
+ * All that rules need a call's arguments for, as data that can pass between threads. It owes nothing to history or
+ * counts, which may change before it is used. Rules are named by their place in `Policy.rules`.
+ */
+export interface Assessment {
+  readonly policyHash: string;
+  readonly actions: readonly string[];
+  /** In rule order, those that apply, and without a `match` those that history must decide. */
+  readonly candidates: readonly { readonly place: number; readonly match?: Match }[];
+  /** For each rule that history or a count must decide. */
+  readonly reaches: ReadonlyMap<number, Reach>;
+  readonly stakes: ReadonlyMap<number, Stake>;
+}
+
 /** A rule set, compiled once and immutable. */
 export interface Policy {
   /** Names exactly this rule set. */
@@ -84,10 +107,12 @@ export interface Policy {
   readonly problems: readonly string[];
   /** Whether some rule depends on earlier calls. If none does, calls may be judged in any order. */
   readonly usesHistory: boolean;
-  /** Every rule that applies, in rule order. `json` is `JSON.stringify(call.input)`, which the caller already has. */
-  match(call: Call, json: string, history: History): Match[];
+  /** Every rule that applies, in rule order. `read` is `JSON.stringify(call.input)`, or else what `assess` gave. */
+  match(call: Call, read: string | Assessment, history: History): Match[];
+  /** Does beforehand all the work of `match` and `claimsOf` that grows with the call's arguments. */
+  assess(call: Call, json: string): Assessment;
   /** Present if some rule is a limit across sessions or time. `match` knows no counts, so each claim must be checked too. */
-  readonly claimsOf?: ((call: Call, json: string) => Claim[]) | undefined;
+  readonly claimsOf?: ((call: Call, read: string | Assessment) => Claim[]) | undefined;
   /** In rule order: the control plane's, the local files' by name, then the baseline. */
   readonly rules: readonly RuleInfo[];
   /** The enforced rules that are patterns alone, and apply to every caller. Intutic's clients can apply these. */

@@ -125,7 +125,17 @@ function loadFile(file: Listed, previous?: LocalRules): Load {
 function withStandIns(good: Sop, broken: Sop): Sop {
   const standIns = broken.enforcement === 'inactive' ? [] : broken.rules.filter(({ standIn }) => standIn);
   if (standIns.length === 0) return good;
+  const texts = [good.source.text, broken.source.text] as const;
   return good.enforcement === 'inactive'
-    ? { ...broken, rules: standIns }
-    : { ...good, rules: [...good.rules, ...standIns] };
+    ? { ...broken, texts, rules: standIns }
+    : { ...good, texts, rules: [...good.rules, ...standIns] };
+}
+
+/** What an SOP was read from. */
+export type SopText = Pick<Sop, 'file' | 'source' | 'texts'>;
+
+export function sopFrom({ file, source, texts }: SopText): Sop {
+  const name = source.name.slice(0, -'.md'.length);
+  const read = (version: string): Sop => readSop(version, { name, baselineIds, packRules }, new Report(file))!;
+  return texts ? withStandIns(read(texts[0]), read(texts[1])) : read(source.text);
 }

@@ -18,6 +18,7 @@ import { Follower } from '../journal/follower.js';
 import { Views } from '../journal/views.js';
 import { loadSopsOrThrow, type LocalRules } from '../policy/sop-folder.js';
 import { UserError } from '../util/errors.js';
+import { AnalysisThread } from './analysis/analysis-thread.js';
 import type { Service } from './features/feature.js';
 import { Checkpoints } from './integrity/checkpoints.js';
 import { openStore } from './integrity/open-store.js';
@@ -77,7 +78,12 @@ export async function openService(
   const onProblem = ({ source, message, fatal: isFatal }: GateProblem): void =>
     isFatal ? fatal.error(new UserError(message)) : log.error({ event: 'problem', source }, message);
   const { onReach } = readiness;
-  const gates = gatekeepers({ ...settings, localRules: rules, onProblem, onReach }).pipe(shareReplay(1));
+  const analysisThread = new AnalysisThread((message) =>
+    log.error({ event: 'problem', source: 'large calls' }, message),
+  );
+  const gates = gatekeepers({ ...settings, localRules: rules, onProblem, onReach, analysisThread }).pipe(
+    shareReplay(1),
+  );
   readiness.awaiting('rules', 'The rules have not loaded yet.');
 
   const store = await openStore(settings.store, { create: true });

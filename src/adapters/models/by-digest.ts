@@ -13,12 +13,11 @@ export class ByDigest<Value extends object | boolean> {
     this.#known = new LRUCache({ maxSize: max, sizeCalculation: (value) => 1 + (lengthOf(value) >> 7) });
   }
 
-  /** `work` gives undefined for what is not to be remembered. */
-  of<Worked extends Value | undefined>(text: string, work: () => Worked): Value | Worked {
+  async of(text: string, work: () => Promise<Value>): Promise<Value> {
     const digest = hash('sha256', text, 'base64');
     const known = this.#known.get(digest);
     if (known !== undefined) return known;
-    const value = work();
+    const value = await work();
     this.#known.set(digest, value);
     return value;
   }

@@ -1,4 +1,3 @@
-import { footprintOfCall } from '../../core/call.js';
 import type { Gatekeeper } from '../../core/gatekeeper.js';
 import { finished } from '../../core/records.js';
 import type { SessionState } from '../../core/sessions/session-state.js';
@@ -6,9 +5,9 @@ import type { Finished } from '../../journal/events.js';
 import { succeeded } from '../../policy/footprint.js';
 import { abandon, begin, emptyHistory, finish, type Footprint, type History } from '../../policy/history.js';
 import { BLOCKED_PREFIX } from '../../policy/judgement.js';
+import { giveWay } from '../../util/slices.js';
 import type { ConversationItem, WireCall } from './api.js';
 import { ByDigest } from './by-digest.js';
-import { readCall } from './calls.js';
 import { textIn } from './prompt.js';
 
 type Result = Extract<ConversationItem, { kind: 'result' }>;
@@ -28,9 +27,16 @@ function outcomeOf({ content, failed }: Result, isTests = true): Pick<Finished, 
 
 const footprints = new ByDigest<Footprint>(20_000, ({ server, tool }) => tool.length + (server?.length ?? 0));
 
-const footprintOfWire = (call: WireCall, harness: string, toolArguments: ToolArguments): Footprint =>
+/** `footprintOf` must depend on nothing but the call, the harness and `toolArguments`, as what it gives is remembered. */
+interface CallReader {
+  readonly harness: string;
+  readonly toolArguments: ToolArguments;
+  readonly footprintOf: (call: WireCall) => Promise<Footprint>;
+}
+
+const footprintOfWire = (call: WireCall, { harness, toolArguments, footprintOf }: CallReader): Promise<Footprint> =>
   footprints.of(JSON.stringify([harness, call.server, call.group, call.name, call.arguments, toolArguments]), () =>
-    footprintOfCall(readCall(call, harness), toolArguments),
+    footprintOf(call),
   );
 
 /** A result names its call by id, or by the tool where the API or the client keeps no ids. */
@@ -41,27 +47,24 @@ function takeCallOf<Call>(result: Result, open: Call[], names: (call: Call) => r
 }
 
 /** The history of a request that names no session: the calls in its own conversation. */
-export function historyOf(
-  conversation: readonly ConversationItem[],
-  harness: string,
-  toolArguments?: ToolArguments,
-): History {
+export async function historyOf(conversation: readonly ConversationItem[], reader: CallReader): Promise<History> {
   let history = emptyHistory();
   const open: { key: string; call: WireCall; isTests: boolean }[] = [];
-  conversation.forEach((said, place) => {
+  for (const [place, said] of conversation.entries()) {
     if (said.kind === 'call') {
+      await giveWay();
       const key = String(place);
-      const footprint = footprintOfWire(said.call, harness, toolArguments);
+      const footprint = await footprintOfWire(said.call, reader);
       history = begin(history, key, footprint);
       const isTests = footprint.actions.includes('run_tests');
       if (open.push({ key, call: said.call, isTests }) > MOST_OPEN) open.shift();
     } else if (said.kind === 'result' && !said.isPartial) {
       const begun = takeCallOf(said, open, ({ call }) => [call.id, call.name]);
-      if (!begun) return;
+      if (!begun) continue;
       const { ran, ok } = outcomeOf(said, begun.isTests);
       history = ran ? finish(history, begun.key, { ok, at: 0 }) : abandon(history, begun.key);
     }
-  });
+  }
   return history;
 }
 

@@ -1,9 +1,12 @@
 import { lastValueFrom, defer, ignoreElements, map, merge, ReplaySubject, timer, toArray } from 'rxjs';
-import type { Batch, Objection, ToolCall } from '../../core/call.js';
+import { readyToCount } from '../../core/analysis/large-calls.js';
+import { type Batch, footprintOfCall, type Objection, type ToolCall } from '../../core/call.js';
 import { JournalSession } from '../../core/sessions/journal-session.js';
 import { SessionLog } from '../../core/sessions/session-log.js';
 import { initialState } from '../../core/sessions/session-state.js';
+import type { Footprint } from '../../policy/history.js';
 import type { Judgement } from '../../policy/judgement.js';
+import { giveWay } from '../../util/slices.js';
 import type { ConversationItem, WireCall } from './api.js';
 import { readCall } from './calls.js';
 import type { Client } from './client.js';
@@ -60,7 +63,7 @@ export class Review {
 
     const judge = (log: SessionLog): Promise<Judged> => this.#judge(calls, objection, log);
     const { batch, session, ruled } = await (tracing.sessionId === undefined
-      ? judge(this.#logOfConversation())
+      ? judge((this.#ownLog ??= new SessionLog(initialState(), this.parts.journal)))
       : sessions.exclusively(tracing.caller, judge));
 
     // A client that leaves may come back, so its holds stay open, and no approval is used up for it.
@@ -91,12 +94,17 @@ export class Review {
     return Math.max(0, arrivedAt + holdWaitMs(request.headers, isStreaming, this.parts.holdWaitMs) - Date.now());
   }
 
-  #logOfConversation(): SessionLog {
-    const { governor, journal } = this.parts;
-    const log = (this.#ownLog ??= new SessionLog(initialState(), journal));
-    const { usesHistory, toolArguments } = governor.gate;
-    if (usesHistory) log.state.history = historyOf(this.conversation(), this.tracing.harness, toolArguments);
-    return log;
+  /** Gives a request that names no session the history that its own conversation shows. */
+  async #recallConversation(session: JournalSession, read: (call: WireCall) => ToolCall): Promise<void> {
+    const { gate } = this.parts.governor;
+    const { toolArguments } = gate;
+    const footprintOf = async (call: WireCall): Promise<Footprint> =>
+      footprintOfCall(await lastValueFrom(readyToCount(read(call), gate, session)), toolArguments);
+    session.state.history = await historyOf(this.conversation(), {
+      harness: this.tracing.harness,
+      toolArguments,
+      footprintOf,
+    });
   }
 
   async #judge(wire: readonly WireCall[], objection: FilterObjection | undefined, log: SessionLog): Promise<Judged> {
@@ -108,8 +116,15 @@ export class Review {
     const read = (call: WireCall): ToolCall => ({ id: '', ...place, ...readCall(call, harness) });
     const conversation = (): ToolCall[] =>
       this.conversation().flatMap((item) => (item.kind === 'call' ? read(item.call) : []));
+    if (this.tracing.sessionId === undefined && governor.gate.usesHistory)
+      await this.#recallConversation(session, read);
+    const proposals: ToolCall[] = [];
+    for (const call of wire) {
+      if (proposals.length > 0) await giveWay();
+      proposals.push({ id: '', ...place, ...this.secrets.readCall(call, this.conversation) });
+    }
     const unnamed: Batch = {
-      calls: wire.map((call) => ({ id: '', ...place, ...this.secrets.readCall(call, this.conversation) })),
+      calls: await lastValueFrom(governor.analyse(proposals, session)),
       conversation: this.tracing.sessionId === undefined ? conversation : undefined,
       release: 'all-or-none',
       holdTimeoutMs: this.parts.holdTimeoutMs,

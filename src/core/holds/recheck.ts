@@ -53,13 +53,20 @@ function judgedAgain(allowed: Verdict, call: ToolCall, gate: Gatekeeper, session
   return again.decision === 'hold' ? denial(NEEDS_APPROVAL_NOW, gate) : again;
 }
 
+/** Whether the call has an unsent allow that came from a person, or from other rules than today's. */
+export function needsRecheck(call: ToolCall, gate: Gatekeeper, session: Session): boolean {
+  const allowed = session.openVerdict(call);
+  if (allowed?.decision !== 'allow' || call.answered) return false;
+  return allowed.settled_by !== undefined || allowed.policy_hash !== gate.policyHash;
+}
+
 /** The verdict that takes back an allow which has not been sent, if a halt has come or the rules no longer allow it. */
 export function revocationOf(call: ToolCall, gate: Gatekeeper, session: Session): Verdict | undefined {
   const allowed = session.openVerdict(call);
   if (allowed?.decision !== 'allow' || call.answered) return undefined;
   const halt = session.halt();
   const objection = halt ? halted(halt) : (call.objection ?? session.pairing?.raceLostBy(call, allowed));
-  if (!objection && !allowed.settled_by && allowed.policy_hash === gate.policyHash) return undefined;
+  if (!objection && !needsRecheck(call, gate, session)) return undefined;
 
   const judgement = objection ? denial(objection, gate) : judgedAgain(allowed, call, gate, session);
   if (judgement.decision !== 'deny') return undefined;

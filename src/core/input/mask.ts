@@ -8,7 +8,7 @@ import { ExactNumber } from '../../util/json.js';
 export { maskText };
 
 const CUT = '[CUT]';
-const UNREADABLE = '[UNREADABLE]';
+export const UNREADABLE = '[UNREADABLE]';
 
 /** A cut can leave too little of a secret to recognise, so this much more goes with it. */
 const CUT_MARGIN = 256;

@@ -1,7 +1,9 @@
-import { defer, type Observable, of } from 'rxjs';
+import { concatMap, defer, from, map, type Observable, of, toArray } from 'rxjs';
 import type { Charge, Ruling } from '../../journal/events.js';
 import type { Judgement } from '../../policy/judgement.js';
 import type { Claim } from '../../policy/policy.js';
+import { inSlices } from '../../util/slices.js';
+import { readyToCount } from '../analysis/large-calls.js';
 import { type Batch, placeOf, type ToolCall } from '../call.js';
 import type { Gatekeeper } from '../gatekeeper.js';
 import { proposalsOf } from '../judge-call.js';
@@ -22,7 +24,7 @@ export interface Candidate {
 
 /** Puts one session's calls to the limits, which have the last word before a verdict is recorded. */
 export class LimitJudge {
-  #sessionClaims: readonly Claim[] | undefined;
+  #sessionClaims: readonly Claim[] = [];
 
   constructor(
     private readonly gate: Gatekeeper,
@@ -45,15 +47,18 @@ export class LimitJudge {
         const uncounted = (): T => record(candidates.map(({ judgement }) => judgement));
         return repeats?.exclusively(calls, uncounted) ?? of(uncounted());
       }
-      // Read now, so that the lock is not held for it.
-      if (claims.flat().some(({ per }) => per === undefined)) this.#claimsOfConversation();
       const counted = (ledger?: LimitLedger): T => {
         const check = this.#checkOn(ledger, this.session.now());
         const admit = (candidate: Candidate, at: number): Ruling =>
           this.#presented(check.admit(this.#checked(candidate, claims[at]!), candidate.judgement));
         return record(candidates.map(admit));
       };
-      return repeats?.exclusively(calls, counted, this.session.limits) ?? this.session.withLimits(counted);
+      const locked = (): Observable<T> =>
+        repeats?.exclusively(calls, counted, this.session.limits) ?? this.session.withLimits(counted);
+      // Read first, so that the lock is not held for it.
+      return this.conversation && claims.flat().some(({ per }) => per === undefined)
+        ? this.#readConversation(this.conversation()).pipe(concatMap(locked))
+        : locked();
     });
   }
 
@@ -75,7 +80,7 @@ export class LimitJudge {
 
   #checkOn(ledger: LimitLedger | undefined, now: number): LimitCheck {
     const { caller, limits } = this.session;
-    const sessionClaims = this.conversation && (() => this.#claimsOfConversation());
+    const sessionClaims = this.conversation && (() => this.#sessionClaims);
     return new LimitCheck({
       ledger,
       key: limits?.key,
@@ -102,9 +107,13 @@ export class LimitJudge {
     return claimsOf ? proposalsOf(call, this.session.caller, now).flatMap(claimsOf) : [];
   }
 
-  #claimsOfConversation(): readonly Claim[] {
-    return (this.#sessionClaims ??= (this.conversation?.() ?? []).flatMap((call) => [
-      ...new Map(this.#claimsOf(call, this.session.now()).map((claim) => [claim.limit, claim])).values(),
-    ]));
+  #readConversation(calls: readonly ToolCall[]): Observable<unknown> {
+    const { gate, session } = this;
+    return from(calls).pipe(
+      inSlices((call) => readyToCount(call, gate, session)),
+      concatMap((call) => new Map(this.#claimsOf(call, session.now()).map((claim) => [claim.limit, claim])).values()),
+      toArray(),
+      map((claims) => (this.#sessionClaims = claims)),
+    );
   }
 }

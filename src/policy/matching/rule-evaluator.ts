@@ -1,8 +1,7 @@
 import { basename } from 'node:path';
 import { messageOf } from '../../util/errors.js';
-import type { Share } from '../limits/share.js';
 import { ADVISING_BUDGET_MS, Budget, DECIDING_BUDGET_MS } from '../patterns/budget.js';
-import type { Claim, Effect, Explanation, Match } from '../policy.js';
+import type { Claim, Effect, Explanation, Match, Reach, Stake } from '../policy.js';
 import type { Outcome } from '../rules/check.js';
 import type { Facts } from '../rules/facts.js';
 import type { Rule } from '../rules/rule.js';
@@ -40,14 +39,10 @@ export class RuleEvaluator {
 
     const { applies, why, inDoubt } = known ?? this.outcome(rule, budget);
     if (!applies) return { rule, why };
-    const scope = this.coverage(rule.scope, budget);
-    if (scope.covers === 'no') return { rule, why: scope.why };
-    const exception = this.exceptions.find(
-      (one) => one.lifts(rule) && this.covers(one) && this.coverage(one.scope, budget).covers === 'yes',
-    );
-    if (exception) return { rule, lifted: true, why: `It would apply, but is lifted by ${exception.source}.` };
+    const reach = this.reach(rule);
+    if ('why' in reach) return { rule, ...reach };
 
-    const doubt = scope.covers === 'in doubt' && scope.why ? ` ${scope.why}` : '';
+    const { doubt } = reach;
     const reason = (inDoubt ? why : (rule.reason ?? why)) + doubt;
     const match: Match = {
       ruleId: rule.id,
@@ -60,22 +55,37 @@ export class RuleEvaluator {
     return { rule, match, why: why + doubt };
   }
 
-  /** The call's share of a rule that is a limit, if the rule counts it. In doubt, it does. */
-  claim(rule: Rule): Claim | undefined {
+  reach(rule: Rule): Reach {
+    const budget = this.budgetOf(rule);
+    const scope = this.coverage(rule.scope, budget);
+    if (scope.covers === 'no') return { why: scope.why };
+    const exception = this.exceptions.find(
+      (one) => one.lifts(rule) && this.covers(one) && this.coverage(one.scope, budget).covers === 'yes',
+    );
+    if (exception) return { lifted: true, why: `It would apply, but is lifted by ${exception.source}.` };
+    return { doubt: scope.covers === 'in doubt' && scope.why ? ` ${scope.why}` : '' };
+  }
+
+  /** Present if the rule is a limit that counts the call. In doubt, it does. */
+  stake(rule: Rule): Stake | undefined {
     const { tools, limit } = rule.check;
     const budget = this.budgetOf(rule);
     if (!limit || (tools && !this.facts.names.some((name) => tools.test(name, budget)))) return undefined;
     if (this.coverage(rule.scope, budget).covers === 'no') return undefined;
-    let share: Share | undefined;
-    let unreadable: string | undefined;
     try {
-      share = limit.shareOf(this.facts, budget);
+      const share = limit.shareOf(this.facts, budget);
+      return share && { share };
     } catch (error) {
       // The rule's own test has mostly blocked such a call, but this try may be the one that ran out of time.
-      share = { per: '', amount: 0n };
-      unreadable = messageOf(error);
+      return { share: { per: '', amount: 0n }, unreadable: messageOf(error) };
     }
-    if (!share) return undefined;
+  }
+
+  /** The call's share of a rule that is a limit, if the rule counts it. */
+  claim(rule: Rule): Claim | undefined {
+    const { limit } = rule.check;
+    const { share, unreadable } = this.stake(rule) ?? {};
+    if (!limit || !share) return undefined;
     const { amount } = share;
     const refused = (why: string): Explanation => this.try(rule, { applies: true, why, inDoubt: 'block' });
     return {

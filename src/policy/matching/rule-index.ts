@@ -16,7 +16,8 @@ interface ToolRules {
 
 /** Narrows a rule set to those that could apply to a call: first by its tool, then by its literals, programs and actions. */
 export class RuleIndex {
-  private readonly order: ReadonlyMap<Rule, number>;
+  /** Each rule's place in the set. */
+  readonly order: ReadonlyMap<Rule, number>;
   private readonly byName: LiteralIndex<Rule>;
   private readonly byInput: LiteralIndex<Rule>;
   /** By tool, then by server. */

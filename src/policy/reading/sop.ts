@@ -17,6 +17,8 @@ export interface Sop extends Settings {
   readonly file: string;
   /** The file's name in its folder, and all that it says. */
   readonly source: { readonly name: string; readonly text: string };
+  /** Present if it is made of a file's last good text and of its newer, broken one. */
+  readonly texts?: readonly [good: string, broken: string];
   readonly title: string | undefined;
   readonly prose: string;
   readonly dependencies: readonly Located<string>[];

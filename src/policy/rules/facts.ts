@@ -29,6 +29,7 @@ export class Facts {
     readonly json: string,
     readonly history: History,
     readonly effects = new Effects(call),
+    private readonly knownActions?: readonly string[],
   ) {
     this.names = namesOf(call);
   }
@@ -49,6 +50,6 @@ export class Facts {
 
   get steps(): readonly SequenceItem[] {
     const { server, tool, alias } = this.call;
-    return (this.knownSteps ??= stepsOf({ server, tool, alias, actions: this.effects.actions }));
+    return (this.knownSteps ??= stepsOf({ server, tool, alias, actions: this.knownActions ?? this.effects.actions }));
   }
 }

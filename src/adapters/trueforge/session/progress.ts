@@ -124,6 +124,14 @@ function onActivity({ turnId, threadId, eventId, at, what }: Activity, session: 
   if (injection.length > 0) session.append({ event: 'suspect_prompt', ...common, injection });
 }
 
+/** Whether a call went ahead with no allow or hold, so that the rules have yet to read it. */
+export function isAboutUnjudgedRun(update: UpdateOf<'answer' | 'result'>, session: JournalSession): boolean {
+  const { call, at } = update;
+  if (update.kind === 'answer' && !update.allowed) return false;
+  if (update.kind === 'result' && update.repeatedIn) return true;
+  return !session.openVerdict(call) && !isReported(session.state, keyOf(call), at);
+}
+
 /** Journals something that happened in TrueForge. An update that is seen again adds nothing. */
 export function recordProgress(
   update: Exclude<SessionUpdate<ToolCall>, Pause<ToolCall>>,
