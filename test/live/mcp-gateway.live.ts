@@ -15,10 +15,11 @@ import { OPS, shell, unlisted } from './tools.js';
 const NO_SELECTORS = { spec: specWith([]) };
 const WATCHER_ALONE = { BRIDGE_GATEWAY_PORT: 'off' };
 const TWO_AN_HOUR = { 'two.md': '---\nmax_calls: shell <= 2\nper: tool\nwindow: 1h\n---\n' };
-const UNAUTHORIZED = 'HTTP/1.1 401 Unauthorized\r\ncontent-length: 0\r\n\r\n';
-const NOT_FOUND = 'HTTP/1.1 404 Not Found\r\ncontent-length: 0\r\n\r\n';
 const LIST_TOOLS = { server: null, tool: 'list_tools', input: { mcp_server: OPS } };
 
+const ERROR = JSON.stringify({ error: { message: 'No.' } });
+const refusal = (status) =>
+  `HTTP/1.1 ${status} No\r\ncontent-type: application/json\r\ncontent-length: ${ERROR.length}\r\n\r\n${ERROR}`;
 const told = (session) => session.told.map(({ content }) => content).join('\n');
 const wrapped = (command) => shell(command, { wrapped: true });
 
@@ -104,7 +105,7 @@ describe('the MCP gateway behind a real server', () => {
     const relay = await relayTo(target.url);
     const serve = await behindGateway(target, { url: relay.url });
     relay.onRequest = (bytes, { client }) =>
-      !refuses || !/^GET \/api\/v1\/sessions[ ?]/.test(String(bytes)) || void client.write(UNAUTHORIZED);
+      !refuses || !/^GET \/api\/v1\/sessions[ ?]/.test(String(bytes)) || void client.write(refusal(401));
     const { session, stream } = await serve.chat(oneByOne(shell('bounce web')));
     await serve.decide(await serve.holdAt('gateway'), 'approve');
     await unbroken(stream);
@@ -120,7 +121,7 @@ describe('the MCP gateway behind a real server', () => {
     let refused = 0;
     tools.onRequest = (bytes, { client, server }) => {
       if (!String(bytes).includes('"tools/call"') || refused++ > 0) return true;
-      client.end(NOT_FOUND);
+      client.end(refusal(404));
       server.destroy();
     };
     const session = await target.run(oneByOne(shell('bounce web')));
