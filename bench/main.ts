@@ -18,10 +18,9 @@ const BY_DEFAULT = [
   'findings',
   'scale',
   'start-up',
-  'stall',
 ];
 /** These take long, or need Chromium, PostgreSQL, a data set or a real server. */
-const WHEN_NAMED = ['console', 'journal', 'replicas', 'injection', 'soak', 'real-server'];
+const WHEN_NAMED = ['console', 'journal', 'replicas', 'injection', 'soak', 'stall', 'real-server'];
 const BENCHMARKS = [...BY_DEFAULT, ...WHEN_NAMED];
 
 const words = process.argv.length > 2 ? process.argv.slice(2) : BY_DEFAULT;

@@ -112,6 +112,7 @@ async function history(): Promise<void> {
   await report('history, watcher', subject, async () => (await session.until('done')).executions.length - TURNS);
   await report('history, gateway', subject, () => chat(`http://127.0.0.1:${gatewayPort}`, session).then(() => 0));
   await subject.stop();
+  session.delete();
 }
 
 const words = process.argv.slice(2);
@@ -122,6 +123,8 @@ const parts = chosen([...Object.keys(LARGE_STEPS), 'history']);
 console.log(
   '| Work | Calls allowed | Seconds | Longest stall: CPU ms | On the clock, ms |\n| --- | --- | --- | --- | --- |',
 );
+// First, so that it is the only session that the service meets.
+if (parts.includes('history')) await history();
 const steps = Object.entries(LARGE_STEPS).filter(([name]) => parts.includes(name));
 if (steps.length > 0) {
   const subject = await startService();
@@ -132,7 +135,6 @@ if (steps.length > 0) {
     for (const adapter of adapters) await report(`${name}, ${adapter}`, subject, () => ADAPTERS[adapter]!(step()));
   await subject.stop();
 }
-if (parts.includes('history')) await history();
 await simulator.stop();
 provider.close().closeAllConnections();
 rmSync(sops, { recursive: true });

@@ -1,16 +1,4 @@
-import {
-  bufferCount,
-  concat,
-  concatMap,
-  from,
-  ignoreElements,
-  lastValueFrom,
-  mergeMap,
-  type Observable,
-  of,
-  tap,
-  toArray,
-} from 'rxjs';
+import { concatMap, from, ignoreElements, lastValueFrom, type Observable, of, tap, toArray } from 'rxjs';
 import { approvalPauses } from '../operators/approval-pauses.js';
 import { guardPauses } from '../operators/guard-pauses.js';
 import { judge } from '../operators/judge.js';
@@ -20,6 +8,7 @@ import { settleHolds } from '../operators/settle-holds.js';
 import type { Reading } from '../src/adapters/trueforge/api/session-reader.js';
 import type { PauseGuard } from '../src/adapters/trueforge/session/pause-guard.js';
 import type { RemoteOptions, RemoteSession } from '../src/adapters/trueforge/session/remote-session.js';
+import type { SessionUpdate, StoredCall } from '../src/adapters/trueforge/transcript/updates.js';
 import type { Caller } from '../src/core/call.js';
 import type { Governor } from '../src/core/governor.js';
 import { holdsIn } from '../src/core/holds/due.js';
@@ -31,9 +20,6 @@ import { inSlices } from '../src/util/slices.js';
 
 /** These come just before a verdict. A commit of their own, while the hook gate is asked, would hold up the answer. */
 export const DEFERRABLE = ['paused', 'usage', 'finished'] as const;
-
-/** A longer reading, such as the first of an old session, is taken this many events at a time. */
-const EVENTS_AT_ONCE = 16;
 
 /** What is kept of a session between passes. All of it can be rebuilt from TrueForge and the journal. */
 export interface KnownSession {
@@ -63,32 +49,20 @@ export function reconcileSession(
   // An approval rests on the call as TrueForge has it now, and not as it was remembered.
   if ([...decisions.values()].some(({ approved }) => approved)) remote.forget();
 
+  const backlog = inSlices(
+    (update: SessionUpdate<StoredCall>) => of(update).pipe(resolveCalls(), judge(governor, session), ignoreElements()),
+    () => log.committed(),
+  );
   const govern = (reading: Reading): Observable<Resumption> => {
     remote.accept(reading);
-    const { transcript } = remote;
-    const { events } = reading;
-    const newest = of(events.slice(-EVENTS_AT_ONCE)).pipe(
-      approvalPauses(transcript),
+    return of(reading.events).pipe(
+      approvalPauses(remote.transcript, { backlog }),
       resolveCalls(),
       guardPauses(guard, session),
       judge(governor, session),
       settleHolds(governor, session, remote, decisions),
       resume(session, remote),
     );
-    if (events.length <= EVENTS_AT_ONCE) return newest;
-
-    const journalled = (some: typeof events): Observable<unknown> =>
-      from(some).pipe(
-        mergeMap((event) => transcript.apply(event)),
-        resolveCalls(),
-        judge(governor, session),
-      );
-    const older = from(events.slice(0, -EVENTS_AT_ONCE)).pipe(
-      bufferCount(EVENTS_AT_ONCE),
-      inSlices(journalled, () => log.committed()),
-      ignoreElements(),
-    );
-    return concat(older, newest);
   };
   // The proxy and the MCP gateway record a verdict before TrueForge hears of it, so catching up after the read finds it.
   const caughtUp = (reading: Reading): Observable<Resumption> =>

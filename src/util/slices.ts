@@ -26,3 +26,23 @@ export const inSlices = <T, R>(
   work: (item: T) => ObservableInput<R>,
   flush?: () => Promise<unknown>,
 ): OperatorFunction<T, R> => concatMap((item) => from(giveWay(flush)).pipe(concatMap(() => work(item))));
+
+/** Work that may be long, which yields wherever it can be paused. */
+export type Pausable<T> = Generator<void, T>;
+
+export function runAtOnce<T>(work: Pausable<T>): T {
+  for (;;) {
+    const step = work.next();
+    if (step.done) return step.value;
+  }
+}
+
+/** Work that takes less than a slice never waits. */
+export async function runInSlices<T>(work: Pausable<T>): Promise<T> {
+  const longAfter = performance.now() + SLICE_MS;
+  for (;;) {
+    const step = work.next();
+    if (step.done) return step.value;
+    if (performance.now() > longAfter && isSliceOver()) await nextTurn();
+  }
+}

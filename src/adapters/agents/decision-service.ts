@@ -68,7 +68,11 @@ export class DecisionService {
   preview(request: DecideRequest, identity: AgentIdentity): Promise<PreviewReply> {
     const caller = callerOf(request, identity);
     const batch: Batch = { calls: [callOf(request, caller, identity, this.parts.hashKey)], release: 'each' };
-    return this.#inSession(caller, (session) => ({ would: this.parts.governor.preview(batch, session)[0]!.decision }));
+    const { governor } = this.parts;
+    return this.#inSession(caller, async (session) => {
+      const calls = await lastValueFrom(governor.analyse(batch.calls, session));
+      return { would: governor.preview({ ...batch, calls }, session)[0]!.decision };
+    });
   }
 
   /** Resolves once the outcome is on disk. */

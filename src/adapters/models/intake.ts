@@ -1,5 +1,6 @@
 import { bytesAsText } from '../../insights/spend/size.js';
 import { stringifyJson } from '../../util/json.js';
+import { runInSlices } from '../../util/slices.js';
 import type { Asked, ConversationItem } from './api.js';
 import type { ProxyContext } from './context.js';
 import type { Continuations } from './continuation-cache.js';
@@ -48,7 +49,7 @@ export async function intake(
   const asked = api.read(request, route.path);
   if (asked.model !== request.model) tracing.model = labelOf(asked.model) ?? '';
 
-  let isChanged = secrets.mask(request, api);
+  let isChanged = await runInSlices(secrets.mask(request, api));
   const restorer = secrets.answerRestorer(request, api);
   const conversation = parts.conversations.of(tracing, bytes.length, () => api.conversation(request!));
   const news = newsIn(conversation);

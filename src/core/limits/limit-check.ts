@@ -29,17 +29,18 @@ export interface CheckedCall {
   readonly hasWaited?: boolean;
 }
 
-const isSameCount = (one: Charge, other: Charge): boolean => one.limit === other.limit && one.per === other.per;
+const nameOf = ({ limit, per }: Charge): string => `${per} ${limit}`;
 
 const distinct = (charges: readonly Charge[]): Charge[] =>
-  charges.filter((charge, at) => charges.findIndex((other) => isSameCount(charge, other)) === at);
+  charges.filter((charge, at) => charges.findIndex((other) => nameOf(charge) === nameOf(other)) === at);
 
 const sum = (amounts: readonly (Decimal | undefined)[]): Decimal =>
   amounts.reduce<Decimal>((total, amount = 0n) => total + amount, 0n);
 
 /** Says whether calls fit their limits, each with those that it has admitted before in view. It changes no count. */
 export class LimitCheck {
-  readonly #admitted: Charge[] = [];
+  /** By `nameOf` their count, the sum of what it has admitted. */
+  readonly #admitted = new Map<string, Decimal>();
 
   constructor(private readonly context: CheckContext) {}
 
@@ -64,7 +65,8 @@ export class LimitCheck {
     if (judgement.decision === 'deny') return judgement;
     // A rule in shadow counts what it would have let through.
     const fitting = call.claims.filter((_, at) => !explanations[at]!.match);
-    this.#admitted.push(...distinct(fitting.map((claim) => this.#chargeOf(claim))));
+    for (const charge of distinct(fitting.map((claim) => this.#chargeOf(claim))))
+      this.#admitted.set(nameOf(charge), sum([this.#admitted.get(nameOf(charge)), decimalOf(charge.amount)]));
     const charges = this.chargesOf(fitting);
     return charges.length > 0 ? { ...judgement, charges } : judgement;
   }
@@ -92,7 +94,7 @@ export class LimitCheck {
     const { ledger, now, sessionClaims } = this.context;
     if (!ledger) return { fault: NO_LEDGER };
     const charge = this.#chargeOf(claim);
-    const beside = sum(this.#admitted.map((other) => (isSameCount(charge, other) ? decimalOf(other.amount) : 0n)));
+    const beside = this.#admitted.get(nameOf(charge)) ?? 0n;
     if (!this.#isInLedger(claim))
       return { used: beside + sum(sessionClaims!().map(({ limit, amount }) => (limit === claim.limit ? amount : 0n))) };
 

@@ -1,6 +1,7 @@
 import { hash } from 'node:crypto';
 import { normalHost } from '../../policy/effects/hosts/read-hosts.js';
 import { disjoint, findSecrets, type SecretKind, type Span } from '../../scanning/secrets/find-secrets.js';
+import { type Pausable, runAtOnce } from '../../util/slices.js';
 import { addLatest, type SecretsCaller } from './caller.js';
 import type { Secret, Vault } from './vault.js';
 
@@ -46,22 +47,35 @@ export class Masking {
    * the same way again, whatever has been learnt since: a provider's cache and signatures depend on that.
    */
   mask(texts: readonly Text[]): string[] {
+    return runAtOnce(this.masking(texts));
+  }
+
+  /** `mask`, for texts that may be long. */
+  *masking(texts: readonly Text[]): Pausable<string[]> {
     const { spansByText } = this.vault;
-    const read = texts.map(({ text, isContent }) => {
+    const read: (Text & { spans: readonly Span[]; key: string | undefined })[] = [];
+    for (const { text, isContent } of texts) {
+      if (text.length >= WORTH_REMEMBERING || read.length % 256 === 255) yield;
       const isKept = isContent || text.length >= WORTH_REMEMBERING;
       const key = isKept ? `${Number(isContent)}${hash('sha256', text, 'base64')}${this.caller.owner}` : undefined;
       const known = key === undefined ? undefined : spansByText.get(key);
       const spans = known ?? findSecrets(text).filter(({ kind }) => this.vault.handlingOf(kind) !== 'pass');
-      for (const span of spans) this.#keep(text, span);
-      return { text, isContent, spans, key: known ? undefined : key };
-    });
+      for (const span of spans) yield void this.#keep(text, span);
+      read.push({ text, isContent, spans, key: known ? undefined : key });
+    }
 
-    return read.map(({ text, isContent, spans, key }) => {
-      if (key === undefined) return this.#replace(text, spans);
-      const all = isContent ? this.#withKnownValues(text, spans) : spans;
-      spansByText.set(key, all.length > 0 ? all : NONE);
-      return this.#replace(text, all);
-    });
+    const masked: string[] = [];
+    for (const { text, isContent, spans, key } of read) {
+      let all = spans;
+      if (key !== undefined) {
+        yield;
+        // Another request may have sent the text on in the meantime.
+        all = spansByText.get(key) ?? (isContent ? this.#withKnownValues(text, spans) : spans);
+        spansByText.set(key, all.length > 0 ? all : NONE);
+      }
+      masked.push(all.length > 0 ? yield* this.#replace(text, all) : text);
+    }
+    return masked;
   }
 
   #keep(text: string, span: Span): Secret {
@@ -95,13 +109,14 @@ export class Masking {
     return disjoint(all);
   }
 
-  #replace(text: string, spans: readonly Span[]): string {
+  *#replace(text: string, spans: readonly Span[]): Pausable<string> {
     let masked = '';
     let from = 0;
     for (const span of spans) {
       masked += text.slice(from, span.start) + this.#keep(text, span).placeholder;
       from = span.end;
+      yield;
     }
-    return from === 0 ? text : masked + text.slice(from);
+    return masked + text.slice(from);
   }
 }

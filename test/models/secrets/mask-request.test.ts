@@ -1,13 +1,14 @@
 import { expect, it } from '@jest/globals';
 import { maskRequest } from '../../../src/adapters/models/secrets/mask-request.js';
 import { Masking } from '../../../src/core/secrets/masking.js';
+import { runAtOnce } from '../../../src/util/slices.js';
 import { GITHUB_TOKEN } from '../clients.js';
 import { ANA, newVault, PRIVATE_KEY, shown } from './support.js';
 
 function masked(request) {
   const copy = structuredClone(request);
   const masking = new Masking(newVault(), ANA);
-  maskRequest(copy, masking);
+  runAtOnce(maskRequest(copy, masking));
   return { kinds: [...masking.kinds], request: JSON.parse(shown(JSON.stringify(copy))) };
 }
 
@@ -142,7 +143,7 @@ it.each(Object.entries(INLINE))('masks a text file in %s, and no other file', (_
   const plain = { input: [text] };
   const others = [`%PDF-1.7 ${text}`, `\0${text}`].map((file) => partOf(base64(file)));
   const inline = { input: [partOf(base64(text)), ...structuredClone(others)] };
-  for (const request of [plain, inline]) maskRequest(request, new Masking(newVault(), ANA));
+  for (const request of [plain, inline]) runAtOnce(maskRequest(request, new Masking(newVault(), ANA)));
 
   expect(plain.input[0]).not.toContain(GITHUB_TOKEN);
   expect(inline.input).toEqual([partOf(base64(plain.input[0])), ...others]);

@@ -1,3 +1,4 @@
+import { runAtOnce } from '../../../util/slices.js';
 import { Refused } from '../failures.js';
 import type { Json } from '../json.js';
 import type { RequestSecrets } from '../secrets/request-secrets.js';
@@ -40,7 +41,7 @@ export class Masker {
 
   /** Masks in place, and says whether there was anything to mask. */
   json(fields: Json): boolean {
-    const isChanged = this.secrets.mask(fields);
+    const isChanged = runAtOnce(this.secrets.mask(fields));
     if (isChanged) this.tracing.did('HIJACK');
     return isChanged;
   }

@@ -2,6 +2,7 @@ import type { Masking, Text } from '../../../core/secrets/masking.js';
 import { SHORTEST_VALUE, TooManyLookalikes } from '../../../core/secrets/value-index.js';
 import { isObject } from '../../../policy/call.js';
 import { stringifyJson } from '../../../util/json.js';
+import type { Pausable } from '../../../util/slices.js';
 import { badRequest } from '../failures.js';
 import { type Json, parseObject } from '../json.js';
 import { inlineText } from './text-files.js';
@@ -53,29 +54,29 @@ function collect(node: object, name: string, depth: number, part: Part, fields: 
   return fields;
 }
 
-function maskFields(fields: readonly Field[], masking: Masking): boolean {
+function* maskFields(fields: readonly Field[], masking: Masking): Pausable<boolean> {
   let isChanged = false;
-  masking.mask(fields).forEach((masked, at) => {
+  for (const [at, masked] of (yield* masking.masking(fields)).entries()) {
     const { holder, key, isKey, depth, text, encode } = fields[at]!;
-    if (masked === text) return;
+    if (masked === text) continue;
     isChanged = true;
     if (isKey) {
       holder[masked] = holder[key];
       delete holder[key];
-      return;
+      continue;
     }
     // A call's arguments must stay JSON, which they would not if a number were masked.
     const input = key === 'arguments' && !parseObject(masked) && parseObject(text);
-    if (input) maskFields(collect(input, key, depth + 1, 'data', []), masking);
+    if (input) yield* maskFields(collect(input, key, depth + 1, 'data', []), masking);
     holder[key] = input ? stringifyJson(input) : (encode?.(masked) ?? masked);
-  });
+  }
   return isChanged;
 }
 
 /** Masks the secrets in a request, in place, and says whether it had any. */
-export function maskRequest(request: Json, masking: Masking): boolean {
+export function* maskRequest(request: Json, masking: Masking): Pausable<boolean> {
   try {
-    return maskFields(collect(request, '', 0, 'settings', []), masking);
+    return yield* maskFields(collect(request, '', 0, 'settings', []), masking);
   } catch (error) {
     throw error instanceof TooManyLookalikes ? badRequest(error.message) : error;
   }

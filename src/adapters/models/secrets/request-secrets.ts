@@ -7,6 +7,7 @@ import { Restoration } from '../../../core/secrets/restoration.js';
 import { restoreCall } from '../../../core/secrets/restore-call.js';
 import type { Vault } from '../../../core/secrets/vault.js';
 import { PLACEHOLDER_START, PLACEHOLDERS } from '../../../scanning/secrets/placeholder.js';
+import type { Pausable } from '../../../util/slices.js';
 import type { Api, ConversationItem, WireCall } from '../api.js';
 import { type ReadCall, readCall } from '../calls.js';
 import { Refused } from '../failures.js';
@@ -42,9 +43,9 @@ export class RequestSecrets {
   }
 
   /** Masks a request in place, and says whether that changed it. Throws if it holds a kind that is refused. */
-  mask(request: Json, api?: Api): boolean {
+  *mask(request: Json, api?: Api): Pausable<boolean> {
     const masking = this.#masking;
-    const isChanged = maskRequest(request, masking);
+    const isChanged = yield* maskRequest(request, masking);
     for (const name of masking.kinds) this.tracing.found({ kind: 'secret', name, where: 'prompt' });
     const { refused } = masking;
     if (refused) {
