@@ -21,6 +21,7 @@ import {
 } from './doctor-steps/checks.js';
 import { checksWithoutTrueForge, connectionCheck, hookChecks } from './doctor-steps/agent-checks.js';
 import { variable } from '../service/settings/environment.js';
+import { approverChecks } from './doctor-steps/approver-checks.js';
 import { forPeople, forPrograms } from './doctor-steps/printers.js';
 import { hasIntuticAccount, runSettings } from '../service/settings/run-settings.js';
 import { parseTime } from './options/time-option.js';
@@ -43,7 +44,7 @@ function parseCount(text: string): number {
 }
 
 async function doctorWithoutTrueForge({ json, proxy, sops }: Options, local: boolean): Promise<void> {
-  const checks = await checksWithoutTrueForge(local, sops, proxy);
+  const checks = [...(await checksWithoutTrueForge(local, sops, proxy)), ...(await approverChecks(sops))];
   const failed = checks.filter(({ status }) => status === 'failed').length;
   if (failed > 0) process.exitCode = 1;
   const summary = { ok: failed === 0, blind: 0, unchecked: 0, failed, warnings: 0 };
@@ -87,6 +88,7 @@ async function doctor(options: Options): Promise<void> {
     ...(await connectionCheck()),
     ...(await hookChecks()),
     ...mcpGatewayCheck(survey),
+    ...(await approverChecks(options.sops)),
     ...(await nameChecks(admin, survey, options.sops)),
   ];
   const count = (wanted: Severity): number => coverage.gaps.filter(({ severity }) => severity === wanted).length;

@@ -21,7 +21,8 @@ function nearestEnvFile(folder: string): string | undefined {
 }
 
 /** With the first three, an agent could approve its own calls. */
-const OF_THE_OPERATOR = /^BRIDGE_(?:KEY|MCP_KEY|TOKEN|SIGNING_KEY|STORE|WEBHOOK_URL|WEBHOOK_SECRET)$/i;
+const OF_THE_OPERATOR =
+  /^BRIDGE_(?:KEY|MCP_KEY|TOKEN|SIGNING_KEY|STORE|OIDC_CLIENT_SECRET|WEBHOOK_(?:\w+_)?(?:URL|SECRET))$/i;
 /** Clients prefer these, or send them straight to the provider, so they get no virtual key either. */
 const OTHER_PROVIDER_KEYS = ['GOOGLE_API_KEY', 'GOOGLE_GENERATIVE_AI_API_KEY', 'ANTHROPIC_AUTH_TOKEN'];
 

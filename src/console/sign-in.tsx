@@ -3,6 +3,7 @@ import { useState } from 'preact/hooks';
 import { type ApiError, secret, send } from './data/api.js';
 import { useAction } from './data/hooks.js';
 import { Failure } from './parts/states.js';
+import { SingleSignOn } from './single-sign-on.js';
 
 const NOT_ACCEPTED = 'That is not the token, nor a key in force.';
 
@@ -28,6 +29,7 @@ export function SignIn(): VNode {
         <h1 class="brand">
           <img src="icon.svg" alt="" /> trueforge-bridge
         </h1>
+        <SingleSignOn />
         <label class="field">
           Token or named key
           <input

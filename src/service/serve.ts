@@ -16,7 +16,7 @@ async function addRoutes(app: FastifyInstance, features: readonly Feature[], { k
   for (const { open } of features) if (open) await app.register(async (scope) => open(scope));
   await app.register(
     async (api) => {
-      requireCaller(api, serviceToken(), keyring);
+      requireCaller(api, serviceToken(), keyring, features.find(({ identify }) => identify)?.identify);
       for (const feature of features) await feature.api?.(api);
     },
     { prefix: '/api' },

@@ -15,12 +15,13 @@ afterEach(async () => {
   expect(faults.splice(0)).toEqual([]);
 });
 
-export async function openPage(link) {
+export async function openPage(link, { mayVisit = link } = {}) {
   const page = await browser.newPage({ locale: 'en-US', viewport: { width: 1360, height: 850 } });
   page.setDefaultTimeout(20_000);
   page.on('pageerror', (error) => faults.push(error.stack));
   page.on('dialog', (dialog) => faults.push(`A dialog said ${dialog.message()}`));
-  page.on('request', (request) => request.url().startsWith(new URL(link).origin) || faults.push(request.url()));
+  const origins = [link, mayVisit].map((url) => new URL(url).origin);
+  page.on('request', (request) => origins.includes(new URL(request.url()).origin) || faults.push(request.url()));
   await page.exposeFunction('violated', (directive) => faults.push(`Violated ${directive}`));
   await page.addInitScript(`addEventListener('securitypolicyviolation', (event) => violated(event.violatedDirective))`);
   await page.goto(link);

@@ -83,6 +83,29 @@ it("lets only an admin lift another's halt, and refuses a key that has expired",
   expect([(await unhalt(keys.bo)).status, (await unhalt(keys.root)).status]).toEqual([403, 200]);
 });
 
+it('has doctor report a rule, and then a hold, that nobody could approve', async () => {
+  const { serve, keys } = await serveWith({
+    shop: '--role agent',
+    ana: '--group finance',
+    bo: '--role read --member bo',
+  });
+  const checks = async () =>
+    jsonLines((await serve.cli('doctor', '--local', '--json', '--sops', serve.sops)).stdout).filter(
+      ({ name }) => name === 'approvers',
+    );
+  expect(await checks()).toMatchObject([
+    { status: 'failed', detail: expect.stringMatching(/refunds.md: .* lack one person from finance/) },
+  ]);
+
+  await serve.cli('keys', 'create', 'dee', '--group', 'finance');
+  expect(await checks()).toMatchObject([{ status: 'ok' }]);
+  const json = { tool: 'refund', input: { amount: 900 }, user: 'dee' };
+  const { hold_id } = (await serve.api('/decide', { key: keys.shop, json })).body;
+  expect(await checks()).toMatchObject([
+    { status: 'failed', detail: expect.stringMatching(new RegExp(`^${hold_id}: Nobody`)) },
+  ]);
+});
+
 it.each([
   ['approvals: two', 'not a whole number'],
   ['approvals: 0', 'not a whole number'],

@@ -11,7 +11,10 @@ const incident = (number, severity = 'HIGH') => ({ incident_id: number, number, 
 function announcing(incidents, statusOf = () => 200) {
   const saved = new Map();
   const seen = { sent: [], problems: [], cursor: () => saved.get('cursor/webhook-incidents')?.state.cursor };
-  const feed = incidentFeed({ incidents: ({ after }) => incidents.slice(after) }, 'MEDIUM');
+  const feed = incidentFeed({ incidents: ({ after }) => incidents.slice(after) }, undefined, {
+    leastSeverity: 'MEDIUM',
+    withDenials: true,
+  });
   const subscription = announce(feed, {
     journal: {
       head: async () => ({ seq: 10 }),

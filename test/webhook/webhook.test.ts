@@ -6,6 +6,7 @@ import { Webhook } from 'standardwebhooks';
 import { oneByOne, shell } from '../../fixtures/simulator/index.js';
 import { afterTest, showsMetrics } from '../api/support.js';
 import { cli, eventually } from '../support/cli.js';
+import { startDaemon } from '../support/daemon.js';
 import { governed } from '../support/world.js';
 
 const KEY = Buffer.from('not-a-real-signing-key');
@@ -97,7 +98,50 @@ it('announces an incident at its own severity', async () => {
   ]);
 });
 
+it('tells each group of its own holds, with the requester and a link, and nobody of a routine denial', async () => {
+  const [all, finance, onCall] = [await receiver(), await receiver(), await receiver()];
+  const rules = {
+    'money.md': '---\nreview_before: refund\napprovers: finance\n---\n',
+    'site.md': '---\nreview_before: publish_site\napprovers: On-Call\n---\n',
+    'never.md': '---\ndeny_tools: purge\n---\n',
+  };
+  const env = {
+    ...all.env,
+    BRIDGE_WEBHOOK_GROUP_FINANCE_URL: finance.env.BRIDGE_WEBHOOK_URL,
+    BRIDGE_WEBHOOK_GROUP_ON_CALL_URL: onCall.env.BRIDGE_WEBHOOK_URL,
+    BRIDGE_PUBLIC_URL: 'http://127.0.0.1:9/gate/',
+    BRIDGE_PROXY_PORT: '0',
+  };
+  const serve = await startDaemon(undefined, { command: 'serve', rules, env });
+  const key = (await serve.cli('keys', 'create', 'shop', '--role', 'agent')).stdout.trim();
+  const decide = (tool, n?) =>
+    serve.api('/decide', { key, json: { tool, input: { n }, user: 'dee', session_id: 's1' } });
+  for (const [n, tool] of ['publish_site', 'refund', 'publish_site'].entries()) await decide(tool, n);
+  // The first is routine. Five in a row are not.
+  for (let n = 0; n < 5; n++) await decide('purge', n);
+
+  const tools = (hook) => hook.taken('hold.created').map(({ data }) => data.tool);
+  await eventually(() =>
+    expect([all, finance, onCall].map(tools)).toEqual([
+      ['publish_site', 'refund', 'publish_site'],
+      ['refund'],
+      ['publish_site', 'publish_site'],
+    ]),
+  );
+  await eventually(() =>
+    expect(all.taken('incident.created')).toMatchObject([{ data: { anomaly_type: 'TOOL_ABUSE' } }]),
+  );
+  expect((await serve.api('/v1/incidents')).body.data.map(({ anomaly_type }) => anomaly_type)).toContain(
+    'UNAUTHORIZED_TOOL',
+  );
+  const [{ signed, text, blocks, data }] = finance.tries;
+  expect([signed, data.url]).toEqual([true, `http://127.0.0.1:9/gate/#/holds/${data.hold_id}`]);
+  expect(text).toContain(data.url);
+  expect(blocks.map((block) => block.text.text)).toContain('Requested by: dee');
+});
+
 it.each([
+  ['BRIDGE_WEBHOOK_GROUP_OPS_URL', 'hooks/not-a-real-key-4711'],
   ['BRIDGE_WEBHOOK_URL', 'hooks/not-a-real-key-4711'],
   ['BRIDGE_WEBHOOK_SECRET', 'whsec_not-a-real-key-4711'],
   ['BRIDGE_WEBHOOK_MIN_SEVERITY', 'not-a-real-key-4711'],

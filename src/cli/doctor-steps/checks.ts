@@ -43,6 +43,7 @@ export interface Check {
     | 'intutic'
     | 'rules'
     | 'names'
+    | 'approvers'
     | 'store'
     | 'signing'
     | 'clients'

@@ -1,5 +1,6 @@
 import type { Incident } from '../../insights/findings/incident.js';
 import type { Verdict } from '../../journal/events.js';
+import { quorumText } from '../../policy/quorum.js';
 import { toolLabel } from '../../util/printable.js';
 import { stringifyJson } from '../../util/json.js';
 
@@ -17,17 +18,21 @@ export interface Notice {
   /** These may quote a model. */
   readonly details: readonly string[];
   readonly data: object;
+  /** To the console. It holds nothing from a model. */
+  readonly link?: string | undefined;
 }
 
 const labelled = (facts: Record<string, string | null | undefined>): string[] =>
   Object.entries(facts).flatMap(([label, fact]) => (fact ? [`${label}: ${fact}`] : []));
 
 /** `isOpen` is false for a hold that ended before it could be announced. */
-export function holdNotice(verdict: Verdict, isOpen: boolean): Notice {
+export function holdNotice(verdict: Verdict, isOpen: boolean, consoleUrl?: string): Notice {
   const { hold_id = '', input, rule_id, code, reason = '' } = verdict;
   const inputText = stringifyJson(input) ?? '';
+  const link = consoleUrl && `${consoleUrl}/#/holds/${hold_id}`;
   return {
     id: `msg_${hold_id}`,
+    link,
     type: 'hold.created',
     timestamp: verdict.at,
     headline: isOpen
@@ -37,6 +42,8 @@ export function holdNotice(verdict: Verdict, isOpen: boolean): Notice {
       Tool: toolLabel(verdict),
       Arguments: inputText,
       Why: `[${rule_id ?? code}] ${reason}`,
+      'Requested by': verdict.user ?? verdict.member,
+      'Needs the approval of': isOpen && verdict.quorums ? quorumText(verdict.quorums) : undefined,
       Agent: verdict.agent,
       Session: verdict.session_id,
       'Denied unless approved by': isOpen ? verdict.expires_at : undefined,
@@ -44,6 +51,7 @@ export function holdNotice(verdict: Verdict, isOpen: boolean): Notice {
     data: {
       ...verdict,
       open: isOpen,
+      url: link,
       ...(inputText.length > MAX_INPUT_LENGTH && { input: undefined, input_omitted: true }),
     },
   };

@@ -17,14 +17,19 @@ function section(text: string): object {
   return { type: 'section', text: { type: 'plain_text', text: fitted, emoji: false } };
 }
 
+const linkSection = (link: string): object => ({
+  type: 'section',
+  text: { type: 'mrkdwn', text: `<${link}|Open it in the console>` },
+});
+
 /** One body for both kinds of receiver: `type`, `timestamp` and `data` are for programs, and the rest is for Slack. */
-export const payloadOf = ({ type, timestamp, data, headline, details }: Notice): object => ({
+export const payloadOf = ({ type, timestamp, data, headline, details, link }: Notice): object => ({
   type,
   timestamp,
   data,
   // Chat services read this as markup, so it holds nothing from outside.
-  text: headline,
-  blocks: [headline, ...details].map(section),
+  text: link === undefined ? headline : `${headline} ${link}`,
+  blocks: [...[headline, ...details].map(section), ...(link === undefined ? [] : [linkSection(link)])],
   unfurl_links: false,
   unfurl_media: false,
 });

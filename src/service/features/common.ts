@@ -11,6 +11,7 @@ import { pinnedTools } from './pins.js';
 import { reports } from './reports.js';
 import { retention } from './retention.js';
 import { ruleSets } from './rule-sets.js';
+import { signIn } from './sign-in.js';
 import { spend } from './spend.js';
 import { verdicts } from './verdicts.js';
 import { webhook } from './webhook.js';
@@ -31,6 +32,7 @@ export const COMMON_FEATURES: Readonly<Record<string, FeatureOf>> = {
   retention,
   metrics,
   webConsole,
+  signIn,
   webhook,
   hookEvents,
   otlp,

@@ -15,6 +15,7 @@ import type { Journal, Snapshot } from '../../journal/journal.js';
 import type { Store } from '../../journal/store/open.js';
 import type { LocalRules } from '../../policy/sop-folder.js';
 import type { Port } from '../api/app.js';
+import type { Identify } from '../api/auth.js';
 import type { Checkpoints } from '../integrity/checkpoints.js';
 import type { ServiceSettings } from '../settings/run-settings.js';
 
@@ -63,6 +64,8 @@ export interface Feature {
   readonly open?: (app: FastifyInstance) => void | Promise<void>;
   /** Routes under `/api`, which need the token or a named key. */
   readonly api?: (api: FastifyInstance) => void | Promise<void>;
+  /** Lets others than the bearers of keys into `/api`. */
+  readonly identify?: Identify;
   /** A port of its own on the service's host, where nothing else is served. The log names it after the feature. */
   readonly listener?: Port & { readonly handle: RequestListener };
   /** The process's main job. Shutdown waits a few seconds for it to complete. */

@@ -41,14 +41,14 @@ async function consumersBehind({ store, backend }: Rewriter, afterSeq: number, l
   const behind: string[] = [];
   for (const { name, seq, state } of await loadAll(backend, CURSOR)) {
     if (seq > 0 && seq < lastSeq) behind.push(name.slice(CURSOR.length));
-    if (name !== `${CURSOR}webhook-holds`) continue;
+    if (!name.startsWith(`${CURSOR}webhook-holds`)) continue;
     const { startSeq, cursor } = state as { startSeq: number; cursor: number };
     const unsent = {
       decision: 'hold',
       afterSeq: Math.max(afterSeq, startSeq, cursor),
       beforeSeq: lastSeq + 1,
     } as const;
-    if ((await store.page(unsent, { limit: 1 })).entries.length > 0) behind.push('webhook-holds');
+    if ((await store.page(unsent, { limit: 1 })).entries.length > 0) behind.push(name.slice(CURSOR.length));
   }
   return behind;
 }
