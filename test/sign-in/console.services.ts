@@ -1,5 +1,5 @@
 import { text } from 'node:stream/consumers';
-import { expect, it } from '@jest/globals';
+import { expect, it, jest } from '@jest/globals';
 import Provider from 'oidc-provider';
 import { button, openPage, press, shows } from '../console/browser.js';
 import { eventually } from '../support/cli.js';
@@ -9,6 +9,8 @@ const GROUPS = { ana: ['finance'], bo: ['finance'], dee: ['finance'], cy: ['on-c
 
 /** The real provider, with a login page of ours, since its own asks other hosts for fonts. */
 function runProvider(server, issuer, redirect) {
+  // It says at length that its defaults are not for production.
+  for (const level of ['warn', 'info']) jest.spyOn(console, level).mockImplementation(() => undefined);
   const provider = new Provider(issuer, {
     clients: [{ client_id: 'bridge', client_secret: 'a made-up secret', redirect_uris: [redirect] }],
     claims: { email: ['email'], profile: ['groups'] },
