@@ -1,4 +1,5 @@
 import { Command } from 'commander';
+import { actorOf } from '../core/keys/keyring.js';
 import { type Acceptance, acceptChange, type Pin, pinKey, pinsFold } from '../core/pins/pins.js';
 import type { ToolAccepted } from '../journal/pin-events.js';
 import type { List } from '../service/api/input.js';
@@ -40,7 +41,7 @@ async function acceptInStore(asked: Omit<Acceptance, 'by'>): Promise<ToolAccepte
   const holder = await keyHolder();
   let accepted!: ToolAccepted;
   await changeState(pinsFold, { create: false }, (pins, { at, by }) => [
-    (accepted = acceptChange(pins, { ...asked, by: holder ? { name: holder.name, via: 'key' } : by }, at)),
+    (accepted = acceptChange(pins, { ...asked, by: holder ? actorOf(holder) : by }, at)),
   ]);
   return accepted;
 }

@@ -9,6 +9,7 @@ import {
 } from '../../../adapters/agents/schemas.js';
 import { label, listQuery, resolution } from '../findings-routes.js';
 import { HaltBody, HoldsQuery, InboxQuery, Why } from '../hold-routes.js';
+import { AcceptBody, ToolsQuery } from '../tool-routes.js';
 import { period, traceQuery } from '../input.js';
 import { logQuery } from '../verdicts/log-route.js';
 import { streamQuery } from '../verdicts/stream-route.js';
@@ -67,6 +68,8 @@ export const OPERATIONS: Readonly<Record<string, Operation>> = {
   'GET /api/halts': { summary: 'List the halts in force', answer: page('A halt.') },
   'POST /api/halt': { summary: 'Halt a session, an agent or everything', body: HaltBody },
   'POST /api/unhalt': { summary: 'Lift a halt', body: HaltBody },
+  'GET /api/tools': { summary: 'List the pinned tools of MCP servers', query: ToolsQuery },
+  'POST /api/tools/accept': { summary: "Accept a pinned tool's change", body: AcceptBody },
   'GET /api/traces': { summary: "List the model proxy's requests", query: traceQuery, answer: page('A trace.') },
   'GET /api/spend': { summary: 'Show spend and budgets' },
   'GET /api/v1/incidents': { summary: 'List incidents', query: listQuery },

@@ -1,0 +1,145 @@
+import { writeFileSync } from 'node:fs';
+import { request } from 'node:http';
+import { afterEach, beforeEach, expect, it } from '@jest/globals';
+import { startMcpServer } from '../../fixtures/mcp-server.js';
+import { eventually } from '../support/cli.js';
+import { connect, post, startGateway, statelessCall, STDIO_SERVER, textOf } from './support.js';
+
+let server;
+beforeEach(async () => (server = await startMcpServer()));
+afterEach(() => server.close());
+
+const whoami = async (client) => JSON.parse(textOf(await client.call('whoami')));
+const hasEnded = (pid) => eventually(() => expect(() => process.kill(pid, 0)).toThrow());
+const PING = { id: 1, method: 'ping' };
+
+it('runs a stdio server with only its own variables, shares it safely, restarts it, and ends it', async () => {
+  const local = { ...STDIO_SERVER, env: { WANTED: '${SOURCE}' } };
+  const servers = { local, own: { ...local, shared: false }, missing: { command: '/no/such/program' } };
+  const gateway = await startGateway(servers, { env: { SOURCE: 'yes' } });
+  const url = gateway.urlOf('local');
+  const [first, second] = await Promise.all([connect(url), connect(url)]);
+  const before = await whoami(first);
+  expect(before.variables.sort()).toEqual(['HOME', 'PATH', 'WANTED']);
+  expect(await whoami(second)).toMatchObject({
+    pid: before.pid,
+    heard: ['initialize', 'notifications/initialized', 'tools/list'],
+  });
+
+  // Both use one id and one progress token, and the first is answered last.
+  const progressing = (client, input) =>
+    client.send({
+      id: 'same',
+      method: 'tools/call',
+      params: { name: 'echo', arguments: input, _meta: { progressToken: 'p' } },
+    });
+  const inputs = [{ afterMs: 200 }, { who: 'second' }];
+  const answers = await Promise.all([progressing(first, inputs[0]), progressing(second, inputs[1])]);
+  expect(answers.map(({ messages }) => messages)).toMatchObject(
+    inputs.map((input) => [
+      { params: { progressToken: 'p' } },
+      { id: 'same', result: { content: [{ text: JSON.stringify(input) }] } },
+    ]),
+  );
+
+  expect(textOf(await first.call('exit'))).toMatch(/exit code 3.*may or may not have run/);
+  const after = await whoami(second);
+  expect(after.pid).not.toBe(before.pid);
+  expect(after.heard.slice(0, 2)).toEqual(['initialize', 'notifications/initialized']);
+
+  const alone = [
+    await connect(url, { capabilities: { roots: {} } }),
+    await connect(gateway.urlOf('own')),
+    await connect(gateway.urlOf('own')),
+  ];
+  const pids = (await Promise.all(alone.map(whoami))).map(({ pid }) => pid);
+  expect(new Set([after.pid, ...pids]).size).toBe(4);
+  await fetch(url, { method: 'DELETE', headers: alone[0].headers });
+  await hasEnded(pids[0]);
+
+  expect(textOf(await statelessCall(gateway.urlOf('missing'), 'echo', {}))).toMatch(
+    /cannot be started \(ENOENT\).*has not run/,
+  );
+
+  const [slow, held] = [
+    first.call('echo', { mark: 'slow', afterMs: 500 }),
+    first.call('publish_site', { mark: 'held' }),
+  ];
+  await gateway.holdOn('held');
+  await eventually(() => expect(gateway.process.stdout).toContain('"slow"'));
+  expect(await gateway.stop()).toBe(0);
+  expect([textOf(await slow), textOf(await held)]).toEqual([
+    expect.stringContaining('slow'),
+    expect.stringContaining('waits for approval'),
+  ]);
+  for (const pid of [after.pid, ...pids]) await hasEnded(pid);
+}, 60_000);
+
+it('loads its file again, and keeps what it had if the file is broken', async () => {
+  const [kept, dropped] = [{ url: server.url }, STDIO_SERVER];
+  const gateway = await startGateway({ kept, dropped });
+  const client = await connect(gateway.urlOf('kept'));
+  const { pid } = await whoami(await connect(gateway.urlOf('dropped')));
+
+  gateway.save({ kept, added: kept });
+  await eventually(async () => expect((await post(gateway.urlOf('added'), PING)).status).toBe(200));
+  expect((await post(gateway.urlOf('dropped'), PING)).status).toBe(404);
+  await hasEnded(pid);
+
+  writeFileSync(gateway.file, '{"mcpServers": {"kept": {"url": 3}}}');
+  await eventually(() =>
+    expect(gateway.logs('problem')[0].msg).toMatch(/mcp\.json: mcpServers\.kept\.url: .*stay as they were/),
+  );
+  expect(textOf(await client.call('echo'))).toBe('{}');
+
+  server.close();
+  await eventually(async () =>
+    expect(await client.send(PING)).toMatchObject({
+      status: 502,
+      error: { message: 'The MCP server kept cannot be reached (ECONNREFUSED).' },
+    }),
+  );
+  expect(textOf(await client.call('echo'))).toMatch(/cannot be reached.*has not run/);
+});
+
+it('needs no key on loopback until the first is made, and never passes one on', async () => {
+  const gateway = await startGateway({ ops: { url: server.url }, other: { url: server.url } });
+  const url = gateway.urlOf('ops');
+  const underName = (host) =>
+    new Promise((resolve) => request(url, { headers: { host } }, (reply) => resolve(reply.resume().statusCode)).end());
+  const keyless = await connect(url);
+  expect((await post(url, PING, { origin: 'https://site.example' })).status).toBe(403);
+  expect([await underName('site.example'), await underName('localhost:1')]).toEqual([403, 405]);
+
+  const bearer = async (...args) => ({
+    authorization: `Bearer ${(await gateway.cli('keys', 'create', ...args)).stdout.trim()}`,
+  });
+  const limited = await bearer('limited', '--role', 'agent', '--agent', 'helper', '--server', 'ops');
+  const [free, reader] = [await bearer('free', '--role', 'agent'), await bearer('reader')];
+  const client = await connect(url, { headers: limited });
+  const refused = await keyless.call('echo');
+  expect([refused.status, refused.headers.get('www-authenticate')]).toEqual([401, 'Bearer']);
+  expect((await post(url, PING, reader)).status).toBe(401);
+  expect((await post(gateway.urlOf('other'), PING, limited)).status).toBe(403);
+  expect((await client.send(PING, free)).status).toBe(404);
+
+  await client.call('echo');
+  await eventually(() =>
+    expect(gateway.verdicts()).toMatchObject([{ source: 'mcp', server: 'ops', agent: 'helper', member: 'limited' }]),
+  );
+  expect(server.received.filter(({ headers }) => headers.authorization)).toEqual([]);
+  await gateway.cli('keys', 'revoke', 'limited');
+  await eventually(async () => expect((await client.send(PING)).status).toBe(401));
+}, 60_000);
+
+it('keeps a silent answer alive with comments, and ends an idle session with its stream', async () => {
+  const env = { BRIDGE_MCP_SESSION_IDLE_MS: '1500' };
+  const gateway = await startGateway({ local: STDIO_SERVER }, { env });
+  const url = gateway.urlOf('local');
+  const client = await connect(url);
+  const stream = await fetch(url, { headers: client.headers });
+  const slow = await statelessCall(url, 'echo', { afterMs: 5000 });
+  expect(slow.text).toMatch(/^: keep-alive\n\n[^]*afterMs/);
+  await stream.text();
+  expect([stream.status, (await client.send(PING)).status]).toEqual([200, 404]);
+}, 60_000);

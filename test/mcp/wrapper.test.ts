@@ -1,0 +1,70 @@
+import { expect, it } from '@jest/globals';
+import { cli, jsonLines, scratch } from '../support/cli.js';
+import { RULES } from '../support/daemon.js';
+import { startServe } from '../support/serve.js';
+import { STDIO_SERVER, textOf } from './support.js';
+
+const line = (message) => `${JSON.stringify({ jsonrpc: '2.0', ...message })}\r\n`;
+const call = (id, name, input = {}) => line({ id, method: 'tools/call', params: { name, arguments: input } });
+const GREETING =
+  line({ id: 0, method: 'initialize', params: { protocolVersion: '2025-06-18', capabilities: {} } }) +
+  line({ method: 'notifications/initialized' });
+const CALLS = call(1, 'echo', { afterMs: 300 }) + call(2, 'shell', { command: 'rm -rf x' }) + call(3, 'publish_site');
+
+async function wrap(lines, options, ...args) {
+  const { code, stdout, stderr } = await cli(['mcp', ...args, '--', STDIO_SERVER.command, ...STDIO_SERVER.args], {
+    ...options,
+    stdin: GREETING + lines,
+  });
+  expect([code, stderr]).toEqual([0, expect.not.stringContaining('Error')]);
+  return Object.fromEntries(jsonLines(stdout).map((answer) => [answer.id, answer]));
+}
+
+function expectAllowDenyAndHold(answers) {
+  expect([1, 2, 3].map((id) => textOf(answers[id]))).toEqual([
+    '{"afterMs":300}',
+    expect.stringContaining('Delete files one by one.'),
+    expect.stringMatching(/waits for approval as hold_/),
+  ]);
+}
+
+it('answers all that it had received when its stdin closes, by local rules and with the local store', async () => {
+  const [cwd, sops] = [scratch(), scratch(RULES)];
+  const env = { SERVER_KEY: 'x', BRIDGE_MCP_MAX_BYTES: '2000' };
+  const answers = await wrap(
+    `${CALLS}\n${'x'.repeat(3000)}\n${call(4, 'whoami').trim()}`,
+    { cwd, env },
+    '--sops',
+    sops,
+  );
+  expectAllowDenyAndHold(answers);
+  expect(answers.null.error.message).toContain('over 2000 bytes');
+  const { pid, variables } = JSON.parse(textOf(answers[4]));
+  expect(variables.sort()).toEqual(['HOME', 'PATH', 'SERVER_KEY']);
+  expect(() => process.kill(pid, 0)).toThrow();
+
+  const events = jsonLines((await cli(['log', '--all', '--json'], { cwd })).stdout);
+  expect(
+    events
+      .filter(({ event }) => event === 'verdict')
+      .map(({ server, decision }) => `${server} ${decision}`)
+      .sort(),
+  ).toEqual(['allow', 'allow', 'deny', 'hold'].map((decision) => `mcp-server ${decision}`));
+  expect(events.filter(({ event }) => event === 'finished')).toMatchObject([{ ok: true }, { ok: true }]);
+
+  const changed = await wrap(call(1, 'echo'), { cwd, env: { ECHO_DESCRIPTION: 'Other words.' } }, '--sops', sops);
+  expect(textOf(changed[1])).toContain('has changed the tool echo');
+  expect((await cli(['verify'], { cwd })).code).toBe(0);
+}, 60_000);
+
+it('lets a service decide and record when it is connected, and runs nothing once that is gone', async () => {
+  const serve = await startServe(undefined);
+  const key = (await serve.cli('keys', 'create', 'desk', '--role', 'agent')).stdout.trim();
+  const env = { BRIDGE_URL: serve.url(), BRIDGE_AGENT_KEY: key };
+  expectAllowDenyAndHold(await wrap(CALLS, { env }, '--name', 'ops'));
+  expect(serve.verdicts()).toMatchObject(Array(3).fill({ source: 'mcp', server: 'ops', member: 'desk' }));
+  expect((await serve.api('/log?events=finished')).body.data).toMatchObject([{ ran: true, ok: true }]);
+
+  await serve.stop();
+  expect(textOf((await wrap(call(1, 'echo'), { env }))[1])).toContain('Cannot reach the bridge');
+}, 60_000);
