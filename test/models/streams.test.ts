@@ -2,7 +2,6 @@ import { setImmediate as aMoment } from 'node:timers/promises';
 import { gzipSync } from 'node:zlib';
 import { beforeAll, describe, expect, it } from '@jest/globals';
 import fc from 'fast-check';
-import { eventually } from '../support/cli.js';
 import { startProxy } from '../support/proxy.js';
 import { APIS, ask, MODES, NO_RM, post, shell, traceIdOf } from './clients.js';
 

@@ -1,7 +1,7 @@
 import type { Trace } from '../../../journal/proxy-events.js';
 import { calledIn, partsOf } from '../apis/gemini-parts.js';
 import { isCall } from '../apis/responses-items.js';
-import { type Json, objectOf, objectsOf } from '../json.js';
+import { type Json, numberOf, objectOf, objectsOf } from '../json.js';
 
 /** A field of an answer, or of one of its events, where a placeholder is restored. */
 export interface Place {
@@ -95,7 +95,9 @@ const gemini: Places = {
   in: ({ candidates }) =>
     objectsOf(candidates).flatMap((candidate) =>
       partsOf(candidate).flatMap((part) =>
-        part.thought ? [] : [text(part, 'text', [candidate.index ?? 0].join()), call(objectOf(calledIn(part)), 'args')],
+        part.thought
+          ? []
+          : [text(part, 'text', String(numberOf(candidate.index) ?? 0)), call(objectOf(calledIn(part)), 'args')],
       ),
     ),
   ends: ({ candidates }) => objectsOf(candidates).some(({ finishReason }) => finishReason),
