@@ -3,6 +3,8 @@ import { createServer, type ServerResponse } from 'node:http';
 
 const TOKENS = 20;
 const TRICKLE_MS = 1000;
+/** Longer than a run, so that no socket is closed under a subject that has waited its turn. */
+const IDLE_MS = 600_000;
 
 const head = { id: 'chatcmpl-1', created: 1, model: 'gpt-4o-2024-08-06' };
 const usage = { prompt_tokens: 2500, completion_tokens: TOKENS, total_tokens: 2500 + TOKENS };
@@ -51,7 +53,7 @@ function trickle(response: ServerResponse, since = wholeAnswers): void {
   setTimeout(trickle, TRICKLE_MS, response, since);
 }
 
-createServer((request, response) =>
+createServer({ keepAliveTimeout: IDLE_MS }, (request, response) =>
   request.resume().on('end', () => {
     const kind = String(request.headers['x-bench']);
     const body = WHOLE.get(kind);
