@@ -1,6 +1,7 @@
 import type { VNode } from 'preact';
-import { secret } from './data/api.js';
+import { signOut } from './data/api.js';
 import { useResource, useValue } from './data/hooks.js';
+import { forgetNotes } from './data/note.js';
 import { linkTo } from './data/route.js';
 import { useShared } from './data/shared.js';
 import { count, counted } from './format.js';
@@ -42,7 +43,12 @@ function Warnings(): VNode {
   );
 }
 
-export function Sidebar({ current }: { current: View }): VNode {
+function leave(): void {
+  forgetNotes();
+  signOut('You have signed out.');
+}
+
+export function Sidebar({ current }: { current?: View }): VNode {
   const { me, waiting } = useShared();
   const holds = waiting.value?.total ?? 0;
   return (
@@ -52,7 +58,7 @@ export function Sidebar({ current }: { current: View }): VNode {
       </div>
       <nav aria-label="Views">
         {VIEWS.map(({ title, icon }) => (
-          <a href={linkTo(title.toLowerCase())} aria-current={title === current.title ? 'page' : undefined}>
+          <a href={linkTo(title.toLowerCase())} aria-current={title === current?.title ? 'page' : undefined}>
             <svg viewBox="0 0 16 16" aria-hidden="true">
               <path d={icon} />
             </svg>
@@ -66,7 +72,7 @@ export function Sidebar({ current }: { current: View }): VNode {
           <span>
             <Text of={me.name} /> {!me.mayApprove && <Badge>read-only</Badge>}
           </span>
-          <button type="button" class="bare" onClick={() => secret.next(null)}>
+          <button type="button" class="bare" onClick={leave}>
             Sign out
           </button>
         </div>

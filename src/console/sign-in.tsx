@@ -1,17 +1,17 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import { type ApiError, secret, send } from './data/api.js';
-import { useAction } from './data/hooks.js';
+import { type ApiError, isSendable, secret, send, whySignedOut } from './data/api.js';
+import { useAction, useValue } from './data/hooks.js';
 import { Failure } from './parts/states.js';
+import { Text } from './parts/text.js';
 import { SingleSignOn } from './single-sign-on.js';
 
 const NOT_ACCEPTED = 'That is not the token, nor a key in force.';
 
 async function signIn(typed: string): Promise<void> {
-  // The browser would refuse to put anything else in a header.
-  if (!/^[!-~]+$/.test(typed)) throw new Error(NOT_ACCEPTED);
+  if (!isSendable(typed)) throw new Error(NOT_ACCEPTED);
   await send('me', {}, typed).catch((error: ApiError) => {
-    throw error.status === 401 ? new Error(NOT_ACCEPTED) : error;
+    throw error.status === 401 && !error.message.includes('expired') ? new Error(NOT_ACCEPTED) : error;
   });
   secret.next(typed);
 }
@@ -19,6 +19,7 @@ async function signIn(typed: string): Promise<void> {
 export function SignIn(): VNode {
   const [typed, setTyped] = useState('');
   const { busy, error, run } = useAction();
+  const why = useValue(whySignedOut);
   const submit = (event: Event): void => {
     event.preventDefault();
     run(() => signIn(typed.trim()));
@@ -41,6 +42,11 @@ export function SignIn(): VNode {
             onInput={(event) => setTyped(event.currentTarget.value)}
           />
         </label>
+        {why && !error && (
+          <p class="notice wait" role="status">
+            <Text of={why} />
+          </p>
+        )}
         <Failure error={error} />
         <button class="primary" disabled={busy}>
           Sign in

@@ -19,6 +19,9 @@ export const personOf = ({ name, via, member = name }: Actor): string | undefine
 export const samePerson = (one: string | undefined, other: string | undefined): boolean =>
   one !== undefined && one.toLowerCase() === other?.toLowerCase();
 
+/** For a reason or a note that a person types. */
+export const MAX_REASON_LENGTH = 2000;
+
 /** Who did something by hand, and when. */
 export interface Stamp {
   readonly at: string;

@@ -39,6 +39,13 @@ export interface Page {
   readonly next?: number;
 }
 
+export interface PageRequest {
+  readonly beforeSeq?: number;
+  readonly limit: number;
+  /** A further test, for what the store cannot look up. */
+  readonly where?: (event: JournalEvent) => boolean;
+}
+
 export interface JournalReader {
   /** Matching entries, oldest first, in flat memory. */
   read(filter?: EntryFilter): AsyncIterable<Entry>;
@@ -77,7 +84,7 @@ export interface Journal extends JournalReader {
     decide: (reader: JournalReader) => Promise<readonly JournalEvent[]>,
     precondition?: Precondition,
   ): Promise<void>;
-  page(filter: EntryFilter, at: { readonly beforeSeq?: number; readonly limit: number }): Promise<Page>;
+  page(filter: EntryFilter, at: PageRequest): Promise<Page>;
   loadSnapshot<State>(name: string): Promise<Snapshot<State> | undefined>;
   saveSnapshot<State>(name: string, snapshot: Snapshot<State>): Promise<void>;
 }

@@ -29,7 +29,7 @@ async function tour(page) {
     Sessions: 'operator',
     Rules: /no-recursive-delete\.md:3\s+[1-9]/,
     Coverage: /blind\s+billing\/close_account/i,
-    Traces: /reask\s+claude-sonnet-4-5\s+release-bot/i,
+    Traces: /Asked again\s+claude-sonnet-4-5\s+release-bot/i,
     Spend: /Key support-bot\s+Daily\s+\$25\.00[^]*gpt-4o/,
     Report: /no-recursive-delete[^]*Loop detected[^]*gpt-4o[^]*Tokens by agent[^]*Trust/,
   };

@@ -1,5 +1,5 @@
 import { InvalidArgumentError, Option } from 'commander';
-import { changeHalt, decideHold, MAX_REASON_LENGTH } from '../../core/holds/commands.js';
+import { changeHalt, decideHold } from '../../core/holds/commands.js';
 import {
   type Controls,
   controlsFold,
@@ -11,7 +11,7 @@ import {
 import { agentsFold, checkHalt, type HaltReply } from '../../core/holds/halt-targets.js';
 import { type Decided, withOutcome } from '../../core/holds/outcome.js';
 import { actorOf, type Key, keyFor, keyringFold, mayApprove, whyRefused } from '../../core/keys/keyring.js';
-import type { Actor, ControlEvent, Halt } from '../../journal/control-events.js';
+import { type Actor, type ControlEvent, type Halt, MAX_REASON_LENGTH } from '../../journal/control-events.js';
 import { advance, loadFold } from '../../journal/fold.js';
 import type { List } from '../../service/api/input.js';
 import { variable } from '../../service/settings/environment.js';

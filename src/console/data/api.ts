@@ -21,6 +21,17 @@ export class ApiError extends Error {
 export const secret = new BehaviorSubject(sessionStorage.getItem('secret'));
 secret.subscribe((value) => (value ? sessionStorage.setItem('secret', value) : sessionStorage.removeItem('secret')));
 
+/** For the sign-in form. It is set ahead for a secret from a link, and cleared once a secret has been accepted. */
+export const whySignedOut = new BehaviorSubject<string | undefined>(undefined);
+
+export function signOut(why: string): void {
+  whySignedOut.next(why);
+  secret.next(null);
+}
+
+/** The browser would refuse to put anything else in a header. */
+export const isSendable = (text: string): boolean => /^[!-~]+$/.test(text);
+
 export function withQuery(path: string, query: Query = {}): string {
   const given = Object.entries(query).filter(([, value]) => value !== undefined && value !== '');
   return given.length > 0 ? `${path}?${new URLSearchParams(given as string[][])}` : path;
@@ -32,10 +43,12 @@ export async function send(path: string, init: RequestInit, bearer = secret.valu
   const reply = await fetch(`api/${path}`, { ...init, headers, cache: 'no-store' }).catch(() => {
     throw new ApiError(0, 'The bridge did not answer.');
   });
+  if (reply.ok && whySignedOut.value && (bearer === secret.value || path === 'me')) whySignedOut.next(undefined);
   if (reply.ok) return reply;
-  if (reply.status === 401 && bearer === secret.value) secret.next(null);
   const body = (await reply.json().catch(() => undefined)) as Partial<ErrorReply> | undefined;
-  throw new ApiError(reply.status, body?.error?.message ?? `The bridge answered ${reply.status}.`);
+  const message = body?.error?.message ?? `The bridge answered ${reply.status}.`;
+  if (reply.status === 401 && bearer === secret.value) signOut(whySignedOut.value ?? `You were signed out. ${message}`);
+  throw new ApiError(reply.status, message);
 }
 
 async function exchange<Reply>(path: string, init: RequestInit, deadlineMs = DEADLINE_MS): Promise<Reply> {

@@ -1,5 +1,7 @@
 import { BehaviorSubject } from 'rxjs';
-import { type Query, secret, withQuery } from './api.js';
+import { isSendable, type Query, secret, signOut, whySignedOut, withQuery } from './api.js';
+
+const WRONG_LINK = 'That link did not sign you in: its token or key is wrong, cut short or no longer in force.';
 
 /** What follows the `#`: `/view/id?params`. */
 export interface Route {
@@ -13,7 +15,10 @@ function readRoute(): Route {
   if (location.hash.startsWith('#token=')) {
     const { token, ...params } = Object.fromEntries(new URLSearchParams(location.hash.slice(1).replaceAll('+', '%2B')));
     history.replaceState(null, '', withQuery('#/', params));
-    secret.next(token ?? null);
+    if (token && isSendable(token)) {
+      whySignedOut.next(WRONG_LINK);
+      secret.next(token);
+    } else signOut(WRONG_LINK);
   }
   const [, view = '', id = '', query] = /^#\/([^/?]*)\/?([^?]*)\??(.*)/.exec(location.hash) ?? [];
   // Unlike decodeURIComponent, this does not throw on a mistyped address.
@@ -31,6 +36,19 @@ export const linkTo = (view: string, id?: string, params?: Query): string =>
 export function replaceRoute(link: string): void {
   history.replaceState(null, '', link);
   route.next(readRoute());
+}
+
+/** A panel has an address and a step in the browser's history, so Back closes it and leaves the view as it was. */
+export function openPanel(id: string): void {
+  const { view, params } = route.value;
+  history.pushState({ isPanel: true }, '', linkTo(view || 'verdicts', id, params));
+  route.next(readRoute());
+}
+
+export function closePanel(): void {
+  const { view, params } = route.value;
+  if ((history.state as { isPanel?: true } | null)?.isPanel) history.back();
+  else replaceRoute(linkTo(view, undefined, params));
 }
 
 /** Filters live in the address, so that a view can be shared or reloaded. */

@@ -1,7 +1,9 @@
 import type { VNode } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
+import { printable } from '../../util/printable.js';
 
 const TYPING_MS = 250;
+const MAX_SEARCH_LENGTH = 500;
 
 interface Field<Value = string> {
   readonly label: string;
@@ -25,6 +27,7 @@ export function Search({ label, value, onChange }: Field): VNode {
       aria-keyshortcuts="/"
       placeholder={label}
       spellcheck={false}
+      maxLength={MAX_SEARCH_LENGTH}
       value={typed}
       onInput={(event) => setTyped(event.currentTarget.value)}
     />
@@ -59,7 +62,7 @@ export const Choice = <Value extends string>({ label, value, options, onChange }
 export const Select = ({ label, value, options, onChange }: Choosing<string>): VNode => (
   <select aria-label={label} value={value} onChange={(event) => onChange(event.currentTarget.value)}>
     {options.map(([option, text]) => (
-      <option value={option}>{text}</option>
+      <option value={option}>{printable(text)}</option>
     ))}
   </select>
 );

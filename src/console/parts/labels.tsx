@@ -30,7 +30,7 @@ export const Time = ({ at }: { at: string }): VNode => (
   </time>
 );
 
-export const None = (): VNode => <span class="muted">–</span>;
+export const None = (): VNode => <span class="muted none">–</span>;
 
 export const Name = ({ of }: { of?: string | null }): VNode => (of ? <Text of={of} /> : <None />);
 

@@ -6,6 +6,11 @@ export function More<Item>({ of: { list, paused, loading, loadOlder, resume } }:
   if (!list.next && !paused) return null;
   return (
     <div class="more">
+      {paused && (
+        <span class="muted" role="status">
+          Updates are paused.
+        </span>
+      )}
       {list.next && (
         <button type="button" disabled={loading.busy} onClick={loadOlder}>
           {loading.busy ? 'Loading…' : 'Show older'}

@@ -1,4 +1,5 @@
 import type { ComponentChildren, VNode } from 'preact';
+import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { Card } from './layout.js';
 import { Empty } from './states.js';
 
@@ -7,6 +8,10 @@ export interface Column<Row> {
   /** In rem. Columns with none share what is left. */
   readonly width?: number;
   readonly kind?: 'number' | 'wrap';
+  /** It is the first to go when there is too little room. */
+  readonly optional?: boolean;
+  /** Its cells need no heading to be understood, as with a time or a badge. */
+  readonly obvious?: boolean;
   readonly cell: (row: Row) => ComponentChildren;
 }
 
@@ -21,16 +26,29 @@ interface Props<Row> {
   readonly onOpen?: (row: Row) => void;
 }
 
-/** What a column with no width keeps, before the table scrolls sideways. */
+/** What a column with no width needs. */
 const LEAST_REM = { short: 8, long: 12 };
 
-export function Table<Row>({ label, columns, rows, keyOf, empty, onOpen }: Props<Row>): VNode {
-  if (rows.length === 0) return typeof empty === 'string' ? <Empty title={empty} /> : empty;
-  const least = columns.reduce((sum, { width = LEAST_REM[onOpen ? 'long' : 'short'] }) => sum + width, 0);
+/** Where the columns do not fit side by side, as on a phone, each row becomes a block of labelled values. */
+function Rows<Row>({ label, columns: all, rows, keyOf, onOpen }: Props<Row>): VNode {
+  const box = useRef<HTMLDivElement>(null);
+  const [roomRem, setRoom] = useState(Infinity);
+  useLayoutEffect(() => {
+    const measure = (): void =>
+      setRoom(box.current!.clientWidth / parseFloat(getComputedStyle(document.documentElement).fontSize));
+    const resizes = new ResizeObserver(measure);
+    resizes.observe(box.current!);
+    measure();
+    return () => resizes.disconnect();
+  }, []);
+
+  const fit = (some: readonly Column<Row>[]): boolean =>
+    some.reduce((sum, { width = LEAST_REM[onOpen ? 'long' : 'short'] }) => sum + width, 0) <= roomRem;
+  const columns = fit(all) ? all : all.filter(({ optional }) => !optional);
   const open = (row: Row) => (event: MouseEvent) => (event.target as Element).closest('a') ?? onOpen?.(row);
   return (
-    <div class="scrolls">
-      <table aria-label={label} class={onOpen && 'opens'} style={{ minWidth: `${least}rem` }}>
+    <div ref={box} class={fit(columns) ? undefined : 'stacked'}>
+      <table aria-label={label} class={onOpen && 'opens'}>
         <thead>
           <tr>
             {columns.map(({ head, width, kind }) => (
@@ -43,8 +61,8 @@ export function Table<Row>({ label, columns, rows, keyOf, empty, onOpen }: Props
         <tbody>
           {rows.map((row) => (
             <tr key={keyOf?.(row)} onClick={onOpen && open(row)}>
-              {columns.map(({ kind, cell }, index) => (
-                <td class={kind}>
+              {columns.map(({ head, width, kind, obvious, cell }, index) => (
+                <td class={kind} data-main={width ? undefined : ''} data-label={width && !obvious ? head : undefined}>
                   {onOpen && index === 0 ? (
                     <button type="button" class="bare" data-row aria-haspopup="dialog">
                       {cell(row)}
@@ -60,6 +78,12 @@ export function Table<Row>({ label, columns, rows, keyOf, empty, onOpen }: Props
       </table>
     </div>
   );
+}
+
+export function Table<Row>(props: Props<Row>): VNode {
+  const { rows, empty } = props;
+  if (rows.length > 0) return <Rows {...props} />;
+  return typeof empty === 'string' ? <Empty title={empty} /> : empty;
 }
 
 /** A card that holds one table, and has its label for a title. */

@@ -1,10 +1,10 @@
 import type { VNode } from 'preact';
-import { useState } from 'preact/hooks';
 import type { Incident } from '../../insights/findings/incident.js';
 import type { List } from '../../service/api/input.js';
 import type { LogItem } from '../../service/api/replies.js';
 import { get, post } from '../data/api.js';
 import { useAction, useResource } from '../data/hooks.js';
+import { useNote } from '../data/note.js';
 import { linkTo } from '../data/route.js';
 import { useShared } from '../data/shared.js';
 import { count, percent, sentenceCase, usd } from '../format.js';
@@ -81,18 +81,18 @@ export function IncidentDetails({
   const path = `v1/incidents/${encodeURIComponent(id)}`;
   const incident = useResource(async () => (await get<{ data: Incident }>(path)).data, []);
   const { mayApprove } = useShared().me;
-  const [note, setNote] = useState('');
+  const note = useNote(`incident ${id}`, { required: true });
   const { busy, error, run } = useAction();
 
   function resolve(event: Event): void {
     event.preventDefault();
-    run(() => post(`${path}/resolve`, { note }).then(onResolved).finally(incident.reload));
+    run(() => note.send((text) => post(`${path}/resolve`, { note: text }).then(onResolved).finally(incident.reload)));
   }
   const resolution = ({ resolution_status, resolved_by, resolution_note }: Incident): VNode | false =>
     resolution_status === 'OPEN' ? (
       mayApprove && (
         <form class="decide" onSubmit={resolve}>
-          <Input required label="What was done about it" value={note} onChange={setNote} />
+          <Input label="What was done about it" {...note} />
           <button class="primary" disabled={busy}>
             Resolve
           </button>

@@ -3,7 +3,7 @@ import { INCIDENT_TYPES, SEVERITIES } from '../../insights/findings/finding.js';
 import type { Incident, IncidentList } from '../../insights/findings/incident.js';
 import { get } from '../data/api.js';
 import { useResource } from '../data/hooks.js';
-import { linkTo, replaceRoute, type Route, setParams } from '../data/route.js';
+import { closePanel, openPanel, type Route, setParams } from '../data/route.js';
 import { counted, sentenceCase } from '../format.js';
 import { Choice, Select } from '../parts/fields.js';
 import { Badge, Name, SessionLink, SeverityBadge, Time } from '../parts/labels.js';
@@ -26,8 +26,8 @@ const anyOf = (label: string, names: readonly string[]): [string, string][] => [
 ];
 
 const COLUMNS: Column<Incident>[] = [
-  { head: 'Raised', width: 7.5, cell: ({ created_at }) => <Time at={created_at} /> },
-  { head: 'Severity', width: 5.5, cell: ({ severity }) => <SeverityBadge of={severity} /> },
+  { head: 'Raised', width: 7.5, obvious: true, cell: ({ created_at }) => <Time at={created_at} /> },
+  { head: 'Severity', width: 5.5, obvious: true, cell: ({ severity }) => <SeverityBadge of={severity} /> },
   {
     head: 'Finding',
     kind: 'wrap',
@@ -51,7 +51,6 @@ export function Incidents({ id, params }: Route): VNode {
   const query = { type, severity, status: status === 'all' ? undefined : status, page, limit: PAGE_SIZE };
   const incidents = useResource(() => get<IncidentList>('v1/incidents', query), Object.values(query), 5000);
   const total = incidents.value?.meta.total;
-  const show = (incident?: Incident): void => replaceRoute(linkTo('incidents', incident?.incident_id, params));
   const filterBy = (name: string) => (value: string) => setParams({ [name]: value, page: undefined });
 
   const tools = (
@@ -76,7 +75,7 @@ export function Incidents({ id, params }: Route): VNode {
               columns={COLUMNS}
               rows={data}
               keyOf={({ incident_id }) => incident_id}
-              onOpen={show}
+              onOpen={({ incident_id }) => openPanel(incident_id)}
               empty="No incident matches"
             />
           )}
@@ -96,7 +95,7 @@ export function Incidents({ id, params }: Route): VNode {
           </div>
         )}
       </Card>
-      {id !== undefined && <IncidentDetails key={id} id={id} onResolved={incidents.reload} onClose={() => show()} />}
+      {id !== undefined && <IncidentDetails key={id} id={id} onResolved={incidents.reload} onClose={closePanel} />}
     </Page>
   );
 }

@@ -1,10 +1,9 @@
 import type { VNode } from 'preact';
-import { useState } from 'preact/hooks';
 import type { TraceItem } from '../../insights/spend/replies.js';
 import { getMatches } from '../data/api.js';
 import { useResource } from '../data/hooks.js';
 import { usePaging } from '../data/paging.js';
-import { type Route, setParams } from '../data/route.js';
+import { closePanel, linkTo, openPanel, type Route, setParams } from '../data/route.js';
 import { count, duration, fineUsd, percent, sentenceCase } from '../format.js';
 import { Dialog } from '../parts/dialog.js';
 import { ACTION_TONES } from '../parts/entry.js';
@@ -15,14 +14,15 @@ import { More } from '../parts/more.js';
 import { Empty, Loaded } from '../parts/states.js';
 import { type Column, Table } from '../parts/table.js';
 import { Text } from '../parts/text.js';
+import { ACTION_WORDS } from '../words.js';
 
 const Action = ({ of }: { of: TraceItem }): VNode => (
-  <Badge tone={ACTION_TONES[of.enforcementAction]}>{sentenceCase(of.enforcementAction)}</Badge>
+  <Badge tone={ACTION_TONES[of.enforcementAction]}>{ACTION_WORDS[of.enforcementAction]}</Badge>
 );
 
 const COLUMNS: Column<TraceItem>[] = [
-  { head: 'Time', width: 7.5, cell: ({ at }) => <Time at={at} /> },
-  { head: 'Action', width: 6, cell: (trace) => <Action of={trace} /> },
+  { head: 'Time', width: 7.5, obvious: true, cell: ({ at }) => <Time at={at} /> },
+  { head: 'Action', width: 7, obvious: true, cell: (trace) => <Action of={trace} /> },
   { head: 'Model', cell: ({ requestedModel }) => <Text of={requestedModel} /> },
   { head: 'Member', width: 8, cell: ({ member }) => <Name of={member} /> },
   { head: 'Tokens in', width: 5.5, kind: 'number', cell: ({ rawInputTokens }) => count(rawInputTokens) },
@@ -39,15 +39,8 @@ const COLUMNS: Column<TraceItem>[] = [
 const part = (tokens: number | undefined, kind: string): string =>
   tokens ? `, of which ${count(tokens)} ${kind}` : '';
 
-const Details = ({ of, onClose }: { of: TraceItem; onClose: () => void }): VNode => (
-  <Dialog
-    title={
-      <>
-        <Action of={of} /> <Text of={of.requestedModel} />
-      </>
-    }
-    onClose={onClose}
-  >
+const Details = ({ of }: { of: TraceItem }): VNode => (
+  <>
     {of.findings?.map(({ kind, name, where }) => (
       <p class="reason wait">
         <Text of={`${sentenceCase(kind)}: ${name}${where ? `, in a ${where.replace('_', ' ')}` : ''}`} />
@@ -63,7 +56,11 @@ const Details = ({ of, onClose }: { of: TraceItem; onClose: () => void }): VNode
         'Tokens out': count(of.outputTokens) + part(of.reasoningTokens, 'reasoning'),
         Cost: fineUsd(of.actualCostUsd),
         'Charged to budgets': of.estimatedCostUsd !== undefined && fineUsd(of.estimatedCostUsd),
-        'Tool calls': `${of.calls.allowed} allowed, ${of.calls.refused} refused`,
+        'Tool calls': (
+          <a href={linkTo('verdicts', undefined, { trace: of.traceId })}>
+            {of.calls.allowed} allowed, {of.calls.refused} refused
+          </a>
+        ),
         Compliance: percent(of.complianceScore),
         API: of.api,
         Payer: <Text of={[of.workspace, of.member, of.key].filter(Boolean).join(' / ')} />,
@@ -71,15 +68,30 @@ const Details = ({ of, onClose }: { of: TraceItem; onClose: () => void }): VNode
         Trace: <Text class="mono" of={of.traceId} />,
       }}
     />
-  </Dialog>
+  </>
 );
 
-export function Traces({ params: { q = '' } }: Route): VNode {
+function Panel({ id }: { id: string }): VNode {
+  const found = useResource((wanted) => getMatches<TraceItem>('traces', { q: id, limit: 1 }, wanted), []);
+  const trace = found.value?.data.find(({ traceId }) => traceId === id);
+  const title = trace && (
+    <>
+      <Action of={trace} /> <Text of={trace.requestedModel} />
+    </>
+  );
+  const missing = <Empty title="The journal has no such request">A request is recorded once it has ended.</Empty>;
+  return (
+    <Dialog title={title ?? 'Request'} onClose={closePanel}>
+      <Loaded of={found}>{() => (trace ? <Details of={trace} /> : missing)}</Loaded>
+    </Dialog>
+  );
+}
+
+export function Traces({ id, params: { q = '' } }: Route): VNode {
   const query = { q, limit: 50 };
   // A search may read the whole journal, so it is repeated less often.
   const traces = useResource((wanted) => getMatches<TraceItem>('traces', query, wanted), [q], q ? 30_000 : 3000);
   const paging = usePaging('traces', query, traces.value ?? { data: [] });
-  const [opened, open] = useState<TraceItem>();
   const empty = q ? (
     <Empty title="No request matches" />
   ) : (
@@ -100,14 +112,14 @@ export function Traces({ params: { q = '' } }: Route): VNode {
               columns={COLUMNS}
               rows={paging.list.data}
               keyOf={({ seq }) => seq}
-              onOpen={open}
+              onOpen={({ traceId }) => openPanel(traceId)}
               empty={empty}
             />
           )}
         </Loaded>
         <More of={paging} />
       </Card>
-      {opened && <Details of={opened} onClose={() => open(undefined)} />}
+      {id !== undefined && <Panel key={id} id={id} />}
     </Page>
   );
 }

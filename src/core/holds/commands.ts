@@ -22,8 +22,6 @@ import {
 } from './controls.js';
 import { signed } from './settlements.js';
 
-export const MAX_REASON_LENGTH = 2000;
-
 /** A command that changed nothing. */
 export class Declined extends UserError {
   constructor(

@@ -1,7 +1,7 @@
 import { setImmediate as nextTick } from 'node:timers/promises';
 import { type CompiledQuery, type Kysely, type SelectQueryBuilder, sql } from 'kysely';
 import { UserError } from '../../util/errors.js';
-import type { Entry, EntryFilter, JournalReader, Page } from '../journal.js';
+import type { Entry, EntryFilter, JournalReader, Page, PageRequest } from '../journal.js';
 import type { Backend } from './backend.js';
 import { GENESIS_HASH } from './chain.js';
 import { LARGE_BYTES, partsOf, SMALL_RECORD, withLargeRows } from './large-rows.js';
@@ -56,15 +56,17 @@ export class Reader implements JournalReader {
     for await (const { rows } of this.batches(filter)) if (rows.length > 0) yield rows.map(toEntry);
   }
 
-  async page(filter: EntryFilter, at: { beforeSeq?: number; limit: number }): Promise<Page> {
-    const { limit, beforeSeq = filter.beforeSeq } = at;
+  async page(filter: EntryFilter, at: PageRequest): Promise<Page> {
+    const { limit, where, beforeSeq = filter.beforeSeq } = at;
     const deadline = performance.now() + PAGE_MS;
     const entries: Entry[] = [];
     let bytes = 0;
-    for await (const { rows, next } of this.batches({ ...filter, beforeSeq }, 'desc', limit + 1)) {
+    for await (const { rows, next } of this.batches({ ...filter, beforeSeq }, 'desc', where ? BATCH_SIZE : limit + 1)) {
       for (const row of rows) {
+        const entry = toEntry(row);
+        if (where && !where(entry.event)) continue;
         if (entries.length === limit) return { entries, next: row.seq + 1 };
-        entries.push(toEntry(row));
+        entries.push(entry);
         bytes += Buffer.byteLength(row.record);
       }
       const isFull = entries.length === limit || bytes >= PAGE_BYTES || performance.now() > deadline;

@@ -1,11 +1,11 @@
 import type { FastifyInstance } from 'fastify';
 import { z } from 'zod';
 import type { ApprovalService } from '../../core/holds/approval-service.js';
-import { changeHalt, decideHold, Declined, MAX_REASON_LENGTH } from '../../core/holds/commands.js';
+import { changeHalt, decideHold, Declined } from '../../core/holds/commands.js';
 import { type Controls, listedHold, type ListedHold, undecidedHolds } from '../../core/holds/controls.js';
 import type { HaltReply } from '../../core/holds/halt-targets.js';
 import { type Decided, withOutcome } from '../../core/holds/outcome.js';
-import type { Halt } from '../../journal/control-events.js';
+import { type Halt, MAX_REASON_LENGTH } from '../../journal/control-events.js';
 import { ApiError } from './api-error.js';
 import { type List, pageOf, paging, parse, seq, text } from './input.js';
 import { type Inbox, INBOX_SIZE } from './replies.js';

@@ -15,6 +15,13 @@ export interface Me {
 
 export type LogItem = JournalEvent & { readonly seq: number };
 
+/** The matches from `seq` back to `next`, or to the start if there is no `next`. */
+export interface LogCount {
+  readonly count: number;
+  readonly seq: number;
+  readonly next?: number;
+}
+
 export interface Stats {
   readonly step_ms: number;
   /** Oldest first, with no gaps. `at` is the ISO time at which a step starts. */

@@ -1,5 +1,5 @@
 import { keyOf, type Objection, type ToolCall } from '../../../core/call.js';
-import { MAX_REASON_LENGTH } from '../../../core/holds/commands.js';
+import { MAX_REASON_LENGTH } from '../../../journal/control-events.js';
 import { NOTICE } from '../../../core/holds/settlements.js';
 import { cutText } from '../../../core/input/mask.js';
 import { iso } from '../../../core/records.js';

@@ -11,7 +11,7 @@ import { label, listQuery, resolution } from '../findings-routes.js';
 import { HaltBody, HoldsQuery, InboxQuery, Why } from '../hold-routes.js';
 import { AcceptBody, ToolsQuery } from '../tool-routes.js';
 import { period, traceQuery } from '../input.js';
-import { logQuery } from '../verdicts/log-route.js';
+import { countQuery, logQuery } from '../verdicts/log-route.js';
 import { streamQuery } from '../verdicts/stream-route.js';
 import { HookQuery } from '../hook-route.js';
 
@@ -56,6 +56,7 @@ export const OPERATIONS: Readonly<Record<string, Operation>> = {
   'GET /api/me': { summary: 'Who the key belongs to, and what it may do' },
   'GET /api/verdicts': { summary: 'Follow verdicts as they come', query: streamQuery, mediaType: 'text/event-stream' },
   'GET /api/log': { summary: 'Search the journal', query: logQuery, answer: page('A journal event, with its seq.') },
+  'GET /api/log/count': { summary: 'Count what a search finds, a stretch at a time', query: countQuery },
   'GET /api/stats': { summary: 'Count decisions over time', query: Period },
   'GET /api/rules': { summary: 'List the rules in force, with their hits' },
   'GET /api/rules/:hash': { summary: 'Show the rule set that a policy_hash stands for' },

@@ -1,0 +1,42 @@
+// What people are shown in place of the journal's labels. The data keeps the labels.
+import type { Source } from '../journal/events.js';
+import type { EnforcementAction } from '../journal/proxy-events.js';
+import { sentenceCase } from './format.js';
+
+export const SOURCE_WORDS: Record<Source, string> = {
+  gateway: 'Chat gateway',
+  watcher: 'Watcher',
+  proxy: 'Model proxy',
+  mcp: 'MCP gateway',
+  api: 'Decision API',
+  hook: 'Agent hook',
+  library: 'Library',
+  replay: 'Replay',
+};
+
+/** What the model proxy did with a request. */
+export const ACTION_WORDS: Record<EnforcementAction, string> = {
+  BYPASS: 'Passed',
+  ENHANCE: 'Flagged',
+  HIJACK: 'Changed',
+  REASK: 'Asked again',
+  KILL: 'Stopped',
+  OBSERVED: 'Failed',
+};
+
+const CODE_WORDS: Partial<Record<string, string>> = {
+  SOP_RULE: 'Blocked by a rule',
+  HOOK_GATE: 'Refused by Intutic',
+  HOLD_APPROVED: 'Approved',
+  HOLD_DENIED: 'Denied by a person',
+  HOLD_EXPIRED: 'Nobody answered',
+  HOLD_ABANDONED: 'No longer awaited',
+  HOLD_UNAVAILABLE: 'Nobody can be asked',
+  ASK_AGAIN: 'Must be asked again',
+  APPROVAL_USED: 'Approval already used',
+  GOVERNANCE_UNAVAILABLE: 'Could not be judged',
+  USER_DENIED: 'Denied by the user',
+  USER_CANCELLED: 'Cancelled by the user',
+};
+
+export const codeWords = (code: string): string => CODE_WORDS[code] ?? sentenceCase(code);
