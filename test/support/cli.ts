@@ -13,7 +13,8 @@ export const ROOT = fileURLToPath(new URL('../..', import.meta.url));
 export const LOOPBACK_ENV = { PATH: process.env.PATH, INTUTIC_CONTROL_PLANE_URL: 'http://127.0.0.1:9' };
 
 const folders = [];
-afterAll(() => folders.forEach((folder) => rmSync(folder, { recursive: true, force: true })));
+// A process that is still running notes the loss of its store, in the folder that is being removed.
+afterAll(() => eventually(() => folders.forEach((folder) => rmSync(folder, { recursive: true, force: true }))));
 
 /** A new folder holding the given files, removed when the test file ends. */
 export function scratch(files = {}) {
