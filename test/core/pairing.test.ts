@@ -95,6 +95,7 @@ describe("the MCP gateway and TrueForge's pause", () => {
   const request = (id) => call('a', { id, trueforgeCall });
   const atGateway = (verdict, id) => verdict('a', { source: 'mcp', tool_call_id: id, trueforge_call: trueforgeCall });
   const first = atGateway(allowed, 'r1');
+  const earlierHold = { ...atGateway(held, 'r0'), trueforge_call: { source_event_id: 'm0', tool_call_id: 'z' } };
 
   it('carries an approval from the proxy through the pause', () => {
     const atProxy = allowed('a', { ...wire, ...APPROVED });
@@ -125,6 +126,9 @@ describe("the MCP gateway and TrueForge's pause", () => {
     [[atGateway(denied, 'r1')], true],
     [[atGateway(held, 'r1')], true],
     [[first, atGateway(denied, 'r2')], false],
+    [[earlierHold], true],
+    [[earlierHold, { ...earlierHold, decision: 'deny', settled_by: 'timeout' }], false],
+    [[{ ...earlierHold, input_hash: 'other' }], false],
   ])('tells the watcher whether the call reached its tool (%#)', (past, wasStopped) =>
     expect(given(past).wasStopped(call('a'))).toBe(wasStopped),
   );

@@ -6,7 +6,7 @@ import { connect, textOf } from '../mcp/support.js';
 import { eventually } from '../support/cli.js';
 import { relayTo } from '../support/relay.js';
 import { allow } from './api.js';
-import { specWith, unbroken } from './gateway-support.js';
+import { message, specWith, unbroken } from './gateway-support.js';
 import { behindGateway, manifestsOf, slowAnswers } from './mcp-support.js';
 import { commandsRun } from './server-cases.js';
 import { MODELS, realTarget, useTarget } from './targets.js';
@@ -61,6 +61,21 @@ describe('the MCP gateway behind a real server', () => {
     await session.ended();
     expect(commandsRun(target)).toEqual(['bounce web']);
     expect(serve.codes()).toEqual(['mcp HELD', 'mcp HOLD_APPROVED', 'mcp HELD', 'mcp HALTED']);
+  });
+
+  it('lets a held call through once when the model makes it again, and takes no notice for a run', async () => {
+    const serve = await behindGateway(target, { env: { BRIDGE_MCP_HOLD_WAIT_MS: '0' } });
+    const again = oneByOne(shell('bounce web'), shell('bounce web'));
+    const session = await target.run([...again, { content: 'It waits.' }, ...again], NO_SELECTORS);
+    await session.ended();
+    await eventually(async () =>
+      expect(await serve.entries('finished')).toMatchObject([{ ran: false }, { ran: false }]),
+    );
+    await serve.decide(await serve.holdAt('mcp'), 'approve');
+    await session.startTurn(message('Try again.'));
+    await eventually(() => expect(serve.codes()).toEqual(['mcp HELD', 'mcp HOLD_APPROVED', 'mcp HELD']));
+    await session.ended();
+    expect(commandsRun(target)).toEqual(['bounce web']);
   });
 
   it.each([
@@ -217,7 +232,7 @@ describe('the MCP gateway behind a real server', () => {
       const spec = { ...specWith(), mcp_servers: [{ name: OPS, preload }] };
       const session = target.api.session((await target.api.must('POST', '/sessions', { agent: { spec } })).id);
       const prompt = target.promptFor(oneByOne(shell(command, { wrapped: !preload })));
-      const { frames } = await session.streamTurn([{ type: 'user.message', content: prompt }], 'none');
+      const { frames } = await session.streamTurn(message(prompt), 'none');
       while (frames.at(-1)?.type !== 'turn.done') await new Promise((resolve) => setTimeout(resolve, 1));
       await session.startTurn([allow('call_1')], frames[0].turn_id);
       return session;

@@ -1,5 +1,6 @@
 import type { VNode } from 'preact';
 import { useMemo, useState } from 'preact/hooks';
+import { isCounted } from '../../journal/events.js';
 import type { Stats } from '../../service/api/replies.js';
 import { toolLabel } from '../../util/printable.js';
 import { get } from '../data/api.js';
@@ -60,6 +61,9 @@ const Details = ({ row, onClose }: { row: VerdictRow; onClose: () => void }): VN
   </Dialog>
 );
 
+/** A call that crossed several adapters is listed once, unless a later one had something to add. */
+const isNews = (row: VerdictRow): boolean => isCounted(row) || row.settled_by !== undefined;
+
 function LiveList(filter: VerdictFilter): VNode {
   const { feed, aim } = useFeed(filter);
   const paging = usePaging('log', { q: filter.q, decision: filter.decision }, feed);
@@ -80,7 +84,15 @@ function LiveList(filter: VerdictFilter): VNode {
     );
   // With no keys the rows' elements are reused, which in a flood takes little over half the time of making new ones.
   const table = useMemo(
-    () => <Table label="Verdicts" columns={COLUMNS} rows={list.data} empty={empty} onOpen={open} />,
+    () => (
+      <Table
+        label="Verdicts"
+        columns={COLUMNS}
+        rows={filter.q ? list.data : list.data.filter(isNews)}
+        empty={empty}
+        onOpen={open}
+      />
+    ),
     [list.data, feed.status],
   );
   const status = paused ? (

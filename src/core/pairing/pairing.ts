@@ -4,6 +4,7 @@ import { APPROVAL_USED, NOTICE } from '../holds/settlements.js';
 import { inputHash, keyedHash, plainHashOf } from '../input/hash.js';
 import {
   type EarlierVerdict,
+  holdsKey,
   idAt,
   indexed,
   type RecentVerdicts,
@@ -86,8 +87,13 @@ export class Pairing {
 
   /** Whether the MCP gateway kept TrueForge's call from its tool, so that the result which TrueForge has is a refusal. */
   wasStopped(call: ToolCall): boolean {
-    const verdicts = this.#stage === 'pause' ? this.#atMcpGateway(call) : [];
-    return verdicts.length > 0 && !verdicts.some(isAllow);
+    if (this.#stage !== 'pause' || !this.verdicts.mcp) return false;
+    const verdicts = this.#atMcpGateway(call);
+    if (verdicts.length > 0) return !verdicts.some(isAllow);
+    // A call that joins an open hold has no verdict of its own.
+    return indexed(this.verdicts, 'mcp', holdsKey(this.caller.sessionId)).some(
+      (hold) => hold.decision === 'hold' && !hold.isOver && this.#isOn(call, hold),
+    );
   }
 
   /** The MCP gateway's verdicts on a call of this caller's session in TrueForge, oldest first. */

@@ -96,24 +96,23 @@ function drop(all: RecentVerdicts, stage: Stage, call: Omit<CallPlace, 'source'>
   for (const { verdicts } of [all[stage]!.recent, all[stage]!.older]) delete verdicts[idAt(stage, call)];
 }
 
+/** At the MCP gateway, the key of a TrueForge session's holds. */
+export const holdsKey = (sessionId: string): string => `holds/${sessionId}`;
+
+function keysOf({ session_id, trueforge_call, input_hash, decision }: Verdict): string[] {
+  if (!trueforge_call) return [input_hash];
+  return [idAt('pause', { session_id, ...trueforge_call }), ...(decision === 'hold' ? [holdsKey(session_id)] : [])];
+}
+
 function add(all: RecentVerdicts, stage: Stage, verdict: Verdict, taken: EarlierVerdict | undefined): void {
-  const {
-    source,
-    session_id,
-    turn_id,
-    source_event_id,
-    tool_call_id,
-    trueforge_call,
-    warnings = [],
-    shadow = [],
-  } = verdict;
+  const { source, session_id, turn_id, source_event_id, tool_call_id, warnings = [], shadow = [] } = verdict;
   const { at, trace_id, workspace, member, user, agent, server, tool, input_hash, keyed_hash, decision } = verdict;
   const kept = inUse(all, stage);
   if (++kept.added % GENERATION[stage] === 0) Object.assign(kept, { older: kept.recent, recent: generation() });
 
   // What rode along with a hold is not in the verdict that settles it.
-  const hold =
-    verdict.settled_by && verdictAt(all, stage, idAt(stage, { session_id, ...(verdict.repeat_of ?? verdict) }));
+  const hold = verdict.settled_by && verdictOf(all, stage, { ...verdict, ...verdict.repeat_of });
+  if (hold && verdict.repeat_of) hold.isOver = true;
   const { approver, approved_by, reason } =
     decision === 'allow' && !verdict.approver && taken?.approver ? taken : verdict;
   const id = idAt(stage, verdict);
@@ -123,9 +122,10 @@ function add(all: RecentVerdicts, stage: Stage, verdict: Verdict, taken: Earlier
     askedHookGate: verdict.gate_decision_id !== undefined,
     noted: hold?.noted ?? [...(taken?.noted ?? []), ...[...warnings, ...shadow].map(({ rule_id }) => rule_id)],
   };
-  const alike = (kept.recent.index[trueforge_call ? idAt('pause', { session_id, ...trueforge_call }) : input_hash] ??=
-    []);
-  if (!alike.includes(id) && alike.push(id) > MOST_ALIKE) alike.shift();
+  for (const key of keysOf(verdict)) {
+    const ids = (kept.recent.index[key] ??= []);
+    if (!ids.includes(id) && ids.push(id) > MOST_ALIKE) ids.shift();
+  }
 }
 
 /** Gives the verdict that an event takes up. One that is known by TrueForge's own call stays, since that can come twice. */
