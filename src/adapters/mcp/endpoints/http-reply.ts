@@ -46,9 +46,10 @@ export class HttpReply implements Reply {
     if (!head.isStream) return;
     this.#writeHead(STREAM);
     // An answer that is there already shares a packet with its head.
-    this.response.cork();
+    const { socket } = this.response;
+    socket?.cork();
     this.response.flushHeaders();
-    process.nextTick(() => this.response.uncork());
+    process.nextTick(() => socket?.uncork());
   }
 
   message(message: Message, fields?: EventFields): void {
