@@ -1,5 +1,5 @@
+import type { Observable } from 'rxjs';
 import type { JournalEvent } from './events.js';
-import type { Follower } from './follower.js';
 import type { Entry, Journal, JournalReader, Snapshot } from './journal.js';
 
 /** A view of the whole journal. Its state is plain JSON of bounded size, so that it can be saved. */
@@ -39,7 +39,7 @@ export const loadFold = async <State>(journal: Journal, fold: Fold<State>): Prom
  */
 export async function followFold<State>(
   journal: Journal,
-  follower: Follower,
+  follower: { readonly seq: number; readonly batches: Observable<readonly Entry[]> },
   fold: Fold<State>,
   start?: Snapshot<State>,
 ): Promise<Snapshot<State>> {

@@ -1,5 +1,4 @@
 import type { Stamp } from './control-events.js';
-import type { JournalEvent } from './events.js';
 import type { Signature } from './signing/events.js';
 
 /** One entry's place in the chain. */
@@ -37,7 +36,7 @@ export type RetentionEvent = Erasure | Archive;
 
 export const REWRITES: readonly RetentionEvent['event'][] = ['erasure', 'archive'];
 
-export const isRewrite = (event: JournalEvent): event is RetentionEvent =>
+export const isRewrite = (event: { readonly event: string }): event is RetentionEvent =>
   event.event === 'erasure' || event.event === 'archive';
 
 /** Any event can be erased, and then has `erased: true`. */
