@@ -64,7 +64,7 @@ async function compareWithLoop(gate: Gate, spread: Spread): Promise<void> {
 }
 
 function importMs(subpath: string): number {
-  const url = JSON.stringify(new URL(`../src/sdk/${subpath}.js`, import.meta.url));
+  const url = JSON.stringify(new URL(`../library/${subpath}.js`, import.meta.url));
   const script = `const start = performance.now(); await import(${url}); console.log(performance.now() - start);`;
   const once = (): number => Number(execFileSync(process.execPath, ['--input-type=module', '--eval', script]));
   return median(Array.from({ length: 5 }, once));

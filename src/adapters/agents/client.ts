@@ -99,7 +99,7 @@ export class DecisionClient {
   async decide(request: DecideRequest, signal?: AbortSignal): Promise<DecideReply> {
     const reply = await this.request(DECIDE_PATH, request, request.wait_ms, signal);
     if (DECISIONS.includes(reply.decision)) return reply as unknown as DecideReply;
-    throw new BridgeError(`The reply from ${this.#base} is no verdict. Check BRIDGE_URL.`, 200);
+    throw this.#notTheBridge();
   }
 
   /** Also waits for a hold to end, even across a restart of the service. The verdict is `hold` if the wait ends first. */
@@ -137,7 +137,9 @@ export class DecisionClient {
   }
 
   async report(outcome: OutcomeRequest): Promise<OutcomeReply> {
-    return { recorded: (await this.request(OUTCOME_PATH, outcome)).recorded === true };
+    const { recorded } = await this.request(OUTCOME_PATH, outcome);
+    if (typeof recorded === 'boolean') return { recorded };
+    throw this.#notTheBridge();
   }
 
   /** A POST of `body` as JSON. Text is sent as it is. */
@@ -156,6 +158,10 @@ export class DecisionClient {
     const cause = (json?.error as { message?: unknown } | undefined)?.message;
     const said = typeof cause === 'string' ? cause : 'Check BRIDGE_URL.';
     throw new BridgeError(`The bridge at ${this.#base} answered ${status}. ${said}`, status);
+  }
+
+  #notTheBridge(): BridgeError {
+    return new BridgeError(`The reply from ${this.#base} is not the bridge's. Check BRIDGE_URL.`, 200);
   }
 
   async #post(

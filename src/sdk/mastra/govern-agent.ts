@@ -78,7 +78,8 @@ class Governor {
           return tool.execute(input, context);
         };
         this.#governed.set(execute, this.#assembly()?.runId);
-        return copyWith(tool, { execute });
+        // Mastra then runs a step's calls in turn. It cannot resume one of several that were suspended at once.
+        return copyWith(tool, { execute, ...(this.options.suspendOnHold && { hasSuspendSchema: true }) });
       });
 
     // `network()` runs what this returns, with no assembly.

@@ -95,8 +95,10 @@ export function waysRound(version, mastra) {
       check(version !== '1.59', async ({ build, ran, model }) => {
         const agent = build({ model, tools: { shell: shellTool(mastra, ran, { requireApproval: true }) } });
         new Mastra({ agents: { agent }, storage: new InMemoryStore(), logger: false });
-        const { runId } = await run(agent, method);
+        const { runId, finishReason } = await run(agent, method);
         expect(ran).toEqual([]);
+        // governAgent refuses a denied call before anyone is asked.
+        if ((await finishReason) === 'stop') return;
         const approval = { runId, hooks: { beforeToolCall: pass } };
         if (method === 'generate') await agent.approveToolCallGenerate(approval);
         else await (await agent.approveToolCall(approval)).consumeStream();
