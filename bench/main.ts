@@ -12,6 +12,7 @@ const BY_DEFAULT = [
   'sdk',
   'backtest',
   'api',
+  'decide',
   'proxy',
   'mcp',
   'budgets',

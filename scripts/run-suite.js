@@ -9,6 +9,7 @@ const TARGETS = {
   'live-oidc': 'TRUEFORGE_URL',
   conformance: 'DIR',
   agents: 'DIR',
+  intutic: 'INTUTIC_CHECKOUT',
   core: 'TRUEFORGE_CORE_DIR',
 };
 const [suite, target, ...jestArguments] = process.argv.slice(2);
