@@ -30,13 +30,15 @@ class MaskedCopy {
   of(value: unknown, mask: Mask): unknown {
     this.room -= 1;
     if (typeof value === 'string') return this.text(value, mask);
-    if (typeof value === 'number' || value instanceof ExactNumber) return this.number(value, mask);
+    if (typeof value === 'number') return this.number(value, mask);
     if (typeof value === 'boolean' || value === null || value === undefined) return value;
     if (typeof value !== 'object') return this.instead(UNREADABLE);
-    if (this.ancestors.length === MAX_DEPTH || this.ancestors.includes(value)) return this.instead(CUT);
+    const isCut = this.ancestors.length === MAX_DEPTH || this.ancestors.includes(value);
 
     this.ancestors.push(value);
     try {
+      if (value instanceof ExactNumber) return this.number(value, mask);
+      if (isCut) return this.instead(CUT);
       if (Array.isArray(value)) return this.list(value, mask);
       if (isPlain(value)) return this.record(value as Record<string, unknown>, mask);
       return isTextual(value) ? this.of(value.toJSON(), mask) : this.instead(UNREADABLE);
