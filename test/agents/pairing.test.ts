@@ -1,6 +1,7 @@
 import { afterAll, expect, it } from '@jest/globals';
 import { startMcpServer } from '../../fixtures/mcp-server.js';
 import { isCounted } from '../../src/journal/events.js';
+import { Gate } from '../../src/sdk/gate.js';
 import { connect, startGateway, textOf } from '../mcp/support.js';
 import { ask } from '../models/clients.js';
 import { RULES } from '../support/daemon.js';
@@ -66,6 +67,13 @@ it('makes one call of one that crosses the proxy, the decision API and the MCP g
     }
   }
   expect(tools.calls()).toHaveLength(4);
+
+  await approvedAt('proxy', { mark: 'library' });
+  const gate = new Gate({ bridgeUrl: serve.url(), bridgeKey: ana, holdTimeoutMs: 1 });
+  await gate.guard('publish_site', { mark: 'library' });
+  await gate.guard('whoami', {});
+  expect(await adapters.mcp('publish_site', { mark: 'library' })).toBe(true);
+  await gate.close();
 
   await approvedAt('proxy', { mark: 'intranet' });
   expect(textOf(await clients[ana].call('publish_site', { mark: 'intranet' }))).toContain('Not on ops.');

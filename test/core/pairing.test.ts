@@ -90,6 +90,12 @@ it("does not take a coding agent's own tool for a server's of that name", () => 
   expect([atGateway(null), atGateway('ops')?.source]).toEqual([undefined, 'hook']);
 });
 
+it("knows the proxy's command in a hook's, to which the agent's folder has been added", () => {
+  const inFolder = call('a', { server: null, input: { command: 'a', cwd: 'src' } });
+  const pairs = (source) => given([allowed('a', wire)], { source }).find(inFolder) !== undefined;
+  expect([pairs('hook'), pairs('api')]).toEqual([true, false]);
+});
+
 describe("the MCP gateway and TrueForge's pause", () => {
   const trueforgeCall = { source_event_id: 'm1', tool_call_id: 'a' };
   const request = (id) => call('a', { id, trueforgeCall });

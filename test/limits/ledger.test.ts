@@ -23,6 +23,7 @@ const proxied = (id, more = {}) => allowed(id, { source: 'proxy', session_id: 'u
 const finished = (verdict, ran) => ({ ...verdict, source: undefined, event: 'finished', ran });
 const observed = (id, more = {}) => allowed(id, { event: 'observed', finished_at: iso(0), ...more });
 const PAIRED = { paired_with: 'trace' };
+const atGateway = (more = {}) => allowed('r', { source: 'mcp', paired_with: 't1', paired_call: allowed('a'), ...more });
 
 function given(...events) {
   const ledger = emptyLedger();
@@ -45,6 +46,17 @@ it.each([
     'a call that only the watcher denied',
     '0',
     [proxied('a'), allowed('a', { ...PAIRED, decision: 'deny', charges: undefined })],
+  ],
+  ['a call that the watcher and the MCP gateway allowed', '5', [allowed('a'), atGateway()]],
+  [
+    'that call, which the gateway counts by something else',
+    '5',
+    [allowed('a'), atGateway({ charges: [charge({ per: 'q' })] })],
+  ],
+  [
+    'a held call that a client let go on to the MCP gateway',
+    '5',
+    [allowed('a', { decision: 'hold' }), atGateway(), allowed('a', { settled_by: 'person' })],
   ],
   ['a call that only the proxy charged', '5', [proxied('a'), allowed('a', { ...PAIRED, charges: undefined })]],
   [

@@ -13,7 +13,7 @@ import {
   verdictAt,
   verdictOf,
 } from './recent-verdicts.js';
-import { isSameCaller, isSameTool, mayShareSession } from './same-call.js';
+import { isSameCaller, isSameTool, mayShareSession, withoutFolder } from './same-call.js';
 
 /** How long a verdict can be taken up by a call with its id, and by one that only has the same tool and arguments. */
 const BY_ID_MS = 24 * 60 * 60 * 1000;
@@ -54,11 +54,8 @@ export class Pairing {
     if (this.#stage === 'pause') return this.#atMcpGateway(call).find(isAllow) ?? this.#atProxy(call, call.id);
     if (call.trueforgeCall) return this.#atPause(call) ?? this.#atProxy(call, call.trueforgeCall.tool_call_id);
 
-    const byId = this.#atProxy(call, call.id);
-    if (byId && !byId.isOver && isSameCaller(byId, this.caller)) return byId;
-    const stages: Stage[] = this.#stage === 'mcp' ? ['agent', 'proxy'] : ['proxy'];
-    const alike = stages.flatMap((stage) => this.#alike(stage, call, (each) => isSameCaller(each, this.caller)));
-    return alike.find(({ approver }) => approver) ?? alike[0];
+    const proposal = this.caller.source === 'hook' ? withoutFolder(call) : undefined;
+    return this.#ofSameCaller(call) ?? (proposal && this.#ofSameCaller(proposal));
   }
 
   /** Like `find`, but a verdict is given out once. */
@@ -108,6 +105,14 @@ export class Pairing {
 
   #idOf(call: ToolCall): string {
     return idAt(this.#stage, placeOf(call, this.caller));
+  }
+
+  #ofSameCaller(call: ToolCall): EarlierVerdict | undefined {
+    const byId = this.#atProxy(call, call.id);
+    if (byId && !byId.isOver && isSameCaller(byId, this.caller)) return byId;
+    const stages: Stage[] = this.#stage === 'mcp' ? ['agent', 'proxy'] : ['proxy'];
+    const alike = stages.flatMap((stage) => this.#alike(stage, call, (each) => isSameCaller(each, this.caller)));
+    return alike.find(({ approver }) => approver) ?? alike[0];
   }
 
   #atMcpGateway(call: ToolCall): EarlierVerdict[] {

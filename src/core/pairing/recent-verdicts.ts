@@ -153,6 +153,8 @@ function onFinished(all: RecentVerdicts, finished: Finished): void {
   for (const stage of Object.keys(all) as Stage[]) {
     const verdict = verdictOf(all, stage, finished);
     if (!verdict || verdict.decision === 'deny') continue;
+    // The library reports a call as failed once the next begins, though the two may run side by side.
+    if (verdict.source === 'library' && finished.ran && !finished.ok) continue;
     // The watcher may come upon a call when the proxy or the MCP gateway has seen it end.
     const isNeeded = stage === 'proxy' || stage === 'mcp' || verdict.usedBy !== undefined;
     if (finished.ran !== false && isNeeded) verdict.isOver = true;

@@ -1,5 +1,6 @@
 import { NO_SESSION } from '../../journal/events.js';
-import type { Caller, Target } from '../call.js';
+import { isObject } from '../../policy/call.js';
+import type { Caller, Target, ToolCall } from '../call.js';
 import type { EarlierVerdict } from './recent-verdicts.js';
 
 const squashed = (name: string): string => name.replace(/[^a-z0-9]/gi, '_');
@@ -14,6 +15,13 @@ export function isSameTool(earlier: EarlierVerdict, { server, tool }: Pick<Targe
   const [alias, name] = [squashed(earlier.tool), squashed(tool)];
   if (alias.startsWith(name) && /^\d*$/.test(alias.slice(name.length))) return true;
   return server !== null && [`${server}_${tool}`, `mcp_${server}_${tool}`].map(squashed).includes(alias);
+}
+
+/** A hook adds to a shell command the folder that the agent is in, which the model did not write. */
+export function withoutFolder(call: ToolCall): ToolCall | undefined {
+  if (call.server !== null || !isObject(call.input)) return undefined;
+  const { cwd, ...input } = call.input;
+  return cwd !== undefined && 'command' in input ? { ...call, input } : undefined;
 }
 
 /** A verdict that names another session was on some other client's call. */
