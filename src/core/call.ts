@@ -61,8 +61,9 @@ export interface Restored {
   /** The call without them, which is what is recorded. */
   readonly masked: Target;
   readonly values: readonly string[];
-  /** Why it is held, if it would send one of them to where that did not come from. */
-  readonly leak: string | undefined;
+  /** The hosts and MCP servers that all of them came from. Sending one anywhere else is a leak. */
+  readonly origins: readonly string[];
+  readonly toolArguments: Policy['toolArguments'] | undefined;
 }
 
 /** Whose calls they are. */

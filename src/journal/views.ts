@@ -1,3 +1,4 @@
+import { giveWay } from '../util/slices.js';
 import { advance, type Fold, followFold } from './fold.js';
 import type { Follower } from './follower.js';
 import type { Entry, Journal, Snapshot } from './journal.js';
@@ -106,6 +107,7 @@ export class Views {
   /** Never rejects: a snapshot only saves work, and one that fails is tried again next time. */
   async #save(alsoIf: (kept: Kept) => boolean): Promise<void> {
     for (const [name, kept] of this.#kept) {
+      await giveWay();
       if (!kept.live) continue;
       if (kept.rewrittenSeq < this.#lastRewrite.seq) {
         await this.#renew(kept, kept.live).catch(() => undefined);

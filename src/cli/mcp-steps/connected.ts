@@ -7,6 +7,7 @@ import type { Outcome } from '../../core/call.js';
 import { refusalText } from '../../core/gatekeeper.js';
 import { hashKeyOf } from '../../core/input/hash.js';
 import { Vault } from '../../core/secrets/vault.js';
+import { leakOf } from '../../core/secrets/destinations.js';
 import { scannedPart } from '../../scanning/injection/scan.js';
 import { mcpSettings } from '../../service/settings/mcp-settings.js';
 import { secretHandling } from '../../service/settings/secret-settings.js';
@@ -75,7 +76,9 @@ class RemoteDecider implements Decider {
     const isCovered = withSecret === 'allow' || withSecret === without;
     return {
       ...masked,
-      fault: restored.leak ?? (isCovered ? undefined : 'the rules stop it once its secret is put back'),
+      fault:
+        leakOf({ server, tool, input, restored }) ??
+        (isCovered ? undefined : 'the rules stop it once its secret is put back'),
     };
   }
 

@@ -15,6 +15,8 @@ export interface Analysis {
   readonly recorded: RecordedArguments;
   /** The values that `never_store` keeps out of the record. */
   readonly unstored: readonly unknown[];
+  /** Why it is held for the secrets that were put back in it, if it is. */
+  readonly leak?: string | undefined;
   /** Nothing could be learnt of the call, so it is denied. */
   readonly hasFailed?: true;
 }

@@ -2,6 +2,7 @@ import type { TrueForgeCall, Verdict } from '../../journal/events.js';
 import { type Caller, type Objection, placeOf, type Target, type ToolCall } from '../call.js';
 import { APPROVAL_USED, NOTICE } from '../holds/settlements.js';
 import { inputHash, keyedHash, plainHashOf } from '../input/hash.js';
+import { leakOf } from '../secrets/destinations.js';
 import {
   type EarlierVerdict,
   holdsKey,
@@ -48,7 +49,7 @@ export class Pairing {
   /** The verdict on this very call, if there is one that no other has taken. */
   find(call: ToolCall): EarlierVerdict | undefined {
     // Nobody who approved it earlier was told that it would send a secret elsewhere.
-    if (this.#stage === 'proxy' || call.restored?.leak !== undefined) return undefined;
+    if (this.#stage === 'proxy' || leakOf(call) !== undefined) return undefined;
     if (call.restored) return this.find({ ...call, ...call.restored.masked, restored: undefined });
     if (call.fault !== undefined) return undefined;
     if (this.#stage === 'pause') return this.#atMcpGateway(call).find(isAllow) ?? this.#atProxy(call, call.id);

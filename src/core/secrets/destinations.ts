@@ -1,7 +1,7 @@
 import { isObject } from '../../policy/call.js';
 import { Effects } from '../../policy/effects/effects.js';
 import type { Policy } from '../../policy/policy.js';
-import type { Target, ToolCall } from '../call.js';
+import type { Restored, Target, ToolCall } from '../call.js';
 import { splitName } from '../target.js';
 import { addLatest } from './caller.js';
 import type { Secret } from './vault.js';
@@ -32,12 +32,25 @@ export function noteOrigin(secrets: readonly Secret[], call: Target, toolArgumen
   }
 }
 
+export const sharedOrigins = (secrets: readonly Secret[]): string[] =>
+  [...(secrets[0]?.origins ?? [])].filter((origin) => secrets.every(({ origins }) => origins.has(origin)));
+
+/** A call is judged several times, and read for this only once. */
+const leaks = new WeakMap<Restored, string | undefined>();
+
 /** Why a person must see the call first, if it would send one of its secrets to where that did not come from. */
-export function leakIn(call: Target, secrets: readonly Secret[], toolArguments?: ToolArguments): string | undefined {
+export function leakOf(call: Target & Pick<ToolCall, 'restored' | 'analysis'>): string | undefined {
+  const { restored, analysis } = call;
+  if (!restored || analysis) return analysis?.leak;
+  if (!leaks.has(restored)) leaks.set(restored, leakIn(call, restored));
+  return leaks.get(restored);
+}
+
+function leakIn(call: Target, { origins, toolArguments }: Restored): string | undefined {
   if (call.fault !== undefined) return undefined;
   const { hosts, arguments: given } = effectsOf(call, toolArguments);
   const places = [...serversOf(call), ...hosts.items];
-  const stranger = places.find((place) => secrets.some(({ origins }) => !origins.has(place)));
+  const stranger = places.find((place) => !origins.includes(place));
   if (stranger) return `This call would send a secret to ${stranger}, which is not where it came from.`;
   if (hosts.unknown !== undefined) return `This call has a secret and could send it anywhere: ${hosts.unknown}.`;
   const goesOnline = given.tool.fetches || /web_?search|search_web/.test(given.tool.speaker);

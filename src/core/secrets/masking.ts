@@ -59,7 +59,7 @@ export class Masking {
       const isKept = isContent || text.length >= WORTH_REMEMBERING;
       const key = isKept ? `${Number(isContent)}${hash('sha256', text, 'base64')}${this.caller.owner}` : undefined;
       const known = key === undefined ? undefined : spansByText.get(key);
-      const spans = known ?? findSecrets(text).filter(({ kind }) => this.vault.handlingOf(kind) !== 'pass');
+      const spans = known ?? (yield* findSecrets(text)).filter(({ kind }) => this.vault.handlingOf(kind) !== 'pass');
       for (const span of spans) yield void this.#keep(text, span);
       read.push({ text, isContent, spans, key: known ? undefined : key });
     }

@@ -1,7 +1,7 @@
 import { maskValue, PII, SECRET } from '../../scanning/secrets/mask-text.js';
 import { PLACEHOLDERS } from '../../scanning/secrets/placeholder.js';
-import type { Objection, Target, ToolCall } from '../call.js';
-import { leakIn } from './destinations.js';
+import type { Objection, Restored, Target, ToolCall } from '../call.js';
+import { sharedOrigins } from './destinations.js';
 import type { Restoration } from './restoration.js';
 import type { Secret } from './vault.js';
 
@@ -12,7 +12,7 @@ export interface MaskedCall<Read extends Target> {
   readonly read: (text: string) => Read;
   /** Whether the user or a tool has shown the model this very text. */
   readonly wasGiven: (placeholder: string) => boolean;
-  readonly toolArguments?: Parameters<typeof leakIn>[2];
+  readonly toolArguments?: Restored['toolArguments'];
 }
 
 /** It quotes too little to be taken for a placeholder when the model is told. */
@@ -44,7 +44,8 @@ export function restoreCall<Read extends Target>(
   const restored = {
     masked: read(restoration.restore(text, recordedAs)),
     values: secrets.flatMap(({ value, isCommonWord }) => (isCommonWord ? [] : value)),
-    leak: leakIn(call, secrets, toolArguments),
+    origins: sharedOrigins(secrets),
+    toolArguments,
   };
   return { ...call, restored };
 }

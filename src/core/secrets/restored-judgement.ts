@@ -1,6 +1,7 @@
 import type { Judgement } from '../../policy/judgement.js';
 import { SECRET } from '../../scanning/secrets/mask-text.js';
 import type { ToolCall } from '../call.js';
+import { leakOf } from './destinations.js';
 
 export const LEAK_RULE = 'secret-destination';
 
@@ -26,8 +27,9 @@ export function withoutSecrets(judgement: Judgement, { restored }: ToolCall): Ju
 }
 
 /** Holds a call that would leak a secret. One approval lifts every hold, so the approver is told of this one too. */
-export function withLeakHeld(judgement: Judgement, { restored }: ToolCall): Judgement {
-  if (!restored?.leak || judgement.decision === 'deny') return judgement;
-  if (judgement.decision === 'hold') return { ...judgement, reason: `${judgement.reason} ${restored.leak}` };
-  return { ...judgement, decision: 'hold', code: 'HELD', rule_id: LEAK_RULE, reason: restored.leak };
+export function withLeakHeld(judgement: Judgement, call: ToolCall): Judgement {
+  const leak = judgement.decision === 'deny' ? undefined : leakOf(call);
+  if (!leak) return judgement;
+  if (judgement.decision === 'hold') return { ...judgement, reason: `${judgement.reason} ${leak}` };
+  return { ...judgement, decision: 'hold', code: 'HELD', rule_id: LEAK_RULE, reason: leak };
 }

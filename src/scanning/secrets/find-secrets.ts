@@ -1,3 +1,4 @@
+import type { Pausable } from '../../util/slices.js';
 import { isCardNumber, isIban } from './check-digits.js';
 import { maskValue } from './mask-text.js';
 import { mayHoldSecret } from './may-hold-secret.js';
@@ -108,7 +109,7 @@ export function disjoint(spans: readonly Span[]): Span[] {
  * The secrets in text that a model will read. It is more sparing than `maskText`, since a model cannot work with what
  * it does not see, and `token = next` is no secret.
  */
-export function findSecrets(text: string): Span[] {
+export function* findSecrets(text: string): Pausable<Span[]> {
   if (!mayHoldSecret(text)) return [];
   const spans: Span[] = [];
   PROMPT_SECRETS.lastIndex = 0;
@@ -125,6 +126,10 @@ export function findSecrets(text: string): Span[] {
       const kind = kindOf(value, found);
       if (kind) spans.push({ start, end, kind });
     }
+    // Other searches use the same pattern in the meantime.
+    const { lastIndex } = PROMPT_SECRETS;
+    yield;
+    PROMPT_SECRETS.lastIndex = lastIndex;
   }
   return disjoint(spans.filter(({ start, end }) => !text.slice(start, end).includes(PLACEHOLDER_START)));
 }

@@ -13,7 +13,7 @@ export interface Job {
   readonly context: RecordContext;
 }
 
-export interface Reply extends Pick<Analysis, 'policyHash' | 'assessed'> {
+export interface Reply extends Pick<Analysis, 'policyHash' | 'assessed' | 'leak'> {
   readonly json: string;
 }
 

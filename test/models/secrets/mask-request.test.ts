@@ -148,3 +148,16 @@ it.each(Object.entries(INLINE))('masks a text file in %s, and no other file', (_
   expect(plain.input[0]).not.toContain(GITHUB_TOKEN);
   expect(inline.input).toEqual([partOf(base64(plain.input[0])), ...others]);
 });
+
+it('masks two requests that take turns as it masks each alone', () => {
+  const requestOf = (name, count) => ({
+    prompt: Array.from({ length: count }, (_, at) => `postgres://app:pw${at}${name}Xy@db.internal/app`).join('\n'),
+  });
+  const requests = () => [requestOf('One', 30), requestOf('OtherAndLonger', 20)];
+  const [alone, inTurns, vault] = [requests(), requests(), newVault()];
+  for (const request of alone) runAtOnce(maskRequest(request, new Masking(newVault(), ANA)));
+  let running = inTurns.map((request) => maskRequest(request, new Masking(vault, ANA)));
+  while (running.length > 0) running = running.filter((work) => !work.next().done);
+  expect(inTurns).toEqual(alone);
+  expect(JSON.stringify(inTurns)).not.toContain('Xy@');
+});

@@ -75,7 +75,8 @@ export class SessionReader {
     const afresh = (anchor !== undefined && !anchored) || [...seen].some((key) => !found.has(key));
     // Going back to the anchor gave only the end of another branch.
     if (afresh && anchored) return { ...(await new SessionReader(this.trueforge, this.sessionId).read()), afresh };
-    const events = [...found].filter(([key]) => afresh || !seen.has(key)).map(([, item]) => item);
+    const events: StoredEvent[] = [];
+    found.forEach((item, key) => (afresh || !seen.has(key)) && events.push(item));
     const window = windowOf(found, anchored ? anchor : undefined);
     return { events: events.reverse(), afresh, readAt, window };
   }
