@@ -29,8 +29,8 @@ async function cluster(more = { BRIDGE_SIGNING_KEY: newSigningKey() }) {
   };
 }
 
-const keepsHalt = (replica) =>
-  eventually(() => expect(JSON.parse(readFileSync(replica.env.BRIDGE_CHECKPOINT_FILE, 'utf8')).halts).toEqual([{}]));
+const keptBy = (replica) => JSON.parse(readFileSync(replica.env.BRIDGE_CHECKPOINT_FILE, 'utf8'));
+const keepsHalt = (replica) => eventually(() => expect(keptBy(replica).halts).toEqual([{}]));
 
 it('stops every replica once one finds the journal behind its checkpoint, and asks for one acceptance', async () => {
   const { simulator, start, elsewhere, cut } = await cluster();
@@ -39,6 +39,9 @@ it('stops every replica once one finds the journal behind its checkpoint, and as
   await elsewhere('halt');
   await Promise.all([early, late].map(keepsHalt));
   await early.stop();
+  // A later checkpoint than the accepted one would show a further loss.
+  const { entries } = keptBy(early).checkpoint;
+  await eventually(() => expect(keptBy(late).checkpoint.entries).toBeGreaterThanOrEqual(entries));
   await late.stop();
   await cut();
 
