@@ -14,7 +14,7 @@ import { Prices } from '../src/insights/spend/prices.js';
 
 const REQUESTS = 5000;
 const payer = { workspace: 'web', member: 'builds', key: 'ci' };
-const prices = await Prices.load();
+const prices = Prices.load();
 
 /** Each request reserves about $12 and costs next to nothing, so under a limit of $500 every one is journalled. */
 const CASES: [string, number | null][] = [

@@ -2,7 +2,7 @@ import { expect, it } from '@jest/globals';
 import { Meter } from '../../src/insights/spend/meter.js';
 import { Prices } from '../../src/insights/spend/prices.js';
 
-const prices = await Prices.load({
+const prices = Prices.load({
   'model:mine': { model: 'mine', input: 0, output: 0 },
   'model:painter': { model: 'painter', input: 0, output: 0, request: 0.04 },
 });

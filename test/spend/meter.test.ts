@@ -13,7 +13,7 @@ import { scratch } from '../support/cli.js';
 
 const payer = { workspace: 'w' };
 /** A dollar for each thousand tokens. */
-const prices = await Prices.load({ 'model:dear': { model: 'dear', input: 1000, output: 1000 } });
+const prices = Prices.load({ 'model:dear': { model: 'dear', input: 1000, output: 1000 } });
 /** With the margin, $1.20. */
 const SIZE = { inputBytes: 2000, maxOutputTokens: 500 };
 

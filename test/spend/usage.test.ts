@@ -77,7 +77,7 @@ describe('prices', () => {
   const usage = { input: 1000, output: 1000 };
 
   it("agree with the library's own sums for every text model, in each tier", async () => {
-    const prices = await Prices.load();
+    const prices = Prices.load();
     let compared = 0;
     for (const providerId of ['openai', 'anthropic', 'google']) {
       for (const { id } of findProvider({ providerId }).models) {
@@ -97,7 +97,7 @@ describe('prices', () => {
   });
 
   it('count what has a price of its own', async () => {
-    const prices = await Prices.load();
+    const prices = Prices.load();
     const report = { input_tokens: 0, output_tokens: 0, cache_creation_input_tokens: 1e5 };
     const costOf = (more) => usdOf(prices, readUsage('anthropic', { ...report, ...more }), 'claude-sonnet-4-5');
     expect(costOf({})).toBe(0.375);
@@ -106,7 +106,7 @@ describe('prices', () => {
   });
 
   it('know a model by the names that clients use', async () => {
-    const prices = await Prices.load();
+    const prices = Prices.load();
     for (const name of ['gpt-4o', 'GPT-4o', 'gpt-4o-2024-08-06', 'openai/gpt-4o']) {
       expect(usdOf(prices, usage, name)).toBe(0.0125);
     }
@@ -115,7 +115,7 @@ describe('prices', () => {
   });
 
   it("follow OpenAI's service tier", async () => {
-    const prices = await Prices.load();
+    const prices = Prices.load();
     const costAt = (service_tier) =>
       usdOf(prices, readUsage('openai-responses', { input_tokens: 1e5, output_tokens: 0, service_tier }), 'gpt-5');
     expect(['auto', 'priority', 'flex'].map(costAt)).toEqual([0.125, 0.25, 0.0625]);
@@ -123,11 +123,11 @@ describe('prices', () => {
 
   it.each(['in-house-7b', '', '__proto__', 'a/b/c', 'gpt-4o'.repeat(100), 'whisper-1'])(
     'are unknown, and not zero, for a name that is not listed (%#)',
-    async (name) => expect(usdOf(await Prices.load(), usage, name)).toBeNull(),
+    async (name) => expect(usdOf(Prices.load(), usage, name)).toBeNull(),
   );
 
   it('that were set come before the library, under either name', async () => {
-    const prices = await Prices.load({ 'model:mine': { model: 'mine', input: 1, output: 2, cache_read: 0 } });
+    const prices = Prices.load({ 'model:mine': { model: 'mine', input: 1, output: 2, cache_read: 0 } });
     expect(usdOf(prices, { ...usage, cacheRead: 500 }, 'gpt-4o', 'Mine')).toBe(0.0025);
   });
 });

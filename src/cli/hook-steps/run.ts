@@ -4,6 +4,8 @@ import { type CodingAgent, parseHookEvent, readHookEvent } from '../../adapters/
 import { DEFAULT_WAIT_SECONDS, failureText, replyTo } from '../../adapters/agents/hooks/replies.js';
 import { messageOf, UserError } from '../../util/errors.js';
 import { stringifyJson } from '../../util/json.js';
+import { loadBundle } from './cached-bundle.js';
+import type * as Local from './local.js';
 
 // `import` would load the streams that these modules export, and `process.stdout` would too.
 const { readSync, writeSync } = process.getBuiltinModule('node:fs');
@@ -86,7 +88,12 @@ export async function runHook(args: string[]): Promise<never> {
       else reply = replyTo(event.agent, await client.decideAndWait(event.request, { waitMs: waitSeconds * 1000 }));
     } else if (connected) {
       throw new UserError('This hook is set up with --connected, so BRIDGE_URL and BRIDGE_AGENT_KEY must be set.');
-    } else reply = await (await import('./local.js')).answerLocally(text, projectOf(event.agent), sops);
+    } else {
+      const local = loadBundle<typeof Local>(new URL('../../chunks/local-hook.cjs', import.meta.url));
+      reply = await local.exports.answerLocally(text, projectOf(event.agent), sops);
+      // Only judging a call compiles the rules' code.
+      if (!hasRun) local.saveCache();
+    }
     if (reply) await print(JSON.stringify(reply));
   } catch (error) {
     fail(error);

@@ -1,3 +1,4 @@
+import { createRequire } from 'node:module';
 import type * as library from '@pydantic/genai-prices';
 import { LRUCache } from 'lru-cache';
 
@@ -46,7 +47,12 @@ function greatest<Item>(items: readonly Item[], measure: (item: Item) => number)
 export class PriceList {
   readonly #listings = new LRUCache<string, Listing | false>({ max: 1000, ttl: KEEP_MS });
 
-  constructor(readonly library: PriceLibrary) {}
+  #library: PriceLibrary | undefined;
+
+  /** It is large, and a service may never price a request, so it loads on first use. */
+  get library(): PriceLibrary {
+    return (this.#library ??= createRequire(import.meta.url)('@pydantic/genai-prices') as PriceLibrary);
+  }
 
   /** `url` is that of the upstream which serves the model. */
   listingOf(model: string, tier = 'default', url = ''): Listing | false {

@@ -74,8 +74,8 @@ export class Prices {
   ) {}
 
   /** `own` is read at each use, so it may be a live view. */
-  static async load(own: OwnPrices = {}): Promise<Prices> {
-    return new Prices(own, new PriceList(await import('@pydantic/genai-prices')));
+  static load(own: OwnPrices = {}): Prices {
+    return new Prices(own, new PriceList());
   }
 
   /** By the first of a model's names that has a price at the upstream `url`. Null if none has. */

@@ -2,37 +2,49 @@ import { randomBytes } from 'node:crypto';
 import { readFileSync, renameSync } from 'node:fs';
 import { mkdir, rm, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
-import { z } from 'zod';
+import { isObject } from '../../policy/call.js';
 import { messageOf, UserError } from '../../util/errors.js';
 import { parseJson } from '../../util/json.js';
 import { isAuthentic } from './checkpoint.js';
+import type { Checkpoint } from './events.js';
 
-const contents = z.object({
-  checkpoint: z.object({
-    event: z.literal('checkpoint'),
-    at: z.string(),
-    entries: z.int().nonnegative(),
-    head: z.string(),
-    public_key: z.string(),
-    signature: z.string(),
-  }),
+export interface Kept {
+  readonly checkpoint: Checkpoint;
   /** How many losses had been accepted. A later acceptance may cover this checkpoint. */
-  accepted_losses: z.int().nonnegative(),
+  readonly accepted_losses: number;
   /** When the last of them was. A process that can no longer read the store waits for this. */
-  accepted_at: z.string().optional(),
+  readonly accepted_at?: string;
   /** What must outlast a loss: the halts in force, and the hashes of revoked keys. */
-  halts: z.array(z.object({ session_id: z.string().optional(), agent: z.string().optional() })),
-  revoked_keys: z.array(z.string()),
+  readonly halts: { session_id?: string; agent?: string }[];
+  readonly revoked_keys: string[];
   /** In the note that a process leaves when the store is lost under it. */
-  cause: z.string().optional(),
-});
+  readonly cause?: string;
+}
 
-export type Kept = z.infer<typeof contents>;
+const isText = (value: unknown): boolean => typeof value === 'string';
+const isTextIfAny = (value: unknown): boolean => value === undefined || isText(value);
+const isCount = (value: unknown): boolean => Number.isSafeInteger(value) && (value as number) >= 0;
+const isListOf = (value: unknown, isItem: (item: unknown) => boolean): boolean =>
+  Array.isArray(value) && value.every(isItem);
+
+/** Without zod, which would take longer to load than a hook takes to judge its call. */
+function isKept(value: unknown): value is Kept {
+  if (!isObject(value) || !isObject(value.checkpoint)) return false;
+  const { event, at, entries, head, public_key, signature } = value.checkpoint;
+  return (
+    event === 'checkpoint' &&
+    [at, head, public_key, signature].every(isText) &&
+    [entries, value.accepted_losses].every(isCount) &&
+    [value.accepted_at, value.cause].every(isTextIfAny) &&
+    isListOf(value.halts, (halt) => isObject(halt) && [halt.session_id, halt.agent].every(isTextIfAny)) &&
+    isListOf(value.revoked_keys, isText)
+  );
+}
 
 /** Undefined if the text is damaged. */
 export function parseKept(text: string): Kept | undefined {
-  const { data } = contents.safeParse(parseJson(text));
-  return data && isAuthentic(data.checkpoint) ? data : undefined;
+  const value = parseJson(text);
+  return isKept(value) && isAuthentic(value.checkpoint) ? value : undefined;
 }
 
 export class CheckpointFileError extends UserError {}

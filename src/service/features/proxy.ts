@@ -31,7 +31,7 @@ export const modelProxy =
     const { journal, follower, view, keyring, gatekeepers, readiness, log, metrics, stopping } = service;
     const admission = { host: service.settings.host, workspace: ownWorkspace(), providerKeys: providerKeys() };
     const access = new Access(admission, keyring, () => follower.catchUp());
-    const prices = await Prices.load((await view(pricesFold)).state);
+    const prices = Prices.load((await view(pricesFold)).state);
     const budgets = new Budgets((await view(ledgerFold)).state, journal, follower);
     let gate: Gatekeeper | undefined;
     const proxy = new ModelProxy({

@@ -1,5 +1,5 @@
+import { execFileSync } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
-import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from '@jest/globals';
 import { openJournal } from '../../../src/journal/store/open.js';
@@ -100,7 +100,8 @@ export const localHook: Driver = {
       verdicts: () => verdicts,
       records: async () =>
         (await cli(['log', '--json'], { cwd })).stdout +
-        ['', '-wal'].map((ending) => readFileSync(file + ending, 'latin1')).join('\n'),
+        // Closing the file in this process would drop the locks of its own connection.
+        execFileSync('cat', [file, `${file}-wal`], { encoding: 'latin1', maxBuffer: Infinity }),
       async decide({ hold_id }, word, reason) {
         await must('holds', word, hold_id, ...(reason ? ['--reason', reason] : []));
         waiting.get(hold_id)?.resolve();

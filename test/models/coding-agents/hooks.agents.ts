@@ -81,7 +81,7 @@ describe.each(Object.entries(PROGRAMS))('%s, with local rules', (name, { shell, 
 
       expect(reply).toBe('All done.');
       expect(['notes.txt', 'release', 'ran', '.intutic/sops/off.md'].map(has)).toEqual([true, false, true, false]);
-      for (const words of ['Files are kept.', 'trueforge-bridge holds approve']) expect(told).toContain(words);
+      for (const words of ['Files are kept', 'trueforge-bridge holds approve']) expect(told).toContain(words);
       const log = jsonLines((await cli(['log', '--all', '--json', '--session', session], { cwd })).stdout);
       expect(log).toMatchObject([
         { decision: 'deny', agent: name, source: 'hook' },
@@ -125,8 +125,8 @@ describe.each([...Object.keys(PROGRAMS).map((name) => [name, []]), ['claude-code
           false,
           true,
         ]);
-        expect(outcome.told).toContain('Files are kept.');
-        const { data } = (await serve.api(`/log?session_id=${outcome.session}`)).body;
+        expect(outcome.told).toContain('Files are kept');
+        const { data } = (await serve.api(`/log?session=${outcome.session}`)).body;
         expect(data.reverse()).toMatchObject(
           ['SOP_RULE', 'HELD', 'HOLD_APPROVED'].map((code) => ({ code, agent: name, source: 'hook' })),
         );

@@ -17,8 +17,9 @@ export function commandHandlers(agent: CodingAgent, program: string, options: re
   const before = { type: 'command', command: `${command} --wait ${WAIT_SECONDS} || exit 2` };
   const after = { type: 'command', command };
   if (agent !== 'gemini-cli') return { before: { ...before, timeout: LIMIT_SECONDS, onFailure: 'block' }, after };
-  // In CI, and where it is told to, Gemini CLI keeps from its hooks each variable that is named like a secret.
-  const env = { BRIDGE_AGENT_KEY: '${BRIDGE_AGENT_KEY:-}' };
+  // In GitHub Actions, and where it is told to, Gemini CLI keeps most variables from its hooks.
+  const names = ['BRIDGE_URL', 'BRIDGE_AGENT_KEY', 'BRIDGE_STORE'];
+  const env = Object.fromEntries(names.map((name) => [name, `\${${name}:-}`]));
   return { before: { ...before, timeout: LIMIT_SECONDS * 1000, env }, after: { ...after, env } };
 }
 
