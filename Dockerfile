@@ -14,6 +14,8 @@ COPY operators operators
 COPY streams streams
 COPY src src
 RUN npm run build && npm prune --omit=dev --ignore-scripts --no-audit --no-fund
+# The first start leaves a code cache, which the image's user could not write.
+RUN node dist/src/cli/main.js serve --help
 
 FROM node:24-slim
 WORKDIR /app

@@ -74,10 +74,11 @@ const BUNDLES = [
     // Libraries written as CommonJS need `require` for Node's own modules.
     banner: { js: "const require = globalThis.process.getBuiltinModule('module').createRequire(import.meta.url);" },
   },
-  // The hook with local rules, as the one function that `loadBundle` calls.
+  // Those that start from a code cache, each as the one function that `loadBundle` calls.
   {
-    entryPoints: ['src/cli/hook-steps/local.ts'],
-    outfile: `${CHUNKS}/local-hook.cjs`,
+    entryPoints: { services: 'src/cli/services.ts', 'local-hook': 'src/cli/hook-steps/local.ts' },
+    outdir: CHUNKS,
+    outExtension: { '.js': '.cjs' },
     format: 'cjs',
     define: { 'import.meta.url': 'bundleUrl' },
     supported: { 'dynamic-import': false },

@@ -1,7 +1,5 @@
-import { createRequire } from 'node:module';
 import { Command } from 'commander';
-import { UserError } from '../util/errors.js';
-import { note } from './terminal/output.js';
+import { runProgram } from './run-program.js';
 
 /** Each command is loaded only when it is named, so that a quick one does not pay for the daemon's imports. */
 const COMMANDS: Record<string, [summary: string, load: () => Promise<{ command: Command }>]> = {
@@ -34,28 +32,8 @@ const COMMANDS: Record<string, [summary: string, load: () => Promise<{ command: 
   exec: ['Run a command whose models go through the proxy', () => import('./exec.js')],
 };
 
-const { version } = createRequire(import.meta.url)('trueforge-bridge/package.json') as { version: string };
-
-const program = new Command('trueforge-bridge')
-  .description('Judges the tool calls of AI agents against your rules, and keeps a record that proves it.')
-  .version(version)
-  .enablePositionalOptions();
-
 const named = process.argv.slice(2).find((word) => Object.hasOwn(COMMANDS, word));
-for (const [name, [summary, load]] of Object.entries(COMMANDS)) {
-  program.addCommand((name === named ? (await load()).command : new Command(name)).summary(summary));
-}
-
-// A reader such as `head` may close the pipe before the output ends.
-process.stdout.on('error', (error: NodeJS.ErrnoException) => {
-  if (error.code !== 'EPIPE') throw error;
-  process.exit();
-});
-
-try {
-  await program.parseAsync();
-} catch (error) {
-  if (!(error instanceof UserError)) throw error;
-  error.message.split('\n').forEach(note);
-  process.exitCode = 1;
-}
+const commands = Object.entries(COMMANDS).map(async ([name, [summary, load]]) =>
+  (name === named ? (await load()).command : new Command(name)).summary(summary),
+);
+await runProgram(await Promise.all(commands));

@@ -4,7 +4,7 @@ import { type CodingAgent, parseHookEvent, readHookEvent } from '../../adapters/
 import { DEFAULT_WAIT_SECONDS, failureText, replyTo } from '../../adapters/agents/hooks/replies.js';
 import { messageOf, UserError } from '../../util/errors.js';
 import { stringifyJson } from '../../util/json.js';
-import { loadBundle } from './cached-bundle.js';
+import { loadBundle } from '../cached-bundle.js';
 import type * as Local from './local.js';
 
 // `import` would load the streams that these modules export, and `process.stdout` would too.
@@ -33,7 +33,7 @@ async function whenReady(transfer: () => number): Promise<number> {
 
 async function readStdin(): Promise<string> {
   const chunks: Buffer[] = [];
-  for (let size = 0; size <= MAX_EVENT_BYTES; ) {
+  for (let size = 0; size <= MAX_EVENT_BYTES;) {
     const chunk = Buffer.allocUnsafe(2 ** 16);
     const length = await whenReady(() => readSync(0, chunk));
     if (length === 0) return Buffer.concat(chunks).toString();
@@ -45,7 +45,7 @@ async function readStdin(): Promise<string> {
 
 async function print(text: string): Promise<void> {
   const bytes = Buffer.from(`${text}\n`);
-  for (let sent = 0; sent < bytes.length; ) sent += await whenReady(() => writeSync(1, bytes, sent));
+  for (let sent = 0; sent < bytes.length;) sent += await whenReady(() => writeSync(1, bytes, sent));
 }
 
 function optionsIn(args: string[]): { sops?: string; connected?: boolean; waitSeconds: number } {
@@ -89,7 +89,7 @@ export async function runHook(args: string[]): Promise<never> {
     } else if (connected) {
       throw new UserError('This hook is set up with --connected, so BRIDGE_URL and BRIDGE_AGENT_KEY must be set.');
     } else {
-      const local = loadBundle<typeof Local>(new URL('../../chunks/local-hook.cjs', import.meta.url));
+      const local = loadBundle<typeof Local>('local-hook');
       reply = await local.exports.answerLocally(text, projectOf(event.agent), sops);
       // Only judging a call compiles the rules' code.
       if (!hasRun) local.saveCache();

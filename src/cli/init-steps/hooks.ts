@@ -57,7 +57,7 @@ function programFor(agent: CodingAgent): string {
   if (isOnPath()) return NAME;
   if (!/[\\/](?:_npx|dlx|bunx-[^\\/]*)[\\/]/.test(MAIN)) return `node ${quoted(MAIN)}`;
   throw new UserError(
-    `A hook cannot run from a download cache. Run "npm install --save-dev ${NAME}" first, or pass --no-hooks.`,
+    `A hook cannot run from a download cache. Install ${NAME} in this project first, or pass --no-hooks.`,
   );
 }
 
@@ -96,8 +96,11 @@ export const withHooks = ({ hooks, http }: HookOptions): SettingsChange[] =>
   (hooks === false ? [] : (hooks ?? CODING_AGENTS.filter(isInUse))).map((of) =>
     change(of, (settings) => {
       if (hooks ?? http) settings.remove();
-      const missing = [of.before, ...of.after].filter((name) => !settings.installed.some(({ event }) => event === name));
-      for (const event of missing) settings.add(event, handlersFor(of.agent, http)[event === of.before ? 'before' : 'after']);
+      const missing = [of.before, ...of.after].filter(
+        (name) => !settings.installed.some(({ event }) => event === name),
+      );
+      for (const event of missing)
+        settings.add(event, handlersFor(of.agent, http)[event === of.before ? 'before' : 'after']);
     }),
   );
 
@@ -106,6 +109,7 @@ export const withoutHooks = ({ hooks }: HookOptions): SettingsChange[] =>
 
 export const NEXT_STEPS: Record<CodingAgent, string> = {
   'claude-code': 'Claude Code uses the hook from its next start.',
-  codex: 'Codex skips the hook until you trust it: start Codex here, trust the project, and review the hooks with /hooks.',
+  codex:
+    'Codex skips the hook until you trust it: start Codex here, trust the project, and review the hooks with /hooks.',
   'gemini-cli': 'Gemini CLI uses the hook from its next start, if it trusts this folder.',
 };

@@ -21,7 +21,8 @@ function readIfAble(file: string): Buffer | undefined {
  * Loads a CommonJS bundle with V8's code cache, which Node 20 does not keep by itself. The cache is code, so it lies
  * beside the bundle, where only those who could change that can write. Without one the bundle is only slower to start.
  */
-export function loadBundle<Exports>(url: URL): CachedBundle<Exports> {
+export function loadBundle<Exports>(name: 'services' | 'local-hook'): CachedBundle<Exports> {
+  const url = new URL(`../chunks/${name}.cjs`, import.meta.url);
   const filename = fileURLToPath(url);
   const cacheFile = `${filename}.${process.version}-${process.arch}.cache`;
   const script = new Script(readFileSync(filename, 'utf8'), { filename, cachedData: readIfAble(cacheFile) });
