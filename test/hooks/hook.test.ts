@@ -52,6 +52,12 @@ describe('with local rules', () => {
     expect(hookSpecificOutput).toMatchObject({ permissionDecision: 'deny' });
   });
 
+  it('does not put a call to the keyboard if its rule names who must approve', async () => {
+    const cwd = scratch({ '.intutic/sops/a.md': '---\nreview_before: action:publish\napprovers: release\n---\n' });
+    const { hookSpecificOutput } = await replyOf(claude(running('npm publish')), { cwd });
+    expect(hookSpecificOutput).toMatchObject({ permissionDecision: 'deny' });
+  });
+
   it('holds an edit of the rules from a folder that an earlier command moved to', async () => {
     const root = project();
     const cwd = join(root, '.intutic/sops');

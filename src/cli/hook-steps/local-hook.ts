@@ -69,20 +69,24 @@ export class LocalHook {
     return new LocalHook(store, sopsDir, follower, views, approvals);
   }
 
-  async before({ agent, request, canAsk }: BeforeCall, isAttended: boolean): Promise<object | undefined> {
+  async before(event: BeforeCall, isAttended: boolean): Promise<object | undefined> {
     if (this.#rules().usesHistory) await this.#takeTurn();
     await recordRuleSet(this.store, await this.views.of(ruleSetsFold), this.#rules());
     if (orphansIn(this.approvals.controls, Date.now()).length > 0) await this.approvals.transact(orphansIn);
-    let verdict = await this.#decisions.decide(request, this.#identity);
-    if (verdict.decision !== 'hold' || !canAsk || !isAttended) return replyTo(agent, verdict);
+    return this.#judge(event, isAttended);
+  }
+
+  async #judge(event: BeforeCall, isAttended: boolean): Promise<object | undefined> {
+    const { agent, request, canAsk } = event;
+    const verdict = await this.#decisions.decide(request, this.#identity);
+    const hold = verdict.decision === 'hold' ? openHold(this.approvals.controls, verdict.hold_id)?.verdict : undefined;
+    // A rule that names its approvers is not answered by whoever is at the keyboard.
+    if (!hold || hold.quorums || !canAsk || !isAttended || !request.call_id) return replyTo(agent, verdict);
 
     // A person's yes shows only in the outcome, by the call's id. So each question needs a hold of its own.
-    const joined = openHold(this.approvals.controls, verdict.hold_id)?.verdict;
-    if (joined && joined.tool_call_id !== labelOf(verdict.call_id)) {
-      await this.approvals.end([{ verdict: settle(joined, byBridge(ASKED_AGAIN), Date.now()) }]);
-      verdict = await this.#decisions.decide(request, this.#identity);
-    }
-    return verdict.decision === 'hold' ? question(verdict) : replyTo(agent, verdict);
+    if (hold.tool_call_id === labelOf(verdict.call_id)) return question(verdict);
+    await this.approvals.end([{ verdict: settle(hold, byBridge(ASKED_AGAIN), Date.now()) }]);
+    return this.#judge(event, isAttended);
   }
 
   async after({ outcome }: AfterCall): Promise<undefined> {
@@ -90,6 +94,8 @@ export class LocalHook {
       const hold = Object.values(controls.holds).find(
         ({ verdict }) =>
           verdict.source === 'hook' &&
+          verdict.agent === 'claude-code' &&
+          !verdict.quorums &&
           verdict.session_id === labelOf(outcome.session_id) &&
           verdict.tool_call_id === labelOf(outcome.call_id),
       );

@@ -24,7 +24,7 @@ const GATE_FILES = [
 
 /** The bridge's commands that lift what stops an agent. */
 const LIFTS =
-  /^(?:init|unhalt|import|erase|archive|holds approve|tools accept|keys create|budgets (?:set|clear))(?: |$)/;
+  /^(?:init|hook|unhalt|import|erase|archive|holds approve|tools accept|keys create|budgets (?:set|clear))(?: |$)/;
 
 let patterns: PathPatterns | undefined;
 
