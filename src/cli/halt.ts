@@ -1,5 +1,5 @@
 import { Command, Option } from 'commander';
-import { scopeName } from '../core/holds/commands.js';
+import { scopeName } from '../core/holds/halts.js';
 import { UserError } from '../util/errors.js';
 import { controls, notBlank, reasonOption } from './access/controls-access.js';
 import { printJson, say } from './terminal/output.js';

@@ -1,4 +1,4 @@
-import { scopeName } from '../core/holds/commands.js';
+import { scopeName } from '../core/holds/halts.js';
 import { controls } from './access/controls-access.js';
 import { haltCommand, type HaltOptions } from './halt.js';
 import { printJson, say } from './terminal/output.js';

@@ -43,6 +43,10 @@ export interface RuleInfo {
   readonly baseline: boolean;
   /** Who must approve its holds, if its file says. */
   readonly quorum?: Quorum | undefined;
+  /** The calls that its file is about. */
+  readonly scope?: { readonly roles: readonly string[]; readonly when?: { readonly source: string } };
+  readonly pack?: string;
+  readonly standIn?: boolean;
 }
 
 /** What one rule makes of one call. */

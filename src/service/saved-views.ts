@@ -11,6 +11,7 @@ import { recentFold } from '../insights/report/recent.js';
 import { ledgerFold } from '../insights/spend/ledger.js';
 import { pricesFold } from '../insights/spend/prices.js';
 import { spendingFold } from '../insights/spend/totals.js';
+import { toolNamesFold } from '../insights/tool-names.js';
 import { lossesFold } from '../journal/loss.js';
 import type { AnyFold } from '../journal/rebuild.js';
 import { publicKeysFold } from '../journal/signing/public-keys.js';
@@ -21,6 +22,7 @@ export const SAVED_VIEWS: readonly AnyFold[] = [
   ownershipFold,
   controlsFold,
   agentsFold,
+  toolNamesFold,
   keyringFold,
   ruleSetsFold,
   publicKeysFold,

@@ -1,4 +1,4 @@
-import { scopeName } from '../../core/holds/commands.js';
+import { scopeName } from '../../core/holds/halts.js';
 import { controlsFold } from '../../core/holds/controls.js';
 import { maskText } from '../../core/input/mask.js';
 import { loadFold } from '../../journal/fold.js';

@@ -1,13 +1,6 @@
 import { UserError } from '../../util/errors.js';
 import { maskText } from '../input/mask.js';
-import {
-  type Actor,
-  type Halt,
-  type HoldApproval,
-  type HoldDecision,
-  personOf,
-  samePerson,
-} from '../../journal/control-events.js';
+import { type Actor, type Halt, type HoldApproval, type HoldDecision } from '../../journal/control-events.js';
 import { stillNeeded, whyNotCounted } from './approvers.js';
 import {
   closedHold,
@@ -20,6 +13,7 @@ import {
   sameAgent,
   sameScope,
 } from './controls.js';
+import { isAnothers, scopeName, whyNotLifted } from './halts.js';
 import { signed } from './settlements.js';
 
 /** A command that changed nothing. */
@@ -79,11 +73,6 @@ export function decideHold(
     : { event: 'hold_decision', ...word, approved, approved_by };
 }
 
-export function scopeName({ session_id, agent }: HaltScope): string {
-  if (session_id !== undefined) return `session ${session_id}`;
-  return agent === undefined ? 'everything' : `agent ${agent}`;
-}
-
 /**
  * Halts are lifted one by one, each with the scope that it was given, so that no unhalt lifts more than was meant. Only
  * an admin lifts another's halt.
@@ -98,16 +87,14 @@ export function changeHalt(
   if (!spellings.includes(agent)) agent = spellings.find((name) => sameAgent(name, agent)) ?? agent;
   const scope = { ...(session_id !== undefined && { session_id }), ...(agent !== undefined && { agent }) };
   const standing = halts.find((halt) => sameScope(halt, scope));
-  const isAnothers = standing && (standing.shared ?? !samePerson(personOf(standing.by), personOf(who.by)));
-  if (event === 'halt') return { event, ...stamp(who, now), ...scope, ...(isAnothers && { shared: true }) };
+  const shared = standing && isAnothers(standing, who.by);
+  if (event === 'halt') return { event, ...stamp(who, now), ...scope, ...(shared && { shared }) };
 
   if (!standing) {
     const others = halts.length > 0 ? `These are halted: ${halts.map(scopeName).join(', ')}.` : 'Nothing is halted.';
     throw new Declined('not_found', `There is no halt on ${scopeName(scope)}. ${others}`);
   }
-  if (isAnothers && !isAdmin) {
-    const whose = standing.shared ? 'Several people have' : `${standing.by.name} has`;
-    throw new Declined('forbidden', `${whose} halted ${scopeName(scope)}. Only an admin can lift another's halt.`);
-  }
+  const objection = whyNotLifted(standing, who.by, isAdmin);
+  if (objection) throw new Declined('forbidden', objection);
   return { event, ...stamp(who, now), ...scope };
 }

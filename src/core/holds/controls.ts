@@ -49,7 +49,7 @@ export const sameAgent = (one?: string | null, other?: string | null): boolean =
 export const sameScope = (one: HaltScope, other: HaltScope): boolean =>
   one.session_id === other.session_id && one.agent === other.agent;
 
-const closed = ({
+export const closedOf = ({
   hold_id,
   at,
   decision,
@@ -95,7 +95,7 @@ export const controlsFold: Fold<Controls> = {
       if (event.decision === 'hold') controls.holds[event.hold_id] = { seq, verdict: event };
       else {
         delete controls.holds[event.hold_id];
-        controls.closed = [...controls.closed.slice(1 - REMEMBERED_HOLDS), closed(event)];
+        controls.closed = [...controls.closed.slice(1 - REMEMBERED_HOLDS), closedOf(event)];
       }
     } else if (event.event === 'hold_decision') {
       const hold = openHold(controls, event.hold_id);

@@ -3,7 +3,7 @@ import { sessionOf } from '../../journal/events.js';
 import type { Fold } from '../../journal/fold.js';
 import type { Journal } from '../../journal/journal.js';
 import { similar } from '../../policy/suggest.js';
-import { scopeName } from './commands.js';
+import { scopeName } from './halts.js';
 import { sameAgent } from './controls.js';
 
 const MAX_AGENTS = 1000;

@@ -26,6 +26,23 @@ export function decidedAt({ holds }: Controls, { verdict, decision }: OpenHold):
   return Math.max(...step.map((hold) => (hold.decision ? Date.parse(hold.decision.at) : Infinity)));
 }
 
+/** What a hold that has been decided on still waits for. */
+export function nextStep(
+  controls: Controls,
+  hold: OpenHold,
+  decision: HoldDecision,
+): Pick<Decided, 'waits_for' | 'usable_until'> {
+  const { repeatable, source } = hold.verdict;
+  const waitsForStep = decision.approved && decidedAt(controls, hold) === Infinity;
+  if (repeatable) {
+    if (!decision.approved) return { waits_for: 'nothing' };
+    const usable_until = new Date(usableUntil(hold.verdict, decision)).toISOString();
+    return { waits_for: waitsForStep ? 'step' : 'repeat', usable_until };
+  }
+  if (waitsForStep) return { waits_for: 'step' };
+  return { waits_for: source === 'gateway' ? 'gateway' : source === 'proxy' ? 'nothing' : 'daemon' };
+}
+
 /** Waits a moment to learn what comes of a decision, since an approved call may yet be denied. */
 export async function withOutcome(
   decision: Decided['decision'],
@@ -38,15 +55,8 @@ export async function withOutcome(
     if (!hold) return { decision, outcome: closedHold(controls, decision.hold_id) };
     const waitedMs = Date.now() - start;
     if (waitedMs < WAIT_MS) continue;
-    const waitsForStep = decision.approved && decidedAt(controls, hold) === Infinity;
-    if (hold.verdict.repeatable) {
-      if (!decision.approved) return { decision, waits_for: 'nothing' };
-      const usable_until = new Date(usableUntil(hold.verdict, decision)).toISOString();
-      return { decision, waits_for: waitsForStep ? 'step' : 'repeat', usable_until };
-    }
-    if (waitsForStep) return { decision, waits_for: 'step' };
-    if (hold.verdict.source === 'gateway') return { decision, waits_for: 'gateway' };
-    if (hold.verdict.source !== 'proxy') return { decision, waits_for: 'daemon' };
-    if (!decision.approved || waitedMs > TAKE_UP_MS + 2 * WAIT_MS) return { decision, waits_for: 'nothing' };
+    const next = nextStep(controls, hold, decision);
+    const mayBeTakenUp = next.waits_for === 'nothing' && decision.approved && waitedMs <= TAKE_UP_MS + 2 * WAIT_MS;
+    if (!mayBeTakenUp) return { decision, ...next };
   }
 }

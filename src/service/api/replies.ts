@@ -2,7 +2,10 @@ import type { ListedHold } from '../../core/holds/controls.js';
 import type { Halt, HoldApproval } from '../../journal/control-events.js';
 import type { JournalEvent, Verdict } from '../../journal/events.js';
 import type { RuleInfo } from '../../policy/policy.js';
+import type { RuleProblem } from '../../policy/reading/problem.js';
 import type { DecisionCounts } from '../../insights/report/counting.js';
+import type { SessionSummary } from '../../insights/sessions.js';
+import type { ToolName } from '../../insights/tool-names.js';
 
 export interface Me {
   readonly name: string;
@@ -30,11 +33,37 @@ export interface Stats {
   readonly seq: number;
 }
 
-export interface Rules {
+export interface RuleItem extends Omit<RuleInfo, 'scope' | 'standIn'> {
+  /** It applies only to these agents, and only when this condition holds. */
+  readonly roles?: readonly string[];
+  readonly when?: string;
+  /** For a limit: what it counts by, if not by session, and over how long. */
+  readonly per?: string;
+  readonly window?: string;
+  /** It stands in for a rule that could not be read. */
+  readonly stand_in?: true;
   /** Rules that share an id share their hits. */
-  readonly data: readonly (RuleInfo & { readonly hits: number; readonly last_hit_at: string | null })[];
+  readonly hits: number;
+  readonly last_hit_at: string | null;
+}
+
+export interface Rules {
+  readonly data: readonly RuleItem[];
+  /** What is wrong with the files as they are now. `last_good` says that an earlier version is enforced instead. */
+  readonly problems: readonly (RuleProblem & { readonly last_good: boolean })[];
   /** Null until the first rules have loaded. */
   readonly policy_hash: string | null;
+}
+
+export interface SessionItem extends SessionSummary {
+  /** How many of its calls wait for a person. */
+  readonly waiting: number;
+  readonly halt?: Halt;
+}
+
+export interface Names {
+  readonly agents: readonly string[];
+  readonly tools: readonly ToolName[];
 }
 
 /** How many holds the inbox lists. */

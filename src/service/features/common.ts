@@ -12,6 +12,7 @@ import { reports } from './reports.js';
 import { retention } from './retention.js';
 import { ruleSets } from './rule-sets.js';
 import { signIn } from './sign-in.js';
+import { sessions } from './sessions.js';
 import { spend } from './spend.js';
 import { verdicts } from './verdicts.js';
 import { webhook } from './webhook.js';
@@ -26,6 +27,7 @@ export const COMMON_FEATURES: Readonly<Record<string, FeatureOf>> = {
   agents,
   pinnedTools,
   verdicts,
+  sessions,
   spend,
   findings,
   reports,

@@ -4,6 +4,7 @@ import { reviewQueue } from '../../../streams/review-queue.js';
 import { ApprovalService } from '../../core/holds/approval-service.js';
 import { controlsFold } from '../../core/holds/controls.js';
 import { agentsFold, checkHalt } from '../../core/holds/halt-targets.js';
+import { holdHistoryRoutes } from '../api/hold-history-routes.js';
 import { holdRoutes } from '../api/hold-routes.js';
 import type { FeatureOf, Service } from './feature.js';
 
@@ -22,7 +23,10 @@ export const holds: FeatureOf = async (service) => {
     return (await service.view(agentsFold)).state;
   };
   return {
-    api: (api) => holdRoutes(api, approvals, (halt) => checkHalt(halt, service.journal, agents)),
+    api(api) {
+      holdRoutes(api, approvals, (halt) => checkHalt(halt, service.journal, agents));
+      holdHistoryRoutes(api, approvals, service.journal);
+    },
     singletonJob: merge(
       endOrphanedHolds(approvals),
       controlPlane ? reviewQueue({ approvals, controlPlane, onProblem, hashKey }) : EMPTY,

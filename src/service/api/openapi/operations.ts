@@ -11,6 +11,7 @@ import { label, listQuery, resolution } from '../findings-routes.js';
 import { HaltBody, HoldsQuery, InboxQuery, Why } from '../hold-routes.js';
 import { AcceptBody, ToolsQuery } from '../tool-routes.js';
 import { period, traceQuery } from '../input.js';
+import { SessionQuery, SessionsQuery } from '../session-routes.js';
 import { countQuery, logQuery } from '../verdicts/log-route.js';
 import { streamQuery } from '../verdicts/stream-route.js';
 import { HookQuery } from '../hook-route.js';
@@ -57,12 +58,21 @@ export const OPERATIONS: Readonly<Record<string, Operation>> = {
   'GET /api/verdicts': { summary: 'Follow verdicts as they come', query: streamQuery, mediaType: 'text/event-stream' },
   'GET /api/log': { summary: 'Search the journal', query: logQuery, answer: page('A journal event, with its seq.') },
   'GET /api/log/count': { summary: 'Count what a search finds, a stretch at a time', query: countQuery },
+  'GET /api/sessions': { summary: 'List and search sessions', query: SessionsQuery, answer: page('A session.') },
+  'GET /api/session': { summary: 'Show one session', query: SessionQuery },
+  'GET /api/names': { summary: 'List the agents and tools that have been seen' },
   'GET /api/stats': { summary: 'Count decisions over time', query: Period },
   'GET /api/rules': { summary: 'List the rules in force, with their hits' },
   'GET /api/rules/:hash': { summary: 'Show the rule set that a policy_hash stands for' },
   'GET /api/report': { summary: 'Report on a period', query: Period },
   'GET /api/coverage': { summary: "Show which of TrueForge's tools are governed" },
   'GET /api/holds': { summary: 'List the holds that wait', query: HoldsQuery, answer: page("A hold's verdict.") },
+  'GET /api/holds/history': {
+    summary: 'List the holds that no longer wait for a person',
+    query: HoldsQuery,
+    answer: page('A hold, with its approvals, decision and outcome.'),
+  },
+  'GET /api/holds/:id': { summary: 'Show a hold, who decided on it, and what came of it' },
   'GET /api/inbox': { summary: 'The oldest holds, and the halts', query: InboxQuery },
   'POST /api/holds/:id/approve': { summary: 'Approve a held call', body: Why },
   'POST /api/holds/:id/deny': { summary: 'Deny a held call', body: Why },

@@ -1,18 +1,18 @@
 import type { FastifyInstance } from 'fastify';
 import { z } from 'zod';
-import type { Gatekeeper } from '../../../core/gatekeeper.js';
 import type { Snapshot } from '../../../journal/journal.js';
-import { decisionsOverTime, hitsOfRule, type Recent } from '../../../insights/report/recent.js';
+import { decisionsOverTime, type Recent } from '../../../insights/report/recent.js';
 import { ApiError } from '../api-error.js';
 import { parse, periodIn } from '../input.js';
 import type { Rules, Stats } from '../replies.js';
+import { type RulesInForce, rulesReply } from './rules-reply.js';
 
 const DEFAULT_PERIOD_MS = 3_600_000;
 
 export function countRoutes(
   api: FastifyInstance,
   recent: () => Promise<Snapshot<Recent>>,
-  gate: () => Gatekeeper | undefined,
+  inForce: () => RulesInForce,
 ): void {
   api.get('/stats', async ({ query }): Promise<Stats> => {
     const { since, until } = periodIn(query, DEFAULT_PERIOD_MS);
@@ -25,11 +25,6 @@ export function countRoutes(
   api.get('/rules', async ({ query }): Promise<Rules> => {
     parse(z.strictObject({}), query);
     const { state } = await recent();
-    const { rules = [], policyHash = null } = gate() ?? {};
-    const data = rules.map(({ id, text, file, line, effect, shadow, baseline }) => ({
-      ...{ id, text, file, line, effect, shadow, baseline },
-      ...hitsOfRule(state, id),
-    }));
-    return { data, policy_hash: policyHash };
+    return rulesReply(inForce(), state);
   });
 }
