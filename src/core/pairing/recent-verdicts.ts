@@ -105,8 +105,7 @@ function keysOf({ session_id, trueforge_call, input_hash, decision }: Verdict): 
 }
 
 function add(all: RecentVerdicts, stage: Stage, verdict: Verdict, taken: EarlierVerdict | undefined): void {
-  const { source, session_id, turn_id, source_event_id, tool_call_id, warnings = [], shadow = [] } = verdict;
-  const { at, trace_id, workspace, member, user, agent, server, tool, input_hash, keyed_hash, decision } = verdict;
+  const { decision, warnings = [], shadow = [] } = verdict;
   const kept = inUse(all, stage);
   if (++kept.added % GENERATION[stage] === 0) Object.assign(kept, { older: kept.recent, recent: generation() });
 
@@ -117,8 +116,25 @@ function add(all: RecentVerdicts, stage: Stage, verdict: Verdict, taken: Earlier
     decision === 'allow' && !verdict.approver && taken?.approver ? taken : verdict;
   const id = idAt(stage, verdict);
   kept.recent.verdicts[id] = {
-    ...{ source, session_id, turn_id, source_event_id, tool_call_id, at, trace_id, workspace, member, user, agent },
-    ...{ server, tool, input_hash, keyed_hash, decision, approver, approved_by, reason },
+    source: verdict.source,
+    session_id: verdict.session_id,
+    turn_id: verdict.turn_id,
+    source_event_id: verdict.source_event_id,
+    tool_call_id: verdict.tool_call_id,
+    at: verdict.at,
+    trace_id: verdict.trace_id,
+    workspace: verdict.workspace,
+    member: verdict.member,
+    user: verdict.user,
+    agent: verdict.agent,
+    server: verdict.server,
+    tool: verdict.tool,
+    input_hash: verdict.input_hash,
+    keyed_hash: verdict.keyed_hash,
+    decision,
+    approver,
+    approved_by,
+    reason,
     askedHookGate: verdict.gate_decision_id !== undefined,
     noted: hold?.noted ?? [...(taken?.noted ?? []), ...[...warnings, ...shadow].map(({ rule_id }) => rule_id)],
   };
