@@ -65,6 +65,13 @@ describe('with local rules', () => {
     expect(reasonIn(reply)).toContain('changes the rules');
   });
 
+  it('loads the parsers of SQL and of conditions when a call needs them', async () => {
+    const cwd = scratch({ '.intutic/sops/a.md': '---\ndeny_sql: unbounded\nwhen: agent == "codex"\n---\n' });
+    const deletion = running('psql -c "DELETE FROM orders"');
+    expect(await hook(claude(deletion), { cwd })).toEqual(SILENT);
+    expect(reasonIn(await replyOf(codex(deletion), { cwd }))).toContain('a.deny_sql');
+  });
+
   it('keeps to a count when its calls come at once, on a store that is new', async () => {
     const cwd = project();
     const refund = (order) => codex({ tool_name: 'refund', tool_input: { order }, tool_use_id: `call_${order}` });

@@ -35,6 +35,7 @@ describe('init', () => {
     [CLAUDE, '{\n  "a": 1,\n}', 'line 3'],
     [CLAUDE, '{ /* Claude Code would ignore this file. */ }', 'invalid comment'],
     [CODEX, '{"hooks":{"PreToolUse":{}}}', '"PreToolUse" must be a list'],
+    [CODEX, '{"hooks":{},"hooks":{}}', 'names a field twice'],
     [GEMINI, '[]', 'must hold an object'],
   ])('names a %s that holds %j, and writes nothing', async (name, text, cause) => {
     const cwd = scratch({ [name]: text });
@@ -57,6 +58,7 @@ describe('init', () => {
     expect(reasonIn(JSON.parse(run().stdout))).toContain('needs your approval');
     rmSync(join(cwd, 'node_modules'), { recursive: true });
     expect(run().status).toBe(2);
+    expect((await cli(['doctor'], { cwd })).stdout).toContain('Its program is missing');
   });
 });
 

@@ -9,6 +9,7 @@ import { auditedProxy } from '../../service/settings/audit-settings.js';
 import { serviceSettings } from '../../service/settings/run-settings.js';
 import { messageOf } from '../../util/errors.js';
 import { findHarnesses } from '../init-steps/harnesses.js';
+import { isProgramMissing } from '../init-steps/hooks.js';
 import { readIfPresent } from '../init-steps/files.js';
 import { shortPath } from '../terminal/text.js';
 import { attempt, bridgeChecks, type Check, proxyCheck, serveCheck } from './checks.js';
@@ -20,7 +21,7 @@ function installationOf(of: AgentSettings): Installation | undefined {
   for (const root of new Set([...upFrom(resolve()), homedir()])) {
     const path = join(root, of.folder, of.file);
     const hooks = new SettingsFile(of, path, readIfPresent(path) ?? '').installed;
-    if (hooks.length > 0) return { path, root, hooks, read: readIfPresent };
+    if (hooks.length > 0) return { path, root, hooks, env: process.env, read: readIfPresent };
   }
   return undefined;
 }
@@ -41,6 +42,8 @@ function checkHook(of: AgentSettings, installation: Installation): string {
   if (/ --connected\b/.test(String(command)) && !connectionIn(process.env)) {
     throw refuse('It needs BRIDGE_URL and BRIDGE_AGENT_KEY, which are not set.');
   }
+  if (isProgramMissing(String(command), installation.root))
+    throw refuse(`Its program is missing, so every call is blocked. Install the package, or else: ${mend}`);
   const skipped = WHY_SKIPPED[of.agent](installation);
   if (skipped) throw refuse(`No call is judged. ${skipped}`);
   return `${of.title} has the hook, in ${shortPath(path)}.`;
@@ -97,7 +100,13 @@ const NOTHING_IN_USE =
 /** A check of each other adapter that is in use. A connected agent's rules and store are the service's. */
 export async function checksWithoutTrueForge(local: boolean, sops?: string, proxy?: string): Promise<Check[]> {
   const [serve, connection] = [await serveCheck(), await connectionCheck()];
-  const adapters = [...serve, ...connection, ...(await hookChecks()), ...(await ownProxyCheck(proxy)), ...libraryChecks()];
+  const adapters = [
+    ...serve,
+    ...connection,
+    ...(await hookChecks()),
+    ...(await ownProxyCheck(proxy)),
+    ...libraryChecks(),
+  ];
   const isInUse = adapters.some(({ name, status }) => name === 'library' || status !== 'skipped');
   const hasOwnRules = connection.length === 0 || serve.length > 0;
   return [

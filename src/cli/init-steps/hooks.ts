@@ -39,11 +39,12 @@ export const parseAgents = (list: string): AgentSettings[] =>
 const quoted = (word: string): string => (/^[\w./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`);
 
 /** npx puts its own folders on the PATH, and an agent will not have those. */
-const isOnPath = (): boolean =>
+const copiesOnPath = (): string[] =>
   (process.env.PATH ?? '')
     .split(delimiter)
     .filter((folder) => !/node_modules[\\/]\.bin/.test(folder))
-    .some((folder) => existsSync(join(folder, NAME)) && realpathSync(join(folder, NAME)) === MAIN);
+    .map((folder) => join(folder, NAME))
+    .filter((file) => existsSync(file));
 
 /** The project's folder, as a hook's shell finds it on any machine. Codex starts its hooks wherever it was started itself. */
 function projectFor(agent: CodingAgent): string {
@@ -54,11 +55,19 @@ function projectFor(agent: CodingAgent): string {
 /** Not npx, which would take longer than all the rest of the hook. */
 function programFor(agent: CodingAgent): string {
   if (existsSync(`node_modules/.bin/${NAME}`)) return `${projectFor(agent)}/node_modules/.bin/${NAME}`;
-  if (isOnPath()) return NAME;
+  if (copiesOnPath().some((file) => realpathSync(file) === MAIN)) return NAME;
   if (!/[\\/](?:_npx|dlx|bunx-[^\\/]*)[\\/]/.test(MAIN)) return `node ${quoted(MAIN)}`;
   throw new UserError(
     `A hook cannot run from a download cache. Install ${NAME} in this project first, or pass --no-hooks.`,
   );
+}
+
+/** False for a command that `programFor` did not write. */
+export function isProgramMissing(command: string, project: string): boolean {
+  if (command.includes(`/node_modules/.bin/${NAME} `)) return !existsSync(join(project, 'node_modules/.bin', NAME));
+  if (command.startsWith(`${NAME} `)) return copiesOnPath().length === 0;
+  const file = /^node '?(\/[^']*?main\.js)'? /.exec(command)?.[1];
+  return file !== undefined && !existsSync(file);
 }
 
 function isConnected(): boolean {

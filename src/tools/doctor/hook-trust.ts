@@ -14,6 +14,7 @@ export interface Installation {
   readonly path: string;
   readonly root: string;
   readonly hooks: readonly InstalledHook[];
+  readonly env: NodeJS.ProcessEnv;
   readonly read: (path: string) => string | undefined;
 }
 
@@ -45,8 +46,8 @@ export function codexTrust(path: string, hook: InstalledHook): { key: string; ha
   };
 }
 
-function codex({ path, root, hooks, read }: Installation): string | undefined {
-  const file = join(process.env.CODEX_HOME ?? join(homedir(), '.codex'), 'config.toml');
+function codex({ path, root, hooks, env, read }: Installation): string | undefined {
+  const file = join(env.CODEX_HOME ?? join(homedir(), '.codex'), 'config.toml');
   let config: unknown;
   try {
     config = parseToml(read(file) ?? '');
@@ -57,7 +58,8 @@ function codex({ path, root, hooks, read }: Installation): string | undefined {
   const trustsProject = Object.entries(at(config, 'projects') ?? {}).some(
     ([folder, project]) => isWithin(root, folder) && at(project, 'trust_level') === 'trusted',
   );
-  if (root !== homedir() && !trustsProject) return 'It does not trust this project. Start it here, and say that it may.';
+  if (root !== homedir() && !trustsProject)
+    return 'It does not trust this project. Start it here, and say that it may.';
   const isTrusted = (hook: InstalledHook): boolean => {
     const { key, hash } = codexTrust(path, hook);
     const state = at(config, 'hooks', 'state', key);
@@ -66,7 +68,7 @@ function codex({ path, root, hooks, read }: Installation): string | undefined {
   return hooks.every(isTrusted) ? undefined : 'It does not trust the hook as it is now. Review it there with /hooks.';
 }
 
-function geminiCli({ root, hooks, read }: Installation): string | undefined {
+function geminiCli({ root, hooks, env, read }: Installation): string | undefined {
   const [own, user] = [root, homedir()].map((folder) => join(folder, '.gemini/settings.json')) as [string, string];
   const disabled = [own, user].flatMap((file) => setting(read, [file], 'hooksConfig', 'disabled'));
   const isDisabled = hooks.some(({ handler }) => disabled.includes(handler.name ?? handler.command));
@@ -74,7 +76,7 @@ function geminiCli({ root, hooks, read }: Installation): string | undefined {
     return 'Its settings turn the hook off. Run "/hooks enable-all" there.';
   }
   const asksNoTrust = setting(read, [user], 'security', 'folderTrust', 'enabled') === false;
-  if (own === user || asksNoTrust || process.env.GEMINI_CLI_TRUST_WORKSPACE === 'true') return undefined;
+  if (own === user || asksNoTrust || env.GEMINI_CLI_TRUST_WORKSPACE === 'true') return undefined;
   const [nearest] = Object.entries(setting(read, [join(homedir(), '.gemini/trustedFolders.json')]) ?? {})
     .filter(([folder, level]) => isWithin(root, level === 'TRUST_PARENT' ? dirname(folder) : folder))
     .sort(([a], [b]) => b.length - a.length);

@@ -1,6 +1,15 @@
-import { applyEdits, type JSONPath, modify, parse, type ParseError, printParseErrorCode } from 'jsonc-parser';
+import {
+  applyEdits,
+  type JSONPath,
+  modify,
+  parse,
+  type ParseError,
+  printParseErrorCode,
+  stripComments,
+} from 'jsonc-parser';
 import { isObject } from '../../../policy/call.js';
 import { UserError } from '../../../util/errors.js';
+import { repeatsAName } from '../../../util/json.js';
 import type { CodingAgent } from './events.js';
 import { HOOK_PATH } from './replies.js';
 
@@ -25,7 +34,14 @@ export const CODING_AGENTS: readonly AgentSettings[] = [
     before: 'PreToolUse',
     after: ['PostToolUse', 'PostToolUseFailure'],
   },
-  { agent: 'codex', title: 'Codex', folder: '.codex', file: 'hooks.json', before: 'PreToolUse', after: ['PostToolUse'] },
+  {
+    agent: 'codex',
+    title: 'Codex',
+    folder: '.codex',
+    file: 'hooks.json',
+    before: 'PreToolUse',
+    after: ['PostToolUse'],
+  },
   {
     agent: 'gemini-cli',
     title: 'Gemini CLI',
@@ -65,7 +81,8 @@ export class SettingsFile {
 
   /** Throws, naming the file, if the agent could not read it either. */
   get value(): Json & { hooks?: Json } {
-    const refuse = (why: string): UserError => new UserError(`${this.path} does not parse: ${why}. Mend it and try again.`);
+    const refuse = (why: string): UserError =>
+      new UserError(`${this.path} does not parse: ${why}. Mend it and try again.`);
     const errors: ParseError[] = [];
     const options = { disallowComments: !this.of.allowsComments, allowEmptyContent: true };
     const value: unknown = parse(this.text, errors, options) ?? {};
@@ -74,6 +91,8 @@ export class SettingsFile {
       const what = printParseErrorCode(first.error).replace(/\B[A-Z]/g, ' $&');
       throw refuse(`${what.toLowerCase()} in line ${this.text.slice(0, first.offset).split('\n').length}`);
     }
+    // An edit would go to the first of the two, and the agent reads the last.
+    if (repeatsAName(stripComments(this.text))) throw refuse('it names a field twice');
     if (!isObject(value)) throw refuse('it must hold an object');
     const { hooks = {} } = value;
     if (!isObject(hooks)) throw refuse('"hooks" must be an object');
