@@ -1,9 +1,11 @@
 // Bundles the command with its libraries, since finding and reading their files one by one is most of its start-up.
-// The library, workers and child processes run from the files that tsc writes.
+// Workers and child processes run from the files that tsc writes.
 import { chmodSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { relative, sep } from 'node:path';
 import { build } from 'esbuild';
 import { licencesOf } from './licences.js';
+// Workers and child processes run from the files that tsc writes.
+import './bundle-library.js';
 
 /** As deep in dist as the command is, so that one relative path serves both. */
 const CHUNKS = 'dist/src/chunks';
