@@ -14,6 +14,7 @@ import { startSubject } from './support/subject.js';
 const SECONDS = Number(process.env.BENCH_SECONDS ?? 5);
 const CLIENTS = 64;
 const RULES = 100;
+const WARM_UP = 5000;
 const CALLS = makeCalls(1000, 'many tools', 0);
 
 async function freePort(): Promise<number> {
@@ -89,7 +90,7 @@ try {
   ) {
     if ((tries += 1) > 600) throw new Error('The bridge did not become ready.');
   }
-  await measure(CLIENTS, (client) => decide(`warm-up-${client}`));
+  while (sent < WARM_UP) await measure(CLIENTS, (client) => decide(`warm-up-${client}`));
   row('Requests', 'A second', 'p50', 'p99', "The bridge's CPU for each");
   row('---', '---', '---', '---', '---');
   row('`/healthz`, one client', ...(await measure(1, () => send('/healthz'))));

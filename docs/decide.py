@@ -2,6 +2,7 @@
 
 import json
 import os
+import time
 import urllib.error
 import urllib.request
 import uuid
@@ -33,6 +34,7 @@ def run_governed(session_id, tool, **arguments):
     try:
         verdict = post("/api/decide", question)
         while verdict["decision"] == "hold":
+            time.sleep(0.5)  # A bridge that is stopping answers at once.
             verdict = post("/api/decide", question)
     except urllib.error.HTTPError as error:
         raise Refused(f"The bridge answered {error.code}: {error.read().decode()}") from error

@@ -123,6 +123,15 @@ describe('the decision API', () => {
     expect([(await decide(refund)).decision, (await decide(refund)).decision]).toEqual(['allow', 'deny']);
   });
 
+  it('keeps nothing of an erased call, so that it cannot be saved again', async () => {
+    const call = { session_id: 'erased', call_id: 'a', tool: 'note', input: { site: 'ann-private' } };
+    await decide(call);
+    const erased = await bridge.cli('erase', '--text', 'ann-private', '--reason', 'Asked to.', '--yes');
+    expect(erased).toMatchObject({ code: 0 });
+    expect(await report({ session_id: 'erased', tool: 'note', input: call.input })).toBe(false);
+    expect(await report({ session_id: 'erased', call_id: 'a' })).toBe(true);
+  });
+
   it('previews a call without recording or holding it', async () => {
     const calls = [ls, publish, { tool: 'wipe_disk', input: {} }];
     const replies = await Promise.all(calls.map((call) => post('/preview', { session_id: 'preview', ...call })));

@@ -118,6 +118,7 @@ export class DecisionClient {
     let failure: BridgeError | undefined;
     while (reply.decision === 'hold' && !signal?.aborted && Date.now() < deadline) {
       const wait_ms = Math.ceil(Math.min(POLL_MS, deadline - Date.now()));
+      const askedAt = Date.now();
       try {
         reply = await this.decide({ ...request, call_id: reply.call_id, wait_ms: Math.max(wait_ms, 0) }, signal);
         failure = undefined;
@@ -125,8 +126,10 @@ export class DecisionClient {
         if (signal?.aborted) return reply;
         failure = error as BridgeError;
         if ((failure.status ?? 500) < 500) throw failure;
-        await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
       }
+      // A service that is down or stopping answers at once.
+      const pauseMs = Math.min(askedAt + RETRY_MS, deadline) - Date.now();
+      if (reply.decision === 'hold' && pauseMs > 0) await new Promise((resolve) => setTimeout(resolve, pauseMs));
     }
     if (failure && !signal?.aborted) throw failure;
     return reply;

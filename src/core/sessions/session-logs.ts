@@ -36,6 +36,10 @@ export class SessionLogs {
     private readonly deferrable?: readonly JournalEvent['event'][],
   ) {
     follower.batches.pipe(mergeAll()).subscribe(({ event }) => {
+      // What was erased must not stay here, from where it would be saved again.
+      if (event.event === 'erasure' || event.event === 'archive') {
+        for (const scopes of this.#kept.values()) for (const kept of scopes.values()) kept.isStale = true;
+      }
       for (const kept of this.#kept.peek(sessionOf(event) ?? '')?.values() ?? []) {
         kept.isStale ||= isOutdatedBy(event, kept);
       }
