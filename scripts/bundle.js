@@ -4,7 +4,6 @@ import { chmodSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'nod
 import { relative, sep } from 'node:path';
 import { build } from 'esbuild';
 import { licencesOf } from './licences.js';
-// Workers and child processes run from the files that tsc writes.
 import './bundle-library.js';
 
 /** As deep in dist as the command is, so that one relative path serves both. */
