@@ -3,15 +3,16 @@ import { useEffect, useErrorBoundary, useMemo, useRef } from 'preact/hooks';
 import type { Me } from '../service/api/replies.js';
 import { get, secret } from './data/api.js';
 import { useResource, useValue } from './data/hooks.js';
-import { inboxReader } from './data/inbox.js';
+import { inboxReader, isSilent } from './data/inbox.js';
 import { type Route, route } from './data/route.js';
 import { SharedContext } from './data/shared.js';
-import { Failure, Loaded, OutOfDate } from './parts/states.js';
+import { Empty, Failure, Loaded, OutOfDate } from './parts/states.js';
 import { Sidebar } from './sidebar.js';
 import { SignIn } from './sign-in.js';
 import { type View, VIEWS } from './views/index.js';
 
 const WAITING_EVERY_MS = 1500;
+const NOT_ANSWERING = new Error('The bridge is not answering.');
 
 const holdIn = ({ view, id }: Route): string | undefined => (view === 'holds' ? id : undefined);
 
@@ -23,14 +24,15 @@ function Guarded({ view: { Body }, at }: { view: View; at: Route }): VNode {
 
 function Frame({ me }: { me: Me }): VNode {
   const at = useValue(route);
-  const view = VIEWS.find(({ title }) => title.toLowerCase() === at.view) ?? VIEWS[0];
+  const view = at.view ? VIEWS.find(({ title }) => title.toLowerCase() === at.view) : VIEWS[0];
   const readInbox = useMemo(inboxReader, []);
   const waiting = useResource(() => readInbox(holdIn(route.value)), [], WAITING_EVERY_MS);
+  const silent = useValue(isSilent);
   const main = useRef<HTMLElement>(null);
   const holds = waiting.value?.total;
 
   useEffect(
-    () => void (document.title = `${holds ? `(${holds}) ` : ''}${view.title} · trueforge-bridge`),
+    () => void (document.title = `${holds ? `(${holds}) ` : ''}${view?.title ?? 'Not found'} · trueforge-bridge`),
     [view, holds],
   );
   useEffect(() => scrollTo(0, 0), [view]);
@@ -43,10 +45,14 @@ function Frame({ me }: { me: Me }): VNode {
       <div class="shell">
         <Sidebar current={view} />
         <main ref={main} class="stack" tabIndex={-1}>
-          <Guarded key={view.title} view={view} at={at} />
+          {view ? (
+            <Guarded key={view.title} view={view} at={at} />
+          ) : (
+            <Empty title="There is no such page">Check the link, or choose a view.</Empty>
+          )}
         </main>
       </div>
-      <OutOfDate error={waiting.error} />
+      <OutOfDate error={waiting.error ?? (silent ? NOT_ANSWERING : undefined)} />
     </SharedContext.Provider>
   );
 }

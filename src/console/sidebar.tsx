@@ -1,4 +1,5 @@
 import type { VNode } from 'preact';
+import { scopeName } from '../core/holds/halts.js';
 import { signOut } from './data/api.js';
 import { useResource, useValue } from './data/hooks.js';
 import { forgetNotes } from './data/note.js';
@@ -9,7 +10,6 @@ import { Choice } from './parts/fields.js';
 import { Badge } from './parts/labels.js';
 import { Text } from './parts/text.js';
 import { theme, type Theme } from './theme.js';
-import { scopeText } from './views/halts.js';
 import { type View, VIEWS } from './views/index.js';
 
 const THEMES = [
@@ -31,7 +31,7 @@ function Warnings(): VNode {
     <div class="warnings" role="status">
       {halt && (
         <a class="notice bad" href={linkTo('holds')}>
-          <b>Halted:</b> <Text of={scopeText(halt)} /> {others.length > 0 && `and ${counted(others.length, 'other')}`}
+          <b>Halted:</b> <Text of={scopeName(halt)} /> {others.length > 0 && `and ${counted(others.length, 'other')}`}
         </a>
       )}
       {problems.map((problem) => (

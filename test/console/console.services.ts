@@ -117,7 +117,7 @@ it('is sent each of many holds once, reaches Approve in a few keys, and follows 
   await inbox(page).first().focus();
   for (const key of ['ArrowDown', 'Enter']) await page.keyboard.press(key);
   await shows(call, 'site-1.');
-  for (const key of ['Tab', 'Tab', 'Tab', 'Tab', 'Enter']) await page.keyboard.press(key);
+  for (const key of ['Tab', 'Tab', 'Tab', 'Tab', 'Tab', 'Enter']) await page.keyboard.press(key);
   await shows(main(page), '209 waiting');
 
   await page.goto(`${daemon.url()}/#/holds/${ids.at(-1)}`);

@@ -1,3 +1,5 @@
+import { BehaviorSubject } from 'rxjs';
+import type { ListedHold } from '../../core/holds/controls.js';
 import type { Halt } from '../../journal/control-events.js';
 import type { Verdict } from '../../journal/events.js';
 import { type Inbox, INBOX_SIZE } from '../../service/api/replies.js';
@@ -6,7 +8,12 @@ import { get } from './api.js';
 /** Past this, a silent bridge is taken to be down, and the page says that it may be out of date. */
 const PATIENCE_MS = 10_000;
 
-export type Hold = Verdict & { readonly hold_id: string };
+const SILENT_MS = 3000;
+
+/** True from when the bridge is slow to answer until it does. A frozen one closes no connection, so nothing fails. */
+export const isSilent = new BehaviorSubject(false);
+
+export type Hold = ListedHold & { readonly hold_id: string };
 
 export interface Waiting {
   readonly total: number;
@@ -21,15 +28,17 @@ export function inboxReader(): (id?: string) => Promise<Waiting> {
   let latest = new Map<number, Verdict | undefined>();
   return async (id) => {
     const known = latest;
-    const { total, oldest, named, halts } = await get<Inbox>(
-      'inbox',
-      { after: Math.max(0, ...known.keys()), id },
-      PATIENCE_MS,
+    const watch = setTimeout(() => isSilent.next(true), SILENT_MS);
+    const query = { after: Math.max(0, ...known.keys()), id };
+    const { total, oldest, named, halts } = await get<Inbox>('inbox', query, PATIENCE_MS).finally(() =>
+      clearTimeout(watch),
     );
+    isSilent.next(false);
     const verdicts = new Map(oldest.map(({ seq, verdict }) => [seq, verdict ?? known.get(seq)]));
     // One is missing if the bridge has come back on another journal. The next read then starts afresh.
     latest = [...verdicts.values()].every(Boolean) ? verdicts : new Map<number, Verdict>();
-    return { total, holds: [...verdicts.values(), named].filter(Boolean) as Hold[], askedFor: id, halts };
+    const holds = oldest.map(({ seq, approvals }) => verdicts.get(seq) && { ...verdicts.get(seq), approvals });
+    return { total, holds: [...holds, named].filter(Boolean) as Hold[], askedFor: id, halts };
   };
 }
 

@@ -1,5 +1,6 @@
 import { useEffect, useRef, useState } from 'preact/hooks';
 import { audit, first, timer } from 'rxjs';
+import { withQuery } from './api.js';
 import { type Feed, NO_FEED } from './feed.js';
 import { verdictFeed, type VerdictFilter } from './verdict-feed.js';
 
@@ -7,16 +8,16 @@ import { verdictFeed, type VerdictFilter } from './verdict-feed.js';
 const AIMING_MS = 1500;
 
 /** Call `aim` as the pointer moves: what arrives meanwhile is drawn once it rests. */
-export function useFeed({ q, decision }: VerdictFilter): { feed: Feed; aim: () => void } {
+export function useFeed(filter: VerdictFilter): { feed: Feed; aim: () => void } {
   const [feed, setFeed] = useState(NO_FEED);
   const aimedAt = useRef(0);
   useEffect(() => {
     setFeed(NO_FEED);
     const atRest = timer(0, 100).pipe(first(() => Date.now() - aimedAt.current > AIMING_MS));
-    const subscription = verdictFeed({ q, decision })
+    const subscription = verdictFeed(filter)
       .pipe(audit(({ arrived }) => (arrived === 0 ? timer(0) : atRest)))
       .subscribe(setFeed);
     return () => subscription.unsubscribe();
-  }, [q, decision]);
+  }, [withQuery('', filter)]);
   return { feed, aim: () => (aimedAt.current = Date.now()) };
 }

@@ -26,7 +26,7 @@ const DRAW_EVERY_MS = 250;
 const MAX_BATCH = 2000;
 const MAX_RETRY_MS = 5000;
 
-export type VerdictFilter = { readonly q?: string; readonly decision?: string };
+export type VerdictFilter = Readonly<Record<string, string>>;
 
 const newestPage = (query: VerdictFilter): Observable<Change> =>
   new Observable((subscriber) => {
@@ -36,17 +36,16 @@ const newestPage = (query: VerdictFilter): Observable<Change> =>
     );
   });
 
-function changes({ q = '', decision }: VerdictFilter): Observable<Change> {
-  const sought = q.toLowerCase();
-  const connection = verdictStream({ decision }).pipe(
+function changes(query: VerdictFilter): Observable<Change> {
+  const connection = verdictStream(query).pipe(
     connect((stream) =>
       merge(
         stream.pipe(
           filter((frame) => frame === 'open'),
-          switchMap(() => newestPage({ q, decision })),
+          switchMap(() => newestPage(query)),
         ),
         stream.pipe(
-          filter((frame): frame is Frame => frame !== 'open' && (!sought || frame.json.toLowerCase().includes(sought))),
+          filter((frame): frame is Frame => frame !== 'open'),
           bufferTime(DRAW_EVERY_MS, null, MAX_BATCH),
           filter((frames) => frames.length > 0),
           map((frames) => ({ frames })),

@@ -1,23 +1,22 @@
 import type { VNode } from 'preact';
-import type { Judgement } from '../../policy/judgement.js';
+import { approversOf } from '../../core/holds/approvers.js';
+import { personOf } from '../../journal/control-events.js';
 import { needsUser, type RecordedCall, type Verdict } from '../../journal/events.js';
+import type { Judgement } from '../../policy/judgement.js';
+import { argumentsLine, fieldsOf } from '../../util/call-line.js';
+import { stringifyJson } from '../../util/json.js';
 import { toolLabel } from '../../util/printable.js';
+import { linkTo } from '../data/route.js';
+import { codeWords, SOURCE_WORDS } from '../words.js';
 import { Badge, DECISION_TONES, Name, SessionLink, Time } from './labels.js';
 import { Facts } from './layout.js';
+import type { Column } from './table.js';
 import { Text } from './text.js';
-import { ExactNumber, stringifyJson } from '../../util/json.js';
 
 const PREVIEW_LENGTH = 160;
 
-const fieldsOf = (input: unknown): [string, unknown][] =>
-  typeof input === 'object' && input !== null && !Array.isArray(input) && !(input instanceof ExactNumber)
-    ? Object.entries(input)
-    : [];
-
-/** A lone string, such as a shell line, reads better without its JSON. */
 function preview(input: unknown): string {
-  const [first, second] = fieldsOf(input);
-  const text = !second && typeof first?.[1] === 'string' ? first[1] : (stringifyJson(input) ?? '');
+  const text = argumentsLine(input);
   return text.length > PREVIEW_LENGTH ? `${text.slice(0, PREVIEW_LENGTH)}…` : text;
 }
 
@@ -59,7 +58,7 @@ export function Arguments({ of: { input, masked } }: { of: RecordedCall }): VNod
 export function Reasons({ of }: { of: Judgement }): VNode {
   const { decision, code, rule_id, reason, warnings = [], shadow = [] } = of;
   const reasons = [
-    ...(reason ? [{ tone: DECISION_TONES[decision], label: rule_id ?? code, reason }] : []),
+    ...(reason ? [{ tone: DECISION_TONES[decision], label: rule_id ?? codeWords(code), reason }] : []),
     ...warnings.map((each) => ({ ...each, tone: 'info' as const, label: `warning: ${each.rule_id}` })),
     ...shadow.map((each) => ({ ...each, tone: 'plain' as const, label: `would ${each.effect}: ${each.rule_id}` })),
   ];
@@ -74,18 +73,50 @@ export function Reasons({ of }: { of: Judgement }): VNode {
   );
 }
 
+type Whose = Partial<Pick<RecordedCall, 'agent' | 'user' | 'member' | 'source'>>;
+
+/** A call with no user is its key's member's. */
+const userOf = ({ user, member }: Whose): string | undefined => user ?? member;
+
+export const callerText = (of: Whose): string =>
+  [userOf(of), of.agent, of.source && SOURCE_WORDS[of.source]].filter(Boolean).join(' · ');
+
+/** The user, the agent and the source, on one line. */
+export const Caller = ({ of }: { of: Whose }): VNode => <Text class="muted" of={callerText(of)} />;
+
+export const CALLER_COLUMNS: Column<Whose>[] = [
+  { head: 'User', width: 7, cell: (call) => <Name of={userOf(call)} /> },
+  { head: 'Agent', width: 7, cell: ({ agent }) => <Name of={agent} /> },
+  { head: 'Source', width: 7.25, cell: ({ source }) => <Name of={source && SOURCE_WORDS[source]} /> },
+];
+
+function settlersOf(verdict: Verdict): string | undefined {
+  const people = approversOf(verdict).map((by) => personOf(by) ?? by.name);
+  if (people.length > 0) return people.join(', ');
+  return verdict.settled_by && { person: 'A person', timeout: 'The timeout', bridge: 'The bridge' }[verdict.settled_by];
+}
+
 export const CallFacts = ({ of, seq }: { of: Verdict; seq?: number }): VNode => (
   <Facts
     of={{
-      Agent: <Name of={of.agent} />,
-      Session: <SessionLink id={of.session_id} seq={seq} />,
       User: of.user && <Text of={of.user} />,
+      Groups: of.groups?.length && <Text of={of.groups.join(', ')} />,
+      Member: of.member && of.member !== of.user && <Text of={of.member} />,
+      Workspace: of.workspace && of.workspace !== 'default' && <Text of={of.workspace} />,
+      Agent: of.agent && <Text of={of.agent} />,
+      Source: SOURCE_WORDS[of.source],
+      Harness: of.harnessType !== 'generic' && <Text of={of.harnessType} />,
+      Session: <SessionLink id={of.session_id} seq={seq} />,
       Judged: <Time at={of.at} />,
-      Source: <Text of={of.source} />,
       Confirmation: needsUser(of) && 'It runs only if the chat user confirms it.',
-      Harness: <Text of={of.harnessType} />,
       Actions: of.actions.length > 0 && of.actions.map((action) => <Badge>{action}</Badge>),
-      'Settled by': of.settled_by && <Text of={of.approver?.name ?? of.settled_by} />,
+      'Settled by': of.settled_by && <Name of={settlersOf(of)} />,
+      'Model request': of.trace_id && <a href={linkTo('traces', of.trace_id)}>Open its trace</a>,
+      'Judged by the rules': of.policy_hash && (
+        <a class="mono" href={linkTo('rules', of.policy_hash)}>
+          <Text of={of.policy_hash.slice(0, 12)} />
+        </a>
+      ),
     }}
   />
 );

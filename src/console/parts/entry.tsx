@@ -2,8 +2,11 @@ import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import type { JournalEvent, RecordedCall } from '../../journal/events.js';
 import type { EnforcementAction } from '../../journal/proxy-events.js';
+import { quorumText } from '../../policy/quorum.js';
 import { count, fineUsd } from '../format.js';
-import { Arguments, CallLine, Reasons } from './call.js';
+import { ACTION_WORDS } from '../words.js';
+import { Arguments, Caller, CallLine, Reasons } from './call.js';
+import { whoSaid } from './hold-story.js';
 import { type Tone, verdictLabel } from './labels.js';
 import { Text } from './text.js';
 import { stringifyJson } from '../../util/json.js';
@@ -29,6 +32,7 @@ export function labelOf(event: JournalEvent): { tone: Tone; text: string } {
       return verdictLabel(event);
     case 'observed':
       return { tone: event.judged?.decision === 'deny' ? 'bad' : 'info', text: 'no pause' };
+    case 'hold_approval':
     case 'hold_decision':
       return { tone: 'info', text: 'person' };
     case 'trace':
@@ -48,10 +52,15 @@ const withReason = (text: string, reason?: string): string => (reason ? `${text}
 function sentenceOf(event: JournalEvent): string {
   switch (event.event) {
     case 'hold_decision':
-      return withReason(`${event.by.name} ${event.approved ? 'approved' : 'denied'} the held call`, event.reason);
+      return withReason(`${whoSaid(event)} ${event.approved ? 'approved' : 'denied'} the held call`, event.reason);
+    case 'hold_approval':
+      return withReason(
+        `${whoSaid(event)} approved, and it still needed ${quorumText(event.still_needed)}`,
+        event.reason,
+      );
     case 'halt':
     case 'unhalt':
-      return withReason(`By ${event.by.name}`, event.reason);
+      return withReason(`By ${whoSaid(event)}`, event.reason);
     case 'finished':
       if (event.ran === null) return `${event.tool_call_id} was never reported.`;
       return `${event.tool_call_id} ${event.ran ? (event.ok ? 'ran' : 'failed') : 'did not run'}.`;
@@ -69,7 +78,7 @@ function sentenceOf(event: JournalEvent): string {
     case 'outage':
       return withReason(`${event.dependency} ${event.over ? 'is back' : 'cannot be reached'}`, event.message);
     case 'trace':
-      return `${event.requestedModel}, ${event.enforcementAction}: ${count(event.rawInputTokens)} tokens in, ${count(event.outputTokens)} out, cost ${fineUsd(event.actualCostUsd)}.`;
+      return `${event.requestedModel}, ${ACTION_WORDS[event.enforcementAction].toLowerCase()}: ${count(event.rawInputTokens)} tokens in, ${count(event.outputTokens)} out, cost ${fineUsd(event.actualCostUsd)}.`;
     case 'usage':
       return `${count(event.tokens.input)} tokens in, ${count(event.tokens.output)} out.`;
     case 'thread':
@@ -126,6 +135,9 @@ export function EntryBody({ of }: { of: JournalEvent }): VNode {
   return (
     <>
       <Call of={of} />
+      <p class="small">
+        <Caller of={of} />
+      </p>
       {judgement && <Reasons of={judgement} />}
     </>
   );

@@ -1,5 +1,5 @@
 import type { ComponentChildren, VNode } from 'preact';
-import { needsUser, type Verdict } from '../../journal/events.js';
+import { needsUser, NO_SESSION, type Verdict } from '../../journal/events.js';
 import type { Decision } from '../../policy/judgement.js';
 import { linkTo } from '../data/route.js';
 import { timestamp } from '../format.js';
@@ -13,13 +13,15 @@ export const Badge = ({ tone = 'plain', children }: { tone?: Tone; children: Com
   <span class={`badge ${tone}`}>{children}</span>
 );
 
+type Decided = Pick<Verdict, 'decision' | 'needs_confirmation'>;
+
 /** An allowed call that the chat user must still confirm is not shown as released. */
-export const verdictLabel = (verdict: Verdict): { tone: Tone; text: string } =>
+export const verdictLabel = (verdict: Decided): { tone: Tone; text: string } =>
   verdict.decision === 'allow' && needsUser(verdict)
     ? { tone: 'wait', text: 'ask user' }
     : { tone: DECISION_TONES[verdict.decision], text: verdict.decision };
 
-export function DecisionBadge({ of }: { of: Verdict }): VNode {
+export function DecisionBadge({ of }: { of: Decided }): VNode {
   const { tone, text } = verdictLabel(of);
   return <Badge tone={tone}>{text}</Badge>;
 }
@@ -40,7 +42,7 @@ const SHORT_ID = 10;
 export const SessionLink = ({ id, seq, short }: { id?: string | null; seq?: number; short?: boolean }): VNode =>
   id ? (
     <a class="mono" href={linkTo('sessions', id, { seq })}>
-      <Text of={short && id.length > SHORT_ID ? `…${id.slice(1 - SHORT_ID)}` : id} />
+      <Text of={id === NO_SESSION ? '(none)' : short && id.length > SHORT_ID ? `…${id.slice(1 - SHORT_ID)}` : id} />
     </a>
   ) : (
     <None />

@@ -15,7 +15,7 @@ export interface Column<Row> {
   readonly cell: (row: Row) => ComponentChildren;
 }
 
-interface Props<Row> {
+export interface TableProps<Row> {
   readonly label: string;
   readonly columns: readonly Column<Row>[];
   readonly rows: readonly Row[];
@@ -30,7 +30,7 @@ interface Props<Row> {
 const LEAST_REM = { short: 8, long: 12 };
 
 /** Where the columns do not fit side by side, as on a phone, each row becomes a block of labelled values. */
-function Rows<Row>({ label, columns: all, rows, keyOf, onOpen }: Props<Row>): VNode {
+function Rows<Row>({ label, columns: all, rows, keyOf, onOpen }: TableProps<Row>): VNode {
   const box = useRef<HTMLDivElement>(null);
   const [roomRem, setRoom] = useState(Infinity);
   useLayoutEffect(() => {
@@ -80,14 +80,14 @@ function Rows<Row>({ label, columns: all, rows, keyOf, onOpen }: Props<Row>): VN
   );
 }
 
-export function Table<Row>(props: Props<Row>): VNode {
+export function Table<Row>(props: TableProps<Row>): VNode {
   const { rows, empty } = props;
   if (rows.length > 0) return <Rows {...props} />;
   return typeof empty === 'string' ? <Empty title={empty} /> : empty;
 }
 
 /** A card that holds one table, and has its label for a title. */
-export const TableCard = <Row,>({ note, ...table }: Props<Row> & { note?: string }): VNode => (
+export const TableCard = <Row,>({ note, ...table }: TableProps<Row> & { note?: string }): VNode => (
   <Card title={table.label} tools={note && <span class="muted">{note}</span>}>
     <Table {...table} />
   </Card>

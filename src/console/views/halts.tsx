@@ -1,134 +1,87 @@
 import type { VNode } from 'preact';
-import { useState } from 'preact/hooks';
-import type { HaltReply } from '../../core/holds/halt-targets.js';
+import { scopeName } from '../../core/holds/halts.js';
 import type { Halt } from '../../journal/control-events.js';
-import { post } from '../data/api.js';
-import { useAction } from '../data/hooks.js';
-import { useShared } from '../data/shared.js';
-import { Dialog } from '../parts/dialog.js';
-import { Choice, Input } from '../parts/fields.js';
-import { Badge, Time } from '../parts/labels.js';
+import type { Names } from '../../service/api/replies.js';
+import { get } from '../data/api.js';
+import { useResource } from '../data/hooks.js';
+import { linkTo } from '../data/route.js';
+import { whoSaid } from '../parts/hold-story.js';
+import { Badge, Name, Time } from '../parts/labels.js';
 import { Card } from '../parts/layout.js';
-import { Failure } from '../parts/states.js';
+import { PagedTable } from '../parts/paged-table.js';
+import type { Column } from '../parts/table.js';
 import { Text } from '../parts/text.js';
+import { HaltButton } from './halt-form.js';
+import { findSession } from './timeline.js';
 
-type Scope = Pick<Halt, 'session_id' | 'agent'>;
-type Reach = keyof Scope | 'all';
-
-const REACHES = [
-  ['session_id', 'One session'],
-  ['agent', 'One agent'],
-  ['all', 'Everything'],
-] as const;
-
-export const scopeText = ({ session_id, agent }: Scope): string =>
-  [session_id && `session ${session_id}`, agent && `agent ${agent}`].filter(Boolean).join(' of ') || 'everything';
-
-interface Asking {
-  readonly word: Halt['event'];
-  /** Absent while the person is yet to choose one. */
-  readonly scope?: Scope;
-  readonly onClose: () => void;
-}
-
-function Confirm({ word, scope, onClose }: Asking): VNode {
-  const { waiting } = useShared();
-  const [reach, setReach] = useState<Reach>('session_id');
-  const [name, setName] = useState('');
-  const [reason, setReason] = useState('');
-  const { busy, error, run } = useAction();
-  const verb = word === 'halt' ? 'Halt' : 'Unhalt';
-
-  function submit(event: Event): void {
-    event.preventDefault();
-    const chosen = scope ?? (reach === 'all' ? {} : { [reach]: name.trim() });
-    run(async () => {
-      const { warning } = await post<HaltReply>(word, { ...chosen, reason: reason.trim() || undefined });
-      waiting.reload();
-      if (warning) throw new Error(warning);
-      onClose();
-    });
-  }
+async function isSeen({ session_id, agent }: Halt): Promise<boolean> {
+  if (session_id !== undefined) return (await findSession(session_id)) !== null;
   return (
-    <Dialog
-      title={
-        scope ? (
-          <>
-            {verb} <Text of={scopeText(scope)} />
-          </>
-        ) : (
-          'Emergency stop'
-        )
-      }
-      onClose={onClose}
-    >
-      <form class="stack" onSubmit={submit}>
-        <p>
-          {word === 'halt'
-            ? 'Until someone unhalts it, every call is denied, and so are those that wait now.'
-            : 'Its calls will be judged by the rules again.'}
-        </p>
-        {!scope && (
-          <div>
-            <Choice<Reach> label="What to halt" value={reach} options={REACHES} onChange={setReach} />
-          </div>
-        )}
-        {!scope && reach !== 'all' && (
-          <Input
-            required
-            label={reach === 'agent' ? "The agent's name" : "The session's id"}
-            value={name}
-            onChange={setName}
-          />
-        )}
-        <Input label="Reason, for the record (optional)" value={reason} onChange={setReason} />
-        <Failure error={error} />
-        <div>
-          <button class={word === 'halt' ? 'bad' : 'primary'} disabled={busy}>
-            {verb} now
-          </button>
-        </div>
-      </form>
-    </Dialog>
+    agent === undefined || (await get<Names>('names')).agents.some((name) => name.toLowerCase() === agent.toLowerCase())
   );
 }
 
-export function HaltButton({ word = 'halt', scope }: Partial<Omit<Asking, 'onClose'>>): VNode | null {
-  const [asking, setAsking] = useState<Omit<Asking, 'onClose'>>();
-  if (!useShared().me.mayApprove) return null;
+const Scope = ({ of }: { of: Halt }): VNode =>
+  of.session_id === undefined ? (
+    <Text of={scopeName(of)} />
+  ) : (
+    <a href={linkTo('sessions', of.session_id)}>
+      <Text of={scopeName(of)} />
+    </a>
+  );
+
+function InForce({ halt }: { halt: Halt }): VNode {
+  const seen = useResource(() => isSeen(halt), [], 10_000);
   return (
-    <>
-      <button type="button" class={word === 'halt' ? 'bad' : undefined} onClick={() => setAsking({ word, scope })}>
-        {word === 'halt' ? 'Halt…' : 'Unhalt…'}
-      </button>
-      {asking && <Confirm {...asking} onClose={() => setAsking(undefined)} />}
-    </>
+    <li class="halt">
+      <div>
+        <Badge tone="bad">halted</Badge>{' '}
+        <b>
+          <Scope of={halt} />
+        </b>{' '}
+        {seen.value === false && <Badge tone="wait">matches nothing yet</Badge>}
+        <p class="muted">
+          By <Text of={whoSaid(halt)} />, <Time at={halt.at} />
+          {halt.reason && <Text of={`: ${halt.reason}`} />}
+        </p>
+      </div>
+      <HaltButton lifts={halt} />
+    </li>
   );
 }
 
 export const Halts = ({ halts }: { halts: readonly Halt[] }): VNode | null =>
   halts.length === 0 ? null : (
     <Card title="Halts in force">
-      <ul class="rows">
-        {halts.map(({ session_id, agent, by, at, reason }) => (
-          <li class="halt" key={scopeText({ session_id, agent })}>
-            <Badge tone="bad">halted</Badge>
-            <div>
-              <b>
-                <Text of={scopeText({ session_id, agent })} />
-              </b>
-              <p class="muted">
-                By <Text of={by.name} />, <Time at={at} />
-                {reason && (
-                  <>
-                    : <Text of={reason} />
-                  </>
-                )}
-              </p>
-            </div>
-            <HaltButton word="unhalt" scope={{ session_id, agent }} />
-          </li>
+      <ul class="rows" aria-label="Halts in force">
+        {halts.map((halt) => (
+          <InForce key={scopeName(halt)} halt={halt} />
         ))}
       </ul>
     </Card>
   );
+
+const COLUMNS: Column<Halt>[] = [
+  { head: 'Time', width: 7.5, obvious: true, cell: ({ at }) => <Time at={at} /> },
+  {
+    head: 'Change',
+    width: 9,
+    obvious: true,
+    cell: ({ event }) => (event === 'halt' ? <Badge tone="bad">halted</Badge> : <Badge tone="good">lifted</Badge>),
+  },
+  { head: 'What', kind: 'wrap', cell: (halt) => <Scope of={halt} /> },
+  { head: 'Reason', kind: 'wrap', cell: ({ reason }) => <Name of={reason} /> },
+  { head: 'By', width: 9, cell: (halt) => <Text of={whoSaid(halt)} /> },
+];
+
+export const HaltHistory = (): VNode => (
+  <Card title="History of halts">
+    <PagedTable
+      label="History of halts"
+      path="log"
+      query={{ events: 'halt,unhalt', limit: 10 }}
+      columns={COLUMNS}
+      empty="Nothing has been halted"
+    />
+  </Card>
+);

@@ -5,12 +5,14 @@ import { type Hold, type Waiting, withArrivals } from '../data/inbox.js';
 import { linkTo, replaceRoute, type Route } from '../data/route.js';
 import { useShared } from '../data/shared.js';
 import { count, duration } from '../format.js';
-import { CallLine } from '../parts/call.js';
-import { Badge, Name } from '../parts/labels.js';
+import { Caller, CallLine } from '../parts/call.js';
+import { Badge } from '../parts/labels.js';
 import { Card, Page } from '../parts/layout.js';
 import { Empty, Loaded, Loading } from '../parts/states.js';
-import { HaltButton, Halts } from './halts.js';
-import { HoldDetails } from './hold.js';
+import { HaltButton } from './halt-form.js';
+import { HaltHistory, Halts } from './halts.js';
+import { HoldDetails, PastHold } from './hold.js';
+import { PastHolds } from './past-holds.js';
 
 function TimeLeft({ until }: { until?: string }): VNode {
   const now = useNow();
@@ -29,9 +31,7 @@ const Row = ({ hold, isOpen, isShown, isTabStop }: RowProps): VNode => (
   <li class={isOpen ? undefined : 'settled'}>
     <a href={linkTo('holds', hold.hold_id)} aria-current={isShown || undefined} tabIndex={isTabStop ? 0 : -1} data-row>
       <CallLine of={hold} />
-      <span class="muted">
-        <Name of={hold.agent} />
-      </span>
+      <Caller of={hold} />
       {isOpen ? <TimeLeft until={hold.expires_at} /> : <Badge>settled</Badge>}
     </a>
   </li>
@@ -88,16 +88,12 @@ function Inbox({ of: { total, holds, askedFor }, id }: { of: Waiting; id?: strin
         <Loading />
       ) : shown ? (
         <HoldDetails key={`${id} ${shown.at}`} hold={shown} isOpen={open.has(shown.hold_id)} />
-      ) : (
+      ) : id === undefined ? (
         <div class="card">
-          {id === undefined ? (
-            <Empty title="Nothing waits for you">A call that a rule holds appears here until someone settles it.</Empty>
-          ) : (
-            <Empty title="This call is not waiting">
-              <a href={linkTo('verdicts', undefined, { q: id })}>See what became of it</a>
-            </Empty>
-          )}
+          <Empty title="Nothing waits for you">A call that a rule holds appears here until someone settles it.</Empty>
         </div>
+      ) : (
+        <PastHold key={id} id={id} />
       )}
     </div>
   );
@@ -116,6 +112,8 @@ export function Holds({ id }: Route): VNode {
           <>
             <Inbox of={now} id={id} />
             <Halts halts={now.halts} />
+            <PastHolds />
+            <HaltHistory />
           </>
         )}
       </Loaded>

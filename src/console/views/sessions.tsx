@@ -1,68 +1,90 @@
 import type { VNode } from 'preact';
-import { useState } from 'preact/hooks';
-import type { RecordedCall } from '../../journal/events.js';
-import type { List } from '../../service/api/input.js';
-import { get } from '../data/api.js';
-import { useResource } from '../data/hooks.js';
-import { linkTo, type Route } from '../data/route.js';
-import { CallLine } from '../parts/call.js';
-import { Name, SessionLink, Time } from '../parts/labels.js';
+import type { SessionItem } from '../../service/api/replies.js';
+import type { Hold } from '../data/inbox.js';
+import { linkTo, type Route, setParams } from '../data/route.js';
+import { useShared } from '../data/shared.js';
+import { count } from '../format.js';
+import { CALLER_COLUMNS, CallLine } from '../parts/call.js';
+import { Search } from '../parts/fields.js';
+import { Badge, None, SessionLink, Time } from '../parts/labels.js';
 import { Card, Page } from '../parts/layout.js';
-import { Loaded } from '../parts/states.js';
-import { type Column, Table } from '../parts/table.js';
+import { PagedTable } from '../parts/paged-table.js';
+import { type Column, TableCard } from '../parts/table.js';
 import { Timeline } from './timeline.js';
 
-const RECENT_CALLS = 300;
-
-const COLUMNS: Column<RecordedCall>[] = [
-  { head: 'Session', width: 17, cell: ({ session_id }) => <SessionLink id={session_id} /> },
-  { head: 'Agent', width: 9, cell: ({ agent }) => <Name of={agent} /> },
-  { head: 'Last call', cell: (call) => <CallLine of={call} /> },
-  { head: 'At', width: 8, cell: ({ at }) => <Time at={at} /> },
+const COLUMNS: Column<SessionItem>[] = [
+  {
+    head: 'Session',
+    kind: 'wrap',
+    cell: ({ session_id, halt, waiting }) => (
+      <>
+        <SessionLink id={session_id} /> {halt && <Badge tone="bad">halted</Badge>}{' '}
+        {waiting > 0 && <Badge tone="wait">{count(waiting)} waiting</Badge>}
+      </>
+    ),
+  },
+  { head: 'Last call', cell: ({ last_call }) => (last_call ? <CallLine of={last_call} /> : <None />) },
+  ...CALLER_COLUMNS,
+  { head: 'Active', width: 7.5, cell: ({ at }) => <Time at={at} /> },
 ];
 
-async function lastCalls(): Promise<RecordedCall[]> {
-  const { data } = await get<List<RecordedCall>>('log', { events: 'verdict,observed', limit: RECENT_CALLS });
-  return data.filter((call) => call === data.find(({ session_id }) => session_id === call.session_id));
+const WAITING_COLUMNS: Column<Hold>[] = [
+  { head: 'Session', kind: 'wrap', cell: ({ session_id }) => <SessionLink id={session_id} /> },
+  {
+    head: 'Held call',
+    cell: (hold) => (
+      <a href={linkTo('holds', hold.hold_id)}>
+        <CallLine of={hold} />
+      </a>
+    ),
+  },
+  ...CALLER_COLUMNS,
+  { head: 'Since', width: 7.5, cell: ({ at }) => <Time at={at} /> },
+];
+
+const LONGEST_WAITING = 10;
+
+/** A session that waits makes no calls, so it would sink in the list below. */
+function Waiting(): VNode | null {
+  const holds = useShared().waiting.value?.holds ?? [];
+  const firsts = holds.filter((hold) => hold === holds.find(({ session_id }) => session_id === hold.session_id));
+  if (firsts.length === 0) return null;
+  return (
+    <TableCard
+      label="Waiting for a person"
+      note={firsts.length > LONGEST_WAITING ? `The ${LONGEST_WAITING} that have waited longest` : undefined}
+      columns={WAITING_COLUMNS}
+      rows={firsts.slice(0, LONGEST_WAITING)}
+      empty=""
+    />
+  );
 }
 
-function Recent(): VNode {
-  const calls = useResource(lastCalls, []);
-  const [id, setId] = useState('');
-  const open = (event: Event): void => {
-    event.preventDefault();
-    location.hash = linkTo('sessions', id.trim());
-  };
-  const tools = (
-    <form class="tools" onSubmit={open}>
-      <input
-        type="search"
-        required
-        aria-label="Session id"
-        placeholder="Session id"
-        value={id}
-        onInput={(event) => setId(event.currentTarget.value)}
+const SessionList = ({ q }: { q: string }): VNode => (
+  <Page
+    title="Sessions"
+    about="Choose one to see what it did, step by step."
+    tools={<Search label="Search ids, agents, users" value={q} onChange={(q) => setParams({ q })} />}
+  >
+    {!q && <Waiting />}
+    <Card title={q ? 'Matching sessions' : 'All sessions'}>
+      <PagedTable
+        label="Sessions"
+        path="sessions"
+        query={{ search: q.trim(), limit: 25 }}
+        // A search may read the whole journal, so it is repeated less often.
+        everyMs={q ? 30_000 : 5000}
+        columns={COLUMNS}
+        keyOf={({ session_id }) => session_id}
+        empty={q ? 'No session matches' : 'No session has been seen yet'}
       />
-      <button>Open</button>
-    </form>
-  );
-  return (
-    <Page title="Sessions" about="Choose one to see what it did, step by step." tools={tools}>
-      <Card
-        title="Recently active"
-        tools={
-          <button type="button" onClick={calls.reload}>
-            Refresh
-          </button>
-        }
-      >
-        <Loaded of={calls}>
-          {(rows) => <Table label="Sessions" columns={COLUMNS} rows={rows} empty="No session has made a call yet" />}
-        </Loaded>
-      </Card>
-    </Page>
-  );
-}
+    </Card>
+  </Page>
+);
 
 export const Sessions = ({ id, params }: Route): VNode =>
-  id === undefined ? <Recent /> : <Timeline key={id} id={id} seq={Number(params.seq) || undefined} />;
+  id === undefined ? (
+    <SessionList q={params.q ?? ''} />
+  ) : (
+    <Timeline key={id} id={id} seq={Number(params.seq) || undefined} />
+  );

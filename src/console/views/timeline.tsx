@@ -1,15 +1,17 @@
 import type { VNode } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
+import { scopeName } from '../../core/holds/halts.js';
 import type { Incident, IncidentList } from '../../insights/findings/incident.js';
 import type { Tier } from '../../journal/activity-events.js';
 import type { List } from '../../service/api/input.js';
-import type { LogItem } from '../../service/api/replies.js';
-import { get, getMatches, type Query } from '../data/api.js';
+import type { LogItem, SessionItem } from '../../service/api/replies.js';
+import { type ApiError, get, getMatches, type Query } from '../data/api.js';
 import { useResource } from '../data/hooks.js';
 import { usePaging } from '../data/paging.js';
 import { linkTo } from '../data/route.js';
 import { useShared } from '../data/shared.js';
 import { sentenceCase } from '../format.js';
+import { callerText } from '../parts/call.js';
 import { EntryBody, isRoutine, labelOf } from '../parts/entry.js';
 import { Choice } from '../parts/fields.js';
 import { Badge, SeverityBadge, Time } from '../parts/labels.js';
@@ -17,13 +19,17 @@ import { Card, Page } from '../parts/layout.js';
 import { More } from '../parts/more.js';
 import { Empty, Failure, Loaded } from '../parts/states.js';
 import { Text } from '../parts/text.js';
-import { HaltButton } from './halts.js';
+import { HaltButton } from './halt-form.js';
 
 const PAGE_SIZE = 200;
 const DETAILS = [
   ['calls', 'Main steps'],
   ['all', 'Every entry'],
 ] as const;
+
+/** Null for a session that the journal has nothing on. */
+export const findSession = (id: string): Promise<SessionItem | null> =>
+  get<SessionItem>('session', { id }).catch((error: ApiError) => (error.status === 404 ? null : Promise.reject(error)));
 
 /** The newest entries, unless `seq` lies further back: then those that end with it. */
 async function entriesAround(
@@ -72,7 +78,9 @@ export function Timeline({ id, seq }: { id: string; seq?: number }): VNode {
   const tier = useResource(() => get<{ data: { tier: Tier } }>(`v1/sessions/${encodeURIComponent(id)}/tier`), []);
   const paging = usePaging('log', query, entries.value ?? { data: [] });
   const [detail, setDetail] = useState<'calls' | 'all'>('calls');
-  const isHalted = useShared().waiting.value?.halts.some(({ session_id, agent }) => session_id === id && !agent);
+  const session = useResource(() => findSession(id), [], 2000).value;
+  const ownHalt = useShared().waiting.value?.halts.find(({ session_id }) => session_id === id);
+  const widerHalt = session?.halt?.session_id === undefined ? session?.halt : undefined;
 
   const isLoaded = entries.value !== undefined;
   useEffect(() => document.querySelector<HTMLElement>('.timeline [aria-current]')?.focus(), [isLoaded, seq]);
@@ -81,19 +89,23 @@ export function Timeline({ id, seq }: { id: string; seq?: number }): VNode {
   const steps = paging.list.data
     .filter((entry) => detail === 'all' || !isRoutine(entry) || entry.seq === seq || raisedAt(entry.seq).length > 0)
     .reverse();
-  const [agent] = steps.flatMap((entry) => ('agent' in entry && entry.agent) || []);
-  const about = [agent && `Agent ${agent}`, tier.value && `${sentenceCase(tier.value.data.tier)} tier`];
+  const about = [session && callerText(session), tier.value && `${sentenceCase(tier.value.data.tier)} tier`];
 
   return (
     <Page
       title={
         <>
-          Session <Text of={id} /> {isHalted && <Badge tone="bad">halted</Badge>}
+          Session <Text of={id} /> {(ownHalt ?? widerHalt) && <Badge tone="bad">halted</Badge>}
         </>
       }
       about={<Text of={about.filter(Boolean).join(' · ') || '\u00a0'} />}
-      tools={<HaltButton word={isHalted ? 'unhalt' : 'halt'} scope={{ session_id: id }} />}
+      tools={<HaltButton scope={{ session_id: id }} lifts={ownHalt} />}
     >
+      {widerHalt && (
+        <a class="notice bad" href={linkTo('holds')}>
+          <Text of={`Its calls are denied, because ${scopeName(widerHalt)} is halted.`} />
+        </a>
+      )}
       <Card title="Timeline" tools={<Choice label="Detail" value={detail} options={DETAILS} onChange={setDetail} />}>
         <More of={paging} />
         <Loaded of={entries}>
@@ -105,6 +117,14 @@ export function Timeline({ id, seq }: { id: string; seq?: number }): VNode {
                   <Step key={entry.seq} entry={entry} incidents={raisedAt(entry.seq)} isSought={entry.seq === seq} />
                 ))}
               </ol>
+              {paging.paused && (
+                <div class="more">
+                  <span class="muted">New steps are not shown while you look at older ones.</span>
+                  <button type="button" onClick={paging.resume}>
+                    Follow again
+                  </button>
+                </div>
+              )}
               {isPast && (
                 <div class="more">
                   <a href={linkTo('sessions', id)}>The session went on. Go to its newest steps</a>

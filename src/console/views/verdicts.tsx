@@ -1,19 +1,18 @@
 import type { VNode } from 'preact';
-import { useMemo, useState } from 'preact/hooks';
+import { useMemo } from 'preact/hooks';
 import { isCounted } from '../../journal/events.js';
 import type { Stats } from '../../service/api/replies.js';
-import { toolLabel } from '../../util/printable.js';
 import { get } from '../data/api.js';
 import type { VerdictRow } from '../data/feed.js';
-import { useResource } from '../data/hooks.js';
+import { useResource, useValue } from '../data/hooks.js';
+import { isSilent } from '../data/inbox.js';
 import { usePaging } from '../data/paging.js';
-import { linkTo, type Route, setParams } from '../data/route.js';
+import { openPanel, type Route, setParams } from '../data/route.js';
 import { useFeed } from '../data/use-feed.js';
 import type { VerdictFilter } from '../data/verdict-feed.js';
 import { count } from '../format.js';
-import { Arguments, CallFacts, CallLine, Reasons } from '../parts/call.js';
+import { CALLER_COLUMNS, CallLine } from '../parts/call.js';
 import { DecisionsChart } from '../parts/decisions-chart.js';
-import { Dialog } from '../parts/dialog.js';
 import { Choice, Search } from '../parts/fields.js';
 import { Badge, DecisionBadge, Name, SessionLink, Time } from '../parts/labels.js';
 import { Card, Page } from '../parts/layout.js';
@@ -21,7 +20,9 @@ import { More } from '../parts/more.js';
 import { type Period, PeriodChoice, periodIn, startOf } from '../parts/period.js';
 import { Empty, Failure, Loaded, Loading } from '../parts/states.js';
 import { type Column, Table } from '../parts/table.js';
-import { Text } from '../parts/text.js';
+import { codeWords } from '../words.js';
+import { filterIn, Filters } from './verdict-filters.js';
+import { VerdictPanel } from './verdict.js';
 
 const DECISIONS = [
   ['', 'All'],
@@ -31,46 +32,37 @@ const DECISIONS = [
 ] as const;
 
 const COLUMNS: Column<VerdictRow>[] = [
-  { head: 'Time', width: 7.5, cell: ({ at }) => <Time at={at} /> },
-  { head: 'Decision', width: 6.5, cell: (row) => <DecisionBadge of={row} /> },
+  { head: 'Time', width: 7.5, obvious: true, cell: ({ at }) => <Time at={at} /> },
+  { head: 'Decision', width: 5.5, obvious: true, cell: (row) => <DecisionBadge of={row} /> },
   { head: 'Call', cell: (row) => <CallLine of={row} /> },
   {
     head: 'Rule',
-    width: 12,
-    cell: ({ rule_id, code, decision, warnings }) => (
-      <Name of={rule_id ?? (decision === 'allow' ? warnings?.[0]?.rule_id : code)} />
+    width: 10,
+    cell: ({ rule_id, code, decision, warnings, shadow }) => (
+      <Name of={rule_id ?? (decision === 'allow' ? (warnings ?? shadow)?.[0]?.rule_id : codeWords(code))} />
     ),
   },
-  { head: 'Agent', width: 7, cell: ({ agent }) => <Name of={agent} /> },
-  { head: 'Session', width: 7, cell: ({ session_id, seq }) => <SessionLink short id={session_id} seq={seq} /> },
+  ...CALLER_COLUMNS,
+  {
+    head: 'Session',
+    width: 12,
+    optional: true,
+    cell: ({ session_id, seq }) => <SessionLink short id={session_id} seq={seq} />,
+  },
 ];
-
-const Details = ({ row, onClose }: { row: VerdictRow; onClose: () => void }): VNode => (
-  <Dialog
-    title={
-      <>
-        <DecisionBadge of={row} /> <Text of={toolLabel(row)} />
-      </>
-    }
-    onClose={onClose}
-  >
-    <Reasons of={row} />
-    <Arguments of={row} />
-    <CallFacts of={row} seq={row.seq} />
-    {row.hold_id && <a href={linkTo('holds', row.hold_id)}>Go to this hold</a>}
-  </Dialog>
-);
 
 /** A call that crossed several adapters is listed once, unless a later one had something to add. */
 const isNews = (row: VerdictRow): boolean => isCounted(row) || row.settled_by !== undefined;
 
-function LiveList(filter: VerdictFilter): VNode {
+const open = ({ seq }: VerdictRow): void => openPanel(String(seq));
+
+function LiveList({ filter, q }: { filter: VerdictFilter; q: string }): VNode {
   const { feed, aim } = useFeed(filter);
-  const paging = usePaging('log', { q: filter.q, decision: filter.decision }, feed);
+  const paging = usePaging('log', filter, feed);
   const { list, paused } = paging;
   const arrivedAtPause = useMemo(() => feed.arrived, [paused]);
-  const [opened, open] = useState<VerdictRow>();
-  const filtered = Boolean(filter.q || filter.decision);
+  const filtered = Object.keys(filter).length > 0;
+  const state = useValue(isSilent) && feed.status === 'live' ? 'not answering' : feed.status;
 
   const empty =
     feed.status === 'loading' ? (
@@ -88,7 +80,7 @@ function LiveList(filter: VerdictFilter): VNode {
       <Table
         label="Verdicts"
         columns={COLUMNS}
-        rows={filter.q ? list.data : list.data.filter(isNews)}
+        rows={filtered ? list.data : list.data.filter(isNews)}
         empty={empty}
         onOpen={open}
       />
@@ -98,11 +90,11 @@ function LiveList(filter: VerdictFilter): VNode {
   const status = paused ? (
     <Badge>Paused, {count(feed.arrived - arrivedAtPause)} new</Badge>
   ) : (
-    <Badge tone={feed.status === 'live' ? 'good' : 'wait'}>{feed.status}</Badge>
+    <Badge tone={state === 'live' ? 'good' : 'wait'}>{state}</Badge>
   );
   const tools = (
     <>
-      <Search label="Search tools, arguments, rules" value={filter.q ?? ''} onChange={(q) => setParams({ q })} />
+      <Search label="Search calls, rules, people" value={q} onChange={(q) => setParams({ q })} />
       <Choice
         label="Decision"
         value={filter.decision ?? ''}
@@ -116,6 +108,7 @@ function LiveList(filter: VerdictFilter): VNode {
   );
   return (
     <Card title={<>Calls {status}</>} tools={tools}>
+      <Filters filter={filter} />
       <div
         onPointerMove={({ movementX, movementY }) => (movementX || movementY) && aim()}
         onFocusIn={({ target }) => (target as Element).matches(':focus-visible') && paging.pause()}
@@ -123,7 +116,6 @@ function LiveList(filter: VerdictFilter): VNode {
         {table}
       </div>
       <More of={paging} />
-      {opened && <Details row={opened} onClose={() => open(undefined)} />}
     </Card>
   );
 }
@@ -137,12 +129,13 @@ function OverTime({ period }: { period: Period }): VNode {
   );
 }
 
-export function Verdicts({ params }: Route): VNode {
+export function Verdicts({ id, params }: Route): VNode {
   const period = periodIn(params.period, '1h');
   return (
     <Page title="Verdicts" about="Every tool call, as it is judged." tools={<PeriodChoice value={period} />}>
       <OverTime period={period} />
-      <LiveList q={params.q} decision={params.decision} />
+      <LiveList filter={filterIn(params)} q={params.q ?? ''} />
+      {id !== undefined && <VerdictPanel key={id} id={id} />}
     </Page>
   );
 }
