@@ -1,5 +1,5 @@
 // Runs the official MCP conformance suite against a server, directly and through the built gateway, in both revisions.
-// It fails if any check ends differently. The suite needs Node 22.
+// It lists each check that ends differently, and fails if one is worse. The suite needs Node 22.
 //
 //   node scripts/mcp-conformance.js FOLDER URL
 //
@@ -71,7 +71,7 @@ try {
       const [was, is] = [direct.get(name), through.get(name)];
       if (was?.status === is?.status) continue;
       console.log(`  ${name}: ${was?.status} directly, ${is?.status} through the gateway. ${is?.errorMessage ?? ''}`);
-      process.exitCode = 1;
+      if (is?.status !== 'SUCCESS') process.exitCode = 1;
     }
   }
 } finally {

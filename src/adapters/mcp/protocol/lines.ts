@@ -3,8 +3,16 @@ import type { Readable } from 'node:stream';
 const NEWLINE = 10;
 const CARRIAGE_RETURN = 13;
 
+type OnLine = (line: Buffer | undefined) => void;
+
+export interface LineSplitter {
+  readonly feed: (chunk: Buffer) => void;
+  /** Ends the last line. */
+  readonly flush: () => void;
+}
+
 /** Gives each line that is not empty, and `undefined` for one that is over `maxBytes`, which is never kept whole. */
-export function readLines(stream: Readable, maxBytes: number, onLine: (line: Buffer | undefined) => void): void {
+export function lineSplitter(maxBytes: number, onLine: OnLine): LineSplitter {
   let parts: Buffer[] = [];
   let size = 0;
   const add = (part: Buffer): void => {
@@ -16,12 +24,18 @@ export function readLines(stream: Readable, maxBytes: number, onLine: (line: Buf
     size = 0;
     if (!line || line.length > Number(line[0] === CARRIAGE_RETURN)) onLine(line);
   };
-  stream.on('end', flush).on('data', (chunk: Buffer) => {
+  const feed = (chunk: Buffer): void => {
     let start = 0;
     for (let end; (end = chunk.indexOf(NEWLINE, start)) >= 0; start = end + 1) {
       add(chunk.subarray(start, end));
       flush();
     }
     if (start < chunk.length) add(chunk.subarray(start));
-  });
+  };
+  return { feed, flush };
+}
+
+export function readLines(stream: Readable, maxBytes: number, onLine: OnLine): void {
+  const { feed, flush } = lineSplitter(maxBytes, onLine);
+  stream.on('data', feed).on('end', flush);
 }

@@ -4,6 +4,7 @@ import { createParser } from 'eventsource-parser';
 import type { Dispatcher } from 'undici';
 import { frameOf } from '../../../util/http/sse.js';
 import { type Headers, SESSION_HEADER } from '../protocol/headers.js';
+import { type LineSplitter, lineSplitter } from '../protocol/lines.js';
 import { serverMessages } from '../protocol/messages.js';
 import type { Failure, Receiver, Transfer } from './upstream.js';
 
@@ -30,6 +31,7 @@ export class HttpTransfer implements Transfer {
   readonly #headers: Headers = {};
   readonly #chunks: Buffer[] = [];
   #size = 0;
+  #lines: LineSplitter | undefined;
   #feed: ((chunk: Buffer) => void) | undefined;
 
   readonly handler: Dispatcher.DispatchHandler = {
@@ -57,6 +59,7 @@ export class HttpTransfer implements Transfer {
     private readonly receiver: Receiver,
     private readonly maxBytes: number,
     private readonly onSession: (id: string) => void,
+    private readonly isSubscription: boolean,
   ) {}
 
   cancel(): void {
@@ -78,9 +81,21 @@ export class HttpTransfer implements Transfer {
     this.#status = status;
     if (headers[SESSION_HEADER]) this.onSession(String(headers[SESSION_HEADER]));
     for (const name of RETURNED) if (headers[name]) this.#headers[name] = String(headers[name]);
-    if (!/^text\/event-stream/i.test(headers['content-type'] ?? '')) return;
+    const hasEvents = /^text\/event-stream/i.test(headers['content-type'] ?? '');
+    // Some servers stream a subscription as lines of JSON.
+    const hasLines = this.isSubscription && status === 200 && headers['content-length'] === undefined;
+    if (!hasEvents && !hasLines) return;
     this.receiver.start({ status, isStream: true });
-    this.#readEvents();
+    if (hasEvents) this.#readEvents();
+    else this.#readLines();
+  }
+
+  #readLines(): void {
+    this.#lines = lineSplitter(this.maxBytes, (line) => {
+      if (!line) return this.#failTooLarge();
+      for (const message of this.#isOver ? [] : serverMessages(line.toString())) this.receiver.message(message);
+    });
+    this.#feed = this.#lines.feed;
   }
 
   #readEvents(): void {
@@ -107,6 +122,7 @@ export class HttpTransfer implements Transfer {
     const status = this.#status;
     if (this.#isOver) return;
     this.#controller = undefined;
+    this.#lines?.flush();
     if (!this.#feed) {
       const messages = this.#size > 0 ? serverMessages(Buffer.concat(this.#chunks).toString()) : [];
       if (messages.length === 0 && status >= 400) {

@@ -37,7 +37,12 @@ export class HttpUpstream implements Upstream {
       if (message) headers['content-type'] = 'application/json';
       if (own[VERSION_HEADER]) version = { [VERSION_HEADER]: own[VERSION_HEADER] };
       const onSession = message?.json.method === 'initialize' ? (id: string) => (session[SESSION_HEADER] = id) : ignore;
-      const transfer = new HttpTransfer(receiver, this.maxBytes, onSession);
+      const transfer = new HttpTransfer(
+        receiver,
+        this.maxBytes,
+        onSession,
+        message?.json.method === 'subscriptions/listen',
+      );
       this.#agent.dispatch(
         { origin: this.#origin, path: this.#path, method, headers, body: message?.text },
         transfer.handler,
