@@ -122,6 +122,30 @@ describe('the MCP gateway', () => {
       expect((await second.send({ id: 9, method: 'ping' })).status).toBe(404);
     });
 
+    it('keeps a session whose server answers a GET with 404', async () => {
+      const client = await connect(url);
+      server.script = ({ verb }, response) => verb === 'GET' && !!response.writeHead(404).end();
+      expect((await fetch(url, { headers: client.headers })).status).toBe(404);
+      expect(textOf(await client.call('echo'))).toBe('{}');
+    });
+
+    it('streams a subscription that the server sends as lines of JSON', async () => {
+      const notice = { jsonrpc: '2.0', method: 'notifications/tools/list_changed' };
+      server.script = (_, response) => (
+        response.writeHead(200, { 'content-type': 'application/json' }).write(`${JSON.stringify(notice)}\n`),
+        true
+      );
+      const method = 'subscriptions/listen';
+      const reply = await fetch(url, {
+        method: 'POST',
+        headers: { 'content-type': 'application/json', 'mcp-protocol-version': '2026-07-28', 'mcp-method': method },
+        body: JSON.stringify({ jsonrpc: '2.0', id: 1, method, params: { _meta: META } }),
+      });
+      const reader = reply.body.getReader();
+      expect(messagesIn(Buffer.from((await reader.read()).value).toString())).toEqual([notice]);
+      await reader.cancel();
+    });
+
     it("keeps one server's session from another", async () => {
       expect((await post(gateway.urlOf('other'), { id: 1, method: 'ping' }, (await connect(url)).headers)).status).toBe(
         404,

@@ -42,6 +42,13 @@ it('runs a stdio server with only its own variables, shares it safely, restarts 
     ]),
   );
 
+  const cancelled = first.call('echo', { mark: 'cancelled', afterMs: 60_000 }, 'slow');
+  await eventually(() => expect(gateway.process.stdout).toContain('"cancelled"'));
+  await whoami(first);
+  await first.send({ method: 'notifications/cancelled', params: { requestId: 'slow' } });
+  expect((await cancelled).messages).toEqual([]);
+  expect((await whoami(first)).heard).toContain('notifications/cancelled');
+
   expect(textOf(await first.call('exit'))).toMatch(/exit code 3.*may or may not have run/);
   const after = await whoami(second);
   expect(after.pid).not.toBe(before.pid);

@@ -56,12 +56,12 @@ export class Exchange implements Receiver, OpenRequest {
   }
 
   message(message: Message, fields?: EventFields): void {
-    this.isResumable ||= !!fields?.id;
+    this.#noteEvent(fields?.id);
     this.request.reply.message(this.#shown(message), fields);
   }
 
   frame(text: string, id?: string): void {
-    this.isResumable ||= !!id;
+    this.#noteEvent(id);
     this.request.reply.frame(text);
   }
 
@@ -115,7 +115,7 @@ export class Exchange implements Receiver, OpenRequest {
   }
 
   protected onLeft(): void {
-    if (this.isResumable && !this.#isAnswered && !isStateless(this.request.message!)) this.transfer?.cancel();
+    if (this.isResumable && !this.#isAnswered) this.transfer?.cancel();
     else this.cancel();
   }
 
@@ -152,9 +152,14 @@ export class Exchange implements Receiver, OpenRequest {
     }
   }
 
-  /** After this turn, so that the client still gets the answer that says so. */
+  #noteEvent(id: string | undefined): void {
+    const { message } = this.request;
+    this.isResumable ||= !!id && !!message && !isStateless(message);
+  }
+
+  /** After this turn, so that the client still gets the answer that says so. A server with no GET may answer one with 404. */
   #lose(): void {
     const { onLost } = this.session;
-    if (onLost) queueMicrotask(onLost);
+    if (onLost && this.request.message) queueMicrotask(onLost);
   }
 }

@@ -1,3 +1,4 @@
+import { setImmediate as endOfTick } from 'node:timers/promises';
 import { Mutex } from 'async-mutex';
 import { LRUCache } from 'lru-cache';
 import { mergeAll } from 'rxjs';
@@ -28,6 +29,7 @@ export class SessionLogs {
   /** By session id, and then by `snapshotName`. */
   readonly #kept = new LRUCache<string, Map<string, Kept>>({ max: SESSIONS_KEPT, memoMethod: () => new Map() });
   readonly #locks = new Map<string, Mutex>();
+  #nextRead: Promise<void> | undefined;
 
   constructor(
     private readonly journal: Journal,
@@ -54,9 +56,11 @@ export class SessionLogs {
     const name = snapshotName(caller);
     const lock = this.#locks.get(name) ?? new Mutex();
     this.#locks.set(name, lock);
+    const caughtUp = this.#catchUp();
     const release = await lock.acquire();
     let kept: Kept | undefined;
     try {
+      await caughtUp;
       kept = await this.#load(caller, name);
       const result = await work(kept.log!);
       const used = kept;
@@ -72,17 +76,35 @@ export class SessionLogs {
     }
   }
 
+  /** Whether the caller's next work would get this very log. */
+  isCurrent(caller: Caller, log: SessionLog): boolean {
+    const kept = this.#kept.peek(caller.sessionId)?.get(snapshotName(caller));
+    return kept?.log === log && !kept.isStale;
+  }
+
   /** Writes what has been deferred. */
   async flush(): Promise<void> {
     const logs = [...this.#kept.values()].flatMap((byName) => [...byName.values()].flatMap(({ log }) => log ?? []));
     await Promise.allSettled(logs.map((log) => log.committed()));
   }
 
+  /** All the requests that arrive in one tick share one look for other processes' entries. */
+  #catchUp(): Promise<void> {
+    if (this.#nextRead) return this.#nextRead;
+    const read = (this.#nextRead = endOfTick().then(() => {
+      this.#nextRead = undefined;
+      return this.follower.catchUp();
+    }));
+    // It is reported once its waiters have their turn.
+    read.catch(() => undefined);
+    return read;
+  }
+
   async #load(caller: Caller, name: string): Promise<Kept> {
     const known = this.#kept.get(caller.sessionId)?.get(name);
     const isDueToSave = known !== undefined && ++known.uses % TRIM_EVERY === 0;
     if (isDueToSave) await known.log?.committed().catch(() => (known.isStale = true));
-    await this.follower.catchUp();
+    if (isDueToSave) await this.follower.catchUp();
     if (known?.log && !known.isStale) {
       if (isDueToSave) await saveState(this.journal, caller, { seq: this.follower.seq, state: known.log.state });
       return known;

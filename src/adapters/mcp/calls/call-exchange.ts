@@ -151,7 +151,7 @@ export class CallExchange extends Exchange {
     if (waiting.objection() && !context.decider.isAlwaysDenied(origin, tool)) {
       await pins!.whileChanged(name, tool, merge(waiting.stopWaiting, waiting.interrupted));
     }
-    return context.decider.decide({ ...origin, tool, input, objection, restored, sentInput }, waiting);
+    return context.decider.decide({ tool, input, objection, restored, sentInput, ...origin }, waiting);
   }
 
   /** A request continues a call only for the same caller, tool and arguments. */

@@ -5,6 +5,7 @@ import type { Governor } from '../../../core/governor.js';
 import { holdNotice } from '../../../core/holds/repeatable.js';
 import { TRUEFORGE_MEMBER } from '../../../core/keys/agent-access.js';
 import { JournalSession, type Shared } from '../../../core/sessions/journal-session.js';
+import type { SessionLog } from '../../../core/sessions/session-log.js';
 import type { SessionLogs } from '../../../core/sessions/session-logs.js';
 import type { Ruling } from '../../../journal/events.js';
 import { injectionSigns } from '../../../scanning/injection/scan.js';
@@ -42,9 +43,9 @@ export class LocalDecider implements Decider {
     const call: ToolCall = { server, tool, input, objection, restored, proposedAt: Date.now(), ...identified };
     const batch: Batch = { calls: [call], release: 'each', holdTimeoutMs, ...waiting };
 
-    const { session, first } = await sessions.exclusively(caller, async (log) => {
+    const { log, session, first } = await sessions.exclusively(caller, async (log) => {
       const session = new JournalSession(caller, log, this.parts);
-      return { session, first: (await lastValueFrom(governor.judge(batch, session))).ruling };
+      return { log, session, first: (await lastValueFrom(governor.judge(batch, session))).ruling };
     });
     const lastWord = async (soFar: Ruling): Promise<Ruling> => {
       await governor.awaitHolds(batch, session).forEach((verdict) => (soFar = verdict));
@@ -58,7 +59,7 @@ export class LocalDecider implements Decider {
         refusal: () => lastWord(ruling).then((again) => (again.decision === 'deny' ? refusalText(again) : undefined)),
         report: (outcome, text) => {
           const injection = text ? injectionSigns(text, 'tool_result') : [];
-          this.#report(call, injection.length > 0 ? { ...outcome, injection } : outcome, session);
+          this.#report(call, injection.length > 0 ? { ...outcome, injection } : outcome, session, log);
         },
       },
     };
@@ -70,12 +71,12 @@ export class LocalDecider implements Decider {
     await this.parts.sessions.flush();
   }
 
-  #report(call: ToolCall, outcome: Outcome, judgedIn: JournalSession): void {
+  #report(call: ToolCall, outcome: Outcome, judgedIn: JournalSession, judgedLog: SessionLog): void {
     const { governor, sessions } = this.parts;
     const { caller } = judgedIn;
     const record = (session: JournalSession): unknown =>
       session.openVerdict(call) && governor.recordOutcome(call, outcome, session);
-    if (!governor.gate.usesHistory) return void record(judgedIn);
+    if (sessions.isCurrent(caller, judgedLog)) return void record(judgedIn);
     // The session's next call waits for this. If it fails, the journal is down, and says so itself.
     const written = sessions
       .exclusively(caller, (log) => record(new JournalSession(caller, log, this.parts)))

@@ -32,7 +32,7 @@ function collect(holder: Json, isData: boolean, depth: number, fields: Field[]):
   for (const key of Object.keys(holder)) {
     const value = holder[key];
     if (isObject(value) || Array.isArray(value)) {
-      collect(value as Json, isData || key === 'structuredContent', depth + 1, fields);
+      collect(value as Json, isData || key === 'structuredContent' || key === 'data', depth + 1, fields);
     } else if (typeof value === 'string' && value.length >= SHORTEST_VALUE) {
       const isSkipped = !isData && (NOT_FOR_MODEL.test(key) || (key === 'data' && 'mimeType' in holder));
       if (!isSkipped) fields.push({ holder, key, isKey: false, isContent: true, text: value });

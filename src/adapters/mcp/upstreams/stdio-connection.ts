@@ -1,7 +1,6 @@
 import {
   ERROR,
   errorResponse,
-  idKey,
   isRequest,
   isResponse,
   type Json,
@@ -66,7 +65,7 @@ export class StdioConnection {
 
   #post(channel: Channel, message: Message, receiver: Receiver): Transfer {
     if (!isRequest(message)) {
-      this.#tell(channel, message);
+      this.#tell(message);
       receiver.start({ status: 202, isStream: false });
       receiver.end();
       return NO_TRANSFER;
@@ -92,25 +91,15 @@ export class StdioConnection {
     return [...this.#requests.values()].filter(({ message }) => message.json.method === 'initialize');
   }
 
-  /** Passes on a client's notification, or its answer to the server. */
-  #tell(channel: Channel, message: Message): void {
-    const { method } = message.json;
-    if (method === CANCELLED) {
-      const id = idKey(paramsOf(message).requestId);
-      for (const request of this.#requests.values()) {
-        if (request.channel !== channel || idKey(request.message.json.id) !== id) continue;
-        this.#cancel(request, paramsOf(message));
-        request.receiver.end();
-      }
-    } else if (method !== INITIALIZED || !this.#isInitialized) {
-      this.#isInitialized ||= method === INITIALIZED;
-      this.#write(message.json);
-    }
+  /** Passes on a client's notification, or its answer to the server. A cancel goes by way of its request's transfer. */
+  #tell({ json }: Message): void {
+    if (json.method === CANCELLED || (json.method === INITIALIZED && this.#isInitialized)) return;
+    this.#isInitialized ||= json.method === INITIALIZED;
+    this.#write(json);
   }
 
-  #cancel({ id }: StdioRequest, params?: Json): void {
-    if (this.#requests.delete(id))
-      this.#write({ jsonrpc: '2.0', method: CANCELLED, params: { ...params, requestId: id } });
+  #cancel({ id }: StdioRequest): void {
+    if (this.#requests.delete(id)) this.#write({ jsonrpc: '2.0', method: CANCELLED, params: { requestId: id } });
   }
 
   #listen(channel: Channel, receiver: Receiver): Transfer {

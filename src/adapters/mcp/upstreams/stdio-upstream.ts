@@ -27,10 +27,11 @@ export class StdioUpstream implements Upstream {
       const own = this.#add(false);
       return own.open(() => void own.stop().then(() => this.#all.delete(own)));
     }
-    const key = JSON.stringify([
-      owner,
-      params && (/^\d{4}-\d\d-\d\d$/.exec(String(params.protocolVersion))?.[0] ?? ''),
-    ]);
+    // A server keeps to the revision that it was first spoken to in.
+    const revision = params
+      ? /^\d{4}-\d\d-\d\d$/.exec(String(params.protocolVersion))?.[0]
+      : !!first && isStateless(first);
+    const key = JSON.stringify([owner, revision]);
     const connection = this.#shared.get(key) ?? this.#add(true);
     this.#shared.set(key, connection);
     return connection.open();
