@@ -1,5 +1,6 @@
 import type { Payer } from '../../journal/proxy-events.js';
-import { freshKeyFor, hasEverHad, isLoopback } from '../../core/keys/admission.js';
+import { freshKeyFor, hasEverHad } from '../../core/keys/admission.js';
+import { isLoopback } from '../../util/loopback.js';
 import { isApiKey, VIRTUAL_PREFIX } from '../../core/keys/issue.js';
 import { isInForce, type Key, keyNamed, type Keyring } from '../../core/keys/keyring.js';
 import type { Refusal } from '../../core/keys/refusal.js';

@@ -1,20 +1,12 @@
-import type { IncomingHttpHeaders } from 'node:http';
-import { BlockList, isIPv6 } from 'node:net';
+import type { Headers } from '../../util/http/headers.js';
 import { type Key, keyFor, type Keyring } from './keyring.js';
 
-const LOOPBACK = new BlockList();
-LOOPBACK.addSubnet('127.0.0.0', 8);
-LOOPBACK.addAddress('::1', 'ipv6');
-
-export const isLoopback = (host: string): boolean =>
-  host.toLowerCase() === 'localhost' || LOOPBACK.check(host, isIPv6(host) ? 'ipv6' : 'ipv4');
-
 /** Browsers add these, and a page cannot take them off. Every POST has an origin, even under a rebound host name. */
-export const isFromPage = (headers: IncomingHttpHeaders): boolean =>
+export const isFromPage = (headers: Headers): boolean =>
   headers.origin !== undefined || headers['sec-fetch-site'] !== undefined;
 
-export const bearerIn = ({ authorization = '' }: IncomingHttpHeaders): string | undefined =>
-  /^Bearer +(\S+)$/i.exec(authorization)?.[1];
+export const bearerIn = ({ authorization = '' }: Headers): string | undefined =>
+  /^Bearer +(\S+)$/i.exec(String(authorization))?.[1];
 
 /** A revoked key counts too: revoking the last one must not let everybody in. */
 export const hasEverHad = (keyring: Keyring, role: Key['role']): boolean =>

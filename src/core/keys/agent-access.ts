@@ -1,5 +1,6 @@
-import type { IncomingHttpHeaders } from 'node:http';
-import { bearerIn, freshKeyFor, hasEverHad, isFromPage, isLoopback } from './admission.js';
+import type { Headers } from '../../util/http/headers.js';
+import { bearerIn, freshKeyFor, hasEverHad, isFromPage } from './admission.js';
+import { isLoopback } from '../../util/loopback.js';
 import type { Keyring } from './keyring.js';
 import type { Refusal } from './refusal.js';
 
@@ -67,7 +68,7 @@ export class AgentAccess {
   }
 
   /** Admits only the bearer of an agent key. */
-  async admit(headers: IncomingHttpHeaders): Promise<AgentAdmission> {
+  async admit(headers: Headers): Promise<AgentAdmission> {
     const secret = headers[KEY_HEADER]?.toString() ?? bearerIn(headers);
     if (secret === undefined) return unauthorized('Send an agent key as a bearer token.');
     const key = await freshKeyFor(this.keyring, secret, this.refresh);
@@ -78,7 +79,7 @@ export class AgentAccess {
   }
 
   /** Also admits a request with no key, while none is required. Any site that is open on this machine can reach loopback. */
-  async admitOrLocal(headers: IncomingHttpHeaders): Promise<AgentAdmission> {
+  async admitOrLocal(headers: Headers): Promise<AgentAdmission> {
     if ((headers[KEY_HEADER] ?? headers.authorization) !== undefined || this.requiresKey) return this.admit(headers);
     if (isFromPage(headers)) return unauthorized('A request from a web page needs an agent key.');
     return { identity: { workspace: this.settings.workspace } };

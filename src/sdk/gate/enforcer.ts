@@ -46,7 +46,7 @@ const sessionCache = (): LRUCache<string, HostSession> =>
 function frozen(call: ToolCall): Batch {
   const json = jsonOf(call.input);
   return {
-    calls: [json === undefined ? call : { ...call, input: parseJsonOrThrow(json) as unknown }],
+    calls: [json === undefined ? call : { ...call, input: parseJsonOrThrow(json) }],
     release: 'each',
     objection: () => (jsonOf(call.input) === json ? undefined : INPUT_CHANGED),
   };

@@ -1,4 +1,4 @@
-import { isLoopback } from '../../core/keys/admission.js';
+import { isLoopback } from '../../util/loopback.js';
 import { UserError } from '../../util/errors.js';
 import { baseUrlOf } from '../../util/http/settings.js';
 import { integerVariable, MAX_MS, requiredVariable, variable } from './environment.js';

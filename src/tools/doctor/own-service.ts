@@ -1,5 +1,5 @@
 import { firstValueFrom } from 'rxjs';
-import { isLoopback } from '../../core/keys/admission.js';
+import { isLoopback } from '../../util/loopback.js';
 import { messageOf } from '../../util/errors.js';
 
 const TIMEOUT_MS = 5000;

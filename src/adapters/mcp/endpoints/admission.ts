@@ -1,5 +1,5 @@
 import type { IncomingHttpHeaders } from 'node:http';
-import { isLoopback } from '../../../core/keys/admission.js';
+import { isLoopback } from '../../../util/loopback.js';
 import { type AgentAccess, type AgentAdmission, KEY_HEADER } from '../../../core/keys/agent-access.js';
 
 const forbidden = (message: string): AgentAdmission => ({ refusal: { status: 403, code: 'forbidden', message } });
