@@ -42,7 +42,7 @@ const TRUEFORGE_SETUP = {
 function installedProject(files, packages = {}) {
   const folder = scratch({ 'package.json': '{"type":"module"}', ...files });
   const installed = join(folder, 'node_modules/trueforge-bridge');
-  for (const path of ['package.json', ...manifest.files])
+  for (const path of ['package.json', ...manifest.files.filter((each) => !each.startsWith('!'))])
     cpSync(join(ROOT, path), join(installed, path), { recursive: true });
   for (const name of Object.keys(manifest.dependencies)) link(folder, name, join(ROOT, 'node_modules', name));
   for (const [name, source] of Object.entries(packages)) link(folder, name, join(ROOT, 'node_modules', source));
