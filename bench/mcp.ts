@@ -16,7 +16,8 @@ const AT_ONCE = 64;
 const SESSIONS = 1000;
 const ROUNDS = 5;
 const ROUND_MS = 1000;
-const WARM_UP_MS = 4000;
+/** The compiler settles after so many calls, however long they take. */
+const WARM_UP_CALLS = 10_000;
 const WORDS = 'List the files that changed since Monday.';
 
 interface Gateway {
@@ -71,6 +72,14 @@ async function startPeer(peers: string, name: string, args: string[]): Promise<G
   return answering(name, subject, new McpLoad(port, '/mcp'));
 }
 
+async function warmUp({ load, session }: Gateway): Promise<void> {
+  let left = WARM_UP_CALLS * SCALE;
+  const client = async (): Promise<void> => {
+    while (left-- > 0) await load.call(session, WORDS);
+  };
+  await Promise.all(Array.from({ length: AT_ONCE }, client));
+}
+
 async function throughput({ subject, load, session }: Gateway, ms: number): Promise<{ rate: number; cpuMs: number }> {
   const [cpuBefore, began] = [await subject.cpuMs(), performance.now()];
   let done = 0;
@@ -121,7 +130,7 @@ try {
     );
   }
   console.log(`| Work | ${gateways.map(({ name }) => name).join(' | ')} |\n|${' --- |'.repeat(gateways.length + 1)}`);
-  await inTurns(gateways, 1, (gateway) => throughput(gateway, WARM_UP_MS));
+  await inTurns(gateways, 1, warmUp);
   const runs = await inTurns(gateways, ROUNDS, (gateway) => throughput(gateway, ROUND_MS));
   row(
     `Calls a second, ${AT_ONCE} at once`,

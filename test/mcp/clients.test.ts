@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import { MCPClient } from '@mastra/mcp';
-import { afterAll, beforeAll, describe, expect, it } from '@jest/globals';
+import { afterAll, beforeAll, describe, expect, it, jest } from '@jest/globals';
 import * as v2 from '@modelcontextprotocol/client';
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
@@ -61,10 +61,12 @@ describe('real clients and servers', () => {
     official(new v2.Client(INFO, { versionNegotiation: { mode } }), new v2.StreamableHTTPClientTransport(urlOf(name)));
 
   async function mastra(name) {
-    const client = new MCPClient({ id: name, servers: { files: { url: urlOf(name), logger: () => undefined } } });
+    const client = new MCPClient({ id: name, servers: { files: { url: urlOf(name) } } });
+    // Mastra logs each tool error.
+    const quiet = jest.spyOn(console, 'error').mockImplementation(() => undefined);
     const tools = await client.listTools();
     const call = (tool, input) => tools[`files_${tool}`].execute(input, {}).then(JSON.stringify, String);
-    return { call, close: () => client.disconnect() };
+    return { call, close: () => client.disconnect().finally(() => quiet.mockRestore()) };
   }
 
   function wrapped() {
