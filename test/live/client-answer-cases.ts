@@ -4,9 +4,9 @@ import { eventually } from '../support/cli.js';
 import { RULES, startDaemon } from '../support/daemon.js';
 import { doctor } from '../support/doctor.js';
 import { holdIds } from '../support/holds.js';
-import { relayTo } from '../support/relay.js';
 import { allow, deny, respond } from './api.js';
 import { commandsRun } from './server-cases.js';
+import { slowAnswers } from './slow-answers.js';
 import { shell, slowShell } from './tools.js';
 
 const rules = {
@@ -45,23 +45,17 @@ const hasIncident = (daemon, { id }, severity) =>
 export function casesOfClientsAnswers(target) {
   /** Keeps the daemon's answer back until a client's approval has started the tool. Gives the daemon that runs after that. */
   async function race(call, crashes) {
-    const relay = await relayTo(target.url);
-    const delayed = { bytes: [], server: undefined };
-    relay.onRequest = (bytes, { server }) => {
-      if (String(bytes).startsWith('POST ')) delayed.server ??= server;
-      return server !== delayed.server || !delayed.bytes.push(bytes);
-    };
+    const { relay, sent, release } = await slowAnswers(target);
     const daemon = await startDaemon(relay.url, { rules });
     const session = await target.run(oneByOne(call));
-    await eventually(() => expect(delayed.bytes.join('')).toContain('user.tool_approval'));
+    await sent();
 
     const inPlace = await answer(session, allow('call_1'));
     await eventually(() => expect(commandsRun(target)).toHaveLength(1));
     if (!call.delayMs) await session.ended();
     relay.silent = crashes;
     if (crashes) await daemon.stop('SIGKILL');
-    relay.onRequest = () => true;
-    delayed.server.write(Buffer.concat(delayed.bytes));
+    release();
     await eventually(async () => expect(await session.turns()).toHaveLength(inPlace ? 1 : 3));
     if (!crashes) return { daemon, session, inPlace };
 

@@ -7,8 +7,9 @@ import { eventually } from '../support/cli.js';
 import { relayTo } from '../support/relay.js';
 import { allow } from './api.js';
 import { message, specWith, unbroken } from './gateway-support.js';
-import { behindGateway, manifestsOf, slowAnswers } from './mcp-support.js';
+import { behindGateway, manifestsOf } from './mcp-support.js';
 import { commandsRun } from './server-cases.js';
+import { slowAnswers } from './slow-answers.js';
 import { MODELS, realTarget, useTarget } from './targets.js';
 import { OPS, shell, unlisted } from './tools.js';
 

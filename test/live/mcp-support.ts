@@ -2,7 +2,6 @@ import { join } from 'node:path';
 import { expect } from '@jest/globals';
 import { eventually, scratch } from '../support/cli.js';
 import { doctor } from '../support/doctor.js';
-import { relayTo } from '../support/relay.js';
 import { GATEWAY_RULES, gatewayTo } from './gateway-support.js';
 
 export const manifestsOf = async ({ api }) =>
@@ -46,23 +45,4 @@ export async function behindGateway(target, options = {}) {
   const { changes } = await serve.doctor(['--fix', ...(serve.proxyUrl ? ['--proxy', serve.proxyUrl] : [])]);
   expect(new Set(changes.map(({ status }) => status))).toEqual(new Set(['applied']));
   return serve;
-}
-
-/** A way to the target on which the watcher's first answer is kept back until `release`, so that a client can be first. */
-export async function slowAnswers(target) {
-  const relay = await relayTo(target.url);
-  const delayed = { bytes: [], server: undefined };
-  relay.onRequest = (bytes, { server }) => {
-    if (String(bytes).startsWith('POST ')) delayed.server ??= server;
-    return server !== delayed.server || !delayed.bytes.push(bytes);
-  };
-  return {
-    url: relay.url,
-    relay,
-    sent: () => eventually(() => expect(delayed.bytes.join('')).toContain('user.tool_approval')),
-    release() {
-      relay.onRequest = () => true;
-      delayed.server.write(Buffer.concat(delayed.bytes));
-    },
-  };
 }
