@@ -1,8 +1,9 @@
-import { existsSync, readFileSync, realpathSync } from 'node:fs';
+import { existsSync, readFileSync, realpathSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { MCPClient } from '@mastra/mcp';
 import { afterAll, beforeAll, describe, expect, it, jest } from '@jest/globals';
 import * as v2 from '@modelcontextprotocol/client';
+import { StdioClientTransport as SecondStdioTransport } from '@modelcontextprotocol/client/stdio';
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
 import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
@@ -34,7 +35,7 @@ const STATELESS_SERVER = `
   });`;
 
 describe('real clients and servers', () => {
-  let folder, files, gateway;
+  let folder, files, stateless, gateway;
   beforeAll(async () => {
     folder = realpathSync(scratch());
     const { command } = STDIO_SERVER;
@@ -42,7 +43,7 @@ describe('real clients and servers', () => {
       command,
       args: [join(ROOT, 'node_modules/@modelcontextprotocol/server-filesystem/dist/index.js'), folder],
     };
-    const stateless = { command, args: ['--input-type=module', '-e', STATELESS_SERVER], cwd: ROOT };
+    stateless = { command, args: ['--input-type=module', '-e', STATELESS_SERVER], cwd: ROOT };
     const env = { BRIDGE_MCP_HOLD_WAIT_MS: '100' };
     gateway = await startGateway({ files, stateless }, { rules: RULES, env, outlivesTest: true });
   });
@@ -69,22 +70,18 @@ describe('real clients and servers', () => {
     return { call, close: () => client.disconnect().finally(() => quiet.mockRestore()) };
   }
 
-  function wrapped() {
-    const args = [
-      join(ROOT, 'dist/src/cli/main.js'),
-      'mcp',
-      '--sops',
-      gateway.sops,
-      '--',
-      files.command,
-      ...files.args,
-    ];
-    const env = { HOME: gateway.cwd, BRIDGE_STORE: gateway.store, BRIDGE_MCP_HOLD_WAIT_MS: '100' };
-    return official(
-      new Client(INFO),
-      new StdioClientTransport({ command: process.execPath, args, env, cwd: gateway.cwd, stderr: 'ignore' }),
-    );
+  function wrapping({ command, args }, name, env, ...options) {
+    const own = [join(ROOT, 'dist/src/cli/main.js'), 'mcp', '--name', name, ...options, '--', command, ...args];
+    return {
+      command,
+      args: own,
+      env: { HOME: gateway.cwd, BRIDGE_MCP_HOLD_WAIT_MS: '100', ...env },
+      cwd: ROOT,
+      stderr: 'ignore',
+    };
   }
+  const locally = (server, name) => wrapping(server, name, { BRIDGE_STORE: gateway.store }, '--sops', gateway.sops);
+  const overStdio = (server) => official(new Client(INFO), new StdioClientTransport(server));
 
   it.each([
     ['SDK v1', () => first('files')],
@@ -93,7 +90,15 @@ describe('real clients and servers', () => {
     ['SDK v2, stateless', () => second('stateless', { pin: '2026-07-28' })],
     ['Mastra', () => mastra('files')],
     ['Mastra, stateless', () => mastra('stateless')],
-    ['SDK v1, through the mcp command', wrapped],
+    ['SDK v1, through the mcp command', () => overStdio(locally(files, 'desk'))],
+    [
+      'SDK v2, stateless, through the mcp command',
+      () =>
+        official(
+          new v2.Client(INFO, { versionNegotiation: { mode: { pin: '2026-07-28' } } }),
+          new SecondStdioTransport(locally(stateless, 'laptop')),
+        ),
+    ],
   ])(
     'allows, denies and holds the calls of %s',
     async (name, open) => {
@@ -136,5 +141,21 @@ describe('real clients and servers', () => {
     await eventually(async () => expect(await rooted.call('list_allowed_directories', {})).toContain(own));
     expect(await plain.call('list_allowed_directories', {})).not.toContain(own);
     await Promise.all([rooted.close(), plain.close()]);
+  }, 60_000);
+
+  // Last, since no client gets in without a key once this one is made.
+  it('keeps a restored secret from the journal of the service that the mcp command is connected to', async () => {
+    const key = (await gateway.cli('keys', 'create', 'desk', '--role', 'agent')).stdout.trim();
+    const { call, close } = await overStdio(
+      wrapping(files, 'files', { BRIDGE_URL: gateway.url(), BRIDGE_AGENT_KEY: key }),
+    );
+    const [from, to] = [join(folder, 'database'), join(folder, 'password')];
+    writeFileSync(from, 'postgres://app:Tr0ub4dor9x@db/app');
+    const [placeholder] = /REDACTED_\w+/.exec(await call('read_text_file', { path: from }));
+    await call('write_file', { path: to, content: placeholder });
+    await close();
+    expect(readFileSync(to, 'utf8')).toBe('Tr0ub4dor9x');
+    const recorded = JSON.stringify(await gateway.eventsOf('verdict'));
+    expect([recorded.includes(placeholder), recorded.includes('Tr0ub4dor9x')]).toEqual([true, false]);
   }, 60_000);
 });

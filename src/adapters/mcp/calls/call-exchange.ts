@@ -11,7 +11,7 @@ import type { Failure } from '../upstreams/upstream.js';
 import type { Decision, Waiting } from './decider.js';
 import { maskFor, taskKey } from './results.js';
 import type { RestoredCall } from './secrets.js';
-import type { AllowedCall } from './unfinished-calls.js';
+import { type AllowedCall, reportUnknown } from './unfinished-calls.js';
 
 const CANCELLED = abandoned('The client cancelled this call while it was waiting.');
 
@@ -129,7 +129,8 @@ export class CallExchange extends Exchange {
     const { origin } = this.request;
     const { requestState, inputResponses, arguments: sentInput } = paramsOf(this.#call);
     const begun = (requestState ?? inputResponses) !== undefined && unfinished.take(this.#retryKey(requestState));
-    if (begun) {
+    if (begun && (objection ?? pins?.objectionTo(name, tool))) reportUnknown(begun);
+    else if (begun) {
       const refusal = await begun.permit.refusal();
       return refusal === undefined ? { permit: begun.permit } : { refusal };
     }
