@@ -5,12 +5,14 @@
 //
 // FOLDER is where @modelcontextprotocol/conformance is installed, and URL is a running server's.
 import { spawn } from 'node:child_process';
+import console from 'node:console';
 import { once } from 'node:events';
 import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
+import process from 'node:process';
 import { createInterface } from 'node:readline';
-import { fileURLToPath } from 'node:url';
+import { fileURLToPath, URL } from 'node:url';
 
 const REVISIONS = ['2025-11-25', '2026-07-28'];
 const MAIN = fileURLToPath(new URL('../dist/src/cli/main.js', import.meta.url));

@@ -4,7 +4,7 @@ import { readServers } from '../../src/adapters/mcp/config.js';
 import { cli, scratch } from '../support/cli.js';
 
 const fileWith = (content) => join(scratch({ 'mcp.json': content }), 'mcp.json');
-const read = (content) => Object.fromEntries(readServers(fileWith(content)));
+const read = (content) => Object.fromEntries(readServers(fileWith(content), process.env));
 const holding = (entry) => JSON.stringify({ mcpServers: { ops: entry } });
 
 const CLEAN = JSON.stringify({ mcpServers: { ops: { url: 'http://127.0.0.1:9/é' } } }, null, 2);

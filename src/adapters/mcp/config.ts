@@ -14,7 +14,7 @@ export interface StdioServerConfig {
   readonly command: string;
   readonly args: readonly string[];
   /** The whole of its environment. */
-  readonly env: Readonly<Record<string, string | undefined>>;
+  readonly env: Environment;
   readonly cwd?: string | undefined;
   /** Whether several clients may use one process. */
   readonly shared: boolean;
@@ -28,21 +28,25 @@ export const NAME_RULE = 'A name may have up to 64 letters, digits, dots, dashes
 
 const REFERENCE = /\$\{(?:env:)?([^}]*?)(?::-([^}]*))?\}/g;
 
-const expanded = z
-  .string('It must be text.')
-  .refine((text) => !text.includes('\0'), 'It holds a NUL character.')
-  .transform((text, context) =>
-    text.replace(REFERENCE, (reference, name: string, fallback: string | undefined) => {
-      const value = name === 'workspaceFolder' ? process.cwd() : process.env[name] || fallback;
-      if (value === undefined) context.addIssue(`It uses ${reference}, and no such variable is set.`);
-      return value ?? '';
-    }),
-  );
+type Environment = Readonly<Record<string, string | undefined>>;
 
-const scalar = z.preprocess(
-  (value) => (['number', 'boolean'].includes(typeof value) ? String(value) : value),
-  expanded,
-);
+const expanded = (environment: Environment) =>
+  z
+    .string('It must be text.')
+    .refine((text) => !text.includes('\0'), 'It holds a NUL character.')
+    .transform((text, context) =>
+      text.replace(REFERENCE, (reference, name: string, fallback: string | undefined) => {
+        const value = name === 'workspaceFolder' ? process.cwd() : environment[name] || fallback;
+        if (value === undefined) context.addIssue(`It uses ${reference}, and no such variable is set.`);
+        return value ?? '';
+      }),
+    );
+
+const scalar = (environment: Environment) =>
+  z.preprocess(
+    (value) => (['number', 'boolean'].includes(typeof value) ? String(value) : value),
+    expanded(environment),
+  );
 const flag = (fallback: boolean) => z.boolean('It must be true or false.').default(fallback);
 const unsupported = (fix: string) => z.never(`The gateway does not support it. ${fix}`).optional();
 
@@ -61,46 +65,51 @@ function isPlainUrl(text: string): boolean {
   return !!url && /^https?:$/.test(url.protocol) && !url.username && !url.password;
 }
 
-const httpEntry = z
-  .object({
-    type: z
-      .enum(
-        ['http', 'streamable-http', 'streamableHttp'],
-        'It must be "http". The old "sse" transport is not supported.',
-      )
-      .optional(),
-    url: expanded.refine(isPlainUrl, 'It must be an http or https URL. Put any user name and password in "headers".'),
-    headers: z
-      .record(z.string(), scalar, 'It must be an object.')
-      .refine(
-        (headers) => Object.entries(headers).every(isHeader),
-        'It has a name or a value that HTTP does not allow.',
-      )
-      .default({}),
-    command: z.never('An entry has a "url" or a "command", and not both.').optional(),
-    oauth: unsupported('Put a token in "headers".'),
-    pinTools: flag(true),
-  })
-  .transform(({ url, headers, pinTools }): ServerConfig => {
-    const lowered = Object.entries(headers).map(([name, value]) => [name.toLowerCase(), value] as const);
-    return { url, headers: Object.fromEntries(lowered), pinTools };
-  });
+const httpEntry = (environment: Environment) =>
+  z
+    .object({
+      type: z
+        .enum(
+          ['http', 'streamable-http', 'streamableHttp'],
+          'It must be "http". The old "sse" transport is not supported.',
+        )
+        .optional(),
+      url: expanded(environment).refine(
+        isPlainUrl,
+        'It must be an http or https URL. Put any user name and password in "headers".',
+      ),
+      headers: z
+        .record(z.string(), scalar(environment), 'It must be an object.')
+        .refine(
+          (headers) => Object.entries(headers).every(isHeader),
+          'It has a name or a value that HTTP does not allow.',
+        )
+        .default({}),
+      command: z.never('An entry has a "url" or a "command", and not both.').optional(),
+      oauth: unsupported('Put a token in "headers".'),
+      pinTools: flag(true),
+    })
+    .transform(({ url, headers, pinTools }): ServerConfig => {
+      const lowered = Object.entries(headers).map(([name, value]) => [name.toLowerCase(), value] as const);
+      return { url, headers: Object.fromEntries(lowered), pinTools };
+    });
 
-const stdioEntry = z
-  .object({
-    type: z.literal('stdio', 'With a "command", it must be "stdio".').optional(),
-    command: expanded.refine((command) => command !== '', 'It is empty.'),
-    args: z.array(scalar, 'It must be a list.').default([]),
-    env: z.record(z.string(), scalar, 'It must be an object.').default({}),
-    cwd: expanded.optional(),
-    envFile: unsupported('Name each variable in "env".'),
-    shared: flag(true),
-    pinTools: flag(true),
-  })
-  .transform(({ command, args, env, cwd, shared, pinTools }): ServerConfig => {
-    const { PATH, HOME } = process.env;
-    return { command, args, env: { PATH, HOME, ...env }, cwd, shared, pinTools };
-  });
+const stdioEntry = (environment: Environment) =>
+  z
+    .object({
+      type: z.literal('stdio', 'With a "command", it must be "stdio".').optional(),
+      command: expanded(environment).refine((command) => command !== '', 'It is empty.'),
+      args: z.array(scalar(environment), 'It must be a list.').default([]),
+      env: z.record(z.string(), scalar(environment), 'It must be an object.').default({}),
+      cwd: expanded(environment).optional(),
+      envFile: unsupported('Name each variable in "env".'),
+      shared: flag(true),
+      pinTools: flag(true),
+    })
+    .transform(({ command, args, env, cwd, shared, pinTools }): ServerConfig => {
+      const { PATH, HOME } = environment;
+      return { command, args, env: { PATH, HOME, ...env }, cwd, shared, pinTools };
+    });
 
 function readText(file: string): string {
   try {
@@ -131,7 +140,7 @@ function parseText(file: string, text: string): unknown {
 }
 
 /** The servers of a file as Claude Code, Cursor or VS Code keep it. Throws with the file and the field that is wrong. */
-export function readServers(file: string): Map<string, ServerConfig> {
+export function readServers(file: string, environment: Environment): Map<string, ServerConfig> {
   const wrong = (path: readonly PropertyKey[], message: string): UserError =>
     new UserError(`${file}: ${path.join('.')}: ${message}`);
   const root = parseText(file, readText(file));
@@ -146,7 +155,7 @@ export function readServers(file: string): Map<string, ServerConfig> {
       throw wrong([field, name], 'It needs a "url" or a "command".');
     }
     if (entry.disabled === true) continue;
-    const { data, error } = ('url' in entry ? httpEntry : stdioEntry).safeParse(entry);
+    const { data, error } = ('url' in entry ? httpEntry : stdioEntry)(environment).safeParse(entry);
     if (error) throw wrong([field, name, ...error.issues[0]!.path], error.issues[0]!.message);
     servers.set(name, data);
   }

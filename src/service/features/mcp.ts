@@ -2,7 +2,6 @@ import { statSync } from 'node:fs';
 import { concatMap, merge, take, tap } from 'rxjs';
 import { folderChanges } from '../../../streams/folder-changes.js';
 import { type Identify, identifyAlone } from '../../adapters/mcp/calls/identify.js';
-import { readServers } from '../../adapters/mcp/config.js';
 import { HttpEndpoint } from '../../adapters/mcp/endpoints/http-endpoint.js';
 import { Servers } from '../../adapters/mcp/servers.js';
 import { maskText } from '../../core/input/mask.js';
@@ -11,6 +10,7 @@ import { gaugeOf } from '../../integrations/telemetry/metric.js';
 import { messageOf } from '../../util/errors.js';
 import { ApiError } from '../api/api-error.js';
 import { ownWorkspace } from '../settings/environment.js';
+import { mcpServersIn } from '../settings/mcp-settings.js';
 import type { FeatureOf, Service } from './feature.js';
 import { mcpContext } from './mcp-context.js';
 
@@ -32,7 +32,7 @@ export function mcpGateway(
   identifyIn: (service: Service) => Identify | Promise<Identify> = () => identifyAlone,
 ): FeatureOf {
   const firstStamp = stampOf(file);
-  const first = readServers(file);
+  const first = mcpServersIn(file);
   return async (service) => {
     const { keyring, follower, log, metrics, stopping } = service;
     const { context, rules, hasRules } = await mcpContext(service, await identifyIn(service));
@@ -63,7 +63,7 @@ export function mcpGateway(
     };
     const reload = (): void => {
       try {
-        use(readServers(file));
+        use(mcpServersIn(file));
       } catch (error) {
         context.onError(`${messageOf(error)} The servers stay as they were.`);
       }

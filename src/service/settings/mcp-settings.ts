@@ -1,3 +1,4 @@
+import { readServers, type ServerConfig } from '../../adapters/mcp/config.js';
 import type { McpSettings } from '../../adapters/mcp/server.js';
 import { integerVariable, MAX_MS } from './environment.js';
 
@@ -8,3 +9,5 @@ export const mcpSettings = (): McpSettings => ({
   recheckMs: integerVariable('BRIDGE_MCP_RECHECK_MS', 5000, 0, MAX_MS),
   sessionIdleMs: integerVariable('BRIDGE_MCP_SESSION_IDLE_MS', 4 * 3_600_000, 1, MAX_MS),
 });
+
+export const mcpServersIn = (file: string): Map<string, ServerConfig> => readServers(file, process.env);
