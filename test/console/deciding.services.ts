@@ -120,7 +120,7 @@ it('keeps a typed reason or note, and refuses an empty or long one in plain word
   const office = await startOffice();
   await office.decide('publish_site', { site: 'docs' });
   await office.decide('publish_site', { site: 'shop' });
-  await office.decide('shell', { command: 'rm -rf build' }, { session_id: 'chat-1' });
+  await office.decide('close_account', {}, { session_id: 'chat-1', agent: 'support' });
   const page = await signedIn(office);
   await visit(page, 'Holds');
   const reason = page.getByLabel('Reason');

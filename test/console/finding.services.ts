@@ -52,12 +52,12 @@ it('searches verdicts as they are shown, past and live, and filters them with a 
 });
 
 it("names a proxy's caller, links verdict and trace both ways, and gives each panel an address", async () => {
-  const office = await startOffice({ proxy: true });
+  const office = await startOffice({ proxy: true, env: { OPENAI_API_KEY: 'made-up' } });
   const key = await office.newKey('ci', '--role', 'proxy', '--member', 'builds');
   const headers = { authorization: `Bearer ${key}` };
   for (const command of ['ls first', 'ls second']) {
     office.upstream.play([{ calls: [{ name: 'shell', input: { command } }] }]);
-    await ask({ url: office.proxyUrl }, 'chat', 'whole', { headers });
+    expect(await ask({ url: office.proxyUrl }, 'chat', 'whole', { headers })).not.toHaveProperty('error');
   }
   const page = await signedIn(office);
   const panel = page.getByRole('dialog');

@@ -85,9 +85,9 @@ export const callerText = (of: Whose): string =>
 export const Caller = ({ of }: { of: Whose }): VNode => <Text class="muted" of={callerText(of)} />;
 
 export const CALLER_COLUMNS: Column<Whose>[] = [
-  { head: 'User', width: 7, cell: (call) => <Name of={userOf(call)} /> },
+  { head: 'User', width: 8, cell: (call) => <Name of={userOf(call)} /> },
   { head: 'Agent', width: 7, cell: ({ agent }) => <Name of={agent} /> },
-  { head: 'Source', width: 7.25, cell: ({ source }) => <Name of={source && SOURCE_WORDS[source]} /> },
+  { head: 'Source', width: 8, cell: ({ source }) => <Name of={source && SOURCE_WORDS[source]} /> },
 ];
 
 function settlersOf(verdict: Verdict): string | undefined {
@@ -112,7 +112,7 @@ export const CallFacts = ({ of, seq }: { of: Verdict; seq?: number }): VNode => 
       Actions: of.actions.length > 0 && of.actions.map((action) => <Badge>{action}</Badge>),
       'Settled by': of.settled_by && <Name of={settlersOf(of)} />,
       'Model request': of.trace_id && <a href={linkTo('traces', of.trace_id)}>Open its trace</a>,
-      'Judged by the rules': of.policy_hash && (
+      'Rule set': of.policy_hash && (
         <a class="mono" href={linkTo('rules', of.policy_hash)}>
           <Text of={of.policy_hash.slice(0, 12)} />
         </a>

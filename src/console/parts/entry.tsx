@@ -1,11 +1,11 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import type { JournalEvent, RecordedCall } from '../../journal/events.js';
+import type { JournalEvent, Observed, Verdict } from '../../journal/events.js';
 import type { EnforcementAction } from '../../journal/proxy-events.js';
 import { quorumText } from '../../policy/quorum.js';
 import { count, fineUsd } from '../format.js';
 import { ACTION_WORDS } from '../words.js';
-import { Arguments, Caller, CallLine, Reasons } from './call.js';
+import { Arguments, Caller, callerText, CallFacts, CallLine, Reasons } from './call.js';
 import { whoSaid } from './hold-story.js';
 import { type Tone, verdictLabel } from './labels.js';
 import { Text } from './text.js';
@@ -111,7 +111,7 @@ function sentenceOf(event: JournalEvent): string {
 }
 
 /** The arguments may be large, so they are drawn only once they are asked for. */
-function Call({ of }: { of: RecordedCall }): VNode {
+function Call({ of }: { of: Verdict | Observed }): VNode {
   const [isOpen, setOpen] = useState(false);
   return (
     <details class="call" onToggle={(event) => setOpen(event.currentTarget.open)}>
@@ -119,12 +119,13 @@ function Call({ of }: { of: RecordedCall }): VNode {
         <CallLine of={of} />
       </summary>
       {isOpen && <Arguments of={of} />}
+      {isOpen && of.event === 'verdict' && <CallFacts of={of} />}
     </details>
   );
 }
 
-/** Any journal entry, for people. */
-export function EntryBody({ of }: { of: JournalEvent }): VNode {
+/** Any journal entry, for people. A call names its caller, unless that is the `usualCaller`. */
+export function EntryBody({ of, usualCaller }: { of: JournalEvent; usualCaller?: string }): VNode {
   if (of.event !== 'verdict' && of.event !== 'observed')
     return (
       <p>
@@ -135,9 +136,11 @@ export function EntryBody({ of }: { of: JournalEvent }): VNode {
   return (
     <>
       <Call of={of} />
-      <p class="small">
-        <Caller of={of} />
-      </p>
+      {callerText(of) !== usualCaller && (
+        <p class="small">
+          <Caller of={of} />
+        </p>
+      )}
       {judgement && <Reasons of={judgement} />}
     </>
   );

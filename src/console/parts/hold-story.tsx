@@ -16,7 +16,7 @@ export const whoSaid = ({ by }: Pick<Word, 'by'>): string => personOf(by) ?? by.
 const said = (word: Word): string =>
   `${word.approved ? 'Approved' : 'Denied'} by ${whoSaid(word)}${word.reason ? `: ${word.reason}` : '.'}`;
 
-export const neededFor = (hold: Verdict, approvals: readonly Word[]): string =>
+const neededFor = (hold: Verdict, approvals: readonly Word[]): string =>
   quorumText(
     stillNeeded(
       hold.quorums,
@@ -26,7 +26,15 @@ export const neededFor = (hold: Verdict, approvals: readonly Word[]): string =>
   );
 
 /** Who has had their say on a hold that names its approvers, and while it is open, who is still needed. */
-export function Approvals({ hold, words, isOpen }: { hold: Verdict; words: readonly Word[]; isOpen: boolean }) {
+export function Approvals({
+  hold,
+  words,
+  isOpen,
+}: {
+  hold: Verdict;
+  words: readonly Word[];
+  isOpen: boolean;
+}): VNode | null {
   if (!hold.quorums || (words.length === 0 && !isOpen)) return null;
   return (
     <ul class="approvals" aria-label="Approvals">
@@ -108,7 +116,7 @@ export function HoldStory({ of }: { of: HoldRecord }): VNode {
           ) : decision ? (
             <NextStep of={of} />
           ) : (
-            'Nobody has decided on this call.'
+            'This call still waits for a person.'
           )}
         </p>
       </div>

@@ -42,7 +42,9 @@ const SHORT_ID = 10;
 export const SessionLink = ({ id, seq, short }: { id?: string | null; seq?: number; short?: boolean }): VNode =>
   id ? (
     <a class="mono" href={linkTo('sessions', id, { seq })}>
-      <Text of={id === NO_SESSION ? '(none)' : short && id.length > SHORT_ID ? `…${id.slice(1 - SHORT_ID)}` : id} />
+      <Text
+        of={id === NO_SESSION ? '(no session)' : short && id.length > SHORT_ID ? `…${id.slice(1 - SHORT_ID)}` : id}
+      />
     </a>
   ) : (
     <None />

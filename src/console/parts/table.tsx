@@ -29,6 +29,12 @@ export interface TableProps<Row> {
 /** What a column with no width needs. */
 const LEAST_REM = { short: 8, long: 12 };
 
+/** A cell that is cut short gives all its text as a tooltip. */
+function showIfCut({ target }: PointerEvent): void {
+  const cell = (target as Element).closest('td');
+  if (cell) cell.title = cell.scrollWidth > cell.clientWidth ? cell.textContent : '';
+}
+
 /** Where the columns do not fit side by side, as on a phone, each row becomes a block of labelled values. */
 function Rows<Row>({ label, columns: all, rows, keyOf, onOpen }: TableProps<Row>): VNode {
   const box = useRef<HTMLDivElement>(null);
@@ -48,7 +54,7 @@ function Rows<Row>({ label, columns: all, rows, keyOf, onOpen }: TableProps<Row>
   const open = (row: Row) => (event: MouseEvent) => (event.target as Element).closest('a') ?? onOpen?.(row);
   return (
     <div ref={box} class={fit(columns) ? undefined : 'stacked'}>
-      <table aria-label={label} class={onOpen && 'opens'}>
+      <table aria-label={label} class={onOpen && 'opens'} onPointerOver={showIfCut}>
         <thead>
           <tr>
             {columns.map(({ head, width, kind }) => (

@@ -4,6 +4,7 @@ import type { HaltScope } from '../../core/holds/controls.js';
 import type { HaltReply } from '../../core/holds/halt-targets.js';
 import { scopeName, whyNotLifted } from '../../core/holds/halts.js';
 import type { Halt } from '../../journal/control-events.js';
+import { NO_SESSION } from '../../journal/events.js';
 import { similar } from '../../policy/suggest.js';
 import type { List } from '../../service/api/input.js';
 import type { Names, SessionItem } from '../../service/api/replies.js';
@@ -33,10 +34,12 @@ interface Known {
 async function knownNames(reach: keyof HaltScope): Promise<Known[]> {
   if (reach === 'agent') return (await get<Names>('names')).agents.map((name) => ({ name })).reverse();
   const { data } = await get<List<SessionItem>>('sessions', { limit: 50 });
-  return data.map(({ session_id, agent, user, member }) => ({
-    name: session_id,
-    about: [agent, user ?? member].filter(Boolean).join(', '),
-  }));
+  return data
+    .filter(({ session_id }) => session_id !== NO_SESSION)
+    .map(({ session_id, agent, user, member }) => ({
+      name: session_id,
+      about: [agent, user ?? member].filter(Boolean).join(', '),
+    }));
 }
 
 /** A field with the names that the bridge has seen, narrowed by what is typed. Any other name can still be halted. */
@@ -48,7 +51,7 @@ function NamePicker({
   reach: keyof HaltScope;
   value: string;
   onChange: (name: string) => void;
-}) {
+}): VNode {
   const known = useResource(() => knownNames(reach), [reach]).value;
   const typed = value.trim().toLowerCase();
   const names = known?.map(({ name }) => name) ?? [];

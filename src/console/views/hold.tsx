@@ -113,7 +113,9 @@ export function PastHold({ id }: { id: string }): VNode {
   if (record.value)
     return (
       <HeldCall of={record.value.verdict}>
-        <HoldStory of={record.value} />
+        <div class="stack" role="status">
+          <HoldStory of={record.value} />
+        </div>
       </HeldCall>
     );
   return (

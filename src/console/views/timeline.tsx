@@ -46,10 +46,12 @@ function Step({
   entry,
   incidents,
   isSought,
+  usualCaller,
 }: {
   entry: LogItem;
   incidents: readonly Incident[];
   isSought: boolean;
+  usualCaller?: string;
 }): VNode {
   const { tone, text } = labelOf(entry);
   return (
@@ -59,7 +61,7 @@ function Step({
         <Badge tone={tone}>{text}</Badge>
       </span>
       <div class="stack">
-        <EntryBody of={entry} />
+        <EntryBody of={entry} usualCaller={usualCaller} />
         {incidents.map(({ incident_id, anomaly_type, severity, description }) => (
           <p class="notice plain finding">
             <SeverityBadge of={severity} /> <a href={linkTo('incidents', incident_id)}>{sentenceCase(anomaly_type)}</a>{' '}
@@ -89,13 +91,14 @@ export function Timeline({ id, seq }: { id: string; seq?: number }): VNode {
   const steps = paging.list.data
     .filter((entry) => detail === 'all' || !isRoutine(entry) || entry.seq === seq || raisedAt(entry.seq).length > 0)
     .reverse();
-  const about = [session && callerText(session), tier.value && `${sentenceCase(tier.value.data.tier)} tier`];
+  const caller = session ? callerText(session) : undefined;
+  const about = [caller, tier.value && `${sentenceCase(tier.value.data.tier)} tier`];
 
   return (
     <Page
       title={
         <>
-          Session <Text of={id} /> {(ownHalt ?? widerHalt) && <Badge tone="bad">halted</Badge>}
+          Session <Text class="mono" of={id} /> {(ownHalt ?? widerHalt) && <Badge tone="bad">halted</Badge>}
         </>
       }
       about={<Text of={about.filter(Boolean).join(' · ') || '\u00a0'} />}
@@ -114,7 +117,13 @@ export function Timeline({ id, seq }: { id: string; seq?: number }): VNode {
               {paging.list.data.length === 0 && <Empty title="The journal has nothing on this session" />}
               <ol class="timeline">
                 {steps.map((entry) => (
-                  <Step key={entry.seq} entry={entry} incidents={raisedAt(entry.seq)} isSought={entry.seq === seq} />
+                  <Step
+                    key={entry.seq}
+                    entry={entry}
+                    incidents={raisedAt(entry.seq)}
+                    isSought={entry.seq === seq}
+                    usualCaller={caller}
+                  />
                 ))}
               </ol>
               {paging.paused && (

@@ -20,7 +20,6 @@ import { More } from '../parts/more.js';
 import { type Period, PeriodChoice, periodIn, startOf } from '../parts/period.js';
 import { Empty, Failure, Loaded, Loading } from '../parts/states.js';
 import { type Column, Table } from '../parts/table.js';
-import { codeWords } from '../words.js';
 import { filterIn, Filters } from './verdict-filters.js';
 import { VerdictPanel } from './verdict.js';
 
@@ -31,17 +30,17 @@ const DECISIONS = [
   ['deny', 'Denied'],
 ] as const;
 
+/** The rule that had a say, or else the reason. Intutic's prefix would leave no room for the rest of an id. */
+function whyOf({ rule_id, reason, settled_by, warnings, shadow }: VerdictRow): string | undefined {
+  const why = settled_by ? reason : (rule_id ?? reason ?? (warnings ?? shadow)?.[0]?.rule_id);
+  return why?.replace(/^sop\.local\./, '').slice(0, 160);
+}
+
 const COLUMNS: Column<VerdictRow>[] = [
   { head: 'Time', width: 7.5, obvious: true, cell: ({ at }) => <Time at={at} /> },
   { head: 'Decision', width: 5.5, obvious: true, cell: (row) => <DecisionBadge of={row} /> },
   { head: 'Call', cell: (row) => <CallLine of={row} /> },
-  {
-    head: 'Rule',
-    width: 10,
-    cell: ({ rule_id, code, decision, warnings, shadow }) => (
-      <Name of={rule_id ?? (decision === 'allow' ? (warnings ?? shadow)?.[0]?.rule_id : codeWords(code))} />
-    ),
-  },
+  { head: 'Why', width: 11.5, cell: (row) => <Name of={whyOf(row)} /> },
   ...CALLER_COLUMNS,
   {
     head: 'Session',
