@@ -52,7 +52,7 @@ it('searches verdicts as they are shown, past and live, and filters them with a 
 });
 
 it("names a proxy's caller, links verdict and trace both ways, and gives each panel an address", async () => {
-  const office = await startOffice({ proxy: true, env: { OPENAI_API_KEY: 'made-up' } });
+  const office = await startOffice({ proxy: true, env: { BRIDGE_OPENAI_API_KEY: 'made-up' } });
   const key = await office.newKey('ci', '--role', 'proxy', '--member', 'builds');
   const headers = { authorization: `Bearer ${key}` };
   for (const command of ['ls first', 'ls second']) {
