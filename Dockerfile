@@ -1,19 +1,15 @@
 FROM node:24-slim AS build
 WORKDIR /app
 COPY package.json package-lock.json .npmrc ./
-# Of the development packages the build needs only these, whose versions still come from the lock file.
 # Without --ignore-scripts, npm would run the build before the source is here.
-RUN npm pkg delete devDependencies peerDependencies \
-  && npm pkg set 'devDependencies.typescript=*' 'devDependencies[@types/node]=*' \
-    'devDependencies.esbuild=*' 'devDependencies.preact=*' 'devDependencies.uplot=*' \
-  && npm ci --ignore-scripts --no-audit --no-fund
+RUN npm ci --ignore-scripts --no-audit --no-fund
 COPY tsconfig.json ./
 COPY scripts scripts
 COPY fixtures fixtures
 COPY operators operators
 COPY streams streams
 COPY src src
-RUN npm run build && npm prune --omit=dev --ignore-scripts --no-audit --no-fund
+RUN npm run build && npm prune --omit=dev --omit=peer --ignore-scripts --no-audit --no-fund
 # The first start leaves a code cache, which the image's user could not write.
 RUN node dist/src/cli/main.js serve --help
 

@@ -1,13 +1,21 @@
 // Bundles the command with its libraries, since finding and reading their files one by one is most of its start-up.
-// Workers and child processes run from the files that tsc writes.
+// An install then needs only the libraries that are `external` here, and the list of prices.
 import { chmodSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { relative, sep } from 'node:path';
+import { posix, relative, sep } from 'node:path';
 import { build } from 'esbuild';
 import { licencesOf } from './licences.js';
 import './bundle-library.js';
 
 /** As deep in dist as the command is, so that one relative path serves both. */
 const CHUNKS = 'dist/src/chunks';
+
+/** Modules that start as a thread or a process, by their chunks' names. Each is also among the manifest's `files`. */
+const STARTED_APART = {
+  'analysis-worker': 'src/service/analysis/worker.ts',
+  'filter-worker': 'src/adapters/models/filters/worker.ts',
+  'scan-process': 'src/service/integrity/scan-process.ts',
+  'mcp-server': 'fixtures/mcp-server.ts',
+};
 
 /**
  * A module finds rule files, workers and the console from its own place, which stays the one that tsc gives it. And zod
@@ -69,7 +77,7 @@ const BUNDLES = [
   { entryPoints: ['src/cli/main.ts'], outfile: 'dist/src/cli/main.js', plugins: [adaptSources, programApart] },
   // The other commands, in chunks, so that each loads only what it needs.
   {
-    entryPoints: ['src/cli/program.ts'],
+    entryPoints: { program: 'src/cli/program.ts', ...STARTED_APART },
     outdir: CHUNKS,
     splitting: true,
     // Libraries written as CommonJS need `require` for Node's own modules.
@@ -89,6 +97,11 @@ const BUNDLES = [
 ];
 
 const built = await Promise.all(BUNDLES.map(async (options) => (await build({ ...common, ...options })).metafile));
+
+for (const [name, source] of Object.entries(STARTED_APART)) {
+  const place = `dist/${source.replace(/\.ts$/, '.js')}`;
+  writeFileSync(place, `export * from '${posix.relative(posix.dirname(place), CHUNKS)}/${name}.js';\n`);
+}
 
 // Also the code cache of the last build, which V8 would take for any bundle of the same length.
 const current = new Set(built.flatMap(({ outputs }) => Object.keys(outputs)));

@@ -4,6 +4,7 @@ import { delimiter, dirname, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { promisify } from 'node:util';
 import { beforeAll, describe, expect, it } from '@jest/globals';
+import { build } from 'esbuild';
 import { eventually, LOOPBACK_ENV, ROOT, scratch } from '../support/cli.js';
 import { ltsMajorOf, newestLtsNode, NODES } from '../support/nodes.js';
 
@@ -43,6 +44,25 @@ describe.each([
     project = scratch({ 'package.json': '{"type":"module","private":true}' });
     await npm(installer, ['install', '--no-audit', '--no-fund', await source()], project);
   }, INSTALL_MS);
+
+  it.each([
+    'src/service/analysis/worker.js',
+    'src/adapters/models/filters/worker.js',
+    'src/service/integrity/scan-process.js',
+    'src/chunks/program.js',
+  ])('has all that %s imports', async (path) => {
+    const entryPoints = [join(project, 'node_modules/trueforge-bridge/dist', path)];
+    const { errors } = await build({
+      entryPoints,
+      bundle: true,
+      write: false,
+      format: 'esm',
+      platform: 'node',
+      external: ['libsql', 'libpg-query', 'pg'],
+      logLevel: 'silent',
+    });
+    expect(errors).toEqual([]);
+  });
 
   describe.each(NODES)('on %s', (node) => {
     const command = () => join(project, 'node_modules/.bin/trueforge-bridge');
