@@ -1,39 +1,5 @@
-import { Command } from 'commander';
+import { COMMAND_NAMES, loadCommands } from './commands.js';
 import { runProgram } from './run-program.js';
 
-/** Each command is loaded only when it is named, so that a quick one does not pay for the daemon's imports. */
-const COMMANDS: Record<string, [summary: string, load: () => Promise<{ command: Command }>]> = {
-  serve: ['Run every adapter in one process', () => import('./serve.js')],
-  run: ['Run the daemon for a TrueForge server', () => import('./run.js')],
-  proxy: ['Run the model proxy', () => import('./proxy.js')],
-  hook: ["Judge a coding agent's tool call", () => import('./hook.js')],
-  mcp: ['Wrap a stdio MCP server', () => import('./mcp.js')],
-  demo: ['Watch the daemon govern a simulated agent', () => import('./demo.js')],
-  replay: ['Judge saved TrueForge events, offline', () => import('./replay.js')],
-  log: ["Print the journal's verdicts", () => import('./log.js')],
-  verify: ["Check the journal's hash chain", () => import('./verify.js')],
-  tail: ['Follow verdicts as they are made', () => import('./tail.js')],
-  holds: ['Settle the calls that wait for a person', () => import('./holds.js')],
-  tools: ["See pinned MCP tools, and accept a tool's change", () => import('./tools.js')],
-  halt: ['Stop a session, an agent or everything', () => import('./halt.js')],
-  unhalt: ['Lift a halt', () => import('./unhalt.js')],
-  keys: ['Manage keys for approvers and for the proxy', () => import('./keys.js')],
-  budgets: ["Limit what the proxy's clients may spend", () => import('./budgets.js')],
-  prices: ["Set a model's price", () => import('./prices.js')],
-  doctor: ['Check the set-up, and find tools that the gate would miss', () => import('./doctor.js')],
-  findings: ['Show incidents and trust', () => import('./findings.js')],
-  report: ['Sum up a period', () => import('./report.js')],
-  export: ['Write the journal out, as a backup', () => import('./export.js')],
-  import: ['Add an export to the store', () => import('./import.js')],
-  archive: ['Move old entries out of the store', () => import('./archive.js')],
-  erase: ['Remove personal data from the journal', () => import('./erase.js')],
-  policy: ['Check, test, explain, backtest and draft rules', () => import('./policy/policy.js')],
-  init: ['Set up a project, with a first rule', () => import('./init.js')],
-  exec: ['Run a command whose models go through the proxy', () => import('./exec.js')],
-};
-
-const named = process.argv.slice(2).find((word) => Object.hasOwn(COMMANDS, word));
-const commands = Object.entries(COMMANDS).map(async ([name, [summary, load]]) =>
-  (name === named ? (await load()).command : new Command(name)).summary(summary),
-);
-await runProgram(await Promise.all(commands));
+const named = process.argv.slice(2).find((word) => COMMAND_NAMES.includes(word));
+await runProgram(await loadCommands(named ? [named] : []));

@@ -17,11 +17,11 @@ const UNSUPPORTED = new Set([
   ...['decide', 'plan_approval'],
   ...['node_kind', 'node_kind_allow', 'context_isolation', 'on_reask_exhausted'],
 ]);
-const KNOWN = [
+export const KNOWN_KEYS = [
   ...new Set([...KINDS.keys(), ...WEAKENING, ...SETTINGS, ...RECORDING, ...COUNTING, ...APPROVING, ...INERT]),
 ];
 
-export const isKey = (word: string): boolean => KNOWN.includes(word) || UNSUPPORTED.has(word);
+export const isKey = (word: string): boolean => KNOWN_KEYS.includes(word) || UNSUPPORTED.has(word);
 
 /** Reports each entry that cannot count, and returns the rest. A misspelt rule is reported and also kept, as a guess. */
 export function checkKeys(entries: readonly Entry[], report: Report): Entry[] {
@@ -31,11 +31,11 @@ export function checkKeys(entries: readonly Entry[], report: Report): Entry[] {
       report.error(line, `${key} is not supported: it needs Intutic's own proxy. Take it out of this file.`);
       return [];
     }
-    if (!KNOWN.includes(key)) {
-      const likely = nearest(key, KNOWN);
+    if (!KNOWN_KEYS.includes(key)) {
+      const likely = nearest(key, KNOWN_KEYS);
       report.error(
         line,
-        `Unknown key "${key}". ${likely ? `Did you mean "${likely}"?` : 'See docs/rules.md for the keys.'}`,
+        `Unknown key "${key}". ${likely ? `Did you mean "${likely}"?` : 'See docs/rule-keys.md for the keys.'}`,
       );
       return likely && KINDS.has(likely) && !WEAKENING.has(likely) ? [{ ...entry, key: likely, guessed: true }] : [];
     }
