@@ -16,7 +16,10 @@ import { lossesFold } from '../journal/loss.js';
 import type { AnyFold } from '../journal/rebuild.js';
 import { publicKeysFold } from '../journal/signing/public-keys.js';
 
-/** Every fold that a service loads from a snapshot. `verify` checks them, `import` and `erase` rebuild them, and `archive` carries them over. */
+/**
+ * Every fold that a service loads from a snapshot. `verify` checks them, `import` and `erase` rebuild them, and `archive`
+ * carries them over. Archived entries cannot be folded again, so a new shape of a fold that counts needs a migration.
+ */
 export const SAVED_VIEWS: readonly AnyFold[] = [
   claimsFold,
   ownershipFold,

@@ -24,7 +24,7 @@ function resolves({ from, link, folder }) {
 const broken = (links) => links.filter((each) => !resolves(each)).map(({ from, link }) => `${from}: ${link}`);
 
 it('has a file and a heading for every relative link in the Markdown files', () => {
-  const links = filesLike('*.md', 'docs/**/*.md', '{fixtures,deploy,bench}/**/README.md').flatMap((from) =>
+  const links = filesLike('*.md', 'docs/**/*.md', '{fixtures,deploy,bench,test}/**/README.md').flatMap((from) =>
     [
       ...prose(from)
         .replace(/`[^`\n]*`/g, '')

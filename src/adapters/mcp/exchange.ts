@@ -23,7 +23,10 @@ import {
 
 const CARRIES_RESULT = new Set<unknown>(['tasks/result', 'tasks/get', 'notifications/tasks']);
 
-/** Passes one request to the server, and its answer back. Only lists of tools, and results, are changed on the way. */
+/**
+ * Passes one request to the server, and its answer back. Only lists of tools, and results, are changed on the way.
+ * An MCP SDK would drop the fields that it does not know, and round long numbers.
+ */
 export class Exchange implements Receiver, OpenRequest {
   readonly id: string | undefined;
   protected status = 200;

@@ -5,6 +5,8 @@ import { Observable } from 'rxjs';
 import { type JsonClient, jsonOf, within } from './body.js';
 import { stringifyJson } from '../json.js';
 
+// The library uses this client, since importing undici would set the dispatcher of its host's `fetch`.
+
 /** A request under way, which is also the stream of its reply's body. Destroying it cancels it. */
 export type Exchange = Request;
 

@@ -26,6 +26,8 @@ const LONGEST_ARGUMENTS = 20_000;
  * The turns of one request that the provider sees and the client does not: refused attempts with their results, and a
  * filter's notice. Later requests get them back in the same place. So the model knows what was refused, the provider's
  * cache still matches, and thinking is still preceded by what it is bound to.
+ *
+ * They hold the model's words, which the journal never does, so they travel sealed in signatures that the client returns.
  */
 export class HiddenTurns {
   #hidden: Hidden | undefined;
