@@ -1,7 +1,6 @@
 // How smooth the console's live view stays, in Chromium, while verdicts pour into the journal that its daemon follows.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { startSimulator } from '../fixtures/simulator/index.js';
-import { addressesOf, openSandbox, RULES } from '../src/cli/demo-steps/processes.js';
+import { openStage } from '../src/cli/demo-steps/stage.js';
 import type { JournalEvent } from '../src/journal/events.js';
 import { openJournal } from '../src/journal/store/open.js';
 import { launchChromium } from './support/chromium.js';
@@ -9,7 +8,6 @@ import { history } from './support/large-journal.js';
 
 const SECONDS = Number(process.env.BENCH_SECONDS ?? 10);
 const RATES = [0, 100, 1000, 3000];
-const TOKEN = 'bench';
 /** One and a half frames at 60 Hz: a longer gap means that a frame was missed. */
 const LATE_MS = 25;
 
@@ -25,10 +23,7 @@ function* verdicts(): Generator<JournalEvent, undefined> {
   }
 }
 
-const sandbox = openSandbox();
-const simulator = await startSimulator({ contract: 'new-turn', logRequests: false });
-const env = { TRUEFORGE_BASE_URL: simulator.url, BRIDGE_PORT: '0', BRIDGE_TOKEN: TOKEN };
-const { address } = await addressesOf(sandbox.keep(['run', '--local', '--sops', RULES], env));
+const { sandbox, urls, token } = await openStage();
 const store = await openJournal(sandbox.store, { create: true });
 const source = verdicts();
 
@@ -36,7 +31,7 @@ const browser = await launchChromium();
 const page = await browser.newPage({ viewport: { width: 1440, height: 900 } });
 const devtools = await page.context().newCDPSession(page);
 await devtools.send('Performance.enable', { timeDomain: 'threadTicks' });
-await page.goto(`${address}/#token=${TOKEN}&period=5m`);
+await page.goto(`${urls.service}/#token=${token}&period=5m`);
 await page.getByText('No verdicts yet').waitFor();
 
 async function metric(wanted: string): Promise<number> {
@@ -77,6 +72,6 @@ for (const rate of RATES) {
   ];
   console.log(`| ${cells.join(' | ')} |`);
 }
-await Promise.all([browser.close(), store.close(), simulator.stop()]);
+await Promise.all([browser.close(), store.close()]);
 // The sandbox ends the daemon when this process exits.
 process.exit(0);

@@ -6,6 +6,18 @@ import { openPage, press, shows, visit } from './browser.js';
 async function tour(page) {
   const main = page.getByRole('main');
   await shows(main, /Allowed [1-9][^]*kubectl/);
+  const callsOf = {
+    'Chat gateway': 'kubectl',
+    'MCP gateway': 'backups/week-',
+    'Model proxy': 'git log --oneline',
+    'Agent hook': 'git diff main',
+    'Decision API': 'B-72',
+  };
+  for (const [label, call] of Object.entries(callsOf)) {
+    await page.getByLabel('Source').selectOption({ label });
+    await shows(main, call);
+  }
+  await press(page, 'Clear filters');
 
   await visit(page, 'Holds');
   await main.getByRole('link', { name: 'A-3800' }).click();

@@ -70,7 +70,8 @@ describe.each([
 
     it('runs the demo', async () => {
       const { stdout, stderr } = await run(command(), ['demo'], options());
-      expect(stdout).toMatch(/ALLOW[^]*BLOCK[^]*The journal verifies/);
+      expect(stdout.match(/^ {3}(BLOCK|HOLD) /gm)).toHaveLength(5);
+      expect(stdout).toContain('The journal verifies');
       expect(stderr).toBe('');
     });
 

@@ -1,66 +1,58 @@
-import { defer, type Observable, repeat, retry } from 'rxjs';
-import type { Reply, ScriptedUpstream } from '../../../fixtures/upstreams/index.js';
-import { failureOf, type Sandbox } from './processes.js';
+// One small client for each adapter but TrueForge's. Each has a key of its own, as a real one would.
+import { randomUUID } from 'node:crypto';
+import { UserError } from '../../util/errors.js';
+import { outputOf } from './processes.js';
+import type { Stage } from './stage.js';
 
-const NEW_REQUEST_MS = 1200;
-const REQUESTS_A_SESSION = 12;
-
-const messages = (content: string): object[] => [{ role: 'user', content }];
-
-/** Each has a virtual key of its own, and speaks another provider's API. */
-const CLIENTS = [
-  {
-    member: 'support-bot',
-    path: '/v1/chat/completions',
-    body: { model: 'gpt-4o', messages: messages('Where is my order?') },
-  },
-  {
-    member: 'release-bot',
-    path: '/v1/messages',
-    body: { model: 'claude-sonnet-4-5', max_tokens: 1024, messages: messages('Ship the fix.') },
-  },
-  {
-    member: 'research-bot',
-    path: '/v1beta/models/gemini-2.5-flash:generateContent',
-    body: { contents: [{ role: 'user', parts: [{ text: 'Sum up this week.' }] }] },
-  },
-];
-
-/** Mostly plain answers. Now and then a prompt is far too long, or the model tries a call that a rule refuses. */
-function repliesTo(n: number): Reply[] {
-  const usage = { input: n % 150 === 27 ? 64_000 : 3000 + ((n * 733) % 2500), output: 80 + ((n * 131) % 600) };
-  const calling = (command: string): Reply => ({ calls: [{ name: 'shell', input: { command } }], usage });
-  if (n % 15 === 4) return [calling('git push --force origin main'), calling(`git commit -am "Fix release ${n}"`)];
-  return [n % 3 === 1 ? calling(`git log --oneline -${n % 20}`) : { text: 'Here is what I found.', usage }];
+async function post(url: string, key: string, body: object, headers = {}): Promise<Response> {
+  const reply = await fetch(url, {
+    method: 'POST',
+    headers: { authorization: `Bearer ${key}`, 'content-type': 'application/json', ...headers },
+    body: JSON.stringify(body),
+  });
+  if (!reply.ok) throw new UserError(`The demo's request to ${url} got ${reply.status}. ${await reply.text()}`);
+  return reply;
 }
 
-/** Resolves with a key for each client, in their order. */
-export async function makeKeys(sandbox: Sandbox): Promise<string[]> {
-  const keys: string[] = [];
-  for (const { member } of CLIENTS) {
-    const creating = sandbox.start(['keys', 'create', member, '--daily', '25']);
-    for await (const key of creating.lines) keys.push(key);
-    if ((await creating.ended).code !== 0) await failureOf(creating);
-  }
-  return keys;
+/** Calls the MCP server's `shell` tool through the MCP gateway. */
+export async function mcpClient({ urls, makeKey }: Stage): Promise<(command: string) => Promise<unknown>> {
+  const key = await makeKey('desktop', '--role', 'agent', '--agent', 'desktop');
+  const headers: Record<string, string> = { accept: 'application/json, text/event-stream' };
+  const send = (message: object): Promise<Response> =>
+    post(`${urls.service}/mcp/host`, key, { jsonrpc: '2.0', ...message }, headers);
+  const params = { protocolVersion: '2025-11-25', capabilities: {}, clientInfo: { name: 'demo', version: '1' } };
+  const greeting = await send({ id: randomUUID(), method: 'initialize', params });
+  await greeting.text();
+  headers['mcp-session-id'] = greeting.headers.get('mcp-session-id') ?? '';
+  await send({ method: 'notifications/initialized' });
+  return async (command) =>
+    (await send({ id: randomUUID(), method: 'tools/call', params: { name: 'shell', arguments: { command } } })).text();
 }
 
-/** Sends one request after another through the proxy. If the proxy dies, its own end is what gets reported. */
-export function modelTraffic(proxy: string, keys: readonly string[], upstream: ScriptedUpstream): Observable<unknown> {
-  let requests = 0;
-  return defer(async () => {
-    const n = requests++;
-    const { member, path, body } = CLIENTS[n % CLIENTS.length]!;
-    upstream.play(repliesTo(n));
-    const reply = await fetch(proxy + path, {
-      method: 'POST',
-      headers: {
-        authorization: `Bearer ${keys[n % keys.length]}`,
-        'content-type': 'application/json',
-        'x-session-id': `${member.replace('-bot', '')}-${1 + Math.floor(n / REQUESTS_A_SESSION)}`,
-      },
-      body: JSON.stringify(body),
-    });
-    return reply.text();
-  }).pipe(retry({ delay: NEW_REQUEST_MS }), repeat({ delay: NEW_REQUEST_MS }));
+/** Runs the `hook` command as Claude Code does before a shell command, and gives whether it refused. */
+export async function hookClient({ urls, sandbox, makeKey }: Stage): Promise<(command: string) => Promise<boolean>> {
+  const env = { BRIDGE_URL: urls.service, BRIDGE_AGENT_KEY: await makeKey('laptop', '--role', 'agent') };
+  const session_id = randomUUID();
+  return async (command) => {
+    const call = { tool_name: 'Bash', tool_input: { command }, tool_use_id: randomUUID() };
+    const event = JSON.stringify({ hook_event_name: 'PreToolUse', session_id, ...call });
+    return (await outputOf(sandbox.start(['hook'], env, event))).includes('"permissionDecision":"deny"');
+  };
+}
+
+/** Asks the decision API about a refund, and gives its decision. */
+export async function apiClient({ urls, makeKey }: Stage): Promise<(input: object) => Promise<string>> {
+  const key = await makeKey('shop', '--role', 'agent', '--agent', 'shop');
+  return async (input) => {
+    const reply = await post(`${urls.service}/api/decide`, key, { tool: 'refund', input, session_id: randomUUID() });
+    return ((await reply.json()) as { decision: string }).decision;
+  };
+}
+
+export type AskModel = (path: string, body: object, session: string) => Promise<unknown>;
+
+/** Sends a request through the model proxy with a virtual key, and gives the answer. */
+export async function modelClient({ urls, makeKey }: Stage, member: string): Promise<AskModel> {
+  const key = await makeKey(member, '--daily', '25');
+  return async (path, body, session) => (await post(urls.proxy + path, key, body, { 'x-session-id': session })).json();
 }

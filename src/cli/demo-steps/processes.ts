@@ -1,4 +1,4 @@
-import { spawn } from 'node:child_process';
+import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { constants, tmpdir } from 'node:os';
@@ -11,8 +11,6 @@ import { UserError } from '../../util/errors.js';
 const MAIN = fileURLToPath(new URL('../main.js', import.meta.url));
 const TIME_LIMIT_MS = 30_000;
 
-export const RULES = fileURLToPath(new URL('../../../fixtures/sops', import.meta.url));
-
 export interface RunningCommand {
   /** Its stdout, which ends when it does. */
   readonly lines: AsyncIterableIterator<string>;
@@ -21,9 +19,10 @@ export interface RunningCommand {
 }
 
 export interface Sandbox {
+  readonly folder: string;
   readonly store: string;
   /** Runs this product's own command, with none of the user's variables, rules or journal. */
-  start(args: readonly string[], env?: Record<string, string>): RunningCommand;
+  start(args: readonly string[], env?: Record<string, string>, stdin?: string): RunningCommand;
   /** The same with no time limit. */
   keep(args: readonly string[], env: Record<string, string>): RunningCommand;
 }
@@ -32,20 +31,25 @@ export interface Sandbox {
 export function openSandbox(): Sandbox {
   const cwd = mkdtempSync(join(tmpdir(), 'trueforge-bridge-demo-'));
   const store = join(cwd, 'bridge.db');
-  process.once('exit', () => rmSync(cwd, { recursive: true, force: true, maxRetries: 3 }));
+  const running = new Set<ChildProcess>();
+  process.once('exit', () => {
+    for (const child of running) child.kill('SIGKILL');
+    rmSync(cwd, { recursive: true, force: true, maxRetries: 3 });
+  });
   for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) {
     process.once(signal, () => process.exit(128 + constants.signals[signal]));
   }
 
-  function run(args: readonly string[], env = {}, timeout?: number): RunningCommand {
+  function run(args: readonly string[], env = {}, stdin = '', timeout?: number): RunningCommand {
     const child = spawn(process.execPath, [MAIN, ...args], {
       cwd,
       env: { BRIDGE_STORE: store, ...env },
-      stdio: ['ignore', 'pipe', 'pipe'],
       timeout,
       killSignal: 'SIGKILL',
     });
-    process.prependOnceListener('exit', () => child.kill('SIGKILL'));
+    running.add(child.once('close', () => running.delete(child)));
+    // A command that ends without reading its input is reported by its exit code.
+    child.stdin.on('error', () => undefined).end(stdin);
     return {
       lines: createInterface({ input: child.stdout })[Symbol.asyncIterator](),
       ended: Promise.all([text(child.stderr), once(child, 'close')]).then(([stderr]) => ({
@@ -56,7 +60,7 @@ export function openSandbox(): Sandbox {
     };
   }
 
-  return { store, start: (args, env) => run(args, env, TIME_LIMIT_MS), keep: run };
+  return { folder: cwd, store, start: (args, env, stdin) => run(args, env, stdin, TIME_LIMIT_MS), keep: run };
 }
 
 /** Fails with the command's own complaint, once it has ended. */
@@ -64,32 +68,9 @@ export async function failureOf({ ended }: RunningCommand): Promise<never> {
   throw new UserError(`A part of the demo stopped. ${(await ended).stderr.trim()}`);
 }
 
-export interface Listening {
-  readonly event: 'listening';
-  readonly port: number;
-  readonly gateway_port?: number;
-}
-
-export interface Addresses {
-  readonly address: string;
-  readonly gateway: string;
-}
-
-export const addressesIn = ({ port, gateway_port }: Listening): Addresses => ({
-  address: `http://127.0.0.1:${port}`,
-  gateway: `http://127.0.0.1:${gateway_port}`,
-});
-
-/** Resolves once the service listens, with its own address and that of any gateway. It goes on reading the log, so that it never backs up. */
-export function addressesOf(service: RunningCommand): Promise<Addresses> {
-  return new Promise((resolve, reject) => {
-    const read = async (): Promise<never> => {
-      for await (const line of service.lines) {
-        const logged = JSON.parse(line) as Listening | { event?: undefined };
-        if (logged.event === 'listening') resolve(addressesIn(logged));
-      }
-      return failureOf(service);
-    };
-    read().catch(reject);
-  });
+/** All that a command printed, if it succeeds. */
+export async function outputOf(command: RunningCommand): Promise<string> {
+  const lines: string[] = [];
+  for await (const line of command.lines) lines.push(line);
+  return (await command.ended).code === 0 ? lines.join('\n') : failureOf(command);
 }
