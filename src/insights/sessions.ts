@@ -1,7 +1,8 @@
 // Sessions are read from the journal's index, and not kept in a view, as there is no bound to their number.
 import type { Usage } from '../journal/activity-events.js';
 import { type JournalEvent, type Observed, sessionOf, type Source, type Verdict } from '../journal/events.js';
-import type { Entry, EntryFilter, Journal } from '../journal/journal.js';
+import type { Journal } from '../journal/journal.js';
+import { newestEntry } from '../journal/newest-entry.js';
 import type { Trace } from '../journal/proxy-events.js';
 
 const CALLS = ['verdict', 'observed'] as const;
@@ -35,23 +36,11 @@ const namesIn = (event: Partial<Pick<Verdict, 'session_id' | 'agent' | 'user' | 
   event.member,
 ];
 
-async function newest(
-  journal: Journal,
-  filter: EntryFilter,
-  where?: (event: JournalEvent) => boolean,
-): Promise<Entry | undefined> {
-  for (let beforeSeq: number | undefined; ;) {
-    const { entries, next } = await journal.page(filter, { beforeSeq, limit: 1, where });
-    if (entries[0] ?? next === undefined) return entries[0];
-    beforeSeq = next;
-  }
-}
-
 export async function findSession(journal: Journal, sessionId: string): Promise<SessionSummary | undefined> {
-  const latest = await newest(journal, { sessionId, events: ACTIVITY });
+  const latest = await newestEntry(journal, { sessionId, events: ACTIVITY });
   if (!latest) return undefined;
   const event = latest.event as Activity;
-  const call = ('tool' in event ? event : (await newest(journal, { sessionId, events: CALLS }))?.event) as
+  const call = ('tool' in event ? event : (await newestEntry(journal, { sessionId, events: CALLS }))?.event) as
     SessionSummary['last_call'] | undefined;
   return {
     seq: latest.seq,
@@ -83,7 +72,7 @@ export async function pageOfSessions(
     const page = await journal.page(filter, { beforeSeq: next, limit: limit - data.length, where: isFirstMet });
     for (const { seq, event } of page.entries) {
       const sessionId = sessionOf(event)!;
-      if (beforeSeq !== undefined && (await newest(journal, { ...filter, sessionId, afterSeq: seq }, isMatch)))
+      if (beforeSeq !== undefined && (await newestEntry(journal, { ...filter, sessionId, afterSeq: seq }, isMatch)))
         continue;
       const summary = await findSession(journal, sessionId);
       if (summary) data.push(summary);

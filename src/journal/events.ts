@@ -36,6 +36,8 @@ export type TrueForgeCall = Omit<CallIdentity, 'thread_id'>;
 export interface PairedCall
   extends Omit<CallIdentity, 'thread_id'>, Omit<SessionEvent, 'at'>, Pick<Judgement, 'decision'> {
   readonly source: Source;
+  /** When that adapter decided. */
+  readonly at?: string;
 }
 
 /** A call as the journal keeps it: masked, with the hash of what it really was. */
@@ -115,6 +117,8 @@ export interface Verdict extends RecordedCall, Ruling {
   readonly repeat_of?: Pick<RecordedCall, 'turn_id' | 'source_event_id' | 'tool_call_id'>;
   /** It ends a repeatable hold that no request was waiting for, so the agent has not been told. */
   readonly unattended?: true;
+  /** On a denial that takes back this adapter's own allow: when that was given. */
+  readonly allowed_at?: string;
 }
 
 export interface CallResult {

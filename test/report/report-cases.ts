@@ -18,10 +18,11 @@ export function reportCases(newLocation) {
       await store.append(events);
       const findings = await caughtUpFindings(store);
       const rollups = await Rollups.open(store, findings);
+      const sources = { store, rollups, findings };
       const whole = { since: new Date(events[0].at), until: new Date(events.at(-1).at) };
-      const unsummed = await makeReport(rollups, findings, whole);
+      const unsummed = { ...(await makeReport(sources, whole)), generated_at: expect.any(String) };
       expect([(await collect(rollups.rollUp())).length, await collect(rollups.rollUp())]).toEqual([4, []]);
-      expect(await makeReport(rollups, findings, whole)).toEqual(unsummed);
+      expect(await makeReport(sources, whole)).toEqual(unsummed);
       expect(unsummed.spend.total.wasted_usd).toBeGreaterThan(0);
       expect(unsummed.incidents).not.toEqual([]);
 
@@ -37,7 +38,7 @@ export function reportCases(newLocation) {
           const within = (items) =>
             items.filter(({ at, created_at = at }) => since <= created_at && created_at <= until);
           const count = (test) => within(events).filter(test).length;
-          const report = await makeReport(rollups, findings, { since: new Date(since), until: new Date(until) });
+          const report = await makeReport(sources, { since: new Date(since), until: new Date(until) });
 
           for (const decision of ['allow', 'deny', 'hold']) {
             const expected = count((event) => event.decision === decision);

@@ -19,7 +19,7 @@ it('gives the same report from the API as from the store, with the daemon up or 
   await append(daemon.store, [{ ...trace, ...refused }]);
 
   const until = new Date().toISOString();
-  const { trust, ...served } = (await daemon.api(`/report?until=${until}`)).body;
+  const { trust, generated_at, ...served } = (await daemon.api(`/report?until=${until}`)).body;
   expect(served).toMatchObject({
     decisions: { allow: 1, deny: 1, hold: 0 },
     rules: [{ rule_id: 'no-rm', deny: 1 }],
@@ -55,7 +55,7 @@ it('never shows a cost that nobody knows as zero', async () => {
   ]);
   expect(unpriced).toContain('Cost: unknown. Wasted: unknown.');
   expect(unpriced).not.toContain('$');
-  expect(csv).toMatch(/"m",+1,1000,0,,1,1,1000,\n/);
+  expect(csv).toMatch(/"m",+1,1000,0,,1,1,1000,,0,/);
 });
 
 it('keeps names as text in a terminal and a spreadsheet', async () => {

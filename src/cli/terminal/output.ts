@@ -2,10 +2,12 @@ import { once } from 'node:events';
 import { printable } from '../../util/printable.js';
 import { stringifyJson } from '../../util/json.js';
 
-/** Writes a line to stdout, and waits for a slow reader so that long output stays in flat memory. */
-export async function printLine(line: string): Promise<void> {
-  if (!process.stdout.write(`${line}\n`)) await once(process.stdout, 'drain');
+/** Writes to stdout, and waits for a slow reader so that long output stays in flat memory. */
+export async function print(text: string): Promise<void> {
+  if (!process.stdout.write(text)) await once(process.stdout, 'drain');
 }
+
+export const printLine = (line: string): Promise<void> => print(`${line}\n`);
 
 export const printJson = (value: unknown): Promise<void> => printLine(printable(stringifyJson(value)));
 

@@ -76,6 +76,7 @@ export function revocationOf(call: ToolCall, gate: Gatekeeper, session: Session)
     ...recorded,
     ...recordedRuling(underNeverStore(call, gate.neverStore), judgement),
     ...(allowed.settled_by && { settled_by: 'bridge' }),
+    allowed_at: allowed.at,
     at: iso(session.now()),
   };
 }

@@ -10,10 +10,10 @@ export const coversHookGate = (earlier: EarlierVerdict | undefined, { server, to
 
 /** How a record names the verdict that it takes up. */
 export function pairingWith(earlier: EarlierVerdict): Pick<Ruling, 'paired_with' | 'paired_call'> {
-  const { source, session_id, turn_id, source_event_id, tool_call_id, decision, trace_id } = earlier;
+  const { source, session_id, turn_id, source_event_id, tool_call_id, decision, at, trace_id } = earlier;
   return {
     paired_with: trace_id ?? turn_id,
-    paired_call: { source, session_id, turn_id, source_event_id, tool_call_id, decision },
+    paired_call: { source, session_id, turn_id, source_event_id, tool_call_id, decision, at },
   };
 }
 

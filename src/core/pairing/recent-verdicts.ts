@@ -32,7 +32,7 @@ const MOST_ALIKE = 100;
 /** What one adapter needs to know of another's verdict on a call. */
 export interface EarlierVerdict
   extends
-    PairedCall,
+    Omit<PairedCall, 'at'>,
     CallFingerprint,
     Pick<
       Verdict,

@@ -1,9 +1,30 @@
 import type { Decision, Judgement } from '../../policy/judgement.js';
-import type { Verdict } from '../../journal/events.js';
+import { isCounted, type Verdict } from '../../journal/events.js';
 
 export type DecisionCounts = Record<Decision, number>;
 
 export const noDecisions = (): DecisionCounts => ({ allow: 0, deny: 0, hold: 0 });
+
+export interface CountChange {
+  readonly at: string;
+  readonly decision: Decision;
+  readonly by: 1 | -1;
+}
+
+/** When the allow was counted that a denial overtakes: its own adapter's, or an earlier adapter's. */
+function overtakenAt({ at, code, allowed_at, paired_call }: Verdict): string | undefined {
+  if (!paired_call) return allowed_at;
+  // The earlier allow stands, for the copy of the call that used it.
+  return paired_call.decision === 'allow' && code !== 'APPROVAL_USED' ? (paired_call.at ?? at) : undefined;
+}
+
+/** A call ends as one allow or one denial, so a denial that overtakes an allow takes that out of the count. */
+export function countChangesOf(verdict: Verdict): CountChange[] {
+  if (!isCounted(verdict)) return [];
+  const own = { at: verdict.at, decision: verdict.decision, by: 1 } as const;
+  const at = verdict.decision === 'deny' ? overtakenAt(verdict) : undefined;
+  return at === undefined ? [own] : [own, { at, decision: 'allow', by: -1 }];
+}
 
 export type Hit = readonly [ruleId: string, how: 'deny' | 'hold' | 'warn' | 'shadow'];
 

@@ -1,6 +1,6 @@
 import { isCounted } from '../../journal/events.js';
 import type { Fold } from '../../journal/fold.js';
-import { hitsOf, safeKey, noDecisions, type DecisionCounts } from './counting.js';
+import { type CountChange, countChangesOf, hitsOf, safeKey, noDecisions, type DecisionCounts } from './counting.js';
 
 /** Each resolution keeps its newest steps that are not empty: at least an hour, 6 hours, a day, a week, 45 days, 2 years. */
 const STEPS_MS = [10_000, 60_000, 300_000, 1_800_000, 10_800_000, 172_800_000] as const;
@@ -19,11 +19,13 @@ export interface Recent {
   ruleCount: number;
 }
 
-function count(steps: Bucket[], startMs: number, column: 1 | 2 | 3): void {
+function count(steps: Bucket[], startMs: number, { decision, by }: CountChange): void {
+  const column = COLUMN[decision];
   // Processes that share a store may append a little out of order.
   let index = steps.findLastIndex(([start]) => start <= startMs);
+  if (by < 0 && (steps[index]?.[0] !== startMs || steps[index]![column] === 0)) return;
   if (steps[index]?.[0] !== startMs) steps.splice(++index, 0, [startMs, 0, 0, 0]);
-  steps[index]![column] += 1;
+  steps[index]![column] += by;
   if (steps.length > KEPT_STEPS) steps.shift();
 }
 
@@ -42,10 +44,10 @@ export const recentFold: Fold<Recent> = {
   initial: () => ({ steps: STEPS_MS.map(() => []), rules: {}, ruleCount: 0 }),
   evolve(recent, { event }) {
     if (event.event !== 'verdict' || !isCounted(event)) return;
-    const at = Date.parse(event.at);
-    STEPS_MS.forEach((stepMs, resolution) =>
-      count(recent.steps[resolution]!, at - (at % stepMs), COLUMN[event.decision]),
-    );
+    for (const change of countChangesOf(event)) {
+      const at = Date.parse(change.at);
+      STEPS_MS.forEach((stepMs, resolution) => count(recent.steps[resolution]!, at - (at % stepMs), change));
+    }
     for (const [ruleId] of hitsOf(event)) hit(recent, ruleId, event.at);
   },
 };

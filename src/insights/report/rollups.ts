@@ -3,6 +3,7 @@ import type { Kysely } from 'kysely';
 import type { Findings } from '../findings/store/findings.js';
 import type { EntryFilter } from '../../journal/journal.js';
 import type { Store } from '../../journal/store/open.js';
+import type { Period } from './report.js';
 import { addEntries, type SavedSums, type Sources, Sums } from './sums.js';
 
 /** Few enough to read again where a period cuts through a block, and enough that a report reads few blocks. */
@@ -10,7 +11,9 @@ export const BLOCK_SIZE = 2000;
 const BLOCKS_PER_QUERY = 25;
 
 /** The name holds a version. Raise it when what is summed changes, waste included, and all is summed again. */
-const TABLE = 'report_1_blocks';
+const TABLE = 'report_2_blocks';
+/** It holds people's names, which no erasure would reach there. */
+const FORMER_TABLE = 'report_1_blocks';
 
 interface Tables {
   /** Times are epoch milliseconds, and `sums` is JSON. */
@@ -18,11 +21,6 @@ interface Tables {
 }
 
 const blockUpTo = (lastSeq: number): EntryFilter => ({ afterSeq: lastSeq - BLOCK_SIZE, beforeSeq: lastSeq + 1 });
-
-export interface Period {
-  readonly since: Date;
-  readonly until: Date;
-}
 
 /**
  * The sums of each whole block of entries, saved beside the journal. A block changes only when all are cleared,
@@ -46,16 +44,17 @@ export class Rollups {
 
   static async #tableIn(store: Store): Promise<Kysely<Tables>> {
     const db = store.derived<Tables>();
-    await db.transaction().execute(({ schema }) =>
-      schema
+    await db.transaction().execute(async ({ schema }) => {
+      await schema.dropTable(FORMER_TABLE).ifExists().execute();
+      await schema
         .createTable(TABLE)
         .ifNotExists()
         .addColumn('last_seq', 'integer', (column) => column.primaryKey())
         .addColumn('first_at', 'bigint')
         .addColumn('last_at', 'bigint')
         .addColumn('sums', 'text')
-        .execute(),
-    );
+        .execute();
+    });
     return db;
   }
 

@@ -1,17 +1,21 @@
 import type { Findings, ScoredTrace } from '../findings/store/findings.js';
 import { isCounted, type JournalEvent } from '../../journal/events.js';
 import type { Entry, EntryFilter, JournalReader } from '../../journal/journal.js';
+import { isErased } from '../../journal/retention-events.js';
 import { chargeOf } from '../spend/ledger.js';
 import { isUnpriced } from '../spend/totals.js';
-import { hitsOf } from './counting.js';
+import { AUDITED, auditKindOf } from './audit/kinds.js';
+import { countChangesOf, hitsOf } from './counting.js';
 
 export const HOUR_MS = 3_600_000;
 const TRACES_PER_QUERY = 500;
-const SUMMED = ['verdict', 'observed', 'usage', 'trace'] as const;
+const SUMMED = ['verdict', 'usage', 'trace', ...AUDITED] as const;
+/** Models choose the names of tools, so there is no other bound to them. */
+export const MOST_TOOLS = 5000;
 
 export type Figures = Partial<Record<string, number>>;
 type Name = string | number | null;
-type Table = 'hours' | 'rules' | 'members' | 'models' | 'agents';
+type Table = 'hours' | 'rules' | 'members' | 'models' | 'agents' | 'tools' | 'audit';
 export type SavedSums = [Table, [Name, Figures][]][];
 
 export function addTo(sum: Figures, figures: Figures): Figures {
@@ -27,12 +31,15 @@ export class Sums {
     members: new Map(),
     models: new Map(),
     agents: new Map(),
+    tools: new Map(),
+    audit: new Map(),
   };
   /** The earliest and the latest time among the entries. */
   firstAt = Infinity;
   lastAt = -Infinity;
 
   add(table: Table, name: Name, figures: Figures): void {
+    if (table === 'tools' && this.tables.tools.size >= MOST_TOOLS && !this.tables.tools.has(name)) return;
     this.tables[table].set(name, addTo(this.tables[table].get(name) ?? {}, figures));
   }
 
@@ -55,8 +62,23 @@ export class Sums {
 function addCall(sums: Sums, event: JournalEvent): void {
   if (event.event === 'observed' && event.paired_with === undefined) sums.addAt(event.at, { observed: 1 });
   if (event.event !== 'verdict' || !isCounted(event)) return;
-  sums.addAt(event.at, { [event.decision]: 1 });
   for (const [ruleId, how] of hitsOf(event)) sums.add('rules', ruleId, { [how]: 1 });
+}
+
+/** Each adapter's first word on a call, by whose call it was and which tool's. */
+function addTool(sums: Sums, event: JournalEvent): void {
+  if (event.event !== 'verdict' && event.event !== 'observed') return;
+  if (event.event === 'verdict' ? (event.settled_by ?? event.allowed_at) : event.paired_with) return;
+  const { agent, member, server, tool } = event;
+  const name = JSON.stringify([agent, agent === null ? (member ?? null) : null, server, tool]);
+  sums.addAt(event.at, {});
+  sums.add('tools', name, { [event.event === 'verdict' ? event.source : 'unjudged']: 1 });
+}
+
+function addAudited(sums: Sums, event: JournalEvent): void {
+  const kind = auditKindOf(event);
+  if (kind) sums.add('audit', kind, { count: 1 });
+  if (kind ?? isErased(event)) sums.addAt(event.at, { erased: Number(isErased(event)) });
 }
 
 function addTokens(sums: Sums, event: JournalEvent): void {
@@ -73,6 +95,9 @@ function addTrace(sums: Sums, trace: ScoredTrace): void {
     requests: 1,
     input_tokens: trace.rawInputTokens ?? 0,
     output_tokens: trace.outputTokens ?? 0,
+    estimated_usd: trace.estimatedCostUsd ?? 0,
+    unmetered_requests: Number(trace.rawInputTokens === null),
+    unsent_requests: Number(trace.attempts === 0),
     unpriced_requests: Number(isUnpriced(trace)),
     unpriced_waste: Number(trace.waste?.usd === null),
     wasted_requests: Number(trace.tokenUtility === 'WASTED'),
@@ -102,9 +127,13 @@ export async function addEntries(
     (await findings.scored(traces.splice(0))).forEach((trace) => addTrace(sums, trace));
 
   for await (const entry of journal.read({ afterSeq, beforeSeq, events: SUMMED })) {
-    if (!isWanted(entry.event.at)) continue;
-    addTokens(sums, entry.event);
-    if (entry.event.event !== 'trace') addCall(sums, entry.event);
+    const { event } = entry;
+    if (event.event === 'verdict') {
+      for (const { at, decision, by } of countChangesOf(event)) if (isWanted(at)) sums.addAt(at, { [decision]: by });
+    }
+    if (!isWanted(event.at)) continue;
+    for (const add of [addTokens, addTool, addAudited]) add(sums, event);
+    if (event.event !== 'trace') addCall(sums, event);
     else if (traces.push(entry) === TRACES_PER_QUERY) await addTraces();
   }
   await addTraces();

@@ -89,11 +89,12 @@ export const spendingFold: Fold<Spending> = {
     const isLate = month < spending.month && Date.parse(spending.month) - Date.parse(trace.at) < LATE_MS;
     if (isLate) return;
     if (month !== spending.month) Object.assign(spending, { month, members: {}, models: {}, modelCount: 0 });
-    // A request that no provider saw has spent nothing, and its model's name may be anything.
-    if (trace.attempts === 0) return;
     const { workspace, member = null } = trace;
+    // A request that no provider saw may name any model and, if it has no key, any workspace.
+    const isUnsent = trace.attempts === 0;
+    if (isUnsent && member === null) return;
     const id = accountId({ scope: 'member', workspace, member: member ?? '' });
     add((spending.members[id] ??= { workspace, member, ...noTotals() }), trace);
-    if (trace.api !== 'files') add(totalsOfModel(spending, trace.requestedModel), trace);
+    if (!isUnsent && trace.api !== 'files') add(totalsOfModel(spending, trace.requestedModel), trace);
   },
 };

@@ -31,7 +31,9 @@ export interface Store extends Journal, BatchReader, Pick<Backend, 'name' | 'rep
   readonly continuity: Continuity;
   /** The last entry that has been archived, or 0. */
   archivedSeq(): Promise<number>;
-  /** A view's state as of that entry. */
+  /** The latest time among the archived entries, if there are any. */
+  archivedUntil(): Promise<Date | undefined>;
+  /** A view's state as of the last archived entry. */
   loadCarried<State>(name: string): Promise<Snapshot<State> | undefined>;
   /** For `erase` and `archive`, which alone change what is stored. */
   readonly rewriting: Rewriting;
@@ -96,6 +98,7 @@ export async function openJournal(location: string, { create }: { create: boolea
     headSeq: () => reader.headSeq(),
     readBatches: (filter) => reader.readBatches(filter),
     archivedSeq: async () => (await readCut(backend))?.through.seq ?? 0,
+    archivedUntil: () => readCut(backend).then((cut) => cut && new Date(Number(cut.through.latest_at))),
     loadCarried: (name) => loadCarried(backend, name),
     rewriting: { backend, transact: (change, lease) => appender.transact(change, lease) },
     fencedBy: journalUnder,

@@ -61,7 +61,11 @@ export function pageOf<Item>(
 
 /** The period of a query that has nothing else. It ends now, and is `defaultMs` long, unless the query says otherwise. */
 export function periodIn(query: unknown, defaultMs: number): { since: Date; until: Date } {
-  const { until = new Date(), since = new Date(until.getTime() - defaultMs) } = parse(z.strictObject(period), query);
+  return periodOf(parse(z.strictObject(period), query), defaultMs);
+}
+
+export function periodOf(given: { since?: Date; until?: Date }, defaultMs: number): { since: Date; until: Date } {
+  const { until = new Date(), since = new Date(until.getTime() - defaultMs) } = given;
   if (since > until) throw new ApiError(400, 'bad_request', 'since: It is later than the end of the period.');
   return { since, until };
 }

@@ -1,4 +1,4 @@
-import type { Verdict } from '../../journal/events.js';
+import { callKey, type PairedCall, pairedCallOf, type Verdict } from '../../journal/events.js';
 import type { EntryFilter } from '../../journal/journal.js';
 import type { Candidate } from '../candidate.js';
 import { type Change, changeOf, type Shift, shiftBetween } from './change.js';
@@ -51,6 +51,8 @@ export class Backtest {
 
   readonly #scratch = new Scratch();
   readonly #changes = this.#scratch.lists<Change>();
+  /** The calls that are listed as changed, which a later adapter's verdict must not list again. */
+  readonly #listed = this.#scratch.map<object>(SESSIONS_IN_MEMORY);
   readonly #groups = new Map<string, Shift & { list: number; count: number }>();
   readonly #candidate: Rerun;
   readonly #against: Rerun | undefined;
@@ -79,8 +81,12 @@ export class Backtest {
     const paused = event.event === 'verdict';
     const shift = shiftBetween(paused ? (underOtherRules ?? event) : undefined, after);
     const unsure = event.masked === true && !original && after !== event;
-    totals[paused ? 'verdicts' : 'observed']++;
-    if (unsure) totals[shift ? 'unsure_changed' : 'unsure_unchanged']++;
+    const earlier = pairedCallOf(event);
+    const isListed = earlier !== undefined && this.#listed.get(placeOf(earlier)) !== undefined;
+    if (shift ?? isListed) this.#listed.set(placeOf(event), {});
+    if (isListed) return;
+    if (!earlier) totals[paused ? 'verdicts' : 'observed']++;
+    if (unsure && (shift ?? !earlier)) totals[shift ? 'unsure_changed' : 'unsure_unchanged']++;
     if (paused && isByRules(event)) this.#countIfRemote(event);
     if (!shift) return;
 
@@ -115,5 +121,7 @@ export class Backtest {
     this.remoteRules.set(rule_id, (this.remoteRules.get(rule_id) ?? 0) + 1);
   }
 }
+
+const placeOf = (call: Omit<PairedCall, 'decision'>): string => `${call.session_id}/${call.turn_id}/${callKey(call)}`;
 
 const groupKey = ({ rule, from, to }: Shift): string => `${rule} ${from} ${to}`;

@@ -73,7 +73,7 @@ export class Rerun {
     const keepsState = this.policy.usesHistory || this.#limits !== undefined;
     const state = (keepsState && this.sessions.get(event.session_id)) || START;
     let judgement: Judgement | undefined;
-    if (event.event === 'observed' || (event.event === 'verdict' && !event.settled_by)) {
+    if (event.event === 'observed' || (event.event === 'verdict' && !event.settled_by && !event.allowed_at)) {
       const call = { ...(original ?? callOf(event)), now: timeOf(event) };
       const soFar = this.#judge(event, call, original !== undefined, state.history);
       judgement = this.#limits?.judge(event, call, soFar) ?? soFar;
@@ -107,7 +107,7 @@ function advance({ history, freed }: RerunState, event: Past['event'], judgement
     if (event.decision === 'deny') return { history: assumedRun(begun, event), freed };
     return { history: begun, freed: event.decision === 'hold' && decision === 'allow' ? [...freed, key] : freed };
   }
-  // A hold is settled. An approval changes nothing, as a held call already counts.
+  // A hold is settled, or an allow taken back. An approval changes nothing, as a held call already counts.
   const waiting = freed.filter((other) => other !== key);
   const isRenamed = event.repeat_of && history.running.some((call) => call.key === key);
   if (event.decision !== 'deny') return { history: isRenamed ? folded(history, event) : history, freed: waiting };

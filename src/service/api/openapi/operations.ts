@@ -11,6 +11,7 @@ import { label, listQuery, resolution } from '../findings-routes.js';
 import { HaltBody, HoldsQuery, InboxQuery, Why } from '../hold-routes.js';
 import { AcceptBody, ToolsQuery } from '../tool-routes.js';
 import { period, traceQuery } from '../input.js';
+import { AuditQuery, ExportQuery } from '../report-routes.js';
 import { SessionQuery, SessionsQuery } from '../session-routes.js';
 import { countQuery, logQuery } from '../verdicts/log-route.js';
 import { streamQuery } from '../verdicts/stream-route.js';
@@ -65,6 +66,14 @@ export const OPERATIONS: Readonly<Record<string, Operation>> = {
   'GET /api/rules': { summary: 'List the rules in force, with their hits' },
   'GET /api/rules/:hash': { summary: 'Show the rule set that a policy_hash stands for' },
   'GET /api/report': { summary: 'Report on a period', query: Period },
+  'GET /api/report/audit': {
+    summary: 'List who approved what, overrides, halts and changes',
+    query: AuditQuery,
+    answer: page('A record of the audit trail.'),
+  },
+  'GET /api/report/export': { summary: 'Download a report with its audit trail, as JSON or CSV', query: ExportQuery },
+  'GET /api/report/spend': { summary: "Sum up a period's requests to the model proxy", query: Period },
+  'GET /api/report/tools': { summary: "Show which adapters judged each agent's tools", query: Period },
   'GET /api/coverage': { summary: "Show which of TrueForge's tools are governed" },
   'GET /api/holds': { summary: 'List the holds that wait', query: HoldsQuery, answer: page("A hold's verdict.") },
   'GET /api/holds/history': {
