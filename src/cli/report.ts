@@ -1,7 +1,8 @@
 import { Command, Option } from 'commander';
 import { AUDIT_KINDS, type AuditKind } from '../insights/report/audit/kinds.js';
 import type { AuditRecord } from '../insights/report/audit/record.js';
-import { auditPage, auditPages, type ReadAudit } from '../insights/report/audit/trail.js';
+import { auditPages, newestRecords, type ReadAudit } from '../insights/report/audit/pages.js';
+import { auditPage } from '../insights/report/audit/trail.js';
 import { reportCsv, reportJson } from '../insights/report/export.js';
 import { makeReport } from '../insights/report/make-report.js';
 import { DEFAULT_PERIOD_MS, type Period, type Report } from '../insights/report/report.js';
@@ -21,21 +22,14 @@ interface Format {
   readonly csv?: boolean;
 }
 
-async function newestOf(kind: AuditKind, read: ReadAudit): Promise<AuditRecord[]> {
-  const newest: AuditRecord[] = [];
-  for await (const records of auditPages(read, { kind, limit: MOST_ROWS_SHOWN })) {
-    if (newest.push(...records) >= MOST_ROWS_SHOWN) break;
-  }
-  return newest.slice(0, MOST_ROWS_SHOWN);
-}
-
 async function show(report: Report, read: ReadAudit, { json, csv }: Format): Promise<void> {
   if (json ?? csv) {
     for await (const piece of (json ? reportJson : reportCsv)(report, auditPages(read))) await print(piece);
     return;
   }
   const newest = new Map<AuditKind, AuditRecord[]>();
-  for (const kind of AUDIT_KINDS) if (report.audit_counts[kind] > 0) newest.set(kind, await newestOf(kind, read));
+  for (const kind of AUDIT_KINDS)
+    if (report.audit_counts[kind] > 0) newest.set(kind, await newestRecords(read, kind, MOST_ROWS_SHOWN));
   await printLine(reportTables(report, newest));
 }
 

@@ -26,6 +26,9 @@ export function timestamp(at: string | number): string {
   return (date.toDateString() === new Date().toDateString() ? TODAY : EARLIER).format(date);
 }
 
+/** For a document, which is read at another time and place. */
+export const utcTime = (at: string): string => at.slice(0, 19).replace('T', ' ');
+
 export function duration(ms: number): string {
   if (ms < 1000) return `${Math.round(ms)} ms`;
   if (ms < 60_000) return `${Number((ms / 1000).toFixed(ms < 10_000 ? 1 : 0))} s`;

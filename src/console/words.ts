@@ -1,4 +1,5 @@
 // What people are shown in place of the journal's labels. The data keeps the labels.
+import type { IncidentType } from '../insights/findings/finding.js';
 import type { Source } from '../journal/events.js';
 import type { EnforcementAction } from '../journal/proxy-events.js';
 import { sentenceCase } from './format.js';
@@ -22,6 +23,24 @@ export const ACTION_WORDS: Record<EnforcementAction, string> = {
   REASK: 'Asked again',
   KILL: 'Stopped',
   OBSERVED: 'Failed',
+};
+
+export const INCIDENT_WORDS: Record<IncidentType, string> = {
+  TOOL_ABUSE: 'Unusual use of tools',
+  TOKEN_WASTE: 'Oversized request',
+  LOOP_DETECTED: 'Loop detected',
+  UNAUTHORIZED_TOOL: 'Unauthorized tool',
+  DATA_EXFILTRATION: 'Possible data leak',
+  PROMPT_INJECTION: 'Prompt injection',
+  HALLUCINATION: 'Stray sub-agent',
+  SCOPE_VIOLATION: 'Out of scope or order',
+  BUDGET_BREACH: 'Over budget',
+  SPAWN_BUDGET_BREACH: 'Too many sub-agents',
+  WORKFLOW_BUDGET_BREACH: 'Run over budget',
+  WORKFLOW_GOAL_DRIFT: 'Off the plan',
+  SYSTEM_ANOMALY: 'Outage',
+  WASM_RULE_REFUSED: 'Filter not loaded',
+  TOOL_CHANGED: 'Tool changed',
 };
 
 const CODE_WORDS: Partial<Record<string, string>> = {

@@ -42,8 +42,8 @@ async function tour(page) {
     Rules: /no-recursive-delete\.md:3\s+[1-9]/,
     Coverage: /blind\s+billing\/close_account/i,
     Traces: /Asked again\s+claude-sonnet-4-5\s+release-bot/i,
-    Spend: /Key support-bot\s+Daily\s+\$25\.00[^]*gpt-4o/,
-    Report: /no-recursive-delete[^]*Loop detected[^]*gpt-4o[^]*Tokens by agent[^]*Trust/,
+    Spend: /gpt-4o[^]*Key support-bot\s+Daily\s+\$25\.00/,
+    Report: /no-recursive-delete[^]*Loop detected[^]*Approved[^]*gpt-4o[^]*Tokens by agent[^]*Trust/,
   };
   for (const [view, text] of Object.entries(expected)) {
     await visit(page, view);

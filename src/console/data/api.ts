@@ -62,6 +62,15 @@ export const get = <Reply>(path: string, query?: Query, deadlineMs?: number): Pr
 export const post = <Reply>(path: string, body: object): Promise<Reply> =>
   exchange(path, { method: 'POST', body: JSON.stringify(body) });
 
+/** Saves a reply as a file. A plain link would not carry the key. */
+export async function download(path: string, query: Query, name: string): Promise<void> {
+  const reply = await send(withQuery(path, query), {});
+  const file = await reply.blob().catch(() => Promise.reject(new ApiError(0, 'The download was cut short.')));
+  const href = URL.createObjectURL(file);
+  Object.assign(document.createElement('a'), { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), DEADLINE_MS);
+}
+
 /** The bridge bounds its work for one page, so a rare match can lie several empty pages back. */
 export async function getMatches<Item>(path: string, query: Query, wanted = () => true): Promise<List<Item>> {
   let page = await get<List<Item>>(path, query);

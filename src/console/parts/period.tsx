@@ -1,23 +1,44 @@
 import type { VNode } from 'preact';
+import { isDay, type Period, PRESETS, utcDay } from '../data/period.js';
 import { setParams } from '../data/route.js';
-import { Choice } from './fields.js';
+import { Select } from './fields.js';
 
-const MINUTES = { '5m': 5, '1h': 60, '24h': 1440, '7d': 10_080, '30d': 43_200 };
+const DAYS = 'days';
 
-export type Period = keyof typeof MINUTES;
+const choose = (params: Period['params']): void =>
+  setParams({ period: undefined, from: undefined, to: undefined, page: undefined, ...params });
 
-export const periodIn = (param: string | undefined, otherwise: Period): Period =>
-  param && Object.hasOwn(MINUTES, param) ? (param as Period) : otherwise;
-
-export const startOf = (period: Period): string => new Date(Date.now() - MINUTES[period] * 60_000).toISOString();
-
-export const PeriodChoice = ({ value, shortest = '5m' }: { value: Period; shortest?: Period }): VNode => (
-  <Choice
-    label="Period"
+const Day = ({ label, value, onChange }: { label: string; value: string; onChange: (day: string) => void }): VNode => (
+  <input
+    type="date"
+    aria-label={label}
     value={value}
-    options={Object.entries(MINUTES)
-      .filter(([, minutes]) => minutes >= MINUTES[shortest])
-      .map(([period]) => [period, period])}
-    onChange={(period) => setParams({ period })}
+    onChange={({ currentTarget: { value: day } }) => isDay(day) && onChange(day)}
   />
 );
+
+/** Moving one day past the other takes the other along, so the period is never back to front. */
+export function PeriodPicker({ of: { params, choices } }: { of: Period }): VNode {
+  const { period = DAYS, from, to } = params;
+  return (
+    <div class="tools period">
+      <Select
+        label="Period"
+        value={period}
+        options={[...choices.map((preset) => [preset, PRESETS[preset][0]] as const), [DAYS, 'Chosen days (UTC)']]}
+        onChange={(value) =>
+          choose(
+            value === DAYS ? { from: utcDay(6), to: utcDay() } : { period: choices.find((each) => each === value) },
+          )
+        }
+      />
+      {from && to && (
+        <span class="tools">
+          <Day label="First day" value={from} onChange={(day) => choose({ from: day, to: day > to ? day : to })} />
+          to
+          <Day label="Last day" value={to} onChange={(day) => choose({ from: day < from ? day : from, to: day })} />
+        </span>
+      )}
+    </div>
+  );
+}

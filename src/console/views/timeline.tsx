@@ -19,6 +19,7 @@ import { Card, Page } from '../parts/layout.js';
 import { More } from '../parts/more.js';
 import { Empty, Failure, Loaded } from '../parts/states.js';
 import { Text } from '../parts/text.js';
+import { INCIDENT_WORDS } from '../words.js';
 import { HaltButton } from './halt-form.js';
 
 const PAGE_SIZE = 200;
@@ -64,8 +65,8 @@ function Step({
         <EntryBody of={entry} usualCaller={usualCaller} />
         {incidents.map(({ incident_id, anomaly_type, severity, description }) => (
           <p class="notice plain finding">
-            <SeverityBadge of={severity} /> <a href={linkTo('incidents', incident_id)}>{sentenceCase(anomaly_type)}</a>{' '}
-            <Text of={description} />
+            <SeverityBadge of={severity} />{' '}
+            <a href={linkTo('incidents', incident_id)}>{INCIDENT_WORDS[anomaly_type]}</a> <Text of={description} />
           </p>
         ))}
       </div>

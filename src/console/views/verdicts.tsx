@@ -7,6 +7,7 @@ import type { VerdictRow } from '../data/feed.js';
 import { useResource, useValue } from '../data/hooks.js';
 import { isSilent } from '../data/inbox.js';
 import { usePaging } from '../data/paging.js';
+import { type Period, periodIn } from '../data/period.js';
 import { openPanel, type Route, setParams } from '../data/route.js';
 import { useFeed } from '../data/use-feed.js';
 import type { VerdictFilter } from '../data/verdict-feed.js';
@@ -17,7 +18,7 @@ import { Choice, Search } from '../parts/fields.js';
 import { Badge, DecisionBadge, Name, SessionLink, Time } from '../parts/labels.js';
 import { Card, Page } from '../parts/layout.js';
 import { More } from '../parts/more.js';
-import { type Period, PeriodChoice, periodIn, startOf } from '../parts/period.js';
+import { PeriodPicker } from '../parts/period.js';
 import { Empty, Failure, Loaded, Loading } from '../parts/states.js';
 import { type Column, Table } from '../parts/table.js';
 import { filterIn, Filters } from './verdict-filters.js';
@@ -120,7 +121,7 @@ function LiveList({ filter, q }: { filter: VerdictFilter; q: string }): VNode {
 }
 
 function OverTime({ period }: { period: Period }): VNode {
-  const stats = useResource(() => get<Stats>('stats', { since: startOf(period) }), [period], 2000);
+  const stats = useResource(() => get<Stats>('stats', period.span()), [period.key], 2000);
   return (
     <section class="card chart-card">
       <Loaded of={stats}>{({ data, step_ms }) => <DecisionsChart points={data} stepMs={step_ms} />}</Loaded>
@@ -129,9 +130,9 @@ function OverTime({ period }: { period: Period }): VNode {
 }
 
 export function Verdicts({ id, params }: Route): VNode {
-  const period = periodIn(params.period, '1h');
+  const period = periodIn(params, '1h');
   return (
-    <Page title="Verdicts" about="Every tool call, as it is judged." tools={<PeriodChoice value={period} />}>
+    <Page title="Verdicts" about="Every tool call, as it is judged." tools={<PeriodPicker of={period} />}>
       <OverTime period={period} />
       <LiveList filter={filterIn(params)} q={params.q ?? ''} />
       {id !== undefined && <VerdictPanel key={id} id={id} />}

@@ -68,11 +68,15 @@ function addCall(sums: Sums, event: JournalEvent): void {
 /** Each adapter's first word on a call, by whose call it was and which tool's. */
 function addTool(sums: Sums, event: JournalEvent): void {
   if (event.event !== 'verdict' && event.event !== 'observed') return;
-  if (event.event === 'verdict' ? (event.settled_by ?? event.allowed_at) : event.paired_with) return;
-  const { agent, member, server, tool } = event;
+  if (event.event === 'verdict' && (event.settled_by ?? event.allowed_at)) return;
+  const { agent, member, server, tool, paired_with, paired_call } = event;
   const name = JSON.stringify([agent, agent === null ? (member ?? null) : null, server, tool]);
   sums.addAt(event.at, {});
-  sums.add('tools', name, { [event.event === 'verdict' ? event.source : 'unjudged']: 1 });
+  if (event.event === 'verdict') sums.add('tools', name, { [event.source]: 1 });
+  else if (paired_with === undefined) sums.add('tools', name, { unjudged: 1 });
+  // The proxy knows no agent, so only a later adapter can say whose call it judged.
+  if (agent !== null && paired_with !== undefined && (paired_call?.source ?? 'proxy') === 'proxy')
+    sums.add('tools', name, { proxy: 1 });
 }
 
 function addAudited(sums: Sums, event: JournalEvent): void {

@@ -1,6 +1,6 @@
 // What the command and the console both say about a report's figures.
 import type { Actor } from '../../journal/control-events.js';
-import type { CoveringCheckpoint, OfPeriod, Spend } from './report.js';
+import type { CoveringCheckpoint, OfPeriod, Report, Spend } from './report.js';
 
 const WAYS: Record<Actor['via'], (name: string) => string> = {
   key: (name) => `key ${name}`,
@@ -32,8 +32,14 @@ export const spendNotes = (total: Spend, usd: (amount: number) => string): strin
     total.unsent_requests > 0 && `${requests(total.unsent_requests)} reached no model, and cost nothing.`,
   ].filter((note) => note !== false);
 
-export const periodNotes = ({ archived_until, erased = 0 }: OfPeriod & { erased?: number }): string[] =>
+export const periodNotes = ({
+  until,
+  generated_at,
+  archived_until,
+  erased = 0,
+}: OfPeriod & Partial<Report>): string[] =>
   [
+    generated_at !== undefined && generated_at < until && 'The period had not ended when this report was made.',
     archived_until !== undefined &&
       `Entries up to ${archived_until} have been archived. The figures cover only what came after.`,
     erased > 0 && `The text of ${erased} of the entries has been erased. They still count.`,
@@ -43,6 +49,6 @@ export function checkpointText(checkpoint: CoveringCheckpoint | null): string {
   if (!checkpoint) return 'No checkpoint covers this period. "trueforge-bridge verify" says why.';
   const { entries, at, valid } = checkpoint;
   return valid
-    ? `Entries 1 to ${entries}, which include all of this period, were signed at ${at}.`
+    ? `Entries 1 to ${entries}, which include all that this report counts, were signed at ${at}.`
     : `The checkpoint of ${at} does not match the journal. Run "trueforge-bridge verify".`;
 }

@@ -20,6 +20,7 @@ import { parse, period, text, wholeNumber } from './input.js';
 export const listQuery = z.strictObject({
   type: z.enum(INCIDENT_TYPES).optional(),
   status: z.enum(STATUSES).optional(),
+  open: z.stringbool({ truthy: ['true'], falsy: ['false'] }).optional(),
   severity: z.enum(SEVERITIES).optional(),
   session: text.optional(),
   ...period,

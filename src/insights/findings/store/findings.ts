@@ -13,6 +13,8 @@ import { type Db, type IncidentRow, keyText, readCursor, type Tables, tablesOf }
 export interface IncidentFilter {
   readonly type?: IncidentType;
   readonly status?: Status;
+  /** False finds those that a person resolved and those that resolved themselves. */
+  readonly open?: boolean;
   readonly severity?: Severity;
   readonly session?: string;
   readonly since?: Date;
@@ -95,10 +97,11 @@ export class Findings {
   }
 
   #matching(filter: IncidentFilter): SelectQueryBuilder<Tables, 'findings_1_incidents', object> {
-    const { type, status, severity, session, since, until } = filter;
+    const { type, status, open, severity, session, since, until } = filter;
     let query = this.db.selectFrom('findings_1_incidents');
     if (type) query = query.where('type', '=', type);
     if (status) query = query.where('resolution_status', '=', status);
+    if (open !== undefined) query = query.where('resolution_status', open ? '=' : '!=', 'OPEN');
     if (severity) query = query.where('severity', '=', severity);
     if (session !== undefined) query = query.where('session', '=', keyText(session));
     if (since) query = query.where('at', '>=', since.getTime());

@@ -6,25 +6,10 @@ import type { Entry, Journal } from '../../../journal/journal.js';
 import { newestEntry } from '../../../journal/newest-entry.js';
 import { isErased } from '../../../journal/retention-events.js';
 import type { Period } from '../report.js';
-import { AUDITED, type AuditedEvent, type AuditKind, auditKindOf, eventsOf } from './kinds.js';
+import { AUDITED, type AuditedEvent, auditKindOf, eventsOf } from './kinds.js';
+import type { AuditPage, AuditRequest } from './pages.js';
 import { type AuditFacts, type AuditRecord, callFacts, factsOf } from './record.js';
 import { ruleChanges } from './rule-changes.js';
-
-const PAGE_SIZE = 250;
-
-export interface AuditRequest {
-  readonly kind?: AuditKind;
-  readonly before?: number;
-  readonly limit: number;
-}
-
-/** Newest first. It may be short, or empty, and still have a `next`. */
-export interface AuditPage {
-  readonly data: readonly AuditRecord[];
-  readonly next?: number;
-}
-
-export type ReadAudit = (request: AuditRequest) => Promise<AuditPage>;
 
 const ARCHIVED_CALL = { subject: 'a call that has been archived' };
 
@@ -98,16 +83,4 @@ export async function auditPage(journal: Journal, period: Period, request: Audit
     await nextTick();
   }
   return { data, next };
-}
-
-export async function* auditPages(
-  read: ReadAudit,
-  request: AuditRequest = { limit: PAGE_SIZE },
-): AsyncGenerator<readonly AuditRecord[]> {
-  let before: number | undefined;
-  do {
-    const page = await read({ ...request, before });
-    yield page.data;
-    before = page.next;
-  } while (before !== undefined);
 }
