@@ -1,15 +1,8 @@
 // The decision API's delay and rate, with the journal on, beside the same process's answer to /healthz.
-import { execFileSync } from 'node:child_process';
-import { once } from 'node:events';
-import { mkdtempSync, rmSync } from 'node:fs';
-import { type AddressInfo, createServer } from 'node:net';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
-import { fileURLToPath } from 'node:url';
+import { rmSync } from 'node:fs';
 import { Pool } from 'undici';
+import { startDecider } from './support/decider.js';
 import { makeCalls, makeRules, writeSops } from './support/rule-workload.js';
-import { startSubject } from './support/subject.js';
 
 const SECONDS = Number(process.env.BENCH_SECONDS ?? 5);
 const CLIENTS = 64;
@@ -17,33 +10,10 @@ const RULES = 100;
 const WARM_UP = 5000;
 const CALLS = makeCalls(1000, 'many tools', 0);
 
-async function freePort(): Promise<number> {
-  const server = createServer().listen(0, '127.0.0.1');
-  await once(server, 'listening');
-  const { port } = server.address() as AddressInfo;
-  await once(server.close(), 'close');
-  return port;
-}
-
-const [folder, sops, port] = [
-  mkdtempSync(join(tmpdir(), 'bridge-bench-')),
-  writeSops(makeRules(RULES, 'many tools')),
-  await freePort(),
-];
-const env = {
-  BRIDGE_STORE: join(folder, 'bridge.db'),
-  BRIDGE_PORT: String(port),
-  BRIDGE_PROXY_PORT: 'off',
-  INTUTIC_SOPS_DIR: sops,
-};
-const main = fileURLToPath(new URL('../src/cli/main.js', import.meta.url));
-const key = execFileSync(process.execPath, [main, 'keys', 'create', 'bench', '--role', 'agent'], {
-  env,
-  stdio: 'pipe',
-});
-const headers = { authorization: `Bearer ${String(key).trim()}`, 'content-type': 'application/json' };
-const bridge = startSubject('localGateway', env);
-const pool = new Pool(`http://127.0.0.1:${port}`, { connections: CLIENTS });
+const sops = writeSops(makeRules(RULES, 'many tools'));
+const bridge = await startDecider(sops);
+const headers = { authorization: `Bearer ${bridge.key}`, 'content-type': 'application/json' };
+const pool = new Pool(bridge.url, { connections: CLIENTS });
 
 async function send(path: string, json?: object): Promise<void> {
   const reply = await pool.request({
@@ -80,16 +50,6 @@ async function measure(clients: number, request: (client: number) => Promise<voi
 const row = (...cells: string[]): void => console.log(`| ${cells.join(' | ')} |`);
 
 try {
-  for (
-    let tries = 0;
-    await send('/readyz').then(
-      () => false,
-      () => true,
-    );
-    await sleep(100)
-  ) {
-    if ((tries += 1) > 600) throw new Error('The bridge did not become ready.');
-  }
   while (sent < WARM_UP) await measure(CLIENTS, (client) => decide(`warm-up-${client}`));
   row('Requests', 'A second', 'p50', 'p99', "The bridge's CPU for each");
   row('---', '---', '---', '---', '---');
@@ -100,5 +60,5 @@ try {
 } finally {
   await pool.destroy();
   await bridge.stop();
-  for (const path of [folder, sops]) rmSync(path, { recursive: true });
+  rmSync(sops, { recursive: true });
 }

@@ -13,6 +13,7 @@ const BY_DEFAULT = [
   'backtest',
   'api',
   'decide',
+  'hook',
   'proxy',
   'mcp',
   'budgets',
