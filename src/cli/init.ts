@@ -31,6 +31,9 @@ The packs stop what loses work or data, and keep files of secrets closed.
 Change this file, and add others beside it. "trueforge-bridge policy check" tells you whether they load.
 `;
 
+const NOTHING_FOUND =
+  'Found no harness in package.json or its workspaces, and no coding agent. Name one with --hooks, as in "--hooks claude-code".';
+
 interface Change {
   readonly file: string;
   readonly change: 'created' | 'updated' | 'unchanged';
@@ -80,7 +83,10 @@ const lineOf = ({ file, change }: Change): string => `${change.padEnd(9)} ${file
 async function removeHooks(options: Options): Promise<void> {
   const files = withoutHooks(options).map(({ path, before, after }) => save(path, before, after));
   if (options.json) return printJson({ files });
-  await say(...files.map(lineOf), files.every(({ change }) => change === 'unchanged') && 'This project has no hook to remove.');
+  await say(
+    ...files.map(lineOf),
+    files.every(({ change }) => change === 'unchanged') && 'This project has no hook to remove.',
+  );
 }
 
 async function init(options: Options): Promise<void> {
@@ -112,16 +118,19 @@ async function init(options: Options): Promise<void> {
 
   const faults = problems.map(problemText);
   const agents = hooks.map(({ of }) => of.agent);
-  if (json) return printJson({ found, agents, files, proxy_url: urls.INTUTIC_PROXY_URL, sop_count: sops.length, faults });
+  if (json)
+    return printJson({ found, agents, files, proxy_url: urls.INTUTIC_PROXY_URL, sop_count: sops.length, faults });
   await say(
     ...found.map((each) => `Found ${each.package} ${each.version} in ${each.file} (${each.field}).`),
-    ...(found.length > 0 ? advice : ['Found no harness in package.json or its workspaces.']),
+    ...(found.length > 0 ? advice : []),
     ...hooks.map(({ of }) => `Found ${of.title}.`),
+    found.length + hooks.length === 0 && options.hooks !== false && NOTHING_FOUND,
     ...files.map(lineOf),
     `SOPs in ${relative('.', sopsDir) || '.'}: ${sops.length}`,
     ...faults,
-    `${ENV_FILE} points at ${urls.INTUTIC_PROXY_URL}. ${PROXY_NOTICE}`,
+    `${ENV_FILE} points at ${urls.INTUTIC_PROXY_URL}. ${agents.length > 0 ? 'Only "exec" reads it. A hook needs no proxy.' : PROXY_NOTICE}`,
     ...agents.map((agent) => NEXT_STEPS[agent]),
+    agents.length > 0 && '"trueforge-bridge doctor" tells you whether an agent would skip its hook.',
     ...(found.some(({ harness }) => harness === 'mastra')
       ? ['Add these lines where you make a Mastra agent, and use the governed one:', '', ...MASTRA_LINES]
       : []),
@@ -131,9 +140,15 @@ async function init(options: Options): Promise<void> {
 export const command = new Command('init')
   .description(`Find the project's agents, install their hooks, and write ${ENV_FILE} and a first rule`)
   .option('--proxy-url <url>', `point the URLs here, even in an existing file (default: ${DEFAULT_PROXY_URL})`)
-  .option('--hooks <agents>', 'write the hook anew for these: claude-code, codex, gemini-cli (default: those found)', parseAgents)
+  .option(
+    '--hooks <agents>',
+    'write the hook anew for these: claude-code, codex, gemini-cli (default: those found)',
+    parseAgents,
+  )
   .option('--no-hooks', 'install no hook')
   .option('--http', 'have Claude Code ask the bridge at BRIDGE_URL itself, which starts no process')
-  .addOption(new Option('--remove-hooks', 'take the hooks out again, and do nothing else').conflicts(['http', 'proxyUrl']))
+  .addOption(
+    new Option('--remove-hooks', 'take the hooks out again, and do nothing else').conflicts(['http', 'proxyUrl']),
+  )
   .option('--json', 'one JSON object')
   .action((options: Options) => (options.removeHooks ? removeHooks(options) : init(options)));

@@ -33,6 +33,8 @@ export interface ToolCall extends Target {
   readonly proposedAt: number;
   /** A second name that rules may know the tool by. */
   readonly alias?: string;
+  /** The full path of the folder that relative paths start from. */
+  readonly project?: string | undefined;
   /** Names that the tool's own may stand for, shortest first. The strictest verdict under any of them applies. */
   readonly bareNames?: readonly string[];
   /** What its message took. Only the last call of a message has it. */
@@ -133,7 +135,7 @@ export const placeOf = ({ id, messageId, turnId }: ToolCall, { source, sessionId
 
 /** The call as rules and the hook gate see it. */
 export const proposed = (
-  { server, tool, alias, input, fault, proposedAt }: ToolCall,
+  { server, tool, alias, input, project, fault, proposedAt }: ToolCall,
   { sessionId, agent, harness, user, groups }: Caller,
   now?: number,
 ): ProposedCall => ({
@@ -144,6 +146,7 @@ export const proposed = (
   tool,
   alias,
   input,
+  project,
   fault,
   proposedAt,
   now,

@@ -69,6 +69,7 @@ export function recordedCall(call: ToolCall, context: RecordContext): RecordedCa
     ...(workspace !== undefined && { workspace }),
     ...(user !== undefined && { user }),
     ...(groups !== undefined && { groups }),
+    ...(call.project !== undefined && { project: maskName(call.project) }),
     ...(traceId !== undefined && { trace_id: traceId }),
     ...(context.traceparent !== undefined && { traceparent: context.traceparent }),
     ...(call.besideQuestion && { beside_question: true }),

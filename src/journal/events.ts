@@ -63,6 +63,8 @@ export interface RecordedCall extends SessionEvent, CallIdentity {
   readonly user?: string;
   /** What rules saw as `groups`. */
   readonly groups?: readonly string[];
+  /** The folder that relative paths started from, if the caller named it. */
+  readonly project?: string;
   /** Even if it is allowed, it runs only once the chat user has confirmed it. */
   readonly needs_confirmation?: true;
   /** The request in which the model proxy judged the call. */

@@ -14,6 +14,8 @@ export interface Call {
   /** Another name that the harness has for the tool, such as Mastra's `ops_shell`. */
   readonly alias?: string;
   readonly input: ToolInput;
+  /** The full path of the folder that relative paths start from, where the adapter knows it. */
+  readonly project?: string | undefined;
   /** The agent's name, or null if it has none. */
   readonly agent: string | null;
   /** `trueforge-server`, `trueforge`, `mastra` or `generic`. */

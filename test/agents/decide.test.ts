@@ -44,6 +44,7 @@ describe('the decision API', () => {
         post('/holds/hold_1/approve', {}),
       ]);
       expect(statuses.map(({ status }) => status)).toEqual(Array(7).fill(401));
+      expect(statuses.at(-1).body.error.message).toContain('An agent key only has calls judged');
     });
 
     it("gives a call its key's agent, and keeps it to the key's servers", async () => {

@@ -32,6 +32,21 @@ describe('the folder of a command', () => {
     expect(readHookEvent({ ...event, transcript_path: undefined }).request.input.cwd).toBe('/srv/my.app/lib');
   });
 
+  it.each([
+    ['Grep', { pattern: 'key' }, 'lib'],
+    ['Grep', { pattern: 'key', path: 'a' }, 'lib'],
+    ['Grep', { pattern: 'key', path: '/app/a' }, undefined],
+    ['Read', { file_path: '/app/lib/a' }, undefined],
+    ['WebFetch', { url: 'https://example.com' }, undefined],
+  ])('for %s with %j, is %s', (tool_name, tool_input, given) => {
+    expect(read(claude({ cwd: '/app/lib', tool_name, tool_input })).request.input.cwd).toBe(given);
+  });
+
+  it('is never the one that the model made up', () => {
+    const tool_input = { command: 'cat a', dir_path: 'keys' };
+    expect(read(gemini({ cwd: '/app', tool_input: { ...tool_input, cwd: 'src' } })).request.input).toEqual(tool_input);
+  });
+
   it('is not given to an MCP tool, which runs elsewhere', () => {
     expect(read(codex({ cwd: '/app/lib', tool_name: 'mcp__ops__shell' })).request.input).toEqual({ command: 'ls' });
   });

@@ -1,4 +1,4 @@
-import { readdirSync, rmSync } from 'node:fs';
+import { readdirSync, realpathSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from '@jest/globals';
 import { cli, jsonLines, scratch } from '../support/cli.js';
@@ -98,6 +98,27 @@ it.each([
   ['a lost address', claude(), { env: { BRIDGE_AGENT_KEY: 'k' } }, [], 'BRIDGE_URL is not'],
 ])('blocks the call, and names the cause, for %s', async (_, event, options, args, cause) => {
   expect(await hook(event, { cwd: project(), ...options }, ...args)).toEqual(blockedFor(cause));
+});
+
+it.each(['alone', 'connected'])("reads a rule's paths from the top of the project, %s", async (mode) => {
+  const rules = '---\nscope_paths: src\nscope_paths_mode: enforce\ndeny_paths: ops/keys\n---\n';
+  const root = realpathSync(scratch({ '.intutic/sops/paths.md': rules, '.git/HEAD': '', 'ops/keys/a': '' }));
+  const serve = mode === 'connected' && (await startServe(undefined, { sops: join(root, '.intutic/sops') }));
+  const connection = serve && { BRIDGE_URL: serve.url(), BRIDGE_AGENT_KEY: await agentKeyOf(serve) };
+  const env = { CLAUDE_PROJECT_DIR: root, ...connection };
+  async function ruleFor(agent, folder, tool_name, tool_input) {
+    const cwd = join(root, folder);
+    return /sop:([\w.]+)/.exec((await hook(agent({ cwd, tool_name, tool_input }), { cwd, env })).stdout)?.[1];
+  }
+  const writing = (path) => ruleFor(claude, '.', 'Write', { file_path: `${root}${path}`, content: '' });
+
+  expect([await writing('/src/a'), await writing('/src/../a'), await writing('src/a')]).toEqual([
+    undefined,
+    'paths.scope_paths',
+    'paths.scope_paths',
+  ]);
+  expect(await ruleFor(claude, 'ops/keys', 'Grep', { pattern: 'key' })).toBe('paths.deny_paths');
+  expect(await ruleFor(codex, 'ops', 'Bash', { command: 'cat keys/a' })).toBe('paths.deny_paths');
 });
 
 it('blocks for an unknown key or a service that is gone, but never hides the result of a call that has run', async () => {

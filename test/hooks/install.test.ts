@@ -88,6 +88,25 @@ describe('doctor, with no TrueForge', () => {
     expect(await doctor(cwd, { HOME })).toEqual({ code: 0, checks: expect.stringMatching(/(\nok hook: .*){2}/) });
   });
 
+  it.each([
+    [CLAUDE, '"permissions":{"allow":"Bash"},', 'permissions.allow: .*expected array'],
+    [CODEX, '"$schema":"hooks.schema.json",', 'Unrecognized key: "\\$schema"'],
+  ])('fails for a %s with %s which its agent would ignore whole', async (name, extra, cause) => {
+    const [cwd, HOME] = [scratch({ [name]: `{${extra}"hooks":{}}` }), scratch()];
+    await cli(['init'], { cwd, env: { HOME } });
+    expect((await doctor(cwd, { HOME })).checks).toMatch(new RegExp(`failed hook: .*whole file.*${cause}`));
+  });
+
+  it('fails for a byte order mark that an editor has added, until init takes it out', async () => {
+    const cwd = scratch();
+    await cli(['init', '--hooks', 'codex'], { cwd });
+    const text = read(cwd, CODEX);
+    writeFileSync(join(cwd, CODEX), `\uFEFF${text}`);
+    expect((await doctor(cwd)).checks).toMatch(/failed hook: Codex.*byte order mark/);
+    await cli(['init'], { cwd });
+    expect(read(cwd, CODEX)).toBe(text);
+  });
+
   it("tries a connected hook's key", async () => {
     const serve = await startServe(undefined);
     const [cwd, env] = [scratch(), { BRIDGE_URL: serve.url(), BRIDGE_AGENT_KEY: await agentKeyOf(serve) }];

@@ -64,6 +64,7 @@ export function callOf(request: DecideRequest, caller: Caller, identity: AgentId
     threadId: 'main',
     proposedAt: timeOf(request.proposed_at),
     alias: request.alias,
+    project: request.project,
     fault: labelOf(request.fault),
     objection: outOfReach(target, identity),
   };

@@ -33,6 +33,8 @@ export interface DecideRequest extends CallOrigin {
   readonly wait_ms?: number | undefined;
   /** A second name that rules may know the tool by. */
   readonly alias?: string | undefined;
+  /** The full path of the agent's project. `scope_paths` then knows a full path inside it by its short form too. */
+  readonly project?: string | undefined;
   /** When the model proposed the call, as an ISO time. By default, now. */
   readonly proposed_at?: string | undefined;
   /** Why the caller could not read the call. It is then denied, and recorded. */

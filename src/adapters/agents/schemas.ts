@@ -54,6 +54,7 @@ export const DecideBody = z.strictObject({
   wait_ms: optional(z.int().min(0).max(MAX_WAIT_MS), 'How long to wait if the call is held. The default is 0.'),
   ...origin,
   alias: optional(name, 'A second name that rules may know the tool by.'),
+  project: optional(name, "The full path of the agent's project, from which the folders in scope_paths start."),
   proposed_at: optional(time, 'When the model proposed the call. The default is now.'),
   fault: optional(z.string().min(1).max(2000), 'Why the caller could not read the call. It is then denied.'),
 }) satisfies z.ZodType<DecideRequest>;

@@ -10,7 +10,7 @@ import { serviceSettings } from '../../service/settings/run-settings.js';
 import { messageOf } from '../../util/errors.js';
 import { findHarnesses } from '../init-steps/harnesses.js';
 import { isProgramMissing } from '../init-steps/hooks.js';
-import { readIfPresent } from '../init-steps/files.js';
+import { hasByteOrderMark, readIfPresent } from '../init-steps/files.js';
 import { shortPath } from '../terminal/text.js';
 import { attempt, bridgeChecks, type Check, proxyCheck, serveCheck } from './checks.js';
 
@@ -44,6 +44,8 @@ function checkHook(of: AgentSettings, installation: Installation): string {
   }
   if (isProgramMissing(String(command), installation.root))
     throw refuse(`Its program is missing, so every call is blocked. Install the package, or else: ${mend}`);
+  if (of.agent !== 'claude-code' && hasByteOrderMark(path))
+    throw refuse('It cannot read a file that starts with a byte order mark. "trueforge-bridge init" removes that.');
   const skipped = WHY_SKIPPED[of.agent](installation);
   if (skipped) throw refuse(`No call is judged. ${skipped}`);
   return `${of.title} has the hook, in ${shortPath(path)}.`;

@@ -115,7 +115,7 @@ async function checkStore(location: string): Promise<string> {
     if (loss !== undefined) throw new Error(lossMessage(loss));
     return `${name} opens, and ${head ? `its newest entry is number ${head.seq}` : 'is empty'}.`;
   } catch (error) {
-    if (error instanceof NoJournal) return `${name} has no journal yet. "run" will make one.`;
+    if (error instanceof NoJournal) return `${name} has no journal yet. The first verdict makes one.`;
     throw error;
   }
 }

@@ -8,7 +8,8 @@ import { loadBundle } from '../cached-bundle.js';
 import type * as Local from './local.js';
 
 // `import` would load the streams that these modules export, and `process.stdout` would too.
-const { readSync, writeSync } = process.getBuiltinModule('node:fs');
+const { existsSync, readSync, writeSync } = process.getBuiltinModule('node:fs');
+const { dirname, join } = process.getBuiltinModule('node:path');
 const { parseArgs } = process.getBuiltinModule('node:util');
 
 const MAX_EVENT_BYTES = 64 * 2 ** 20;
@@ -55,9 +56,16 @@ function optionsIn(args: string[]): { sops?: string; connected?: boolean; waitSe
   return { ...rest, waitSeconds: Number(wait) };
 }
 
-/** Claude Code starts its hooks wherever the last `cd` led. */
-const projectOf = (agent: CodingAgent): string =>
-  (agent === 'claude-code' && process.env.CLAUDE_PROJECT_DIR) || process.cwd();
+function checkoutOf(folder: string): string | undefined {
+  if (existsSync(join(folder, '.git'))) return folder;
+  return dirname(folder) === folder ? undefined : checkoutOf(dirname(folder));
+}
+
+/** Claude Code starts its hooks wherever the last `cd` led. Codex takes them from the top of the checkout that it is in. */
+function projectOf(agent: CodingAgent): string {
+  if (agent === 'claude-code') return process.env.CLAUDE_PROJECT_DIR || process.cwd();
+  return (agent === 'codex' && checkoutOf(process.cwd())) || process.cwd();
+}
 
 export async function runHook(args: string[]): Promise<never> {
   let hasRun = false;

@@ -1,4 +1,13 @@
-import { existsSync, mkdirSync, readFileSync, realpathSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import {
+  existsSync,
+  mkdirSync,
+  readFileSync,
+  realpathSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
 import { dirname } from 'node:path';
 import { messageOf, UserError } from '../../util/errors.js';
 
@@ -11,6 +20,10 @@ export function readIfPresent(path: string): string | undefined {
     throw new UserError(`Cannot read ${path} as UTF-8 text: ${messageOf(error)}. Save it as UTF-8, or remove it.`);
   }
 }
+
+/** `readIfPresent` drops this mark, which some editors write and some agents cannot read. */
+export const hasByteOrderMark = (path: string): boolean =>
+  existsSync(path) && readFileSync(path, 'utf8').startsWith('\uFEFF');
 
 /** Replaces a file in one step, keeping its permissions and any link to it. */
 export function writeAtomically(path: string, text: string): void {

@@ -10,7 +10,7 @@ import { type AgentSettings, CODING_AGENTS, SettingsFile } from '../../adapters/
 import { variable } from '../../service/settings/environment.js';
 import { messageOf, UserError } from '../../util/errors.js';
 import { baseUrlOf } from '../../util/http/settings.js';
-import { readIfPresent } from './files.js';
+import { hasByteOrderMark, readIfPresent } from './files.js';
 
 const NAME = 'trueforge-bridge';
 const MAIN = fileURLToPath(new URL('../main.js', import.meta.url));
@@ -91,9 +91,11 @@ function handlersFor(agent: CodingAgent, http: boolean | undefined): Handlers {
 
 function change(of: AgentSettings, edit: (settings: SettingsFile) => void): SettingsChange {
   const path = resolve(of.folder, of.file);
-  const before = readIfPresent(path);
-  const settings = new SettingsFile(of, path, before ?? '');
+  const text = readIfPresent(path);
+  const settings = new SettingsFile(of, path, text ?? '');
   edit(settings);
+  // A file with the hook is saved again without the mark, even if nothing else changes.
+  const before = hasByteOrderMark(path) && settings.installed.length > 0 ? `\uFEFF${text}` : text;
   return { of, path, before, after: settings.text };
 }
 

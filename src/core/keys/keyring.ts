@@ -43,9 +43,11 @@ export function keyFor(keyring: Keyring, secret: string): Key | undefined {
   return key && isInForce(key) ? key : undefined;
 }
 
-/** For a secret that `keyFor` did not take. Only its holder learns that a key has expired. */
+/** For a secret that `keyFor` did not take. Only its holder learns why. */
 export function whyRefused(keyring: Keyring, secret: string): string | undefined {
   const key = keyring[hashOfKey(secret)];
+  if (key?.role === 'agent' && isInForce(key))
+    return 'An agent key only has calls judged, and does not open this path.';
   return key?.expires_at && !key.revoked_at && !isInForce(key)
     ? `The key ${key.name} expired at ${key.expires_at}.`
     : undefined;

@@ -17,11 +17,11 @@ export function isSameTool(earlier: EarlierVerdict, { server, tool }: Pick<Targe
   return server !== null && [`${server}_${tool}`, `mcp_${server}_${tool}`].map(squashed).includes(alias);
 }
 
-/** A hook adds to a shell command the folder that the agent is in, which the model did not write. */
+/** A hook adds to a call the folder that the agent is in, which the model did not write. */
 export function withoutFolder(call: ToolCall): ToolCall | undefined {
   if (call.server !== null || !isObject(call.input)) return undefined;
   const { cwd, ...input } = call.input;
-  return cwd !== undefined && 'command' in input ? { ...call, input } : undefined;
+  return cwd !== undefined ? { ...call, input } : undefined;
 }
 
 /** A verdict that names another session was on some other client's call. */

@@ -35,6 +35,7 @@ const callOf = (event: Verdict | Observed): ProposedCall => ({
   server: event.server,
   tool: event.tool,
   input: event.input,
+  project: event.project,
   agent: event.agent,
   harness: event.harnessType,
   proposedAt: Date.parse(event.proposed_at),

@@ -4,6 +4,7 @@ import { homedir } from 'node:os';
 import { dirname, join, sep } from 'node:path';
 import { parse as parseJsonc } from 'jsonc-parser';
 import { parse as parseToml } from 'smol-toml';
+import { z } from 'zod';
 import type { CodingAgent } from '../../adapters/agents/hooks/events.js';
 import type { InstalledHook } from '../../adapters/agents/hooks/settings.js';
 import { isObject } from '../../policy/call.js';
@@ -27,10 +28,34 @@ const isWithin = (folder: string, parent: string): boolean => (folder + sep).sta
 const setting = (read: Installation['read'], files: string[], ...keys: string[]): unknown =>
   files.map((file) => at(parseJsonc(read(file) ?? ''), ...keys)).find((value) => value !== undefined);
 
-function claudeCode({ root, read }: Installation): string | undefined {
+const rules = z.array(z.unknown());
+
+/** Only the settings that are most often written by hand. Claude Code has many more. */
+const ClaudeSettings = z
+  .looseObject({
+    model: z.string(),
+    env: z.looseObject({}),
+    permissions: z.looseObject({ allow: rules, ask: rules, deny: rules, defaultMode: z.string() }).partial(),
+    cleanupPeriodDays: z.number(),
+    includeCoAuthoredBy: z.boolean(),
+  })
+  .partial();
+
+const CodexHooks = z.strictObject({ description: z.string().optional(), hooks: z.unknown() });
+
+/** One setting that the agent does not accept makes it ignore the whole file. */
+function wrongSetting({ path, read }: Installation, schema: z.ZodType): string | undefined {
+  const [issue] = schema.safeParse(parseJsonc(read(path) ?? '')).error?.issues ?? [];
+  if (!issue) return undefined;
+  const where = issue.path.length > 0 ? `${issue.path.join('.')}: ` : '';
+  return `It ignores the whole file until this is mended. ${where}${issue.message}.`;
+}
+
+function claudeCode(installation: Installation): string | undefined {
+  const { root, read } = installation;
   const files = [join(root, '.claude/settings.local.json'), join(root, '.claude/settings.json')];
   const isOff = setting(read, [...files, join(homedir(), '.claude/settings.json')], 'disableAllHooks') === true;
-  return isOff ? 'Its settings have "disableAllHooks". Take that out.' : undefined;
+  return isOff ? 'Its settings have "disableAllHooks". Take that out.' : wrongSetting(installation, ClaudeSettings);
 }
 
 const snakeCase = (name: string): string => name.replace(/\B[A-Z]/g, '_$&').toLowerCase();
@@ -86,6 +111,6 @@ function geminiCli({ root, hooks, env, read }: Installation): string | undefined
 
 export const WHY_SKIPPED: Record<CodingAgent, (installation: Installation) => string | undefined> = {
   'claude-code': claudeCode,
-  codex,
+  codex: (installation) => wrongSetting(installation, CodexHooks) ?? codex(installation),
   'gemini-cli': geminiCli,
 };

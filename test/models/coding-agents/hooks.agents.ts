@@ -1,4 +1,4 @@
-import { appendFileSync, existsSync, readFileSync } from 'node:fs';
+import { appendFileSync, existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, afterEach, describe, expect, it } from '@jest/globals';
@@ -96,6 +96,22 @@ describe.each(Object.entries(PROGRAMS))('%s, with local rules', (name, { shell, 
     },
     TASK_MS,
   );
+
+  it(
+    'may write by its full path a file that is in scope, and no other',
+    async () => {
+      const { cwd, has } = await projectFor(name);
+      writeFileSync(join(cwd, '.intutic/sops/scope.md'), '---\nscope_paths: src\nscope_paths_mode: enforce\n---\n');
+      const files = ['src/a.txt', 'b.txt'];
+      await perform(
+        name,
+        cwd,
+        files.map((file) => write(join(cwd, file), 'New.\n')),
+      );
+      expect(files.map(has)).toEqual([true, false]);
+    },
+    TASK_MS,
+  );
 });
 
 describe.each([...Object.keys(PROGRAMS).map((name) => [name, []]), ['claude-code', ['--http']]])(
@@ -157,6 +173,21 @@ it(
     const { doctor } = await perform('codex', cwd, [PROGRAMS.codex.shell('unlink notes.txt')], { trusts: false });
     expect(has('notes.txt')).toBe(false);
     expect(await doctor()).toMatchObject({ code: 1, stdout: expect.stringContaining('does not trust') });
+  },
+  TASK_MS,
+);
+
+it.each([
+  ['claude-code', '.claude/settings.json', '"permissions":{"allow":"Bash"},'],
+  ['codex', '.codex/hooks.json', '"$schema":"hooks.schema.json",'],
+])(
+  'has doctor say that %s ignores a %s with %s',
+  async (name, file, extra) => {
+    const { cwd, has } = await projectFor(name);
+    writeFileSync(join(cwd, file), `{${extra}${readFileSync(join(cwd, file), 'utf8').slice(1)}`);
+    const { doctor } = await perform(name, cwd, [PROGRAMS[name].shell('unlink notes.txt')]);
+    expect(has('notes.txt')).toBe(false);
+    expect(await doctor()).toMatchObject({ code: 1, stdout: expect.stringContaining('ignores the whole file') });
   },
   TASK_MS,
 );

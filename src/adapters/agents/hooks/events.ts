@@ -54,16 +54,25 @@ function projectByTranscript(folder: string, transcript = ''): string | undefine
   return dirname(folder) === folder ? undefined : projectByTranscript(dirname(folder), transcript);
 }
 
-/** A command's paths start from where it runs. An earlier `cd` may have moved that, and only the event says so. */
-function inputOf(event: Fields, project: string | undefined): unknown {
-  const input = fieldsOf(event.tool_input);
+const isFullPath = (value: unknown): boolean => typeof value === 'string' && isAbsolute(value);
+
+const pathIn = ({ file_path, notebook_path, path }: Fields): unknown => file_path ?? notebook_path ?? path;
+
+/** A command, a search with no full path, or a file tool with a relative one. */
+const dependsOnFolder = (input: Fields): boolean =>
+  input.command !== undefined || ((pathIn(input) ?? input.pattern) !== undefined && !isFullPath(pathIn(input)));
+
+/** Only the event says where an earlier `cd` has led, and which folder the rules' relative paths start from. */
+function placed(event: Fields, project: string | undefined): Pick<DecideRequest, 'input' | 'project'> {
+  const given = fieldsOf(event.tool_input);
   const cwd = textOf(event.cwd);
-  if (input?.command === undefined || cwd === undefined || String(event.tool_name).startsWith('mcp_'))
-    return event.tool_input;
+  if (!given || cwd === undefined || String(event.tool_name).startsWith('mcp_')) return { input: event.tool_input };
+  // The agents' own tools ignore a `cwd` that the model makes up, and rules would follow it.
+  const { cwd: madeUp, ...input } = given;
   const root = project ?? projectByTranscript(cwd, textOf(event.transcript_path));
   const below = root === undefined ? cwd : relative(root, cwd);
-  if (below === '') return input;
-  return { ...input, cwd: below.split(sep)[0] === '..' || isAbsolute(below) ? cwd : below };
+  const folder = below.split(sep)[0] === '..' || isAbsolute(below) ? cwd : below;
+  return { input: folder !== '' && dependsOnFolder(input) ? { ...input, cwd: folder } : input, project: root };
 }
 
 /** Gemini CLI's own name for an MCP tool does not show where the server's name ends. */
@@ -98,7 +107,7 @@ export function parseHookEvent(text: string): unknown {
   return value;
 }
 
-/** Translates what any of the agents hands its hook. `projectOf` gives the folder that the agent was started in, if known. */
+/** Translates what any of the agents hands its hook. `projectOf` gives the project's top folder, if that is known. */
 export function readHookEvent(value: unknown, projectOf?: (agent: CodingAgent) => string): HookEvent {
   const event = fieldsOf(value);
   if (!event) throw new UserError("The hook's event is not a JSON object.");
@@ -110,8 +119,8 @@ export function readHookEvent(value: unknown, projectOf?: (agent: CodingAgent) =
   const origin = { source: 'hook', agent, harness: agent, session_id: required(event, 'session_id') } as const;
   const { tool, server, alias } = toolOf(event);
   if (event.tool_input === undefined) throw new UserError("The hook's event has no tool_input.");
-  const [input, call_id] = [inputOf(event, projectOf?.(agent)), textOf(event.tool_use_id)];
-  const request = { ...origin, tool, server, alias, input, call_id };
+  const [{ input, project }, call_id] = [placed(event, projectOf?.(agent)), textOf(event.tool_use_id)];
+  const request = { ...origin, tool, server, alias, input, project, call_id };
   if (BEFORE.includes(name)) {
     return { agent, request, canAsk: agent === 'claude-code' && MODES_THAT_ASK.includes(event.permission_mode) };
   }

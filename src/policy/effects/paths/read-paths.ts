@@ -50,6 +50,9 @@ function addArgumentFiles({ all, input, tool }: Arguments, access: FileAccess): 
       namesFile ||= role === 'write';
     } else if (role === 'glob' && !text.startsWith('!')) access.reads.addPath({ text }, folder);
   }
+  // A search that names no path looks through the folder that it runs in.
+  if (tool.searches && folder !== undefined && !all.some(({ role }) => role === 'read'))
+    access.reads.addPath({ text: '.' }, folder, true);
   access.writesUnnamed =
     tool.alwaysChanges && !namesFile && input.command !== 'view' && !all.some(({ declared }) => declared);
   if (access.writesUnnamed) access.writes.doubt('it does not say which file it changes');
