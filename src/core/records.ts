@@ -106,5 +106,6 @@ export const verdictOn = (call: ToolCall, ruling: Ruling, context: RecordContext
 export function finished(verdict: RecordedCall, { at, approved, ...outcome }: Outcome, now: number): Finished {
   const { session_id, turn_id, thread_id, tool_call_id, source_event_id } = verdict;
   const call = { session_id, turn_id, thread_id, tool_call_id, source_event_id };
-  return { event: 'finished', at: iso(now), ...call, ...outcome, finished_at: iso(at) };
+  const suspect = outcome.injection && { suspect_tool: verdict.tool };
+  return { event: 'finished', at: iso(now), ...call, ...outcome, ...suspect, finished_at: iso(at) };
 }

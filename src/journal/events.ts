@@ -147,6 +147,8 @@ export interface Observed extends RecordedCall, CallResult {
 export interface Finished extends SessionEvent, CallIdentity, CallResult {
   readonly event: 'finished';
   readonly ran: boolean | null;
+  /** The call's tool, if there is `injection`, for the finding to name. */
+  readonly suspect_tool?: string;
 }
 
 /** Committed before an answer is sent. `targets` names what it answers: a turn, or single requests within one. */

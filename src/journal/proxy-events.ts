@@ -7,6 +7,19 @@ export interface Advisory {
   readonly kind: 'secret' | 'injection' | 'warning' | 'shadow' | 'filter';
   readonly name: string;
   readonly where?: 'prompt' | 'tool_result' | 'tool_call';
+  /** The call whose result it was found in. */
+  readonly tool_call_id?: string;
+}
+
+/** The budget that a request did not fit, as it stood then. */
+export interface Shortfall {
+  /** Whose budget it is, in words. */
+  readonly account: string;
+  readonly period: Period;
+  readonly limit_usd: number;
+  readonly left_usd: number;
+  /** What the request might have cost. */
+  readonly asked_usd: number;
 }
 
 /** Whose spend a request is. */
@@ -57,6 +70,7 @@ export interface Trace extends Payer, Metered {
   readonly enforcementAction: EnforcementAction;
   /** Why it was refused or failed. */
   readonly code?: string;
+  readonly shortfall?: Shortfall;
   readonly status: number;
   readonly durationMs: number;
   /** How many times the provider was asked. */

@@ -20,6 +20,7 @@ export async function startOffice(options = {}) {
   return Object.assign(serve, {
     newKey,
     keyOf: (name, group) => newKey(name, '--role', 'approve', '--group', group),
+    report: async (outcome) => (await serve.api('/outcome', { key: agentKey, json: outcome })).body,
     async decide(tool, input = {}, more = {}) {
       const { status, body } = await serve.api('/decide', { key: agentKey, json: { tool, input, ...more } });
       expect(status).toBe(200);

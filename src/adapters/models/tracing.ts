@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { IncomingHttpHeaders } from 'node:http';
 import type { Caller } from '../../core/call.js';
+import type { Refusal } from '../../core/keys/refusal.js';
 import type { Meter } from '../../insights/spend/meter.js';
 import { NO_SESSION, type Ruling } from '../../journal/events.js';
 import type { Advisory, EnforcementAction, Payer, Trace } from '../../journal/proxy-events.js';
@@ -25,6 +26,7 @@ export class Tracing {
   attempts = 0;
   #action: EnforcementAction = 'BYPASS';
   #code: string | undefined;
+  #shortfall: Trace['shortfall'];
   #status = 200;
   readonly #runId: string | undefined;
   readonly #traceparent: string | undefined;
@@ -64,9 +66,10 @@ export class Tracing {
     return this.#findings;
   }
 
-  did(action: EnforcementAction, { code, status }: { code?: string; status?: number } = {}): void {
+  did(action: EnforcementAction, { code, status, shortfall }: Partial<Refusal> = {}): void {
     if (WEIGHT[action] > WEIGHT[this.#action]) this.#action = action;
     this.#code = code ?? this.#code;
+    this.#shortfall = shortfall ?? this.#shortfall;
     this.#status = status ?? this.#status;
   }
 
@@ -103,6 +106,7 @@ export class Tracing {
       ...(this.meter?.totals(this.routedModel) ?? NOTHING_USED),
       enforcementAction: this.#action,
       code: this.#code,
+      shortfall: this.#shortfall,
       status: this.#status,
       durationMs: Math.round(performance.now() - this.#began),
       attempts: this.attempts,

@@ -1,6 +1,6 @@
 import colors from 'picocolors';
 import { cutText } from '../../core/input/mask.js';
-import { dollars } from '../../insights/spend/ledger.js';
+import { dollars } from '../../insights/spend/dollars.js';
 import {
   type Finished,
   type JournalEvent,

@@ -1,9 +1,11 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
+import { plantedText } from '../../insights/wording.js';
 import type { JournalEvent, Observed, Verdict } from '../../journal/events.js';
 import type { EnforcementAction } from '../../journal/proxy-events.js';
 import { quorumText } from '../../policy/quorum.js';
-import { count, fineUsd } from '../format.js';
+import { count } from '../format.js';
+import { costOfTrace, traceNotes } from '../trace-words.js';
 import { ACTION_WORDS } from '../words.js';
 import { Arguments, Caller, callerText, CallFacts, CallLine, Reasons } from './call.js';
 import { whoSaid } from './hold-story.js';
@@ -24,7 +26,7 @@ export const ACTION_TONES: Record<EnforcementAction, Tone> = {
 export const isRoutine = (event: JournalEvent): boolean =>
   ['intent', 'usage', 'claim', 'release', 'client_turn', 'paused'].includes(event.event) ||
   (event.event === 'delivery' && event.outcome === 'accepted') ||
-  (event.event === 'finished' && event.ran === true && event.ok);
+  (event.event === 'finished' && event.ran === true && event.ok && !event.injection);
 
 export function labelOf(event: JournalEvent): { tone: Tone; text: string } {
   switch (event.event) {
@@ -37,6 +39,8 @@ export function labelOf(event: JournalEvent): { tone: Tone; text: string } {
       return { tone: 'info', text: 'person' };
     case 'trace':
       return { tone: 'info', text: 'model' };
+    case 'finished':
+      return event.injection ? { tone: 'wait', text: 'result' } : { tone: 'plain', text: 'finished' };
     case 'suspect_prompt':
       return { tone: 'wait', text: 'prompt' };
     case 'alert':
@@ -62,6 +66,7 @@ function sentenceOf(event: JournalEvent): string {
     case 'unhalt':
       return withReason(`By ${whoSaid(event)}`, event.reason);
     case 'finished':
+      if (event.injection) return plantedText(`The result of ${event.suspect_tool ?? 'a call'}`, event.injection);
       if (event.ran === null) return `${event.tool_call_id} was never reported.`;
       return `${event.tool_call_id} ${event.ran ? (event.ok ? 'ran' : 'failed') : 'did not run'}.`;
     case 'intent':
@@ -78,13 +83,13 @@ function sentenceOf(event: JournalEvent): string {
     case 'outage':
       return withReason(`${event.dependency} ${event.over ? 'is back' : 'cannot be reached'}`, event.message);
     case 'trace':
-      return `${event.requestedModel}, ${ACTION_WORDS[event.enforcementAction].toLowerCase()}: ${count(event.rawInputTokens)} tokens in, ${count(event.outputTokens)} out, cost ${fineUsd(event.actualCostUsd)}.`;
+      return `${event.requestedModel}, ${ACTION_WORDS[event.enforcementAction].toLowerCase()}: ${count(event.rawInputTokens)} tokens in, ${count(event.outputTokens)} out, cost ${costOfTrace(event)}. ${traceNotes(event).join(' ')}`;
     case 'usage':
       return `${count(event.tokens.input)} tokens in, ${count(event.tokens.output)} out.`;
     case 'thread':
       return `Thread ${event.thread_id} ${event.status}.`;
     case 'suspect_prompt':
-      return withReason('A message showed signs of injection', event.injection.join(', '));
+      return plantedText('A message', event.injection);
     case 'claim':
       return 'The gateway took charge of the session.';
     case 'release':

@@ -1,6 +1,6 @@
 // Spend, Traces and Report all show a period's cost through these parts, from the same sums.
 import type { VNode } from 'preact';
-import type { Spend, SpendReport } from '../../insights/report/report.js';
+import type { OfPeriod, Spend, SpendReport } from '../../insights/report/report.js';
 import { costMark, periodNotes, spendNotes } from '../../insights/report/wording.js';
 import { get } from '../data/api.js';
 import { type Resource, useResource } from '../data/hooks.js';
@@ -19,7 +19,7 @@ const costOf = (spend: Spend): string => (spend.cost_usd === null ? '' : costMar
 
 const tokensOf = ({ input_tokens, output_tokens }: Spend): number => input_tokens + output_tokens;
 
-export const PeriodNotes = ({ of }: { of: SpendReport }): VNode => (
+export const PeriodNotes = ({ of }: { of: OfPeriod }): VNode => (
   <>
     {periodNotes(of).map((note) => (
       <p class="notice wait">{note}</p>

@@ -87,7 +87,7 @@ function Records({ kind, report: { since, until, audit_counts } }: { kind: Audit
 
 export const AuditTrail = ({ of: report }: { of: Report }): VNode => (
   <div class="stack top-aligned">
-    <h2>Who did what</h2>
+    <h2 class="section-head">Who did what</h2>
     {AUDIT_KINDS.map((kind) =>
       report.audit_counts[kind] > 0 ? (
         <Records key={kind + report.generated_at} kind={kind} report={report} />

@@ -2,11 +2,15 @@ import type { VNode } from 'preact';
 import type { AuditedAgent, Coverage as Audit, Gap, Severity } from '../../tools/doctor/coverage.js';
 import { get } from '../data/api.js';
 import { useResource } from '../data/hooks.js';
+import { periodIn } from '../data/period.js';
+import type { Route } from '../data/route.js';
 import { count, counted, sentenceCase } from '../format.js';
 import { Badge, SessionLink, Time, type Tone } from '../parts/labels.js';
 import { Card, Figures, Page } from '../parts/layout.js';
+import { PeriodPicker } from '../parts/period.js';
 import { Empty, Loaded } from '../parts/states.js';
 import { Text } from '../parts/text.js';
+import { Guards } from './guards.js';
 
 const TONES: Record<Severity, Tone> = { blind: 'bad', unchecked: 'wait', note: 'plain' };
 
@@ -95,30 +99,43 @@ function Findings({ audit: { agents, gaps } }: { audit: Audit }): VNode {
   );
 }
 
-export function Coverage(): VNode {
+function TrueForgeAudit(): VNode {
   const audit = useResource(() => get<Audit>('coverage'), [], 3000);
   const checked = audit.value?.checked_at;
+  if (audit.error?.status === 404)
+    return (
+      <p class="muted">
+        This process does not watch TrueForge, so it has not looked for tools that would run there unjudged.{' '}
+        <code>trueforge-bridge doctor</code> does that.
+      </p>
+    );
   return (
-    <Page
-      title="Coverage"
-      about="Tools that would run without the gate ever seeing them."
-      tools={
-        checked && (
+    <>
+      <div class="page-head section-head">
+        <h2>Ways past the bridge in TrueForge</h2>
+        {checked && (
           <span class="muted">
             Audited <Time at={checked} />
           </span>
-        )
-      }
+        )}
+      </div>
+      <Loaded of={audit}>
+        {(value) => (checked ? <Findings audit={value} /> : <Empty title="The first audit is under way" />)}
+      </Loaded>
+    </>
+  );
+}
+
+export function Coverage({ params }: Route): VNode {
+  const period = periodIn(params, '7d');
+  return (
+    <Page
+      title="Coverage"
+      about="Which adapters guard which agents and tools, and what could run unjudged."
+      tools={<PeriodPicker of={period} />}
     >
-      {audit.error?.status === 404 ? (
-        <Empty title="This process does not watch TrueForge">
-          Open the daemon's console, or run <code>trueforge-bridge doctor</code>.
-        </Empty>
-      ) : (
-        <Loaded of={audit}>
-          {(value) => (checked ? <Findings audit={value} /> : <Empty title="The first audit is under way" />)}
-        </Loaded>
-      )}
+      <Guards period={period} />
+      <TrueForgeAudit />
     </Page>
   );
 }

@@ -1,64 +1,54 @@
 import type { VNode } from 'preact';
-import type { Incident } from '../../insights/findings/incident.js';
+import type { Incident, Status } from '../../insights/findings/incident.js';
 import type { List } from '../../service/api/input.js';
 import type { LogItem } from '../../service/api/replies.js';
 import { get, post } from '../data/api.js';
 import { useAction, useResource } from '../data/hooks.js';
 import { useNote } from '../data/note.js';
-import { linkTo } from '../data/route.js';
 import { useShared } from '../data/shared.js';
-import { count, percent, sentenceCase, usd } from '../format.js';
+import { count, percent, usd } from '../format.js';
 import { Dialog } from '../parts/dialog.js';
-import { EntryBody, labelOf } from '../parts/entry.js';
+import { EntryList, suspectCallOf } from '../parts/evidence.js';
 import { Input } from '../parts/fields.js';
-import { Badge, SessionLink, SeverityBadge, Time } from '../parts/labels.js';
+import { SessionLink, SeverityBadge, Time } from '../parts/labels.js';
 import { Facts } from '../parts/layout.js';
 import { Failure, Loaded } from '../parts/states.js';
 import { Text } from '../parts/text.js';
 import { ToolChange } from '../parts/tool-change.js';
+import { INCIDENT_WORDS } from '../words.js';
 
-async function entriesAt(seqs: number[]): Promise<LogItem[]> {
-  const pages = seqs.map((seq) => get<List<LogItem>>('log', { events: 'all', before: seq + 1, limit: 1 }));
-  return (await Promise.all(pages)).flatMap(({ data }) => data);
+export const RESOLUTION_WORDS: Record<Status, string> = {
+  OPEN: 'Open',
+  INVESTIGATING: 'Being looked into',
+  RESOLVED: 'Resolved',
+  AUTO_RESOLVED: 'Resolved itself',
+};
+
+/** An entry that reports a suspect result comes after the call that gave it. An archived one gives nothing. */
+async function entriesFor(seq: number): Promise<LogItem[]> {
+  const [entry] = (await get<List<LogItem>>('log', { events: 'all', before: seq + 1, limit: 1 })).data;
+  if (entry?.seq !== seq) return [];
+  const call = await suspectCallOf(entry);
+  return call ? [call, entry] : [entry];
 }
 
 function Evidence({ of, onAccepted }: { of: Incident; onAccepted: () => void }): VNode {
-  const entries = useResource(() => entriesAt(of.evidence.map(({ seq }) => seq)), []);
-  return (
-    <Loaded of={entries}>
-      {(loaded) => (
-        <ol class="evidence">
-          {loaded.map((entry) => (
-            <li>
-              <span>
-                <Badge tone={labelOf(entry).tone}>{labelOf(entry).text}</Badge>
-              </span>
-              <div class="stack">
-                <EntryBody of={entry} />
-                {entry.event === 'tool_changed' && (
-                  <ToolChange of={entry} onAccepted={of.resolution_status === 'OPEN' ? onAccepted : undefined} />
-                )}
-              </div>
-              {'session_id' in entry && entry.session_id ? (
-                <a href={linkTo('sessions', entry.session_id, { seq: entry.seq })}>
-                  <Time at={entry.at} />
-                </a>
-              ) : (
-                <Time at={entry.at} />
-              )}
-            </li>
-          ))}
-        </ol>
-      )}
-    </Loaded>
+  const entries = useResource(
+    async () => (await Promise.all(of.evidence.map(({ seq }) => entriesFor(seq)))).flat(),
+    [],
   );
+  const change = (entry: LogItem): VNode | false =>
+    entry.event === 'tool_changed' && (
+      <ToolChange of={entry} onAccepted={of.resolution_status === 'OPEN' ? onAccepted : undefined} />
+    );
+  return <Loaded of={entries}>{(loaded) => <EntryList title="Evidence" entries={loaded} extra={change} />}</Loaded>;
 }
 
 const IncidentFacts = ({ of }: { of: Incident }): VNode => (
   <Facts
     of={{
       Severity: <SeverityBadge of={of.severity} />,
-      Basis: `${sentenceCase(of.basis)}, ${percent(of.confidence)} confident`,
+      Basis: of.basis === 'measurement' ? 'Measured' : `A guess, ranked at ${percent(of.confidence)}`,
       Raised: <Time at={of.created_at} />,
       Agent: of.agent && <Text of={of.agent} />,
       Member: of.member && <Text of={of.member} />,
@@ -101,14 +91,14 @@ export function IncidentDetails({
     ) : (
       <p class="notice good" role="status">
         <Text
-          of={[`${sentenceCase(resolution_status)}${resolved_by ? ` by ${resolved_by}` : ''}`, resolution_note]
+          of={[`${RESOLUTION_WORDS[resolution_status]}${resolved_by ? ` by ${resolved_by}` : ''}`, resolution_note]
             .filter(Boolean)
             .join(': ')}
         />
       </p>
     );
   return (
-    <Dialog title={sentenceCase(incident.value?.anomaly_type ?? 'Incident')} onClose={onClose}>
+    <Dialog title={incident.value ? INCIDENT_WORDS[incident.value.anomaly_type] : 'Incident'} onClose={onClose}>
       <Loaded of={incident}>
         {(value) => (
           <>
@@ -116,7 +106,6 @@ export function IncidentDetails({
               <Text of={value.description} />
             </p>
             <IncidentFacts of={value} />
-            <h3>Evidence</h3>
             <Evidence of={value} onAccepted={() => (onResolved(), onClose())} />
             {resolution(value)}
             <Failure error={error} />

@@ -68,7 +68,7 @@ export function CallSums({ of: report, period }: { of: Reply; period: Period }):
   const { decisions, observed, timeline, step_ms, incidents } = report;
   return (
     <>
-      <h2>Tool calls</h2>
+      <h2 class="section-head">Tool calls</h2>
       <Figures
         of={[
           { label: 'Allowed', value: count(decisions.allow) },
@@ -90,7 +90,7 @@ export function CallSums({ of: report, period }: { of: Reply; period: Period }):
 
 export const SpendSums = ({ of: report }: { of: Reply }): VNode => (
   <>
-    <h2>Spend</h2>
+    <h2 class="section-head">Spend</h2>
     <SpendFigures of={report.spend} />
     {report.spend.total.requests > 0 && <SpendBreakdown of={report} />}
     <div class="pairs">

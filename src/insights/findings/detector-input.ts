@@ -37,7 +37,7 @@ export interface DetectorInput {
   /** The thread whose model gave an answer with no call. */
   readonly answeredIn?: string;
   readonly spend?: RequestUsage;
-  readonly injection?: { readonly signs: readonly string[]; readonly inResult: boolean };
+  readonly injection?: { readonly signs: readonly string[]; readonly inResult: boolean; readonly tool?: string };
   readonly thread?: Thread;
   readonly trace?: Trace;
   /** Says which denied or held call ran all the same. */
@@ -70,7 +70,7 @@ function ofCall(record: Verdict | Observed, seq: number): DetectorInput {
       echo,
     },
     spend: spendOf(record.tokens, record.thread_id, echo),
-    injection: signs && { signs, inResult: true },
+    injection: signs && { signs, inResult: true, tool: record.tool },
   };
 }
 
@@ -112,8 +112,9 @@ export function detectorInputOf({ seq, event }: Pick<Entry, 'seq' | 'event'>): D
     case 'observed':
       return ofCall(event, seq);
     case 'finished': {
-      const { injection: signs, session_id, tool_call_id } = event;
-      return signs && saying(session_id, { injection: { signs, inResult: true }, evidence: { seq, tool_call_id } });
+      const { injection: signs, suspect_tool: tool, session_id, tool_call_id } = event;
+      const evidence = { seq, tool_call_id };
+      return signs && saying(session_id, { injection: { signs, inResult: true, tool }, evidence });
     }
     case 'alert':
       return event.type === 'VERDICT_OVERRIDDEN' ? saying(event.session_id, { overridden: event }) : undefined;

@@ -1,9 +1,10 @@
 import type { Refusal } from '../../core/keys/refusal.js';
 import type { Follower } from '../../journal/follower.js';
 import type { Journal } from '../../journal/journal.js';
-import type { Payer, Reservation } from '../../journal/proxy-events.js';
+import type { Payer, Reservation, Shortfall } from '../../journal/proxy-events.js';
 import { accountsOf, endOfPeriod } from './accounts.js';
-import { ABANDONED_AFTER_MS, type BudgetUsage, budgetUsages, dollars, type Ledger } from './ledger.js';
+import { dollars } from './dollars.js';
+import { ABANDONED_AFTER_MS, type BudgetUsage, budgetUsages, type Ledger } from './ledger.js';
 import { roundUsd } from './prices.js';
 
 /** How much of what is left of a budget one process may reserve in memory, where no other can see it. */
@@ -17,10 +18,19 @@ const UNAVAILABLE: Refusal = {
   message: 'The journal cannot be written, so no budget can be reserved. Try again later.',
 };
 
+const shortfallOf = ({ id, period, limit_usd, left_usd }: BudgetUsage, asked_usd: number): Shortfall => ({
+  account: id,
+  period,
+  limit_usd,
+  left_usd,
+  asked_usd,
+});
+
 function exceeded(short: readonly BudgetUsage[], { usd, at }: Reservation): Refusal {
   const spent = short.filter(({ limit_usd, used_usd }) => limit_usd === 0 || roundUsd(limit_usd - used_usd) < usd);
   const worst = spent.find(({ period }) => period === 'monthly') ?? spent[0] ?? short[0];
-  const refusal = { status: 429, code: 'BUDGET_EXCEEDED' };
+  const shortfall = worst && shortfallOf(worst, usd);
+  const refusal = { status: 429, code: 'BUDGET_EXCEEDED', shortfall };
   if (!worst || spent.length === 0) {
     const message = `Requests under way have reserved the rest of ${worst ? `the ${worst.period} budget of ${worst.id}` : 'a budget'}. Try again when they end.`;
     return { ...refusal, message, headers: { 'retry-after': String(SOON_S) } };

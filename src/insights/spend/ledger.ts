@@ -71,9 +71,6 @@ export const budgetStatuses = (ledger: Ledger, at: string): BudgetStatus[] =>
     resets_at: endOfPeriod(usage.period, at).toISOString(),
   }));
 
-export const dollars = (usd: number): string =>
-  `$${usd.toLocaleString('en-US', { minimumFractionDigits: 2, maximumFractionDigits: usd < 1 ? 6 : 2 })}`;
-
 export const chargeOf = ({ actualCostUsd, estimatedCostUsd }: Metered): number =>
   actualCostUsd ?? estimatedCostUsd ?? 0;
 

@@ -1,3 +1,4 @@
+import { shortfallText } from '../../wording.js';
 import { begins, type Detector, type Episodes, MEASURED } from '../detector.js';
 import { add, emptyTotal, overrun, span, type RunningTotal } from '../tally.js';
 
@@ -6,7 +7,7 @@ export const budgetBreach: Detector<{ readonly spent: RunningTotal; readonly epi
   initial: () => ({ spent: emptyTotal(), episodes: [] }),
   see({ spent, episodes }, { spend, trace, sessionId, at, evidence }, { limits }) {
     if (trace?.code === 'BUDGET_EXCEEDED') {
-      const description = 'The proxy refused a request, as a budget had too little left.';
+      const description = `The proxy refused a request. ${shortfallText(trace)}`;
       return begins(episodes, 'refused', at)
         ? { severity: 'HIGH', ...MEASURED, description, evidence: [evidence] }
         : undefined;
