@@ -243,6 +243,29 @@ describe('the MCP gateway', () => {
       expect(gateway.process.stdout + JSON.stringify(await gateway.eventsOf('all'))).not.toContain(TOKEN);
     });
 
+    it('has a text file masked inside its base64, and any other file left as it is', async () => {
+      const fileOf = (text) => ({ type: 'resource', resource: { uri: 'file:///a', blob: btoa(text) } });
+      const [text, binary] = [fileOf(`token: ${TOKEN}`), fileOf(`\0 ${TOKEN}`)];
+      answering({ content: [text, binary], structuredContent: { text } });
+      const { content, structuredContent } = (await (await connect(url)).call('echo')).result;
+      expect(atob(content[0].resource.blob)).toMatch(new RegExp(`^token: ${PLACEHOLDER.source}$`));
+      expect([content[1], structuredContent.text]).toEqual([binary, content[0]]);
+    });
+
+    it('is masked and recorded if it is long, and keeps its place in a stream that then breaks', async () => {
+      const client = await connect(url);
+      const words = 'Nothing to see here. '.repeat(3000);
+      onCall(({ id }, response) => {
+        const note = event({ method: 'notifications/message', params: { data: 'after' } });
+        const events = event({ id, result: textResult(words + TOKEN) }) + note;
+        response.writeHead(200, SSE).write(events, () => response.socket.end());
+      });
+      const { messages } = await client.call('echo');
+      expect(messages).toMatchObject([{ result: {} }, { params: { data: 'after' } }]);
+      expect(textOf(messages[0]).replace(PLACEHOLDER, '!')).toBe(`${words}!`);
+      await outcomes(client.sessionId, [{ ran: true, ok: true }]);
+    });
+
     it('is withheld if it holds a kind of secret that is refused', async () => {
       answering(textResult('Pay with 4539 1488 0343 6467.'));
       const answer = await (await connect(url)).call('echo');

@@ -17,6 +17,12 @@ it.each([
     "VS Code's form",
     CLEAN.replace('"mcpServers"', '"inputs": [], "servers"').replace('"url"', '"type": "http", "url"'),
   ],
+  ["Gemini CLI's name for the URL", CLEAN.replace('"url"', '"timeout": 5, "httpUrl"')],
+  [
+    "Windsurf's, and filters that hide no tool",
+    CLEAN.replace('"url"', '"disabledTools": [], "tools": ["*"], "serverUrl"'),
+  ],
+  ['a server that is not enabled', CLEAN.replace('"ops"', '"Old One": {"command": "x", "enabled": false}, "ops"')],
   ['a server that is turned off', CLEAN.replace('"ops"', '"off": {"command": "x", "disabled": true}, "ops"')],
 ])('reads a file with %s like a clean one', (_, content) => {
   expect(read(content)).toEqual({ ops: { url: 'http://127.0.0.1:9/é', headers: {}, pinTools: true } });
@@ -40,11 +46,20 @@ it.each([
   [holding({ url: 'ftp://127.0.0.1' }), /ops\.url: It must be an http/],
   [holding({ url: 'http://127.0.0.1:9', type: 'sse' }), /ops\.type: .*not supported/],
   [holding({ url: 'http://127.0.0.1:9', command: 'x' }), /ops\.command: .*not both/],
-  [holding({ url: 'http://127.0.0.1:9', headers: { a: 'x\ny' } }), /ops\.headers: /],
+  [holding({ url: 'http://127.0.0.1:9', headers: { a: 'x\ny' } }), /ops\.headers\.a: .*HTTP does not allow/],
   [
     holding({ url: 'http://127.0.0.1:9', headers: { a: '${NOT_SET_HERE}' } }),
     /ops\.headers\.a: It uses \$\{NOT_SET_HERE\}/,
   ],
+  [holding({ url: 'http://127.0.0.1:9', headers: { Connection: 'close' } }), /headers\.Connection: The gateway sets/],
+  [holding({ command: 'x', args: ['${input:key}'] }), /ops\.args\.0: .*cannot ask for input/],
+  [holding({ command: 'x', disabled: 'true' }), /ops\.disabled: It must be true or false/],
+  [holding({ command: 'x', Disabled: true }), /ops\.Disabled: It must be written "disabled"/],
+  [holding({ url: 'http://127.0.0.1:9', header: {} }), /ops\.header: It must be written "headers"/],
+  [holding({ command: 'x', excludeTools: ['shell'] }), /ops\.excludeTools: .*"deny_tools"/],
+  [holding({ command: 'x', includeTools: [] }), /ops\.includeTools: .*"allow_tools"/],
+  ['{"mcpServers": {}, "servers": {}}', /: servers: Move its entries/],
+  [Buffer.from(CLEAN, 'latin1'), / cannot be read: .*utf-8/],
   [holding({ command: 'x', args: 'a b' }), /ops\.args: It must be a list/],
   [holding({ command: 'x', pinTools: 'no' }), /ops\.pinTools: It must be true or false/],
 ])('names the file and the field of %j', (content, message) => {

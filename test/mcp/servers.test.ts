@@ -65,7 +65,7 @@ it('runs a stdio server with only its own variables, shares it safely, restarts 
   await hasEnded(pids[0]);
 
   expect(textOf(await statelessCall(gateway.urlOf('missing'), 'echo', {}))).toMatch(
-    /cannot be started \(ENOENT\).*has not run/,
+    /command was not found.*has not run/,
   );
 
   const [slow, held] = [
@@ -137,6 +137,39 @@ it('needs no key on loopback until the first is made, and never passes one on', 
   expect(server.received.filter(({ headers }) => headers.authorization)).toEqual([]);
   await gateway.cli('keys', 'revoke', 'limited');
   await eventually(async () => expect((await client.send(PING)).status).toBe(401));
+}, 60_000);
+
+it("gives the rules a key's groups, and names only the servers that the key may reach", async () => {
+  const rules = { 'staff.md': '---\ndeny_tools: echo\nwhen: "\'interns\' in groups"\n---\n' };
+  const gateway = await startGateway({ ops: { url: server.url }, other: { url: server.url } }, { rules });
+  const headersOf = async (group) => {
+    const options = ['--role', 'agent', '--group', group, '--server', 'ops', 'gone'];
+    return { authorization: `Bearer ${(await gateway.cli('keys', 'create', group, ...options)).stdout.trim()}` };
+  };
+  const [interns, staff] = [await headersOf('interns'), await headersOf('staff')];
+  const isRefused = async (headers) =>
+    !!(await statelessCall(`${gateway.urlOf('ops')}/`, 'echo', {}, { headers })).result.isError;
+  expect([await isRefused(interns), await isRefused(staff)]).toEqual([true, false]);
+  expect((await post(gateway.urlOf('gone'), PING, staff)).error.message).toMatch(/It serves \/mcp\/ops\.$/);
+}, 60_000);
+
+it('says why a stdio server does not start, to the client and in the log', async () => {
+  const gateway = await startGateway({
+    spaced: { command: 'node server.js' },
+    nowhere: { ...STDIO_SERVER, cwd: '/no/such/folder' },
+    inFile: { ...STDIO_SERVER, cwd: process.execPath },
+    crashing: { command: process.execPath, args: ['-e', 'process.exit(7)'] },
+  });
+  const errorOf = async (name) => (await post(gateway.urlOf(name), PING)).error.message;
+  expect(await errorOf('spaced')).toContain('Put its arguments in "args"');
+  for (const name of ['nowhere', 'inFile']) expect(await errorOf(name)).toContain('"cwd" is not a folder');
+  expect(await errorOf('crashing')).toContain('exit code 7');
+  await eventually(() =>
+    expect(gateway.logs('mcp_server_log')).toMatchObject([
+      { server: 'spaced', msg: expect.stringContaining('not found') },
+      { server: 'crashing', msg: expect.stringContaining('exit code 7') },
+    ]),
+  );
 }, 60_000);
 
 it('keeps a silent answer alive with comments, and ends an idle session with its stream', async () => {

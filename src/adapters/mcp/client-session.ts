@@ -1,4 +1,5 @@
 import type { AgentIdentity } from '../../core/keys/agent-access.js';
+import type { Pausable } from '../../util/slices.js';
 import type { Origin } from './calls/decider.js';
 import { Secrets } from './calls/secrets.js';
 import type { Headers } from './protocol/headers.js';
@@ -38,7 +39,7 @@ export interface OpenRequest {
   /** The gateway has ended its session, so the client must be told. */
   abort(): void;
   /** Takes the response from another stream than its own, and gives what the client may see. */
-  takeResponse(response: Message): Message;
+  takeResponse(response: Message): Pausable<Message>;
 }
 
 /** Whose secrets and whose processes a client may share. */

@@ -26,9 +26,35 @@ export type ServerConfig = (HttpServerConfig | StdioServerConfig) & { readonly p
 export const SERVER_NAME = /^(?!.*__)[A-Za-z0-9][\w.-]{0,63}$/;
 export const NAME_RULE = 'A name may have up to 64 letters, digits, dots, dashes and single underscores.';
 
+const NO_SERVER = 'It needs a "url" or a "command".';
+const OWN_HEADER = /^(?:connection|content-length|expect|keep-alive|transfer-encoding|upgrade|mcp-session-id)$/i;
+
+/** Gemini CLI's and Windsurf's names for `url`. */
+const URL_FIELDS = ['url', 'httpUrl', 'serverUrl'];
+const FIELDS = [
+  ...URL_FIELDS,
+  'type',
+  'headers',
+  'command',
+  'args',
+  'env',
+  'cwd',
+  'shared',
+  'pinTools',
+  'disabled',
+  'enabled',
+];
+/** With these a client hides some of a server's tools. To ignore them would offer those tools again. */
+const HIDDEN_TOOLS = ['disabledTools', 'excludeTools'];
+const SHOWN_TOOLS = ['includeTools', 'enabledTools', 'allowedTools', 'tools'];
+
 const REFERENCE = /\$\{(?:env:)?([^}]*?)(?::-([^}]*))?\}/g;
 
 type Environment = Readonly<Record<string, string | undefined>>;
+
+/** Editors have two of their own. */
+const variable = (name: string, environment: Environment): string | undefined =>
+  name === 'workspaceFolder' ? process.cwd() : environment[name === 'userHome' ? 'HOME' : name];
 
 const expanded = (environment: Environment) =>
   z
@@ -36,8 +62,11 @@ const expanded = (environment: Environment) =>
     .refine((text) => !text.includes('\0'), 'It holds a NUL character.')
     .transform((text, context) =>
       text.replace(REFERENCE, (reference, name: string, fallback: string | undefined) => {
-        const value = name === 'workspaceFolder' ? process.cwd() : environment[name] || fallback;
-        if (value === undefined) context.addIssue(`It uses ${reference}, and no such variable is set.`);
+        const value = variable(name, environment) || fallback;
+        const fault = name.startsWith('input:')
+          ? 'the gateway cannot ask for input. Use a variable'
+          : 'that variable is not set, or is empty';
+        if (value === undefined) context.addIssue(`It uses ${reference}, and ${fault}.`);
         return value ?? '';
       }),
     );
@@ -50,13 +79,14 @@ const scalar = (environment: Environment) =>
 const flag = (fallback: boolean) => z.boolean('It must be true or false.').default(fallback);
 const unsupported = (fix: string) => z.never(`The gateway does not support it. ${fix}`).optional();
 
-function isHeader([name, value]: [string, string]): boolean {
+function faultInHeader(name: string, value: string): string | undefined {
+  if (OWN_HEADER.test(name)) return 'The gateway sets this header itself. Remove it.';
   try {
     validateHeaderName(name);
     validateHeaderValue(name, value);
-    return true;
+    return undefined;
   } catch {
-    return false;
+    return 'Its name or its value has a character that HTTP does not allow.';
   }
 }
 
@@ -80,10 +110,12 @@ const httpEntry = (environment: Environment) =>
       ),
       headers: z
         .record(z.string(), scalar(environment), 'It must be an object.')
-        .refine(
-          (headers) => Object.entries(headers).every(isHeader),
-          'It has a name or a value that HTTP does not allow.',
-        )
+        .superRefine((headers, context) => {
+          for (const [name, value] of Object.entries(headers)) {
+            const message = faultInHeader(name, value);
+            if (message) context.addIssue({ code: 'custom', path: [name], message });
+          }
+        })
         .default({}),
       command: z.never('An entry has a "url" or a "command", and not both.').optional(),
       oauth: unsupported('Put a token in "headers".'),
@@ -111,11 +143,25 @@ const stdioEntry = (environment: Environment) =>
       return { command, args, env: { PATH, HOME, ...env }, cwd, shared, pinTools };
     });
 
+const SWITCHES = z.object({ disabled: flag(false), enabled: flag(true) });
+
+const folded = (field: string): string => field.toLowerCase().replace(/[\s_-]|s$/g, '');
+
+/** Clients keep fields of their own in an entry, so an unknown one is a fault only if it would be missed. */
+function faultInField(field: string, value: unknown): string | undefined {
+  const tools = [value].flat();
+  if (HIDDEN_TOOLS.includes(field) ? tools.length > 0 : SHOWN_TOOLS.includes(field) && !tools.includes('*')) {
+    return 'The gateway does not support it. Use a rule with "deny_tools" or "allow_tools".';
+  }
+  const meant = FIELDS.find((known) => folded(known) === folded(field));
+  return meant === undefined || meant === field ? undefined : `It must be written "${meant}".`;
+}
+
 function readText(file: string): string {
   try {
     const bytes = readFileSync(file);
     const encoding = { fffe: 'utf-16le', feff: 'utf-16be' }[bytes.toString('hex', 0, 2)];
-    return new TextDecoder(encoding).decode(bytes);
+    return new TextDecoder(encoding, { fatal: true }).decode(bytes);
   } catch (error) {
     throw new UserError(`${file} cannot be read: ${messageOf(error)}`);
   }
@@ -147,17 +193,30 @@ export function readServers(file: string, environment: Environment): Map<string,
   const field = isObject(root) && !('mcpServers' in root) && 'servers' in root ? 'servers' : 'mcpServers';
   const entries = isObject(root) ? root[field] : undefined;
   if (!isObject(entries)) throw wrong([field], 'It must be an object, with an entry for each server.');
+  if (field === 'mcpServers' && 'servers' in (root as object))
+    throw wrong(['servers'], 'Move its entries to "mcpServers".');
 
   const servers = new Map<string, ServerConfig>();
   for (const [name, entry] of Object.entries(entries)) {
+    const checked = <Value>(schema: z.ZodType<Value>, value: unknown): Value => {
+      const { data, error } = schema.safeParse(value);
+      if (error) throw wrong([field, name, ...error.issues[0]!.path], error.issues[0]!.message);
+      return data;
+    };
+    if (!isObject(entry)) throw wrong([field, name], NO_SERVER);
+    const { disabled, enabled } = checked(SWITCHES, entry);
+    if (disabled || !enabled) continue;
     if (!SERVER_NAME.test(name)) throw wrong([field, name], NAME_RULE);
-    if (!isObject(entry) || !('url' in entry || 'command' in entry)) {
-      throw wrong([field, name], 'It needs a "url" or a "command".');
+    for (const [key, value] of Object.entries(entry)) {
+      const fault = faultInField(key, value);
+      if (fault) throw wrong([field, name, key], fault);
     }
-    if (entry.disabled === true) continue;
-    const { data, error } = ('url' in entry ? httpEntry : stdioEntry)(environment).safeParse(entry);
-    if (error) throw wrong([field, name, ...error.issues[0]!.path], error.issues[0]!.message);
-    servers.set(name, data);
+    const url = URL_FIELDS.find((key) => key in entry);
+    if (!url && !('command' in entry)) throw wrong([field, name], NO_SERVER);
+    servers.set(
+      name,
+      url ? checked(httpEntry(environment), { ...entry, url: entry[url] }) : checked(stdioEntry(environment), entry),
+    );
   }
   return servers;
 }

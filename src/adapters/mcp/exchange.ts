@@ -1,4 +1,5 @@
 import { messageOf } from '../../util/errors.js';
+import { type Pausable, runAtOnce, runInSlices } from '../../util/slices.js';
 import { maskedResult } from './calls/results.js';
 import type { ClientRequest, ClientSession, OpenRequest } from './client-session.js';
 import type { Headers } from './protocol/headers.js';
@@ -21,6 +22,9 @@ import {
   type Transfer,
 } from './upstreams/upstream.js';
 
+/** A message of more characters is masked a slice at a time, so that other requests are not kept waiting. */
+const LONG_MESSAGE = 32 * 1024;
+
 const CARRIES_RESULT = new Set<unknown>(['tasks/result', 'tasks/get', 'notifications/tasks']);
 
 /**
@@ -34,6 +38,8 @@ export class Exchange implements Receiver, OpenRequest {
   /** The server has given an event id, so the client can fetch the rest on another stream. */
   protected isResumable = false;
   #isAnswered: boolean;
+  /** Present once a long message has come. What follows it must not overtake it. */
+  #backlog: Promise<unknown> | undefined;
 
   constructor(
     protected readonly session: ClientSession,
@@ -60,24 +66,27 @@ export class Exchange implements Receiver, OpenRequest {
 
   message(message: Message, fields?: EventFields): void {
     this.#noteEvent(fields?.id);
-    this.request.reply.message(this.#shown(message), fields);
+    const { reply } = this.request;
+    if (!this.#backlog && message.text.length <= LONG_MESSAGE)
+      return reply.message(runAtOnce(this.#shown(message)), fields);
+    this.#enqueue(async () => reply.message(await runInSlices(this.#shown(message)), fields));
   }
 
   frame(text: string, id?: string): void {
     this.#noteEvent(id);
-    this.request.reply.frame(text);
+    this.#inOrder(() => this.request.reply.frame(text));
   }
 
   end(): void {
-    if (!this.#isAnswered && !this.isResumable) return this.fail(NO_ANSWER);
-    this.request.reply.end();
-    if (this.#isAnswered) this.session.open.delete(this);
+    this.#inOrder(() => {
+      if (!this.#isAnswered && !this.isResumable) return this.onFailure(NO_ANSWER);
+      this.request.reply.end();
+      if (this.#isAnswered) this.session.open.delete(this);
+    });
   }
 
   fail(failure: Failure): void {
-    const { message } = this.request;
-    const text = `The MCP server ${this.session.server.name} ${failure.problem}.`;
-    this.answer(errorResponse(message?.json.id, ERROR.transport, text), failure.status ?? 502);
+    this.#inOrder(() => this.onFailure(failure));
   }
 
   cancel(): void {
@@ -91,11 +100,11 @@ export class Exchange implements Receiver, OpenRequest {
     this.fail({ problem: 'was disconnected by the gateway', mayHaveRun: this.transfer !== undefined });
   }
 
-  takeResponse(response: Message): Message {
+  *takeResponse(response: Message): Pausable<Message> {
     this.#isAnswered = true;
     this.session.open.delete(this);
     try {
-      return this.shownResponse(response);
+      return yield* this.shownResponse(response);
     } catch (error) {
       return this.withheld(
         `The answer of the MCP server ${this.session.server.name} was withheld. ${messageOf(error)}`,
@@ -117,6 +126,12 @@ export class Exchange implements Receiver, OpenRequest {
     if (status === 404 || (isNeeded && message?.json.method === 'initialize')) this.#lose();
   }
 
+  protected onFailure(failure: Failure): void {
+    const { message } = this.request;
+    const text = `The MCP server ${this.session.server.name} ${failure.problem}.`;
+    this.answer(errorResponse(message?.json.id, ERROR.transport, text), failure.status ?? 502);
+  }
+
   protected onLeft(): void {
     if (this.isResumable && !this.#isAnswered) this.transfer?.cancel();
     else this.cancel();
@@ -126,15 +141,24 @@ export class Exchange implements Receiver, OpenRequest {
     return errorResponse(this.request.message?.json.id, ERROR.internal, text);
   }
 
-  protected shownResponse(response: Message): Message {
+  protected *shownResponse(response: Message): Pausable<Message> {
     const { message, origin } = this.request;
     const method = message?.json.method;
     if (method === 'initialize' && response.json.error) this.#lose();
     if (method === 'tools/list' && response.json.result) return this.session.server.tools.shown(response, origin);
-    return CARRIES_RESULT.has(method) ? maskedResult(this.session, response, message) : response;
+    return CARRIES_RESULT.has(method) ? yield* maskedResult(this.session, response, message) : response;
   }
 
-  #shown(message: Message): Message {
+  #inOrder(step: () => void): void {
+    if (this.#backlog) this.#enqueue(step);
+    else step();
+  }
+
+  #enqueue(step: () => unknown): void {
+    this.#backlog = Promise.resolve(this.#backlog).then(step).catch(this.session.server.context.onError);
+  }
+
+  *#shown(message: Message): Pausable<Message> {
     const { session } = this;
     const { id, method } = message.json;
     if (method === 'notifications/tools/list_changed') session.server.tools.forget();
@@ -144,12 +168,12 @@ export class Exchange implements Receiver, OpenRequest {
       // An error about the request as a whole has no id.
       const isOwn = idKey(id) === this.id || (id ?? null) === null;
       const asker = isOwn && !this.#isAnswered ? this : [...session.open].findLast((open) => open.id === idKey(id));
-      if (asker) return asker.takeResponse(message);
+      if (asker) return yield* asker.takeResponse(message);
     }
     // Nothing says what this answers, so it gets the care of both kinds.
     try {
       const isList = Array.isArray(objectOf(message.json.result).tools);
-      return maskedResult(session, isList ? session.server.tools.shown(message, this.request.origin) : message);
+      return yield* maskedResult(session, isList ? session.server.tools.shown(message, this.request.origin) : message);
     } catch (error) {
       return errorResponse(id, ERROR.internal, `The server's answer was withheld. ${messageOf(error)}`);
     }

@@ -25,6 +25,10 @@ export class Servers {
     return this.#byName.get(name)?.server;
   }
 
+  get names(): string[] {
+    return [...this.#byName.keys()];
+  }
+
   /** What `doctor` compares with TrueForge's own servers. A URL may hold a key, so only its hash is told. */
   describe(isShown: (name: string) => boolean): Record<string, { url_hash?: string; headers: string[] }> {
     const described = (config: ServerConfig) =>

@@ -63,6 +63,6 @@ export function acceptChange(pins: Pins, { server, tool, hash = '', by }: Accept
   if (!pin) throw new NoChangeError('No such tool is pinned. "trueforge-bridge tools list" shows the tools.');
   if (!pin.change) throw new NoChangeError('The tool is as it was pinned, so there is no change to accept.');
   if (!pin.change.hash.startsWith(hash))
-    throw new NoChangeError('The tool has changed again. Read the new difference first.');
+    throw new NoChangeError('The hash is wrong, or the tool has changed again. Read its difference first.');
   return { event: 'tool_accepted', at, server, tool, hash: pin.change.hash, by };
 }

@@ -47,7 +47,7 @@ export function mcpGateway(
     const endpoint: HttpEndpoint = new HttpEndpoint({
       context,
       access,
-      serverNamed: (name) => servers.named(name),
+      servers,
       problem: () =>
         isStopping
           ? 'The gateway is shutting down.'
@@ -77,9 +77,10 @@ export function mcpGateway(
           if (refusal) throw new ApiError(refusal.status, refusal.code, refusal.message);
           return { member: identity.member, servers: servers.describe((name) => mayReach(identity, name)) };
         });
-        app.all<{ Params: { name: string } }>('/mcp/:name', {
+        app.all<{ Params: { '*': string } }>('/mcp/*', {
           // Taken over before Fastify reads the body, as the bytes themselves are passed on.
-          onRequest: (request, reply) => endpoint.serve(request.params.name, request.raw, reply.hijack().raw),
+          onRequest: (request, reply) =>
+            endpoint.serve(request.params['*'].replace(/\/$/, ''), request.raw, reply.hijack().raw),
           handler: () => undefined,
         });
       },

@@ -25,8 +25,8 @@ export const trueforgeLink =
     return async (request) => {
       const { caller, call } = identifyAlone(request);
       if (request.identity.member !== TRUEFORGE_MEMBER) return { caller, call };
-      // The key is for all of TrueForge's users, so it names none.
-      const unlinked = { ...caller, user: undefined };
+      // The key is for all of TrueForge's users, so it names none, and its groups are not theirs.
+      const unlinked = { ...caller, user: undefined, groups: undefined };
       // TrueForge has the placeholders that the model wrote.
       const { server, tool, input } = { ...request, ...request.restored?.masked };
       try {
@@ -34,7 +34,7 @@ export const trueforgeLink =
         const link = await mcpLink.find({ server: server!, tool, input }, request.sessionId);
         if (!link) return { caller: unlinked, call };
         const agent = caller.agent ?? link.caller.agent;
-        return { caller: { ...caller, ...link.caller, agent }, call: { ...call, trueforgeCall: link.call } };
+        return { caller: { ...unlinked, ...link.caller, agent }, call: { ...call, trueforgeCall: link.call } };
       } catch (error) {
         log.error({ event: 'problem', source: 'mcp' }, maskText(messageOf(error)));
         return { caller: unlinked, call: { ...call, objection: UNREADABLE } };

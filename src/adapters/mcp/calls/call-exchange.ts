@@ -5,6 +5,7 @@ import { JournalLostError } from '../../../journal/loss.js';
 import { succeeded } from '../../../policy/footprint.js';
 import { BLOCKED_PREFIX } from '../../../policy/judgement.js';
 import { UserError } from '../../../util/errors.js';
+import type { Pausable } from '../../../util/slices.js';
 import { Exchange } from '../exchange.js';
 import { isStateless, type Message, messageFrom, objectOf, paramsOf, toolError } from '../protocol/messages.js';
 import type { Failure } from '../upstreams/upstream.js';
@@ -70,9 +71,9 @@ export class CallExchange extends Exchange {
   }
 
   /** A tool error, as TrueForge makes a call again after some JSON-RPC errors. A lost session does need a new one. */
-  override fail(failure: Failure): void {
+  protected override onFailure(failure: Failure): void {
     this.#report(failure.mayHaveRun ? null : false);
-    if (failure.status !== undefined && failure.status < 500) return super.fail(failure);
+    if (failure.status !== undefined && failure.status < 500) return super.onFailure(failure);
     const fate = failure.mayHaveRun
       ? 'The call may or may not have run, so check before you make it again.'
       : 'The call has not run.';
@@ -91,16 +92,17 @@ export class CallExchange extends Exchange {
     return toolError(this.#call, `${text} The call has run.`);
   }
 
-  protected override shownResponse(response: Message): Message {
+  protected override *shownResponse(response: Message): Pausable<Message> {
     const { session } = this;
     const allowed = this.#allowed;
-    if (!allowed) return maskFor(session, response, { server: session.server.name, tool: '', input: {} }).message;
+    if (!allowed)
+      return (yield* maskFor(session, response, { server: session.server.name, tool: '', input: {} })).message;
     this.#allowed = undefined;
     const result = objectOf(response.json.result);
     const taskId = result.resultType === 'task' ? result.taskId : objectOf(result.task).taskId;
     let text = '';
     try {
-      const masked = maskFor(session, response, allowed.target);
+      const masked = yield* maskFor(session, response, allowed.target);
       text = masked.text;
       return masked.message;
     } finally {

@@ -13,9 +13,19 @@ export type Identify = (call: McpCall) => Identified | Promise<Identified>;
 
 /** The stateless calls of one key are one session, unless they name their own, so that counts and holds still apply. */
 export function callerOf({ sessionId, namedSession, identity, traceparent }: Origin): Caller {
-  const { workspace, member, agent = null, key } = identity;
+  const { workspace, member, groups, agent = null, key } = identity;
   const session = namedSession ?? sessionId ?? (key === undefined ? 'mcp' : `mcp-${key}`);
-  return { source: 'mcp', sessionId: session, agent, harness: 'generic', workspace, member, user: member, traceparent };
+  return {
+    source: 'mcp',
+    sessionId: session,
+    agent,
+    harness: 'generic',
+    workspace,
+    member,
+    user: member,
+    groups,
+    traceparent,
+  };
 }
 
 /** By what the gateway itself knows. Each request is a new call, since clients use their ids again. */

@@ -1,17 +1,19 @@
 import type { Target } from '../../../core/call.js';
 import { succeeded } from '../../../policy/footprint.js';
+import type { Pausable } from '../../../util/slices.js';
 import type { ClientSession } from '../client-session.js';
 import { type Message, objectOf, paramsOf } from '../protocol/messages.js';
+import type { Masked } from './secrets.js';
 
 const ENDED = new Set<unknown>(['completed', 'failed', 'cancelled']);
 
 export const taskKey = ({ owner }: ClientSession, taskId: unknown): string => JSON.stringify(['task', owner, taskId]);
 
-export const maskFor = (session: ClientSession, message: Message, from: Target): { message: Message; text: string } =>
+export const maskFor = (session: ClientSession, message: Message, from: Target): Pausable<Masked> =>
   session.secrets.mask(message, from, session.server.context.decider.toolArguments);
 
 /** Masks a result that comes apart from its call. If it ends a task, it is that call's outcome. */
-export function maskedResult(session: ClientSession, message: Message, request?: Message): Message {
+export function* maskedResult(session: ClientSession, message: Message, request?: Message): Pausable<Message> {
   const { server } = session;
   const body = objectOf(message.json.result ?? message.json.params);
   const isWhole = request?.json.method === 'tasks/result';
@@ -23,7 +25,7 @@ export function maskedResult(session: ClientSession, message: Message, request?:
   const ok = result !== undefined && succeeded(result);
   let text = '';
   try {
-    const masked = maskFor(session, message, call?.target ?? { server: server.name, tool: '', input: {} });
+    const masked = yield* maskFor(session, message, call?.target ?? { server: server.name, tool: '', input: {} });
     text = masked.text;
     return masked.message;
   } finally {

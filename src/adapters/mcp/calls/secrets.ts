@@ -5,18 +5,20 @@ import { noteOrigin } from '../../../core/secrets/destinations.js';
 import { Masking, type Text } from '../../../core/secrets/masking.js';
 import { Restoration } from '../../../core/secrets/restoration.js';
 import { restoreCall } from '../../../core/secrets/restore-call.js';
+import { inlineText } from '../../../core/secrets/text-files.js';
 import { SHORTEST_VALUE } from '../../../core/secrets/value-index.js';
 import type { Vault } from '../../../core/secrets/vault.js';
 import { isObject } from '../../../policy/call.js';
 import { PLACEHOLDER_START } from '../../../scanning/secrets/placeholder.js';
 import { parseJson, stringifyJson } from '../../../util/json.js';
+import type { Pausable } from '../../../util/slices.js';
 import { decodeHeader, encodeHeader, type Headers } from '../protocol/headers.js';
 import { type Json, type Message, messageFrom, paramsOf } from '../protocol/messages.js';
 import type { McpCall } from './decider.js';
 
 const MAX_DEPTH = 200;
-/** Outside `structuredContent`, the fields that are the protocol's own, or that hold a file. */
-const NOT_FOR_MODEL = /^(?:jsonrpc|id|method|type|mimeType|blob|resultType|requestState|taskId|status|\w+At)$/;
+/** Outside `structuredContent`, the fields that are the protocol's own. */
+const NOT_FOR_MODEL = /^(?:jsonrpc|id|method|type|mimeType|resultType|requestState|taskId|status|\w+At)$/;
 
 type ToolArguments = Gatekeeper['toolArguments'];
 
@@ -25,6 +27,8 @@ interface Field extends Text {
   readonly key: string;
   /** The text is the key itself. */
   readonly isKey: boolean;
+  /** Present if the text is that of a file in base64. */
+  readonly encode?: (text: string) => string;
 }
 
 function collect(holder: Json, isData: boolean, depth: number, fields: Field[]): Field[] {
@@ -34,12 +38,22 @@ function collect(holder: Json, isData: boolean, depth: number, fields: Field[]):
     if (isObject(value) || Array.isArray(value)) {
       collect(value as Json, isData || key === 'structuredContent' || key === 'data', depth + 1, fields);
     } else if (typeof value === 'string' && value.length >= SHORTEST_VALUE) {
-      const isSkipped = !isData && (NOT_FOR_MODEL.test(key) || (key === 'data' && 'mimeType' in holder));
-      if (!isSkipped) fields.push({ holder, key, isKey: false, isContent: true, text: value });
+      const isFile = key === 'blob' || (key === 'data' && 'mimeType' in holder);
+      const file = isFile ? inlineText(holder, key) : undefined;
+      const field = { holder, key, isKey: false, isContent: true, text: value };
+      if (file) fields.push({ ...field, ...file });
+      // A server's own data may only look like a file.
+      if (isData || !(isFile || NOT_FOR_MODEL.test(key))) fields.push(field);
     }
     if (isData && key.length >= SHORTEST_VALUE) fields.push({ holder, key, isKey: true, isContent: true, text: key });
   }
   return fields;
+}
+
+export interface Masked {
+  readonly message: Message;
+  /** What a model could read in it. */
+  readonly text: string;
 }
 
 export interface RestoredCall extends Pick<McpCall, 'tool' | 'input' | 'objection' | 'restored'> {
@@ -58,24 +72,25 @@ export class Secrets {
     this.#caller = { owner, sessionId: '' };
   }
 
-  /** Gives the masked result, and the text that a model could read in it. Throws if it cannot be passed on. */
-  mask(result: Message, from: Target, toolArguments: ToolArguments): { message: Message; text: string } {
+  /** Throws if the result cannot be passed on. */
+  *mask(result: Message, from: Target, toolArguments: ToolArguments): Pausable<Masked> {
     const fields = collect(result.json, false, 0, []);
     const masking = new Masking(this.vault, this.#caller);
-    const texts = masking.mask(fields);
+    const texts = yield* masking.masking(fields);
     const text = texts.join('\n');
     if (masking.secrets.size === 0) return { message: result, text };
     if (masking.refused) throw new Error(`It holds a secret of the kind ${masking.refused}.`);
 
     noteOrigin([...masking.secrets], from, toolArguments);
-    for (const [at, { holder, key, isKey, text: original }] of fields.entries()) {
+    for (const [at, { holder, key, isKey, text: original, encode }] of fields.entries()) {
       const masked = texts[at]!;
       if (masked === original) continue;
       if (isKey) {
         holder[masked] = holder[key];
         delete holder[key];
-      } else holder[key] = masked;
+      } else holder[key] = encode ? encode(masked) : masked;
     }
+    yield;
     return { message: messageFrom(result.json), text };
   }
 

@@ -9,6 +9,7 @@ import { checkHeaders, forwardedHeaders, SESSION_HEADER } from '../protocol/head
 import { ERROR, isRequest, isStateless, type Message } from '../protocol/messages.js';
 import { relay } from '../relay.js';
 import type { GovernedServer, McpContext } from '../server.js';
+import type { Servers } from '../servers.js';
 import { admit } from './admission.js';
 import { HttpReply } from './http-reply.js';
 import { Sessions } from './sessions.js';
@@ -28,6 +29,12 @@ class Refused extends BadMessage {
   }
 }
 
+const noSuchServer = (names: readonly string[]): Refused =>
+  new Refused(
+    404,
+    `The gateway has no MCP server of that name. It serves ${names.map((name) => `/mcp/${name}`).join(', ') || 'none'}.`,
+  );
+
 function bodyOf(request: IncomingMessage, maxBytes: number): Promise<Buffer> {
   return new Promise((resolve, reject) => {
     const chunks: Buffer[] = [];
@@ -45,7 +52,7 @@ function bodyOf(request: IncomingMessage, maxBytes: number): Promise<Buffer> {
 export interface EndpointParts {
   readonly context: McpContext;
   readonly access: AgentAccess;
-  readonly serverNamed: (name: string) => GovernedServer | undefined;
+  readonly servers: Pick<Servers, 'named' | 'names'>;
   /** Why no request can be taken now, if none can. */
   readonly problem: () => string | undefined;
 }
@@ -89,7 +96,7 @@ export class HttpEndpoint {
   }
 
   async #serve(name: string, request: IncomingMessage, reply: HttpReply): Promise<void> {
-    const { access, context } = this.parts;
+    const { access, context, servers } = this.parts;
     const { method = '', headers: given } = request;
     const { identity, refusal } = await admit(access, given);
     if (refusal) throw new Refused(refusal.status, refusal.message, refusal.headers);
@@ -104,8 +111,8 @@ export class HttpEndpoint {
 
     const problem = this.parts.problem();
     if (problem) throw new Refused(503, problem, { 'retry-after': '1' });
-    const server = this.parts.serverNamed(name);
-    if (!server) throw new Refused(404, 'The gateway has no MCP server of that name.');
+    const server = servers.named(name);
+    if (!server) throw noSuchServer(servers.names.filter((other) => mayReach(identity, other)));
     const { session, sessionId } = this.#sessionFor(
       server,
       identity,

@@ -1,4 +1,5 @@
 import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
+import { statSync } from 'node:fs';
 import { stringifyJson } from '../../../util/json.js';
 import type { StdioServerConfig } from '../config.js';
 import { readLines } from '../protocol/lines.js';
@@ -12,7 +13,7 @@ const MOST_LOGGED = 16 * 1024;
 export interface ProcessOptions {
   readonly config: StdioServerConfig;
   readonly maxBytes: number;
-  /** Takes each line of the server's stderr, and of its stdout that is no message. */
+  /** Takes each line of the server's stderr, of its stdout that is no message, and word of an end that was not asked for. */
   readonly onLog: (line: string) => void;
 }
 
@@ -20,6 +21,27 @@ export interface ProcessEvents {
   onMessage(message: Message): void;
   /** Nothing that was sent will be answered. It is called once. */
   onEnd(failure: Failure): void;
+}
+
+function isFolder(path: string): boolean {
+  try {
+    return statSync(path).isDirectory();
+  } catch {
+    return false;
+  }
+}
+
+/** Why a server cannot be started there. `spawn` would blame the command. */
+export const faultInFolder = ({ cwd }: StdioServerConfig): Failure | undefined =>
+  cwd === undefined || isFolder(cwd)
+    ? undefined
+    : { problem: 'cannot be started, as its "cwd" is not a folder', mayHaveRun: false };
+
+/** The command is not quoted, since it may hold a key. */
+function whyNotStarted({ command }: StdioServerConfig, code: string | undefined): string {
+  if (code !== 'ENOENT') return `cannot be started (${code}). Check its command`;
+  const fix = /\s/.test(command) ? 'Put its arguments in "args"' : 'Give its full path';
+  return `cannot be started, as its command was not found. ${fix}`;
 }
 
 /** One run of a stdio server. */
@@ -39,12 +61,16 @@ export class ServerProcess {
     this.#closed = new Promise((resolve) => child.on('close', resolve));
     child.stdin.on('error', () => undefined);
     child.on('exit', () => this.#signal('SIGKILL'));
-    child.on('error', ({ code }: NodeJS.ErrnoException) =>
-      this.#end({ problem: `cannot be started (${code}). Check its command`, mayHaveRun: false }),
-    );
-    child.on('close', (code, signal) =>
-      this.#end({ problem: `ended with ${signal ?? `exit code ${code}`} before it answered`, mayHaveRun: true }),
-    );
+    child.on('error', ({ code }: NodeJS.ErrnoException) => {
+      const problem = whyNotStarted(config, code);
+      onLog(`The MCP server ${problem}.`);
+      this.#end({ problem, mayHaveRun: false });
+    });
+    child.on('close', (code, signal) => {
+      const ended = `ended with ${signal ?? `exit code ${code}`}`;
+      if (this.#events) onLog(`The MCP server ${ended}.`);
+      this.#end({ problem: `${ended} before it answered. The gateway's log has its output`, mayHaveRun: true });
+    });
     readLines(child.stderr, MOST_LOGGED, (line) => line && onLog(line.toString()));
     readLines(child.stdout, maxBytes, (line) => {
       // Nothing shows which request it answers, so all of them fail.

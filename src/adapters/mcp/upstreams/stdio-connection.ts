@@ -8,7 +8,7 @@ import {
   metaOf,
   paramsOf,
 } from '../protocol/messages.js';
-import { type ProcessOptions, ServerProcess } from './server-process.js';
+import { faultInFolder, type ProcessOptions, ServerProcess } from './server-process.js';
 import { StdioRequest, SUBSCRIPTION_ID } from './stdio-request.js';
 import { type Channel, type Failure, NO_TRANSFER, type Receiver, type Transfer } from './upstream.js';
 
@@ -119,7 +119,7 @@ export class StdioConnection {
   }
 
   #start(): Failure | undefined {
-    const failure = this.options.makeRoom?.();
+    const failure = faultInFolder(this.options.config) ?? this.options.makeRoom?.();
     if (failure) return failure;
     this.#process = new ServerProcess(this.options, {
       onMessage: (message) => (isResponse(message) ? this.#onResponse(message.json) : this.#onServerMessage(message)),

@@ -2,7 +2,7 @@ import { runAtOnce } from '../../../util/slices.js';
 import { Refused } from '../failures.js';
 import type { Json } from '../json.js';
 import type { RequestSecrets } from '../secrets/request-secrets.js';
-import { decode, isText, isUtf16 } from '../secrets/text-files.js';
+import { decode, isText, isUtf16 } from '../../../core/secrets/text-files.js';
 import type { Tracing } from '../tracing.js';
 
 /** How much of a file is scanned at a time. */

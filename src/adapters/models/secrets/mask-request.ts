@@ -5,7 +5,7 @@ import { stringifyJson } from '../../../util/json.js';
 import type { Pausable } from '../../../util/slices.js';
 import { badRequest } from '../failures.js';
 import { type Json, parseObject } from '../json.js';
-import { inlineText } from './text-files.js';
+import { inlineText } from '../../../core/secrets/text-files.js';
 import { holdsToolData, isFile, isForProvider } from './unmasked.js';
 
 const MAX_DEPTH = 200;

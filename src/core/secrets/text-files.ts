@@ -1,5 +1,6 @@
 import { isUtf8 } from 'node:buffer';
-import type { Json } from '../json.js';
+
+type Json = Record<string, unknown>;
 
 const SNIFFED_BYTES = 8192;
 const UTF16_BOM = Buffer.from([0xff, 0xfe]);
@@ -33,10 +34,12 @@ export function decode(bytes: Buffer, isWide = isUtf16(bytes)): Decoded {
   return { text: bytes.toString(encoding), encode: (text) => Buffer.concat([Buffer.from(text, encoding), oddByte]) };
 }
 
-const holdsBase64 = ({ type, mimeType, mime_type }: Json, key: string): boolean =>
-  key === 'file_data' || (key === 'data' && Boolean(mimeType ?? mime_type ?? type === 'base64'));
+const holdsBase64 = ({ type, mimeType, mime_type, uri }: Json, key: string): boolean =>
+  key === 'file_data' ||
+  (key === 'blob' && uri !== undefined) ||
+  (key === 'data' && Boolean(mimeType ?? mime_type ?? type === 'base64'));
 
-/** The text of a file that a request carries in base64, if the field holds one. */
+/** The text of a file that a message carries in base64, if the field holds one. */
 export function inlineText(holder: Json, key: string): { text: string; encode: (text: string) => string } | undefined {
   if (!holdsBase64(holder, key)) return undefined;
   const value = holder[key] as string;
