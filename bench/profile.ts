@@ -58,7 +58,7 @@ for (const [index, { rate, cpuUs }] of medians.entries()) {
   console.log(`| ${SUBJECTS[index]![1]} | ${rate.toFixed(0)} | ${ratio.toFixed(2)}× | ${cpuUs.toFixed(0)} |`);
 }
 
-const profile = await staged('bridge', 1000, [chainOf()], async (scene) => {
+const profile = await staged('unbundled', 1000, [chainOf()], async (scene) => {
   await scene.subject.ask('startProfile');
   await throughput(scene);
   return scene.subject.ask('stopProfile');

@@ -7,6 +7,9 @@ import type { Answer, Question } from './probe.js';
 
 const PROGRAMS = {
   bridge: ['../../src/cli/main.js', 'run'],
+  /** From the compiler's own files, so that a profile can tell the modules apart. */
+  unbundled: ['../../src/cli/program.js', 'run'],
+  unbundledGateway: ['../../src/cli/program.js', 'serve'],
   local: ['../../src/cli/main.js', 'run', '--local'],
   gateway: ['../../src/cli/main.js', 'serve'],
   localGateway: ['../../src/cli/main.js', 'serve', '--local'],
