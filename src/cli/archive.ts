@@ -35,11 +35,13 @@ async function run(file: string, { before, compact = false, json }: Options): Pr
 }
 
 export const command = new Command('archive')
-  .description('Move old entries out of the store, into a file that still verifies')
+  .description('Move old journal entries to a file, which "verify" can still check')
   .argument('<file>', 'a new file')
-  .requiredOption('--before <time>', 'an ISO time, a UTC day or a span ago, such as 90d', (text) =>
-    parseTime(text, 'start'),
+  .requiredOption(
+    '--before <time>',
+    'move entries from before this ISO time or UTC day, or older than this, such as 90d',
+    (text) => parseTime(text, 'start'),
   )
   .addOption(compactOption())
-  .option('--json', 'one JSON object')
+  .option('--json', 'print the result as JSON')
   .action(run);

@@ -88,11 +88,11 @@ const targeted = (name: string, description: string): Command =>
     .option('--workspace <name>', 'this workspace (default: INTUTIC_WORKSPACE_ID, or "default")', parseName)
     .option('--member <name>', 'one member, over all their keys', parseName)
     .option('--key <name>', 'one virtual key')
-    .option('--json', 'one JSON object a line');
+    .option('--json', 'print one JSON object per line');
 
 withLimits(targeted('set', 'Set the budget of a workspace, a member or a key')).action(set);
 
-targeted('clear', 'Take a budget away')
+targeted('clear', 'Remove a budget')
   .option('--daily', 'only the daily one')
   .option('--monthly', 'only the monthly one')
   .action(clear);
@@ -100,5 +100,5 @@ targeted('clear', 'Take a budget away')
 command
   .command('list')
   .description('List the budgets, with what is used and left')
-  .option('--json', 'one JSON object a line')
+  .option('--json', 'print one JSON object per line')
   .action((options: Target) => list(options));

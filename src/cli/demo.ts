@@ -19,5 +19,5 @@ async function demo({ serve }: { serve?: boolean }): Promise<void> {
 
 export const command = new Command('demo')
   .description('Watch each adapter judge the calls of simulated agents')
-  .option('--serve', 'keep it running, with traffic and a hold to settle in the web console')
+  .option('--serve', 'keep it running, with traffic and a call to approve in the web console')
   .action(demo);

@@ -100,17 +100,17 @@ async function doctor(options: Options): Promise<void> {
 }
 
 export const command = new Command('doctor')
-  .description('Check the set-up, and list every tool that would run unseen by the gate')
-  .option('--fix', 'make every MCP tool pause, and put the proxy and the MCP gateway in the path if they are named')
+  .description('Check the set-up, and list every tool that would run without being judged')
+  .option('--fix', 'make every MCP tool pause, and point TrueForge at --proxy and --mcp-gateway if they are set')
   .addOption(new Option('--dry-run', 'show what --fix would change, and change nothing').implies({ fix: true }))
   .option('--force', 'with --fix, change an agent even if that could break a session that is under way')
   .option('--proxy <url>', 'the model proxy, as TrueForge reaches it (default: BRIDGE_PROXY_URL)')
   .option('--mcp-gateway <url>', 'the MCP gateway, as TrueForge reaches it (default: BRIDGE_MCP_URL)')
   .option('--sessions <count>', 'how many of the newest sessions to read', parseCount, RECENT_SESSIONS)
-  .option('--since <time>', "look this far back for clients' own answers and turns (default: 24h)", (text) =>
+  .option('--since <time>', 'look this far back for clients that bypassed the bridge (default: 24h)', (text) =>
     parseTime(text, 'start'),
   )
-  .option('--local', 'do not check the control plane, even if its key is set')
+  .option('--local', 'do not check Intutic, even if INTUTIC_API_KEY is set')
   .addOption(sopsOption())
-  .option('--json', 'one JSON object a line')
+  .option('--json', 'print one JSON object per line')
   .action(doctor);

@@ -110,12 +110,12 @@ const selector = (name: Selection['selector'], value: string, description: strin
   );
 
 export const command = new Command('erase')
-  .description('Remove arguments and personal details from the journal, for good')
-  .addOption(selector('session', 'id', 'of one session'))
-  .addOption(selector('user', 'name', 'of one user or member, and their name wherever it stands'))
-  .addOption(selector('text', 'text', 'of every call that holds this text, in any case'))
+  .description('Permanently remove arguments and personal details from the journal')
+  .addOption(selector('session', 'id', 'erase one session'))
+  .addOption(selector('user', 'name', 'erase one user or member, and every mention of their name'))
+  .addOption(selector('text', 'text', 'erase every call that contains this text, in any letter case'))
   .addOption(reasonOption())
   .option('--yes', 'do not ask first')
   .addOption(compactOption())
-  .option('--json', 'one JSON object')
+  .option('--json', 'print the result as JSON')
   .action(run);

@@ -20,7 +20,7 @@ interface Output {
 }
 
 const subcommand = (name: string, description: string): Command =>
-  new Command(name).description(description).option('--json', 'one JSON object a line');
+  new Command(name).description(description).option('--json', 'print one JSON object per line');
 
 function printIncident(incident: Incident, { json }: Output): Promise<void> {
   if (json) return printJson(incident);
@@ -34,7 +34,7 @@ function printIncident(incident: Incident, { json }: Output): Promise<void> {
   );
 }
 
-const list = withPeriod(subcommand('list', 'Print every incident that matches, oldest first'))
+const list = withPeriod(subcommand('list', 'Print incidents, oldest first'))
   .addOption(new Option('--type <type>', 'only this type').choices(INCIDENT_TYPES))
   .addOption(new Option('--status <status>', 'only this status').choices(STATUSES))
   .addOption(new Option('--severity <severity>', 'only this severity').choices(SEVERITIES))
@@ -65,7 +65,7 @@ const trust = subcommand('trust', "Show each member's trust score, lowest first"
   withStore(async (store) =>
     printRows(await (await findingsIn(store)).trustScores(), {
       json,
-      empty: 'No session has named its member yet.',
+      empty: 'There are no trust scores yet, because no session has a known member.',
       head: ['MEMBER', 'SCORE', 'INCIDENTS', 'CLEAN SESSIONS'],
       cells: (score) => [
         score.userId,
@@ -77,7 +77,7 @@ const trust = subcommand('trust', "Show each member's trust score, lowest first"
   ),
 );
 
-const tier = subcommand('tier', "Show or set a session's budget tier, a label that limits nothing")
+const tier = subcommand('tier', "Show or set a session's budget tier, which is only a label")
   .argument('<session>', "the session's id", notBlank)
   .addArgument(new Argument('[tier]').choices(TIERS))
   .action((session_id: string, tier: Tier | undefined, { json }: Output) =>
@@ -87,7 +87,7 @@ const tier = subcommand('tier', "Show or set a session's budget tier, a label th
     }),
   );
 
-const limits = subcommand('limits', "Show the detectors' limits, or change them from now on")
+const limits = subcommand('limits', 'Show or change the thresholds at which findings are raised')
   .argument('[pairs...]', 'name=value, such as session_usd=5')
   .action((pairs: string[], { json }: Output) => {
     const changes = parseLimits(pairs);
@@ -98,8 +98,8 @@ const limits = subcommand('limits', "Show the detectors' limits, or change them 
     }, pairs.length > 0);
   });
 
-const rebuild = subcommand('rebuild', 'Derive incidents, trust and waste again from the whole journal')
-  .option('--progress', 'show the progress bar even if stderr is no terminal')
+const rebuild = subcommand('rebuild', 'Recompute incidents, trust scores and wasted tokens from the whole journal')
+  .option('--progress', 'show the progress bar even if stderr is not a terminal')
   .option('--no-progress', 'never show it')
   .action(({ json, progress }: Output & { progress?: boolean }) =>
     withStore(async (store) => {
@@ -114,6 +114,6 @@ const rebuild = subcommand('rebuild', 'Derive incidents, trust and waste again f
   );
 
 export const command = new Command('findings')
-  .description('Incidents and trust, from the store, whether or not a daemon runs')
+  .description('Show incidents and trust scores. The bridge need not be running')
   .addCommand(list, { isDefault: true });
 for (const each of [resolve, trust, tier, limits, rebuild]) command.addCommand(each);

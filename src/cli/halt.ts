@@ -17,7 +17,7 @@ export const haltCommand = (name: string): Command =>
     .addOption(new Option('--session <id>', 'only this session').argParser(notBlank).conflicts('agent'))
     .option('--agent <name>', "only this agent's sessions", notBlank)
     .addOption(reasonOption())
-    .option('--json', 'one JSON object a line');
+    .option('--json', 'print one JSON object per line');
 
 async function listHalts(json: boolean | undefined): Promise<void> {
   await printRows(await controls().halts(), {
@@ -34,7 +34,7 @@ async function halt({ list, session, agent, reason, json }: HaltOptions & { list
   if (json) await printJson(recorded);
   if (recorded.warning) throw new UserError(recorded.warning);
   if (json) return;
-  await say(`Halted ${scopeName(recorded)}. Each call is denied until the same is given to "unhalt".`);
+  await say(`Halted ${scopeName(recorded)}. Calls are denied until you lift the halt with "unhalt".`);
 }
 
 export const command = haltCommand('halt')

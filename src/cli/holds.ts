@@ -48,9 +48,9 @@ async function list({ json }: { json?: boolean }): Promise<void> {
 const NEXT = {
   approvers: '',
   step: ' That is carried out once the other held calls of its step are decided.',
-  daemon: ' The daemon will carry that out once it runs and nothing else in that step waits for a person.',
-  gateway: " The gateway will carry that out once it can, which may take the chat's owner opening it again.",
-  repeat: ' No request has taken it up.',
+  daemon: ' That takes effect once the watcher is running and no other call of that step waits for a person.',
+  gateway: " The gateway will carry that out when it can. The chat's owner may have to open the chat again.",
+  repeat: ' The agent is no longer waiting for it.',
   nothing: '',
 };
 
@@ -80,12 +80,12 @@ async function decide(
   if (!json) await say(outcomeText(decided));
 }
 
-export const command = new Command('holds').description('Settle the calls that wait for a person');
+export const command = new Command('holds').description('List, approve or deny the calls that wait for a person');
 
 command
   .command('list')
   .description('Show each waiting call in full, oldest first')
-  .option('--json', 'one JSON object a line')
+  .option('--json', 'print one JSON object per line')
   .action(list);
 
 for (const [word, description] of [
@@ -97,6 +97,6 @@ for (const [word, description] of [
     .description(description)
     .argument('<id>', 'the hold, as "holds list" shows it', notBlank)
     .addOption(reasonOption())
-    .option('--json', 'the decision and its outcome, as JSON')
+    .option('--json', 'print the decision and its outcome as JSON')
     .action((id: string, options: { reason?: string; json?: boolean }) => decide(word, id, options));
 }

@@ -5,7 +5,7 @@ import { sopsOption } from './options/sops-option.js';
 
 /** `runHook` reads the options itself, since a mistake in them must block the call too. */
 export const command = new Command('hook')
-  .description('Judge a tool call of Claude Code, Codex or Gemini CLI: the event on stdin, the reply on stdout')
+  .description('Judge one tool call from stdin. Claude Code, Codex and Gemini CLI run this as their hook')
   .addOption(sopsOption())
   .option('--connected', 'block every call unless BRIDGE_URL and BRIDGE_AGENT_KEY are set')
   .option('--wait <seconds>', `when connected, wait this long for an approver (default: ${DEFAULT_WAIT_SECONDS})`)

@@ -21,7 +21,7 @@ async function restartIncidentFeed(store: Store, startSeq: number): Promise<void
 async function importJournal(path: string, { json }: { json?: boolean }): Promise<void> {
   const { name, batches } = await linesOfExport(path);
   await withStore(async (store) => {
-    if (!(await store.lease(DAEMON_LEASE))) throw new UserError(`A daemon is running on ${store.name}. Stop it first.`);
+    if (!(await store.lease(DAEMON_LEASE))) throw new UserError(`A bridge is running on ${store.name}. Stop it first.`);
     const imported = await store.import(name, batches);
     await rebuildViews(store, SAVED_VIEWS);
     if (imported.added > 0) await restartIncidentFeed(store, imported.entries);
@@ -32,7 +32,7 @@ async function importJournal(path: string, { json }: { json?: boolean }): Promis
 }
 
 export const command = new Command('import')
-  .description('Check an export and add it to the store, whole or not at all')
+  .description('Restore the journal from an export. If the file fails its checks, nothing is added')
   .argument('<file>', 'what export wrote, or - for standard input')
-  .option('--json', 'one JSON object')
+  .option('--json', 'print the result as JSON')
   .action(importJournal);

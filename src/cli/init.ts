@@ -150,5 +150,5 @@ export const command = new Command('init')
   .addOption(
     new Option('--remove-hooks', 'take the hooks out again, and do nothing else').conflicts(['http', 'proxyUrl']),
   )
-  .option('--json', 'one JSON object')
+  .option('--json', 'print the result as JSON')
   .action((options: Options) => (options.removeHooks ? removeHooks(options) : init(options)));

@@ -113,29 +113,41 @@ async function revoke(name: string, { json }: { json?: boolean }): Promise<void>
   await (json ? printJson({ name, revoked: true }) : printLine(`The key ${name} is revoked.`));
 }
 
-export const command = new Command('keys').description('Named keys, for approvers, agents and the model proxy');
+export const command = new Command('keys').description('Manage keys for people, agents and the model proxy');
 
 withLimits(
   command
     .command('create')
-    .description('Make a key and print it, this once')
-    .argument('<name>', 'who holds it; a name is never used twice', parseName)
-    .addOption(new Option('--role <role>', 'read, unless another option implies a role').choices(Object.keys(USES)))
-    .option('--workspace <name>', 'of a proxy or agent key (default: INTUTIC_WORKSPACE_ID, or "default")', parseName)
+    .description('Make a key and print it. It cannot be shown again')
+    .argument('<name>', "the key's name, which can never be reused", parseName)
+    .addOption(
+      new Option('--role <role>', 'what the key may do: read by default, unless another option implies a role').choices(
+        Object.keys(USES),
+      ),
+    )
+    .option(
+      '--workspace <name>',
+      'the workspace of a proxy or agent key (default: INTUTIC_WORKSPACE_ID, or "default")',
+      parseName,
+    )
     .option('--member <name>', "the person who holds it (default: the key's name)", parseName)
     .option('--group <name>', "one of that person's groups; repeat it, or use commas, for more", addGroups)
     .option('--expires <span>', 'how long it works, such as 90d (default: until it is revoked)', parseExpiry)
-    .option('--agent <name>', 'of an agent key: the name that its calls go by, whatever they claim')
-    .option('--server <name...>', 'of an agent key: the only MCP servers that it may reach'),
+    .option('--agent <name>', "for an agent key: the agent's name, which its calls cannot override")
+    .option('--server <name...>', 'for an agent key: the only MCP servers that it may reach'),
 )
-  .option('--json', 'one JSON object')
+  .option('--json', 'print the result as JSON')
   .action(create);
 
-command.command('list').description('List every key ever made').option('--json', 'one JSON object a line').action(list);
+command
+  .command('list')
+  .description('List every key ever made')
+  .option('--json', 'print one JSON object per line')
+  .action(list);
 
 command
   .command('revoke')
-  .description('Stop a key from working, for good')
+  .description('Disable a key permanently')
   .argument('<name>')
-  .option('--json', 'one JSON object')
+  .option('--json', 'print the result as JSON')
   .action(revoke);

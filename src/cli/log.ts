@@ -31,10 +31,10 @@ async function log({ session, tool, decision, since, until, all, json }: LogOpti
 }
 
 export const command = withPeriod(new Command('log'))
-  .description('Print every verdict and alert in the journal that matches, oldest first')
+  .description('Print past verdicts and alerts, oldest first')
   .option('--session <id>', 'only this session')
   .option('--tool <name>', 'only this tool: shell, or mcp__ops__shell for one server')
   .addOption(new Option('--decision <decision>', 'only this decision').choices(['allow', 'deny', 'hold']))
-  .option('--all', 'also the events that are not verdicts')
-  .option('--json', 'one JSON object a line')
+  .option('--all', 'also print the events that are not verdicts')
+  .option('--json', 'print one JSON object per line')
   .action(log);

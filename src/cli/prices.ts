@@ -57,17 +57,21 @@ command
   .command('set')
   .description('Set what a million tokens cost, in US dollars')
   .argument('<model>', 'its name, as clients send it', parseModel)
-  .option('--input <usd>', 'a million input tokens', parseUsd)
-  .option('--output <usd>', 'a million output tokens, reasoning included', parseUsd)
-  .option('--cache-read <usd>', 'a million read from the cache (default: as input)', parseUsd)
-  .option('--cache-write <usd>', 'a million written to the cache (default: as input)', parseUsd)
-  .option('--request <usd>', 'each request, for a model that is not billed by the token', parseUsd)
+  .option('--input <usd>', 'the price of a million input tokens', parseUsd)
+  .option('--output <usd>', 'the price of a million output tokens, reasoning included', parseUsd)
+  .option('--cache-read <usd>', 'the price of a million tokens read from the cache (default: as input)', parseUsd)
+  .option('--cache-write <usd>', 'the price of a million tokens written to the cache (default: as input)', parseUsd)
+  .option('--request <usd>', 'the price of each request, for a model that is not billed by the token', parseUsd)
   .action(set);
 
-command.command('clear').description('Go back to the bundled list').argument('<model>', '', parseModel).action(clear);
+command
+  .command('clear')
+  .description('Use the bundled price for a model again')
+  .argument('<model>', '', parseModel)
+  .action(clear);
 
 command
   .command('list')
   .description('List the prices that were set')
-  .option('--json', 'one JSON object a line')
+  .option('--json', 'print one JSON object per line')
   .action(list);

@@ -11,6 +11,6 @@ async function proxy({ local = false, sops }: { local?: boolean; sops?: string }
 
 export const command = new Command('proxy')
   .description('Run the model proxy: judge every tool call on its way from the model to the agent')
-  .option('--local', 'use no control plane, only local rules and the baseline')
+  .option('--local', 'do not use Intutic, only your own and the built-in rules')
   .addOption(sopsOption())
   .action(proxy);

@@ -61,13 +61,14 @@ async function replayFiles(files: string[], { sops, limit = [], json, ...who }: 
 }
 
 export const command = withUser(new Command('replay'))
-  .description('Judge the tool calls in saved TrueForge events, with no network and no effects')
+  .description('Judge the tool calls in saved TrueForge events, offline and without recording anything')
   .argument('[files...]', 'SSE captures, event pages or JSON lines; - or none reads stdin')
   .addOption(sopsOption())
-  .option('--agent <name>', "the agent's name, for rules with roles (recordings do not hold it)")
-  .option('--limit <name=value>', "change one of the detectors' limits", (pair, pairs: string[] = []) => [
-    ...pairs,
-    pair,
-  ])
-  .option('--json', 'print one JSON object a line')
+  .option('--agent <name>', "the agent's name, for rules with roles (recordings do not name it)")
+  .option(
+    '--limit <name=value>',
+    'change a threshold for findings, such as session_usd=5',
+    (pair, pairs: string[] = []) => [...pairs, pair],
+  )
+  .option('--json', 'print one JSON object per line')
   .action(replayFiles);

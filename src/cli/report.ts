@@ -67,10 +67,12 @@ async function report(options: Partial<Period> & Format): Promise<void> {
 
 export const command = new Command('report')
   .description('Report on a period: decisions, incidents, spend, who approved what, halts and changes')
-  .option('--since <time>', 'from an ISO time, a UTC day or a span ago (default: 7 days before the end)', (text) =>
-    parseTime(text, 'start'),
+  .option(
+    '--since <time>',
+    'from this ISO time or UTC day, or from this long ago (default: 7 days before the end)',
+    (text) => parseTime(text, 'start'),
   )
   .option('--until <time>', 'up to and including this time or day (default: now)', (text) => parseTime(text, 'end'))
-  .option('--json', 'one JSON object')
+  .option('--json', 'print the result as JSON')
   .addOption(new Option('--csv', 'one table for a spreadsheet').conflicts('json'))
   .action(report);

@@ -11,7 +11,7 @@ async function run({ local = false, sops }: { local?: boolean; sops?: string }):
 }
 
 export const command = new Command('run')
-  .description('Run the daemon: judge and answer every approval pause on a TrueForge server')
-  .option('--local', 'use no control plane, only local rules and the baseline')
+  .description('Run only the watcher, which judges and answers every approval request on a TrueForge server')
+  .option('--local', 'do not use Intutic, only your own and the built-in rules')
   .addOption(sopsOption())
   .action(run);

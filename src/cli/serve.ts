@@ -31,7 +31,7 @@ function featuresOf(
 
 export const command = new Command('serve')
   .description('Run the TrueForge gateway, the watcher, the MCP gateway and the model proxy in one process')
-  .option('--local', 'use no control plane, even if INTUTIC_API_KEY is set')
+  .option('--local', 'do not use Intutic, even if INTUTIC_API_KEY is set')
   .addOption(sopsOption())
   .option('--mcp <file>', 'serve each server of this mcpServers file at /mcp/NAME')
   .action(async ({ local = false, sops, mcp }: { local?: boolean; sops?: string; mcp?: string }) => {

@@ -35,7 +35,7 @@ function startOf(stream: Exchange): string {
   const start = stream.response?.headers[START_HEADER];
   if (typeof start === 'string') return start;
   stream.destroy();
-  throw new UserError('That address is not a trueforge-bridge daemon. Check BRIDGE_URL.');
+  throw new UserError('That address is not a running trueforge-bridge. Check BRIDGE_URL.');
 }
 
 async function tail({
@@ -59,7 +59,7 @@ async function tail({
       await (json || event.event !== 'verdict' ? printJson(event) : printLine(verdictLine(event)));
       lastId = id;
     }
-    throw new Error('The daemon closed it.');
+    throw new Error('The bridge closed it.');
   }
 
   const error = (cause: unknown): void => {
@@ -73,13 +73,15 @@ async function tail({
 }
 
 export const command = new Command('tail')
-  .description("Follow the daemon's verdicts as they are made, with none missed across its restarts")
+  .description('Follow verdicts as they are made, and miss none if the bridge restarts')
   .option('--session <id>', 'only this session')
   .option('--agent <name>', 'only this agent')
   .option('--tool <name>', 'only this tool: shell, or mcp__ops__shell for one server')
   .addOption(new Option('--decision <decision>', 'only this decision').choices(['allow', 'deny', 'hold']))
   .addOption(
-    new Option('--events <kinds>', 'these kinds of event as JSON, such as alert,halt, or all').implies({ json: true }),
+    new Option('--events <kinds>', 'print these kinds of event as JSON, such as alert,halt, or all').implies({
+      json: true,
+    }),
   )
-  .option('--json', 'one JSON object a line')
+  .option('--json', 'print one JSON object per line')
   .action(tail);

@@ -56,19 +56,19 @@ async function accept(server: string, tool: string, { hash, json }: { hash?: str
 }
 
 export const command = new Command('tools').description(
-  "See the pinned tools of MCP servers, and accept a tool's change",
+  'Review MCP tools, whose definitions are pinned when they are first seen',
 );
 
 command
   .command('list')
   .description('Show each pinned tool, and how any has changed')
-  .option('--server <name>', "only this server's", notBlank)
-  .option('--json', 'one JSON object a line')
+  .option('--server <name>', "only this server's tools", notBlank)
+  .option('--json', 'print one JSON object per line')
   .action(list);
 
 command
   .command('accept')
-  .description('Pin a changed tool as it is now')
+  .description("Accept a tool's new definition, so that it can be called again")
   .argument('<server>')
   .argument('<tool>')
   .option('--hash <version>', 'only if this is still the latest version', notBlank)

@@ -11,5 +11,5 @@ async function unhalt({ session, agent, reason, json }: HaltOptions): Promise<vo
 }
 
 export const command = haltCommand('unhalt')
-  .description('Lift the halt on one session, on one agent, or the one on everything')
+  .description('Lift a halt. Give the same --session or --agent that "halt" was given')
   .action(unhalt);

@@ -47,13 +47,13 @@ export const command = new Command('verify')
   .option('--head <hash>', 'a head hash kept from earlier, which must still be in the chain', parseHash)
   .option(
     '--public-key <key>',
-    'a key, or its PEM file, that may sign; repeat it for each, and no other may',
+    'accept signatures only from this key or PEM file; repeat it for more keys',
     addPublicKey,
   )
   .option('--archive <files...>', 'archives to check too, which must join each other and the store')
   .option('--file <export>', 'check an export, or - for standard input, and open no store')
   .addOption(
-    new Option('--accept-loss', 'go on with a journal that has lost entries; it needs --reason').conflicts([
+    new Option('--accept-loss', 'resume approvals although the journal has lost entries; needs --reason').conflicts([
       'head',
       'publicKey',
       'file',
@@ -61,5 +61,5 @@ export const command = new Command('verify')
     ]),
   )
   .addOption(reasonOption())
-  .option('--json', 'one JSON object')
+  .option('--json', 'print the result as JSON')
   .action(verify);

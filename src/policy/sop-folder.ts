@@ -36,7 +36,7 @@ export function findSopsDir({ explicit, cwd }: { explicit?: string | undefined; 
     if (isFolder(dir)) return dir;
     const fault = existsSync(dir) ? 'is not a folder' : 'does not exist';
     throw new UserError(
-      `The rules folder ${dir} ${fault}. Set --sops or INTUTIC_SOPS_DIR to the folder of your SOP files.`,
+      `The rules folder ${dir} ${fault}. Set --sops or INTUTIC_SOPS_DIR to the folder of your rule files.`,
     );
   }
   return Array.from({ length: LEVELS_UP + 1 }, (_, up) => join(resolve(cwd), '../'.repeat(up), '.intutic/sops')).find(

@@ -33,7 +33,7 @@ export class Leadership {
     );
     if (store.replicated || (this.#taken = await store.lease(DAEMON_LEASE))) return;
     throw new UserError(
-      `Another daemon is already running on ${store.name}. Stop it, or set BRIDGE_STORE to another file.`,
+      `Another bridge is already running on ${store.name}. Stop it, or set BRIDGE_STORE to another file.`,
     );
   }
 

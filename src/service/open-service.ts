@@ -44,7 +44,7 @@ interface ProcessOptions {
 function stopSignals(readiness: Readiness, log: Logger, done: Observable<unknown>): Observable<unknown> {
   const stopping = merge(done, fromEvent(process, 'SIGTERM'), fromEvent(process, 'SIGINT')).pipe(shareReplay(1));
   stopping.pipe(take(1)).subscribe(() => {
-    readiness.awaiting('daemon', 'The daemon is shutting down.');
+    readiness.awaiting('daemon', 'The bridge is shutting down.');
     log.info({ event: 'stopping' }, 'Finishing the work in flight.');
   });
   return stopping;

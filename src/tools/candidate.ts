@@ -26,8 +26,8 @@ export function candidateOf(
   const ids = loaded.map(({ id }) => id);
   const unknown = enforce.find((id) => !ids.includes(id));
   if (unknown !== undefined) {
-    const fix = ids.length > 0 ? suggestion(unknown, ids) : 'The folder has no SOP.';
-    throw new UserError(`--enforce: No SOP has the id "${unknown}". ${fix}`);
+    const fix = ids.length > 0 ? suggestion(unknown, ids) : 'The folder has no rule file.';
+    throw new UserError(`--enforce: No rule file has the id "${unknown}". ${fix}`);
   }
   const sops = loaded.map((sop) => (enforce.includes(sop.id) ? asIfEnforced(sop) : sop));
   return { policy: compilePolicy({ local: { sops }, baseline }), sops };

@@ -95,7 +95,7 @@ it('keeps its generated token private and lasting, and sends it to no other addr
 
   await daemon.stop('SIGKILL');
   const heir = await bystander(Number(new URL(daemon.url()).port));
-  expect(await daemon.cli('tail')).toMatchObject({ code: 1, stderr: expect.stringContaining('No daemon is running') });
+  expect(await daemon.cli('tail')).toMatchObject({ code: 1, stderr: expect.stringContaining('No bridge is running') });
   expect(heir.asked).toEqual([]);
   expect((await daemon.restart()).token()).toBe(token);
 });

@@ -14,7 +14,7 @@ it('suggests the command that a misspelt one may mean', async () => {
 });
 
 it('lists the commands, and gives the whole help of one that is named', async () => {
-  expect((await cli(['--help'])).stdout).toMatch(/^ {2}verify +Check the journal's hash chain$/m);
+  expect((await cli(['--help'])).stdout).toMatch(/^ {2}verify +Check that the journal has not been altered$/m);
   expect((await cli(['help', 'verify'])).stdout).toContain('--head <hash>');
 });
 

@@ -20,7 +20,7 @@ describe.each(CONTRACTS)('under %s', (contract) => {
     deleted.delete();
     expect(await daemon.cli('holds', 'approve', first, '--reason', 'I read it.')).toMatchObject({
       code: 0,
-      stdout: expect.stringContaining('The daemon will carry that out'),
+      stdout: expect.stringContaining('That takes effect once the watcher is running'),
     });
 
     const next = await daemon.restart();

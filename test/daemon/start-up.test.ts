@@ -76,7 +76,7 @@ describe('refuses to start', () => {
   it('on the store or the port of another daemon, which carries on', async () => {
     const { simulator, daemon } = await governed('new-turn');
     const [{ port }] = daemon.logs('listening');
-    await refuses({ BRIDGE_STORE: daemon.store }, /Another daemon .*bridge\.db.*BRIDGE_STORE/);
+    await refuses({ BRIDGE_STORE: daemon.store }, /Another bridge .*bridge\.db.*BRIDGE_STORE/);
     await refuses({ BRIDGE_PORT: String(port) }, new RegExp(`Port ${port} .* in use.*BRIDGE_PORT`));
     await reaches(simulator.run(oneByOne(shell('ls'))), 'done');
   });

@@ -39,9 +39,9 @@ function findDaemon(): { url: string; secret: string } {
   const file = besideStore('token');
   const own = local.find((address) => address === url?.replace('//localhost:', '//127.0.0.1:') || address === url);
   if (file && own) return { url: own, secret: tokenIn(file) };
-  if (named || !file) throw new UserError("Set BRIDGE_KEY to a named key, or BRIDGE_TOKEN to the daemon's token.");
+  if (named || !file) throw new UserError("Set BRIDGE_KEY to a named key, or BRIDGE_TOKEN to the bridge's token.");
   throw new Unreachable(
-    'No daemon is running on this store. Start one, set BRIDGE_STORE to its store, or set BRIDGE_URL and BRIDGE_KEY.',
+    'No bridge is running on this store. Run "trueforge-bridge serve", or find a running one with BRIDGE_STORE, or with BRIDGE_URL and BRIDGE_KEY.',
   );
 }
 
@@ -74,7 +74,7 @@ export async function requestApi<Result>(
     return await within(DEADLINE_MS, exchange, reply());
   } catch (error) {
     if (error instanceof UserError) throw error;
-    throw new Unreachable(`Cannot reach the daemon at ${url}: ${messageOf(error)}. Start it, or set BRIDGE_URL.`);
+    throw new Unreachable(`Cannot reach the bridge at ${url}: ${messageOf(error)}. Start it, or set BRIDGE_URL.`);
   }
 }
 

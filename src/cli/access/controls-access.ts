@@ -97,7 +97,7 @@ const onStore: Access = {
 export const controls = (): Access => (variable('BRIDGE_URL') === undefined ? onStore : throughApi);
 
 export const reasonOption = (): Option =>
-  new Option('--reason <text>', 'why, for the journal').argParser((reason) => {
+  new Option('--reason <text>', 'your reason, which is recorded in the journal').argParser((reason) => {
     if (reason.length <= MAX_REASON_LENGTH) return reason;
     throw new UserError(`--reason is over ${MAX_REASON_LENGTH} characters. Shorten it.`);
   });

@@ -135,7 +135,7 @@ function signingChecks(location: string): Check[] {
 }
 
 async function checkIntutic(controlPlane: ControlPlane | undefined): Promise<[Check, RemoteRules?]> {
-  if (!controlPlane) return [{ name: 'intutic', status: 'skipped', detail: 'Not used, as with "run --local".' }];
+  if (!controlPlane) return [{ name: 'intutic', status: 'skipped', detail: 'Not used, so only local rules apply.' }];
   let remote: RemoteRules | undefined;
   const check = await attempt('intutic', async () => {
     remote = await firstValueFrom(controlPlane.rules());
@@ -166,7 +166,7 @@ export const usesGateway = async (location: string): Promise<boolean> =>
 
 export async function clientsCheck(location: string, since: Date): Promise<Check> {
   const check = await fromJournal(location, (journal) => attempt('clients', () => checkClients(journal, since)));
-  return check ?? { name: 'clients', status: 'skipped', detail: "Only the daemon's journal shows who answers." };
+  return check ?? { name: 'clients', status: 'skipped', detail: 'There is no journal to show who answers pauses.' };
 }
 
 export async function gatewayCheck(location: string, since: Date, admin: Admin, survey: Survey): Promise<Check> {

@@ -1,4 +1,4 @@
 import { Option } from 'commander';
 
 export const compactOption = (): Option =>
-  new Option('--compact', 'also rewrite the whole store, which holds up its writers meanwhile');
+  new Option('--compact', 'also rewrite the whole store, which blocks writes until it is done');

@@ -31,7 +31,7 @@ export function parseTime(text: string, edge: 'start' | 'end', now = Date.now())
 /** Adds `--since` and `--until`, and refuses them in the wrong order. */
 export const withPeriod = (command: Command): Command =>
   command
-    .option('--since <time>', 'from an ISO time, a UTC day or a span ago, such as 7d', (text) =>
+    .option('--since <time>', 'from this ISO time or UTC day, or from this long ago, such as 7d', (text) =>
       parseTime(text, 'start'),
     )
     .option('--until <time>', 'up to and including this time or day', (text) => parseTime(text, 'end'))

@@ -25,7 +25,7 @@ function summary({ totals, remoteRules }: Backtest, { comparedWith, notEnforced 
     `${number(changed)} of ${counted(verdicts, 'verdict')} would change, compared with ${comparedWith}.`,
     observed > 0 &&
       `${number(refused)} of ${counted(observed, 'call')} that ran with no pause would be denied or held.` +
-        (refused > 0 ? ' The daemon cannot stop such a call until its tool needs approval in TrueForge.' : ''),
+        (refused > 0 ? ' The watcher cannot stop such a call until its tool needs approval in TrueForge.' : ''),
     unsure_changed + unsure_unchanged > 0 &&
       `Masking hid arguments, so the result is unsure for ${counted(unsure_changed, 'changed call')} and ${counted(unsure_unchanged, 'unchanged call')}.`,
     remote.length > 0 && `Taken to be the control plane's rules, and still in force: ${remote.join(', ')}.`,

@@ -107,6 +107,6 @@ export const command = withUser(withPeriod(policyCommand('backtest')))
   .option('--session <id>', 'only this session')
   .option('--agent <name>', "the agent's name in recordings, for rules with roles")
   .option('--summary', 'only the counts')
-  .option('--progress', 'show the progress bar even if stderr is no terminal')
+  .option('--progress', 'show the progress bar even if stderr is not a terminal')
   .option('--no-progress', 'never show it')
   .action(backtest);

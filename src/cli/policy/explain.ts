@@ -131,7 +131,7 @@ async function explain(tool: string | undefined, json: string | undefined, optio
 }
 
 export const command = withUser(policyCommand('explain'))
-  .description('Show what the rules make of one call: which decided, which matched, and why the rest did not')
+  .description('Judge one call, and show why each rule did or did not match')
   .argument('[tool]', "the tool's name (default with --command: shell)")
   .argument('[input]', 'its arguments as a JSON object; - reads stdin')
   .option('-c, --command <line>', 'a shell line: short for the input {"command": …}')
@@ -143,8 +143,8 @@ export const command = withUser(policyCommand('explain'))
   .option('--effects <lists>', `what conditions see as effects, such as 'hosts: [example.com]'`, (text) =>
     yamlArgument(text, AssumedEffects),
   )
-  .option('--harness <name>', 'where the call is made', DEFAULT_HARNESS)
+  .option('--harness <name>', 'the program that runs the agent, for allow_harnesses', DEFAULT_HARNESS)
   .option('--after <call>', `a call that ran earlier, such as 'command: npm test'; repeat it for more`, addEarlierCall)
   .addOption(enforceOption())
-  .option('--all', 'also the baseline rules that did not match')
+  .option('--all', 'also show the built-in rules that did not match')
   .action(explain);

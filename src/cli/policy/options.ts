@@ -17,10 +17,10 @@ export const policyCommand = (name: string): Command =>
   new Command(name)
     .addOption(sopsOption())
     .option('--no-baseline', 'leave out the built-in rules, to try your own alone')
-    .option('--json', 'one JSON object a line');
+    .option('--json', 'print one JSON object per line');
 
 export const enforceOption = (): Option =>
-  new Option('--enforce <ids>', 'try these SOPs as if enforced, though they are drafts or in shadow').argParser(
+  new Option('--enforce <ids>', 'treat these rule files as enforced, even if they are drafts or in shadow').argParser(
     (text, ids: string[] = []) => [...ids, ...text.split(',').map((id) => id.trim())],
   );
 

@@ -35,8 +35,8 @@ async function promote(findingId: string, { sops, json }: { sops?: string; json?
 }
 
 export const command = new Command('promote')
-  .description('Write a draft SOP from a finding, ready to backtest')
+  .description('Write a draft rule file from a finding')
   .argument('<finding>', 'the id of a finding or incident in the store')
   .addOption(sopsOption())
-  .option('--json', 'one JSON object')
+  .option('--json', 'print the result as JSON')
   .action(promote);

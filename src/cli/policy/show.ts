@@ -20,8 +20,8 @@ function linesOf({ policy_hash, at, files, other_rules }: RuleSet): string[] {
 
 export const command = new Command('show')
   .description("Print the rules that a verdict's policy_hash stands for, from the journal")
-  .argument('<hash>', 'the hash, or enough of its beginning')
-  .option('--json', 'one JSON object')
+  .argument('<hash>', 'the hash, or its first few digits')
+  .option('--json', 'print the result as JSON')
   .action(async (hash: string, { json }: { json?: boolean }) => {
     const [found, ...others] = await withStore(async (store) =>
       findRuleSets(store, (await loadFold(store, ruleSetsFold)).state, hash.toLowerCase()),

@@ -18,7 +18,9 @@ export class NoJournal extends UserError {}
 export class UnreadableJournal extends UserError {}
 
 export const noJournal = (name: string): UserError =>
-  new NoJournal(`There is no journal at ${name}. "trueforge-bridge run" makes one; BRIDGE_STORE names another.`);
+  new NoJournal(
+    `There is no journal at ${name}. Run "trueforge-bridge serve" to start one, or set BRIDGE_STORE to an existing one.`,
+  );
 
 export const notAJournal = (name: string): UserError =>
   new UnreadableJournal(

@@ -26,7 +26,7 @@ export function checkLinks(sops: readonly Sop[]): RuleProblem[] {
       const needed = byId.get(id);
       if (!needed) {
         const likely = nearest(id, [...byId.keys()]);
-        error(sop, line, `dependencies: No SOP has the id "${id}".${likely ? ` Did you mean "${likely}"?` : ''}`);
+        error(sop, line, `dependencies: No rule file has the id "${id}".${likely ? ` Did you mean "${likely}"?` : ''}`);
       } else if (trail.includes(id)) {
         error(sop, line, `dependencies: They form a cycle: ${[...trail.slice(trail.indexOf(id)), id].join(' -> ')}.`);
       } else {

@@ -73,7 +73,7 @@ function harmlessBuiltIns({ config, mcp_servers }: Spec): string[] {
 const SANDBOX = {
   kind: 'sandbox',
   tool: 'exec',
-  reason: 'TrueForge never pauses on code for the sandbox, so the daemon cannot gate it.',
+  reason: 'TrueForge never pauses on code for the sandbox, so the watcher cannot stop it.',
   fix: `${USE_PROXY}, or set config.sandbox.enabled to false.`,
 } as const;
 
@@ -87,7 +87,7 @@ const WEB_SEARCH = {
 const HARMLESS = {
   kind: 'built_in',
   severity: 'note',
-  reason: 'Built in, so never put to the daemon, but with no effect outside the session.',
+  reason: 'It is built in and never pauses, but it has no effect outside the session.',
 } as const;
 
 /** Every tool that TrueForge can give an agent by itself. */

@@ -43,7 +43,7 @@ function directServerGaps(server: McpServer, gateway: McpGateway): Gap[] {
 const SIGN_IN = {
   kind: 'hidden_sessions',
   reason:
-    "The server has OIDC sign-in, where a session is its creator's alone. The daemon cannot answer other users' " +
+    "The server has OIDC sign-in, where a session is its creator's alone. The watcher cannot answer other users' " +
     'pauses, and this audit may not see their sessions.',
   fix: 'Send its clients through the gateway of "serve", or every model provider through the proxy.',
 } as const;

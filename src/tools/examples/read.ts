@@ -47,7 +47,7 @@ function readFile(report: Report, ruleNames: ReadonlyMap<string, unknown>): Exam
       if (example.rule !== undefined && !ruleNames.has(example.rule)) {
         const likely = nearest(example.rule, [...ruleNames.keys()]);
         const hint = likely ? ` Did you mean "${likely}"?` : '';
-        report.error(read.lineOf([index, 'rule']), `rule: No rule or SOP has the id "${example.rule}".${hint}`);
+        report.error(read.lineOf([index, 'rule']), `rule: No rule or rule file has the id "${example.rule}".${hint}`);
       }
       return { ...example, file: report.file, line: read.lineOf([index]) };
     }),

@@ -89,7 +89,7 @@ export function transferCases({ newStore, open, storeWith, runSql }) {
     const cwd = scratch({ kept: 'kept' });
     const refusal = (text) => ({ code: 1, stdout: '', stderr: expect.stringContaining(text) });
     await (await open(env.BRIDGE_STORE)).lease('daemon');
-    expect(await cli(['import', 'kept'], { cwd, env })).toEqual(refusal('A daemon is running'));
+    expect(await cli(['import', 'kept'], { cwd, env })).toEqual(refusal('A bridge is running'));
     expect(await cli(['export', 'kept'], { cwd, env })).toEqual(refusal('it exists'));
     await runSql(env.BRIDGE_STORE, `update entries set body = body || ' ' where seq = 2`);
     expect(await cli(['export', 'new'], { cwd, env })).toEqual(refusal('The chain breaks at entry 2'));

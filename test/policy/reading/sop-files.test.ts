@@ -96,7 +96,7 @@ describe('a fault is refused, with its line', () => {
     [sop('hook_rule: {"id":"a","tools":["b"],"argContain":["c"]}'), 2, 'argContain'],
     [sop('hook_rule: {"id":"a","tools":[]}'), 2, 'tools'],
     [sop('baseline_off: baseline-wipe-rot'), 2, 'Did you mean "baseline-wipe-root"'],
-    [sop('dependencies: other'), 2, 'No SOP has the id "other"'],
+    [sop('dependencies: other'), 2, 'No rule file has the id "other"'],
     [sop('title: BLOCK:shell WHERE (rm:No'), 2, '"(rm" is not a regex'],
     [sop('title: BLOCK:shell WHERE (?i)drop'), 2, 'no flags'],
     [sop('title: BLOCK:shell where rm'), 2, 'capitals'],
