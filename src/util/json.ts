@@ -1,10 +1,15 @@
-import { isSafeNumber, stringify } from 'lossless-json';
+import { isSafeNumber, splitNumber, stringify } from 'lossless-json';
 
 let exactNumbersWritten = 0;
 
 /** A JSON number that a double would round, such as a 64-bit id. Only `stringifyJson` writes it as a number again. */
 export class ExactNumber {
   constructor(readonly digits: string) {}
+
+  get isWhole(): boolean {
+    const { digits, exponent } = splitNumber(this.digits);
+    return exponent >= digits.length - 1 && Number.isFinite(Number(this.digits));
+  }
 
   toString(): string {
     return this.digits;
@@ -38,6 +43,14 @@ export function mayHoldExactNumber(json: string): boolean {
     if (start !== undefined && isRounded(start + end[0])) return true;
   }
   return false;
+}
+
+/** The numbers in valid JSON that `parseJson` keeps exact. */
+export function exactNumbersIn(json: string): ExactNumber[] {
+  if (!mayHoldExactNumber(json)) return [];
+  return [...json.matchAll(STRING_OR_NUMBER)].flatMap(([, digits]) =>
+    digits && isRounded(digits) ? new ExactNumber(digits) : [],
+  );
 }
 
 /** Puts an `ExactNumber`, in place, wherever `value` has a number and `quoted` has text. */

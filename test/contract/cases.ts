@@ -159,7 +159,7 @@ export function contractOf(driver: Driver) {
       expect([...sought, plainHash(ordinary)].filter((text) => records.includes(text))).toEqual([plainHash(ordinary)]);
     });
 
-    it('judges, hashes and records a long number digit for digit', async () => {
+    needing('run a long number')('judges, hashes and records a long number digit for digit', async () => {
       const session = adapter.newSession();
       const texts = ['{"id":1234567890123456789}', '{"id":1234567890123456788}'];
       for (const text of texts) await session.propose({ tool: 'ban', input: parseJson(text), arguments: text });
@@ -169,6 +169,23 @@ export function contractOf(driver: Driver) {
       const records = await adapter.records();
       for (const text of texts) expect(records).toContain(`"input":${text}`);
     });
+
+    if ('run a long number' in driver.cannot)
+      it('denies a whole number that would be rounded on its way to the tool', async () => {
+        const session = adapter.newSession();
+        const rounded = ['{"id":9007199254740993}', '{"ids":[{"id":-9007199254740993.0}]}'];
+        const safe = ['{"id":9007199254740992}', '{"id":"9007199254740993"}', '{"id":0.12345678901234567891}'];
+        for (const text of [...rounded, ...safe])
+          await session.propose({ tool: 'ban', input: parseJson(text), arguments: text });
+        const [{ reason }] = await hasCodes(
+          session,
+          ...rounded.map(() => 'UNREADABLE_CALL'),
+          ...safe.map(() => 'ALLOWED'),
+        );
+        expect(reason).toContain('Send that number as a string');
+        expect(session.ran()).toHaveLength(safe.length);
+        expect(await adapter.records()).toContain(`"input":${rounded[0]}`);
+      });
 
     it('holds a call that needs approval', async () => {
       const session = adapter.newSession();

@@ -28,10 +28,10 @@ const DRIVERS = [
 
 it('excuses each adapter from these things, and from nothing else', () => {
   expect(Object.fromEntries(DRIVERS.map(({ name, cannot }) => [name, Object.keys(cannot)]))).toEqual({
-    'the gateway under new-turn': [WAITS],
-    'the gateway under same-turn': [WAITS],
-    'the watcher under new-turn': [WAITS],
-    'the watcher under same-turn': [WAITS],
+    'the gateway under new-turn': [WAITS, 'run a long number'],
+    'the gateway under same-turn': [WAITS, 'run a long number'],
+    'the watcher under new-turn': [WAITS, 'run a long number'],
+    'the watcher under same-turn': [WAITS, 'run a long number'],
     'the model proxy': ['run part of a step'],
     'the MCP gateway': [],
     'the library': [WAITS, 'halt', "pass on a person's reason"],
@@ -41,7 +41,7 @@ it('excuses each adapter from these things, and from nothing else', () => {
     'the connected hook': [],
     'the HTTP hook': [],
     'the hook with local rules': ['wait for a hold'],
-    replay: ['end a hold', WAITS, 'halt', "pass on a person's reason"],
+    replay: ['end a hold', WAITS, 'halt', 'run a long number', "pass on a person's reason"],
   });
 });
 

@@ -8,7 +8,8 @@ export type Ability =
   | 'run part of a step'
   | 'answer while a hold is open'
   | 'wait for a hold'
-  | 'report a result';
+  | 'report a result'
+  | 'run a long number';
 
 export interface Call {
   readonly tool: string;

@@ -12,9 +12,9 @@ function neighbour(value: number, direction: number): number {
 
 function converted(value: unknown, fraction: (digits: string) => number): unknown {
   if (value instanceof ExactNumber) {
+    if (!value.isWhole) return fraction(value.digits);
     const { sign, digits, exponent } = splitNumber(value.digits);
-    const isWhole = exponent >= digits.length - 1 && Number.isFinite(Number(value));
-    return isWhole ? BigInt(sign + digits.padEnd(exponent + 1, '0')) : fraction(value.digits);
+    return BigInt(sign + digits.padEnd(exponent + 1, '0'));
   }
   if (Array.isArray(value)) return value.map((item) => converted(item, fraction));
   if (!isObject(value) || Object.getPrototypeOf(value) !== Object.prototype) return value;

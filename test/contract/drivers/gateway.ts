@@ -21,7 +21,10 @@ function sessionOn(simulator, api) {
 export const gateway = (contract): Driver => ({
   name: `the gateway under ${contract}`,
   source: 'gateway',
-  cannot: { 'answer while a hold is open': 'TrueForge keeps the turn paused for as long as the hold lasts.' },
+  cannot: {
+    'answer while a hold is open': 'TrueForge keeps the turn paused for as long as the hold lasts.',
+    'run a long number': 'TrueForge rounds it.',
+  },
   async start({ sops, holdTimeoutMs }) {
     const simulator = await startSimulator({ contract });
     const env = { BRIDGE_HOLD_TIMEOUT_MS: String(holdTimeoutMs), BRIDGE_GATEWAY_CONFIRM: 'false' };

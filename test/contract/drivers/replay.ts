@@ -63,6 +63,7 @@ export const replay: Driver = {
     'end a hold': 'Nobody can be asked about a recording, and its time stands still.',
     'answer while a hold is open': 'It has no client.',
     halt: 'It reads no journal.',
+    'run a long number': 'TrueForge rounds it.',
     "pass on a person's reason": 'It ends no hold.',
   },
   start({ sops }) {
