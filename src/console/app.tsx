@@ -9,6 +9,7 @@ import { SharedContext } from './data/shared.js';
 import { Empty, Failure, Loaded, OutOfDate } from './parts/states.js';
 import { Sidebar } from './sidebar.js';
 import { SignIn } from './sign-in.js';
+import { HaltForm } from './views/halt-form.js';
 import { type View, VIEWS } from './views/index.js';
 
 const WAITING_EVERY_MS = 1500;
@@ -52,6 +53,7 @@ function Frame({ me }: { me: Me }): VNode {
           )}
         </main>
       </div>
+      <HaltForm {...at} />
       <OutOfDate error={waiting.error ?? (silent ? NOT_ANSWERING : undefined)} />
     </SharedContext.Provider>
   );

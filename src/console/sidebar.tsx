@@ -1,6 +1,8 @@
 import type { VNode } from 'preact';
 import { scopeName } from '../core/holds/halts.js';
+import type { Halt } from '../journal/control-events.js';
 import { signOut } from './data/api.js';
+import { useMatchesNothing } from './data/halts.js';
 import { useResource, useValue } from './data/hooks.js';
 import { forgetNotes } from './data/note.js';
 import { linkTo } from './data/route.js';
@@ -23,17 +25,23 @@ async function loadProblems(): Promise<string[]> {
   return ((await reply.json()) as { problems: string[] }).problems;
 }
 
+function Halted({ by, others }: { by: Halt; others: number }): VNode {
+  const matchesNothing = useMatchesNothing(by);
+  return (
+    <a class="notice bad" href={linkTo('holds')}>
+      <b>Halted:</b> <Text of={scopeName(by)} /> {matchesNothing && '(matches nothing yet)'}{' '}
+      {others > 0 && `and ${counted(others, 'other')}`}
+    </a>
+  );
+}
+
 /** A quiet page must not pass for a healthy bridge. This is beside the content, so that it never moves a button. */
 function Warnings(): VNode {
   const [halt, ...others] = useShared().waiting.value?.halts ?? [];
   const problems = useResource(loadProblems, [], 5000).value ?? [];
   return (
     <div class="warnings" role="status">
-      {halt && (
-        <a class="notice bad" href={linkTo('holds')}>
-          <b>Halted:</b> <Text of={scopeName(halt)} /> {others.length > 0 && `and ${counted(others.length, 'other')}`}
-        </a>
-      )}
+      {halt && <Halted by={halt} others={others.length} />}
       {problems.map((problem) => (
         <p class="notice bad">
           <b>Not ready:</b> <Text of={problem} />

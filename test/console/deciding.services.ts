@@ -97,7 +97,8 @@ it("halts by a known name, marks what is halted, keeps the history, and says who
   const bo = await signedIn(office, await office.keyOf('bo', 'finance'));
   await visit(bo, 'Holds');
   const inForce = bo.getByRole('list', { name: 'Halts in force' });
-  await shows(inForce, /chat-9\s+matches nothing yet[^]*support\s+By ana[^]*You cannot lift this\. ana has halted/i);
+  await shows(inForce, /chat-9\s+matches nothing yet[^]*support\s+By ana[^]*Only an admin can lift/i);
+  await shows(bo.getByRole('banner'), 'Halted: session chat-9 (matches nothing yet) and 1 other');
   expect(await inForce.getByRole('button').count()).toBe(0);
   await visit(bo, 'Sessions');
   await shows(table(bo, 'Sessions'), /chat-1\s+halted[^]*chat-2\s+ping/i);
@@ -134,6 +135,17 @@ it('keeps a typed reason or note, and refuses an empty or long one in plain word
   await reason.fill('x'.repeat(2001));
   await press(page, 'Deny');
   await shows(page.getByRole('alert'), 'That is 2,001 characters. Shorten it to 2,000 or fewer.');
+
+  const halt = page.getByRole('dialog');
+  await press(page, 'Halt…');
+  await halt.getByLabel('Reason').fill('It loops');
+  await page.goBack();
+  await halt.waitFor({ state: 'detached' });
+  await shows(page.getByRole('region', { name: 'Arguments' }), 'shop');
+  await page.goForward();
+  await page.reload();
+  expect(await halt.getByLabel('Reason').inputValue()).toBe('It loops');
+  await press(page, 'Close');
 
   await visit(page, 'Incidents');
   const note = page.getByLabel('What was done');

@@ -34,25 +34,34 @@ export const linkTo = (view: string, id?: string, params?: Query): string =>
 
 /** Changes the address with no new step in the browser's history. */
 export function replaceRoute(link: string): void {
-  history.replaceState(null, '', link);
+  history.replaceState(history.state, '', link);
   route.next(readRoute());
 }
 
 /** A panel has an address and a step in the browser's history, so Back closes it and leaves the view as it was. */
-export function openPanel(id: string): void {
-  const { view, params } = route.value;
-  history.pushState({ isPanel: true }, '', linkTo(view || 'verdicts', id, params));
+function open(link: string): void {
+  history.pushState({ isPanel: true }, '', link);
   route.next(readRoute());
 }
 
-export function closePanel(): void {
-  const { view, params } = route.value;
+function close(link: string): void {
   if ((history.state as { isPanel?: true } | null)?.isPanel) history.back();
-  else replaceRoute(linkTo(view, undefined, params));
+  else replaceRoute(link);
 }
 
-/** Filters live in the address, so that a view can be shared or reloaded. */
-export function setParams(changes: Query): void {
+export const openPanel = (id: string): void => open(linkTo(route.value.view || 'verdicts', id, route.value.params));
+
+export const closePanel = (): void => close(linkTo(route.value.view, undefined, route.value.params));
+
+function linkWith(changes: Query): string {
   const { view, id, params } = route.value;
-  replaceRoute(linkTo(view, id, { ...params, ...changes }));
+  return linkTo(view, id, { ...params, ...changes });
 }
+
+/** A form is a panel that any view can have over it, so a parameter names it. */
+export const openForm = (name: string, value: string): void => open(linkWith({ [name]: value }));
+
+export const closeForm = (name: string): void => close(linkWith({ [name]: undefined }));
+
+/** Filters live in the address, so that a view can be shared or reloaded. */
+export const setParams = (changes: Query): void => replaceRoute(linkWith(changes));

@@ -85,8 +85,8 @@ export const callerText = (of: Whose): string =>
 export const Caller = ({ of }: { of: Whose }): VNode => <Text class="muted" of={callerText(of)} />;
 
 export const CALLER_COLUMNS: Column<Whose>[] = [
-  { head: 'User', width: 8, cell: (call) => <Name of={userOf(call)} /> },
-  { head: 'Agent', width: 7, cell: ({ agent }) => <Name of={agent} /> },
+  { head: 'User', width: 9, cell: (call) => <Name of={userOf(call)} /> },
+  { head: 'Agent', width: 6.5, cell: ({ agent }) => <Name of={agent} /> },
   { head: 'Source', width: 8, cell: ({ source }) => <Name of={source && SOURCE_WORDS[source]} /> },
 ];
 

@@ -11,6 +11,7 @@ import type { Names, SessionItem } from '../../service/api/replies.js';
 import { get, post } from '../data/api.js';
 import { useAction, useResource } from '../data/hooks.js';
 import { useNote } from '../data/note.js';
+import { closeForm, openForm, type Route } from '../data/route.js';
 import { actorOf, useShared } from '../data/shared.js';
 import { Dialog } from '../parts/dialog.js';
 import { Choice, Input } from '../parts/fields.js';
@@ -140,26 +141,40 @@ function Confirm({ word, scope, onClose }: Asking & { onClose: () => void }): VN
   );
 }
 
+/** In an address, a scope is `all`, `agent:NAME` or `session:ID`. With any other text the person chooses one. */
+const scopeText = ({ agent, session_id }: HaltScope): string =>
+  agent !== undefined ? `agent:${agent}` : session_id !== undefined ? `session:${session_id}` : 'all';
+
+function scopeIn(text: string): HaltScope | undefined {
+  const [, kind, name] = /^(agent|session):(.+)$/s.exec(text) ?? [];
+  if (kind) return kind === 'agent' ? { agent: name } : { session_id: name };
+  return text === 'all' ? {} : undefined;
+}
+
+/** The form that the address asks for, if any. */
+export function HaltForm({ params }: Route): VNode | null {
+  const { me } = useShared();
+  const word = params.halt ? 'halt' : 'unhalt';
+  const scope = scopeIn(params[word] ?? '');
+  if (!me.mayApprove || !(scope ?? params.halt)) return null;
+  return <Confirm key={`${word} ${params[word]}`} word={word} scope={scope} onClose={() => closeForm(word)} />;
+}
+
 /** With `lifts`, it lifts that halt, or says why this viewer cannot. */
 export function HaltButton({ scope, lifts }: { scope?: HaltScope; lifts?: Halt }): VNode | null {
   const { me } = useShared();
-  const [asking, setAsking] = useState<Asking>();
   if (!me.mayApprove) return null;
-  const objection = lifts && whyNotLifted(lifts, actorOf(me), me.isAdmin);
-  const ask = (): void =>
-    setAsking(
-      lifts ? { word: 'unhalt', scope: { session_id: lifts.session_id, agent: lifts.agent } } : { word: 'halt', scope },
+  if (!lifts)
+    return (
+      <button type="button" class="bad" onClick={() => openForm('halt', scope ? scopeText(scope) : 'choose')}>
+        Halt…
+      </button>
     );
-  return (
-    <>
-      {objection ? (
-        <Text class="muted small" of={`You cannot lift this. ${objection}`} />
-      ) : (
-        <button type="button" class={lifts ? undefined : 'bad'} onClick={ask}>
-          {lifts ? 'Unhalt…' : 'Halt…'}
-        </button>
-      )}
-      {asking && <Confirm {...asking} onClose={() => setAsking(undefined)} />}
-    </>
+  return whyNotLifted(lifts, actorOf(me), me.isAdmin) ? (
+    <span class="muted small">Only an admin can lift a halt that someone else has set.</span>
+  ) : (
+    <button type="button" onClick={() => openForm('unhalt', scopeText(lifts))}>
+      Unhalt…
+    </button>
   );
 }

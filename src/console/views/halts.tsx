@@ -1,9 +1,7 @@
 import type { VNode } from 'preact';
 import { scopeName } from '../../core/holds/halts.js';
 import type { Halt } from '../../journal/control-events.js';
-import type { Names } from '../../service/api/replies.js';
-import { get } from '../data/api.js';
-import { useResource } from '../data/hooks.js';
+import { useMatchesNothing } from '../data/halts.js';
 import { linkTo } from '../data/route.js';
 import { whoSaid } from '../parts/hold-story.js';
 import { Badge, Name, Time } from '../parts/labels.js';
@@ -12,14 +10,6 @@ import { PagedTable } from '../parts/paged-table.js';
 import type { Column } from '../parts/table.js';
 import { Text } from '../parts/text.js';
 import { HaltButton } from './halt-form.js';
-import { findSession } from './timeline.js';
-
-async function isSeen({ session_id, agent }: Halt): Promise<boolean> {
-  if (session_id !== undefined) return (await findSession(session_id)) !== null;
-  return (
-    agent === undefined || (await get<Names>('names')).agents.some((name) => name.toLowerCase() === agent.toLowerCase())
-  );
-}
 
 const Scope = ({ of }: { of: Halt }): VNode =>
   of.session_id === undefined ? (
@@ -31,7 +21,7 @@ const Scope = ({ of }: { of: Halt }): VNode =>
   );
 
 function InForce({ halt }: { halt: Halt }): VNode {
-  const seen = useResource(() => isSeen(halt), [], 10_000);
+  const matchesNothing = useMatchesNothing(halt);
   return (
     <li class="halt">
       <div>
@@ -39,7 +29,7 @@ function InForce({ halt }: { halt: Halt }): VNode {
         <b>
           <Scope of={halt} />
         </b>{' '}
-        {seen.value === false && <Badge tone="wait">matches nothing yet</Badge>}
+        {matchesNothing && <Badge tone="wait">matches nothing yet</Badge>}
         <p class="muted">
           By <Text of={whoSaid(halt)} />, <Time at={halt.at} />
           {halt.reason && <Text of={`: ${halt.reason}`} />}

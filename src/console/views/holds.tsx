@@ -2,7 +2,7 @@ import type { VNode } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
 import { useNow } from '../data/hooks.js';
 import { type Hold, type Waiting, withArrivals } from '../data/inbox.js';
-import { linkTo, replaceRoute, type Route } from '../data/route.js';
+import { linkTo, replaceRoute, type Route, route } from '../data/route.js';
 import { useShared } from '../data/shared.js';
 import { count, duration } from '../format.js';
 import { Caller, CallLine } from '../parts/call.js';
@@ -53,7 +53,7 @@ function Inbox({ of: { total, holds, askedFor }, id }: { of: Waiting; id?: strin
   useEffect(() => void (isUnknown && reload()), [id]);
 
   useEffect(() => {
-    if (id === undefined && holds[0]) replaceRoute(linkTo('holds', holds[0].hold_id));
+    if (id === undefined && holds[0]) replaceRoute(linkTo('holds', holds[0].hold_id, route.value.params));
   }, [id, holds]);
 
   function clearSettled(): void {

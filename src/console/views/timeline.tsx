@@ -4,8 +4,9 @@ import { scopeName } from '../../core/holds/halts.js';
 import type { Incident, IncidentList } from '../../insights/findings/incident.js';
 import type { Tier } from '../../journal/activity-events.js';
 import type { List } from '../../service/api/input.js';
-import type { LogItem, SessionItem } from '../../service/api/replies.js';
-import { type ApiError, get, getMatches, type Query } from '../data/api.js';
+import type { LogItem } from '../../service/api/replies.js';
+import { get, getMatches, type Query } from '../data/api.js';
+import { findSession } from '../data/halts.js';
 import { useResource } from '../data/hooks.js';
 import { usePaging } from '../data/paging.js';
 import { linkTo } from '../data/route.js';
@@ -27,10 +28,6 @@ const DETAILS = [
   ['calls', 'Main steps'],
   ['all', 'Every entry'],
 ] as const;
-
-/** Null for a session that the journal has nothing on. */
-export const findSession = (id: string): Promise<SessionItem | null> =>
-  get<SessionItem>('session', { id }).catch((error: ApiError) => (error.status === 404 ? null : Promise.reject(error)));
 
 /** The newest entries, unless `seq` lies further back: then those that end with it. */
 async function entriesAround(
