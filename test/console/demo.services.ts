@@ -41,7 +41,7 @@ async function tour(page) {
     Sessions: 'operator',
     Rules: /no-recursive-delete\.md:3\s+[1-9]/,
     Coverage: /blind\s+billing\/close_account/i,
-    Traces: /Asked again\s+claude-sonnet-4-5\s+release-bot/i,
+    Traces: /Asked again\s+claude-sonnet-4-5[^]*shell: Do not push.*\s+release-bot/i,
     Spend: /gpt-4o[^]*Key support-bot\s+Daily\s+\$25\.00/,
     Report: /no-recursive-delete[^]*Loop detected[^]*Approved[^]*gpt-4o[^]*Tokens by agent[^]*Trust/,
   };
