@@ -52,11 +52,15 @@ describe('with local rules', () => {
     expect(hookSpecificOutput).toMatchObject({ permissionDecision: 'deny' });
   });
 
-  it('does not put a call to the keyboard if its rule names who must approve', async () => {
-    const cwd = scratch({ '.intutic/sops/a.md': '---\nreview_before: action:publish\napprovers: release\n---\n' });
-    const { hookSpecificOutput } = await replyOf(claude(running('npm publish')), { cwd });
-    expect(hookSpecificOutput).toMatchObject({ permissionDecision: 'deny' });
-  });
+  it.each(['approvers: release', 'approvals: 2'])(
+    'asks nobody at the keyboard if a file with %s also holds the call',
+    async (line) => {
+      const strict = `---\nreview_before: action:publish\n${line}\n---\n`;
+      const cwd = scratch({ '.intutic/sops/a.md': RULES, '.intutic/sops/b.md': strict });
+      const { hookSpecificOutput } = await replyOf(claude(running('npm publish')), { cwd });
+      expect(hookSpecificOutput).toMatchObject({ permissionDecision: 'deny' });
+    },
+  );
 
   it('holds an edit of the rules from a folder that an earlier command moved to', async () => {
     const root = project();

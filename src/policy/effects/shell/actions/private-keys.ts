@@ -17,7 +17,9 @@ const INTERPRETERS = setOf('python node perl ruby php');
 const SSH_KEY = /^(?:id_(?:rsa|dsa|ecdsa|ed25519)[\w*-]*(?:\.bak|\.old)?|ssh_host_\w+_key|.*\.ppk)$/;
 const NO_KEY_IN_SSH = /\.pub$|^(?:config|known_hosts|authorized_keys|allowed_signers|environment|rc$)/;
 /** One cheap test that spares most commands the rest. */
-const MAY_NAME_KEY = /id_|ssh|gnupg|\.(?:key|p(?:pk|12|fx|8|em))|-secret-/i;
+const MAY_NAME_KEY = /id_|ssh|gnupg|\.(?:key|p(?:pk|12|fx|8|em)|signing-key|db\.token)|-secret-/i;
+/** With these an agent could approve its own calls, or sign a journal that it has rewritten. */
+const BRIDGE_SECRET = /\.(?:db\.token|signing-key)$/;
 const KEY_IN_CODE = /\.ssh\/id_\w+(?![\w.])/;
 
 function isSshKey(path: string): boolean {
@@ -26,7 +28,7 @@ function isSshKey(path: string): boolean {
 }
 
 export function isPrivateKey(path: string): boolean {
-  if (isSshKey(path) || path.includes('.gnupg/private-keys')) return true;
+  if (isSshKey(path) || BRIDGE_SECRET.test(path) || path.includes('.gnupg/private-keys')) return true;
   const name = baseName(path).toLowerCase();
   if (/pub|gpg/.test(name)) return false;
   return /.\.(?:key|p12|pfx|p8)$/.test(name) || (name.endsWith('.pem') && /key|priv/.test(name));
