@@ -1,32 +1,20 @@
 import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { readFileSync, symlinkSync } from 'node:fs';
-import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
 import { expect, it } from '@jest/globals';
 import { freePort } from '../../fixtures/free-port.js';
 import { oneByOne, shell } from '../../fixtures/simulator/index.js';
 import { chatAt, resultsOf, specWith, unbroken } from '../live/gateway-support.js';
 import { simulatedTarget } from '../live/targets.js';
-import { eventually, LOOPBACK_ENV, ROOT, scratch } from '../support/cli.js';
+import { eventually, ROOT } from '../support/cli.js';
+import { asShown, newcomerShell, shellSteps } from './pages.js';
 
 const PAGE_URL = 'http://localhost:8790';
-const page = readFileSync(join(ROOT, 'docs/tutorial.md'), 'utf8');
-const steps = [...page.matchAll(/```sh\n(.*?)```(?:\n\n```text\n(.*?)```)?/gs)].map(([, script, shown]) => ({
-  script,
-  shown,
-}));
-
-/** On the page, … stands for one word that differs from run to run. */
-const asShown = (text) => new RegExp(`^${text.replace(/[$()*+.?[\\\]^{|}]/g, '\\$&').replaceAll('…', '\\S+')}$`);
+const steps = shellSteps('docs/tutorial.md');
 
 it('takes a newcomer from an empty folder to an enforced rule, with the output that the page shows', async () => {
-  const bin = scratch();
-  symlinkSync(join(ROOT, 'dist/src/cli/main.js'), join(bin, 'trueforge-bridge'));
-  const cwd = scratch();
-  const PATH = [bin, dirname(process.execPath), process.env.PATH].join(':');
   const ports = { BRIDGE_PORT: '0', BRIDGE_PROXY_PORT: 'off', BRIDGE_GATEWAY_PORT: String(await freePort()) };
-  const options = { cwd, env: { ...LOOPBACK_ENV, PATH, HOME: cwd, BRIDGE_REPO: ROOT, ...ports } };
+  const options = newcomerShell({ BRIDGE_REPO: ROOT, ...ports });
 
   async function follow(some) {
     for (const { script, shown } of some) {
