@@ -12,6 +12,8 @@ trueforge:
   tokenSecret: ''
   # The labels of TrueForge's pods. With them, a NetworkPolicy lets only the bridge connect to those pods.
   podSelector: {}
+  # Install the gateway without that policy. Clients that can reach TrueForge can then go round the gateway.
+  allowDirect: false
   # Where those pods are, if not in the release's namespace.
   namespace: ''
   # NetworkPolicy peers that may connect too, such as a scraper of metrics. Each of them can go round the gateway.
@@ -27,8 +29,8 @@ intutic:
   controlPlaneUrl: ''
 
 # A Secret that you make, whose keys become variables. It must hold BRIDGE_STORE and BRIDGE_TOKEN with PostgreSQL,
-# and INTUTIC_API_KEY with a workspace. PostgreSQL is signed only if it also holds BRIDGE_SIGNING_KEY, which
-# `openssl rand -base64 32` makes. SQLite makes a key of its own if there is none.
+# and INTUTIC_API_KEY with a workspace. It may hold BRIDGE_SIGNING_KEY, from `openssl rand -base64 32`.
+# Otherwise a key is made on the data volume, which with PostgreSQL and no checkpointClaim means a new one for each pod.
 secretName: trueforge-bridge
 
 # A Secret whose key `ca.crt` is one more authority to trust: for PostgreSQL, TrueForge, providers and the webhook.

@@ -1,4 +1,4 @@
-# Made by "npm run manifests" from the chart, with store=postgres,replicas=3,proxy.enabled=true.
+# Made by "npm run manifests" from the chart, with store=postgres,replicas=3,proxy.enabled=true,trueforge.allowDirect=true.
 ---
 # Source: trueforge-bridge/templates/disruption-budget.yaml
 apiVersion: policy/v1

@@ -1,4 +1,4 @@
-# Made by "npm run manifests" from the chart, with store=sqlite.
+# Made by "npm run manifests" from the chart, with store=sqlite,trueforge.allowDirect=true.
 ---
 # Source: trueforge-bridge/templates/sops.yaml
 # The bridge reloads its rules when these change, with no restart.

@@ -15,7 +15,9 @@ import { startPod } from './pod.js';
 const run = (program, args, options) =>
   execFileSync(program, args, { cwd: ROOT, encoding: 'utf8', stdio: 'pipe', ...options });
 const helm = (command, values) =>
-  run('helm', [...command, 'deploy/chart', '-f', '-'], { input: JSON.stringify(values) });
+  run('helm', [...command, 'deploy/chart', '-f', '-'], {
+    input: JSON.stringify({ ...values, trueforge: { allowDirect: true, ...values.trueforge } }),
+  });
 
 /** The chart's objects, by kind. */
 function render(values = {}) {
@@ -48,6 +50,7 @@ it.each([
   [{ env: { BRIDGE_GATEWAY_PORT: 'off' } }, /sets BRIDGE_GATEWAY_PORT itself/],
   [{ trueforge: { namespace: 'agents' } }, /no effect without trueforge.podSelector/],
   [{ trueforge: { podSelector: { app: 'trueforge' } }, gateway: { enabled: false } }, /no way to reach TrueForge/],
+  [{ trueforge: { allowDirect: undefined } }, /go round the gateway. Set trueforge.podSelector/],
   [{ replicaCount: 2 }, /replicaCount/],
   [{ sops: { files: { 'no-rm.txt': '' } } }, /no-rm\.txt/],
   [{ sops: { files: RULES, configMap: 'mine' } }, /would be ignored/],
@@ -66,12 +69,12 @@ it('serves the gateway on a port of the Service, unless it is turned off', () =>
     ];
   }
   expect(summary({})).toEqual(['serve', '8796', [8795, 8796]]);
-  expect(summary({ gateway: { enabled: false } })).toEqual(['serve', 'off', [8795]]);
+  expect(summary({ gateway: { enabled: false }, trueforge: { allowDirect: false } })).toEqual(['serve', 'off', [8795]]);
 });
 
 it("lets only the bridge's pods, and the peers that are listed, connect to TrueForge's", () => {
   const podSelector = { app: 'trueforge' };
-  const { NetworkPolicy, Deployment } = render({ trueforge: { podSelector } });
+  const { NetworkPolicy, Deployment } = render({ trueforge: { podSelector, allowDirect: false } });
   const bridge = {
     namespaceSelector: { matchLabels: { 'kubernetes.io/metadata.name': NetworkPolicy.metadata.namespace } },
     podSelector: Deployment.spec.selector,

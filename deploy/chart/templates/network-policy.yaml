@@ -5,6 +5,9 @@
 {{- if and .podSelector (not $.Values.gateway.enabled) -}}
 {{- fail "trueforge.podSelector would leave clients no way to reach TrueForge. Set gateway.enabled=true." -}}
 {{- end -}}
+{{- if and $.Values.gateway.enabled (not .podSelector) (not .allowDirect) -}}
+{{- fail "Clients could go round the gateway. Set trueforge.podSelector to the labels of TrueForge's pods, or set trueforge.allowDirect=true." -}}
+{{- end -}}
 {{- if .podSelector -}}
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
