@@ -24,6 +24,8 @@ ENV NODE_ENV=production BRIDGE_HOST=0.0.0.0 BRIDGE_PORT=8795 BRIDGE_STORE=/data/
 # The image's `node` user, by number so that Kubernetes can tell that it is not root.
 USER 1000:1000
 VOLUME /data
+# With PostgreSQL, the checkpoint and a generated signing key go in the working directory by default.
+WORKDIR /data
 # The console and API, the TrueForge gateway, and the model proxy.
 EXPOSE 8795 8796 4000
 # /readyz, so that a bridge that governs nothing does not look healthy.

@@ -13,7 +13,6 @@ tests:
       - { series: 'bridge_ready{instance="leader"}', values: 1x10 0 1x80 }
       - { series: 'bridge_ready{instance="standby"}', values: 1x90 }
       - { series: 'bridge_journal_lost{instance="leader"}', values: 0x90 }
-      - { series: 'bridge_journal_signed{instance="leader"}', values: 1x90 }
       - { series: 'bridge_rules_vanished{instance="leader"}', values: 0x10 1 0x80 }
       - { series: 'bridge_rules_differ{instance="leader"}', values: 0x10 1 0x80 }
       - { series: 'bridge_journal_failures_total{instance="leader"}', values: 0x10 4x80 }
@@ -48,8 +47,6 @@ tests:
       - { series: 'bridge_ready{instance="a"}', values: 0x70 }
       - { series: 'bridge_journal_lost{instance="a"}', values: 1x70 }
       - { series: 'bridge_journal_lost{instance="b"}', values: 1x70 }
-      - { series: 'bridge_journal_signed{instance="a"}', values: 0x70 }
-      - { series: 'bridge_journal_signed{instance="b"}', values: 1x70 }
       - { series: 'bridge_rules_vanished{instance="a"}', values: 1x70 }
       - { series: 'bridge_rules_differ{instance="a"}', values: 1x70 }
       - { series: 'bridge_journal_failures_total{instance="a"}', values: 0+1x70 }
@@ -88,7 +85,6 @@ tests:
           - { labels: '{alertname="BridgeNotReady"}', value: 1 }
           - { labels: '{alertname="BridgeJournalFailing"}', value: 1 }
           - { labels: '{alertname="BridgeJournalLost"}', value: 1 }
-          - { labels: '{alertname="BridgeJournalUnsigned"}', value: 1 }
           - { labels: '{alertname="BridgeRulesVanished"}', value: 1 }
           - { labels: '{alertname="BridgeVerdictBypassed"}', value: 1 }
           - { labels: '{alertname="BridgeBlindSpot"}', value: 1 }

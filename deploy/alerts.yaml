@@ -69,13 +69,6 @@ groups:
         annotations:
           summary: The audit cannot check everything, so there may be blind spots.
 
-      - alert: BridgeJournalUnsigned
-        expr: min without (instance, pod) (bridge_journal_signed) == 0
-        for: 1h
-        labels: { severity: warning }
-        annotations:
-          summary: A process has no signing key, so a loss of entries can go unnoticed.
-
       - alert: BridgeJournalSlow
         expr: histogram_quantile(0.95, rate(bridge_journal_commit_seconds_bucket[5m])) > 0.25
         for: 10m

@@ -25,7 +25,7 @@ import { openStore } from './integrity/open-store.js';
 import { Leadership } from './leadership.js';
 import { checkpointFiles } from './settings/checkpoint-files.js';
 import type { ServiceSettings } from './settings/run-settings.js';
-import { signingKey } from './settings/signing-key.js';
+import { serviceSigningKey } from './settings/signing-key.js';
 import { serviceToken } from './settings/token.js';
 
 export interface OpenService {
@@ -111,7 +111,7 @@ export async function openService(
       checkpoints: new Checkpoints({
         store,
         files: checkpointFiles(),
-        signer: signingKey({ create: true }),
+        signer: serviceSigningKey(),
         view: views.of,
         catchUp: () => follower.catchUp(),
       }),

@@ -56,8 +56,8 @@ it('stops every replica once one finds the journal behind its checkpoint, and as
 });
 
 it.each([
-  ['signed', undefined],
-  ['unsigned', {}],
+  ['with one key for all', undefined],
+  ['with a key each', {}],
 ])('journals a loss that happens under a running replica, for its successor: %s', async (_, env) => {
   const { simulator, start, cut } = await cluster(env);
   const replica = await start();
@@ -75,12 +75,19 @@ it.each([
   expect(await tryCall(simulator)).toBe('ran');
 });
 
-it('runs unsigned with no key, and doctor warns', async () => {
-  const { simulator, start } = await cluster({});
-  const replica = await start();
+it('signs with no key given, and so finds a cut that was made while no replica ran', async () => {
+  const { simulator, start, elsewhere, cut } = await cluster({});
+  const [one, other] = [await start(), await start()];
   expect(await tryCall(simulator)).toBe('ran');
-  expect(await (await replica.get('/metrics')).text()).toMatch(/^bridge_journal_signed 0$/m);
-  expect((await replica.cli('doctor', '--local')).stdout).toMatch(/warn.*not signed/i);
+  await Promise.all([one.stop(), other.stop()]);
+  expect(keptBy(one).checkpoint.public_key).not.toBe(keptBy(other).checkpoint.public_key);
+  expect(await elsewhere('verify')).toMatchObject({ code: 0, stdout: expect.stringContaining('Signed up to entry') });
+  expect((await elsewhere('erase', '--text', 'shell', '--reason', 'Asked.', '--yes')).stderr).toContain(
+    'Set BRIDGE_SIGNING_KEY',
+  );
+
+  await cut();
+  await reportsLoss(await one.restart({ ready: false }), 'The journal has lost entries');
 });
 
 it('names the cause when a pooler refuses the search_path in the URL', async () => {

@@ -120,15 +120,11 @@ async function checkStore(location: string): Promise<string> {
   }
 }
 
-const UNSIGNED =
-  'The journal is not signed, so a restore from an older backup, or a rewritten chain, can go unnoticed. ' +
-  'Set BRIDGE_SIGNING_KEY for every replica, to one value from "openssl rand -base64 32".';
-
-/** Shown only if something is wrong. On SQLite a key is made when it is first needed. */
-function signingChecks(location: string): Check[] {
+/** Shown only if the key is not valid. A service makes one if there is none. */
+function signingChecks(): Check[] {
   try {
-    const isUnsigned = !signingKey({ create: false }) && isPostgres(location);
-    return isUnsigned ? [{ name: 'signing', status: 'warning', detail: UNSIGNED }] : [];
+    signingKey({ create: false });
+    return [];
   } catch (error) {
     return [{ name: 'signing', status: 'failed', detail: messageOf(error) }];
   }
@@ -151,7 +147,7 @@ export async function bridgeChecks(settings: ServiceSettings, sops: string | und
     intutic,
     await attempt('rules', () => checkRules(sops, remote, settings)),
     await attempt('store', () => checkStore(settings.store)),
-    ...signingChecks(settings.store),
+    ...signingChecks(),
   ];
 }
 

@@ -54,7 +54,7 @@ function reportLosses({ store, follower, controls, readiness, metrics, log }: Se
 
 /** Every process signs the head, keeps its own checkpoint file, and looks for losses. */
 export const checkpoints: FeatureOf = async (service) => {
-  const { store, follower, checkpoints, view, readiness, metrics, log } = service;
+  const { store, follower, checkpoints, view, readiness, log } = service;
   // From here on its views need no store, which may be lost.
   await view(lossesFold);
   await checkpoints.check();
@@ -62,8 +62,6 @@ export const checkpoints: FeatureOf = async (service) => {
   if (damage) await checkpoints.record(damage);
   await follower.catchUp();
   reportLosses(service);
-  const isSigning = checkpoints.publicKey !== undefined;
-  gaugeOf(metrics, 'journal_signed', '1 if this process has a key to sign the journal with.', () => Number(isSigning));
 
   /** Never rejects. A store that fails is reported by whoever follows it, and the next round tries again. */
   const reported = (round: Promise<Checkpoint | undefined>): Promise<void> =>

@@ -7,7 +7,7 @@ import { readCut } from '../../journal/store/carried.js';
 import { RewriteUnderWay } from '../../journal/store/rewriter.js';
 import { messageOf } from '../../util/errors.js';
 import { retentionSettings } from '../settings/retention-settings.js';
-import { signingKey } from '../settings/signing-key.js';
+import { serviceSigningKey } from '../settings/signing-key.js';
 import type { FeatureOf } from './feature.js';
 
 const DAY_MS = 86_400_000;
@@ -41,7 +41,7 @@ export const retention: FeatureOf = ({ store, log }) => {
     const { through, deleted } = (await readCut(backend)) ?? {};
     if (through?.seq === deleted?.seq && (await lastSeqBefore(backend, before)) <= (through?.seq ?? 0)) return;
     const { archive } = await import('../retention/archive.js');
-    const how = { before, fileFor, by: THE_BRIDGE, signer: signingKey({ create: true }), compact: false };
+    const how = { before, fileFor, by: THE_BRIDGE, signer: serviceSigningKey(), compact: false };
     const archived = await archive(store, { ...how, onProgress: () => undefined });
     if (!archived.file) return;
     const level = archived.unsent.length > 0 ? 'warn' : 'info';

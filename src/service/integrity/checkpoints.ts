@@ -35,10 +35,6 @@ export class Checkpoints {
 
   constructor(private readonly keeping: Keeping) {}
 
-  get publicKey(): string | undefined {
-    return this.keeping.signer?.publicKey;
-  }
-
   /** Journals any loss that the files tell of. */
   check(): Promise<void> {
     return this.#turn.runExclusive(async () => {
