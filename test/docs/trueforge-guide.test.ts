@@ -1,0 +1,40 @@
+import { execFile, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { promisify } from 'node:util';
+import { expect, it } from '@jest/globals';
+import { furnish, oneByOne } from '../../fixtures/simulator/index.js';
+import { chatAt, resultsOf, unbroken } from '../live/gateway-support.js';
+import { simulatedTarget } from '../live/targets.js';
+import { eventually } from '../support/cli.js';
+import { asShown, newcomersShell, stepsOf, TRUEFORGE_ON_PAGE } from './shell-steps.js';
+
+it.each(['new-turn', 'same-turn'])("blocks a saved agent's tool that did not pause before: %s", async (contract) => {
+  const [writeRule, start, showLog] = stepsOf('docs/gateway.md');
+  const options = await newcomersShell();
+  const run = ({ script }) => promisify(execFile)('sh', ['-e', '-c', script], options);
+  const target = await simulatedTarget({ contract });
+  furnish(target.simulator);
+  const script = oneByOne({ server: 'billing', tool: 'find_customer', input: { name: 'Ada' } });
+  const ask = async (url) => unbroken((await chatAt(url, target, script, { agent: { name: 'support' } })).stream);
+  await ask(target.url);
+  expect(target.executions()).toHaveLength(1);
+
+  await run(writeRule);
+  expect(start.script).toContain(TRUEFORGE_ON_PAGE);
+  const lines = start.script.replace(TRUEFORGE_ON_PAGE, target.url).replace(/^.* serve$/m, 'exec $&');
+  const serve = spawn('sh', ['-c', lines], { ...options, stdio: ['ignore', 'pipe', 'ignore'] });
+  let log = '';
+  serve.stdout.on('data', (text) => (log += text));
+  const exited = once(serve, 'close');
+  try {
+    await eventually(() => expect(log).toContain('"event":"ready"'));
+    const stream = await ask(`http://127.0.0.1:${options.env.BRIDGE_GATEWAY_PORT}`);
+    expect(resultsOf(stream)).toEqual([expect.stringContaining('Ask a person to look that up.')]);
+    expect(target.executions()).toHaveLength(1);
+    expect((await run(showLog)).stdout).toMatch(asShown(showLog.shown));
+  } finally {
+    serve.kill('SIGKILL');
+    await exited;
+    await target.close();
+  }
+});
