@@ -1,20 +1,23 @@
 import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { promisify } from 'node:util';
-import { expect, it } from '@jest/globals';
+import { afterEach, expect, it } from '@jest/globals';
 import { furnish, oneByOne } from '../../fixtures/simulator/index.js';
 import { chatAt, resultsOf, unbroken } from '../live/gateway-support.js';
 import { simulatedTarget } from '../live/targets.js';
 import { eventually } from '../support/cli.js';
 import { asShown, newcomersShell, stepsOf, TRUEFORGE_ON_PAGE } from './shell-steps.js';
 
+let target;
+afterEach(() => target.close());
+
 it.each(['new-turn', 'same-turn'])("blocks a saved agent's tool that did not pause before: %s", async (contract) => {
   const [writeRule, start, showLog] = stepsOf('docs/gateway.md');
   const options = await newcomersShell();
   const run = ({ script }) => promisify(execFile)('sh', ['-e', '-c', script], options);
-  const target = await simulatedTarget({ contract });
+  target = await simulatedTarget({ contract });
   furnish(target.simulator);
-  const script = oneByOne({ server: 'billing', tool: 'find_customer', input: { name: 'Ada' } });
+  const script = oneByOne({ server: 'billing', tool: 'find_customer', input: { name: 'Ada' }, unlisted: true });
   const ask = async (url) => unbroken((await chatAt(url, target, script, { agent: { name: 'support' } })).stream);
   await ask(target.url);
   expect(target.executions()).toHaveLength(1);
@@ -35,6 +38,5 @@ it.each(['new-turn', 'same-turn'])("blocks a saved agent's tool that did not pau
   } finally {
     serve.kill('SIGKILL');
     await exited;
-    await target.close();
   }
 });
