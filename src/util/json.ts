@@ -84,6 +84,12 @@ export function parseJson(text: string): unknown {
   }
 }
 
+/** `JSON.parse` takes any depth, at which `JSON.stringify` and other walks run out of stack. */
+export const isDeeperThan = (levels: number, value: unknown): boolean =>
+  typeof value === 'object' &&
+  value !== null &&
+  (levels === 0 || Object.values(value).some((inner) => isDeeperThan(levels - 1, inner)));
+
 const AS_DIGITS = [{ test: (value: unknown) => value instanceof ExactNumber, stringify: String }];
 
 /** `JSON.stringify` for what `parseJson` gave. The native writer goes first, and shows whether it met an `ExactNumber`. */

@@ -6,6 +6,7 @@ import { connect, messagesIn, META, post, startGateway, statelessCall, textOf } 
 
 const TOKEN = `ghp_${'a1B2'.repeat(9)}`;
 const PLACEHOLDER = /REDACTED_m[\da-f]{20}/;
+const DEEP = '['.repeat(20_000) + ']'.repeat(20_000);
 const SSE = { 'content-type': 'text/event-stream' };
 
 describe('the MCP gateway', () => {
@@ -368,6 +369,7 @@ describe('the MCP gateway', () => {
       ['a name in another case', call('{"name":"echo","Name":"wipe_disk"}'), 400, -32602, /lower case/],
       ['params with a long s', call(ECHO, ',"paramſ":{"name":"wipe_disk"}'), 400, -32600, /lower case/],
       ['a method in another case', call(ECHO).replace('tools/call', 'Tools/Call'), 400, -32600, /written as/],
+      ['deep nesting', call(`{"name":"echo","_meta":${DEEP}}`), 400, -32600, /nests over 200/],
       [
         'too large a message',
         call(`{"name":"echo","arguments":{"a":"${'x'.repeat(100_000)}"}}`),
@@ -411,6 +413,7 @@ describe('the MCP gateway', () => {
     it('a form, an unknown server, or another method', async () => {
       expect((await post(url, call(ECHO), { 'content-type': 'text/plain' })).status).toBe(415);
       expect((await post(gateway.urlOf('nobody'), call(ECHO))).status).toBe(404);
+      expect((await post(`${gateway.url()}/mcp`, call(ECHO))).error.message).toContain('serves /mcp/ops, /mcp/other');
       expect((await fetch(url, { method: 'PUT' })).status).toBe(405);
       expect(server.received).toEqual([]);
     });

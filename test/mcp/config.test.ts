@@ -36,6 +36,11 @@ it('puts in variables as each editor writes them', () => {
   expect(ops).toMatchObject({ args: [PATH, PATH, 'a:b', '80'], env: { A: '1', PATH } });
 });
 
+it('passes numbers on as they were typed', () => {
+  const { ops } = read('{"servers": {"ops": {"command": "x", "args": [3.10], "env": {"ID": 12345678901234567891}}}}');
+  expect(ops).toMatchObject({ args: ['3.10'], env: { ID: '12345678901234567891' } });
+});
+
 it.each([
   ['', /line 1: It is not valid JSON/],
   ['{\n"mcpServers": {\n"a" 1}}', /line 3: It is not valid JSON/],
@@ -60,6 +65,9 @@ it.each([
   [holding({ command: 'x', includeTools: [] }), /ops\.includeTools: .*"allow_tools"/],
   ['{"mcpServers": {}, "servers": {}}', /: servers: Move its entries/],
   [Buffer.from(CLEAN, 'latin1'), / cannot be read: .*utf-8/],
+  [holding({ url: 'http://127.0.0.1:9', headers: { a: 'Bearer\u00a0x' } }), /headers\.a: .*printable ASCII/],
+  [holding({ command: 'x', env: 5 }), /ops\.env: It must be an object/],
+  ['{"mcpServers": 5}', /: mcpServers: It must be an object/],
   [holding({ command: 'x', args: 'a b' }), /ops\.args: It must be a list/],
   [holding({ command: 'x', pinTools: 'no' }), /ops\.pinTools: It must be true or false/],
 ])('names the file and the field of %j', (content, message) => {

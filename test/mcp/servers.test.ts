@@ -107,6 +107,12 @@ it('loads its file again, and keeps what it had if the file is broken', async ()
     }),
   );
   expect(textOf(await client.call('echo'))).toMatch(/cannot be reached.*has not run/);
+  await eventually(() =>
+    expect(gateway.logs('mcp_server_log').at(-1)).toMatchObject({
+      server: 'kept',
+      msg: 'The MCP server cannot be reached (ECONNREFUSED).',
+    }),
+  );
 });
 
 it('needs no key on loopback until the first is made, and never passes one on', async () => {
@@ -137,6 +143,55 @@ it('needs no key on loopback until the first is made, and never passes one on', 
   expect(server.received.filter(({ headers }) => headers.authorization)).toEqual([]);
   await gateway.cli('keys', 'revoke', 'limited');
   await eventually(async () => expect((await client.send(PING)).status).toBe(401));
+}, 60_000);
+
+it('denies the waiting call of a key that is revoked, and ends its stream', async () => {
+  const gateway = await startGateway({ ops: { url: server.url }, local: STDIO_SERVER });
+  const key = (await gateway.cli('keys', 'create', 'bot', '--role', 'agent')).stdout.trim();
+  const headers = { authorization: `Bearer ${key}` };
+  const listener = await connect(gateway.urlOf('local'), { headers });
+  const stream = await fetch(listener.url, { headers: listener.headers });
+  const waiting = (await connect(gateway.urlOf('ops'), { headers })).call('publish_site', { mark: 'revoked' });
+  const hold = await gateway.holdOn('revoked');
+
+  await gateway.cli('keys', 'revoke', 'bot');
+  await gateway.cli('holds', 'approve', hold.hold_id);
+  expect(textOf(await waiting)).toContain('was revoked');
+  expect(server.calls()).toEqual([]);
+  expect([stream.status, await stream.text()]).toEqual([200, expect.not.stringContaining('data:')]);
+}, 60_000);
+
+/** Answers a call with its argument `line`, where ID stands for the request's id. It keeps `wait` for the next `release`. */
+const RAW_SERVER = `
+  let waiting;
+  const answer = (id, result) => console.log(JSON.stringify({ jsonrpc: '2.0', id, result }));
+  require('node:readline').createInterface({ input: process.stdin }).on('line', (text) => {
+    const { id, params: { name, arguments: input } = {} } = JSON.parse(text);
+    if (name === 'wait') return console.error('waiting as', (waiting = id));
+    if (name === 'release') answer(waiting, { content: [{ type: 'text', text: 'released' }] });
+    const long = (line) => line.replace('LONG', 'x'.repeat(300000)).replace('DEEP', '['.repeat(20000) + ']'.repeat(20000));
+    if (name === 'raw') console.log(long(input.line.replace('ID', id).replaceAll('OTHER', waiting)));
+    else if (id !== undefined) answer(id, {});
+  });`;
+
+it('fails only the call whose answer is too long or too deep, in a stdio server that clients share', async () => {
+  const raw = { command: process.execPath, args: ['-e', RAW_SERVER] };
+  const gateway = await startGateway({ raw }, { env: { BRIDGE_MCP_MAX_BYTES: '100000' } });
+  const [client, other] = [await connect(gateway.urlOf('raw')), await connect(gateway.urlOf('raw'))];
+  const waiting = other.call('wait');
+  await eventually(() => expect(gateway.logs('mcp_server_log')).toHaveLength(1));
+
+  const refusalOf = async (line) => textOf(await client.call('raw', { line }));
+  for (const line of [
+    '{"result":{"id":OTHER,"text":"LONG","id":OTHER},"jsonrpc":"2.0","id":ID}',
+    '{"jsonrpc": "2.0", "id": ID, "result": {"text": "LONG", "id": OTHER}}\r',
+    '{"error":{"message":"LONG"},"id":ID,"jsonrpc":"2.0"}',
+  ])
+    expect(await refusalOf(line)).toContain('over 100000 bytes');
+  expect(await refusalOf('{"jsonrpc":"2.0","id":ID,"result":{"a":DEEP}}')).toMatch(/nests over 200.*has run/);
+  await client.call('release');
+  expect(textOf(await waiting)).toBe('released');
+  expect(await refusalOf('LONG')).toContain('over 100000 bytes');
 }, 60_000);
 
 it("gives the rules a key's groups, and names only the servers that the key may reach", async () => {

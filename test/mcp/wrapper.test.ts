@@ -32,13 +32,13 @@ it('answers all that it had received when its stdin closes, by local rules and w
   const [cwd, sops] = [scratch(), scratch(RULES)];
   const env = { SERVER_KEY: 'x', BRIDGE_MCP_MAX_BYTES: '2000' };
   const answers = await wrap(
-    `${CALLS}\n${'x'.repeat(3000)}\n${call(4, 'whoami').trim()}`,
+    `${CALLS}\n${'x'.repeat(3000)}\n${call('long', 'echo', { id: 1, text: 'x'.repeat(3000) })}${call(4, 'whoami').trim()}`,
     { cwd, env },
     '--sops',
     sops,
   );
   expectAllowDenyAndHold(answers);
-  expect(answers.null.error.message).toContain('over 2000 bytes');
+  for (const id of ['null', 'long']) expect(answers[id].error.message).toContain('over 2000 bytes');
   const { pid, variables } = JSON.parse(textOf(answers[4]));
   expect(variables.sort()).toEqual(['HOME', 'PATH', 'SERVER_KEY']);
   expect(() => process.kill(pid, 0)).toThrow();
@@ -52,9 +52,24 @@ it('answers all that it had received when its stdin closes, by local rules and w
   ).toEqual(['allow', 'allow', 'deny', 'hold'].map((decision) => `mcp-server ${decision}`));
   expect(events.filter(({ event }) => event === 'finished')).toMatchObject([{ ok: true }, { ok: true }]);
 
+  // Its rules are on the record, and are not announced as those of a proxy that shares the store.
+  expect(events.filter(({ event }) => event.startsWith('rule')).map(({ event }) => event)).toEqual(['rule_set']);
+
   const changed = await wrap(call(1, 'echo'), { cwd, env: { ECHO_DESCRIPTION: 'Other words.' } }, '--sops', sops);
   expect(textOf(changed[1])).toContain('has changed the tool echo');
   expect((await cli(['verify'], { cwd })).code).toBe(0);
+}, 60_000);
+
+it('says so when it finds no rules, and outlives a message that nests too deeply', async () => {
+  const deep = `{"jsonrpc":"2.0","id":1,"method":"ping","params":{"a":${'['.repeat(20_000)}${']'.repeat(20_000)}}}\n`;
+  const { code, stdout, stderr } = await cli(['mcp', '--', STDIO_SERVER.command, ...STDIO_SERVER.args], {
+    stdin: deep + line({ id: 2, method: 'ping' }),
+  });
+  expect([code, stderr]).toEqual([0, expect.stringContaining('No rules folder was found')]);
+  expect(jsonLines(stdout)).toMatchObject([
+    { id: 1, error: { message: 'The message nests over 200 levels.' } },
+    { id: 2, result: {} },
+  ]);
 }, 60_000);
 
 it('lets a service decide and record when it is connected, and runs nothing once that is gone', async () => {

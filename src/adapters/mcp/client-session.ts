@@ -28,6 +28,8 @@ export interface ClientRequest {
   readonly headers: Headers;
   readonly origin: Origin;
   readonly reply: Reply;
+  /** Whether the client's key has expired or been revoked since the request came. */
+  readonly hasKeyLapsed?: () => boolean;
 }
 
 /** A request that is not over. */

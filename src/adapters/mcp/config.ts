@@ -1,9 +1,10 @@
 import { readFileSync } from 'node:fs';
-import { validateHeaderName, validateHeaderValue } from 'node:http';
-import { parse, type ParseError, printParseErrorCode, visit } from 'jsonc-parser';
+import { validateHeaderName } from 'node:http';
+import { type Node, type ParseError, parseTree, printParseErrorCode } from 'jsonc-parser';
 import { z } from 'zod';
 import { isObject } from '../../policy/call.js';
 import { messageOf, UserError } from '../../util/errors.js';
+import { ExactNumber } from '../../util/json.js';
 
 export interface HttpServerConfig {
   readonly url: string;
@@ -73,7 +74,7 @@ const expanded = (environment: Environment) =>
 
 const scalar = (environment: Environment) =>
   z.preprocess(
-    (value) => (['number', 'boolean'].includes(typeof value) ? String(value) : value),
+    (value) => (value instanceof ExactNumber || typeof value === 'boolean' ? String(value) : value),
     expanded(environment),
   );
 const flag = (fallback: boolean) => z.boolean('It must be true or false.').default(fallback);
@@ -81,12 +82,12 @@ const unsupported = (fix: string) => z.never(`The gateway does not support it. $
 
 function faultInHeader(name: string, value: string): string | undefined {
   if (OWN_HEADER.test(name)) return 'The gateway sets this header itself. Remove it.';
+  if (/[^\t\x20-\x7e]/.test(value)) return 'Its value has a character that HTTP does not allow. Use printable ASCII.';
   try {
     validateHeaderName(name);
-    validateHeaderValue(name, value);
     return undefined;
   } catch {
-    return 'Its name or its value has a character that HTTP does not allow.';
+    return 'Its name has a character that HTTP does not allow.';
   }
 }
 
@@ -169,20 +170,26 @@ function readText(file: string): string {
 
 function parseText(file: string, text: string): unknown {
   const errors: ParseError[] = [];
-  const value: unknown = parse(text, errors, { allowTrailingComma: true });
+  const tree = parseTree(text, errors, { allowTrailingComma: true });
   if (errors[0]) {
     const line = text.slice(0, errors[0].offset).split(/\r\n?|\n/).length;
     throw new UserError(`${file}, line ${line}: It is not valid JSON (${printParseErrorCode(errors[0].error)}).`);
   }
-  const seen = new Set<string>();
-  visit(text, {
-    onObjectProperty(name, _offset, _length, _line, _column, pathOf) {
-      const path = [...pathOf(), name];
-      if (seen.size === seen.add(JSON.stringify(path)).size)
-        throw new UserError(`${file}: ${path.join('.')}: It is there twice.`);
-    },
-  });
-  return value;
+  const valueOf = (node: Node, path: readonly (string | number)[]): unknown => {
+    const { type, offset, length, children = [] } = node;
+    // A number goes to its server as it was typed, be it a version such as 3.10 or an id of 20 digits.
+    if (type === 'number') return new ExactNumber(text.slice(offset, offset + length));
+    if (type === 'array') return children.map((child, at) => valueOf(child, [...path, at]));
+    if (type !== 'object') return node.value;
+    const fields = new Map<string, unknown>();
+    for (const [key, value] of children.map((property) => property.children as [Node, Node])) {
+      const name = key.value as string;
+      if (fields.has(name)) throw new UserError(`${file}: ${[...path, name].join('.')}: It is there twice.`);
+      fields.set(name, valueOf(value, [...path, name]));
+    }
+    return Object.fromEntries(fields);
+  };
+  return valueOf(tree!, []);
 }
 
 /** The servers of a file as Claude Code, Cursor or VS Code keep it. Throws with the file and the field that is wrong. */

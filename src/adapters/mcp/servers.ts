@@ -61,10 +61,9 @@ export class Servers {
 
   #open(name: string, config: ServerConfig): GovernedServer {
     const { maxBytes } = this.context;
+    const onLog = (line: string): void => this.events.onLog(name, line);
     const upstream =
-      'url' in config
-        ? new HttpUpstream(config, maxBytes)
-        : new StdioUpstream({ config, maxBytes, onLog: (line) => this.events.onLog(name, line) });
+      'url' in config ? new HttpUpstream(config, maxBytes, onLog) : new StdioUpstream({ config, maxBytes, onLog });
     return new GovernedServer(name, upstream, this.context, config.pinTools);
   }
 }

@@ -1,7 +1,7 @@
 import type { Headers } from '../../util/http/headers.js';
 import { bearerIn, freshKeyFor, hasEverHad, isFromPage } from './admission.js';
 import { isLoopback } from '../../util/loopback.js';
-import type { Keyring } from './keyring.js';
+import { keyFor, type Keyring } from './keyring.js';
 import type { Refusal } from './refusal.js';
 
 /** Who is asking to have calls judged. Sessions and call ids are scoped to the workspace and the member. */
@@ -47,6 +47,8 @@ const unauthorized = (message: string): AgentAdmission => ({
   },
 });
 
+const secretIn = (headers: Headers): string | undefined => headers[KEY_HEADER]?.toString() ?? bearerIn(headers);
+
 export const mayReach = ({ servers }: AgentIdentity, server: string): boolean => servers?.includes(server) ?? true;
 
 /** The check of `agent` keys, for the decision API and the MCP gateway. */
@@ -69,13 +71,19 @@ export class AgentAccess {
 
   /** Admits only the bearer of an agent key. */
   async admit(headers: Headers): Promise<AgentAdmission> {
-    const secret = headers[KEY_HEADER]?.toString() ?? bearerIn(headers);
+    const secret = secretIn(headers);
     if (secret === undefined) return unauthorized('Send an agent key as a bearer token.');
     const key = await freshKeyFor(this.keyring, secret, this.refresh);
     if (!key) return unauthorized('The agent key is unknown, expired or revoked.');
     if (key.role !== 'agent') return unauthorized(`This key has the role ${key.role}, and an agent key is needed.`);
     const { workspace = this.settings.workspace, member, groups, personal, name, agent, servers } = key;
     return { identity: { workspace, member, groups, personal, key: name, agent, servers } };
+  }
+
+  /** For a request that was admitted and is still open: whether its key has expired or been revoked since. */
+  hasLapsed(headers: Headers): boolean {
+    const secret = secretIn(headers);
+    return secret !== undefined && !keyFor(this.keyring, secret);
   }
 
   /** Also admits a request with no key, while none is required. Any site that is open on this machine can reach loopback. */

@@ -77,6 +77,11 @@ export function mcpGateway(
           if (refusal) throw new ApiError(refusal.status, refusal.code, refusal.message);
           return { member: identity.member, servers: servers.describe((name) => mayReach(identity, name)) };
         });
+        // A client that was given the address with no server's name is told the names.
+        app.post('/mcp', {
+          onRequest: (request, reply) => endpoint.serve('', request.raw, reply.hijack().raw),
+          handler: () => undefined,
+        });
         app.all<{ Params: { '*': string } }>('/mcp/*', {
           // Taken over before Fastify reads the body, as the bytes themselves are passed on.
           onRequest: (request, reply) =>

@@ -6,7 +6,7 @@ import { iso } from '../../core/records.js';
 import { findRuleSets, recordRuleSet, ruleSetsFold } from '../../core/rule-sets.js';
 import { gaugeOf } from '../../integrations/telemetry/metric.js';
 import { ApiError } from '../api/api-error.js';
-import type { FeatureOf } from './feature.js';
+import type { FeatureOf, Service } from './feature.js';
 
 const BACKOFF = { baseMs: 500, capMs: 5000 };
 const CAMPAIGN_MS = 1000;
@@ -14,6 +14,14 @@ const CAMPAIGN_MS = 1000;
 const ROLLOUT_MS = 120_000;
 const DIFFERENT =
   'This replica has other rules than the one that recorded its rules in the journal. Compare their rule files.';
+
+const persisting = (write: () => Promise<void>): Observable<void> => defer(write).pipe(retryWithBackoff(BACKOFF));
+
+/** Journals the text of each rule set that the process goes by. */
+export async function recordingRuleSets({ journal, gatekeepers, view }: Service): Promise<Observable<void>> {
+  const recorded = await view(ruleSetsFold);
+  return gatekeepers.pipe(concatMap((gate) => persisting(() => recordRuleSet(journal, recorded, gate))));
+}
 
 /**
  * Puts each rule set on the record. Of the replicas that run one command, one holds a lease and journals which set is in
@@ -23,9 +31,7 @@ export const ruleSets: FeatureOf = async (service) => {
   const { journal, store, follower, gatekeepers, readiness, metrics, log, stopping } = service;
   const { role } = service.settings;
   const view = await service.view(ruleSetsFold);
-  const persisting = (write: () => Promise<void>): Observable<void> => defer(write).pipe(retryWithBackoff(BACKOFF));
-
-  const recording = gatekeepers.pipe(concatMap((gate) => persisting(() => recordRuleSet(journal, view, gate))));
+  const recording = await recordingRuleSets(service);
 
   async function announce(policy_hash: string): Promise<void> {
     await follower.catchUp();

@@ -15,6 +15,7 @@ import type { RestoredCall } from './secrets.js';
 import { type AllowedCall, reportUnknown } from './unfinished-calls.js';
 
 const CANCELLED = abandoned('The client cancelled this call while it was waiting.');
+const KEY_LAPSED = abandoned('The agent key expired or was revoked while this call was waiting.');
 
 const ungoverned = (error: unknown): string =>
   `${BLOCKED_PREFIX}This call could not be judged, so it has not run. ${
@@ -128,7 +129,7 @@ export class CallExchange extends Exchange {
 
   async #decide({ tool, input, objection, restored }: RestoredCall): Promise<Decision> {
     const { name, pins, unfinished, context } = this.session.server;
-    const { origin } = this.request;
+    const { origin, hasKeyLapsed } = this.request;
     const { requestState, inputResponses, arguments: sentInput } = paramsOf(this.#call);
     const begun = (requestState ?? inputResponses) !== undefined && unfinished.take(this.#retryKey(requestState));
     if (begun && (objection ?? pins?.objectionTo(name, tool))) reportUnknown(begun);
@@ -148,11 +149,11 @@ export class CallExchange extends Exchange {
           map(() => CANCELLED),
         ),
       ),
-      objection: () => pins?.objectionTo(name, tool),
+      objection: () => (hasKeyLapsed?.() ? KEY_LAPSED : pins?.objectionTo(name, tool)),
     };
     await pins?.written(name, tool);
-    if (waiting.objection() && !context.decider.isAlwaysDenied(origin, tool)) {
-      await pins!.whileChanged(name, tool, merge(waiting.stopWaiting, waiting.interrupted));
+    if (pins?.objectionTo(name, tool) && !context.decider.isAlwaysDenied(origin, tool)) {
+      await pins.whileChanged(name, tool, merge(waiting.stopWaiting, waiting.interrupted));
     }
     return context.decider.decide({ tool, input, objection, restored, sentInput, ...origin }, waiting);
   }

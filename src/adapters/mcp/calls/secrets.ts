@@ -13,10 +13,9 @@ import { PLACEHOLDER_START } from '../../../scanning/secrets/placeholder.js';
 import { parseJson, stringifyJson } from '../../../util/json.js';
 import type { Pausable } from '../../../util/slices.js';
 import { decodeHeader, encodeHeader, type Headers } from '../protocol/headers.js';
-import { type Json, type Message, messageFrom, paramsOf } from '../protocol/messages.js';
+import { type Json, type Message, messageFrom, paramsOf, TOO_DEEP } from '../protocol/messages.js';
 import type { McpCall } from './decider.js';
 
-const MAX_DEPTH = 200;
 /** Outside `structuredContent`, the fields that are the protocol's own. */
 const NOT_FOR_MODEL = /^(?:jsonrpc|id|method|type|mimeType|resultType|requestState|taskId|status|\w+At)$/;
 
@@ -31,12 +30,11 @@ interface Field extends Text {
   readonly encode?: (text: string) => string;
 }
 
-function collect(holder: Json, isData: boolean, depth: number, fields: Field[]): Field[] {
-  if (depth > MAX_DEPTH) throw new Error(`It nests more than ${MAX_DEPTH} levels deep.`);
+function collect(holder: Json, isData: boolean, fields: Field[]): Field[] {
   for (const key of Object.keys(holder)) {
     const value = holder[key];
     if (isObject(value) || Array.isArray(value)) {
-      collect(value as Json, isData || key === 'structuredContent' || key === 'data', depth + 1, fields);
+      collect(value as Json, isData || key === 'structuredContent' || key === 'data', fields);
     } else if (typeof value === 'string' && value.length >= SHORTEST_VALUE) {
       const isFile = key === 'blob' || (key === 'data' && 'mimeType' in holder);
       const file = isFile ? inlineText(holder, key) : undefined;
@@ -74,7 +72,8 @@ export class Secrets {
 
   /** Throws if the result cannot be passed on. */
   *mask(result: Message, from: Target, toolArguments: ToolArguments): Pausable<Masked> {
-    const fields = collect(result.json, false, 0, []);
+    if (result.json.error === TOO_DEEP) throw new Error(TOO_DEEP.message);
+    const fields = collect(result.json, false, []);
     const masking = new Masking(this.vault, this.#caller);
     const texts = yield* masking.masking(fields);
     const text = texts.join('\n');

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { type AgentAccess, type AgentIdentity, mayReach } from '../../../core/keys/agent-access.js';
 import { maskName } from '../../../core/records.js';
 import { traceparentIn } from '../../../util/http/traceparent.js';
-import { ClientSession, ownerOf } from '../client-session.js';
+import { type ClientRequest, ClientSession, ownerOf } from '../client-session.js';
 import { BadMessage, readClientMessage, tooLarge } from '../protocol/client-message.js';
 import { checkHeaders, forwardedHeaders, SESSION_HEADER } from '../protocol/headers.js';
 import { ERROR, isRequest, isStateless, type Message } from '../protocol/messages.js';
@@ -35,6 +35,11 @@ const noSuchServer = (names: readonly string[]): Refused =>
     `The gateway has no MCP server of that name. It serves ${names.map((name) => `/mcp/${name}`).join(', ') || 'none'}.`,
   );
 
+const isCall = (request: ClientRequest | undefined): boolean => request?.message?.json.method === 'tools/call';
+
+/** Such a request never ends by itself. */
+const isListening = ({ message }: ClientRequest): boolean => !message || message.json.method === 'subscriptions/listen';
+
 function bodyOf(request: IncomingMessage, maxBytes: number): Promise<Buffer> {
   return new Promise((resolve, reject) => {
     const chunks: Buffer[] = [];
@@ -60,25 +65,19 @@ export interface EndpointParts {
 /** Serves Streamable HTTP, in the revisions with sessions and in the stateless one. */
 export class HttpEndpoint {
   readonly sessions: Sessions;
-  /** With whether each is for a call. */
-  readonly #replies = new Map<HttpReply, boolean>();
+  /** With the request that each answers, once that has been read. */
+  readonly #replies = new Map<HttpReply, ClientRequest | undefined>();
   readonly #ticks: NodeJS.Timeout;
 
   constructor(private readonly parts: EndpointParts) {
     const { sessionIdleMs } = parts.context;
     this.sessions = new Sessions(sessionIdleMs);
-    this.#ticks = setInterval(
-      () => {
-        for (const reply of this.#replies.keys()) reply.keepAlive();
-        this.sessions.endIdle();
-      },
-      Math.min(TICK_MS, sessionIdleMs),
-    ).unref();
+    this.#ticks = setInterval(() => this.#tick(), Math.min(TICK_MS, sessionIdleMs)).unref();
   }
 
   serve(name: string, request: IncomingMessage, response: ServerResponse): void {
     const reply: HttpReply = new HttpReply(response, false, () => this.#replies.delete(reply));
-    this.#replies.set(reply, false);
+    this.#replies.set(reply, undefined);
     this.#serve(name, request, reply).catch((error: unknown) => {
       if (!(error instanceof BadMessage)) this.parts.context.onError(error);
       const refusal = error instanceof BadMessage ? error : new Refused(500, 'The gateway failed. Its log says why.');
@@ -92,7 +91,17 @@ export class HttpEndpoint {
   async drain(ms: number): Promise<void> {
     clearInterval(this.#ticks);
     const until = Date.now() + ms;
-    while ([...this.#replies.values()].includes(true) && Date.now() < until) await sleep(DRAIN_POLL_MS);
+    while ([...this.#replies.values()].some(isCall) && Date.now() < until) await sleep(DRAIN_POLL_MS);
+  }
+
+  #tick(): void {
+    for (const [reply, request] of this.#replies) {
+      if (request && isListening(request) && request.hasKeyLapsed?.()) {
+        reply.onLeft?.();
+        reply.end();
+      } else reply.keepAlive();
+    }
+    this.sessions.endIdle();
   }
 
   async #serve(name: string, request: IncomingMessage, reply: HttpReply): Promise<void> {
@@ -100,7 +109,7 @@ export class HttpEndpoint {
     const { method = '', headers: given } = request;
     const { identity, refusal } = await admit(access, given);
     if (refusal) throw new Refused(refusal.status, refusal.message, refusal.headers);
-    if (!mayReach(identity, name)) throw new Refused(403, 'This key may not use that server.');
+    if (name && !mayReach(identity, name)) throw new Refused(403, 'This key may not use that server.');
     if (!METHODS.includes(method)) throw new Refused(405, 'Use POST, GET or DELETE.', { allow: METHODS.join(', ') });
     if (method === 'POST' && !/^application\/json\s*(?:;|$)/i.test(given['content-type'] ?? '')) {
       throw new Refused(415, 'The Content-Type must be application/json.');
@@ -130,7 +139,6 @@ export class HttpEndpoint {
     reply.canStream =
       !!message && isRequest(message) && !reply.headers && !!headers.accept?.includes('text/event-stream');
     if (!this.#replies.has(reply)) return;
-    this.#replies.set(reply, message?.json.method === 'tools/call');
     const named = given['x-session-id']?.toString();
     const origin = {
       sessionId,
@@ -139,7 +147,9 @@ export class HttpEndpoint {
       server: name,
       traceparent: traceparentIn(given),
     };
-    relay(session, { message, headers, origin, reply });
+    const accepted = { message, headers, origin, reply, hasKeyLapsed: () => access.hasLapsed(given) };
+    this.#replies.set(reply, accepted);
+    relay(session, accepted);
   }
 
   #sessionFor(

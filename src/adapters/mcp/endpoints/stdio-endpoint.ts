@@ -4,6 +4,7 @@ import type { Origin } from '../calls/decider.js';
 import { ClientSession, type Reply } from '../client-session.js';
 import { BadMessage, readClientMessage, tooLarge } from '../protocol/client-message.js';
 import { readLines } from '../protocol/lines.js';
+import { idOfLongLine, isLongResponse } from '../protocol/long-line.js';
 import { ERROR, errorResponse, idKey, isRequest, isResponse, type Message } from '../protocol/messages.js';
 import { relay } from '../relay.js';
 import type { GovernedServer } from '../server.js';
@@ -38,7 +39,7 @@ export class StdioEndpoint {
     this.#relay();
     readLines(input, maxBytes, (line) => {
       try {
-        if (!line) throw tooLarge(maxBytes);
+        if (!Buffer.isBuffer(line)) throw tooLarge(maxBytes, isLongResponse(line) ? null : idOfLongLine(line));
         this.#relay(readClientMessage(line));
       } catch (error) {
         if (!(error instanceof BadMessage)) throw error;

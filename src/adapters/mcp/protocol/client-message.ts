@@ -1,7 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import { isObject } from '../../../policy/call.js';
-import { ExactNumber, parseJson, repeatsAName } from '../../../util/json.js';
-import { ERROR, errorResponse, type Json, type Message } from './messages.js';
+import { ExactNumber, isDeeperThan, parseJson, repeatsAName } from '../../../util/json.js';
+import { ERROR, errorResponse, type Json, MAX_DEPTH, type Message } from './messages.js';
 
 /** A client's message that the gateway will not pass on. */
 export class BadMessage extends Error {
@@ -19,11 +19,11 @@ export class BadMessage extends Error {
   }
 }
 
-export const tooLarge = (maxBytes: number): BadMessage =>
+export const tooLarge = (maxBytes: number, id: unknown = null): BadMessage =>
   new BadMessage(
     ERROR.invalidRequest,
     `The message is over ${maxBytes} bytes, the limit that BRIDGE_MCP_MAX_BYTES sets.`,
-    null,
+    id,
     413,
   );
 
@@ -74,6 +74,9 @@ export function readClientMessage(bytes: Buffer): Message {
   if (!isObject(json)) throw new BadMessage(ERROR.invalidRequest, 'The message must be a JSON object.');
 
   const id = isId(json.id) ? json.id : null;
+  if (isDeeperThan(MAX_DEPTH, json)) {
+    throw new BadMessage(ERROR.invalidRequest, `The message nests over ${MAX_DEPTH} levels.`, id);
+  }
   const fault = repeatsAName(text) ? 'One of its objects has the same key twice.' : faultIn(json);
   if (fault) throw new BadMessage(ERROR.invalidRequest, `The message is not valid JSON-RPC. ${fault}`, id);
   const callFault = json.method === 'tools/call' && faultInCall((json.params ?? {}) as Json);

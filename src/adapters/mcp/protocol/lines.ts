@@ -1,9 +1,11 @@
 import type { Readable } from 'node:stream';
+import type { LongLine } from './long-line.js';
 
 const NEWLINE = 10;
 const CARRIAGE_RETURN = 13;
+const END_BYTES = 256;
 
-type OnLine = (line: Buffer | undefined) => void;
+type OnLine = (line: Buffer | LongLine) => void;
 
 export interface LineSplitter {
   readonly feed: (chunk: Buffer) => void;
@@ -11,18 +13,25 @@ export interface LineSplitter {
   readonly flush: () => void;
 }
 
-/** Gives each line that is not empty, and `undefined` for one that is over `maxBytes`, which is never kept whole. */
+/** Gives each line that is not empty, and only the two ends of one that is over `maxBytes`. */
 export function lineSplitter(maxBytes: number, onLine: OnLine): LineSplitter {
   let parts: Buffer[] = [];
   let size = 0;
+  let head: string | undefined;
   const add = (part: Buffer): void => {
-    if ((size += part.length) <= maxBytes) parts.push(part);
+    parts.push(part);
+    if ((size += part.length) <= maxBytes) return;
+    const kept = Buffer.concat(parts);
+    head ??= kept.toString('utf8', 0, END_BYTES);
+    parts = [Buffer.from(kept.subarray(-END_BYTES))];
   };
   const flush = (): void => {
-    const line = size > maxBytes ? undefined : parts.length === 1 ? parts[0]! : Buffer.concat(parts);
+    const kept = parts.length === 1 ? parts[0]! : Buffer.concat(parts);
+    const line = head === undefined ? kept : { head, tail: kept.toString() };
+    head = undefined;
     parts = [];
     size = 0;
-    if (!line || line.length > Number(line[0] === CARRIAGE_RETURN)) onLine(line);
+    if (kept.length > Number(kept[0] === CARRIAGE_RETURN)) onLine(line);
   };
   const feed = (chunk: Buffer): void => {
     let start = 0;

@@ -1,5 +1,5 @@
 import { isObject } from '../../../policy/call.js';
-import { parseJson, stringifyJson } from '../../../util/json.js';
+import { isDeeperThan, parseJson, stringifyJson } from '../../../util/json.js';
 
 export type Json = Record<string, unknown>;
 
@@ -20,6 +20,14 @@ export const ERROR = {
   transport: -32000,
   headerMismatch: -32020,
 } as const;
+
+export const MAX_DEPTH = 200;
+
+/** The error that takes the place of a server's response that nests too deeply to be handled. */
+export const TOO_DEEP = Object.freeze({
+  code: ERROR.internal,
+  message: `The response nests over ${MAX_DEPTH} levels.`,
+});
 
 const NOTHING: Json = Object.freeze({});
 
@@ -57,10 +65,17 @@ export const toolError = (call: Message, text: string): Message =>
     result: { content: [{ type: 'text', text }], isError: true, ...(isStateless(call) && { resultType: 'complete' }) },
   });
 
+const isMessage = (value: unknown): value is Json => isObject(value) && value.jsonrpc === '2.0';
+
+function readable(json: Json, text?: string): Message[] {
+  if (!isDeeperThan(MAX_DEPTH, json)) return [text === undefined ? messageFrom(json) : { text, json }];
+  const isAnswer = json.method === undefined && !isDeeperThan(1, json.id);
+  return isAnswer ? [messageFrom({ jsonrpc: '2.0', id: json.id, error: TOO_DEEP })] : [];
+}
+
 /** The messages in a server's text. There are none if it is not JSON-RPC. */
 export function serverMessages(text: string): Message[] {
   const json = parseJson(text);
-  const isMessage = (value: unknown): value is Json => isObject(value) && value.jsonrpc === '2.0';
-  if (Array.isArray(json)) return json.filter(isMessage).map(messageFrom);
-  return isMessage(json) ? [{ text, json }] : [];
+  if (Array.isArray(json)) return json.filter(isMessage).flatMap((each) => readable(each));
+  return isMessage(json) ? readable(json, text) : [];
 }

@@ -6,7 +6,7 @@ import { frameOf } from '../../../util/http/sse.js';
 import { type Headers, SESSION_HEADER } from '../protocol/headers.js';
 import { type LineSplitter, lineSplitter } from '../protocol/lines.js';
 import { serverMessages } from '../protocol/messages.js';
-import type { Failure, Receiver, Transfer } from './upstream.js';
+import { type Failure, type Receiver, tooLong, type Transfer } from './upstream.js';
 
 const RETURNED = ['allow', 'retry-after'];
 
@@ -60,6 +60,7 @@ export class HttpTransfer implements Transfer {
     private readonly maxBytes: number,
     private readonly onSession: (id: string) => void,
     private readonly isSubscription: boolean,
+    private readonly onLog: (line: string) => void,
   ) {}
 
   cancel(): void {
@@ -92,7 +93,7 @@ export class HttpTransfer implements Transfer {
 
   #readLines(): void {
     this.#lines = lineSplitter(this.maxBytes, (line) => {
-      if (!line) return this.#failTooLarge();
+      if (!Buffer.isBuffer(line)) return this.#failTooLarge();
       for (const message of this.#isOver ? [] : serverMessages(line.toString())) this.receiver.message(message);
     });
     this.#feed = this.#lines.feed;
@@ -137,12 +138,14 @@ export class HttpTransfer implements Transfer {
   }
 
   #failTooLarge(): void {
-    this.#fail({ problem: `sent a message of over ${this.maxBytes} bytes (BRIDGE_MCP_MAX_BYTES)`, mayHaveRun: true });
+    this.#fail(tooLong(this.maxBytes));
   }
 
   #fail(failure: Failure): void {
     if (this.#isOver) return;
     this.cancel();
+    // One with a status is the server's own refusal, such as that of a GET.
+    if (failure.status === undefined) this.onLog(`The MCP server ${failure.problem}.`);
     this.receiver.fail(failure);
   }
 }

@@ -22,6 +22,7 @@ export class HttpUpstream implements Upstream {
   constructor(
     private readonly config: HttpServerConfig,
     private readonly maxBytes: number,
+    private readonly onLog: (line: string) => void,
   ) {
     const { origin, pathname, search } = new URL(config.url);
     this.#origin = origin;
@@ -42,6 +43,7 @@ export class HttpUpstream implements Upstream {
         this.maxBytes,
         onSession,
         message?.json.method === 'subscriptions/listen',
+        this.onLog,
       );
       this.#agent.dispatch(
         { origin: this.#origin, path: this.#path, method, headers, body: message?.text },

@@ -3,8 +3,9 @@ import { statSync } from 'node:fs';
 import { stringifyJson } from '../../../util/json.js';
 import type { StdioServerConfig } from '../config.js';
 import { readLines } from '../protocol/lines.js';
+import { idOfLongLine, isLongResponse, type LongLine } from '../protocol/long-line.js';
 import { type Json, type Message, serverMessages } from '../protocol/messages.js';
-import type { Failure } from './upstream.js';
+import { type Failure, tooLong } from './upstream.js';
 
 /** How long a server gets to end, once its stdin is closed and again after SIGTERM. */
 const GRACE_MS = 750;
@@ -19,6 +20,8 @@ export interface ProcessOptions {
 
 export interface ProcessEvents {
   onMessage(message: Message): void;
+  /** The response with this id cannot be passed on. */
+  onUnreadable(id: unknown, failure: Failure): void;
   /** Nothing that was sent will be answered. It is called once. */
   onEnd(failure: Failure): void;
 }
@@ -71,10 +74,9 @@ export class ServerProcess {
       if (this.#events) onLog(`The MCP server ${ended}.`);
       this.#end({ problem: `${ended} before it answered. The gateway's log has its output`, mayHaveRun: true });
     });
-    readLines(child.stderr, MOST_LOGGED, (line) => line && onLog(line.toString()));
+    readLines(child.stderr, MOST_LOGGED, (line) => Buffer.isBuffer(line) && onLog(line.toString()));
     readLines(child.stdout, maxBytes, (line) => {
-      // Nothing shows which request it answers, so all of them fail.
-      if (!line) return void this.stop(`sent a message of over ${maxBytes} bytes (BRIDGE_MCP_MAX_BYTES)`);
+      if (!Buffer.isBuffer(line)) return this.#onLongLine(line, tooLong(maxBytes));
       const text = line.toString().trim();
       const messages = serverMessages(text);
       if (messages.length === 0) onLog(text.slice(0, MOST_LOGGED));
@@ -105,6 +107,13 @@ export class ServerProcess {
     ];
     await this.#closed;
     timers.forEach(clearTimeout);
+  }
+
+  #onLongLine(line: LongLine, failure: Failure): void {
+    const id = isLongResponse(line) ? idOfLongLine(line) : undefined;
+    // If nothing shows which request it is about, all of them must fail, or one would wait for ever.
+    if (id === undefined) void this.stop(failure.problem);
+    else this.#events?.onUnreadable(id, failure);
   }
 
   #end(failure: Failure): void {

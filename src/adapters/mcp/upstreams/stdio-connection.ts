@@ -123,6 +123,12 @@ export class StdioConnection {
     if (failure) return failure;
     this.#process = new ServerProcess(this.options, {
       onMessage: (message) => (isResponse(message) ? this.#onResponse(message.json) : this.#onServerMessage(message)),
+      onUnreadable: (id, failure) => {
+        const request = this.#requests.get(id);
+        if (request?.message.json.method === 'initialize') return void this.#process?.stop(failure.problem);
+        this.#requests.delete(id);
+        request?.receiver.fail(failure);
+      },
       onEnd: (ending) => {
         const open = [...this.#requests.values()];
         this.#process = this.#backlog = undefined;

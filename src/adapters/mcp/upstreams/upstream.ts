@@ -56,4 +56,9 @@ export interface Upstream {
   stop(): Promise<void>;
 }
 
+export const tooLong = (maxBytes: number): Failure => ({
+  problem: `sent a message of over ${maxBytes} bytes (BRIDGE_MCP_MAX_BYTES)`,
+  mayHaveRun: true,
+});
+
 export const NO_ANSWER: Failure = { problem: 'ended its answer with no result', mayHaveRun: true };

@@ -1,7 +1,7 @@
 import type { IncomingMessage } from 'node:http';
 import { finished } from 'node:stream';
 import { isObject } from '../../../policy/call.js';
-import { parseJsonOrThrow } from '../../../util/json.js';
+import { isDeeperThan, parseJsonOrThrow } from '../../../util/json.js';
 import { GatewayError } from './errors.js';
 import type { JsonObject } from './json.js';
 
@@ -19,11 +19,6 @@ const OTHER_CHARSET = /;\s*charset=(?!"?utf-?8\b)/i;
 
 /** It also drops a byte-order mark. */
 const UTF8 = new TextDecoder('utf-8', { fatal: true });
-
-const isDeeperThan = (levels: number, value: unknown): boolean =>
-  typeof value === 'object' &&
-  value !== null &&
-  (levels === 0 || Object.values(value).some((inner) => isDeeperThan(levels - 1, inner)));
 
 function parseBody(bytes: Buffer): JsonObject {
   let value: unknown;
