@@ -75,7 +75,8 @@ it('lists, promotes and resolves a finding with no daemon', async () => {
     /RESOLVED[^]*Note: Mended\.\\u001b/,
   );
   expect((await run('findings', 'trust')).stdout).toMatch(/ada.*68\.0/);
-  expect((await run('findings', 'rebuild', '--json')).stdout).toBe('{"entries":7,"incidents":1}\n');
+  const entries = jsonLines((await run('log', '--all', '--json')).stdout).length;
+  expect(jsonLines((await run('findings', 'rebuild', '--json')).stdout)).toEqual([{ entries, incidents: 1 }]);
 });
 
 describe('a draft', () => {

@@ -20,7 +20,7 @@ it.each(['new-turn', 'same-turn'])(
 
     await lists(daemon, [{ anomaly_type: 'LOOP_DETECTED', session_id: session.id, resolution_status: 'OPEN' }]);
     const [{ incident_id, evidence, member }] = await incidents(daemon);
-    const journal = await daemon.journal();
+    const journal = jsonLines((await daemon.cli('log', '--all', '--json')).stdout);
     expect(evidence.map(({ seq }) => journal[seq - 1].decision)).toEqual(Array(5).fill('deny'));
     expect(daemon.logs('finding')).toMatchObject([{ type: 'LOOP_DETECTED', finding_id: incident_id }]);
     expect(await (await daemon.get('/metrics')).text()).toContain('bridge_findings_total{type="LOOP_DETECTED"} 1');

@@ -56,6 +56,7 @@ export const after = (ms, event) => ({ ...event, wait: ms });
 
 export const trace = (more) => ({
   ...{ event: 'trace', traceId: `trace-${++made}`, session_id: 's1', workspace: 'main', harnessType: 'mastra' },
+  api: 'openai-chat',
   ...{ rawInputTokens: 1000, outputTokens: 0, actualCostUsd: 0.01, enforcementAction: 'BYPASS', status: 200 },
   calls: { allowed: 0, refused: 0 },
   ...more,

@@ -66,8 +66,11 @@ export const initialState = (): SessionState => ({
 export const openHolds = (state: SessionState): Verdict[] =>
   Object.values(state.open).filter((verdict) => verdict.decision === 'hold');
 
-export const isReported = ({ reported, statuses, archivedUntil = 0 }: SessionState, key: string, at: number): boolean =>
-  reported[key] ?? (at <= archivedUntil && !statuses[key]);
+export const isReported = (
+  { reported, statuses, archivedUntil = -1 }: SessionState,
+  key: string,
+  at: number,
+): boolean => reported[key] ?? (at <= archivedUntil && !statuses[key]);
 
 /** How many of a session's last calls `forgetOldCalls` leaves. */
 export const CALLS_KEPT = 1000;
