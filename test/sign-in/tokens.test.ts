@@ -1,6 +1,6 @@
 import { expect, it } from '@jest/globals';
 import { exportJWK, generateKeyPair, SignJWT } from 'jose';
-import { cli, eventually } from '../support/cli.js';
+import { cli, eventually, jsonLines, scratch } from '../support/cli.js';
 import { listening, serveWithSignIn } from './support.js';
 
 /** A provider that gives whatever ID token it is told to, which a real one would not. */
@@ -96,6 +96,22 @@ it('gives a role by group, in a token that ends and that no other client or cook
   const brief = await provider.signIn(replica);
   expect(brief).toMatch(/^eyJ/);
   await eventually(async () => expect((await serve.api('/me', { key: brief })).status).toBe(401));
+});
+
+it('has doctor name a group of approvers that neither a key nor a sign-in gives', async () => {
+  const serve = await serveWithSignIn((await pliantProvider()).url);
+  async function checks(approvers) {
+    const sops = scratch({ 'a.md': `---\nreview_before: refund\napprovers: ${approvers}\n---\n` });
+    const { stdout } = await serve.cli('doctor', '--local', '--json', '--sops', sops);
+    return jsonLines(stdout).filter(({ name }) => name === 'approvers');
+  }
+  expect(await checks('FINANCE')).toMatchObject([{ status: 'skipped' }]);
+  expect(await checks('finanse, audit, on-call')).toMatchObject(
+    [/a\.md: .*"finanse".*Did you mean "finance"/, /"audit".*BRIDGE_OIDC_APPROVE_GROUPS/].map((text) => ({
+      status: 'warning',
+      detail: expect.stringMatching(text),
+    })),
+  );
 });
 
 it('starts while the provider is down, and says so at a sign-in', async () => {

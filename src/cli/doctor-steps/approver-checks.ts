@@ -4,7 +4,7 @@ import type { Fold } from '../../journal/fold.js';
 import { NoJournal } from '../../journal/store/open.js';
 import { loadSops } from '../../policy/sop-folder.js';
 import { signInSettings } from '../../service/settings/sign-in-settings.js';
-import { unapprovable } from '../../tools/doctor/approvers.js';
+import { unapprovable, unknownGroups } from '../../tools/doctor/approvers.js';
 import { readState } from '../access/store.js';
 import { sopsDir } from '../options/sops-option.js';
 import { shortPath } from '../terminal/text.js';
@@ -21,11 +21,17 @@ async function check(sopsOption: string | undefined): Promise<Check[]> {
   const { sops } = loadSops(sopsDir(sopsOption));
   const holds = undecidedHolds(await stateOf(controlsFold), Date.now());
   if (!sops.some(({ quorum }) => quorum) && !holds.some(({ verdict }) => verdict.quorums)) return [];
-  const problems = unapprovable(sops, holds, await stateOf(keyringFold));
+  const keyring = await stateOf(keyringFold);
+  const problems = unapprovable(sops, holds, keyring);
   if (problems.length === 0) return [result('ok', 'Enough people have keys for every rule that names its approvers.')];
 
-  if (signInSettings()?.roles.some(([role, groups]) => role !== 'read' && groups.length > 0))
-    return [result('skipped', 'Approvers sign in, and only the identity provider knows who is in which group.')];
+  const signInGroups = signInSettings()?.roles.flatMap(([role, groups]) => (role === 'read' ? [] : groups)) ?? [];
+  if (signInGroups.length > 0) {
+    const unknown = unknownGroups(sops, keyring, signInGroups);
+    return unknown.length > 0
+      ? unknown.map(({ subject, message }) => result('warning', `${shortPath(subject)}: ${message}`))
+      : [result('skipped', 'Approvers sign in, and only the identity provider knows who is in which group.')];
+  }
   const fix = 'Add one with "trueforge-bridge keys create NAME --role approve --group GROUP".';
   return problems.map(({ subject, message }) => result('failed', `${shortPath(subject)}: ${message} ${fix}`));
 }

@@ -4,6 +4,7 @@ import { actorOf, isInForce, type Keyring, mayApprove } from '../../core/keys/ke
 import type { Actor } from '../../journal/control-events.js';
 import { type Quorum, quorumText, REQUESTER } from '../../policy/quorum.js';
 import type { Sop } from '../../policy/sop-folder.js';
+import { nearest } from '../../policy/suggest.js';
 
 export interface Unapprovable {
   /** A rule file's path, or a hold's id. */
@@ -36,4 +37,24 @@ export function unapprovable(sops: readonly Sop[], holds: readonly OpenHold[], k
     return lacking(hold_id, stillNeeded(quorums, [...approvals.map(({ by }) => by), ...approvers, ...inChat], verdict));
   });
   return [...ofRules, ...ofHolds];
+}
+
+/** Where people sign in, the bridge cannot count a group's members, but it can tell a name that nothing else uses. */
+export function unknownGroups(sops: readonly Sop[], keyring: Keyring, signInGroups: readonly string[]): Unapprovable[] {
+  const ofKeys = approversIn(keyring).flatMap(({ groups = [] }) => groups.map((group) => group.toLowerCase()));
+  const known = [REQUESTER, ...signInGroups, ...ofKeys];
+  return sops.flatMap(({ file, quorum, enforcement }) =>
+    (quorum && enforcement === 'enforced' ? quorum.approvers : [])
+      .filter((group) => !known.includes(group))
+      .map((group) => {
+        const likely = nearest(group, known);
+        const advice = likely
+          ? `Did you mean "${likely}"?`
+          : 'If the identity provider has it, add it to BRIDGE_OIDC_APPROVE_GROUPS.';
+        return {
+          subject: file,
+          message: `No key has the group "${group}", and it lets nobody sign in to approve. ${advice}`,
+        };
+      }),
+  );
 }
