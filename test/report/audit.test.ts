@@ -1,6 +1,8 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from '@jest/globals';
+import { journalPublicKey } from '../../src/journal/signing/public-keys.js';
+import { openJournal } from '../../src/journal/store/open.js';
 import { RULES, startOffice } from '../console/office.js';
 import * as h from '../findings/history.js';
 import { storeWith } from '../journal/store/support.js';
@@ -49,8 +51,28 @@ it('tells an auditor who approved what, of halts, keys and rules, under a checkp
 
   await office.stop();
   expect((await office.cli('report')).stdout).toMatch(
-    /Approved refund \{"amount":6000\}; by ana \(key ana\) and bo \(key bo\); for cy[^]*Signed checkpoint\nEntries 1 to/,
+    /Approved refund: \{"amount":6000\}; by ana \(key ana\) and bo \(key bo\); for cy[^]*Signed checkpoint\nEntries 1 to/,
   );
+});
+
+it('says how a hold ended that had only some of its approvals', async () => {
+  const office = await startOffice();
+  const { hold_id } = await office.decide('refund', { amount: 6000 }, { user: 'cy' });
+  await office.api(`/holds/${hold_id}/approve`, { key: await office.keyOf('ana', 'finance'), json: {} });
+  const approvals = async () => (await office.api('/report/audit?kind=approval')).body.data;
+  expect(await approvals()).toMatchObject([{ action: 'Approved in part', outcome: 'not settled yet' }]);
+  await office.api('/halt', { json: { reason: 'Drill' } });
+  await eventually(async () =>
+    expect(await approvals()).toMatchObject([{ outcome: 'denied: Halted by operator: Drill' }]),
+  );
+});
+
+it('records a signing key once, though two signers begin together', async () => {
+  const store = await openJournal(await storeWith([]), { create: false });
+  await Promise.all([1, 2].map(() => journalPublicKey(store, { publicKey: 'made-up' })));
+  const { entries } = await store.page({ events: ['signing_key'] }, { limit: 5 });
+  await store.close();
+  expect(entries).toHaveLength(1);
 });
 
 it('lists as overrides only the calls that ran against the rules, and pages through a long trail', async () => {

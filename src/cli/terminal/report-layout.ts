@@ -43,7 +43,7 @@ function tableOf({ title, rows }: Section): string {
 function auditLine({ at, action, by, subject, detail, reason, outcome, user }: AuditRecord): string {
   const cut = detail && detail.length > WIDEST_DETAIL ? `${cutText(detail, WIDEST_DETAIL)}…` : detail;
   const parts = [
-    [action, subject, cut].filter(Boolean).join(' '),
+    [[action, subject].filter(Boolean).join(' '), cut].filter(Boolean).join(': '),
     by.length > 0 && `by ${actorsText(by)}`,
     user && `for ${user}`,
     reason && `reason: ${reason}`,

@@ -1,5 +1,5 @@
 import type { JournalEvent } from '../events.js';
-import { type Fold, loadFold } from '../fold.js';
+import { advance, type Fold, loadFold } from '../fold.js';
 import type { Journal } from '../journal.js';
 import type { Signature } from './events.js';
 import { isSigned, type Signer } from './signer.js';
@@ -16,8 +16,14 @@ export const publicKeysFold: Fold<string[]> = {
 
 /** Journals the signer's public key, unless it is there already. Call it before appending anything signed. */
 export async function journalPublicKey(journal: Journal, { publicKey }: Signer): Promise<void> {
-  if ((await loadFold(journal, publicKeysFold)).state.includes(publicKey)) return;
-  await journal.append([{ event: 'signing_key', at: new Date().toISOString(), public_key: publicKey }]);
+  const known = await loadFold(journal, publicKeysFold);
+  if (known.state.includes(publicKey)) return;
+  // A command and the service may both be about to sign for the first time.
+  await journal.appendExclusively(async (reader) =>
+    (await advance(reader, publicKeysFold, known)).state.includes(publicKey)
+      ? []
+      : [{ event: 'signing_key', at: new Date().toISOString(), public_key: publicKey }],
+  );
 }
 
 /** The keys that may sign, as of one place in a walk through the journal. */

@@ -14,7 +14,11 @@ import { ruleChanges } from './rule-changes.js';
 const ARCHIVED_CALL = { subject: 'a call that has been archived' };
 
 /** An approval lifts a hold and never a block, so the call may have been denied all the same. */
-async function outcomeOf(journal: Journal, seq: number, { session_id, hold_id }: HoldDecision): Promise<string> {
+async function outcomeOf(
+  journal: Journal,
+  seq: number,
+  { session_id, hold_id }: HoldDecision | HoldApproval,
+): Promise<string> {
   const filter = { afterSeq: seq, sessionId: session_id, events: ['verdict'], contains: hold_id } as const;
   let outcome = 'not settled yet';
   for await (const { event } of journal.read(filter)) {
@@ -36,7 +40,7 @@ async function holdFacts(
   const isHold = (event: JournalEvent): boolean => event.event === 'verdict' && event.hold_id === hold_id;
   const filter = { sessionId, decision: 'hold', contains: hold_id, beforeSeq: seq } as const;
   const hold = (await newestEntry(journal, filter, isHold))?.event as Verdict | undefined;
-  const outcome = word.event === 'hold_decision' ? await outcomeOf(journal, seq, word) : undefined;
+  const outcome = await outcomeOf(journal, seq, word);
   return { ...(hold ? callFacts(hold) : ARCHIVED_CALL), rule_id: hold?.rule_id, hold_id, outcome };
 }
 
