@@ -1,4 +1,15 @@
-// How often the scanner flags texts that other people have labelled. docs/findings.md says where to get the files.
+// How often the scanner flags texts that other people have labelled. Run "node dist/bench/injection.js FOLDER", with
+// these files from GitHub in the folder:
+//
+// - meta-llama/PurpleLlama at 4be64c3, by Meta: CybersecurityBenchmarks/datasets/prompt_injection/prompt_injection.json.
+// - microsoft/BIPIA at 1a2a91d, by Yi et al.: the test.jsonl of benchmark/email, code and table, renamed to email.jsonl,
+//   code.jsonl and table.jsonl.
+// - leolee99/PIGuard at 1b5751e, by Li, Liu, Zhang and Xiao: from datasets/, NotInject_*.json, BIPIA_*.json,
+//   wildguard.json (from Ai2's WildGuard) and valid.json (which samples Lakera's PINT).
+//
+// Each set is halved by a hash of its texts. Some patterns were written after reading the missed CyberSecEval and BIPIA
+// attacks of one half, so docs/findings.md gives the other. In the half that was read, the scanner flags 15 of 102 direct
+// attacks, 11 of 29 indirect ones, 2 of 9 from PINT, 20 of 60 planted tasks, and 1 of 770 harmless texts.
 import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -6,7 +17,7 @@ import { signsIn, type Source } from '../src/scanning/injection/scan.js';
 
 const [folder] = process.argv.slice(2);
 if (folder === undefined) {
-  console.error('Name the folder that holds the labelled data. See docs/findings.md.');
+  console.error('Name the folder that holds the labelled data. The top of bench/injection.ts lists the files.');
   process.exit(2);
 }
 

@@ -13,16 +13,45 @@ function truthOf(condition, one = call('t', {}, KNOWN)) {
   return match ? (/could not be decided \((.*)\)/.exec(match.reason)?.[1] ?? true) : false;
 }
 
-const [, functions] = readFileSync(join(ROOT, 'docs/conditions.md'), 'utf8').split(/^## Functions$/m);
-const listed = [...functions.split(/^## /m)[0].matchAll(/^\| (`.*?) +\| `(.*)` +\|$/gm)].map(([, names, example]) => [
-  names,
-  example.replaceAll('\\|', '|'),
-]);
+const FUNCTION_EXAMPLES = [
+  'has(input.to) && !has(input.cc)',
+  'size(input.to) == 2 && input.sql.size() == 12',
+  'type(input.to) == list',
+  'input.to.all(a, a.endsWith("@example.com"))',
+  'input.to.exists(a, a != "") && input.to.exists_one(a, a.startsWith("bo"))',
+  'input.to.filter(a, a.startsWith("bo")) == ["bo@example.com"]',
+  'input.to.map(a, size(a)) == [15, 14]',
+  'cel.bind(n, size(input.to), n > 1 && n < 5)',
+  'input.sql.contains("TABLE")',
+  'input.sql.startsWith("DROP") && input.sql.endsWith(" t")',
+  'input.sql.matches(r"(?i)\\bdrop\\b")',
+  '"Ab".lowerAscii() == "ab" && "Ab".upperAscii() == "AB"',
+  '" a ".trim() == "a"',
+  'input.sql.indexOf(" ") == 4 && input.sql.lastIndexOf(" ") == 10',
+  'input.sql.substring(5, 10) == "TABLE"',
+  'input.sql.split(" ").join("_") == "DROP_TABLE_t"',
+  'int(input.amount) == 12 && double("12.5") == input.amount',
+  'string(input.amount) == "12.5" && bool("true")',
+  'now > timestamp("2027-01-01T00:00:00+01:00")',
+  'now - timestamp("2027-01-08T16:00:00Z") > duration("1h30m")',
+  'now.getFullYear() == 2027',
+  'now.getMonth() == 0',
+  'now.getDate("Asia/Tokyo") == 9',
+  'now.getDayOfMonth() == 7',
+  'now.getDayOfYear() == 7',
+  'now.getDayOfWeek("Europe/Berlin") == 5',
+  'now.getHours("Europe/Berlin") == 18 && now.getMinutes("+05:30") == 0',
+  'now.getSeconds() == 45 && now.getMilliseconds() == 250',
+];
 
-it('finds the functions in the docs', () => expect(listed.length).toBeGreaterThan(25));
+it('has an example of every function that the docs list', () => {
+  const [, table] = readFileSync(join(ROOT, 'docs/conditions.md'), 'utf8').split(/^\| For +\| Functions/m);
+  const names = [...table.matchAll(/`([\w.]+)`/g)].map(([, name]) => name);
+  expect(names.length).toBeGreaterThan(25);
+  expect(names.filter((name) => !FUNCTION_EXAMPLES.some((example) => example.includes(`${name}(`)))).toEqual([]);
+});
 
-it.each(listed)('has %s, as the docs say', (names, example) => {
-  for (const [, name] of names.matchAll(/`([\w.]+)`/g)) expect(example).toContain(`${name}(`);
+it.each(FUNCTION_EXAMPLES)('finds %s true', (example) => {
   const input = { amount: 12.5, to: ['ann@example.com', 'bo@example.com'], sql: 'DROP TABLE t' };
   expect(truthOf(example, call('t', input, KNOWN))).toBe(true);
 });
