@@ -1,21 +1,21 @@
 import { execFileSync } from 'node:child_process';
-import { cpSync, mkdirSync, readFileSync, symlinkSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { cpSync } from 'node:fs';
+import { join } from 'node:path';
 import { describe, expect, it } from '@jest/globals';
-import { LOOPBACK_ENV, ROOT, scratch } from '../support/cli.js';
+import { filesLike, newcomerShell, read } from '../docs/pages.js';
+import { ROOT, scratch } from '../support/cli.js';
 import { compile, snippets } from './snippets.js';
 import { link, node } from './support.js';
 
 const COMPILING_MS = 300_000;
-const read = (path) => readFileSync(join(ROOT, path), 'utf8');
 const manifest = JSON.parse(read('package.json'));
 
 const MASTRA_SETUP = {
   'setup.ts': `
     import { createTool } from '@mastra/core/tools';
     import { z } from 'zod';
-    export const inputSchema = z.object({ command: z.string() });
-    export const outputSchema = z.object({ exitCode: z.number() });
+    const inputSchema = z.object({ command: z.string() });
+    const outputSchema = z.object({ exitCode: z.number() });
     export const shell = createTool({ id: 'shell', description: '', inputSchema, outputSchema, execute: async () => ({ exitCode: 0 }) });
     const call = { type: 'tool-call', toolCallId: 'c', toolName: 'shell', input: '{"command":"git push"}' };
     const replies = [{ content: [call], finishReason: 'tool-calls' }, { content: [{ type: 'text', text: 'No.' }], finishReason: 'stop' }];
@@ -29,7 +29,7 @@ const TRUEFORGE_SETUP = {
     export const session: import('trueforge-bridge/trueforge').EmbeddedSession<object>;
     export const resolver: () => object;`,
   'setup.js': `
-    import { oneByOne, question, shell, startSimulator } from './node_modules/trueforge-bridge/dist/fixtures/simulator/index.js';
+    import { oneByOne, question, shell, startSimulator } from '${join(ROOT, 'dist/fixtures/simulator/index.js')}';
     import { standIn } from './stand-in.js';
     const simulator = await startSimulator({ contract: 'new-turn' });
     await simulator.stop();
@@ -42,8 +42,7 @@ const TRUEFORGE_SETUP = {
 function installedProject(files, packages = {}) {
   const folder = scratch({ 'package.json': '{"type":"module"}', ...files });
   const installed = join(folder, 'node_modules/trueforge-bridge');
-  for (const path of ['package.json', ...manifest.files.filter((each) => !each.startsWith('!'))])
-    cpSync(join(ROOT, path), join(installed, path), { recursive: true });
+  for (const path of filesLike('package.json', ...manifest.files)) cpSync(join(ROOT, path), join(installed, path));
   for (const name of Object.keys(manifest.dependencies)) link(folder, name, join(ROOT, 'node_modules', name));
   for (const [name, source] of Object.entries(packages)) link(folder, name, join(ROOT, 'node_modules', source));
   return folder;
@@ -64,8 +63,8 @@ describe('the examples compile and print what the page says', () => {
   it.each([
     ['sdk.md', 'no framework', {}, {}],
     ['embedded-trueforge.md', 'a stand-in', TRUEFORGE_SETUP, {}],
-    ['mastra.md', 'the latest Mastra', MASTRA_SETUP, { '@mastra/core': '@mastra/core' }],
-    ['mastra.md', 'Mastra 1.59', MASTRA_SETUP, { '@mastra/core': 'mastra-core-1.59' }],
+    ['mastra.md', 'the latest Mastra', MASTRA_SETUP, { '@mastra/core': '@mastra/core', zod: 'zod' }],
+    ['mastra.md', 'Mastra 1.59', MASTRA_SETUP, { '@mastra/core': 'mastra-core-1.59', zod: 'zod' }],
   ])(
     '%s, with %s',
     async (page, _, setup, packages) => {
@@ -81,12 +80,8 @@ describe('the examples compile and print what the page says', () => {
   );
 
   it('sdk.md, in a shell', () => {
-    const cwd = scratch();
-    mkdirSync(join(cwd, 'bin'));
-    symlinkSync(join(ROOT, manifest.bin['trueforge-bridge']), join(cwd, 'bin/trueforge-bridge'));
-    const env = { ...LOOPBACK_ENV, PATH: [join(cwd, 'bin'), dirname(process.execPath), process.env.PATH].join(':') };
     const { code } = snippets('sdk.md').find(({ language }) => language === 'sh');
-    expect(execFileSync('sh', ['-ec', code], { cwd, env, encoding: 'utf8' })).toMatch(
+    expect(execFileSync('sh', ['-ec', code], { ...newcomerShell(), encoding: 'utf8' })).toMatch(
       /\nhttp:\/\/localhost:4000\/v1\n$/,
     );
   });

@@ -29,6 +29,8 @@ export const MASTRA_LINES = [
   '',
   'install(new Gate());',
   'export const governed = governAgent(agent);',
+  '',
+  '// For "mastra build", give new Mastra() the option bundler: { externals: false }.',
 ];
 
 /** An empty object if there is no such file. */

@@ -29,17 +29,21 @@ export interface GateConfig {
   readonly repoRoot?: string | undefined;
   /** When false, every call is allowed unjudged. */
   readonly enforce?: boolean | undefined;
+  /** Whether the control plane is asked about each call that the rules do not deny. By default it is. */
   readonly useHookGate?: boolean | undefined;
   /** Whether the control plane's rules apply. Local ones always do. */
   readonly useSopRules?: boolean | undefined;
-  /** How long a call waits for the first rules, and how long a failing hook gate is retried. */
+  /** How long a call waits for the first rules, and a failing hook gate is retried: 10 s. A bridge gets 15 s. */
   readonly gateDeadlineMs?: number | undefined;
+  /** By default an hour. */
   readonly holdTimeoutMs?: number | undefined;
   /** Intutic's image allowlist is not supported, so setting this is an error. */
   readonly allowlistPath?: string | undefined;
+  /** No call waits for it, and a throw changes no verdict. `flush` and `close` wait up to 30 s for it. */
   readonly onVerdict?: ((verdict: GateVerdict) => unknown) | undefined;
   /** Asks a person about a held call. Only `true` approves. `signal` aborts when the answer is no longer wanted. */
   readonly onHold?: ((hold: GateVerdict, options: { signal: AbortSignal }) => boolean | Promise<boolean>) | undefined;
+  /** Hears of a broken rule, an outage or a lost event. The gate prints nothing itself. */
   readonly onProblem?: ((problem: GateProblem) => unknown) | undefined;
 }
 

@@ -9,12 +9,15 @@ export interface GovernOptions {
   readonly sessionId?: string | undefined;
   /** A held call suspends its run or workflow, as one of Mastra's own approvals. By default it waits for the gate. */
   readonly suspendOnHold?: boolean | undefined;
-  /** What the model gets in place of a refused tool's result. */
+  /** Replaces a refused tool's result: by default `{ error: true, message, code }`. A tool's `toModelOutput` runs on it. */
   readonly denialOutput?: ((denial: { toolName: string; refusal: IntuticGateRefusal }) => unknown) | undefined;
 }
 
 export interface IntuticHooksOptions extends Omit<GovernOptions, 'suspendOnHold'> {
-  /** The agent's tools. A hook is told only a tool's key, so without these it cannot name an MCP server. */
+  /**
+   * The agent's tools. A hook is told only a tool's key, so without these rules see no `id` or MCP server, and a tool from `guardTool` may be
+   * counted twice.
+   */
   readonly tools?: Readonly<Record<string, object>> | undefined;
 }
 

@@ -83,9 +83,12 @@ export interface SignIn {
 }
 
 /** `turnId` and `state` are those of the last turn that the driver saw. */
-export type TurnOutcome<State = unknown> = { readonly turnId: string; readonly state: State } & (
-  | { readonly status: 'done' | 'cancelled' | 'error' }
-  /** The pause has been answered before, so nothing was sent. */
-  | { readonly status: 'already-answered' }
-  | { readonly status: 'needs-person'; readonly questions: readonly Question[]; readonly signIns: readonly SignIn[] }
-);
+export type TurnOutcome<State = unknown> = { readonly turnId: string; readonly state: State } &
+  /** When it is done, `state.output` is the last message. Otherwise `resumeTurn` tries again. */
+  (
+    | { readonly status: 'done' | 'cancelled' | 'error' }
+    /** The pause has been answered before, so nothing was sent. */
+    | { readonly status: 'already-answered' }
+    /** No call of this pause has run. They are judged when the replies come. */
+    | { readonly status: 'needs-person'; readonly questions: readonly Question[]; readonly signIns: readonly SignIn[] }
+  );
