@@ -67,7 +67,7 @@ let calmFrom = Infinity;
 function begin(agent: SoakAgent): void {
   const work = agent.work().catch((error: unknown) => {
     counts.cutOff++;
-    if (Date.now() > calmFrom) faults.push(`${agent.sources[0]}: ${messageOf(error)}`);
+    if (Date.now() > calmFrom) faults.push(`${agent.sources[0]}: ${messageOf((error as Error).cause ?? error)}`);
   });
   working.add(work);
   void work.then(() => working.delete(work));
