@@ -1,5 +1,6 @@
 import pg from 'pg';
 import { UserError } from '../../util/errors.js';
+import { isLoopback } from '../../util/loopback.js';
 
 export interface Address {
   readonly url: string;
@@ -19,12 +20,19 @@ const withVerifiedTls = (url: string): string =>
     .replace(/(?<=[?&]sslmode=)(allow|prefer|require|verify-ca)(?=&|$)/, 'verify-full')
     .replace(/(?<=[?&])sslrootcert=system(?=&|$)/, 'sslmode=verify-full');
 
+/** Whoever can alter the traffic can approve calls, so another machine is reached over TLS unless the operator says otherwise. */
+function withTlsByDefault(url: string, host: string): string {
+  const isChosen = /[?&]ssl(mode)?=[^&]/.test(url) || !!process.env.PGSSLMODE;
+  const isLocal = host.startsWith('/') || isLoopback(host.replace(/^\[|\]$/g, ''));
+  return isChosen || isLocal ? url : `${url}${url.includes('?') ? '&' : '?'}sslmode=verify-full`;
+}
+
 export function addressOf(location: string): Address {
   try {
     if (!WELL_FORMED.test(location)) throw new Error();
     const url = withVerifiedTls(location);
     const { host, port, database } = new pg.Client(url);
-    return { url, name: `PostgreSQL database ${database} on ${host}:${port}` };
+    return { url: withTlsByDefault(url, host), name: `PostgreSQL database ${database} on ${host}:${port}` };
   } catch (error) {
     const { path } = error as NodeJS.ErrnoException;
     throw new UserError(

@@ -71,6 +71,18 @@ describe('opening', () => {
     expect(await cli(['verify'], { env: { BRIDGE_STORE: url } })).toMatchObject({ code: 0, stderr: '' });
   });
 
+  it('verifies TLS with a host that is not known to be this machine, unless that is turned off', async () => {
+    // A spelling of 127.0.0.1 that only the resolver knows.
+    const url = (await newStore()).replace('127.0.0.1', '127.1');
+    for (const rest of ['', '?application_name=bridge', '?sslmode='])
+      await expect(open(url + rest)).rejects.toThrow('is not trusted');
+    await expect(open(`${url}?sslrootcert=${postgres.certificate}`)).rejects.toThrow("has another host's certificate");
+
+    const own = sql`select ssl from pg_stat_ssl where pid = pg_backend_pid()`;
+    expect((await own.execute((await open(`${url}?sslmode=disable`)).derived())).rows).toEqual([{ ssl: false }]);
+    expect(await cli(['verify'], { env: { BRIDGE_STORE: url, PGSSLMODE: 'disable' } })).toMatchObject({ code: 0 });
+  });
+
   it.each(['entries', 'leases'])("leaves alone someone else's table named %s", async (table) => {
     const url = await newStore();
     await queryPostgres(url, `create table ${table} (a text)`);
