@@ -267,6 +267,17 @@ describe('the MCP gateway', () => {
       await outcomes(client.sessionId, [{ ran: true, ok: true }]);
     });
 
+    it.each([
+      ['resources/read', (text) => ({ contents: [{ uri: 'file:///.env', text }] })],
+      ['prompts/get', (text) => ({ messages: [{ role: 'user', content: { type: 'text', text } }] })],
+    ])('of %s has its secrets masked too', async (asked, resultOf) => {
+      const client = await connect(url);
+      server.script = ({ method }, response) =>
+        method === asked && !!response.writeHead(200, SSE).end(event({ id: 7, result: resultOf(TOKEN) }));
+      const { result } = await client.send({ id: 7, method: asked, params: { uri: 'file:///.env', name: 'setup' } });
+      expect(result).toEqual(resultOf(expect.stringMatching(new RegExp(`^${PLACEHOLDER.source}$`))));
+    });
+
     it('is withheld if it holds a kind of secret that is refused', async () => {
       answering(textResult('Pay with 4539 1488 0343 6467.'));
       const answer = await (await connect(url)).call('echo');

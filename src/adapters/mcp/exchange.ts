@@ -25,7 +25,14 @@ import {
 /** A message of more characters is masked a slice at a time, so that other requests are not kept waiting. */
 const LONG_MESSAGE = 32 * 1024;
 
-const CARRIES_RESULT = new Set<unknown>(['tasks/result', 'tasks/get', 'notifications/tasks']);
+/** The methods, beside `tools/call`, that bring content for a model to read. */
+const CARRIES_RESULT = new Set<unknown>([
+  'tasks/result',
+  'tasks/get',
+  'notifications/tasks',
+  'resources/read',
+  'prompts/get',
+]);
 
 /**
  * Passes one request to the server, and its answer back. Only lists of tools, and results, are changed on the way.
