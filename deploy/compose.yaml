@@ -12,6 +12,7 @@ services:
       SQLITE_PATH: /data/trueforge.db
       # From 0.2.1, TrueForge calls a private address only if it is listed.
       OUTBOUND_URL_ALLOWED_HOSTS: '["proxy"]'
+    networks: [trueforge]
     volumes: ['trueforge:/data']
     depends_on:
       volume-owner: { condition: service_completed_successfully }
@@ -45,6 +46,7 @@ services:
       - { path: proxy.env, required: false }
     networks:
       default: { aliases: [proxy] }
+      trueforge: { aliases: [proxy] }
     # Standalone TrueForge has no sign-in, so everything is published on loopback alone.
     ports:
       # The gateway takes TrueForge's usual port, which is also where a standalone server's MCP sign-in returns.
@@ -61,6 +63,10 @@ services:
         read_only: true
         # A mistyped path must not become an empty folder of rules.
         bind: { create_host_path: false }
+
+networks:
+  # Apart from the default network, so that a container which you add cannot go round the gateway.
+  trueforge:
 
 volumes:
   trueforge:

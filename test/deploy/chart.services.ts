@@ -135,7 +135,8 @@ it('has a Compose file in which only the bridge reaches TrueForge, and publishes
     '127.0.0.1:8795:8795',
     '127.0.0.1:4000:4000',
   ]);
-  expect(bridge.networks.default.aliases).toEqual(JSON.parse(trueforge.environment.OUTBOUND_URL_ALLOWED_HOSTS));
+  expect(Object.keys(trueforge.networks)).toEqual(['trueforge']);
+  expect(bridge.networks.trueforge.aliases).toEqual(JSON.parse(trueforge.environment.OUTBOUND_URL_ALLOWED_HOSTS));
 });
 
 describe('started with what the chart renders', () => {
