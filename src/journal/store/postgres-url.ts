@@ -21,8 +21,8 @@ const withVerifiedTls = (url: string): string =>
     .replace(/(?<=[?&])sslrootcert=system(?=&|$)/, 'sslmode=verify-full');
 
 /** Whoever can alter the traffic can approve calls, so another machine is reached over TLS unless the operator says otherwise. */
-function withTlsByDefault(url: string, host: string): string {
-  const isChosen = /[?&]ssl(mode)?=[^&]/.test(url) || !!process.env.PGSSLMODE;
+function withTlsByDefault(url: string, { host, ssl }: pg.Client): string {
+  const isChosen = ssl || /[?&]ssl(mode)?=[^&]/.test(url);
   const isLocal = host.startsWith('/') || isLoopback(host.replace(/^\[|\]$/g, ''));
   return isChosen || isLocal ? url : `${url}${url.includes('?') ? '&' : '?'}sslmode=verify-full`;
 }
@@ -31,8 +31,9 @@ export function addressOf(location: string): Address {
   try {
     if (!WELL_FORMED.test(location)) throw new Error();
     const url = withVerifiedTls(location);
-    const { host, port, database } = new pg.Client(url);
-    return { url: withTlsByDefault(url, host), name: `PostgreSQL database ${database} on ${host}:${port}` };
+    const client = new pg.Client(url);
+    const { host, port, database } = client;
+    return { url: withTlsByDefault(url, client), name: `PostgreSQL database ${database} on ${host}:${port}` };
   } catch (error) {
     const { path } = error as NodeJS.ErrnoException;
     throw new UserError(

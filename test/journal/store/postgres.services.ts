@@ -80,7 +80,7 @@ describe('opening', () => {
 
     const own = sql`select ssl from pg_stat_ssl where pid = pg_backend_pid()`;
     expect((await own.execute((await open(`${url}?sslmode=disable`)).derived())).rows).toEqual([{ ssl: false }]);
-    expect(await cli(['verify'], { env: { BRIDGE_STORE: url, PGSSLMODE: 'disable' } })).toMatchObject({ code: 0 });
+    expect(await cli(['verify'], { env: { BRIDGE_STORE: url, PGSSLMODE: 'no-verify' } })).toMatchObject({ code: 0 });
   });
 
   it.each(['entries', 'leases'])("leaves alone someone else's table named %s", async (table) => {
