@@ -44,7 +44,7 @@ export function casesOfTheDoctor(target) {
     const agent = await save(specWith({}, { config: { sandbox: { enabled: true } } }));
     expect(await doctor(target.url, ['--fix'])).toMatchObject({
       code: 1,
-      faults: [{ kind: 'sandbox', agent: AGENT, tool: 'exec', reason: expect.stringContaining('cannot gate') }],
+      faults: [{ kind: 'sandbox', agent: AGENT, tool: 'exec', reason: expect.stringContaining('cannot stop it') }],
     });
     expect((await stored(agent)).config.sandbox.enabled).toBe(true);
   });
