@@ -47,8 +47,8 @@ volume:
   storageClass: ''
   existingClaim: ''
 
-# With PostgreSQL: a ReadWriteMany claim of your own, on which the pods keep the newest checkpoint. Without one, each
-# pod has its own, and a restore made while no pod exists goes unnoticed.
+# A claim of your own for the newest checkpoint. Keep it out of the journal's backups. With SQLite, the chart makes one
+# if this is empty. With PostgreSQL it must be ReadWriteMany, and without it a restore made while no pod exists goes unnoticed.
 checkpointClaim: ''
 
 sops:

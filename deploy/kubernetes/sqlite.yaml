@@ -29,6 +29,22 @@ spec:
   accessModes: [ReadWriteOnce]
   resources:
     requests: { storage: 10Gi }
+---
+# Source: trueforge-bridge/templates/volume.yaml
+apiVersion: v1
+kind: PersistentVolumeClaim
+metadata:
+  name: trueforge-bridge-checkpoint
+  labels:
+    app.kubernetes.io/name: trueforge-bridge
+    app.kubernetes.io/instance: "trueforge-bridge"
+    app.kubernetes.io/version: "0.1.0"
+  annotations:
+    helm.sh/resource-policy: keep
+spec:
+  accessModes: [ReadWriteOnce]
+  resources:
+    requests: { storage: 1Gi }
 
 ---
 # Source: trueforge-bridge/templates/service.yaml
@@ -95,6 +111,7 @@ spec:
             - { name: serve, containerPort: 8795 }
             - { name: gateway, containerPort: 8796 }
           env:
+            - { name: BRIDGE_CHECKPOINT_FILE, value: "/checkpoint/bridge.checkpoint" }
             - { name: BRIDGE_GATEWAY_PORT, value: "8796" }
             - { name: BRIDGE_HOST, value: "0.0.0.0" }
             - { name: BRIDGE_PORT, value: "8795" }
@@ -135,6 +152,8 @@ spec:
               readOnly: true
             - mountPath: /tmp
               name: tmp
+            - mountPath: /checkpoint
+              name: checkpoint
             - mountPath: /data
               name: data
       volumes:
@@ -144,3 +163,6 @@ spec:
           emptyDir: {}
         - name: data
           persistentVolumeClaim: { claimName: "trueforge-bridge" }
+        # Apart from the journal, so that it shows when that volume is lost or restored.
+        - name: checkpoint
+          persistentVolumeClaim: { claimName: "trueforge-bridge-checkpoint" }

@@ -19,11 +19,11 @@ const helm = (command, values) =>
     input: JSON.stringify({ ...values, trueforge: { allowDirect: true, ...values.trueforge } }),
   });
 
+const objectsOf = (values) =>
+  parseAllDocuments(helm(['template', 'trueforge-bridge'], values)).map((object) => object.toJS());
+
 /** The chart's objects, by kind. */
-function render(values = {}) {
-  const objects = parseAllDocuments(helm(['template', 'trueforge-bridge'], values)).map((object) => object.toJS());
-  return Object.fromEntries(objects.map((object) => [object.kind, object]));
-}
+const render = (values = {}) => Object.fromEntries(objectsOf(values).map((object) => [object.kind, object]));
 
 const REPLICATED = { store: 'postgres', replicas: 3, proxy: { enabled: true } };
 
@@ -42,6 +42,23 @@ it('gives SQLite a volume and one pod at a time, and PostgreSQL a disruption bud
   expect(Object.keys(single).sort()).toEqual(['ConfigMap', 'Deployment', 'PersistentVolumeClaim', 'Service']);
   expect(single.Deployment.spec.strategy.type).toBe('Recreate');
   expect(Object.keys(replicated).sort()).toEqual(['ConfigMap', 'Deployment', 'PodDisruptionBudget', 'Service']);
+});
+
+it.each([
+  [{}, ['trueforge-bridge', 'trueforge-bridge-checkpoint'], ['trueforge-bridge', 'trueforge-bridge-checkpoint']],
+  [{ volume: { existingClaim: 'mine' } }, ['trueforge-bridge-checkpoint'], ['mine', 'trueforge-bridge-checkpoint']],
+  [{ checkpointClaim: 'mine' }, ['trueforge-bridge'], ['trueforge-bridge', 'mine']],
+])("keeps SQLite's checkpoint on another claim than its journal: %j", (values, made, used) => {
+  const claims = objectsOf(values).filter(({ kind }) => kind === 'PersistentVolumeClaim');
+  expect(claims.map(({ metadata }) => metadata.name)).toEqual(made);
+  const { containers, volumes } = render(values).Deployment.spec.template.spec;
+  const [{ env, volumeMounts }] = containers;
+  function claimOf(variable) {
+    const { value } = env.find(({ name }) => name === variable);
+    const mount = volumeMounts.find(({ mountPath }) => value.startsWith(`${mountPath}/`));
+    return volumes.find(({ name }) => name === mount.name).persistentVolumeClaim.claimName;
+  }
+  expect(['BRIDGE_STORE', 'BRIDGE_CHECKPOINT_FILE'].map(claimOf)).toEqual(used);
 });
 
 it.each([

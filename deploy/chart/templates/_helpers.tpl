@@ -32,6 +32,8 @@ app.kubernetes.io/version: {{ .Chart.AppVersion | quote }}
 {{- end -}}
 {{- if eq $values.store "sqlite" -}}
   {{- $_ := set $env "BRIDGE_STORE" "/data/bridge.db" -}}
+  {{- $_ := set $env "BRIDGE_CHECKPOINT_FILE" "/checkpoint/bridge.checkpoint" -}}
+  {{- $mounts = append $mounts (dict "name" "checkpoint" "mountPath" "/checkpoint") -}}
 {{- else -}}
   {{- $_ := set $env "BRIDGE_CHECKPOINT_FILE" "/data/bridge.checkpoint" -}}
   {{- $required = list "BRIDGE_STORE" "BRIDGE_TOKEN" -}}

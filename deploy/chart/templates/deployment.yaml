@@ -91,6 +91,9 @@ spec:
         - name: data
           {{- if $sqlite }}
           persistentVolumeClaim: { claimName: {{ .Values.volume.existingClaim | default $name | quote }} }
+        # Apart from the journal, so that it shows when that volume is lost or restored.
+        - name: checkpoint
+          persistentVolumeClaim: { claimName: {{ .Values.checkpointClaim | default (printf "%s-checkpoint" $name) | quote }} }
           {{- else if .Values.checkpointClaim }}
           persistentVolumeClaim: { claimName: {{ quote .Values.checkpointClaim }} }
           {{- else }}
