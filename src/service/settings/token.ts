@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { chmodSync, linkSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { chmodSync, existsSync, linkSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { messageOf, UserError } from '../../util/errors.js';
 import { headerWordOf } from '../../util/http/settings.js';
@@ -45,7 +45,7 @@ export function writeOnce(file: string, secret: string): void {
 /** It has a named key's form, so that it is masked like one and never passed to a provider. */
 function generateInto(file: string): void {
   try {
-    writeOnce(file, newSecret('approve'));
+    if (!existsSync(file)) writeOnce(file, newSecret('approve'));
     chmodSync(file, 0o600);
   } catch (error) {
     throw new UserError(`Cannot write a token to ${file}. Set BRIDGE_TOKEN, or mend this: ${messageOf(error)}`);
