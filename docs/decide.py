@@ -2,6 +2,7 @@
 
 import json
 import os
+import pathlib
 import time
 import urllib.error
 import urllib.request
@@ -14,10 +15,10 @@ class Refused(Exception):
     """The call must not run. The message is for the model."""
 
 
-def post(path, body):
+def post(path, body, default=None):
     request = urllib.request.Request(
         os.environ["BRIDGE_URL"].rstrip("/") + path,
-        data=json.dumps(body).encode(),
+        data=json.dumps(body, default=default).encode(),
         headers={
             "Authorization": "Bearer " + os.environ["BRIDGE_AGENT_KEY"],
             "Content-Type": "application/json",
@@ -50,7 +51,7 @@ def run_governed(session_id, tool, **arguments):
         return result
     finally:
         try:
-            post("/api/outcome", {**call, **outcome})
+            post("/api/outcome", {**call, **outcome}, default=str)  # A result need not be JSON.
         except OSError:
             pass  # The call still counts. It only cannot be another's prerequisite.
 
@@ -60,7 +61,7 @@ def shell(command):
 
 
 def publish_site(site):
-    return f"published {site}"
+    return pathlib.PurePosixPath("published", site)
 
 
 if __name__ == "__main__":

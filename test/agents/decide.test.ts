@@ -185,7 +185,7 @@ describe('the decision API', () => {
     expect((await running).stdout.split('\n')).toEqual([
       'ran ls',
       expect.stringContaining('Delete files one by one.'),
-      'published docs',
+      'published/docs',
       '',
     ]);
     const { stdout } = await python({ ...bridge.connection, BRIDGE_AGENT_KEY: 'ak_wrong' });

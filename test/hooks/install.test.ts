@@ -32,6 +32,16 @@ describe('init', () => {
   });
 
   it.each([
+    ['a group', (ours) => `[${JSON.stringify(THEIRS)}, {"hooks": [${ours}]}]`],
+    ['a handler', (ours) => `[{"matcher": "Bash", "hooks": [${JSON.stringify(THEIRS.hooks[0])}, ${ours}]}]`],
+  ])('takes out %s that stands right before the end of its list', async (_, listWith) => {
+    const list = listWith('{"type": "command", "command": "trueforge-bridge hook || exit 2"}');
+    const cwd = scratch({ [CLAUDE]: `{\n  "hooks": {\n    "PreToolUse": ${list}\n  }\n}\n` });
+    expect(await cli(['init', '--remove-hooks'], { cwd })).toMatchObject({ code: 0 });
+    expect(JSON.parse(read(cwd, CLAUDE))).toEqual({ hooks: { PreToolUse: [THEIRS] } });
+  });
+
+  it.each([
     [CLAUDE, '{\n  "a": 1,\n}', 'line 3'],
     [CLAUDE, '{ /* Claude Code would ignore this file. */ }', 'invalid comment'],
     [CODEX, '{"hooks":{"PreToolUse":{}}}', '"PreToolUse" must be a list'],

@@ -1,9 +1,11 @@
 import {
   applyEdits,
+  findNodeAtLocation,
   type JSONPath,
   modify,
   parse,
   type ParseError,
+  parseTree,
   printParseErrorCode,
   stripComments,
 } from 'jsonc-parser';
@@ -122,10 +124,18 @@ export class SettingsFile {
     for (const { event, groupIndex, index } of this.installed.reverse()) {
       const hooks = this.value.hooks!;
       const groups = hooks[event] as { hooks: unknown[] }[];
-      if (groups[groupIndex]!.hooks.length > 1) this.#set(['hooks', event, groupIndex, 'hooks', index], undefined);
-      else if (groups.length > 1) this.#set(['hooks', event, groupIndex], undefined);
+      if (groups[groupIndex]!.hooks.length > 1) this.#removeItem(['hooks', event, groupIndex, 'hooks'], index);
+      else if (groups.length > 1) this.#removeItem(['hooks', event], groupIndex);
       else this.#set(Object.keys(hooks).length > 1 ? ['hooks', event] : ['hooks'], undefined);
     }
+  }
+
+  /** From a list that has others. `modify` would leave the last item's closing brace if no space follows it. */
+  #removeItem(list: JSONPath, index: number): void {
+    const items = findNodeAtLocation(parseTree(this.text)!, list)!.children!;
+    if (index < items.length - 1) return this.#set([...list, index], undefined);
+    const [from, to] = items.slice(-2).map(({ offset, length }) => offset + length);
+    this.text = this.text.slice(0, from) + this.text.slice(to);
   }
 
   #set(path: JSONPath, value: unknown): void {

@@ -42,7 +42,11 @@ const setTier = { summary: "Set a session's tier", body: label };
 export const OPERATIONS: Readonly<Record<string, Operation>> = {
   'POST /api/decide': agent({ summary: 'Ask whether a tool call may run', body: DecideBody, answer: DecideAnswer }),
   'POST /api/outcome': agent({ summary: 'Report how an allowed call ended', body: OutcomeBody, answer: OutcomeAnswer }),
-  'POST /api/hook': agent({ summary: "Claude Code's HTTP hook. A failure is answered as a denial", query: HookQuery }),
+  'POST /api/hook': agent({
+    summary: "Claude Code's HTTP hook. A failure is answered as a denial",
+    query: HookQuery,
+    body: z.looseObject({}).describe('The event that Claude Code sends to a hook.'),
+  }),
   'POST /api/preview': agent({
     summary: 'Ask what the rules would say, without a verdict',
     body: DecideBody,
