@@ -6,7 +6,7 @@ import { Failure } from './parts/states.js';
 import { Text } from './parts/text.js';
 import { SingleSignOn } from './single-sign-on.js';
 
-const NOT_ACCEPTED = 'That is not the token, nor a key in force.';
+const NOT_ACCEPTED = 'That is not the token, nor a key that opens the console.';
 
 async function signIn(typed: string): Promise<void> {
   if (!isSendable(typed)) throw new Error(NOT_ACCEPTED);

@@ -169,7 +169,7 @@ it('halts and unhalts, and gives a read-only key none of the buttons', async () 
   simulator.run(publish('docs'));
   const reader = await signedIn(daemon, key);
   await visit(reader, 'Holds');
-  await shows(main(reader), /Your key is read-only[^]*agent deployer/);
+  await shows(main(reader), /Your access is read-only[^]*agent deployer/);
   expect(await main(reader).getByRole('button').allInnerTexts()).toEqual(['Clear settled']);
 
   await press(page, 'Unhalt…');

@@ -75,6 +75,18 @@ it('shows who has approved and who is needed, and says before the click why an a
   await shows(table(ana, 'Earlier holds'), 'ana, bo');
 });
 
+it('names no approver for a call that a halt stopped after its approval', async () => {
+  const office = await startOffice();
+  const { hold_id } = await office.decide('publish_site', { site: 'docs' });
+  await office.api(`/holds/${hold_id}/approve`, { json: {} });
+  await office.api('/halt', { json: {} });
+  const page = await signedIn(office);
+  await visit(page, 'Holds');
+  await shows(rowsOf(page, 'Earlier holds'), /halted[^]*docs[^]*–$/i);
+  await rowsOf(page, 'Earlier holds').getByRole('link').click();
+  await shows(main(page), /Approved by operator[^]*Halted by operator/);
+});
+
 it("halts by a known name, marks what is halted, keeps the history, and says whose halt can't be lifted", async () => {
   const office = await startOffice();
   await office.decide('ping', {}, { session_id: 'chat-1', agent: 'support' });

@@ -159,6 +159,13 @@ it('says why it asks for a key again, and what has stopped updating', async () =
 
   await page.goto(`${office.url()}/#/nowhere`);
   await shows(main(page), 'There is no such page');
+  for (const period of ['from=2026-03-02&to=2026-03-01', 'from=2026-02-30', 'period=9y']) {
+    await visit(page, 'Rules');
+    await page.goto(`${office.url()}/#/report?${period}`);
+    await shows(main(page), 'The link names no valid period');
+  }
+  await page.goto(`${office.url()}/#/incidents?type=mistyped`);
+  await shows(page.getByRole('alert'), 'does not accept this search or filter');
 
   await Promise.all(Array.from({ length: 205 }, (_, n) => office.decide('ping', { n }, { session_id: 'long' })));
   await page.goto(`${office.url()}/#/sessions/long`);

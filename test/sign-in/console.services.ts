@@ -1,7 +1,7 @@
 import { text } from 'node:stream/consumers';
 import { expect, it, jest } from '@jest/globals';
 import Provider from 'oidc-provider';
-import { button, openPage, press, shows } from '../console/browser.js';
+import { button, openPage, press, shows, visit } from '../console/browser.js';
 import { eventually } from '../support/cli.js';
 import { listening, serveWithSignIn } from './support.js';
 
@@ -70,6 +70,10 @@ it('lets two of finance approve a call, but not its requester or another group',
   await button(first, 'Approve').click();
   await eventually(() => expect(serve.logs('hold_approval')).toHaveLength(1));
   expect([first.url(), (await decide()).decision]).toEqual([`${serve.url()}/#/holds/${hold_id}`, 'hold']);
-  await button(await followLinkAs('bo'), 'Approve').click();
+  const second = await followLinkAs('bo');
+  await button(second, 'Approve').click();
+  await shows(second.getByRole('main'), 'Approved by ana@example.com and bo@example.com.');
   await eventually(async () => expect((await decide()).reason).toBe('Approved by ana@example.com and bo@example.com.'));
+  await visit(second, 'Report');
+  await shows(second.getByRole('main'), 'ana@example.com (signed in as ana) and bo@example.com (signed in as bo)');
 });

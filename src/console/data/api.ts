@@ -4,6 +4,7 @@ import type { List } from '../../service/api/input.js';
 import { parseJsonOrThrow } from '../../util/json.js';
 
 const DEADLINE_MS = 30_000;
+const BAD_ADDRESS = 'The bridge does not accept this search or filter. Change it, or check the link.';
 
 export type Query = Record<string, string | number | undefined>;
 
@@ -48,7 +49,8 @@ export async function send(path: string, init: RequestInit, bearer = secret.valu
   const body = (await reply.json().catch(() => undefined)) as Partial<ErrorReply> | undefined;
   const message = body?.error?.message ?? `The bridge answered ${reply.status}.`;
   if (reply.status === 401 && bearer === secret.value) signOut(whySignedOut.value ?? `You were signed out. ${message}`);
-  throw new ApiError(reply.status, message);
+  // All that a read sends comes from the address, and the API's own words are for programmers.
+  throw new ApiError(reply.status, reply.status === 400 && !init.body ? BAD_ADDRESS : message);
 }
 
 async function exchange<Reply>(path: string, init: RequestInit, deadlineMs = DEADLINE_MS): Promise<Reply> {

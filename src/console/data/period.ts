@@ -33,6 +33,8 @@ export interface Period {
   /** Its part of an address: `period`, or the days `from` and `to`. */
   readonly params: { readonly period?: Preset; readonly from?: string; readonly to?: string } & Query;
   readonly choices: readonly Preset[];
+  /** The address names a period that cannot be read, and this one stands in for it. */
+  readonly isStandIn?: boolean;
   /** Equal for periods that are. */
   readonly key: string;
   /** A preset moves with the clock, so ask again for each request. */
@@ -50,5 +52,6 @@ export function periodIn({ period: named, from, to }: Route['params'], otherwise
     return { params: { from, to }, choices, key: from + to, span: () => span };
   }
   const period = choices.find((preset) => preset === named) ?? otherwise;
-  return { params: { period }, choices, key: period, span: PRESETS[period][1] };
+  const isStandIn = (from ?? to) !== undefined || (named ?? period) !== period;
+  return { params: { period }, choices, isStandIn, key: period, span: PRESETS[period][1] };
 }

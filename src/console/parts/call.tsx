@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { approversOf } from '../../core/holds/approvers.js';
-import { personOf } from '../../journal/control-events.js';
+import { actorName } from '../../insights/report/wording.js';
 import { needsUser, type RecordedCall, type Verdict } from '../../journal/events.js';
 import type { Judgement } from '../../policy/judgement.js';
 import { argumentsLine, fieldsOf } from '../../util/call-line.js';
@@ -8,7 +8,7 @@ import { stringifyJson } from '../../util/json.js';
 import { toolLabel } from '../../util/printable.js';
 import { linkTo } from '../data/route.js';
 import { codeWords, SOURCE_WORDS } from '../words.js';
-import { Badge, DECISION_TONES, Name, SessionLink, Time } from './labels.js';
+import { DECISION_TONES, Name, SessionLink, Time } from './labels.js';
 import { Facts } from './layout.js';
 import type { Column } from './table.js';
 import { Text } from './text.js';
@@ -91,7 +91,7 @@ export const CALLER_COLUMNS: Column<Whose>[] = [
 ];
 
 function settlersOf(verdict: Verdict): string | undefined {
-  const people = approversOf(verdict).map((by) => personOf(by) ?? by.name);
+  const people = approversOf(verdict).map(actorName);
   if (people.length > 0) return people.join(', ');
   return verdict.settled_by && { person: 'A person', timeout: 'The timeout', bridge: 'The bridge' }[verdict.settled_by];
 }
@@ -109,7 +109,7 @@ export const CallFacts = ({ of, seq }: { of: Verdict; seq?: number }): VNode => 
       Session: <SessionLink id={of.session_id} seq={seq} />,
       Judged: <Time at={of.at} />,
       Confirmation: needsUser(of) && 'It runs only if the chat user confirms it.',
-      Actions: of.actions.length > 0 && of.actions.map((action) => <Badge>{action}</Badge>),
+      Actions: of.actions.length > 0 && of.actions.map((action) => <code class="badge plain">{action}</code>),
       'Settled by': of.settled_by && <Name of={settlersOf(of)} />,
       'Model request': of.trace_id && <a href={linkTo('traces', of.trace_id)}>Open its trace</a>,
       'Rule set': of.policy_hash && (

@@ -1,7 +1,8 @@
 import type { VNode } from 'preact';
 import { stillNeeded } from '../../core/holds/approvers.js';
 import type { HoldRecord } from '../../core/holds/hold-record.js';
-import { type HoldApproval, type HoldDecision, personOf } from '../../journal/control-events.js';
+import { actorName } from '../../insights/report/wording.js';
+import type { HoldApproval, HoldDecision } from '../../journal/control-events.js';
 import type { Verdict } from '../../journal/events.js';
 import { quorumText } from '../../policy/quorum.js';
 import { toolLabel } from '../../util/printable.js';
@@ -11,10 +12,12 @@ import { Text } from './text.js';
 
 type Word = HoldApproval | HoldDecision;
 
-export const whoSaid = ({ by }: Pick<Word, 'by'>): string => personOf(by) ?? by.name;
+export const whoSaid = ({ by }: Pick<Word, 'by'>): string => actorName(by);
 
-const said = (word: Word): string =>
-  `${word.approved ? 'Approved' : 'Denied'} by ${whoSaid(word)}${word.reason ? `: ${word.reason}` : '.'}`;
+function said({ approved, by, approved_by = [by], reason }: HoldDecision): string {
+  const people = new Intl.ListFormat('en').format(approved_by.map(actorName));
+  return `${approved ? 'Approved' : 'Denied'} by ${people}${reason ? `: ${reason}` : '.'}`;
+}
 
 const neededFor = (hold: Verdict, approvals: readonly Word[]): string =>
   quorumText(

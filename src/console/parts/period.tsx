@@ -18,10 +18,15 @@ const Day = ({ label, value, onChange }: { label: string; value: string; onChang
 );
 
 /** Moving one day past the other takes the other along, so the period is never back to front. */
-export function PeriodPicker({ of: { params, choices } }: { of: Period }): VNode {
+export function PeriodPicker({ of: { params, choices, isStandIn } }: { of: Period }): VNode {
   const { period = DAYS, from, to } = params;
   return (
     <div class="tools period">
+      {isStandIn && (
+        <span class="notice wait" role="status">
+          The link names no valid period, so this one is shown.
+        </span>
+      )}
       <Select
         label="Period"
         value={period}

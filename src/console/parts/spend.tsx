@@ -59,7 +59,7 @@ function SpendTable({ by, rows }: { by: 'Member' | 'Model'; rows: readonly Spend
     { head: 'Requests', width: 5.25, kind: 'number', cell: ({ requests }) => count(requests) },
     { head: 'Tokens', width: 4.5, kind: 'number', cell: (row) => compact(tokensOf(row)) },
     { head: 'Wasted', width: 5, kind: 'number', cell: ({ wasted_usd }) => usd(wasted_usd) },
-    { head: 'Cost', width: 9.25, kind: 'number', cell: cost },
+    { head: 'Cost', width: 9, kind: 'number', cell: cost },
   ];
   const empty = by === 'Member' ? 'No request went through the proxy' : 'No request reached a model';
   return <TableCard label={`Spend by ${by.toLowerCase()}`} columns={columns} rows={rows} empty={empty} />;

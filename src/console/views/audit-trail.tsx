@@ -47,9 +47,9 @@ function What({ of }: { of: AuditRecord }): VNode {
 }
 
 const COLUMNS: Column<AuditRecord>[] = [
-  { head: 'Time (UTC)', width: 10.5, obvious: true, cell: ({ at }) => <time dateTime={at}>{utcTime(at)}</time> },
+  { head: 'Time (UTC)', width: 11.75, obvious: true, cell: ({ at }) => <time dateTime={at}>{utcTime(at)}</time> },
   { head: 'What', kind: 'wrap', cell: (record) => <What of={record} /> },
-  { head: 'By', width: 12, kind: 'wrap', cell: ({ by }) => <Name of={actorsText(by)} /> },
+  { head: 'By', width: 14, kind: 'wrap', cell: ({ by }) => <Name of={actorsText(by)} /> },
   { head: 'Entry', width: 5.5, kind: 'number', cell: ({ seq }) => seq },
 ];
 

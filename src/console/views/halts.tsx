@@ -61,7 +61,7 @@ const COLUMNS: Column<Halt>[] = [
   },
   { head: 'What', kind: 'wrap', cell: (halt) => <Scope of={halt} /> },
   { head: 'Reason', kind: 'wrap', cell: ({ reason }) => <Name of={reason} /> },
-  { head: 'By', width: 9, cell: (halt) => <Text of={whoSaid(halt)} /> },
+  { head: 'By', width: 11, kind: 'wrap', cell: (halt) => <Text of={whoSaid(halt)} /> },
 ];
 
 export const HaltHistory = (): VNode => (

@@ -97,7 +97,11 @@ export function HoldDetails({ hold, isOpen }: { hold: Hold; isOpen: boolean }): 
       {isOpen && !isReply ? (
         <>
           <Approvals hold={hold} words={approvals} isOpen />
-          {me.mayApprove ? buttons : <p class="notice plain">Your key is read-only, so it cannot settle this call.</p>}
+          {me.mayApprove ? (
+            buttons
+          ) : (
+            <p class="notice plain">Your access is read-only, so you cannot settle this call.</p>
+          )}
         </>
       ) : (
         <Ending id={hold.hold_id} isReply={isReply} />

@@ -42,7 +42,7 @@ const COLUMNS: Column<Incident>[] = [
       </>
     ),
   },
-  { head: 'Member', width: 7, cell: ({ member }) => <Name of={member} /> },
+  { head: 'Member', width: 9, cell: ({ member }) => <Name of={member} /> },
   { head: 'Agent', width: 7, cell: ({ agent }) => <Name of={agent} /> },
   {
     head: 'Session',

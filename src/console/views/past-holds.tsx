@@ -21,6 +21,8 @@ function Result({ of }: { of: HoldRecord }): VNode {
 }
 
 function decidedBy({ approvals, decision, outcome }: HoldRecord): string | undefined {
+  // A halt, a newer rule or the deadline can overtake an approval.
+  if (decision?.approved && outcome?.decision === 'deny') return undefined;
   if (decision) return [...(decision.approved ? approvals : []), decision].map(whoSaid).join(', ');
   return outcome?.approver && whoSaid({ by: outcome.approver });
 }
@@ -37,7 +39,7 @@ const COLUMNS: Column<HoldRecord>[] = [
     ),
   },
   { head: 'From', width: 15, obvious: true, cell: ({ verdict }) => <Caller of={verdict} /> },
-  { head: 'Decided by', width: 9, cell: (record) => <Name of={decidedBy(record)} /> },
+  { head: 'Decided by', width: 11, kind: 'wrap', cell: (record) => <Name of={decidedBy(record)} /> },
 ];
 
 export const PastHolds = (): VNode => (

@@ -12,9 +12,9 @@ import { Text } from '../parts/text.js';
 import { INCIDENT_WORDS } from '../words.js';
 
 const counts = <Key extends string>(heads: Record<Key, string>): Column<Record<Key, number>>[] =>
-  (Object.keys(heads) as Key[]).map((key) => ({
+  (Object.keys(heads) as Key[]).map((key, index, all) => ({
     head: heads[key],
-    width: 4.6,
+    width: index === all.length - 1 ? 5.25 : 4.6,
     kind: 'number',
     cell: (row) => count(row[key]),
   }));
@@ -73,7 +73,7 @@ export function CallSums({ of: report, period }: { of: Reply; period: Period }):
         of={[
           { label: 'Allowed', value: count(decisions.allow) },
           { label: 'Denied', value: count(decisions.deny) },
-          { label: 'Held on the way', value: count(decisions.hold) },
+          { label: 'Held for a person', value: count(decisions.hold) },
           { label: 'Ran with no verdict', value: count(observed) },
         ]}
       />

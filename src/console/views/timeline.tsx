@@ -11,7 +11,6 @@ import { useResource } from '../data/hooks.js';
 import { usePaging } from '../data/paging.js';
 import { linkTo } from '../data/route.js';
 import { useShared } from '../data/shared.js';
-import { sentenceCase } from '../format.js';
 import { callerText } from '../parts/call.js';
 import { EntryBody, isRoutine, labelOf } from '../parts/entry.js';
 import { Choice } from '../parts/fields.js';
@@ -90,7 +89,7 @@ export function Timeline({ id, seq }: { id: string; seq?: number }): VNode {
     .filter((entry) => detail === 'all' || !isRoutine(entry) || entry.seq === seq || raisedAt(entry.seq).length > 0)
     .reverse();
   const caller = session ? callerText(session) : undefined;
-  const about = [caller, tier.value && `${sentenceCase(tier.value.data.tier)} tier`];
+  const about = [caller, session && tier.value && `Trust tier: ${tier.value.data.tier}`];
 
   return (
     <Page

@@ -38,7 +38,7 @@ function Story({ of }: { of: TraceItem }): VNode {
 
 const COLUMNS: Column<TraceItem>[] = [
   { head: 'Time', width: 7.5, obvious: true, cell: ({ at }) => <Time at={at} /> },
-  { head: 'Outcome', width: 7, obvious: true, cell: (trace) => <Action of={trace} /> },
+  { head: 'Outcome', width: 7.75, obvious: true, cell: (trace) => <Action of={trace} /> },
   { head: 'Model, and what happened', kind: 'wrap', cell: (trace) => <Story of={trace} /> },
   { head: 'Member', width: 8, cell: ({ member }) => <Name of={member} /> },
   { head: 'Tokens in', width: 5.5, kind: 'number', cell: ({ rawInputTokens }) => count(rawInputTokens) },
@@ -63,10 +63,7 @@ function Requests({ period, q }: { period: Period; q: string }): VNode {
     </Empty>
   );
   return (
-    <Card
-      title="Requests"
-      tools={<Search label="Search models, members, sessions" value={q} onChange={(q) => setParams({ q })} />}
-    >
+    <Card title="Requests" tools={<Search label="Search requests" value={q} onChange={(q) => setParams({ q })} />}>
       <div class="top-aligned">
         <Loaded of={traces}>
           {() => (

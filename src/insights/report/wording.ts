@@ -2,9 +2,12 @@
 import type { Actor } from '../../journal/control-events.js';
 import type { CoveringCheckpoint, OfPeriod, Report, Spend } from './report.js';
 
-const WAYS: Record<Actor['via'], (name: string) => string> = {
-  key: (name) => `key ${name}`,
-  sso: () => 'signed in',
+/** Someone who signs in goes by their address, as the provider's id for them may mean nothing to a reader. */
+export const actorName = ({ name, via, member = name }: Actor): string => (via === 'sso' ? name : member);
+
+const WAYS: Record<Actor['via'], (actor: Actor) => string> = {
+  key: ({ name }) => `key ${name}`,
+  sso: ({ name, member = name }) => (member === name ? 'signed in' : `signed in as ${member}`),
   chat: () => 'in the chat',
   token: () => 'with the token',
   store: () => 'on the store',
@@ -15,7 +18,7 @@ const WAYS: Record<Actor['via'], (name: string) => string> = {
 
 /** Each person, and how the bridge knew them. */
 export const actorsText = (actors: readonly Actor[]): string =>
-  actors.map(({ name, member = name, via }) => `${member} (${WAYS[via](name)})`).join(' and ');
+  actors.map((actor) => `${actorName(actor)} (${WAYS[actor.via](actor)})`).join(' and ');
 
 /** Goes before a cost that leaves out requests with no price, or that is partly an estimate. */
 export const costMark = (spend: { unpriced_requests?: unknown; estimated_usd?: unknown }): string =>
