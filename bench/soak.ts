@@ -97,11 +97,16 @@ async function repeat(perSecond: number, end: number, work: () => unknown): Prom
   }
 }
 
+async function ready(): Promise<void> {
+  while (!(await fetch(`${url}/readyz`).catch(() => undefined))?.ok) await sleep(100);
+}
+
 async function kill(rowMs: number): Promise<void> {
   for (let left = KILLS_A_ROW; left > 0; left--, counts.kills++) {
     await sleep(rowMs / (KILLS_A_ROW + 1));
     await serve.stop();
     serve = start();
+    await ready();
   }
 }
 
@@ -138,7 +143,7 @@ async function compare(agent: SoakAgent): Promise<boolean> {
 }
 
 try {
-  while (!(await fetch(`${url}/readyz`).catch(() => undefined))?.ok) await sleep(100);
+  await ready();
   console.log(`| Minute | Kills | Work cut off | Resident (MB) | Live heap (MB) |\n|${' --- |'.repeat(5)}`);
   const rowMs = (MINUTES * 60_000) / ROWS;
   for (let row = 1; row <= ROWS; row++) {

@@ -1,5 +1,6 @@
 // The agents of the soak run, one for each adapter. Each call names an order that no other call does.
 import { setTimeout as sleep } from 'node:timers/promises';
+import { request } from 'undici';
 import type { McpServer } from '../../fixtures/mcp-server.js';
 import { oneByOne, type Script, shell, type SimulatedSession, type Simulator } from '../../fixtures/simulator/index.js';
 import { BridgeError, type DecisionClient } from '../../src/adapters/agents/client.js';
@@ -61,19 +62,22 @@ export function mcpAgent(server: McpServer, url: string, key: string): SoakAgent
     sources: ['mcp'],
     losesCutCalls: true,
     async work() {
-      const headers = new Headers({ authorization: `Bearer ${key}`, 'content-type': 'application/json', accept });
-      async function post(message: object): Promise<Response> {
-        const reply = await fetch(url, {
+      const headers: Record<string, string> = {
+        authorization: `Bearer ${key}`,
+        'content-type': 'application/json',
+        accept,
+      };
+      async function post(message: object): Promise<unknown> {
+        const reply = await request(url, {
           method: 'POST',
           headers,
           body: JSON.stringify({ jsonrpc: '2.0', ...message }),
         });
-        const text = await reply.text();
-        if (!reply.ok) throw new Error(text);
-        return reply;
+        const text = await reply.body.text();
+        if (reply.statusCode >= 400) throw new Error(text);
+        return reply.headers['mcp-session-id'];
       }
-      const begun = await post({ id: 0, method: 'initialize', params: greeting });
-      headers.set('mcp-session-id', begun.headers.get('mcp-session-id')!);
+      headers['mcp-session-id'] = String(await post({ id: 0, method: 'initialize', params: greeting }));
       await post({ method: 'notifications/initialized' });
       for (let id = 1; id <= 5; id++)
         await post({ id, method: 'tools/call', params: { name: 'shell', arguments: { command: nextCommand() } } });
