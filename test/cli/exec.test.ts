@@ -10,7 +10,12 @@ const seen = async (options) =>
 
 describe('exec', () => {
   it('names the providers that it cannot route, and runs the command all the same', async () => {
-    const env = { GROQ_API_KEY: 'gsk_1', CLAUDE_CODE_USE_BEDROCK: '1', CLAUDE_CODE_USE_VERTEX: '0', OPENAI_API_KEY: 'k' };
+    const env = {
+      GROQ_API_KEY: 'gsk_1',
+      CLAUDE_CODE_USE_BEDROCK: '1',
+      CLAUDE_CODE_USE_VERTEX: '0',
+      OPENAI_API_KEY: 'k',
+    };
     expect(await cli(node('console.log(1)'), { cwd: project(), env })).toEqual({
       code: 0,
       stdout: '1\n',

@@ -32,7 +32,7 @@ function itemsIn({ resourceSpans = [], resourceLogs = [] }) {
 
 /** An OTLP receiver. `statusOf` is given the spans or log records of a request. */
 export async function startReceiver() {
-  const receiver = { spans: [], logs: [], headers: [], statusOf: (_items) => 200 };
+  const receiver = { spans: [], logs: [], headers: [], statusOf: () => 200 };
   const server = createServer(async (request, response) => {
     const [body, type] = [await buffer(request), REQUESTS[request.url]];
     const isJson = request.headers['content-type'] === 'application/json';

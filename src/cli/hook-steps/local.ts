@@ -12,7 +12,9 @@ function enterProject(project: string, option: string | undefined): string {
   const dir = findSopsDir({ explicit, cwd: project });
   // Rules that have vanished must not leave only the baseline.
   if (!dir) {
-    throw new UserError(`There is no .intutic/sops in ${project} or above. Run "trueforge-bridge init", or pass --sops.`);
+    throw new UserError(
+      `There is no .intutic/sops in ${project} or above. Run "trueforge-bridge init", or pass --sops.`,
+    );
   }
   process.chdir(explicit ? project : dirname(dirname(resolve(dir))));
   return dir;

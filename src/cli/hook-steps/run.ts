@@ -9,7 +9,7 @@ import type * as Local from './local.js';
 
 // `import` would load the streams that these modules export, and `process.stdout` would too.
 const { existsSync, readSync, writeSync } = process.getBuiltinModule('node:fs');
-const { dirname, join } = process.getBuiltinModule('node:path');
+const path = process.getBuiltinModule('node:path');
 const { parseArgs } = process.getBuiltinModule('node:util');
 
 const MAX_EVENT_BYTES = 64 * 2 ** 20;
@@ -57,8 +57,8 @@ function optionsIn(args: string[]): { sops?: string; connected?: boolean; waitSe
 }
 
 function checkoutOf(folder: string): string | undefined {
-  if (existsSync(join(folder, '.git'))) return folder;
-  return dirname(folder) === folder ? undefined : checkoutOf(dirname(folder));
+  if (existsSync(path.join(folder, '.git'))) return folder;
+  return path.dirname(folder) === folder ? undefined : checkoutOf(path.dirname(folder));
 }
 
 /** Claude Code starts its hooks wherever the last `cd` led. Codex takes them from the top of the checkout that it is in. */

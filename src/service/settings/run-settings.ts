@@ -4,7 +4,15 @@ import { ControlPlane } from '../../integrations/intutic/client.js';
 import { DEFAULT_CONTROL_PLANE_URL } from '../../integrations/intutic/hosted.js';
 import type { Connection } from '../../adapters/trueforge/api/http.js';
 import { undiciJsonClient } from '../../util/http/undici-client.js';
-import { flag, holdTimeoutMs, MAX_MS, requiredVariable, storeLocation, integerVariable, variable } from './environment.js';
+import {
+  flag,
+  holdTimeoutMs,
+  MAX_MS,
+  requiredVariable,
+  storeLocation,
+  integerVariable,
+  variable,
+} from './environment.js';
 import { secretIn, tokenIn } from './token.js';
 
 /** What `serve`, `run` and `proxy` have in common. */

@@ -17,7 +17,7 @@ export function secretHandling(): VaultOptions['handling'] {
       if (!name || !choice || more.length > 0) throw new Error(`"${item}" is not of the form card=pass.`);
       const kind = oneOf(name, SECRET_KINDS);
       if (kind in handling) throw new Error(`It names ${kind} twice.`);
-      handling[kind] = oneOf(choice, ['mask', 'refuse', 'pass']);
+      handling[kind] = oneOf(choice, ['mask', 'refuse', 'pass'] as const);
     } catch (error) {
       throw new UserError(`${SETTING}: ${messageOf(error)}`);
     }

@@ -45,6 +45,8 @@ async function exchange(messages, callWith, { headers = newCaller(), through = p
 
 const storedText = () =>
   readdirSync(proxy.cwd)
+    // A checkpoint's draft is renamed at any moment.
+    .filter((name) => !/\.[\da-f]{12}$/.test(name))
     .map((name) => readFileSync(join(proxy.cwd, name), 'latin1'))
     .join(proxy.process.stdout);
 

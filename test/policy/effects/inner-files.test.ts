@@ -62,7 +62,9 @@ underRules(['deny_paths: .env, /etc/shadow'], {
     `sed -i '' "s/$OLD/$NEW/g" notes.txt`,
     `psql -c '\\copy t to stdout'`,
     sql(`SELECT 'pg_read_file(''.env'')', filename FROM t WHERE name = '.env' -- COPY t FROM '.env'`),
-    sql(`SELECT substring(a FROM '.env'), extract(year FROM '2020-01-01'::date) FROM t WHERE a IS DISTINCT FROM '.env'`),
+    sql(
+      `SELECT substring(a FROM '.env'), extract(year FROM '2020-01-01'::date) FROM t WHERE a IS DISTINCT FROM '.env'`,
+    ),
     sql('COPY t FROM STDIN'),
     toDatabase('SELECT a || b FROM t WHERE tags && other'),
     'fd .env',

@@ -21,7 +21,7 @@ export async function ruleChanges(journal: Journal, seq: number, { role, policy_
   const after = await textsOf(journal, policy_hash);
   if (!after) return `for ${role}`;
   const names = [...after.keys()];
-  const groups = before
+  const groups: Record<string, string[]> = before
     ? {
         added: names.filter((name) => !before.has(name)),
         changed: names.filter((name) => before.has(name) && before.get(name) !== after.get(name)),

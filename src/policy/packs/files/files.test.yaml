@@ -99,7 +99,7 @@
 - command: sh -c '"$@"' sh nice rm -r /srv/uploads
   expect: hold
   rule: pack-files-delete
-- command: "parallel rm ::: -r ::: /srv/uploads"
+- command: 'parallel rm ::: -r ::: /srv/uploads'
   expect: hold
   rule: pack-files-delete
 - command: "parallel --dry-run echo '{= `rm -r /srv/uploads` =}' ::: a"
