@@ -2,8 +2,14 @@ import { statSync } from 'node:fs';
 import { listSopFiles } from './reading/files.js';
 import { isFolder, loadSops, type LocalRules } from './sop-folder.js';
 
-const FIX =
-  'The last good rules stay in force. Put the rules back. To run with none, add a file with no rules, such as an empty none.md.';
+export const PUT_RULES_BACK =
+  'Put the rules back. To run with none, add a file with no rules, such as an empty none.md.';
+const FIX = `The last good rules stay in force. ${PUT_RULES_BACK}`;
+
+/** True unless the folder has rules, or a file that is someone's word that there should be none. */
+export const isUnfilled = (dir: string | undefined, { sops }: LocalRules): boolean =>
+  sops.length === 0 &&
+  (dir === undefined || listSopFiles(dir).every(({ name, misplaced }) => misplaced || /\breadme$/i.test(name)));
 
 /** An old README that is left behind, or that an unmount lays bare, is nobody's word that there should be no rules. */
 const hasFileSince = (dir: string, time: number): boolean =>

@@ -22,6 +22,7 @@ import { AnalysisThread } from './analysis/analysis-thread.js';
 import type { Service } from './features/feature.js';
 import { Checkpoints } from './integrity/checkpoints.js';
 import { openStore } from './integrity/open-store.js';
+import { refuseVanishedRules } from './integrity/vanished-rules.js';
 import { Leadership } from './leadership.js';
 import { checkpointFiles } from './settings/checkpoint-files.js';
 import type { ServiceSettings } from './settings/run-settings.js';
@@ -70,7 +71,8 @@ export async function openService(
   sopsDir: string | undefined,
   { log = stdoutLog(), done = NEVER }: ProcessOptions = {},
 ): Promise<OpenService> {
-  const rules = localRules(sopsDir, loadSopsOrThrow(sopsDir)).pipe(shareReplay(1));
+  const local = loadSopsOrThrow(sopsDir);
+  const rules = localRules(sopsDir, local).pipe(shareReplay(1));
   const metrics = new Registry();
   const readiness = new Readiness(log);
   const stopping = stopSignals(readiness, log, done);
@@ -94,6 +96,7 @@ export async function openService(
     store.continuity.see(head);
     follower.batches.subscribe((entries) => store.continuity.see(entries.at(-1)));
     const views = new Views(store, follower);
+    await refuseVanishedRules(store, views, { dir: sopsDir, local, role: settings.role });
     const common = { store, follower, readiness, log, metrics, stopping };
     const leadership = new Leadership({
       ...common,
@@ -135,7 +138,7 @@ export async function openService(
     const upkeep = merge(
       fatal,
       reported,
-      rules.pipe(tap((local) => reportFolder(local, readiness))),
+      rules.pipe(tap((reloaded) => reportFolder(reloaded, readiness))),
       releaseOrphanedClaims(service.claims, service),
       watchStore({ ...common, views }),
     );

@@ -1,4 +1,4 @@
-import { readdirSync, realpathSync, rmSync } from 'node:fs';
+import { readdirSync, realpathSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from '@jest/globals';
 import { cli, jsonLines, scratch } from '../support/cli.js';
@@ -44,6 +44,17 @@ describe('with local rules', () => {
       { tool_call_id: 'accepted', code: 'HOLD_APPROVED', approver: { via: 'keyboard' } },
       { tool_call_id: 'accepted', event: 'finished', ok: true },
     ]);
+  });
+
+  it('blocks every call once its rule files have gone, until a file says that there are none', async () => {
+    const cwd = project();
+    const sops = join(cwd, '.intutic/sops');
+    expect(await hook(claude(), { cwd })).toEqual(SILENT);
+    renameSync(join(sops, 'team.md'), join(cwd, 'team.md'));
+    writeFileSync(join(sops, 'README.md'), 'Our rules.');
+    expect(await hook(claude(), { cwd })).toEqual(blockedFor('judged by files such as team.md'));
+    writeFileSync(join(sops, 'none.md'), '');
+    expect(await hook(claude(), { cwd })).toEqual(SILENT);
   });
 
   it('denies a held call where nobody is at the keyboard', async () => {

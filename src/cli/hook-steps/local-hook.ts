@@ -19,7 +19,8 @@ import { Follower } from '../../journal/follower.js';
 import type { Store } from '../../journal/store/open.js';
 import { Views } from '../../journal/views.js';
 import { compilePolicy } from '../../policy/compile.js';
-import { loadSopsOrThrow } from '../../policy/sop-folder.js';
+import { loadSopsOrThrow, type LocalRules } from '../../policy/sop-folder.js';
+import { refuseVanishedRules } from '../../service/integrity/vanished-rules.js';
 import { holdTimeoutMs, ownWorkspace } from '../../service/settings/environment.js';
 import { serviceToken } from '../../service/settings/token.js';
 import { checkpointsOf, stamp } from '../access/store.js';
@@ -70,7 +71,9 @@ export class LocalHook {
   }
 
   async before(event: BeforeCall, isAttended: boolean): Promise<object | undefined> {
-    if (this.#rules().usesHistory) await this.#takeTurn();
+    const local = loadSopsOrThrow(this.sopsDir);
+    await refuseVanishedRules(this.store, this.views, { dir: this.sopsDir, local });
+    if (this.#rules(local).usesHistory) await this.#takeTurn();
     await recordRuleSet(this.store, await this.views.of(ruleSetsFold), this.#rules());
     if (orphansIn(this.approvals.controls, Date.now()).length > 0) await this.approvals.transact(orphansIn);
     return this.#judge(event, isAttended);
@@ -115,8 +118,10 @@ export class LocalHook {
     if (from !== to) await this.views.saveChanged();
   }
 
-  #rules(): Gatekeeper {
-    return (this.#gate ??= localGatekeeper(compilePolicy({ local: loadSopsOrThrow(this.sopsDir), baseline: true })));
+  #rules(local?: LocalRules): Gatekeeper {
+    return (this.#gate ??= localGatekeeper(
+      compilePolicy({ local: local ?? loadSopsOrThrow(this.sopsDir), baseline: true }),
+    ));
   }
 
   /** An agent starts a hook for each of its parallel calls, and each must see the one before. Closing the store ends the turn. */
