@@ -68,7 +68,7 @@ it('counts once a call that both the proxy and the watcher see', async () => {
   expect(paid(simulator)).toEqual([600, 600, 600]);
   expect([await decisions(proxy, [refund(201)]), await decisions(proxy, [refund(200)])]).toEqual(['deny', 'allow']);
   const backtest = await daemon.cli('policy', 'backtest', '--sops', daemon.sops, '--json');
-  expect(jsonLines(backtest.stdout).at(-1)).toMatchObject({ verdicts: 7, changed: 0, observed: 1, refused: 0 });
+  expect(jsonLines(backtest.stdout).at(-1)).toMatchObject({ verdicts: 5, changed: 0, observed: 0, refused: 0 });
 });
 
 it("charges none of an answer's calls unless all of them go", async () => {

@@ -116,5 +116,6 @@ it('does not judge a finished call by newer rules when it reads its approval aga
 });
 
 it('raises no alert when a client approves a call that an approver has approved at the proxy', () => {
-  expect(recorded(answer(true), [], { gate: gateOf({ a: 'hold' }), isApprovedAtProxy: () => true })).toEqual([]);
+  const pairing = { find: () => ({ approver: { name: 'on-call' } }) };
+  expect(recorded(answer(true), [], { gate: gateOf({ a: 'hold' }), pairing })).toEqual([]);
 });
