@@ -7,5 +7,17 @@ export const base = {
   testTimeout: 60_000,
 };
 
+/** These start many services each, or wait out crashes and time limits. `npm run test:slow` runs them. */
+export const SLOW = [
+  '{agents,contract,daemon,gateway,integrity,live}/**/*',
+  '{journal/retention,models/real-clients,sdk/mastra}/**/*',
+  '{findings/daemon,findings/store,limits/service,mcp/clients,mcp/servers,report/*,sdk/connected,sdk/docs}',
+  'models/{callers,repeated-holds,streams}',
+].map((tests) => `**/test/${tests}.test.ts`);
+
 // Most of the time goes on waiting for daemons, so even two cores gain from a few workers.
-export default { ...base, maxWorkers: 3, testMatch: ['<rootDir>/test/**/*.test.ts'] };
+export default {
+  ...base,
+  maxWorkers: 3,
+  testMatch: ['<rootDir>/test/**/*.test.ts', ...SLOW.map((tests) => `!${tests}`)],
+};
