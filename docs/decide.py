@@ -3,6 +3,7 @@
 import json
 import os
 import pathlib
+import sys
 import time
 import urllib.error
 import urllib.request
@@ -31,12 +32,14 @@ def post(path, body, default=None):
 def run_governed(session_id, tool, **arguments):
     """Runs the tool if the bridge allows it. A held call waits here until a person decides."""
     call = {"session_id": session_id, "call_id": str(uuid.uuid4())}
-    question = {**call, "tool": tool.__name__, "input": arguments, "wait_ms": WAIT_MS}
+    question = {**call, "tool": tool.__name__, "input": arguments}
     try:
         verdict = post("/api/decide", question)
+        if verdict["decision"] == "hold":
+            print("Waiting for: trueforge-bridge holds approve", verdict["hold_id"], file=sys.stderr)
         while verdict["decision"] == "hold":
             time.sleep(0.5)  # A bridge that is stopping answers at once.
-            verdict = post("/api/decide", question)
+            verdict = post("/api/decide", {**question, "wait_ms": WAIT_MS})
     except urllib.error.HTTPError as error:
         raise Refused(f"The bridge answered {error.code}: {error.read().decode()}") from error
     except OSError as error:

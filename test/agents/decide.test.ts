@@ -182,6 +182,7 @@ describe('the decision API', () => {
       });
     const running = python(bridge.connection);
     await bridge.settle(await bridge.holdIn('python-example'), 'approve');
+    expect((await running).stderr).toMatch(/^Waiting for: trueforge-bridge holds approve hold_\w+\n$/);
     expect((await running).stdout.split('\n')).toEqual([
       'ran ls',
       expect.stringContaining('Delete files one by one.'),
