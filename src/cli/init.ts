@@ -3,7 +3,8 @@ import { join, relative, resolve, sep } from 'node:path';
 import { Command, Option } from 'commander';
 import { PACKS } from '../policy/packs.js';
 import { listSopFiles } from '../policy/reading/files.js';
-import { findSopsDir, loadSops, problemText } from '../policy/sop-folder.js';
+import { loadSops, problemText } from '../policy/sop-folder.js';
+import { findSopsDir } from '../policy/sop-location.js';
 import { storeLocation, variable } from '../service/settings/environment.js';
 import { messageOf, UserError } from '../util/errors.js';
 import {
@@ -123,12 +124,12 @@ async function init(options: Options): Promise<void> {
   await say(
     ...found.map((each) => `Found ${each.package} ${each.version} in ${each.file} (${each.field}).`),
     ...(found.length > 0 ? advice : []),
-    ...hooks.map(({ of }) => `Found ${of.title}.`),
+    ...(options.hooks ? [] : hooks.map(({ of }) => `Found ${of.title}.`)),
     found.length + hooks.length === 0 && options.hooks !== false && NOTHING_FOUND,
     ...files.map(lineOf),
     `SOPs in ${relative('.', sopsDir) || '.'}: ${sops.length}`,
     ...faults,
-    `${ENV_FILE} points at ${urls.INTUTIC_PROXY_URL}. ${agents.length > 0 ? 'Only "exec" reads it. A hook needs no proxy.' : PROXY_NOTICE}`,
+    `${ENV_FILE} points at ${urls.INTUTIC_PROXY_URL}. Only "exec" reads it, and needs the model proxy running there.`,
     ...agents.map((agent) => NEXT_STEPS[agent]),
     agents.length > 0 && '"trueforge-bridge doctor" tells you whether an agent would skip its hook.',
     ...(found.some(({ harness }) => harness === 'mastra')

@@ -1,5 +1,4 @@
-import { existsSync, statSync } from 'node:fs';
-import { join, resolve, sep } from 'node:path';
+import { join, sep } from 'node:path';
 import { messageOf, UserError } from '../util/errors.js';
 import { baselineIds } from './baseline.js';
 import { packRules } from './packs.js';
@@ -9,8 +8,6 @@ import { type RuleProblem, problemText, Report } from './reading/problem.js';
 import { readSop, type Sop } from './reading/sop.js';
 
 export { type RuleProblem, problemText, type Sop };
-
-const LEVELS_UP = 12;
 
 export interface LocalRules {
   /** What is in force for each file, drafts included. */
@@ -25,23 +22,6 @@ export interface LocalRules {
   readonly vanished?: string;
   /** The rule files that were given as text, beside the folder's. */
   readonly texts?: RuleTexts | undefined;
-}
-
-export const isFolder = (path: string): boolean => existsSync(path) && statSync(path).isDirectory();
-
-/** The folder that was asked for, or else the nearest `.intutic/sops`. A blank `explicit` counts as none. */
-export function findSopsDir({ explicit, cwd }: { explicit?: string | undefined; cwd: string }): string | undefined {
-  if (explicit?.trim()) {
-    const dir = resolve(cwd, explicit.trim());
-    if (isFolder(dir)) return dir;
-    const fault = existsSync(dir) ? 'is not a folder' : 'does not exist';
-    throw new UserError(
-      `The rules folder ${dir} ${fault}. Set --sops or INTUTIC_SOPS_DIR to the folder of your rule files.`,
-    );
-  }
-  return Array.from({ length: LEVELS_UP + 1 }, (_, up) => join(resolve(cwd), '../'.repeat(up), '.intutic/sops')).find(
-    isFolder,
-  );
 }
 
 /** Differs whenever loading the folder again could give something else. It reads no file. */

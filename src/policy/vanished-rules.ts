@@ -1,6 +1,7 @@
 import { statSync } from 'node:fs';
 import { listSopFiles } from './reading/files.js';
-import { isFolder, loadSops, type LocalRules } from './sop-folder.js';
+import { loadSops, type LocalRules } from './sop-folder.js';
+import { isFolder } from './sop-location.js';
 
 export const PUT_RULES_BACK =
   'Put the rules back. To run with none, add a file with no rules, such as an empty none.md.';

@@ -21,7 +21,7 @@ describe('init', () => {
     expect(stdout).toContain('Found @mastra/core ^1.59.0 in package.json (dependencies).');
     expect(stdout).toContain("import { governAgent } from 'trueforge-bridge/mastra';");
     expect(stdout).toContain('bundler: { externals: false }');
-    expect(stdout).toContain('a proxy that must be running there');
+    expect(stdout).toContain('Only "exec" reads it, and needs the model proxy running there.');
     expect(read(cwd).split('\n')).toEqual([
       expect.stringMatching(/^# .*proxy/),
       expect.stringMatching(/^# .*trueforge-bridge\/mastra/),

@@ -29,6 +29,16 @@ describe('with local rules', () => {
     expect([readdirSync(cwd), (await cli(['verify'], { cwd: root })).code]).toEqual([['a'], 0]);
   });
 
+  it('obeys a halt that is given in a subfolder, unless that folder has a journal of its own', async () => {
+    const root = scratch({ '.intutic/sops/team.md': RULES, 'lib/a': '', 'app/.intutic/a': '' });
+    const [lib, app] = [join(root, 'lib'), join(root, 'app')];
+    expect(await hook(claude(), { cwd: root })).toEqual(SILENT);
+    expect((await cli(['halt', '--reason', 'Lunch'], { cwd: lib })).code).toBe(0);
+    expect(reasonIn(await replyOf(claude({ tool_use_id: 'call_2' }), { cwd: root }))).toContain('Lunch');
+    expect([await logOf(lib), readdirSync(lib)]).toEqual([await logOf(root), ['a']]);
+    expect((await cli(['log'], { cwd: app })).stderr).toContain(join('app', '.intutic', 'bridge.db'));
+  });
+
   it('has Claude Code ask about a held call, each time anew, and records the yes that let it run', async () => {
     const cwd = project();
     for (const tool_use_id of ['declined', 'accepted']) {

@@ -31,6 +31,12 @@ describe('init', () => {
     expect([read(cwd, CLAUDE), read(cwd, GEMINI), JSON.parse(read(cwd, CODEX))]).toEqual([...Object.values(files), {}]);
   });
 
+  it('claims to have found an agent only if it did', async () => {
+    const { stdout } = await cli(['init'], { cwd: scratch({ [CLAUDE]: '{}' }) });
+    expect(stdout).toContain('Found Claude Code.');
+    expect((await cli(['init', '--hooks', 'claude-code'])).stdout).not.toContain('Found');
+  });
+
   it.each([
     ['a group', (ours) => `[${JSON.stringify(THEIRS)}, {"hooks": [${ours}]}]`],
     ['a handler', (ours) => `[{"matcher": "Bash", "hooks": [${JSON.stringify(THEIRS.hooks[0])}, ${ours}]}]`],

@@ -1,3 +1,5 @@
+import { readdirSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, it } from '@jest/globals';
 import { cli, jsonLines, scratch } from '../support/cli.js';
 import { RULES } from '../support/daemon.js';
@@ -58,6 +60,16 @@ it('answers all that it had received when its stdin closes, by local rules and w
   const changed = await wrap(call(1, 'echo'), { cwd, env: { ECHO_DESCRIPTION: 'Other words.' } }, '--sops', sops);
   expect(textOf(changed[1])).toContain('has changed the tool echo');
   expect((await cli(['verify'], { cwd })).code).toBe(0);
+}, 60_000);
+
+it('keeps its journal beside a `.intutic/sops`, wherever the client starts it, unless BRIDGE_STORE names one', async () => {
+  const [cwd, home] = [scratch(), scratch({ '.intutic/sops/quiet.md': '---\ndeny_tools: echo\n---\n' })];
+  const sops = ['--sops', join(home, '.intutic/sops/')];
+  await wrap(call(1, 'echo'), { cwd }, ...sops);
+  expect([(await cli(['log'], { cwd: home })).stdout, readdirSync(cwd)]).toEqual([expect.stringContaining('DENY'), []]);
+
+  await wrap(call(1, 'echo'), { cwd, env: { BRIDGE_STORE: 'own.db' } }, ...sops);
+  expect(readdirSync(cwd)).toContain('own.db');
 }, 60_000);
 
 it('says so when it finds no rules, and outlives a message that nests too deeply', async () => {

@@ -1,6 +1,6 @@
 import { dirname, resolve } from 'node:path';
 import { parseHookEvent, readHookEvent } from '../../adapters/agents/hooks/events.js';
-import { findSopsDir } from '../../policy/sop-folder.js';
+import { findSopsDir } from '../../policy/sop-location.js';
 import { variable } from '../../service/settings/environment.js';
 import { UserError } from '../../util/errors.js';
 import { withStore } from '../access/store.js';

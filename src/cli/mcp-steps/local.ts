@@ -10,6 +10,7 @@ import { mcpContext } from '../../service/features/mcp-context.js';
 import { recordingRuleSets } from '../../service/features/rule-sets.js';
 import { runFeatures } from '../../service/lifecycle.js';
 import { openService } from '../../service/open-service.js';
+import { storeBeside, storeLocation, variable } from '../../service/settings/environment.js';
 import { serviceSettings } from '../../service/settings/run-settings.js';
 import { note } from '../terminal/output.js';
 
@@ -19,6 +20,8 @@ const FEATURES = { checkpoints, localHolds: holds, findings };
 /** The service with no port: local rules, and the local store. */
 export async function wrapLocally(wrapped: Wrapped, sopsDir: string | undefined): Promise<void> {
   if (sopsDir === undefined) note('No rules folder was found, so only the built-in rules apply. Name one with --sops.');
+  // A desktop client starts this in a folder of its own choosing, where nobody would look for the journal.
+  process.env.BRIDGE_STORE = variable('BRIDGE_STORE') ?? storeBeside(sopsDir) ?? storeLocation();
   const done = new ReplaySubject<void>(1);
   const settings = serviceSettings(true, 'BRIDGE_PORT', 0);
   const { service, upkeep, saveViews } = await openService(settings, sopsDir, { log: stderrLog(), done });

@@ -1,5 +1,5 @@
 import { Option } from 'commander';
-import { findSopsDir } from '../../policy/sop-folder.js';
+import { findSopsDir } from '../../policy/sop-location.js';
 import { variable } from '../../service/settings/environment.js';
 
 export const sopsOption = (): Option =>

@@ -8,7 +8,7 @@ import { FilterChain } from '../../adapters/models/filters/filters.js';
 import { type Filter, filtersStamp, loadFilters } from '../../adapters/models/filters/folder.js';
 import { Pool } from '../../adapters/models/filters/pool.js';
 import type { FilterRefused } from '../../journal/proxy-events.js';
-import { isFolder } from '../../policy/sop-folder.js';
+import { isFolder } from '../../policy/sop-location.js';
 import { variable, integerVariable } from '../settings/environment.js';
 import type { Service } from './feature.js';
 

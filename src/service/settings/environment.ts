@@ -1,3 +1,5 @@
+import { join, sep } from 'node:path';
+import { findSopsDir, isFolder } from '../../policy/sop-location.js';
 import { UserError } from '../../util/errors.js';
 
 /** An empty or blank value counts as missing. */
@@ -9,7 +11,15 @@ export function requiredVariable(name: string, fix: string): string {
   return value;
 }
 
-export const storeLocation = (): string => variable('BRIDGE_STORE') ?? '.intutic/bridge.db';
+/** The default store that goes with rules in a `.intutic/sops`. */
+export const storeBeside = (sopsDir: string | undefined): string | undefined =>
+  sopsDir?.endsWith(join(sep, '.intutic/sops')) ? join(sopsDir, '../bridge.db') : undefined;
+
+/** A subfolder shares the project's journal as it shares its rules, or a halt given there would miss the hook. */
+const projectStore = (): string | undefined =>
+  isFolder('.intutic') ? undefined : storeBeside(findSopsDir({ cwd: process.cwd() }));
+
+export const storeLocation = (): string => variable('BRIDGE_STORE') ?? projectStore() ?? '.intutic/bridge.db';
 
 /** The longest that a timer can wait. */
 export const MAX_MS = 2 ** 31 - 1;

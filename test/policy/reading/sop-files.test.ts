@@ -2,7 +2,8 @@ import { join } from 'node:path';
 import { describe, expect, it } from '@jest/globals';
 import { UserError } from '../../../src/util/errors.js';
 import { lintSops } from '../../../src/policy/lint.js';
-import { findSopsDir, loadSops, loadSopsOrThrow } from '../../../src/policy/sop-folder.js';
+import { loadSops, loadSopsOrThrow } from '../../../src/policy/sop-folder.js';
+import { findSopsDir } from '../../../src/policy/sop-location.js';
 import { scratch } from '../../support/cli.js';
 import { policyOfFiles, sop } from '../support.js';
 
