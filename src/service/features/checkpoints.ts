@@ -99,7 +99,8 @@ export const checkpoints: FeatureOf = async (service) => {
     // A halt is confirmed only once it would be missed.
     api: (api) => void api.addHook('onSend', async ({ method }) => void (method === 'GET' || (await signing))),
     background: merge(rounds.pipe(takeUntil(lost)), lost.pipe(concatMap((error) => onStoreLost(service, error)))),
-    flush: sign,
+    // If another replica signed last, this one's file is still behind.
+    flush: () => sign().then(() => reported(checkpoints.keep())),
   };
 };
 
