@@ -17,7 +17,7 @@ import {
 } from './init-steps/env-file.js';
 import { readIfPresent, withLines, writeAtomically } from './init-steps/files.js';
 import { adapterAdvice, findHarnesses, HARNESSES, MASTRA_LINES } from './init-steps/harnesses.js';
-import { type HookOptions, NEXT_STEPS, parseAgents, withHooks, withoutHooks } from './init-steps/hooks.js';
+import { type HookOptions, isConnected, NEXT_STEPS, parseAgents, withHooks, withoutHooks } from './init-steps/hooks.js';
 import { printJson, say } from './terminal/output.js';
 
 const STARTER_SOP = `---
@@ -95,6 +95,7 @@ async function init(options: Options): Promise<void> {
   // Everything is read first, so that a mistake in one file leaves the others untouched.
   const found = findHarnesses(resolve());
   const hooks = withHooks(options);
+  const serviceDecides = hooks.length > 0 && (options.http ?? isConnected());
   const envFile = readIfPresent(ENV_FILE);
   const gitignore = readIfPresent('.gitignore');
   const urls = proxyUrls(proxyUrl, readVariables(envFile ?? ''));
@@ -129,6 +130,7 @@ async function init(options: Options): Promise<void> {
     ...files.map(lineOf),
     `SOPs in ${relative('.', sopsDir) || '.'}: ${sops.length}`,
     ...faults,
+    serviceDecides && 'The hook obeys the rules of the service at BRIDGE_URL, and not these.',
     `${ENV_FILE} points at ${urls.INTUTIC_PROXY_URL}. Only "exec" reads it, and needs the model proxy running there.`,
     ...agents.map((agent) => NEXT_STEPS[agent]),
     agents.length > 0 && '"trueforge-bridge doctor" tells you whether an agent would skip its hook.',

@@ -2,7 +2,7 @@ import { readdirSync } from 'node:fs';
 import { beforeAll, expect, it } from '@jest/globals';
 import { openJournal } from '../../src/journal/store/open.js';
 import { newPath, storeWith, verdict, verdicts } from '../journal/store/support.js';
-import { cli, jsonLines, scratch } from '../support/cli.js';
+import { cli, jsonLines, LOOPBACK_ENV, scratch } from '../support/cli.js';
 
 const envelope = { at: '2026-11-14T09:00:01.000Z', session_id: 's1', turn_id: 't1' };
 const allowed = verdict({ warnings: [{ rule_id: 'noisy', reason: 'Lists a lot.' }] });
@@ -68,6 +68,11 @@ it('prints every verdict of a store that a daemon is using', async () => {
   await journal.append(verdicts(1200));
   expect(jsonLines((await log(['--json'], path)).stdout)).toHaveLength(1200);
   await journal.close();
+});
+
+it('says that it does not read the service at BRIDGE_URL', async () => {
+  const { code, stderr } = await cli(['log'], { env: { BRIDGE_URL: LOOPBACK_ENV.INTUTIC_CONTROL_PLANE_URL } });
+  expect([code, stderr]).toEqual([1, expect.stringContaining('does not use BRIDGE_URL')]);
 });
 
 it.each([

@@ -126,7 +126,8 @@ describe('doctor, with no TrueForge', () => {
   it("tries a connected hook's key", async () => {
     const serve = await startServe(undefined);
     const [cwd, env] = [scratch(), { BRIDGE_URL: serve.url(), BRIDGE_AGENT_KEY: await agentKeyOf(serve) }];
-    await cli(['init', '--hooks', 'claude-code'], { cwd, env });
+    const { stdout } = await cli(['init', '--hooks', 'claude-code'], { cwd, env });
+    expect(stdout).toContain('obeys the rules of the service');
     expect(await doctor(cwd, env)).toEqual({ code: 0, checks: expect.stringMatching(/^ok connection.*\nok hook/) });
     expect((await doctor(cwd, { ...env, BRIDGE_AGENT_KEY: 'wrong' })).checks).toMatch(/failed connection.*unknown/);
     expect((await doctor(cwd, {})).checks).toMatch(/failed hook.*BRIDGE_AGENT_KEY/);

@@ -70,7 +70,7 @@ export function isProgramMissing(command: string, project: string): boolean {
   return file !== undefined && !existsSync(file);
 }
 
-function isConnected(): boolean {
+export function isConnected(): boolean {
   try {
     return connectionIn(process.env) !== undefined;
   } catch (error) {

@@ -3,6 +3,10 @@ import { NoJournal, UnreadableJournal } from '../../journal/store/format.js';
 import { openJournal, type Store } from '../../journal/store/open.js';
 import { UserError } from '../../util/errors.js';
 import { checkpointFiles } from '../settings/checkpoint-files.js';
+import { variable } from '../settings/environment.js';
+
+const NOT_REMOTE =
+  'This command does not use BRIDGE_URL, so run it where the service runs. From here, "tail" and the console show its verdicts.';
 
 /** Whether a journal has been signed at this store's location. */
 export function wasSigned(): boolean {
@@ -15,6 +19,9 @@ export async function openStore(location: string, options: { create: boolean }):
   try {
     return await openJournal(location, options);
   } catch (error) {
+    if (error instanceof NoJournal && variable('BRIDGE_URL') !== undefined && !wasSigned()) {
+      throw new NoJournal(`${error.message}\n${NOT_REMOTE}`);
+    }
     if (!(error instanceof NoJournal || error instanceof UnreadableJournal) || !wasSigned()) throw error;
     throw new UserError(
       `${error.message}\nIts checkpoint, ${checkpointFiles().newest.path}, shows that it had entries. Restore it from a backup, ` +
