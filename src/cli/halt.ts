@@ -1,4 +1,5 @@
 import { Command, Option } from 'commander';
+import { actorName } from '../journal/control-events.js';
 import { scopeName } from '../core/holds/halts.js';
 import { UserError } from '../util/errors.js';
 import { controls, notBlank, reasonOption } from './access/controls-access.js';
@@ -24,7 +25,7 @@ async function listHalts(json: boolean | undefined): Promise<void> {
     json,
     empty: 'Nothing is halted.',
     head: ['HALTED', 'SINCE', 'BY', 'REASON'],
-    cells: (halt) => [scopeName(halt), halt.at, halt.by.name, halt.reason],
+    cells: (halt) => [scopeName(halt), halt.at, actorName(halt.by), halt.reason],
   });
 }
 
@@ -34,7 +35,8 @@ async function halt({ list, session, agent, reason, json }: HaltOptions & { list
   if (json) await printJson(recorded);
   if (recorded.warning) throw new UserError(recorded.warning);
   if (json) return;
-  await say(`Halted ${scopeName(recorded)}. Calls are denied until you lift the halt with "unhalt".`);
+  const scope = session ? ' and the same --session' : agent ? ' and the same --agent' : '';
+  await say(`Halted ${scopeName(recorded)}. Calls are denied until you lift the halt with "unhalt"${scope}.`);
 }
 
 export const command = haltCommand('halt')

@@ -1,5 +1,6 @@
 import { Command } from 'commander';
 import colors from 'picocolors';
+import { actorName } from '../journal/control-events.js';
 import type { ListedHold } from '../core/holds/controls.js';
 import type { Decided } from '../core/holds/outcome.js';
 import { NOT_RELEASED } from '../core/holds/settlements.js';
@@ -27,7 +28,7 @@ function holdText(hold: ListedHold): string {
     ...(hold.member ? [['member', hold.member] as [string, string]] : []),
     ['why', `[${rule_id}] ${reason}`],
     ...warnings.map((warning): [string, string] => ['warning', `[${warning.rule_id}] ${warning.reason}`]),
-    ...approvals.map(({ by, at }): [string, string] => ['approved', `by ${by.name} at ${at}`]),
+    ...approvals.map(({ by, at }): [string, string] => ['approved', `by ${actorName(by)} at ${at}`]),
     ...(needed ? [['needs', quorumText(needed)] as [string, string]] : []),
     ['held', `${hold.at}, until ${hold.expires_at}`],
     ...(hold.repeatable ? [['runs', RUNS] as [string, string]] : []),
@@ -55,7 +56,7 @@ const NEXT = {
 };
 
 const outcomeText = ({ decision, outcome, waits_for = 'nothing', usable_until }: Decided): string =>
-  `${decision.approved ? 'Approved' : 'Denied'} ${decision.hold_id} as ${decision.by.name}.${NEXT[waits_for]}` +
+  `${decision.approved ? 'Approved' : 'Denied'} ${decision.hold_id} as ${actorName(decision.by)}.${NEXT[waits_for]}` +
   (decision.event === 'hold_approval' ? ` It still needs the approval of ${quorumText(decision.still_needed)}.` : '') +
   (usable_until
     ? ` The call runs once if the agent makes it again before ${usable_until}, and the rules still allow it.`

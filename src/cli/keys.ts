@@ -2,7 +2,7 @@ import { Command, InvalidArgumentError, Option } from 'commander';
 import { UserError } from '../util/errors.js';
 import type { KeyRole } from '../journal/key-events.js';
 import { createKey, newSecret, revokeKey } from '../core/keys/issue.js';
-import { type Key, keyringFold } from '../core/keys/keyring.js';
+import { hasExpired, type Key, keyringFold } from '../core/keys/keyring.js';
 import { REQUESTER } from '../policy/quorum.js';
 import { budgetEvents, type Limits, withLimits } from './access/budget-options.js';
 import { parseExpiry } from './options/expires-option.js';
@@ -99,10 +99,10 @@ async function list({ json }: { json?: boolean }): Promise<void> {
       key.name,
       key.role,
       key.workspace,
-      key.member,
+      key.member ?? key.name,
       key.groups?.join(', '),
       key.created_at,
-      key.expires_at,
+      hasExpired(key) ? `${key.expires_at} (expired)` : key.expires_at,
       key.revoked_at,
     ],
   });

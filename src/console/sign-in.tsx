@@ -11,7 +11,7 @@ const NOT_ACCEPTED = 'That is not the token, nor a key that opens the console.';
 async function signIn(typed: string): Promise<void> {
   if (!isSendable(typed)) throw new Error(NOT_ACCEPTED);
   await send('me', {}, typed).catch((error: ApiError) => {
-    throw error.status === 401 && !error.message.includes('expired') ? new Error(NOT_ACCEPTED) : error;
+    throw error.status === 401 && !error.isExpiry ? new Error(NOT_ACCEPTED) : error;
   });
   secret.next(typed);
 }

@@ -5,7 +5,7 @@ import type { EnforcementAction } from '../journal/proxy-events.js';
 import { sentenceCase } from './format.js';
 
 export const SOURCE_WORDS: Record<Source, string> = {
-  gateway: 'Chat gateway',
+  gateway: 'TrueForge gateway',
   watcher: 'Watcher',
   proxy: 'Model proxy',
   mcp: 'MCP gateway',

@@ -16,6 +16,9 @@ export interface Actor {
 export const personOf = ({ name, via, member = name }: Actor): string | undefined =>
   via === 'key' || via === 'sso' || via === 'chat' ? member : undefined;
 
+/** Someone who signs in goes by their address, as the provider's id for them may mean nothing to a reader. */
+export const actorName = ({ name, via, member = name }: Actor): string => (via === 'sso' ? name : member);
+
 export const samePerson = (one: string | undefined, other: string | undefined): boolean =>
   one !== undefined && one.toLowerCase() === other?.toLowerCase();
 

@@ -7,7 +7,7 @@ async function tour(page) {
   const main = page.getByRole('main');
   await shows(main, /Allowed [1-9][^]*kubectl/);
   const callsOf = {
-    'Chat gateway': 'kubectl',
+    'TrueForge gateway': 'kubectl',
     'MCP gateway': 'backups/week-',
     'Model proxy': 'git log --oneline',
     'Agent hook': 'git diff main',
@@ -16,6 +16,8 @@ async function tour(page) {
   for (const [label, call] of Object.entries(callsOf)) {
     await page.getByLabel('Source').selectOption({ label });
     await shows(main, call);
+    const source = main.getByRole('cell', { name: label, exact: true }).first();
+    expect([label, await source.evaluate((cell) => cell.scrollWidth > cell.clientWidth)]).toEqual([label, false]);
   }
   await press(page, 'Clear filters');
 

@@ -178,3 +178,14 @@ it('says why it asks for a key again, and what has stopped updating', async () =
   await office.cli('keys', 'revoke', 'ana');
   await shows(main(page), /You were signed out.*revoked/);
 });
+
+it('says that a key has expired, whether it comes in a link or is typed', async () => {
+  const office = await startOffice();
+  const key = await office.newKey('old', '--role', 'approve', '--expires', '1s');
+  await eventually(async () => expect((await office.api('/me', { key })).status).toBe(401));
+  const page = await openPage(`${office.url()}/#token=${key}`);
+  await shows(page.getByRole('status'), 'The key old expired at');
+  await page.getByLabel('Token or named key').fill(key);
+  await press(page, 'Sign in');
+  await shows(page.getByRole('alert'), 'The key old expired at');
+});

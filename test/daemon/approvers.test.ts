@@ -44,7 +44,7 @@ it('runs a refund once two of finance have approved, across a restart, and names
   expect((await approve(keys.phone)).status).toBe(200);
   expect((await next.api('/decide', { key: keys.shop, json: call })).body).toMatchObject({
     decision: 'allow',
-    reason: 'Approved by ana and phone.',
+    reason: 'Approved by ana and bo.',
   });
   expect(next.verdicts().at(-1).approved_by).toMatchObject([{ name: 'ana' }, { name: 'phone', member: 'bo' }]);
 });
@@ -81,6 +81,27 @@ it("lets only an admin lift another's halt, and refuses a key that has expired",
   await eventually(async () => expect((await serve.api('/me', { key: keys.brief })).status).toBe(401));
   expect(JSON.stringify((await unhalt(keys.brief)).body)).toContain('The key brief expired at');
   expect([(await unhalt(keys.bo)).status, (await unhalt(keys.root)).status]).toEqual([403, 200]);
+});
+
+it('names the person and not their key, and lists whose each key is and which have expired', async () => {
+  const { serve, keys, as } = await serveWith({
+    brief: '--role read --expires 1s',
+    shop: '--role agent',
+    phone: '--role approve --member bo --group finance --expires 90d',
+    ana: '--role approve',
+  });
+  const json = { tool: 'refund', input: { amount: 900 }, agent: 'support' };
+  const { hold_id } = (await serve.api('/decide', { key: keys.shop, json })).body;
+  expect((await as('phone', 'holds', 'approve', hold_id)).stdout).toContain(`${hold_id} as bo.`);
+  expect((await serve.cli('holds', 'list')).stdout).toMatch(/approved +by bo at/);
+  expect((await as('phone', 'halt', '--agent', 'support')).stdout).toContain('"unhalt" and the same --agent.');
+  expect((await serve.cli('halt', '--list')).stdout).toMatch(/│ bo +│/);
+  expect((await as('ana', 'unhalt', '--agent', 'support')).stderr).toContain('bo has halted agent support');
+
+  await eventually(async () => expect((await serve.api('/me', { key: keys.brief })).status).toBe(401));
+  const { stdout } = await serve.cli('keys', 'list');
+  expect(stdout).toMatch(/ana +│ approve +│ +│ ana /);
+  expect(stdout.split('\n').filter((row) => row.includes('(expired)'))).toEqual([expect.stringContaining('brief')]);
 });
 
 it('has doctor report a rule, and then a hold, that nobody could approve', async () => {

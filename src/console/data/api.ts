@@ -16,6 +16,11 @@ export class ApiError extends Error {
   ) {
     super(message);
   }
+
+  /** The one reason for refusing a key that the sign-in form cannot put better itself. */
+  get isExpiry(): boolean {
+    return this.status === 401 && this.message.includes('expired at');
+  }
 }
 
 /** The token or key, kept for this tab alone. Unlike a cookie, it goes with no request that another site makes. */
@@ -48,9 +53,11 @@ export async function send(path: string, init: RequestInit, bearer = secret.valu
   if (reply.ok) return reply;
   const body = (await reply.json().catch(() => undefined)) as Partial<ErrorReply> | undefined;
   const message = body?.error?.message ?? `The bridge answered ${reply.status}.`;
-  if (reply.status === 401 && bearer === secret.value) signOut(whySignedOut.value ?? `You were signed out. ${message}`);
   // All that a read sends comes from the address, and the API's own words are for programmers.
-  throw new ApiError(reply.status, reply.status === 400 && !init.body ? BAD_ADDRESS : message);
+  const error = new ApiError(reply.status, reply.status === 400 && !init.body ? BAD_ADDRESS : message);
+  if (reply.status === 401 && bearer === secret.value)
+    signOut(error.isExpiry ? message : (whySignedOut.value ?? `You were signed out. ${message}`));
+  throw error;
 }
 
 async function exchange<Reply>(path: string, init: RequestInit, deadlineMs = DEADLINE_MS): Promise<Reply> {

@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
+import { actorName } from '../../journal/control-events.js';
 import { approversOf } from '../../core/holds/approvers.js';
-import { actorName } from '../../insights/report/wording.js';
 import { needsUser, type RecordedCall, type Verdict } from '../../journal/events.js';
 import type { Judgement } from '../../policy/judgement.js';
 import { argumentsLine, fieldsOf } from '../../util/call-line.js';
@@ -87,7 +87,7 @@ export const Caller = ({ of }: { of: Whose }): VNode => <Text class="muted" of={
 export const CALLER_COLUMNS: Column<Whose>[] = [
   { head: 'User', width: 9, cell: (call) => <Name of={userOf(call)} /> },
   { head: 'Agent', width: 6.5, cell: ({ agent }) => <Name of={agent} /> },
-  { head: 'Source', width: 8, cell: ({ source }) => <Name of={source && SOURCE_WORDS[source]} /> },
+  { head: 'Source', width: 10.25, cell: ({ source }) => <Name of={source && SOURCE_WORDS[source]} /> },
 ];
 
 function settlersOf(verdict: Verdict): string | undefined {

@@ -1,8 +1,7 @@
 import type { VNode } from 'preact';
 import { stillNeeded } from '../../core/holds/approvers.js';
 import type { HoldRecord } from '../../core/holds/hold-record.js';
-import { actorName } from '../../insights/report/wording.js';
-import type { HoldApproval, HoldDecision } from '../../journal/control-events.js';
+import { actorName, type HoldApproval, type HoldDecision } from '../../journal/control-events.js';
 import type { Verdict } from '../../journal/events.js';
 import { quorumText } from '../../policy/quorum.js';
 import { toolLabel } from '../../util/printable.js';

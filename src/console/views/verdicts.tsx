@@ -41,7 +41,7 @@ const COLUMNS: Column<VerdictRow>[] = [
   { head: 'Time', width: 7.5, obvious: true, cell: ({ at }) => <Time at={at} /> },
   { head: 'Decision', width: 5.5, obvious: true, cell: (row) => <DecisionBadge of={row} /> },
   { head: 'Call', cell: (row) => <CallLine of={row} /> },
-  { head: 'Why', width: 11, cell: (row) => <Name of={whyOf(row)} /> },
+  { head: 'Why', width: 10, cell: (row) => <Name of={whyOf(row)} /> },
   ...CALLER_COLUMNS,
   {
     head: 'Session',

@@ -1,4 +1,4 @@
-import { type Actor, type Halt, personOf, samePerson } from '../../journal/control-events.js';
+import { type Actor, actorName, type Halt, personOf, samePerson } from '../../journal/control-events.js';
 
 export function scopeName({ session_id, agent }: Pick<Halt, 'session_id' | 'agent'>): string {
   if (session_id !== undefined) return `session ${session_id}`;
@@ -11,6 +11,6 @@ export const isAnothers = (halt: Halt, by: Actor): boolean =>
 /** Why this approver may not lift a halt, if they may not. */
 export function whyNotLifted(halt: Halt, by: Actor, isAdmin: boolean): string | undefined {
   if (isAdmin || !isAnothers(halt, by)) return undefined;
-  const whose = halt.shared ? 'Several people have' : `${halt.by.name} has`;
+  const whose = halt.shared ? 'Several people have' : `${actorName(halt.by)} has`;
   return `${whose} halted ${scopeName(halt)}. Only an admin can lift another's halt.`;
 }

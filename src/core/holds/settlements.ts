@@ -1,4 +1,4 @@
-import type { Halt, HoldDecision } from '../../journal/control-events.js';
+import { actorName, type Halt, type HoldDecision } from '../../journal/control-events.js';
 import type { Verdict } from '../../journal/events.js';
 import type { Judgement } from '../../policy/judgement.js';
 import type { Objection } from '../call.js';
@@ -52,8 +52,7 @@ export function settle(
 export const signed = (
   verb: string,
   { by, reason, approved_by = [by] }: Pick<HoldDecision, 'by' | 'reason' | 'approved_by'>,
-): string =>
-  `${verb} by ${approved_by.map(({ name }) => name).join(' and ')}${reason === undefined ? '.' : `: ${reason}`}`;
+): string => `${verb} by ${approved_by.map(actorName).join(' and ')}${reason === undefined ? '.' : `: ${reason}`}`;
 
 export const halted = (halt: Halt): Objection => ({ code: 'HALTED', reason: signed('Halted', halt) });
 

@@ -25,8 +25,11 @@ export const keyringFold: Fold<Keyring> = {
 
 export const hashOfKey = (secret: string): string => hash('sha256', secret);
 
-export const isInForce = ({ revoked_at, expires_at }: Key): boolean =>
-  revoked_at === undefined && (expires_at === undefined || Date.now() < Date.parse(expires_at));
+/** A time that cannot be read counts as past. */
+export const hasExpired = ({ expires_at }: Pick<Key, 'expires_at'>): boolean =>
+  expires_at !== undefined && !(Date.now() < Date.parse(expires_at));
+
+export const isInForce = (key: Key): boolean => key.revoked_at === undefined && !hasExpired(key);
 
 export const actorOf = ({ name, member, groups }: Key): Actor => ({
   name,
@@ -48,9 +51,7 @@ export function whyRefused(keyring: Keyring, secret: string): string | undefined
   const key = keyring[hashOfKey(secret)];
   if (key?.role === 'agent' && isInForce(key))
     return 'An agent key only has calls judged, and does not open this path.';
-  return key?.expires_at && !key.revoked_at && !isInForce(key)
-    ? `The key ${key.name} expired at ${key.expires_at}.`
-    : undefined;
+  return key && !key.revoked_at && hasExpired(key) ? `The key ${key.name} expired at ${key.expires_at}.` : undefined;
 }
 
 /** Names are told apart by more than case, so that no approver can pass for another. */

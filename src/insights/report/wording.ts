@@ -1,9 +1,6 @@
 // What the command and the console both say about a report's figures.
-import type { Actor } from '../../journal/control-events.js';
+import { type Actor, actorName } from '../../journal/control-events.js';
 import type { CoveringCheckpoint, OfPeriod, Report, Spend } from './report.js';
-
-/** Someone who signs in goes by their address, as the provider's id for them may mean nothing to a reader. */
-export const actorName = ({ name, via, member = name }: Actor): string => (via === 'sso' ? name : member);
 
 const WAYS: Record<Actor['via'], (actor: Actor) => string> = {
   key: ({ name }) => `key ${name}`,
