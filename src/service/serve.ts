@@ -7,6 +7,7 @@ import { serveOpenApi } from './api/openapi/route.js';
 import { COMMON_FEATURES } from './features/common.js';
 import type { Feature, FeatureOf, Service } from './features/feature.js';
 import { runFeatures } from './lifecycle.js';
+import { urlOf } from './settings/local-address.js';
 import type { ServiceSettings } from './settings/run-settings.js';
 import { openService } from './open-service.js';
 import { serviceToken } from './settings/token.js';
@@ -50,7 +51,8 @@ export async function serve(
       ports[`${name}_port`] = portOf(server);
     }
     const mode = settings.controlPlane ? 'control plane' : 'local';
-    log.info({ event: 'listening', host: settings.host, ...ports, mode, sops: sopsDir ?? null }, 'Started.');
+    const started = `Started. The console is at ${urlOf(settings.host, ports.port!)}`;
+    log.info({ event: 'listening', host: settings.host, ...ports, mode, sops: sopsDir ?? null }, started);
 
     await runFeatures(features, service);
     await saveViews();
