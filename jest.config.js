@@ -9,10 +9,13 @@ export const base = {
 
 /** These start many services each, or wait out crashes and time limits. `npm run test:slow` runs them. */
 export const SLOW = [
-  '{agents,contract,daemon,gateway,integrity,live}/**/*',
-  '{journal/retention,models/real-clients,sdk/mastra}/**/*',
-  '{findings/daemon,findings/store,limits/service,mcp/clients,mcp/servers,report/*,sdk/connected,sdk/docs}',
-  'models/{callers,repeated-holds,streams}',
+  '{agents,contract,daemon,findings,gateway,integrity,live,report,sign-in,telemetry,webhook}/**/*',
+  'models/{passthrough,real-clients,secrets}/**/*',
+  'models/{callers,hidden-turns,repeated-holds,spend,streams}',
+  'journal/{retention/*,store/sqlite}',
+  'sdk/{connected,docs,mastra/*,process}',
+  'mcp/{clients,servers}',
+  '{api/stream,cli/policy,cli/policy-daemon,doctor/gateway,limits/service}',
 ].map((tests) => `**/test/${tests}.test.ts`);
 
 // Most of the time goes on waiting for daemons, so even two cores gain from a few workers.
