@@ -96,13 +96,13 @@ export async function openService(
     store.continuity.see(head);
     follower.batches.subscribe((entries) => store.continuity.see(entries.at(-1)));
     const views = new Views(store, follower);
-    await refuseVanishedRules(store, views, { dir: sopsDir, local, role: settings.role });
     const common = { store, follower, readiness, log, metrics, stopping };
     const leadership = new Leadership({
       ...common,
       logged: (journal, own) => loggedJournal(journal, log, own, metrics),
     });
     if ('trueforge' in settings) await leadership.enterElection();
+    await refuseVanishedRules(store, views, { dir: sopsDir, local, role: settings.role });
 
     const journal = loggedJournal(store, log, readiness, metrics);
     const hashKey = hashKeyOf(serviceToken());

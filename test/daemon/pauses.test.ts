@@ -252,6 +252,8 @@ describe.each(CONTRACTS)('under %s', (contract) => {
     const { simulator, daemon } = await governed(contract);
     const session = simulator.run([{ thinkMs: 2500, calls: [shell('ls')] }]);
     await reaches(session, 'done');
+    // The list has yet to show the change that the answer made.
+    await polls(simulator, 2);
     await goesIdle(daemon);
     const before = simulator.requests.length;
     await polls(simulator, 10);
