@@ -1,5 +1,6 @@
 import { expect, it } from '@jest/globals';
 import { startOffice } from '../console/office.js';
+import { eventually } from '../support/cli.js';
 
 async function everyPage(office, path) {
   const items = [];
@@ -39,7 +40,7 @@ it('pages and searches sessions, counts and searches verdicts, and tells what ca
     decision: { approved: false, reason: 'No' },
     outcome: { code: 'HOLD_DENIED' },
   };
-  expect((await office.api(`/holds/${hold_id}`)).body).toMatchObject(record);
+  await eventually(async () => expect((await office.api(`/holds/${hold_id}`)).body).toMatchObject(record));
   expect(await everyPage(office, '/holds/history?limit=1')).toMatchObject([record]);
   expect((await office.api(`/holds/${open.hold_id}`)).body).not.toHaveProperty('decision');
   expect((await office.api('/holds/hold')).status).toBe(404);
