@@ -8,7 +8,7 @@ import { scratch } from '../support/cli.js';
 export const run = promisify(execFile);
 
 /** The absolute paths that the Dockerfile may use. Each stage has its own copy of them, under a scratch folder. */
-const IMAGE_PATH = /(?<=^|\s)\/(app|data|usr\/local\/bin)\b/g;
+const IMAGE_PATH = /(?<=^|\s)\/(app|checkpoint|data|usr\/local\/bin)\b/g;
 
 const words = (instruction) => instruction.getArguments().map((argument) => argument.getValue());
 const execForm = (instruction) => JSON.parse(words(instruction).join(' ').replace(/^CMD /, ''));
