@@ -38,6 +38,7 @@ export class LocalHook {
   readonly #identity = { workspace: ownWorkspace() };
   readonly #decisions: DecisionService;
   readonly #firstSeq: number;
+  #local: LocalRules | undefined;
   #gate: Gatekeeper | undefined;
 
   private constructor(
@@ -71,9 +72,8 @@ export class LocalHook {
   }
 
   async before(event: BeforeCall, isAttended: boolean): Promise<object | undefined> {
-    const local = loadSopsOrThrow(this.sopsDir);
-    await refuseVanishedRules(this.store, this.views, { dir: this.sopsDir, local });
-    if (this.#rules(local).usesHistory) await this.#takeTurn();
+    await refuseVanishedRules(this.store, this.views, { dir: this.sopsDir, local: this.#files() });
+    if (this.#rules().usesHistory) await this.#takeTurn();
     await recordRuleSet(this.store, await this.views.of(ruleSetsFold), this.#rules());
     if (orphansIn(this.approvals.controls, Date.now()).length > 0) await this.approvals.transact(orphansIn);
     return this.#judge(event, isAttended);
@@ -118,10 +118,12 @@ export class LocalHook {
     if (from !== to) await this.views.saveChanged();
   }
 
-  #rules(local?: LocalRules): Gatekeeper {
-    return (this.#gate ??= localGatekeeper(
-      compilePolicy({ local: local ?? loadSopsOrThrow(this.sopsDir), baseline: true }),
-    ));
+  #files(): LocalRules {
+    return (this.#local ??= loadSopsOrThrow(this.sopsDir));
+  }
+
+  #rules(): Gatekeeper {
+    return (this.#gate ??= localGatekeeper(compilePolicy({ local: this.#files(), baseline: true })));
   }
 
   /** An agent starts a hook for each of its parallel calls, and each must see the one before. Closing the store ends the turn. */
