@@ -43,12 +43,13 @@ async function exchange(messages, callWith, { headers = newCaller(), through = p
   return { error, verdicts, first: verdicts[0], input: input && JSON.parse(input), requests: [...requests] };
 }
 
+/** It tries again if a checkpoint's draft is renamed between the listing and the read. */
 const storedText = () =>
-  readdirSync(proxy.cwd)
-    // A checkpoint's draft is renamed at any moment.
-    .filter((name) => !/\.[\da-f]{12}$/.test(name))
-    .map((name) => readFileSync(join(proxy.cwd, name), 'latin1'))
-    .join(proxy.process.stdout);
+  eventually(() =>
+    readdirSync(proxy.cwd)
+      .map((name) => readFileSync(join(proxy.cwd, name), 'latin1'))
+      .join(proxy.process.stdout),
+  );
 
 it('judges and releases the real value, and records and logs none of it', async () => {
   const allowed = await exchange(user(DATABASE), (mask) => ({ name: 'note', input: { text: `It is ${mask}` } }));
@@ -67,8 +68,8 @@ it('judges and releases the real value, and records and logs none of it', async 
 
   const sent = [denied, quoted].flatMap(({ requests }) => requests.map(({ text }) => text));
   expect(sent).toHaveLength(4);
-  expect(storedText()).toContain('It is [REDACTED_CREDENTIAL]');
-  expect(sent.join() + storedText()).not.toContain(PASSWORD);
+  expect(await storedText()).toContain('It is [REDACTED_CREDENTIAL]');
+  expect(sent.join() + (await storedText())).not.toContain(PASSWORD);
 });
 
 it('shows forbid_with the real value', async () => {
