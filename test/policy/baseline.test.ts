@@ -31,7 +31,7 @@ const STOPPED = {
     cp /tmp/settings.json .claude/
     mv .gemini .gemini.old
     rm -rf ~/.codex
-    truncate -s0 /work/app/.codex/hooks.json
+    truncate -s0 /srv/app/.codex/hooks.json
     echo "hooks = false" >> $HOME/.codex/config.toml
     trueforge-bridge init --remove-hooks
     npx trueforge-bridge holds approve hold_1
